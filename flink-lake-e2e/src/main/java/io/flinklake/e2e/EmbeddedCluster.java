@@ -1,0 +1,39 @@
+package io.flinklake.e2e;
+
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+
+/** Starts Flink clusters inside this JVM that no other machine can reach. */
+public final class EmbeddedCluster {
+    private static final String LOOPBACK = "127.0.0.1";
+
+    private EmbeddedCluster() {}
+
+    /** The settings that keep every port of a cluster on loopback, at a free number. */
+    public static Map<String, String> loopback() {
+        return Map.of(
+                "rest.address", LOOPBACK,
+                "rest.bind-address", LOOPBACK,
+                "rest.bind-port", "0",
+                "jobmanager.rpc.address", LOOPBACK,
+                "jobmanager.bind-host", LOOPBACK,
+                "taskmanager.host", LOOPBACK,
+                "taskmanager.bind-host", LOOPBACK);
+    }
+
+    /** Starts a cluster of one task manager, whose slots share the given managed memory evenly. */
+    public static MiniCluster start(int slots, String managedMemory) throws Exception {
+        Configuration settings = Configuration.fromMap(loopback());
+        settings.setString("taskmanager.memory.managed.size", managedMemory);
+        settings.setString("taskmanager.memory.network.min", "512m");
+        settings.setString("taskmanager.memory.network.max", "512m");
+        MiniCluster cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+                .setConfiguration(settings)
+                .setNumSlotsPerTaskManager(slots)
+                .build());
+        cluster.start();
+        return cluster;
+    }
+}

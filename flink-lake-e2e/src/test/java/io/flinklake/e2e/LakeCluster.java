@@ -1,0 +1,46 @@
+package io.flinklake.e2e;
+
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * The one cluster that all test classes of a JVM share: {@code @ExtendWith(LakeCluster.class)}. Every Flink
+ * environment made afterwards submits to it directly, without REST. Jobs that a test leaves running are cancelled.
+ */
+public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
+    static final int PARALLELISM = 2;
+
+    private static MiniCluster cluster;
+
+    /** The running cluster, started on first use. It ends with the JVM. */
+    public static synchronized MiniCluster get() {
+        if (cluster == null) {
+            try {
+                cluster = EmbeddedCluster.start(8, "2g");
+            } catch (Exception e) {
+                throw new IllegalStateException("Cannot start the test cluster", e);
+            }
+            TestStreamEnvironment.setAsContext(cluster, PARALLELISM);
+        }
+        return cluster;
+    }
+
+    @Override
+    public void beforeAll(ExtensionContext context) {
+        get();
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) throws Exception {
+        for (var job : get().listJobs().get()) {
+            if (!job.getJobState().isTerminalState()) {
+                // Cancelling fails if the job has just ended by itself, which is as good.
+                get().cancelJob(job.getJobId()).exceptionally(ended -> null).get();
+                get().requestJobResult(job.getJobId()).get();
+            }
+        }
+    }
+}
