@@ -1,0 +1,59 @@
+package io.flinklake.store;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.table.api.ValidationException;
+
+/** The {@code metadata} folder of a table that is found by its path. */
+record MetadataFolder(String table) {
+    static final String NAME = "metadata";
+
+    private static final String SUFFIX = "(?:\\.gz)?\\.metadata\\.json(?:\\.gz)?";
+    private static final Pattern NUMBERED = Pattern.compile("v(\\d{1,9})" + SUFFIX);
+    private static final Pattern CATALOG_NAMED =
+            Pattern.compile("\\d+-\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}" + SUFFIX);
+
+    /** One numbered metadata file. */
+    record Version(int number, String location) {}
+
+    static boolean isMetadataFile(String name) {
+        return name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz");
+    }
+
+    String file(String name) {
+        return table + "/" + NAME + "/" + name;
+    }
+
+    List<String> names() {
+        return Folders.names(table + "/" + NAME);
+    }
+
+    /**
+     * The highest version. It comes from a listing: counting up from {@code version-hint.text} stops
+     * short when the hint is stale and a version after it has been deleted.
+     */
+    Optional<Version> newest() {
+        List<String> names = names();
+        // Numbered files beside these are left from before the table was registered in the catalog.
+        names.stream()
+                .filter(name -> CATALOG_NAMED.matcher(name).matches())
+                .max(Comparator.naturalOrder())
+                .ifPresent(this::refuseCatalogTable);
+        return names.stream()
+                .map(NUMBERED::matcher)
+                .filter(Matcher::matches)
+                .map(name -> new Version(Integer.parseInt(name.group(1)), file(name.group())))
+                .max(Comparator.comparingInt(Version::number));
+    }
+
+    private void refuseCatalogTable(String example) {
+        throw new ValidationException(
+                ("Cannot open %s by its path: it is an Iceberg table of a catalog, and only the catalog"
+                                + " knows its current state. To read one fixed state, set 'path' to a metadata"
+                                + " file, such as %s.")
+                        .formatted(table, file(example)));
+    }
+}

@@ -1,0 +1,78 @@
+package io.flinklake.table;
+
+import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.SortColumn;
+import io.flinklake.store.write.WriteProperties;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A DDL with its options checked. Making one touches no file. */
+record TableDefinition(DeclaredTable declared, TableLocation location, Configuration options) {
+
+    static TableDefinition of(DynamicTableFactory factory, DynamicTableFactory.Context context) {
+        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
+        ResolvedCatalogTable table = context.getCatalogTable();
+        Configuration options = Configuration.fromMap(table.getOptions());
+        TableDefinition definition = new TableDefinition(
+                declared(context.getObjectIdentifier().asSummaryString(), table),
+                TableLocation.ofPath(options.get(LakeOptions.PATH)),
+                options);
+        WriteProperties.check(definition.tableProperties());
+        definition.checkRange(LakeOptions.FORMAT_VERSION, 2, 3);
+        definition.checkRange(LakeOptions.SCAN_PARALLELISM, 1, Short.MAX_VALUE);
+        definition.checkRange(LakeOptions.SINK_PARALLELISM, 1, Short.MAX_VALUE);
+        return definition;
+    }
+
+    /** The {@code write.*} and {@code commit.*} options. */
+    Map<String, String> tableProperties() {
+        Map<String, String> properties = new TreeMap<>(options.toMap());
+        properties.keySet().removeIf(name -> !WriteProperties.covers(name));
+        return properties;
+    }
+
+    Optional<List<SortColumn>> sortBy() {
+        return options.getOptional(LakeOptions.SORT_BY).map(SortByParser::parse);
+    }
+
+    private void checkRange(ConfigOption<Integer> option, int least, int most) {
+        int value = options.getOptional(option).orElse(least);
+        if (value < least || value > most) {
+            throw new ValidationException("Invalid value '%s' for option '%s'. Use a whole number from %s to %s."
+                    .formatted(value, option.key(), least, most));
+        }
+    }
+
+    private static DeclaredTable declared(String name, ResolvedCatalogTable table) {
+        List<RowType.RowField> fields = new ArrayList<>();
+        for (Column column : table.getResolvedSchema().getColumns()) {
+            if (column.isPhysical()) {
+                fields.add(new RowType.RowField(
+                        column.getName(),
+                        column.getDataType().getLogicalType(),
+                        column.getComment().orElse(null)));
+            }
+        }
+        return new DeclaredTable(
+                name,
+                new RowType(false, fields),
+                table.getPartitionKeys(),
+                table.getResolvedSchema()
+                        .getPrimaryKey()
+                        .map(UniqueConstraint::getColumns)
+                        .orElse(List.of()));
+    }
+}
