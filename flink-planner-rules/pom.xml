@@ -58,6 +58,29 @@
     <finalName>flink-lake-${project.version}</finalName>
     <plugins>
       <plugin>
+        <!-- Each bundled library's licence and notice, in a folder of its own, so that none hides another. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>collect-licenses</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>io.flinklake,org.xerial.snappy,javax.annotation</excludeGroupIds>
+              <includes>LICENSE,NOTICE,META-INF/*LICENSE*,META-INF/*NOTICE*</includes>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/licenses</outputDirectory>
+              <useSubDirectoryPerArtifact>true</useSubDirectoryPerArtifact>
+              <stripVersion>true</stripVersion>
+              <stripType>true</stripType>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <!-- Or a second build would shade the shaded jar of the first. -->
@@ -92,9 +115,19 @@
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
+                    <exclude>*.avdl</exclude>
+                    <exclude>*.avsc</exclude>
+                    <exclude>*.thrift</exclude>
+                    <!-- These are under META-INF/licenses. -->
+                    <exclude>LICENSE</exclude>
+                    <exclude>NOTICE</exclude>
+                    <exclude>META-INF/*LICENSE*</exclude>
+                    <exclude>META-INF/*NOTICE*</exclude>
                   </excludes>
                 </filter>
               </filters>
+              <!-- zstd-jni stays where it is: its native code is bound to its class names. -->
               <relocations>
                 <relocation>
                   <pattern>org.apache.iceberg.</pattern>
@@ -144,11 +177,50 @@
                   <pattern>org.locationtech.jts.</pattern>
                   <shadedPattern>io.flinklake.shaded.org.locationtech.jts.</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>org.publicsuffix.</pattern>
+                  <shadedPattern>io.flinklake.shaded.org.publicsuffix.</shadedPattern>
+                </relocation>
+                <!-- The resource from which Iceberg learns its own version. -->
+                <relocation>
+                  <pattern>iceberg-build</pattern>
+                  <shadedPattern>io.flinklake.shaded.iceberg-build</shadedPattern>
+                </relocation>
               </relocations>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                  <file>${project.basedir}/../LICENSE</file>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/NOTICE</resource>
+                  <file>${project.basedir}/src/main/notice/NOTICE</file>
+                </transformer>
               </transformers>
             </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- Tests of the finished jar. -->
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.5.3</version>
+        <configuration>
+          <includes>
+            <include>**/*IT.java</include>
+          </includes>
+          <systemPropertyVariables>
+            <lake.jar>${project.build.directory}/${project.build.finalName}.jar</lake.jar>
+            <iceberg.version>${iceberg.version}</iceberg.version>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
           </execution>
         </executions>
       </plugin>

@@ -1,0 +1,69 @@
+package io.flinklake.architecture;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("io.flinklake");
+
+    @Test
+    void packagesUseOnlyThoseBeforeThem() {
+        classes().should(new PackageOrder("io.flinklake")).check(PRODUCT);
+    }
+
+    @Test
+    void theReaderKnowsNoIcebergAndOnlyFlinksData() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.flinklake.predicate..", "io.flinklake.parquet..")
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("org.apache.iceberg..", "org.apache.flink..")
+                        .and(not(resideInAnyPackage(
+                                "org.apache.flink.table.data..",
+                                "org.apache.flink.table.types..",
+                                "org.apache.flink.types.."))))
+                .allowEmptyShould(true)
+                .check(PRODUCT);
+    }
+
+    /** Flink hides its planner from the class loader that loads everything else, operators included. */
+    @Test
+    void onlyThePlannerExtensionKnowsCalcite() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.flinklake.planner..", "io.flinklake.bootstrap..")
+                .should()
+                .dependOnClassesThat(resideInAPackage("org.apache.calcite..")
+                        .or(resideInAPackage("org.apache.flink.table.planner..")))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theOrderCatchesEachKindOfBreach() {
+        String sample = "io.flinklake.architecture.sample";
+
+        var breaches = classes()
+                .should(new PackageOrder(sample))
+                .evaluate(new ClassFileImporter().importPackages(sample))
+                .getFailureReport()
+                .getDetails();
+
+        assertThat(breaches)
+                .map(breach -> breach.split(":")[0])
+                .containsExactlyInAnyOrder(
+                        "predicate may not use source",
+                        "sink may not use source",
+                        sample + ".misc.Unlisted is in no listed package");
+    }
+}

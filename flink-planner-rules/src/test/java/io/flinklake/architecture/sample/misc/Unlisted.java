@@ -1,0 +1,3 @@
+package io.flinklake.architecture.sample.misc;
+
+interface Unlisted {}
