@@ -11,21 +11,28 @@ public final class EmbeddedCluster {
 
     private EmbeddedCluster() {}
 
-    /** The settings that keep every port of a cluster on loopback, at a free number. */
-    public static Map<String, String> loopback() {
-        return Map.of(
-                "rest.address", LOOPBACK,
-                "rest.bind-address", LOOPBACK,
-                "rest.bind-port", "0",
-                "jobmanager.rpc.address", LOOPBACK,
-                "jobmanager.bind-host", LOOPBACK,
-                "taskmanager.host", LOOPBACK,
-                "taskmanager.bind-host", LOOPBACK);
+    /** Settings that keep every port on loopback, at a free number. */
+    public static Configuration loopback() {
+        return Configuration.fromMap(Map.of(
+                "rest.address",
+                LOOPBACK,
+                "rest.bind-address",
+                LOOPBACK,
+                "rest.bind-port",
+                "0",
+                "jobmanager.rpc.address",
+                LOOPBACK,
+                "jobmanager.bind-host",
+                LOOPBACK,
+                "taskmanager.host",
+                LOOPBACK,
+                "taskmanager.bind-host",
+                LOOPBACK));
     }
 
     /** Starts a cluster of one task manager, whose slots share the given managed memory evenly. */
     public static MiniCluster start(int slots, String managedMemory) throws Exception {
-        Configuration settings = Configuration.fromMap(loopback());
+        Configuration settings = loopback();
         settings.setString("taskmanager.memory.managed.size", managedMemory);
         settings.setString("taskmanager.memory.network.min", "512m");
         settings.setString("taskmanager.memory.network.max", "512m");

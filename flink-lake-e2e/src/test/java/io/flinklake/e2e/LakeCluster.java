@@ -1,7 +1,6 @@
 package io.flinklake.e2e;
 
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -11,8 +10,6 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * environment made afterwards submits to it directly, without REST. Jobs that a test leaves running are cancelled.
  */
 public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
-    static final int PARALLELISM = 2;
-
     private static MiniCluster cluster;
 
     /** The running cluster, started on first use. It ends with the JVM. */
@@ -23,7 +20,7 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
             } catch (Exception e) {
                 throw new IllegalStateException("Cannot start the test cluster", e);
             }
-            TestStreamEnvironment.setAsContext(cluster, PARALLELISM);
+            DirectSubmission.to(cluster);
         }
         return cluster;
     }

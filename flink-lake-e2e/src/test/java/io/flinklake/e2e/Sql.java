@@ -1,17 +1,15 @@
 package io.flinklake.e2e;
 
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
-import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.ExceptionUtils;
 
 /** A SQL session on the shared cluster, in UTC, whose jobs do not restart. Arguments fill a statement's {@code %s}. */
@@ -21,7 +19,7 @@ public final class Sql {
     private Sql(EnvironmentSettings.Builder mode) {
         LakeCluster.get();
         Configuration settings = Configuration.fromMap(Map.of(
-                "parallelism.default", String.valueOf(LakeCluster.PARALLELISM),
+                "parallelism.default", "2",
                 "table.local-time-zone", "UTC",
                 "restart-strategy.type", "none"));
         environment = TableEnvironment.create(mode.withConfiguration(settings).build());
@@ -62,21 +60,7 @@ public final class Sql {
 
     /** The rows of a query that ends, in the order of their arrival. */
     public List<Row> collect(String query, Object... arguments) {
-        TableResult result = environment.executeSql(fill(query, arguments));
-        // Flink polls a running job for rows only every 100 ms, but hands over those of an ended job at once.
-        // The wait is bounded, as a job with many rows cannot end until they are fetched.
-        result.getJobClient()
-                .ifPresent(job -> job.getJobExecutionResult()
-                        .handle((ended, failure) -> ended)
-                        .completeOnTimeout(null, 1, TimeUnit.SECONDS)
-                        .join());
-        List<Row> rows = new ArrayList<>();
-        try (CloseableIterator<Row> iterator = result.collect()) {
-            iterator.forEachRemaining(rows::add);
-        } catch (Exception e) {
-            ExceptionUtils.rethrow(e);
-        }
-        return rows;
+        return QueryResults.fetch(environment.executeSql(fill(query, arguments)), Duration.ofSeconds(1));
     }
 
     public String explain(String statement, Object... arguments) {
