@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>flink-lake-e2e</artifactId>
-  <description>Tests through Flink SQL, and the benchmark</description>
+  <description>Tests through Flink SQL, the SQL shell and the benchmark</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -48,6 +48,29 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java-bridge</artifactId>
       <version>${flink.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-sql-client</artifactId>
+      <version>${flink.version}</version>
+      <exclusions>
+        <!-- The jar of flink-sql-gateway holds these classes. -->
+        <exclusion>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-sql-gateway-api</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-sql-gateway</artifactId>
+      <version>${flink.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-sql-gateway-api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -146,4 +169,65 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- The peers, which the benchmark reaches only through SQL. No other build fetches them. -->
+      <id>benchmark</id>
+      <activation>
+        <property>
+          <name>launch</name>
+          <value>benchmark</value>
+        </property>
+      </activation>
+      <properties>
+        <!-- For flink-parquet, the version that it was released with. Ours is inside the shaded jar. -->
+        <parquet.version>1.15.2</parquet.version>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-parquet</artifactId>
+          <version>${flink.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.parquet</groupId>
+          <artifactId>parquet-hadoop</artifactId>
+          <version>${parquet.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-flink-runtime-2.1</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.paimon</groupId>
+          <artifactId>paimon-flink-2.2</artifactId>
+          <version>2.1.0</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-client-api</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-client-runtime</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.duckdb</groupId>
+          <artifactId>duckdb_jdbc</artifactId>
+          <version>${duckdb.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
