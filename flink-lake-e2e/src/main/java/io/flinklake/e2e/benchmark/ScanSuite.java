@@ -1,0 +1,45 @@
+package io.flinklake.e2e.benchmark;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Random;
+
+/** Scans and look-ups on a sorted id, an unsorted bigint, a double and a string. */
+final class ScanSuite implements Suite {
+    // Multiplying modulo a prime gives each id its own k, and spreads every page's k over the whole range.
+    private static final long MULTIPLIER = 2_654_435_761L;
+    private static final long PRIME = 4_294_967_291L;
+
+    @Override
+    public String name() {
+        return "scan";
+    }
+
+    @Override
+    public List<Dataset> datasets(long rows) {
+        String generator = """
+                SELECT id, id * %d %% %d AS k, (hash(id) %% 1000000)::DOUBLE / 100 AS v, md5(id::VARCHAR) AS s
+                FROM range(%d) numbers(id)
+                """.formatted(MULTIPLIER, PRIME, rows);
+        return List.of(new Dataset("events", "id BIGINT, k BIGINT, v DOUBLE, s STRING", generator));
+    }
+
+    @Override
+    public List<Case> cases(long rows) {
+        String scattered = new Random(1)
+                .longs(0, rows)
+                .distinct()
+                .limit(Math.min(100, rows))
+                .mapToObj(Long::toString)
+                .collect(joining(", "));
+        return List.of(
+                new Case.Query(
+                        "full-aggregate",
+                        "SELECT COUNT(*), SUM(id), SUM(k), SUM(v), SUM(CAST(CHAR_LENGTH(s) AS BIGINT)) FROM events"),
+                new Case.Query("point-on-id", "SELECT * FROM events WHERE id = " + rows / 2),
+                new Case.Query("in-100-ids", "SELECT * FROM events WHERE id IN (" + scattered + ")"),
+                new Case.Query("equality-unsorted", "SELECT * FROM events WHERE k = " + rows / 3 * MULTIPLIER % PRIME),
+                new Case.Query("empty-job", "SELECT 1"));
+    }
+}

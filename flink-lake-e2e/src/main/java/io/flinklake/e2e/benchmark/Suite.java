@@ -1,0 +1,12 @@
+package io.flinklake.e2e.benchmark;
+
+import java.util.List;
+
+/** Tables, and the work that is timed on them. */
+interface Suite {
+    String name();
+
+    List<Dataset> datasets(long rows);
+
+    List<Case> cases(long rows);
+}

@@ -1,0 +1,109 @@
+package io.flinklake.e2e.benchmark;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.util.FileUtils;
+
+/** A suite's tables on disk, in one folder for each writer, and the engines that are open on them. */
+final class Workspace implements AutoCloseable {
+    private static final String COMPLETE = "_complete";
+
+    private final Path root;
+    private final List<Dataset> datasets;
+    private final Options options;
+    private final DuckDbEngine duckDb;
+    private final Map<Contender, Engine> engines = new EnumMap<>(Contender.class);
+    private final Map<Contender, Layout> layouts = new EnumMap<>(Contender.class);
+
+    private Workspace(Suite suite, Options options) throws SQLException {
+        // The name holds all that shapes the data, so that only fitting tables are reused.
+        this.root = options.work()
+                .resolve("%s-rows-%d-page-%d-parallelism-%d"
+                        .formatted(suite.name(), options.rows(), options.pageRows(), options.parallelism()));
+        this.datasets = suite.datasets(options.rows());
+        this.options = options;
+        this.duckDb = new DuckDbEngine(options.parallelism());
+    }
+
+    static Workspace open(Suite suite, Options options) throws Exception {
+        Workspace workspace = new Workspace(suite, options);
+        workspace.provide(Contender.DUCKDB);
+        for (Dataset dataset : workspace.datasets) {
+            workspace.duckDb.declare(dataset, workspace.origin(dataset));
+        }
+        for (Contender contender : options.contenders()) {
+            workspace.provide(contender.writer());
+            workspace.engines.put(
+                    contender, contender == Contender.DUCKDB ? workspace.duckDb : workspace.session(contender));
+        }
+        return workspace;
+    }
+
+    Map<Contender, Engine> engines() {
+        return engines;
+    }
+
+    Engine reference() {
+        return duckDb;
+    }
+
+    Map<Contender, Layout> layouts() {
+        return layouts;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        duckDb.close();
+    }
+
+    private void provide(Contender writer) throws Exception {
+        if (layouts.containsKey(writer)) {
+            return;
+        }
+        Path folder = folder(writer);
+        if (!options.reuse() || !Files.exists(folder.resolve(COMPLETE))) {
+            System.err.println("Writing " + folder);
+            FileUtils.deleteDirectory(folder.toFile());
+            Files.createDirectories(folder);
+            for (Dataset dataset : datasets) {
+                if (writer == Contender.DUCKDB) {
+                    duckDb.generate(dataset, origin(dataset));
+                } else {
+                    session(writer).load(dataset, origin(dataset));
+                }
+            }
+            dropHadoopChecksums(folder);
+            Files.createFile(folder.resolve(COMPLETE));
+        }
+        layouts.put(writer, Layout.of(folder, duckDb));
+    }
+
+    private FlinkEngine session(Contender contender) {
+        return new FlinkEngine(contender, folder(contender.writer()), datasets, options);
+    }
+
+    private Path folder(Contender writer) {
+        return root.resolve(writer.id());
+    }
+
+    /** DuckDB's table, which the others copy. */
+    private Path origin(Dataset dataset) {
+        return folder(Contender.DUCKDB).resolve(dataset.name());
+    }
+
+    /** Hadoop verifies these side files on a local disk, a cost that Iceberg does not pay on an object store. */
+    private static void dropHadoopChecksums(Path folder) throws IOException {
+        try (Stream<Path> files = Files.walk(folder)) {
+            for (Path checksum :
+                    files.filter(file -> file.toString().endsWith(".crc")).toList()) {
+                Files.delete(checksum);
+            }
+        }
+    }
+}
