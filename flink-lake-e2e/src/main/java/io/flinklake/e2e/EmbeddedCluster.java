@@ -36,6 +36,8 @@ public final class EmbeddedCluster {
         settings.setString("taskmanager.memory.managed.size", managedMemory);
         settings.setString("taskmanager.memory.network.min", "512m");
         settings.setString("taskmanager.memory.network.max", "512m");
+        // With Hadoop on the class path, asking for tokens fails on JDK 24 and later.
+        settings.setString("security.delegation.tokens.enabled", "false");
         MiniCluster cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
                 .setConfiguration(settings)
                 .setNumSlotsPerTaskManager(slots)
