@@ -1,8 +1,9 @@
 package io.flinklake.table;
 
+import java.time.ZoneId;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 
@@ -34,7 +35,16 @@ public final class LakeTableFactory implements DynamicTableSinkFactory {
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        TableDefinition definition = TableDefinition.of(this, context);
-        throw new ValidationException("Cannot write to " + definition.location() + ": no sink yet");
+        return new LakeTableSink(
+                TableDefinition.of(this, context),
+                context.getCatalogTable().getResolvedSchema().getColumnNames(),
+                sessionZone(context));
+    }
+
+    private static ZoneId sessionZone(Context context) {
+        String zone = context.getConfiguration().get(TableConfigOptions.LOCAL_TIME_ZONE);
+        return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
+                ? ZoneId.systemDefault()
+                : ZoneId.of(zone);
     }
 }

@@ -88,7 +88,14 @@ public final class WriteProperties {
         });
     }
 
-    static void checkValue(String name, String value) {
+    /** A property in lower case. It is checked here too, as another engine may have stored it. */
+    static Optional<String> value(Map<String, String> properties, String name) {
+        Optional<String> value = Optional.ofNullable(properties.get(name));
+        value.ifPresent(text -> checkValue(name, text));
+        return value.map(text -> text.toLowerCase(Locale.ROOT));
+    }
+
+    private static void checkValue(String name, String value) {
         Optional<Rule> rule =
                 RULES.stream().filter(each -> name.matches(each.names())).findFirst();
         if (rule.isPresent() && !rule.get().accepts(value)) {

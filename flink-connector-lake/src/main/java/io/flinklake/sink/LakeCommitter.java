@@ -1,0 +1,42 @@
+package io.flinklake.sink;
+
+import io.flinklake.store.write.CommitRefusedException;
+import io.flinklake.store.write.StatementCommit;
+import io.flinklake.store.write.WritePlan;
+import io.flinklake.store.write.WrittenFile;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.api.connector.sink2.Committer;
+
+/** Commits the results of all writers of a batch statement, which Flink hands over in one call. */
+final class LakeCommitter implements Committer<WriteResult> {
+    private final WritePlan plan;
+    private final String statementId;
+    private final int taskAttempt;
+
+    LakeCommitter(WritePlan plan, String statementId, int taskAttempt) {
+        this.plan = plan;
+        this.statementId = statementId;
+        this.taskAttempt = taskAttempt;
+    }
+
+    @Override
+    public void commit(Collection<CommitRequest<WriteResult>> requests) throws IOException, InterruptedException {
+        List<WrittenFile> files = requests.stream()
+                .flatMap(request -> request.getCommittable().files().stream())
+                .toList();
+        try {
+            new StatementCommit(plan, plan.location().operations(), statementId, files).run();
+        } catch (CommitRefusedException e) {
+            // Any other failure leaves the files to a restart, and an earlier attempt may have committed them.
+            if (taskAttempt == 0) {
+                files.forEach(file -> plan.location().io().deleteFile(file.location()));
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,45 @@
+package io.flinklake.sink;
+
+import io.flinklake.store.write.TableWriter;
+import io.flinklake.store.write.WrittenFile;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.table.data.RowData;
+
+/** Writes one subtask's rows. A failed or cancelled subtask deletes its files. */
+final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult> {
+    private final TableWriter files;
+    private final SinkWriterMetricGroup metrics;
+
+    LakeSinkWriter(TableWriter files, SinkWriterMetricGroup metrics) {
+        this.files = files;
+        this.metrics = metrics;
+    }
+
+    @Override
+    public void write(RowData row, Context context) throws IOException {
+        files.write(row);
+    }
+
+    @Override
+    public void flush(boolean endOfInput) {}
+
+    /** Reports even without files: an insert of no rows can still create or empty the table. */
+    @Override
+    public Collection<WriteResult> prepareCommit() throws IOException {
+        List<WrittenFile> written = files.complete();
+        for (WrittenFile file : written) {
+            metrics.getNumRecordsSendCounter().inc(file.metrics().recordCount());
+            metrics.getNumBytesSendCounter().inc(file.bytes());
+        }
+        return List.of(new WriteResult(written));
+    }
+
+    @Override
+    public void close() throws IOException {
+        files.close();
+    }
+}

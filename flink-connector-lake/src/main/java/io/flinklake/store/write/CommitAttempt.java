@@ -1,0 +1,70 @@
+package io.flinklake.store.write;
+
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CleanableFailure;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pins an Iceberg update to one state of the table. Left alone, Iceberg would retry on a newer state, for which the
+ * caller has made none of its checks and look-ups.
+ */
+final class CommitAttempt implements TableOperations {
+    private final TableOperations table;
+    private final @Nullable TableMetadata base;
+    private TableMetadata state;
+
+    /** Another writer committed first. Iceberg deletes the attempt's manifests, and does not retry. */
+    static final class LostRace extends RuntimeException implements CleanableFailure {
+        private static final long serialVersionUID = 1L;
+
+        private LostRace(RuntimeException cause) {
+            super(cause);
+        }
+    }
+
+    /** Starts from {@code state}, which is {@code base} unless that is null and the attempt creates the table. */
+    CommitAttempt(TableOperations table, @Nullable TableMetadata base, TableMetadata state) {
+        this.table = table;
+        this.base = base;
+        this.state = state;
+    }
+
+    @Override
+    public TableMetadata current() {
+        return state;
+    }
+
+    @Override
+    public TableMetadata refresh() {
+        return state;
+    }
+
+    @Override
+    public void commit(TableMetadata from, TableMetadata to) {
+        try {
+            table.commit(base, to);
+        } catch (CommitFailedException e) {
+            throw new LostRace(e);
+        }
+        state = to;
+    }
+
+    @Override
+    public FileIO io() {
+        return table.io();
+    }
+
+    @Override
+    public String metadataFileLocation(String name) {
+        return table.temp(state).metadataFileLocation(name);
+    }
+
+    @Override
+    public LocationProvider locationProvider() {
+        return table.temp(state).locationProvider();
+    }
+}

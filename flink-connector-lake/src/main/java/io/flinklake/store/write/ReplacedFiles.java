@@ -1,0 +1,126 @@
+package io.flinklake.store.write;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the data files that an overwrite removes. Iceberg's own partition overwrite sees only files of the current
+ * spec, and would leave older rows of the same partitions in place.
+ */
+final class ReplacedFiles {
+    private final String table;
+    private final List<Divider> dividers;
+    private final Set<List<@Nullable Object>> partitions;
+
+    /** What makes partition fields of different specs the same. */
+    private record Divider(int sourceId, String transform) {
+        static Divider of(PartitionField field) {
+            return new Divider(field.sourceId(), field.transform().toString());
+        }
+    }
+
+    private ReplacedFiles(String table, List<PartitionField> fields, Set<List<@Nullable Object>> partitions) {
+        this.table = table;
+        this.dividers = fields.stream().map(Divider::of).toList();
+        this.partitions = partitions;
+    }
+
+    static List<DataFile> find(WritePlan plan, List<DataFile> added, TableMetadata table, FileIO io) {
+        if (plan.replacement() instanceof Replacement.Nothing || table.currentSnapshot() == null) {
+            return List.of();
+        }
+        ReplacedFiles search = of(plan, table.spec(plan.layout().spec().specId()), added);
+        List<DataFile> replaced = new ArrayList<>();
+        for (ManifestFile manifest : table.currentSnapshot().dataManifests(io)) {
+            try (ManifestReader<DataFile> files = ManifestFiles.read(manifest, io, table.specsById())) {
+                search.collect(files, table.spec(manifest.partitionSpecId()), replaced);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot read " + manifest.path(), e);
+            }
+        }
+        return replaced;
+    }
+
+    private static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
+        List<PartitionField> fields = FileLayout.liveFields(spec);
+        if (plan.replacement() instanceof Replacement.NamedPartition named) {
+            List<PartitionField> given = fields.stream()
+                    .filter(field -> named.values().containsKey(field.fieldId()))
+                    .toList();
+            List<@Nullable Object> values = new ArrayList<>();
+            given.forEach(field -> values.add(comparable(named.values().get(field.fieldId()))));
+            // Rows show the value as Flink cast it, which the text in the statement only approximates.
+            return new ReplacedFiles(
+                    plan.table(), given, added.isEmpty() ? Set.of(values) : tuples(added, spec, given));
+        }
+        return new ReplacedFiles(
+                plan.table(), fields, fields.isEmpty() ? Set.of(List.of()) : tuples(added, spec, fields));
+    }
+
+    private static Set<List<@Nullable Object>> tuples(
+            List<DataFile> files, PartitionSpec spec, List<PartitionField> fields) {
+        List<Integer> positions = fields.stream().map(spec.fields()::indexOf).toList();
+        return files.stream().map(file -> tuple(file, positions)).collect(Collectors.toSet());
+    }
+
+    /** A file's partition on the fields that both specs have decides: it is spared, replaced or in doubt. */
+    private void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
+        List<Divider> stored = spec.fields().stream().map(Divider::of).toList();
+        List<Integer> shared = IntStream.range(0, dividers.size())
+                .filter(i -> stored.contains(dividers.get(i)))
+                .boxed()
+                .toList();
+        List<Integer> positions =
+                shared.stream().map(i -> stored.indexOf(dividers.get(i))).toList();
+        Set<List<@Nullable Object>> wanted = partitions.stream()
+                .map(partition -> shared.stream().map(partition::get).toList())
+                .collect(Collectors.toSet());
+        for (DataFile file : files) {
+            if (!wanted.contains(tuple(file, positions))) {
+                continue;
+            }
+            if (shared.size() < dividers.size()) {
+                throw new CommitRefusedException(("Cannot overwrite partitions of table %s: %s was written under an"
+                                + " earlier partitioning, and may hold rows both of those partitions and of others."
+                                + " Rewrite the table's old files under its current partitioning first.")
+                        .formatted(table, file.location()));
+            }
+            replaced.add(file.copyWithoutStats());
+        }
+    }
+
+    private static List<@Nullable Object> tuple(DataFile file, List<Integer> positions) {
+        List<@Nullable Object> values = new ArrayList<>();
+        positions.forEach(position -> values.add(comparable(file.partition().get(position, Object.class))));
+        return values;
+    }
+
+    /** Evens out the classes in which one value can come, before and after a column was widened. */
+    private static @Nullable Object comparable(@Nullable Object value) {
+        if (value instanceof Integer number) {
+            return number.longValue();
+        }
+        if (value instanceof Float number) {
+            return number.doubleValue();
+        }
+        if (value instanceof byte[] bytes) {
+            return ByteBuffer.wrap(bytes);
+        }
+        return value instanceof CharSequence ? value.toString() : value;
+    }
+}

@@ -1,0 +1,19 @@
+package io.flinklake.store.write;
+
+import java.io.Serializable;
+import java.util.Map;
+
+/** The rows that a statement's own rows replace. */
+public sealed interface Replacement extends Serializable {
+    record Nothing() implements Replacement {}
+
+    /** Each partition that gets a row; all of an unpartitioned table, even if there is no row. */
+    record WrittenPartitions() implements Replacement {}
+
+    /**
+     * The partition that the statement names, even if there is no row.
+     *
+     * @param values by partition field id, each in the class that Iceberg uses for its type
+     */
+    record NamedPartition(Map<Integer, Serializable> values) implements Replacement {}
+}

@@ -1,0 +1,177 @@
+package io.flinklake.store.write;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits one statement as one snapshot, at most once however often it is run. Each attempt takes one state of the
+ * table, makes every check against it, and commits only on top of exactly that state.
+ */
+public final class StatementCommit {
+    /** The key in a snapshot's summary that tells which statement made it. */
+    public static final String STATEMENT_ID = "lake.statement-id";
+
+    private final WritePlan plan;
+    private final TableOperations operations;
+    private final String statementId;
+    private final List<WrittenFile> files;
+
+    /** An attempt that may have succeeded, and the table's sequence number before it. */
+    private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
+
+    public StatementCommit(WritePlan plan, TableOperations operations, String statementId, List<WrittenFile> files) {
+        this.plan = plan;
+        this.operations = operations;
+        this.statementId = statementId;
+        this.files = files;
+    }
+
+    /**
+     * Returns once the table holds the statement. Deletes no data file.
+     *
+     * @throws CommitRefusedException only if no attempt of this call can have succeeded
+     */
+    public void run() throws IOException, InterruptedException {
+        CommitRetries retries = new CommitRetries(plan.layout().properties());
+        Doubt doubt = null;
+        // Iceberg's shared pool would keep the class loader of the first job that used it.
+        ExecutorService pool = Executors.newSingleThreadExecutor();
+        try {
+            while (true) {
+                TableMetadata base = null;
+                try {
+                    base = operations.refresh();
+                    if (base != null && holdsStatement(base)) {
+                        return;
+                    }
+                    if (base != null && doubt != null && !hasAllSnapshotsAfter(base, doubt.sequenceNumber())) {
+                        throw unknownOutcome(doubt.cause());
+                    }
+                    attempt(base, pool);
+                    return;
+                } catch (CommitAttempt.LostRace e) {
+                    if (!retries.awaitRetry()) {
+                        throw doubt == null ? outrun(e) : unknownOutcome(doubt.cause());
+                    }
+                } catch (CommitStateUnknownException e) {
+                    doubt = doubt != null ? doubt : new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
+                    if (!retries.awaitStatusCheck()) {
+                        throw unknownOutcome(e);
+                    }
+                } catch (RuntimeException e) {
+                    if (doubt == null) {
+                        throw e;
+                    }
+                    throw unknownOutcome(e);
+                }
+            }
+        } finally {
+            pool.shutdownNow();
+        }
+    }
+
+    private void attempt(@Nullable TableMetadata base, ExecutorService pool) {
+        TableMetadata state = startingState(base);
+        List<DataFile> added = dataFiles(state);
+        List<DataFile> replaced = ReplacedFiles.find(plan, added, state, operations.io());
+        if (base != null && added.isEmpty() && replaced.isEmpty()) {
+            return;
+        }
+        Table table = new BaseTable(new CommitAttempt(operations, base, state), plan.table());
+        SnapshotUpdate<?> update = update(table, added, replaced);
+        update.set(STATEMENT_ID, statementId);
+        update.scanManifestsWith(pool);
+        update.writeManifestsWith(pool, 1);
+        update.commit();
+    }
+
+    private static SnapshotUpdate<?> update(Table table, List<DataFile> added, List<DataFile> replaced) {
+        if (replaced.isEmpty()) {
+            AppendFiles append = table.newAppend();
+            added.forEach(append::appendFile);
+            return append;
+        }
+        OverwriteFiles overwrite = table.newOverwrite();
+        replaced.forEach(overwrite::deleteFile);
+        added.forEach(overwrite::addFile);
+        return overwrite;
+    }
+
+    private TableMetadata startingState(@Nullable TableMetadata base) {
+        if (base != null && plan.target().matches(base)) {
+            return base;
+        }
+        if (base == null && plan.target() instanceof Target.NewTable table) {
+            plan.location().reserve();
+            return table.metadata(plan.location().path());
+        }
+        String change = plan.target() instanceof Target.NewTable
+                ? "created with other columns, keys or partitions"
+                : "deleted or replaced";
+        throw new CommitRefusedException(
+                "Cannot commit to table %s: after the statement was planned, %s was %s. Check the DDL and run it again."
+                        .formatted(plan.table(), plan.location().path(), change));
+    }
+
+    private List<DataFile> dataFiles(TableMetadata table) {
+        // The spec as it was planned, but bound to the current schema, where a source may have been widened.
+        PartitionSpec spec = table.spec(plan.layout().spec().specId());
+        int orderId = table.sortOrders().stream()
+                .filter(plan.layout().order()::sameOrder)
+                .findFirst()
+                .orElse(SortOrder.unsorted())
+                .orderId();
+        for (WrittenFile file : files) {
+            if (!operations.io().newInputFile(file.location()).exists()) {
+                throw new IllegalStateException(
+                        "Cannot commit to table %s: its new file %s is gone. Run the statement again."
+                                .formatted(plan.table(), file.location()));
+            }
+        }
+        return files.stream().map(file -> file.toDataFile(spec, orderId)).toList();
+    }
+
+    /** Looks beyond the current branch: a statement that was rolled back since must not come back. */
+    private boolean holdsStatement(TableMetadata table) {
+        return table.snapshots().stream()
+                .anyMatch(snapshot -> snapshot.summary() != null
+                        && statementId.equals(snapshot.summary().get(STATEMENT_ID)));
+    }
+
+    private static boolean hasAllSnapshotsAfter(TableMetadata table, long sequenceNumber) {
+        long kept = table.snapshots().stream()
+                .filter(snapshot -> snapshot.sequenceNumber() > sequenceNumber)
+                .count();
+        return kept == table.lastSequenceNumber() - sequenceNumber;
+    }
+
+    private IOException outrun(Exception cause) {
+        return new IOException(
+                ("Cannot commit to table %s: other writers came first on every try, and nothing was changed. Raise"
+                                + " 'commit.retry.num-retries', or run the statement again.")
+                        .formatted(plan.table()),
+                cause);
+    }
+
+    private IOException unknownOutcome(Exception cause) {
+        return new IOException(
+                ("Cannot tell whether the commit to table %s succeeded; its files were kept. Look for a snapshot with"
+                                + " %s = %s before you run the statement again.")
+                        .formatted(plan.table(), STATEMENT_ID, statementId),
+                cause);
+    }
+}

@@ -1,0 +1,51 @@
+package io.flinklake.store.write;
+
+import io.flinklake.store.TableLocation;
+import java.io.Serializable;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.util.LocationUtil;
+
+/**
+ * All that the writers and the committer of one statement need, fixed when it is planned.
+ *
+ * @param table how messages name the table
+ * @param singlePartition whether all rows are known to fall into one partition
+ */
+public record WritePlan(
+        String table,
+        TableLocation location,
+        Target target,
+        FileLayout layout,
+        Replacement replacement,
+        boolean singlePartition)
+        implements Serializable {
+
+    /** Checks a request against what is at the location, and changes nothing there. */
+    public static WritePlan of(TableLocation location, WriteRequest request) {
+        return new WritePlanner(location, request).plan();
+    }
+
+    /** Whether rows must be put in the order of the layout's sort key. */
+    public boolean needsSort() {
+        return !singlePartition || layout.order().isSorted();
+    }
+
+    /** Whether each partition's rows should meet in one writer, so that it gets few and large files. */
+    public boolean needsShuffle() {
+        return !singlePartition
+                && WriteProperties.value(layout.properties(), TableProperties.WRITE_DISTRIBUTION_MODE)
+                        .filter(TableProperties.WRITE_DISTRIBUTION_MODE_NONE::equals)
+                        .isEmpty();
+    }
+
+    public TableWriter newWriter() {
+        if (target instanceof Target.NewTable) {
+            location.reserve();
+        }
+        String elsewhere = layout.properties().get(TableProperties.WRITE_DATA_LOCATION);
+        return new TableWriter(
+                layout,
+                location.io(),
+                elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere));
+    }
+}

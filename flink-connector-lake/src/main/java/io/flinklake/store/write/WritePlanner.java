@@ -1,0 +1,164 @@
+package io.flinklake.store.write;
+
+import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.FittedField;
+import io.flinklake.store.IcebergTypes;
+import io.flinklake.store.KeyFit;
+import io.flinklake.store.SchemaFit;
+import io.flinklake.store.TableLocation;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortDirection;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.types.Types.StructType;
+
+/** Makes a {@link WritePlan}. Whatever can be refused before the job starts is refused here. */
+final class WritePlanner {
+    private static final int NEWEST_FORMAT = 3;
+
+    private final TableLocation location;
+    private final WriteRequest request;
+    private final DeclaredTable declared;
+
+    WritePlanner(TableLocation location, WriteRequest request) {
+        this.location = location;
+        this.request = request;
+        this.declared = request.declared();
+    }
+
+    WritePlan plan() {
+        location.checkWritable();
+        TableMetadata stored = location.operations().current();
+        if (stored != null) {
+            checkSupported(stored);
+            return plan(new Target.StoredTable(stored.uuid()), stored);
+        }
+        TableMetadata fresh = newTable();
+        Map<String, String> properties = creationProperties();
+        return plan(new Target.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties), fresh);
+    }
+
+    private WritePlan plan(Target target, TableMetadata table) {
+        Schema schema = table.schema();
+        List<FittedField> columns = SchemaFit.forWriting(declared.name(), declared.rowType(), schema);
+        KeyFit.check(declared, schema, table.spec());
+        checkColumnOptions(schema);
+        Map<String, String> properties = new HashMap<>(table.properties());
+        properties.putAll(request.properties());
+        Set<Integer> omittedIds = columns.stream()
+                .filter(column -> request.unlistedColumns().contains(column.name()))
+                .filter(column -> column.stored().writeDefault() != null)
+                .map(column -> column.stored().fieldId())
+                .collect(Collectors.toSet());
+        SortOrder order = request.sortBy().map(by -> sortOrder(schema, by)).orElse(table.sortOrder());
+        FileLayout layout = new FileLayout(schema, columns, omittedIds, table.spec(), order, properties);
+        layout.check();
+        boolean singlePartition = FileLayout.liveFields(table.spec()).size()
+                == request.staticPartition().size();
+        return new WritePlan(
+                declared.name(), location, target, layout, replacement(table.spec(), columns), singlePartition);
+    }
+
+    private Replacement replacement(PartitionSpec spec, List<FittedField> columns) {
+        if (request.mode() == WriteRequest.Mode.APPEND) {
+            return new Replacement.Nothing();
+        }
+        Map<String, String> named = request.staticPartition();
+        if (named.isEmpty() || !named.keySet().containsAll(declared.partitionKeys())) {
+            return new Replacement.WrittenPartitions();
+        }
+        Map<Integer, Serializable> values = new HashMap<>();
+        for (FittedField column : columns) {
+            String text = named.get(column.name());
+            for (PartitionField field : spec.getFieldsBySourceId(column.stored().fieldId())) {
+                if (text != null && field.transform().isIdentity()) {
+                    values.put(field.fieldId(), StaticPartition.parse(column, text, request.sessionZone()));
+                }
+            }
+        }
+        return new Replacement.NamedPartition(values);
+    }
+
+    private TableMetadata newTable() {
+        StructType columns = IcebergTypes.of(declared.name(), declared.rowType(), request.formatVersion());
+        Set<Integer> key = declared.primaryKey().stream()
+                .map(name -> columns.field(name).fieldId())
+                .collect(Collectors.toSet());
+        List<SortColumn> keyOrder = declared.primaryKey().stream()
+                .map(name -> SortColumn.of(name, SortDirection.ASC))
+                .toList();
+        try {
+            Schema schema = new Schema(columns.fields(), key);
+            checkColumnOptions(schema);
+            PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+            declared.partitionKeys().forEach(spec::identity);
+            SortOrder order = sortOrder(schema, request.sortBy().orElse(keyOrder));
+            return TableMetadata.newTableMetadata(schema, spec.build(), order, location.path(), creationProperties());
+        } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
+            throw new ValidationException(
+                    "Cannot create table %s: Iceberg refuses its definition. Change the DDL. %s"
+                            .formatted(declared.name(), e.getMessage()),
+                    e);
+        }
+    }
+
+    private Map<String, String> creationProperties() {
+        Map<String, String> properties = new HashMap<>(request.properties());
+        properties.put(TableProperties.FORMAT_VERSION, Integer.toString(request.formatVersion()));
+        // Other engines write to the table too, and know these two only by Iceberg's spelling.
+        properties.replace(TableProperties.PARQUET_COMPRESSION, "none", "uncompressed");
+        properties.replace(TableProperties.PARQUET_COMPRESSION, "lz4", "lz4_raw");
+        return properties;
+    }
+
+    private SortOrder sortOrder(Schema schema, List<SortColumn> columns) {
+        SortOrder.Builder order = SortOrder.builderFor(schema);
+        for (SortColumn column : columns) {
+            NestedField field =
+                    SchemaFit.find(schema.asStruct(), column.name()).orElseGet(() -> schema.findField(column.name()));
+            if (field == null || !field.type().isPrimitiveType() || schema.accessorForField(field.fieldId()) == null) {
+                throw new ValidationException(
+                        "Invalid option 'sort-by': table %s has no column '%s' of a simple type. Name one that it has."
+                                .formatted(declared.name(), column.name()));
+            }
+            order.sortBy(schema.findColumnName(field.fieldId()), column.direction(), column.nullOrder());
+        }
+        return order.build();
+    }
+
+    private void checkColumnOptions(Schema schema) {
+        for (String option : request.properties().keySet()) {
+            String column = WriteProperties.column(option).orElse(null);
+            NestedField field = column == null ? null : schema.findField(column);
+            if (column != null && (field == null || !field.type().isPrimitiveType())) {
+                throw new ValidationException(
+                        "Invalid option '%s': table %s has no column '%s' of a simple type. Use its stored name."
+                                .formatted(option, declared.name(), column));
+            }
+        }
+    }
+
+    private void checkSupported(TableMetadata table) {
+        String feature = null;
+        if (table.formatVersion() > NEWEST_FORMAT) {
+            feature = "format version " + table.formatVersion();
+        } else if (table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+            feature = "encryption";
+        }
+        if (feature != null) {
+            throw new ValidationException("Cannot write to table %s: %s is not supported. Use the engine that made it."
+                    .formatted(declared.name(), feature));
+        }
+    }
+}

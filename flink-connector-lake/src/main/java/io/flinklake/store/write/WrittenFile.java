@@ -1,0 +1,43 @@
+package io.flinklake.store.write;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.PartitionData;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * A finished data file that no table holds yet.
+ *
+ * @param partition the values that are not NULL, by partition field id, in Iceberg's binary form
+ */
+public record WrittenFile(
+        String location, long bytes, Map<Integer, ByteBuffer> partition, Metrics metrics, List<Long> splitOffsets) {
+
+    DataFile toDataFile(PartitionSpec spec, int sortOrderId) {
+        DataFiles.Builder file = DataFiles.builder(spec)
+                .withPath(location)
+                .withFormat(FileFormat.PARQUET)
+                .withFileSizeInBytes(bytes)
+                .withMetrics(metrics)
+                .withSplitOffsets(splitOffsets)
+                .withSortOrderId(sortOrderId);
+        if (spec.isPartitioned()) {
+            PartitionData tuple = new PartitionData(spec.partitionType());
+            List<NestedField> fields = spec.partitionType().fields();
+            for (int i = 0; i < fields.size(); i++) {
+                NestedField field = fields.get(i);
+                Object value = Conversions.fromByteBuffer(field.type(), partition.get(field.fieldId()));
+                tuple.set(i, value instanceof CharSequence text ? text.toString() : value);
+            }
+            file.withPartition(tuple);
+        }
+        return file.build();
+    }
+}
