@@ -36,6 +36,35 @@ public final class Folders {
         }
     }
 
+    public record Entry(String name, boolean isFolder, long length) {}
+
+    /** A file or folder that must exist. */
+    public static Entry entry(String location) {
+        Path path = new Path(location);
+        try {
+            return entry(path.getFileSystem().getFileStatus(path));
+        } catch (IOException e) {
+            throw FlinkFileIO.failure("reach", location, e);
+        }
+    }
+
+    /** What a folder holds, in no order, but for {@link #isHidden hidden} names. */
+    public static List<Entry> visibleEntries(String folder) {
+        Path path = new Path(folder);
+        try {
+            Stream<Entry> entries = LocalDisk.holds(path)
+                    ? names(folder).stream().filter(name -> !isHidden(name)).map(name -> entry(folder + "/" + name))
+                    : Arrays.stream(path.getFileSystem().listStatus(path)).map(Folders::entry);
+            return entries.filter(entry -> !isHidden(entry.name())).toList();
+        } catch (IOException e) {
+            throw FlinkFileIO.failure("list", folder, e);
+        }
+    }
+
+    private static Entry entry(FileStatus status) {
+        return new Entry(status.getPath().getName(), status.isDir(), status.getLen());
+    }
+
     /** Whether a name is that of a marker or of scratch space; {@code _a=1} is a partition. */
     public static boolean isHidden(String name) {
         return name.startsWith(".") || (name.startsWith("_") && !name.contains("="));

@@ -5,10 +5,12 @@ import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
 
 /** The entry point of {@code 'connector' = 'lake'}. */
-public final class LakeTableFactory implements DynamicTableSinkFactory {
+public final class LakeTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
     public static final String IDENTIFIER = "lake";
 
     @Override
@@ -31,6 +33,15 @@ public final class LakeTableFactory implements DynamicTableSinkFactory {
                 LakeOptions.SCAN_PRUNING,
                 LakeOptions.SCAN_PARALLELISM,
                 LakeOptions.SINK_PARALLELISM);
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+        TableDefinition definition = TableDefinition.of(this, context);
+        return new LakeTableSource(
+                definition,
+                new ScanTargets(definition, context.getConfiguration()),
+                PlannerExtension.installInto(context.getConfiguration()));
     }
 
     @Override

@@ -1,0 +1,164 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.decode.PageContent;
+import io.flinklake.parquet.decode.PageInput;
+import io.flinklake.parquet.decode.PlainDecoders;
+import io.flinklake.parquet.decode.ValueDecoder;
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.ChunkMetadata;
+import io.flinklake.parquet.format.FormatException;
+import io.flinklake.parquet.format.OffsetIndex;
+import io.flinklake.parquet.format.PageHeader;
+import io.flinklake.parquet.format.SchemaNode;
+import io.flinklake.parquet.vector.LeafVector;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One stored column in one row group, with the parts of it that have been fetched and may be needed again. */
+final class Chunk {
+    /** A data page after decompression. */
+    static final class Page {
+        final PageHeader header;
+        final byte[] bytes;
+
+        Page(PageHeader header, byte[] bytes) {
+            this.header = header;
+            this.bytes = bytes;
+        }
+
+        PageContent content(SchemaNode leaf) {
+            return new PageContent(leaf, header, new PageInput(bytes, 0, header.uncompressedSize()));
+        }
+    }
+
+    final ScanContext context;
+    final SchemaNode node;
+    final ChunkMetadata metadata;
+    final int rowCount;
+
+    private final Map<Long, Page> cache = new HashMap<>();
+    private final BitSet pagesRead = new BitSet();
+    private int passesToCome;
+    private int pagesSeen;
+    private boolean soughtIndex;
+    private @Nullable OffsetIndex offsetIndex;
+    private boolean soughtDictionary;
+    private @Nullable LeafVector dictionary;
+
+    Chunk(ScanContext context, SchemaNode node, ChunkMetadata metadata, int rowCount) {
+        this.context = context;
+        this.node = node;
+        this.metadata = metadata;
+        this.rowCount = rowCount;
+    }
+
+    /** Announces a pass. While another is still to come, decompressed pages are kept for it. */
+    void expectPass() {
+        passesToCome++;
+    }
+
+    /** Starts a pass over the pages that hold the selected rows. */
+    PageCursor pages(RowSelection rows, int readAhead) {
+        passesToCome--;
+        OffsetIndex index = rows.isAll() ? null : offsetIndex();
+        return index == null
+                ? new SequentialPages(this, rows.isAll() ? readAhead : 0, readAhead)
+                : new IndexedPages(this, index, rows, readAhead);
+    }
+
+    @Nullable
+    OffsetIndex offsetIndex() {
+        ByteRange place = metadata.offsetIndex();
+        if (!soughtIndex && place != null) {
+            offsetIndex = OffsetIndex.parse(context.file.read(place), metadata.bytes(), rowCount);
+            sawPages(offsetIndex == null ? 0 : offsetIndex.pageCount());
+        }
+        soughtIndex = true;
+        return offsetIndex;
+    }
+
+    /** The offset index's place, if it is still to be fetched. */
+    Stream<ByteRange> pendingOffsetIndex() {
+        return soughtIndex ? Stream.empty() : Stream.ofNullable(metadata.offsetIndex());
+    }
+
+    /** The stored values of the dictionary page, or null if there is none. They must not be changed. */
+    @Nullable
+    LeafVector dictionary() {
+        if (!soughtDictionary) {
+            long start = metadata.bytes().start();
+            long end = offsetIndex == null ? start + ReadBuffer.HEADER_GUESS : offsetIndex.offset(0);
+            ReadBuffer buffer = new ReadBuffer(context.file);
+            offerDictionary(buffer.header(start, end), buffer, start, end);
+        }
+        return dictionary;
+    }
+
+    /** Takes the chunk's first page as its dictionary, if it is one and none has been read. */
+    void offerDictionary(PageHeader header, ReadBuffer buffer, long offset, long wantedEnd) {
+        if (!soughtDictionary && header.type() == PageHeader.Type.DICTIONARY) {
+            int at = buffer.fill(offset, header.storedSize(), wantedEnd);
+            byte[] bytes = new byte[header.uncompressedSize() + PageInput.PADDING];
+            context.decompressor.decompress(metadata.codec(), header, buffer.bytes(), at + header.length(), bytes);
+            dictionary = PlainDecoders.readAll(
+                    node, new PageInput(bytes, 0, header.uncompressedSize()), header.valueCount());
+        }
+        soughtDictionary = true;
+    }
+
+    boolean hasFetchedPages() {
+        return soughtDictionary || !pagesRead.isEmpty();
+    }
+
+    /** The decoder of a page's values in their stored form. */
+    ValueDecoder values(PageContent page) {
+        if (!page.usesDictionary()) {
+            return page.directValues(context.scratch);
+        }
+        return page.dictionaryValues(requireDictionary(), context.scratch);
+    }
+
+    LeafVector requireDictionary() {
+        LeafVector values = dictionary();
+        if (values == null) {
+            throw new FormatException("a page refers to a dictionary that is missing");
+        }
+        return values;
+    }
+
+    @Nullable
+    Page cached(long offset) {
+        return cache.isEmpty() ? null : cache.get(offset);
+    }
+
+    /** Decompresses a data page, into {@code reusable} if that is large enough and the page is not to be kept. */
+    Page decompress(int ordinal, long offset, PageHeader header, byte[] stored, int at, byte[] reusable) {
+        int size = header.uncompressedSize() + PageInput.PADDING;
+        boolean keep = passesToCome > 0 && context.reserveCache(size);
+        byte[] bytes = keep ? new byte[size] : reusable.length >= size ? reusable : new byte[size + size / 16];
+        context.decompressor.decompress(metadata.codec(), header, stored, at + header.length(), bytes);
+        Page page = new Page(header, bytes);
+        if (keep) {
+            cache.put(offset, page);
+        }
+        pagesRead.set(ordinal);
+        sawPages(ordinal + 1);
+        return page;
+    }
+
+    void sawPages(int count) {
+        pagesSeen = Math.max(pagesSeen, count);
+    }
+
+    void countPages() {
+        context.counts.add(ScanCounts.Kind.PAGES_READ, pagesRead.cardinality());
+        context.counts.add(ScanCounts.Kind.PAGES_SKIPPED, pagesSeen - pagesRead.cardinality());
+    }
+
+    boolean hasReadDataPages() {
+        return !pagesRead.isEmpty();
+    }
+}

@@ -1,0 +1,106 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.ColumnIndex;
+import io.flinklake.parquet.format.OffsetIndex;
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.predicate.Bounds;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Zone;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the statistics of a chunk that is in no list, and of its pages, into bounds of the declared type. */
+final class ChunkStatistics {
+    private ChunkStatistics() {}
+
+    static boolean mayHoldNull(Chunk chunk, Leaf leaf) {
+        return nullCount(chunk, leaf) != 0;
+    }
+
+    static Zone.Column of(ColumnPlan plan, Chunks chunks) {
+        if (plan instanceof ColumnPlan.Primitive stored) {
+            Chunk chunk = chunks.of(stored.leaf());
+            return new Zone.Column(bounds(chunk, stored.leaf()), nullCount(chunk, stored.leaf()));
+        }
+        return plan instanceof ColumnPlan.Constant constant && constant.parent() == null
+                ? Zone.Column.constant(constant.value(), chunks.rowCount())
+                : Zone.Column.UNKNOWN;
+    }
+
+    private static long nullCount(Chunk chunk, Leaf leaf) {
+        return leaf.mayHoldNull() ? chunk.metadata.statistics().nullCount() : 0;
+    }
+
+    private static Bounds bounds(Chunk chunk, Leaf leaf) {
+        if (holdsOnlyNulls(chunk, leaf)) {
+            return Bounds.ONLY_NULLS;
+        }
+        LeafVector ends = ends(chunk, leaf);
+        return Bounds.stored(
+                leaf.type(),
+                ends == null ? null : ends.key(0),
+                ends == null ? null : ends.key(1),
+                mayHoldNull(chunk, leaf));
+    }
+
+    /** The summary of the whole chunk, or null unless its statistics give that exactly. */
+    static @Nullable ColumnSummary summary(Chunk chunk, Leaf leaf) {
+        if (holdsOnlyNulls(chunk, leaf)) {
+            return new ColumnSummary(0, null, null);
+        }
+        long nulls = nullCount(chunk, leaf);
+        Bounds bounds = bounds(chunk, leaf);
+        boolean exact = chunk.metadata.statistics().exact()
+                && bounds.lower() != null
+                && !bounds.mayHoldNan()
+                && nulls >= 0
+                && nulls < chunk.rowCount;
+        return exact ? new ColumnSummary(chunk.rowCount - nulls, bounds.lower(), bounds.upper()) : null;
+    }
+
+    /** Each page's bounds, or no bounds at all if the chunk has no usable column index. */
+    static List<Bounds> pageBounds(Chunk chunk, Leaf leaf) {
+        ByteRange place = chunk.metadata.columnIndex();
+        OffsetIndex pages = place == null ? null : chunk.offsetIndex();
+        if (place == null || pages == null || pages.pageCount() == 1) {
+            return List.of();
+        }
+        ColumnIndex index = new ColumnIndex(chunk.context.file.read(place));
+        if (!index.describes(pages)) {
+            return List.of();
+        }
+        List<byte[]> stored = new ArrayList<>();
+        for (int page = 0; page < pages.pageCount(); page++) {
+            if (!index.isMarkedNull(page)) {
+                stored.add(index.min(page));
+                stored.add(index.max(page));
+            }
+        }
+        LeafVector ends = chunk.metadata.hasOrderedBounds() ? leaf.bounds(stored) : null;
+        List<Bounds> bounds = new ArrayList<>();
+        int next = 0;
+        for (int page = 0; page < pages.pageCount(); page++) {
+            long nulls = leaf.mayHoldNull() ? index.nullCount(page) : 0;
+            if (index.isMarkedNull(page)) {
+                bounds.add(nulls == pages.endRow(page) - pages.firstRow(page) ? Bounds.ONLY_NULLS : Bounds.UNKNOWN);
+            } else {
+                Key min = ends == null ? null : ends.key(next++);
+                Key max = ends == null ? null : ends.key(next++);
+                bounds.add(Bounds.stored(leaf.type(), min, max, nulls != 0));
+            }
+        }
+        return bounds;
+    }
+
+    private static boolean holdsOnlyNulls(Chunk chunk, Leaf leaf) {
+        return nullCount(chunk, leaf) == chunk.rowCount;
+    }
+
+    private static @Nullable LeafVector ends(Chunk chunk, Leaf leaf) {
+        Key min = chunk.metadata.statistics().min();
+        Key max = chunk.metadata.statistics().max();
+        return min == null || max == null ? null : leaf.bounds(List.of(min.asBytes(), max.asBytes()));
+    }
+}

@@ -1,0 +1,79 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.Footer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The chunks of one row group that a scan touches. Others are never parsed. */
+final class Chunks {
+    private static final int READ_AHEAD_IN_ALL = 16 << 20;
+    private static final int MIN_READ_AHEAD = 16 << 10;
+    private static final int MAX_READ_AHEAD = 256 << 10;
+
+    final ScanContext context;
+    private final Footer footer;
+    private final Footer.RowGroup group;
+    private final Map<Integer, Chunk> opened = new HashMap<>();
+
+    Chunks(ScanContext context, Footer footer, Footer.RowGroup group) {
+        this.context = context;
+        this.footer = footer;
+        this.group = group;
+    }
+
+    /** How far each of this many readers at once may read ahead. */
+    static int readAhead(int readers) {
+        return Math.max(MIN_READ_AHEAD, Math.min(MAX_READ_AHEAD, READ_AHEAD_IN_ALL / Math.max(1, readers)));
+    }
+
+    long firstRow() {
+        return group.firstRow();
+    }
+
+    int rowCount() {
+        return group.rowCount();
+    }
+
+    Chunk of(Leaf leaf) {
+        return opened.computeIfAbsent(
+                leaf.node().column(),
+                column -> new Chunk(
+                        context,
+                        leaf.node(),
+                        context.naming(leaf.name(), () -> footer.chunk(group, leaf.node())),
+                        group.rowCount()));
+    }
+
+    /** Tells a chunk that a filter will read that it is wanted afterwards too. */
+    void expectPassIfOpen(Leaf leaf) {
+        Chunk chunk = opened.get(leaf.node().column());
+        if (chunk != null) {
+            chunk.expectPass();
+        }
+    }
+
+    /** Merges the reads of neighbouring columns: of small chunks if all rows are wanted, else of offset indexes. */
+    void fetchNeighbours(List<Leaf> leaves, RowSelection rows) {
+        int readAhead = readAhead(leaves.size());
+        Stream<Chunk> chunks = leaves.stream().map(this::of);
+        Stream<ByteRange> ranges = rows.isAll()
+                ? chunks.filter(chunk -> !chunk.hasFetchedPages())
+                        .map(chunk -> chunk.metadata.bytes())
+                        .filter(range -> range.length() <= readAhead)
+                : chunks.flatMap(Chunk::pendingOffsetIndex);
+        context.file.fetchNeighbours(ranges.toList());
+    }
+
+    /** A row group counts as read if a data page of it was. */
+    void count() {
+        if (opened.values().stream().anyMatch(Chunk::hasReadDataPages)) {
+            context.counts.add(ScanCounts.Kind.ROW_GROUPS_READ, 1);
+            opened.values().forEach(Chunk::countPages);
+        } else {
+            context.counts.add(ScanCounts.Kind.ROW_GROUPS_SKIPPED, 1);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.FormatException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Reads a file for a scan: counts the bytes, and can fetch neighbouring ranges ahead in one read. */
+final class FileBytes {
+    private static final int MAX_MERGED_BYTES = 4 << 20;
+
+    private final ByteSource source;
+    private final ScanCounts counts;
+    private final TreeMap<Long, byte[]> fetched = new TreeMap<>();
+
+    FileBytes(ByteSource source, ScanCounts counts) {
+        this.source = source;
+        this.counts = counts;
+    }
+
+    String name() {
+        return source.name();
+    }
+
+    long length() {
+        return source.length();
+    }
+
+    byte[] read(ByteRange range) {
+        checkInside(range.start(), range.length());
+        byte[] bytes = new byte[Math.toIntExact(range.length())];
+        read(range.start(), bytes, 0, bytes.length);
+        return bytes;
+    }
+
+    void read(long offset, byte[] into, int at, int length) {
+        checkInside(offset, length);
+        Map.Entry<Long, byte[]> held = fetched.floorEntry(offset);
+        if (held != null && offset + length <= held.getKey() + held.getValue().length) {
+            System.arraycopy(held.getValue(), (int) (offset - held.getKey()), into, at, length);
+            return;
+        }
+        try {
+            source.readFully(offset, into, at, length);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        counts.add(ScanCounts.Kind.BYTES_READ, length);
+    }
+
+    /** Of ranges that will all be read, fetches those that touch each other. They are held until {@link #release}. */
+    void fetchNeighbours(List<ByteRange> ranges) {
+        List<ByteRange> sorted = ranges.stream()
+                .distinct()
+                .sorted(Comparator.comparingLong(ByteRange::start))
+                .toList();
+        for (int first = 0, next; first < sorted.size(); first = next) {
+            long start = sorted.get(first).start();
+            long end = sorted.get(first).end();
+            for (next = first + 1; next < sorted.size(); next++) {
+                ByteRange range = sorted.get(next);
+                if (range.start() != end || range.end() - start > MAX_MERGED_BYTES) {
+                    break;
+                }
+                end = range.end();
+            }
+            if (next - first > 1) {
+                fetched.put(start, read(new ByteRange(start, end)));
+            }
+        }
+    }
+
+    void release() {
+        fetched.clear();
+    }
+
+    void checkInside(long offset, long length) {
+        FormatException.check(
+                offset >= 0 && length >= 0 && length <= source.length() - offset,
+                "the metadata points past the end of the file");
+    }
+}

@@ -1,0 +1,147 @@
+package io.flinklake.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.Footer;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One pass over the rows of a file that are in scope and pass a filter, row group by row group. */
+public final class FileScan implements AutoCloseable {
+    private final ScanContext context;
+    private final Footer footer;
+    private final ColumnBinder binder;
+    private final List<ColumnRef> columns;
+    private final Filter filter;
+    private final RowScope scope;
+    private final Iterator<Footer.RowGroup> groups;
+    private final Map<Filter.In, KeyMatcher> matchers = new IdentityHashMap<>();
+    private @Nullable Chunks chunks;
+    private RowSelection selection = RowSelection.none(0);
+    private @Nullable BatchReader reader;
+
+    FileScan(
+            ScanContext context,
+            Footer footer,
+            ColumnBinder binder,
+            List<ColumnRef> columns,
+            Filter filter,
+            RowScope scope) {
+        this.context = context;
+        this.footer = footer;
+        this.binder = binder;
+        this.columns = columns;
+        this.filter = filter;
+        this.scope = scope;
+        this.groups = footer.rowGroups().iterator();
+        // A column of the wrong type is refused even if no row of it would be read.
+        columns.forEach(binder::plan);
+        filter.leaves().forEach(in -> binder.plan(in.column()));
+    }
+
+    /** The next batch, or null at the end. */
+    public @Nullable Batch next() {
+        Batch batch = nextInRowGroup();
+        while (batch == null && nextRowGroup()) {
+            batch = nextInRowGroup();
+        }
+        return batch;
+    }
+
+    /** Moves to the next row group in which a row is selected. Only its filter columns have then been read. */
+    public boolean nextRowGroup() {
+        leaveRowGroup();
+        try {
+            while (chunks == null && groups.hasNext()) {
+                enter(groups.next());
+            }
+        } catch (RuntimeException e) {
+            throw ParquetException.of(context.file.name(), null, e);
+        }
+        return chunks != null;
+    }
+
+    /** How many rows the current row group yields in all. */
+    public int selectedRows() {
+        return selection.count();
+    }
+
+    /** The position just past the current row group. */
+    public long endOfRowGroup() {
+        return requireNonNull(chunks).firstRow() + selection.size();
+    }
+
+    /** A column's summary over the current row group's selected rows, if metadata gives it exactly; else null. */
+    public @Nullable ColumnSummary exactSummary(ColumnRef column) {
+        ColumnPlan plan = binder.plan(column);
+        ColumnSummary summary = null;
+        if (plan instanceof ColumnPlan.Constant constant && constant.parent() == null) {
+            Key value = constant.value();
+            summary = new ColumnSummary(value == null ? 0 : selection.count(), value, value);
+        } else if (plan instanceof ColumnPlan.Primitive stored && selection.isAll()) {
+            summary = ChunkStatistics.summary(requireNonNull(chunks).of(stored.leaf()), stored.leaf());
+        }
+        return summary;
+    }
+
+    /** The next batch of the current row group, or null at its end. */
+    public @Nullable Batch nextInRowGroup() {
+        if (chunks == null) {
+            return null;
+        }
+        try {
+            if (reader == null) {
+                reader = new BatchReader(chunks, binder, columns, selection);
+            }
+            return reader.next();
+        } catch (RuntimeException e) {
+            throw ParquetException.of(context.file.name(), null, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        leaveRowGroup();
+        context.close();
+    }
+
+    private void enter(Footer.RowGroup group) {
+        if (!scope.split().equals(ByteRange.WHOLE_FILE) && !scope.split().contains(footer.start(group))) {
+            return;
+        }
+        context.startRowGroup();
+        Chunks entered = new Chunks(context, footer, group);
+        chunks = entered;
+        RowGroupFilter tests = new RowGroupFilter(entered, binder, in -> matchers.computeIfAbsent(in, KeyMatcher::new));
+        Filter left = scope.mayInclude(group) ? tests.afterStatistics(filter) : Filter.NONE;
+        if (!left.equals(Filter.NONE)) {
+            left.leaves()
+                    .flatMap(in -> binder.plan(in.column()).leaves())
+                    .forEach(leaf -> entered.of(leaf).expectPass());
+            columns.stream()
+                    .flatMap(column -> binder.plan(column).leaves().distinct())
+                    .forEach(entered::expectPassIfOpen);
+            selection = scope.in(group);
+            selection = selection.isEmpty() ? selection : tests.select(left, selection);
+        }
+        if (selection.isEmpty()) {
+            leaveRowGroup();
+        }
+    }
+
+    private void leaveRowGroup() {
+        if (chunks != null) {
+            chunks.count();
+        }
+        chunks = null;
+        reader = null;
+        selection = RowSelection.none(0);
+    }
+}

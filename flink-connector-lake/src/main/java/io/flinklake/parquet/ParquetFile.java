@@ -1,0 +1,136 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.convert.ValueException;
+import io.flinklake.parquet.decode.PageInput;
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.Footer;
+import io.flinklake.parquet.format.FormatException;
+import io.flinklake.parquet.format.SchemaNode;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Zone;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * An open Parquet file. A scan of it returns exactly the rows that are in scope and pass the filter; statistics,
+ * indexes and bitmaps only change how little is read to find them.
+ */
+public final class ParquetFile implements AutoCloseable {
+    private static final int TAIL_GUESS = 8 << 10;
+    private static final int MAGIC_BYTES = 4;
+    private static final int TRAILER_BYTES = Integer.BYTES + MAGIC_BYTES;
+
+    private final ByteSource source;
+    private final ScanCounts counts;
+    private final Footer footer;
+
+    private ParquetFile(ByteSource source, ScanCounts counts, Footer footer) {
+        this.source = source;
+        this.counts = counts;
+        this.footer = footer;
+    }
+
+    /** Reads the footer. The file takes the source over, and closes it even if this fails. */
+    public static ParquetFile open(ByteSource source, ScanCounts counts) {
+        try {
+            return new ParquetFile(source, counts, new Footer(readFooter(new FileBytes(source, counts))));
+        } catch (RuntimeException e) {
+            ParquetException failure = ParquetException.of(source.name(), null, e);
+            try {
+                source.close();
+            } catch (IOException alsoFailed) {
+                failure.addSuppressed(alsoFailed);
+            }
+            throw failure;
+        }
+    }
+
+    public String name() {
+        return source.name();
+    }
+
+    /** What the footer says of some primitive columns in each row group. */
+    public List<Zone> zones(Field table, List<ColumnRef> columns) {
+        ColumnBinder binder = binder(table);
+        List<Zone> zones = new ArrayList<>();
+        try (ScanContext context = new ScanContext(source, counts)) {
+            for (Footer.RowGroup group : footer.rowGroups()) {
+                Chunks chunks = new Chunks(context, footer, group);
+                Map<ColumnRef, Zone.Column> known = new HashMap<>();
+                columns.forEach(column -> known.put(column, ChunkStatistics.of(binder.plan(column), chunks)));
+                zones.add(new Zone(group.rowCount(), known));
+            }
+        }
+        return zones;
+    }
+
+    /** The offset at which each row group starts; see {@link RowScope#split}. */
+    public List<Long> rowGroupStarts() {
+        return ParquetException.naming(
+                name(),
+                null,
+                () -> footer.rowGroups().stream().map(footer::start).toList());
+    }
+
+    /** Checks that the table's fields can be read from this file, and returns the dotted names of those it lacks. */
+    public Set<String> missingFields(Field table) {
+        ColumnBinder binder = binder(table);
+        for (int i = 0; i < table.children().size(); i++) {
+            binder.plan(ColumnRef.of((RowType) table.type(), i));
+        }
+        return binder.missing();
+    }
+
+    /** The names of the file's top-level columns. */
+    public List<String> columnNames() {
+        return footer.schema().children().stream().map(SchemaNode::name).toList();
+    }
+
+    /** @param table a ROW whose fields the columns and the filter refer to */
+    public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope) {
+        return new FileScan(new ScanContext(source, counts), footer, binder(table), columns, filter, scope);
+    }
+
+    @Override
+    public void close() {
+        try {
+            source.close();
+        } catch (IOException e) {
+            throw ParquetException.of(name(), null, new UncheckedIOException(e));
+        }
+    }
+
+    private ColumnBinder binder(Field table) {
+        return new ColumnBinder(name(), footer.schema(), table);
+    }
+
+    private static byte[] readFooter(FileBytes file) {
+        long length = file.length();
+        String notParquet = "it is cut short, or is no Parquet file (it does not end in PAR1)";
+        FormatException.check(length >= MAGIC_BYTES + TRAILER_BYTES, notParquet);
+        byte[] tail = file.read(new ByteRange(Math.max(0, length - TAIL_GUESS), length));
+        String magic = new String(tail, tail.length - MAGIC_BYTES, MAGIC_BYTES, StandardCharsets.ISO_8859_1);
+        if (magic.equals("PARE")) {
+            throw new ValueException("it is encrypted, which is not supported. Write it without encryption");
+        }
+        FormatException.check(magic.equals("PAR1"), notParquet);
+        int size = PageInput.intAt(tail, tail.length - TRAILER_BYTES);
+        FormatException.check(
+                size > 0 && size <= length - MAGIC_BYTES - TRAILER_BYTES, "the footer is longer than the file");
+        byte[] footer = new byte[size];
+        int inTail = Math.min(size, tail.length - TRAILER_BYTES);
+        System.arraycopy(tail, tail.length - TRAILER_BYTES - inTail, footer, size - inTail, inTail);
+        if (inTail < size) {
+            file.read(length - TRAILER_BYTES - size, footer, 0, size - inTail);
+        }
+        return footer;
+    }
+}

@@ -1,0 +1,67 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.decode.PageInput;
+import io.flinklake.parquet.format.FormatException;
+import io.flinklake.parquet.format.PageHeader;
+
+/** A window on a file that moves forward, and fetches no byte twice while it does. */
+final class ReadBuffer {
+    /** Enough for a page header without long statistics. */
+    static final int HEADER_GUESS = 96;
+
+    private final FileBytes file;
+    private byte[] bytes = {};
+    private long start;
+    private int length;
+
+    ReadBuffer(FileBytes file) {
+        this.file = file;
+    }
+
+    /** The array into which {@link #fill} points. */
+    byte[] bytes() {
+        return bytes;
+    }
+
+    boolean holds(long offset, int needed) {
+        return offset >= start && offset + needed <= start + length;
+    }
+
+    /**
+     * Makes {@code needed} bytes from {@code offset} available and returns their index. If that takes a read, it goes
+     * on to {@code wantedEnd}.
+     */
+    int fill(long offset, int needed, long wantedEnd) {
+        if (holds(offset, needed)) {
+            return (int) (offset - start);
+        }
+        file.checkInside(offset, needed);
+        int size = (int) Math.max(needed, Math.min(wantedEnd, file.length()) - offset);
+        int kept = holds(offset, 1) ? (int) (start + length - offset) : 0;
+        byte[] target = bytes.length >= size + PageInput.PADDING ? bytes : new byte[size + PageInput.PADDING];
+        System.arraycopy(bytes, length - kept, target, 0, kept);
+        bytes = target;
+        length = 0;
+        file.read(offset + kept, bytes, kept, size - kept);
+        start = offset;
+        length = size;
+        return 0;
+    }
+
+    /** Parses the header at {@code offset}, whose length is not known until then. */
+    PageHeader header(long offset, long wantedEnd) {
+        int needed = 1;
+        while (true) {
+            int at = fill(offset, needed, wantedEnd);
+            try {
+                return new PageHeader(bytes, at, length);
+            } catch (FormatException.Truncated e) {
+                long left = file.length() - offset;
+                if (length - at >= left) {
+                    throw e;
+                }
+                needed = (int) Math.min(Math.min(left, Integer.MAX_VALUE - 64), 2L * (length - at) + HEADER_GUESS);
+            }
+        }
+    }
+}

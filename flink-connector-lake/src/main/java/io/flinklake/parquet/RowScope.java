@@ -1,0 +1,47 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.format.Footer;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The rows of a file that a scan may return at all. Positions count from the file's first row.
+ *
+ * @param split only row groups that start in these bytes
+ * @param firstRow only rows from this position on
+ * @param selected only these positions; null for all
+ * @param deleted none of these positions; null for none
+ */
+public record RowScope(
+        ByteRange split,
+        long firstRow,
+        @Nullable RoaringBitmap selected,
+        @Nullable RoaringBitmap deleted) {
+    public static final RowScope WHOLE_FILE = new RowScope(ByteRange.WHOLE_FILE, 0, null, null);
+
+    public RowScope selecting(RoaringBitmap positions) {
+        return new RowScope(
+                split, firstRow, selected == null ? positions : RoaringBitmap.and(selected, positions), deleted);
+    }
+
+    RowSelection in(Footer.RowGroup group) {
+        int size = group.rowCount();
+        RowSelection.Builder fromFirst = new RowSelection.Builder(size);
+        fromFirst.addRange((int) Math.min(size, Math.max(0, firstRow - group.firstRow())), size);
+        RowSelection rows = fromFirst.build();
+        if (selected != null) {
+            rows = rows.and(RowSelection.of(selected, group.firstRow(), size));
+        }
+        return deleted == null ? rows : rows.andNot(RowSelection.of(deleted, group.firstRow(), size));
+    }
+
+    /** A quick test that spares most row groups of a narrow selection any further work. */
+    boolean mayInclude(Footer.RowGroup group) {
+        long end = group.firstRow() + group.rowCount();
+        return firstRow < end
+                && (selected == null
+                        || (group.firstRow() < RowSelection.MAX_POSITIONS
+                                && selected.intersects(group.firstRow(), Math.min(end, RowSelection.MAX_POSITIONS))));
+    }
+}

@@ -1,0 +1,47 @@
+package io.flinklake.parquet.convert;
+
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.predicate.Key;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a column's stored values into the {@link Keys keys} of a SQL type. Values, dictionaries and bounds all pass
+ * through it. It never reverses the order of two values, so converted bounds still bound the converted values.
+ */
+public interface Conversion {
+    Conversion IDENTITY = new Conversion() {
+        @Override
+        public LeafVector apply(LeafVector stored) {
+            return stored;
+        }
+
+        @Override
+        public Key invert(Key key) {
+            return key;
+        }
+    };
+
+    /** May change a vector of longs in place. Throws {@link ValueException} for a value that the type cannot hold. */
+    LeafVector apply(LeafVector stored);
+
+    /** The one stored value that could convert to the key; null if several could, or that is not known. */
+    default @Nullable Key invert(Key key) {
+        return null;
+    }
+
+    default Conversion then(Conversion next) {
+        Conversion first = this;
+        return new Conversion() {
+            @Override
+            public LeafVector apply(LeafVector stored) {
+                return next.apply(first.apply(stored));
+            }
+
+            @Override
+            public @Nullable Key invert(Key key) {
+                Key between = next.invert(key);
+                return between == null ? null : first.invert(between);
+            }
+        };
+    }
+}

@@ -1,0 +1,108 @@
+package io.flinklake.parquet.format;
+
+import static io.flinklake.parquet.format.ThriftReader.END;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+
+/** A file's metadata. Of each column chunk it notes only the place, and parses the chunk when asked for it. */
+public final class Footer {
+    /** A row group. Rows are counted from these, since some writers leave the file's own count at 0. */
+    public record RowGroup(int ordinal, long firstRow, int rowCount) {}
+
+    private final byte[] bytes;
+    private final List<RowGroup> rowGroups = new ArrayList<>();
+    private final List<int[]> chunkPlaces = new ArrayList<>();
+    private final BitSet orderedColumns = new BitSet();
+    private final SchemaNode schema;
+    private final WriterFaults faults;
+
+    public Footer(byte[] bytes) {
+        this.bytes = bytes;
+        ThriftReader in = new ThriftReader(bytes, 0, bytes.length);
+        SchemaNode root = null;
+        String createdBy = "";
+        for (int id = in.field(0); id != END; id = in.field(id)) {
+            switch (id) {
+                case 2 -> root = SchemaParser.parse(in);
+                case 4 -> parseRowGroups(in);
+                case 6 -> createdBy = in.string();
+                case 7 -> parseColumnOrders(in);
+                default -> in.skip();
+            }
+        }
+        if (root == null) {
+            throw new FormatException("the footer has no schema");
+        }
+        long columns = root.leaves().count();
+        for (int[] places : chunkPlaces) {
+            FormatException.check(places.length == columns, "a row group does not have the schema's columns");
+        }
+        this.schema = root;
+        this.faults = WriterFaults.of(createdBy);
+    }
+
+    public SchemaNode schema() {
+        return schema;
+    }
+
+    public List<RowGroup> rowGroups() {
+        return Collections.unmodifiableList(rowGroups);
+    }
+
+    public ChunkMetadata chunk(RowGroup group, SchemaNode leaf) {
+        return parseChunk(group, leaf.column()).metadata(leaf, orderedColumns.get(leaf.column()), faults);
+    }
+
+    /** The offset of a row group's first column, which decides the split that it belongs to. */
+    public long start(RowGroup group) {
+        return chunkPlaces.get(group.ordinal()).length == 0
+                ? 0
+                : parseChunk(group, 0).start();
+    }
+
+    private ChunkParser parseChunk(RowGroup group, int column) {
+        return new ChunkParser(new ThriftReader(bytes, chunkPlaces.get(group.ordinal())[column], bytes.length));
+    }
+
+    private void parseRowGroups(ThriftReader in) {
+        long firstRow = 0;
+        for (int left = in.list(); left > 0; left--) {
+            int[] places = {};
+            long rows = -1;
+            for (int id = in.field(0); id != END; id = in.field(id)) {
+                switch (id) {
+                    case 1 -> places = placesOfStructs(in);
+                    case 3 -> rows = in.i64();
+                    default -> in.skip();
+                }
+            }
+            FormatException.check(rows >= 0 && rows < Integer.MAX_VALUE - 64, "a row group has an invalid row count");
+            if (rows > 0) {
+                rowGroups.add(new RowGroup(rowGroups.size(), firstRow, (int) rows));
+                chunkPlaces.add(places);
+                firstRow += rows;
+            }
+        }
+    }
+
+    private static int[] placesOfStructs(ThriftReader in) {
+        int[] places = new int[in.list()];
+        for (int i = 0; i < places.length; i++) {
+            places[i] = in.position();
+            in.skipStruct();
+        }
+        return places;
+    }
+
+    private void parseColumnOrders(ThriftReader in) {
+        int columns = in.list();
+        for (int column = 0; column < columns; column++) {
+            // 1 is the type's own order; 2 is IEEE 754's total order, which agrees with it between numbers.
+            int order = in.union();
+            orderedColumns.set(column, order == 1 || order == 2);
+        }
+    }
+}

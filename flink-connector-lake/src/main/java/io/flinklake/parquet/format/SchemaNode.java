@@ -1,0 +1,62 @@
+package io.flinklake.parquet.format;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A field of a file's schema.
+ *
+ * @param id the field id, or {@link #NO_ID}
+ * @param physical null for a group
+ * @param width the bytes of one stored value; 0 where that varies, and for booleans
+ * @param column a leaf's position among all leaves; -1 for a group
+ */
+public record SchemaNode(
+        String name,
+        int id,
+        boolean repeated,
+        Levels levels,
+        @Nullable PhysicalType physical,
+        int width,
+        Annotation annotation,
+        int column,
+        List<SchemaNode> children) {
+    public static final int NO_ID = Integer.MIN_VALUE;
+
+    /**
+     * Where a field stands in Parquet's level encoding.
+     *
+     * @param definition the level from which the field is present
+     * @param repetition the number of repeated fields on the way to it, itself included
+     * @param slot the definition level from which the innermost of those has an element; 0 if there is none
+     */
+    public record Levels(int definition, int repetition, int slot) {
+        public static final Levels ROOT = new Levels(0, 0, 0);
+    }
+
+    public boolean isLeaf() {
+        return physical != null;
+    }
+
+    /** The storage type of a leaf. */
+    public PhysicalType type() {
+        return requireNonNull(physical);
+    }
+
+    public Annotation.Kind kind() {
+        return annotation.kind();
+    }
+
+    public Stream<SchemaNode> leaves() {
+        return isLeaf() ? Stream.of(this) : children.stream().flatMap(SchemaNode::leaves);
+    }
+
+    /** The type, for messages. */
+    public String describe() {
+        String stored = (repeated ? "repeated " : "") + (isLeaf() ? type().toString() : "group");
+        return kind() == Annotation.Kind.NONE ? stored : annotation + " (" + stored + ")";
+    }
+}

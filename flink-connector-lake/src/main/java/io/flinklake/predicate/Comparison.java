@@ -1,0 +1,117 @@
+package io.flinklake.predicate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.jspecify.annotations.Nullable;
+
+/** Compares a column with a literal that need not be of the column's type, nor fit in it. */
+public enum Comparison {
+    EQUAL,
+    LESS,
+    GREATER;
+
+    /**
+     * The condition {@code column <this> literal}; {@link Condition#OPAQUE} for a pair of types on which Flink's
+     * answer is not plain. The literal is of the Java class that Flink gives its type by default.
+     */
+    public Condition of(ColumnRef column, Object literal) {
+        LogicalType type = column.type();
+        if (type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
+            return literal instanceof Number number ? approximately(column, number.doubleValue()) : Condition.OPAQUE;
+        }
+        byte[] bytes = bytes(type, literal);
+        if (bytes != null) {
+            return select(column, ValueSet.atLeast(Key.of(bytes)), ValueSet.greaterThan(Key.of(bytes)));
+        }
+        BigDecimal number = number(type, literal);
+        if (number == null) {
+            return Condition.OPAQUE;
+        }
+        BigDecimal units = number.movePointRight(Keys.scale(type));
+        BigInteger floor = units.setScale(0, RoundingMode.FLOOR).toBigInteger();
+        Key key = Keys.ofUnits(type, floor);
+        if (key == null) {
+            ValueSet above = floor.signum() < 0 ? ValueSet.ALL : ValueSet.NONE;
+            return select(column, above, above);
+        }
+        boolean whole = units.compareTo(new BigDecimal(floor)) == 0;
+        return select(column, whole ? ValueSet.atLeast(key) : ValueSet.greaterThan(key), ValueSet.greaterThan(key));
+    }
+
+    private Condition select(ColumnRef column, ValueSet atLeast, ValueSet greater) {
+        return Condition.in(
+                column,
+                switch (this) {
+                    case EQUAL -> atLeast.intersect(greater.complement());
+                    case LESS -> atLeast.complement();
+                    case GREATER -> greater;
+                });
+    }
+
+    /**
+     * Flink compares floating-point numbers in three ways that disagree on NaN, on -0.0 and on how the literal is
+     * rounded: as primitives, by {@code Double.compare}, and by bits in a set. These filters pass what any of them
+     * would, and Flink decides.
+     */
+    private Condition approximately(ColumnRef column, double literal) {
+        if (!Double.isFinite(literal)) {
+            return Condition.OPAQUE;
+        }
+        long key = column.type().is(LogicalTypeRoot.FLOAT) ? Keys.ofFloat((float) literal) : Keys.ofDouble(literal);
+        // Two steps each way cover both zeros, and a decimal that Flink rounds twice.
+        ValueSet notLess = ValueSet.atLeast(Key.of(key - 2));
+        ValueSet notGreater = ValueSet.greaterThan(Key.of(key + 2)).complement();
+        ValueSet nan = ValueSet.of(requireNonNull(Keys.nan(column.type())));
+        return switch (this) {
+            case EQUAL -> inexact(column, notLess.intersect(notGreater), ValueSet.ALL);
+            case LESS -> inexact(column, notGreater, notLess);
+            case GREATER -> inexact(column, notLess, notGreater.union(nan));
+        };
+    }
+
+    private static Condition inexact(ColumnRef column, ValueSet whenTrue, ValueSet whenFalse) {
+        return new Condition(Filter.in(column, whenTrue), Filter.in(column, whenFalse), false);
+    }
+
+    private static byte @Nullable [] bytes(LogicalType type, Object literal) {
+        if (type.is(LogicalTypeFamily.CHARACTER_STRING) && literal instanceof String text) {
+            return text.getBytes(UTF_8);
+        }
+        return type.is(LogicalTypeFamily.BINARY_STRING) && literal instanceof byte[] bytes ? bytes : null;
+    }
+
+    /** An exact number as it is, a date in days, a time in seconds. */
+    private static @Nullable BigDecimal number(LogicalType type, Object literal) {
+        return switch (type.getTypeRoot()) {
+            case BOOLEAN -> literal instanceof Boolean truth ? BigDecimal.valueOf(truth ? 1 : 0) : null;
+            case TINYINT, SMALLINT, INTEGER, BIGINT, DECIMAL ->
+                literal instanceof Number && !(literal instanceof Float || literal instanceof Double)
+                        ? new BigDecimal(literal.toString())
+                        : null;
+            case DATE -> literal instanceof LocalDate date ? BigDecimal.valueOf(date.toEpochDay()) : null;
+            // Flink holds a time of day in milliseconds, a literal too.
+            case TIME_WITHOUT_TIME_ZONE ->
+                literal instanceof LocalTime time ? BigDecimal.valueOf(time.toNanoOfDay() / 1_000_000, 3) : null;
+            case TIMESTAMP_WITHOUT_TIME_ZONE ->
+                literal instanceof LocalDateTime time ? seconds(time.toInstant(ZoneOffset.UTC)) : null;
+            case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> literal instanceof Instant time ? seconds(time) : null;
+            default -> null;
+        };
+    }
+
+    private static BigDecimal seconds(Instant time) {
+        return BigDecimal.valueOf(time.getEpochSecond()).add(BigDecimal.valueOf(time.getNano(), 9));
+    }
+}

@@ -1,0 +1,45 @@
+package io.flinklake.predicate;
+
+import java.util.List;
+
+/**
+ * A SQL condition, with its three values: the rows for which it is TRUE, those for which it is FALSE, and the rest.
+ *
+ * @param exact if not, each filter may also pass rows that it should not, but fails none that it should pass
+ */
+public record Condition(Filter whenTrue, Filter whenFalse, boolean exact) {
+    public static final Condition TRUE = new Condition(Filter.ALL, Filter.NONE, true);
+    public static final Condition FALSE = TRUE.not();
+    public static final Condition NULL = new Condition(Filter.NONE, Filter.NONE, true);
+
+    /** A condition that we cannot look into. */
+    public static final Condition OPAQUE = new Condition(Filter.ALL, Filter.ALL, false);
+
+    public static Condition in(ColumnRef column, ValueSet values) {
+        return new Condition(Filter.in(column, values), Filter.in(column, values.complement()), true);
+    }
+
+    public static Condition isNull(ColumnRef column) {
+        return new Condition(Filter.isNull(column), Filter.isNull(column).negate(), true);
+    }
+
+    public static Condition and(List<Condition> parts) {
+        return new Condition(
+                Filter.and(parts.stream().map(Condition::whenTrue).toList()),
+                Filter.or(parts.stream().map(Condition::whenFalse).toList()),
+                parts.stream().allMatch(Condition::exact));
+    }
+
+    public static Condition or(List<Condition> parts) {
+        return and(parts.stream().map(Condition::not).toList()).not();
+    }
+
+    public Condition not() {
+        return new Condition(whenFalse, whenTrue, exact);
+    }
+
+    /** SQL's {@code IS TRUE}. */
+    public Condition isTrue() {
+        return new Condition(whenTrue, exact ? whenTrue.negate() : Filter.ALL, exact);
+    }
+}

@@ -1,0 +1,102 @@
+package io.flinklake.predicate;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A test that each row passes or fails. It has no third value and no NOT: {@link Condition} resolves both, and each
+ * leaf says outright whether NULL passes.
+ */
+public sealed interface Filter extends Serializable {
+    Filter ALL = new And(List.of());
+    Filter NONE = new Or(List.of());
+
+    /** Passes the rows whose column holds one of the values, or NULL if {@code matchesNull}. */
+    record In(ColumnRef column, ValueSet values, boolean matchesNull) implements Filter {
+        public boolean matches(@Nullable Key value) {
+            return value == null ? matchesNull : values.contains(value);
+        }
+
+        public Verdict verdict(Bounds bounds) {
+            if (!bounds.mayHoldValue()) {
+                return Verdict.of(matchesNull);
+            }
+            Verdict verdict = values.verdict(bounds.lower(), bounds.upper());
+            Key nan = bounds.mayHoldNan() ? Keys.nan(column.type()) : null;
+            if (nan != null) {
+                verdict = verdict.together(Verdict.of(values.contains(nan)));
+            }
+            return bounds.mayHoldNull() ? verdict.together(Verdict.of(matchesNull)) : verdict;
+        }
+    }
+
+    record And(List<Filter> parts) implements Filter {}
+
+    record Or(List<Filter> parts) implements Filter {}
+
+    static Filter in(ColumnRef column, ValueSet values) {
+        return Junctions.leaf(column, values, false);
+    }
+
+    static Filter isNull(ColumnRef column) {
+        return Junctions.leaf(column, ValueSet.NONE, true);
+    }
+
+    /** Flattens, drops constants, and merges the tests of one column into one. */
+    static Filter and(List<Filter> parts) {
+        return or(parts.stream().map(Filter::negate).toList()).negate();
+    }
+
+    /** Flattens, drops constants, and merges the tests of one column into one. */
+    static Filter or(List<Filter> parts) {
+        return Junctions.or(parts);
+    }
+
+    /** Passes just the rows that this filter fails. */
+    default Filter negate() {
+        if (this instanceof In in) {
+            return new In(in.column(), in.values().complement(), !in.matchesNull());
+        }
+        List<Filter> negated = parts().stream().map(Filter::negate).toList();
+        return this instanceof And ? new Or(negated) : new And(negated);
+    }
+
+    /** The operands of an AND or OR. */
+    default List<Filter> parts() {
+        return List.of();
+    }
+
+    default Stream<In> leaves() {
+        return this instanceof In in ? Stream.of(in) : parts().stream().flatMap(Filter::leaves);
+    }
+
+    /**
+     * What is left to test in a group of rows once the verdicts are known: {@link #NONE} if no row can match,
+     * {@link #ALL} if each must. A leaf is not asked about once the answer no longer depends on it.
+     */
+    default Filter residual(Function<In, Verdict> judge) {
+        if (this instanceof In in) {
+            return switch (judge.apply(in)) {
+                case CANNOT_MATCH -> NONE;
+                case MUST_MATCH -> ALL;
+                case MIGHT_MATCH -> this;
+            };
+        }
+        boolean isAnd = this instanceof And;
+        List<Filter> left = new ArrayList<>();
+        for (Filter part : parts()) {
+            Filter rest = part.residual(judge);
+            if (rest.equals(isAnd ? NONE : ALL)) {
+                return rest;
+            }
+            if (!rest.equals(isAnd ? ALL : NONE)) {
+                left.add(rest);
+            }
+        }
+        return left.size() == 1 ? left.get(0) : isAnd ? new And(List.copyOf(left)) : new Or(List.copyOf(left));
+    }
+}

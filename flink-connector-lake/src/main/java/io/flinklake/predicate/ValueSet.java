@@ -1,0 +1,158 @@
+package io.flinklake.predicate;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A set of keys, as the places on the key line at which membership flips.
+ *
+ * <pre>
+ * x &lt; 3 OR x = 7      startsInside, cuts 3 7 8      =====)-----[)------
+ * </pre>
+ *
+ * @param startsInside whether keys below the first cut belong to the set
+ * @param cuts ascending and distinct; a cut belongs to the stretch that it starts
+ */
+public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializable {
+    public static final ValueSet ALL = new ValueSet(true, List.of());
+    public static final ValueSet NONE = new ValueSet(false, List.of());
+
+    /** The keys from {@code from} up to but without {@code until}; null is unbounded. */
+    public record Range(@Nullable Key from, @Nullable Key until) {}
+
+    public ValueSet {
+        cuts = List.copyOf(cuts);
+    }
+
+    public static ValueSet atLeast(Key key) {
+        return new ValueSet(false, List.of(key));
+    }
+
+    public static ValueSet greaterThan(Key key) {
+        Key next = key.successor();
+        return next == null ? NONE : atLeast(next);
+    }
+
+    public static ValueSet of(Key key) {
+        return between(key, key);
+    }
+
+    /** Both ends are included. */
+    public static ValueSet between(Key lower, Key upper) {
+        return atLeast(lower).intersect(greaterThan(upper).complement());
+    }
+
+    public static ValueSet startingWith(byte[] prefix) {
+        int last = prefix.length - 1;
+        while (last >= 0 && prefix[last] == (byte) 0xff) {
+            last--;
+        }
+        if (last < 0) {
+            return atLeast(Key.of(prefix));
+        }
+        byte[] until = Arrays.copyOf(prefix, last + 1);
+        until[last]++;
+        return new ValueSet(false, List.of(Key.of(prefix), Key.of(until)));
+    }
+
+    /** Merges in halves, so that thousands of values cost n log n. */
+    public static ValueSet union(List<ValueSet> sets) {
+        int half = sets.size() / 2;
+        return switch (sets.size()) {
+            case 0 -> NONE;
+            case 1 -> sets.get(0);
+            default -> union(sets.subList(0, half)).union(union(sets.subList(half, sets.size())));
+        };
+    }
+
+    public ValueSet complement() {
+        return new ValueSet(!startsInside, cuts);
+    }
+
+    public ValueSet intersect(ValueSet other) {
+        return complement().union(other.complement()).complement();
+    }
+
+    public ValueSet union(ValueSet other) {
+        List<Key> merged = new ArrayList<>();
+        boolean inThis = startsInside;
+        boolean inOther = other.startsInside;
+        int i = 0;
+        int j = 0;
+        while (i < cuts.size() || j < other.cuts.size()) {
+            int order = i == cuts.size()
+                    ? 1
+                    : j == other.cuts.size() ? -1 : cuts.get(i).compareTo(other.cuts.get(j));
+            Key cut = order <= 0 ? cuts.get(i) : other.cuts.get(j);
+            boolean before = inThis || inOther;
+            if (order <= 0) {
+                inThis = !inThis;
+                i++;
+            }
+            if (order >= 0) {
+                inOther = !inOther;
+                j++;
+            }
+            if (before != (inThis || inOther)) {
+                merged.add(cut);
+            }
+        }
+        return new ValueSet(startsInside || other.startsInside, merged);
+    }
+
+    public boolean contains(Key key) {
+        return isInside(stretchOf(key));
+    }
+
+    /** How the keys from {@code lower} to {@code upper}, both included and null for unbounded, lie to this set. */
+    public Verdict verdict(@Nullable Key lower, @Nullable Key upper) {
+        int first = lower == null ? 0 : stretchOf(lower);
+        int last = upper == null ? cuts.size() : stretchOf(upper);
+        return first == last ? Verdict.of(isInside(first)) : Verdict.MIGHT_MATCH;
+    }
+
+    public List<Range> ranges() {
+        List<Range> ranges = new ArrayList<>();
+        for (int stretch = startsInside ? 0 : 1; stretch <= cuts.size(); stretch += 2) {
+            ranges.add(new Range(
+                    stretch == 0 ? null : cuts.get(stretch - 1), stretch == cuts.size() ? null : cuts.get(stretch)));
+        }
+        return ranges;
+    }
+
+    /** Every key of the set, or null if there are more than {@code limit}. */
+    public @Nullable List<Key> points(int limit) {
+        List<Key> points = new ArrayList<>();
+        for (Range range : ranges()) {
+            Key key = range.from();
+            Key until = range.until();
+            if (key == null || until == null) {
+                return null;
+            }
+            // A range of byte strings that is more than one point has no end of members.
+            if (key instanceof Key.OfBytes && !until.equals(key.successor())) {
+                return null;
+            }
+            for (; key != null && !key.equals(until); key = key.successor()) {
+                if (points.size() == limit) {
+                    return null;
+                }
+                points.add(key);
+            }
+        }
+        return points;
+    }
+
+    private int stretchOf(Key key) {
+        int found = Collections.binarySearch(cuts, key);
+        return found >= 0 ? found + 1 : -found - 1;
+    }
+
+    private boolean isInside(int stretch) {
+        return startsInside == (stretch % 2 == 0);
+    }
+}

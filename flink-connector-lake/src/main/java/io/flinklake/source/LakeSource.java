@@ -1,0 +1,55 @@
+package io.flinklake.source;
+
+import io.flinklake.store.scan.ScanTarget;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.table.data.RowData;
+
+/** A bounded, parallel scan of one snapshot or of plain Parquet files, split by row group. */
+public final class LakeSource implements Source<RowData, LakeSplit, PendingSplits> {
+    private static final long serialVersionUID = 1L;
+
+    private final ScanTarget target;
+    private final ScanSpec spec;
+
+    public LakeSource(ScanTarget target, ScanSpec spec) {
+        this.target = target;
+        this.spec = spec;
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return Boundedness.BOUNDED;
+    }
+
+    @Override
+    public SourceReader<RowData, LakeSplit> createReader(SourceReaderContext context) {
+        return new LakeSourceReader(context, target, spec);
+    }
+
+    @Override
+    public SplitEnumerator<LakeSplit, PendingSplits> createEnumerator(SplitEnumeratorContext<LakeSplit> context) {
+        return restoreEnumerator(context, PendingSplits.UNPLANNED);
+    }
+
+    @Override
+    public SplitEnumerator<LakeSplit, PendingSplits> restoreEnumerator(
+            SplitEnumeratorContext<LakeSplit> context, PendingSplits state) {
+        return new LakeEnumerator(context, target, spec.filter(), state);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<LakeSplit> getSplitSerializer() {
+        return new LakeSplitSerializer();
+    }
+
+    @Override
+    public SimpleVersionedSerializer<PendingSplits> getEnumeratorCheckpointSerializer() {
+        return new PendingSplits.Serializer();
+    }
+}

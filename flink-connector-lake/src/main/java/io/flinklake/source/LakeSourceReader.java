@@ -1,0 +1,79 @@
+package io.flinklake.source;
+
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.store.scan.ScanTarget;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.table.data.RowData;
+
+/** Emits decoded batches row by row. A checkpoint falls between two batches, and notes the position of the next. */
+final class LakeSourceReader
+        extends SingleThreadMultiplexSourceReaderBase<Rows, RowData, LakeSplit, LakeSourceReader.Progress> {
+
+    static final class Progress {
+        private final LakeSplit split;
+        private long nextRow;
+
+        private Progress(LakeSplit split) {
+            this.split = split;
+            this.nextRow = split.nextRow();
+        }
+    }
+
+    LakeSourceReader(SourceReaderContext context, ScanTarget target, ScanSpec spec) {
+        this(context, target, spec, new ScanCounts(), new AtomicLong(spec.limit()));
+    }
+
+    private LakeSourceReader(
+            SourceReaderContext context, ScanTarget target, ScanSpec spec, ScanCounts counts, AtomicLong rowsLeft) {
+        super(
+                () -> new LakeSplitReader(target, spec, counts, rowsLeft),
+                emitter(context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
+                context.getConfiguration(),
+                context);
+        ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.values());
+    }
+
+    private static RecordEmitter<Rows, RowData, Progress> emitter(Counter recordsIn) {
+        return (rows, output, progress) -> {
+            VectorRow row = new VectorRow(rows.columns());
+            for (int i = 0, size = rows.size(); i < size; i++) {
+                output.collect(row.at(i));
+            }
+            progress.nextRow = rows.nextRow();
+            // Flink has counted the batch as one record.
+            recordsIn.inc(rows.size() - 1L);
+        };
+    }
+
+    @Override
+    public void start() {
+        askIfIdle();
+    }
+
+    @Override
+    protected void onSplitFinished(Map<String, Progress> finished) {
+        askIfIdle();
+    }
+
+    @Override
+    protected Progress initializedState(LakeSplit split) {
+        return new Progress(split);
+    }
+
+    @Override
+    protected LakeSplit toSplitType(String splitId, Progress progress) {
+        return progress.split.from(progress.nextRow);
+    }
+
+    private void askIfIdle() {
+        if (getNumberOfCurrentlyAssignedSplits() == 0) {
+            context.sendSplitRequest();
+        }
+    }
+}

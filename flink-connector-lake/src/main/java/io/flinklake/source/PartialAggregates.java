@@ -1,0 +1,77 @@
+package io.flinklake.source;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.ColumnSummary;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.parquet.vector.Vector;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.store.scan.FileTask;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.LogicalType;
+
+/** Computes a scan's aggregates over one row group: from its statistics where they are exact, else from its vectors. */
+final class PartialAggregates {
+    private static final LogicalType COUNT_TYPE = new BigIntType(false);
+
+    private final ScanSpec spec;
+
+    PartialAggregates(ScanSpec spec) {
+        this.spec = spec;
+    }
+
+    /** Whether the result needs nothing of the file but what its manifest says. */
+    boolean followFromManifest(FileTask file) {
+        return spec.columns().isEmpty()
+                && spec.filter().equals(Filter.ALL)
+                && file.rowCount() >= 0
+                && file.deletes().isEmpty();
+    }
+
+    Rows ofRowCount(long rows) {
+        return row(rows, List.of(), Long.MAX_VALUE);
+    }
+
+    Rows ofRowGroup(FileScan scan) {
+        List<ColumnSummary> summaries = spec.columns().stream()
+                .map(scan::exactSummary)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toList());
+        if (summaries.size() < spec.columns().size()) {
+            summaries = new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
+            for (Batch batch = scan.nextInRowGroup(); batch != null; batch = scan.nextInRowGroup()) {
+                for (int i = 0; i < summaries.size(); i++) {
+                    summaries.set(i, summaries.get(i).plus(ColumnSummary.of((LeafVector)
+                            batch.columns().get(i))));
+                }
+            }
+        }
+        return row(scan.selectedRows(), summaries, scan.endOfRowGroup());
+    }
+
+    private Rows row(long rows, List<ColumnSummary> summaries, long nextRow) {
+        List<Vector> values = new ArrayList<>();
+        for (Aggregate aggregate : spec.aggregates()) {
+            ColumnRef column = aggregate.column();
+            if (column == null) {
+                values.add(LeafVector.constant(COUNT_TYPE, Key.of(rows), 1));
+                continue;
+            }
+            ColumnSummary summary = summaries.get(spec.columns().indexOf(column));
+            values.add(
+                    switch (aggregate.kind()) {
+                        case COUNT -> LeafVector.constant(COUNT_TYPE, Key.of(summary.count()), 1);
+                        case MIN -> LeafVector.constant(column.type(), summary.min(), 1);
+                        case MAX -> LeafVector.constant(column.type(), summary.max(), 1);
+                    });
+        }
+        return new Rows(values, 1, nextRow);
+    }
+}

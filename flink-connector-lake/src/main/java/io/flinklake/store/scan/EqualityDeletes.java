@@ -1,0 +1,115 @@
+package io.flinklake.store.scan;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.Field;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.api.TableException;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Applies equality deletes, by narrowing a scan's rows before their other columns are read. Values are compared in
+ * their stored types, whatever the DDL says, and NULL equals only NULL.
+ */
+final class EqualityDeletes {
+    /** One delete file applies to many data files, so its keys are kept, up to this many in all. */
+    private static final long CACHED_KEYS = 1_000_000;
+
+    private final FileIO io;
+    private final IcebergFields fields;
+    private final ScanCounts counts;
+    private final Cache<DeleteSource.Equalities, Set<List<@Nullable Key>>> cache = Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumWeight(CACHED_KEYS)
+            .weigher((DeleteSource.Equalities file, Set<List<@Nullable Key>> keys) -> keys.size() + 1)
+            .build();
+
+    EqualityDeletes(FileIO io, IcebergFields fields, ScanCounts counts) {
+        this.io = io;
+        this.fields = fields;
+        this.counts = counts;
+    }
+
+    /** The positions in scope that the task's equality deletes remove. */
+    RoaringBitmap deleted(ParquetFile file, FileTask task, RowScope scope) {
+        RoaringBitmap deleted = new RoaringBitmap();
+        Map<List<Integer>, Set<List<@Nullable Key>>> gathered = new HashMap<>();
+        for (DeleteSource source : task.deletes()) {
+            if (source instanceof DeleteSource.Equalities equalities) {
+                Set<List<@Nullable Key>> keys = gathered.computeIfAbsent(equalities.fieldIds(), ids -> new HashSet<>());
+                keys.addAll(cache.get(equalities, this::load));
+                // Many small files share one pass over the data, but their keys are not all held at once.
+                if (keys.size() >= CACHED_KEYS) {
+                    mark(file, task, scope, equalities.fieldIds(), keys, deleted);
+                    gathered.remove(equalities.fieldIds());
+                }
+            }
+        }
+        gathered.forEach((ids, keys) -> mark(file, task, scope, ids, keys, deleted));
+        return deleted;
+    }
+
+    private void mark(
+            ParquetFile file,
+            FileTask task,
+            RowScope scope,
+            List<Integer> ids,
+            Set<List<@Nullable Key>> keys,
+            RoaringBitmap deleted) {
+        IcebergFields.StoredColumns stored = fields.storedColumns(ids);
+        Field table = fields.withPartitionValues(stored.table(), task);
+        try (FileScan scan = file.scan(table, stored.columns(), Filter.ALL, scope)) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                for (int row = 0; row < batch.size(); row++) {
+                    if (keys.contains(key(batch, row))) {
+                        deleted.add(Math.toIntExact(batch.position(row)));
+                    }
+                }
+            }
+        }
+    }
+
+    private Set<List<@Nullable Key>> load(DeleteSource.Equalities source) {
+        IcebergFields.StoredColumns stored = fields.storedColumns(source.fieldIds());
+        Set<List<@Nullable Key>> keys = new HashSet<>();
+        ScanCounts own = new ScanCounts();
+        try (ParquetFile file = InputFileSource.open(io, source.path(), source.length(), own);
+                FileScan scan = file.scan(stored.table(), stored.columns(), Filter.ALL, RowScope.WHOLE_FILE)) {
+            Set<String> missing = file.missingFields(stored.table());
+            if (!missing.isEmpty()) {
+                throw new TableException("Cannot read delete file " + source.path() + ": it lacks its key columns "
+                        + missing + ". Roll the table back to before it was added.");
+            }
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                for (int row = 0; row < batch.size(); row++) {
+                    keys.add(key(batch, row));
+                }
+            }
+        }
+        counts.add(ScanCounts.Kind.BYTES_READ, own.get(ScanCounts.Kind.BYTES_READ));
+        return keys;
+    }
+
+    private static List<@Nullable Key> key(Batch batch, int row) {
+        @Nullable Key[] key = new Key[batch.columns().size()];
+        for (int i = 0; i < key.length; i++) {
+            key[i] = ((LeafVector) batch.columns().get(i)).key(row);
+        }
+        return Arrays.asList(key);
+    }
+}

@@ -1,0 +1,133 @@
+package io.flinklake.store.scan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.Field;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Keys;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.net.URLDecoder;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/** Reads column values from folders named {@code column=value}. */
+final class HivePartitions {
+    private static final String NULL_VALUE = "__HIVE_DEFAULT_PARTITION__";
+    private static final Pattern LONE_PERCENT = Pattern.compile("%(?![0-9a-fA-F]{2})");
+
+    private HivePartitions() {}
+
+    /**
+     * The table with the values that a file's path gives. A folder below the root overrides the file's own column;
+     * one above it only stands in for a column that the file lacks.
+     */
+    static Field apply(Field table, String root, String file) {
+        List<Field> columns = new ArrayList<>(table.children());
+        int start = 0;
+        for (int end = file.indexOf('/'); end >= 0; start = end + 1, end = file.indexOf('/', start)) {
+            String folder = file.substring(start, end);
+            int equals = folder.indexOf('=');
+            int position = equals > 0 ? find(columns, unescape(folder.substring(0, equals))) : -1;
+            if (position >= 0) {
+                Field column = columns.get(position);
+                String text = unescape(folder.substring(equals + 1));
+                try {
+                    Key value = parse(text, column.type());
+                    columns.set(position, end > root.length() ? column.asConstant(value) : column.withFallback(value));
+                } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+                    if (end > root.length()) {
+                        throw new ValidationException(
+                                "Cannot read column `%s` from folder %s: '%s' is no %s. Declare the column as STRING."
+                                        .formatted(column.name(), file.substring(0, end), text, column.type()),
+                                e);
+                    }
+                }
+            }
+        }
+        return table.withChildren(columns);
+    }
+
+    private static int find(List<Field> columns, String name) {
+        List<String> names = columns.stream().map(Field::name).toList();
+        return names.contains(name)
+                ? names.indexOf(name)
+                : IntStream.range(0, names.size())
+                        .filter(i -> names.get(i).equalsIgnoreCase(name))
+                        .findFirst()
+                        .orElse(-1);
+    }
+
+    /** Only percent escapes count: a plus stays a plus. */
+    private static String unescape(String text) {
+        return URLDecoder.decode(LONE_PERCENT.matcher(text).replaceAll("%25").replace("+", "%2B"), UTF_8);
+    }
+
+    private static @Nullable Key parse(String text, LogicalType type) {
+        if (text.equals(NULL_VALUE)) {
+            return null;
+        }
+        if (type.isAnyOf(LogicalTypeFamily.CHARACTER_STRING, LogicalTypeFamily.BINARY_STRING)) {
+            return Key.of(text.getBytes(UTF_8));
+        }
+        if (text.isEmpty() || text.equalsIgnoreCase("null")) {
+            return null;
+        }
+        return switch (type.getTypeRoot()) {
+            case BOOLEAN -> Key.of(truth(text));
+            case TINYINT -> Key.of(new BigDecimal(text).byteValueExact());
+            case SMALLINT -> Key.of(new BigDecimal(text).shortValueExact());
+            case INTEGER -> Key.of(new BigDecimal(text).intValueExact());
+            case BIGINT -> Key.of(new BigDecimal(text).longValueExact());
+            case FLOAT -> Key.of(Keys.ofFloat(Float.parseFloat(text)));
+            case DOUBLE -> Key.of(Keys.ofDouble(Double.parseDouble(text)));
+            case DECIMAL -> decimal(new BigDecimal(text).setScale(Keys.scale(type), RoundingMode.UNNECESSARY), type);
+            case DATE -> Key.of(LocalDate.parse(text).toEpochDay());
+            case TIME_WITHOUT_TIME_ZONE ->
+                time(Instant.EPOCH.plusNanos(LocalTime.parse(text).toNanoOfDay()), type);
+            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+                time(TimeText.parse(text, ZoneOffset.UTC), type);
+            default -> throw new IllegalArgumentException("a folder's name cannot hold this type");
+        };
+    }
+
+    private static int truth(String text) {
+        int truth = List.of("false", "true").indexOf(text.toLowerCase(Locale.ROOT));
+        if (truth < 0) {
+            throw new IllegalArgumentException("neither true nor false");
+        }
+        return truth;
+    }
+
+    private static Key decimal(BigDecimal value, LogicalType type) {
+        if (value.precision() > LogicalTypeChecks.getPrecision(type)) {
+            throw new ArithmeticException("too many digits");
+        }
+        return requireNonNull(Keys.ofUnits(type, value.unscaledValue()));
+    }
+
+    private static Key time(Instant time, LogicalType type) {
+        BigDecimal seconds = BigDecimal.valueOf(time.getEpochSecond()).add(BigDecimal.valueOf(time.getNano(), 9));
+        BigDecimal cut = seconds.setScale(LogicalTypeChecks.getPrecision(type), RoundingMode.FLOOR);
+        Key key = Keys.ofUnits(
+                type, cut.setScale(Keys.scale(type), RoundingMode.FLOOR).unscaledValue());
+        if (key == null) {
+            throw new ArithmeticException("too far from now");
+        }
+        return key;
+    }
+}

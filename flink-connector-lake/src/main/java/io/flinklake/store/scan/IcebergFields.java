@@ -1,0 +1,162 @@
+package io.flinklake.store.scan;
+
+import io.flinklake.parquet.Field;
+import io.flinklake.parquet.convert.ValueException;
+import io.flinklake.parquet.format.SchemaNode;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Keys;
+import io.flinklake.store.FittedField;
+import io.flinklake.store.FlinkTypes;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** Describes an Iceberg table's fields to the Parquet reader: by id, with their names for files that have no ids. */
+final class IcebergFields implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    /** Newest first. Equality deletes may name a column that has since been dropped. */
+    private final List<Schema> schemas;
+
+    private final @Nullable NameMapping mapping;
+
+    IcebergFields(Table table) {
+        schemas = table.schemas().values().stream()
+                .sorted(Comparator.comparingInt(Schema::schemaId).reversed())
+                .toList();
+        String json = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+        mapping = json == null ? null : NameMappingParser.fromJson(json);
+    }
+
+    Field table(String name, RowType declared, List<FittedField> columns) {
+        return root(name, declared, columns.stream().map(this::field).toList());
+    }
+
+    /** A table with one column for each id, in its stored type, and the references to them. */
+    StoredColumns storedColumns(List<Integer> ids) {
+        List<RowType.RowField> types = new ArrayList<>();
+        List<Field> fields = new ArrayList<>();
+        List<int[]> paths = new ArrayList<>();
+        for (int id : ids) {
+            Field chain = chainTo(id);
+            int[] path = new int[depth(chain)];
+            path[0] = fields.size();
+            paths.add(path);
+            types.add(new RowType.RowField(chain.name() + "#" + id, chain.type()));
+            fields.add(chain);
+        }
+        RowType row = new RowType(false, types);
+        return new StoredColumns(
+                root("", row, fields),
+                paths.stream().map(path -> ColumnRef.of(row, path)).toList());
+    }
+
+    record StoredColumns(Field table, List<ColumnRef> columns) {}
+
+    /** A file may leave out the columns by which it is partitioned, as those adopted from Hive do. */
+    Field withPartitionValues(Field field, FileTask file) {
+        if (file.partitionValues().isEmpty()) {
+            return field;
+        }
+        for (FileTask.PartitionValue value : file.partitionValues()) {
+            if (value.fieldId() == field.id()) {
+                try {
+                    return field.withFallback(
+                            StoredValues.convert(stored(field.id()).type(), value.stored(), field.type()));
+                } catch (ValueException e) {
+                    throw new ValidationException(
+                            "Cannot read partition column `%s` of %s: %s"
+                                    .formatted(field.name(), file.path(), e.getMessage()),
+                            e);
+                }
+            }
+        }
+        return field.withChildren(field.children().stream()
+                .map(child -> withPartitionValues(child, file))
+                .toList());
+    }
+
+    NestedField stored(int id) {
+        return schemaWith(id).findField(id);
+    }
+
+    private Schema schemaWith(int id) {
+        return schemas.stream()
+                .filter(schema -> schema.findField(id) != null)
+                .findFirst()
+                .orElseThrow(
+                        () -> new ValidationException("Cannot find field id " + id + " in any schema of the table"));
+    }
+
+    private Field field(FittedField fitted) {
+        return field(
+                fitted.name(),
+                fitted.declared(),
+                fitted.stored(),
+                fitted.children().stream().map(this::field).toList());
+    }
+
+    private Field field(String name, LogicalType type, NestedField stored, List<Field> children) {
+        Type storedType = stored.type();
+        Key fallback = storedType.isPrimitiveType()
+                ? StoredValues.convert(storedType, StoredValues.encode(storedType, stored.initialDefault()), type)
+                : null;
+        return new Field(name, type, stored.fieldId(), names(stored.fieldId()), fallback, children);
+    }
+
+    /** The field inside as many one-field rows as it has ancestors. */
+    private Field chainTo(int id) {
+        Schema schema = schemaWith(id);
+        NestedField stored = schema.findField(id);
+        LogicalType type = FlinkTypes.of(stored.type())
+                .filter(Keys::exist)
+                .orElseThrow(() -> new ValidationException("Cannot apply equality deletes on column `" + stored.name()
+                        + "` of type " + stored.type() + ". Compact the table with the engine that wrote them."));
+        Field field = field(stored.name(), type, stored, List.of());
+        Map<Integer, Integer> parents = TypeUtil.indexParents(schema.asStruct());
+        for (Integer parent = parents.get(id); parent != null; parent = parents.get(parent)) {
+            NestedField struct = schema.findField(parent);
+            RowType row = new RowType(List.of(new RowType.RowField(field.name(), field.type())));
+            field = field(struct.name(), row, struct, List.of(field));
+        }
+        return field;
+    }
+
+    private List<String> names(int id) {
+        if (mapping != null) {
+            MappedField mapped = mapping.find(id);
+            return mapped == null ? List.of() : List.copyOf(mapped.names());
+        }
+        return schemas.stream()
+                .map(schema -> schema.findField(id))
+                .filter(Objects::nonNull)
+                .map(NestedField::name)
+                .distinct()
+                .toList();
+    }
+
+    private static int depth(Field chain) {
+        return chain.children().isEmpty() ? 1 : 1 + depth(chain.children().get(0));
+    }
+
+    private static Field root(String name, RowType type, List<Field> columns) {
+        return new Field(name, type, SchemaNode.NO_ID, List.of(), null, columns);
+    }
+}

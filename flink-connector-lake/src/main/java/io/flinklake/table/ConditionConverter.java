@@ -1,0 +1,200 @@
+package io.flinklake.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Comparison;
+import io.flinklake.predicate.Condition;
+import io.flinklake.predicate.Keys;
+import io.flinklake.predicate.ValueSet;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.flink.table.expressions.CallExpression;
+import org.apache.flink.table.expressions.FieldReferenceExpression;
+import org.apache.flink.table.expressions.NestedFieldReferenceExpression;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.expressions.ValueLiteralExpression;
+import org.apache.flink.table.functions.BuiltInFunctionDefinition;
+import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns Flink's expressions into {@link Condition}s. What it does not understand becomes opaque, so the result is
+ * exact, or else passes more rows than the expression does; never fewer.
+ */
+final class ConditionConverter {
+    private final RowType table;
+    private final List<ColumnRef> columns;
+
+    /** @param columns what the expressions' field indexes refer to; any beyond them is metadata */
+    ConditionConverter(RowType table, List<ColumnRef> columns) {
+        this.table = table;
+        this.columns = columns;
+    }
+
+    Condition convert(ResolvedExpression expression) {
+        if (expression instanceof ValueLiteralExpression literal) {
+            return literal.isNull()
+                    ? Condition.NULL
+                    : literal.getValueAs(Boolean.class)
+                            .map(truth -> truth ? Condition.TRUE : Condition.FALSE)
+                            .orElse(Condition.OPAQUE);
+        }
+        if (expression instanceof CallExpression call
+                && call.getFunctionDefinition() instanceof BuiltInFunctionDefinition function) {
+            return convert(call, function.getName(), call.getResolvedChildren());
+        }
+        ColumnRef column = column(expression);
+        return column == null ? Condition.OPAQUE : Comparison.EQUAL.of(column, true);
+    }
+
+    private Condition convert(CallExpression call, String function, List<ResolvedExpression> operands) {
+        return switch (function) {
+            case "and" -> Condition.and(chain(call));
+            case "or" -> Condition.or(chain(call));
+            case "not" -> convert(operands.get(0)).not();
+            case "isTrue" -> convert(operands.get(0)).isTrue();
+            case "isNotTrue" -> convert(operands.get(0)).isTrue().not();
+            case "isFalse" -> convert(operands.get(0)).not().isTrue();
+            case "isNotFalse" -> convert(operands.get(0)).not().isTrue().not();
+            case "isNull" -> isNull(operands.get(0));
+            case "isNotNull" -> isNull(operands.get(0)).not();
+            case "equals" -> compare(Comparison.EQUAL, operands.get(0), operands.get(1));
+            case "notEquals" ->
+                compare(Comparison.EQUAL, operands.get(0), operands.get(1)).not();
+            case "lessThan" -> compare(Comparison.LESS, operands.get(0), operands.get(1));
+            case "greaterThan" -> compare(Comparison.LESS, operands.get(1), operands.get(0));
+            case "lessThanOrEqual" -> atMost(operands.get(0), operands.get(1));
+            case "greaterThanOrEqual" -> atMost(operands.get(1), operands.get(0));
+            case "like" -> like(operands);
+            default -> Condition.OPAQUE;
+        };
+    }
+
+    /** Flink nests a long AND or OR two by two, too deep to recurse into. */
+    private List<Condition> chain(CallExpression root) {
+        List<Condition> parts = new ArrayList<>();
+        Deque<ResolvedExpression> open = new ArrayDeque<>(List.of(root));
+        while (!open.isEmpty()) {
+            ResolvedExpression next = open.pop();
+            if (next instanceof CallExpression call
+                    && call.getFunctionDefinition().equals(root.getFunctionDefinition())) {
+                call.getResolvedChildren().forEach(open::push);
+            } else {
+                parts.add(convert(next));
+            }
+        }
+        return parts;
+    }
+
+    private Condition isNull(ResolvedExpression operand) {
+        ColumnRef column = column(operand);
+        return column == null ? Condition.OPAQUE : Condition.isNull(column);
+    }
+
+    /** Not the negation of "greater": NaN can fail both. */
+    private Condition atMost(ResolvedExpression left, ResolvedExpression right) {
+        Condition greater = compare(Comparison.LESS, right, left);
+        if (greater.exact()) {
+            return greater.not();
+        }
+        // An inexact "less" is vague about the equal values, and so serves for "at most" too.
+        return compare(Comparison.LESS, left, right);
+    }
+
+    private Condition compare(Comparison comparison, ResolvedExpression left, ResolvedExpression right) {
+        boolean mirrored = left instanceof ValueLiteralExpression;
+        ColumnRef column = column(mirrored ? right : left);
+        if (column == null || !((mirrored ? left : right) instanceof ValueLiteralExpression literal)) {
+            return Condition.OPAQUE;
+        }
+        if (literal.isNull()) {
+            return Condition.NULL;
+        }
+        Comparison turned = mirrored && comparison == Comparison.LESS ? Comparison.GREATER : comparison;
+        Class<?> valueClass = literal.getOutputDataType().getLogicalType().getDefaultConversion();
+        return literal.getValueAs(valueClass)
+                .map(value -> turned.of(column, value))
+                .orElse(Condition.OPAQUE);
+    }
+
+    /** Flink reads backslashes differently from pattern to pattern, so only the plain text before one is relied on. */
+    private Condition like(List<ResolvedExpression> operands) {
+        ColumnRef column = column(operands.get(0));
+        if (operands.size() != 2
+                || column == null
+                || !column.type().is(LogicalTypeFamily.CHARACTER_STRING)
+                || !(operands.get(1) instanceof ValueLiteralExpression literal)) {
+            return Condition.OPAQUE;
+        }
+        String pattern = literal.getValueAs(String.class).orElse("%");
+        String prefix = pattern.split("[%_\\\\]", 2)[0];
+        if (prefix.isEmpty()) {
+            return Condition.OPAQUE;
+        }
+        if (prefix.equals(pattern)) {
+            return Comparison.EQUAL.of(column, pattern);
+        }
+        Condition starts = Condition.in(column, ValueSet.startingWith(prefix.getBytes(UTF_8)));
+        return pattern.equals(prefix + "%") ? starts : Condition.and(List.of(starts, Condition.OPAQUE));
+    }
+
+    /** The primitive column that the expression is, perhaps under a cast that changes no value; otherwise null. */
+    private @Nullable ColumnRef column(ResolvedExpression expression) {
+        int[] path;
+        if (expression instanceof FieldReferenceExpression field) {
+            path = new int[] {field.getFieldIndex()};
+        } else if (expression instanceof NestedFieldReferenceExpression field) {
+            path = field.getFieldIndices();
+        } else if (expression instanceof CallExpression call
+                && call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.CAST)) {
+            ColumnRef column = column(call.getResolvedChildren().get(0));
+            return column != null
+                            && keepsValues(
+                                    column.type(), call.getOutputDataType().getLogicalType())
+                    ? column
+                    : null;
+        } else {
+            return null;
+        }
+        if (path[0] >= columns.size()) {
+            return null;
+        }
+        IntStream outer = columns.get(path[0]).path().stream().mapToInt(Integer::intValue);
+        ColumnRef column = ColumnRef.of(
+                table, IntStream.concat(outer, Arrays.stream(path).skip(1)).toArray());
+        return Keys.exist(column.type()) ? column : null;
+    }
+
+    private static boolean keepsValues(LogicalType from, LogicalType to) {
+        if (from.is(LogicalTypeFamily.EXACT_NUMERIC) && to.is(LogicalTypeFamily.EXACT_NUMERIC)) {
+            boolean toInteger = to.is(LogicalTypeFamily.INTEGER_NUMERIC);
+            int spare = wholeDigits(to) - wholeDigits(from);
+            // An integer type cannot hold all numbers of its count of digits.
+            return Keys.scale(to) >= Keys.scale(from)
+                    && (toInteger && from.is(LogicalTypeRoot.DECIMAL) ? spare > 0 : spare >= 0);
+        }
+        if (from.is(LogicalTypeFamily.TIMESTAMP)) {
+            return to.is(from.getTypeRoot())
+                    && LogicalTypeChecks.getPrecision(to) >= LogicalTypeChecks.getPrecision(from);
+        }
+        if (from.is(LogicalTypeFamily.CHARACTER_STRING)) {
+            return to instanceof VarCharType text && text.getLength() == VarCharType.MAX_LENGTH;
+        }
+        return from.is(LogicalTypeRoot.FLOAT) && to.is(LogicalTypeRoot.DOUBLE);
+    }
+
+    private static int wholeDigits(LogicalType number) {
+        return LogicalTypeChecks.getPrecision(number) - Keys.scale(number);
+    }
+}

@@ -1,0 +1,189 @@
+package io.flinklake.table;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Condition;
+import io.flinklake.predicate.Filter;
+import io.flinklake.source.Aggregate;
+import io.flinklake.source.LakeSource;
+import io.flinklake.source.RowMetadata;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.ScanTarget;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.SourceProvider;
+import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
+import org.apache.flink.table.expressions.AggregateExpression;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.plan.stats.TableStats;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A lake table as Flink's planner reads it. Filters that the reader applies exactly are not handed back. */
+public final class LakeTableSource
+        implements ScanTableSource,
+                SupportsFilterPushDown,
+                SupportsProjectionPushDown,
+                SupportsReadingMetadata,
+                SupportsLimitPushDown,
+                SupportsAggregatePushDown,
+                SupportsStatisticReport {
+
+    private final TableDefinition definition;
+    private final Supplier<ScanTarget> target;
+    private ScanSpec spec;
+    private Filter applied = Filter.ALL;
+    private boolean countsColumns;
+
+    /**
+     * @param target gives the same target each time, so that all copies of this source read one snapshot
+     * @param rules whether our planner rules are at work
+     */
+    LakeTableSource(TableDefinition definition, Supplier<ScanTarget> target, PlannerExtension.Status rules) {
+        this.definition = definition;
+        this.target = target;
+        this.spec = ScanSpec.all(definition.declared().rowType());
+        this.countsColumns = rules == PlannerExtension.Status.ACTIVE;
+    }
+
+    @Override
+    public LakeTableSource copy() {
+        LakeTableSource copy = new LakeTableSource(definition, target, PlannerExtension.Status.ABSENT);
+        copy.spec = spec;
+        copy.applied = applied;
+        copy.countsColumns = countsColumns;
+        return copy;
+    }
+
+    /**
+     * A copy that takes {@code COUNT(column)} only beside a MIN or MAX. Flink also offers {@code COUNT(f(column))} as
+     * if it were the count of a column, and only a planner rule can tell the two apart.
+     */
+    public LakeTableSource withoutColumnCounts() {
+        LakeTableSource copy = copy();
+        copy.countsColumns = false;
+        return copy;
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode() {
+        return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        return SourceProvider.of(
+                new LakeSource(target.get(), spec), definition.options().get(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    @Override
+    public Result applyFilters(List<ResolvedExpression> filters) {
+        List<ResolvedExpression> accepted = new ArrayList<>();
+        List<ResolvedExpression> remaining = new ArrayList<>();
+        // A filter that comes after a limit must not run before it.
+        boolean takesFilters =
+                prunes() && spec.limit() == Long.MAX_VALUE && spec.aggregates().isEmpty();
+        ConditionConverter converter =
+                new ConditionConverter(definition.declared().rowType(), spec.columns());
+        for (ResolvedExpression filter : filters) {
+            Condition condition = takesFilters ? converter.convert(filter) : Condition.OPAQUE;
+            if (condition.exact() || !condition.whenTrue().equals(Filter.ALL)) {
+                accepted.add(filter);
+                spec = spec.and(condition.whenTrue());
+            }
+            if (condition.exact()) {
+                applied = Filter.and(List.of(applied, condition.whenTrue()));
+            } else {
+                remaining.add(filter);
+            }
+        }
+        return Result.of(accepted, remaining);
+    }
+
+    /** Flink would type a NOT NULL field of a nullable row as NOT NULL once it is projected out, and miss its NULLs. */
+    @Override
+    public boolean supportsNestedProjection() {
+        return definition.declared().rowType().getChildren().stream().allMatch(LakeTableSource::projectsSafely);
+    }
+
+    private static boolean projectsSafely(LogicalType type) {
+        if (type.is(LogicalTypeRoot.STRUCTURED_TYPE)) {
+            return false;
+        }
+        return !type.is(LogicalTypeRoot.ROW)
+                || type.getChildren().stream()
+                        .allMatch(field -> (field.isNullable() || !type.isNullable()) && projectsSafely(field));
+    }
+
+    @Override
+    public void applyProjection(int[][] paths, DataType producedType) {
+        RowType table = definition.declared().rowType();
+        spec = spec.withColumns(
+                Arrays.stream(paths).map(path -> ColumnRef.of(table, path)).toList());
+    }
+
+    @Override
+    public Map<String, DataType> listReadableMetadata() {
+        Map<String, DataType> metadata = new LinkedHashMap<>();
+        for (RowMetadata each : RowMetadata.values()) {
+            metadata.put(each.key(), each.type());
+        }
+        return metadata;
+    }
+
+    @Override
+    public void applyReadableMetadata(List<String> keys, DataType producedType) {
+        spec = spec.withMetadata(keys.stream().map(RowMetadata::of).toList());
+    }
+
+    @Override
+    public void applyLimit(long limit) {
+        if (prunes()) {
+            spec = spec.withLimit(limit);
+        }
+    }
+
+    @Override
+    public boolean applyAggregates(List<int[]> groupingSets, List<AggregateExpression> calls, DataType producedType) {
+        if (!prunes() || spec.limit() != Long.MAX_VALUE || groupingSets.stream().anyMatch(keys -> keys.length > 0)) {
+            return false;
+        }
+        Optional<List<Aggregate>> aggregates =
+                AggregateConverter.convert(calls, spec.columns()).filter(this::haveTrueArguments);
+        aggregates.ifPresent(wanted -> spec = spec.aggregating(wanted));
+        return aggregates.isPresent();
+    }
+
+    @Override
+    public TableStats reportStatistics() {
+        return ScanStatistics.estimate(target.get(), spec, applied);
+    }
+
+    @Override
+    public String asSummaryString() {
+        return "lake " + definition.location();
+    }
+
+    private boolean haveTrueArguments(List<Aggregate> aggregates) {
+        return countsColumns
+                || aggregates.stream().allMatch(aggregate -> aggregate.column() == null)
+                || aggregates.stream().anyMatch(aggregate -> aggregate.kind() != Aggregate.Kind.COUNT);
+    }
+
+    private boolean prunes() {
+        return definition.options().get(LakeOptions.SCAN_PRUNING);
+    }
+}

@@ -1,0 +1,26 @@
+package io.flinklake.table;
+
+import java.util.ServiceLoader;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.TableConfig;
+
+/** The way from the connector to our planner rules, which lie in a module that it must not import. */
+public interface PlannerExtension {
+    enum Status {
+        ACTIVE,
+        ABSENT
+    }
+
+    /** Adds the rules to a session's planner, unless it has them. */
+    Status install(TableConfig config);
+
+    static Status installInto(ReadableConfig config) {
+        if (!(config instanceof TableConfig session)) {
+            return Status.ABSENT;
+        }
+        return ServiceLoader.load(PlannerExtension.class, PlannerExtension.class.getClassLoader())
+                .findFirst()
+                .map(extension -> extension.install(session))
+                .orElse(Status.ABSENT);
+    }
+}

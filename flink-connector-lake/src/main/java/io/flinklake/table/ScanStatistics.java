@@ -1,0 +1,85 @@
+package io.flinklake.table;
+
+import io.flinklake.predicate.Bounds;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Keys;
+import io.flinklake.predicate.Zone;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.ScanTarget;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.table.plan.stats.ColumnStats;
+import org.apache.flink.table.plan.stats.TableStats;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+
+/** Estimates what a scan will emit, for the optimizer. No result depends on it. */
+final class ScanStatistics {
+    private static final int MAX_COLUMNS = 100;
+
+    private ScanStatistics() {}
+
+    /** @param applied the part of the scan's filter that Flink will not apply, and so estimate, again */
+    static TableStats estimate(ScanTarget target, ScanSpec spec, Filter applied) {
+        List<ColumnRef> reported = spec.columns().stream()
+                .filter(column -> column.path().size() == 1 && Keys.exist(column.type()))
+                .limit(MAX_COLUMNS)
+                .toList();
+        List<ColumnRef> columns = Stream.concat(
+                        reported.stream(), spec.filter().leaves().map(Filter.In::column))
+                .distinct()
+                .toList();
+        ScanTarget.Sample sample = target.sample(spec.filter(), columns);
+        List<Zone> zones = sample.zones().stream()
+                .filter(zone -> !zone.residual(spec.filter()).equals(Filter.NONE))
+                .toList();
+        double rows = zones.stream()
+                .mapToDouble(zone -> zone.rowCount() * zone.selectivity(applied))
+                .sum();
+        long rowCount = Math.max(1, Math.min(spec.limit(), Math.round(rows * sample.scale())));
+        Map<String, ColumnStats> statistics = new HashMap<>();
+        if (sample.scale() == 1 && !zones.isEmpty()) {
+            reported.forEach(column -> statistics.put(column.name(), of(column, zones, rowCount)));
+        }
+        return new TableStats(rowCount, statistics);
+    }
+
+    private static ColumnStats of(ColumnRef column, List<Zone> zones, long rowCount) {
+        ColumnStats.Builder statistics = ColumnStats.Builder.builder();
+        List<Zone.Column> parts =
+                zones.stream().map(zone -> zone.column(column)).toList();
+        if (parts.stream().allMatch(part -> part.nullCount() >= 0)) {
+            double nulls =
+                    (double) parts.stream().mapToLong(Zone.Column::nullCount).sum();
+            statistics.setNullCount(Math.round(rowCount
+                    * nulls
+                    / Math.max(1, zones.stream().mapToLong(Zone::rowCount).sum())));
+        }
+        List<Bounds> bounds = parts.stream()
+                .map(Zone.Column::bounds)
+                .filter(Bounds::mayHoldValue)
+                .toList();
+        if (column.type().is(LogicalTypeFamily.EXACT_NUMERIC)
+                && !bounds.isEmpty()
+                && bounds.stream().allMatch(each -> each.lower() != null)) {
+            List<BigInteger> ends = bounds.stream()
+                    .flatMap(each -> Stream.of(each.lower(), each.upper()))
+                    .map(key -> Keys.toUnits(column.type(), key))
+                    .toList();
+            BigInteger min = Collections.min(ends);
+            BigInteger max = Collections.max(ends);
+            statistics.setMin(new BigDecimal(min, Keys.scale(column.type())));
+            statistics.setMax(new BigDecimal(max, Keys.scale(column.type())));
+            statistics.setNdv(max.subtract(min)
+                    .add(BigInteger.ONE)
+                    .min(BigInteger.valueOf(rowCount))
+                    .longValue());
+        }
+        return statistics.build();
+    }
+}

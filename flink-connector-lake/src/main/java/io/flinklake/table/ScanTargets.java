@@ -1,0 +1,69 @@
+package io.flinklake.table;
+
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.store.scan.TimeText;
+import io.flinklake.store.scan.TimeTravel;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.api.config.TableConfigOptions;
+import org.jspecify.annotations.Nullable;
+
+/** Opens what a table's options tell a scan to read, when it is first needed and only once. */
+final class ScanTargets implements Supplier<ScanTarget> {
+    private final TableDefinition definition;
+    private final TimeTravel travel;
+    private final boolean streaming;
+    private @Nullable ScanTarget opened;
+
+    ScanTargets(TableDefinition definition, ReadableConfig session) {
+        this.definition = definition;
+        this.travel = travel(definition.options(), session);
+        this.streaming = session.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH;
+    }
+
+    @Override
+    public ScanTarget get() {
+        if (opened == null) {
+            ScanTarget target = ScanTarget.open(definition.location(), definition.declared(), travel);
+            if (streaming && target instanceof IcebergTarget) {
+                throw new ValidationException("Cannot read Iceberg table " + definition.location()
+                        + " in streaming mode, which is not supported. SET 'execution.runtime-mode' = 'batch'.");
+            }
+            opened = target;
+        }
+        return opened;
+    }
+
+    private static TimeTravel travel(Configuration options, ReadableConfig session) {
+        Long snapshotId = options.get(LakeOptions.SCAN_SNAPSHOT_ID);
+        String time = options.get(LakeOptions.SCAN_TIMESTAMP);
+        if (time == null) {
+            return new TimeTravel(snapshotId, null);
+        }
+        if (snapshotId != null) {
+            throw new ValidationException("Invalid options 'scan.snapshot-id' and 'scan.timestamp'. Set only one.");
+        }
+        String zone = session.get(TableConfigOptions.LOCAL_TIME_ZONE);
+        boolean isDefault = zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue());
+        try {
+            return new TimeTravel(
+                    null,
+                    time.matches("\\d{1,18}")
+                            ? Instant.ofEpochMilli(Long.parseLong(time))
+                            : TimeText.parse(time, isDefault ? ZoneId.systemDefault() : ZoneId.of(zone)));
+        } catch (DateTimeException e) {
+            throw new ValidationException(
+                    "Invalid value '" + time + "' for option 'scan.timestamp'. Use '2026-01-31 12:00:00', with or"
+                            + " without an offset, or milliseconds since 1970.",
+                    e);
+        }
+    }
+}

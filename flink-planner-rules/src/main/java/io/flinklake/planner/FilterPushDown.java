@@ -1,0 +1,167 @@
+package io.flinklake.planner;
+
+import io.flinklake.table.LakeTableSource;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.logical.LogicalFilter;
+import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.flink.table.api.config.OptimizerConfigOptions;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.plan.stats.TableStats;
+import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.planner.plan.stats.FlinkStatistic;
+import org.apache.flink.table.planner.plan.utils.RexNodeToExpressionConverter;
+import scala.Option;
+
+/**
+ * Pushes filters into lake scans in place of Flink's rule, which overflows the stack on an IN list of a thousand
+ * values, and rebuilds the conditions that it leaves. Here long lists become balanced trees, and what the source does
+ * not take over stays exactly as it was. One instance serves one run of the optimizer.
+ */
+final class FilterPushDown {
+    private static final int MAX_OPERANDS = 8;
+
+    /** Statistics that keep Flink from asking a source for its own before the filters are in. */
+    private final TableStats pending = new TableStats(1_000_000);
+
+    /** Flink's rule passes over a scan that has had filters pushed, even none. */
+    RelNode reserveScans(RelNode root, FlinkOptimizeContext context) {
+        return LakeScans.rewrite(root, node -> {
+            TableSourceTable table = LakeScans.tableOf(node);
+            if (table == null || !(node instanceof LogicalTableScan scan) || hasFilterSpec(table)) {
+                return node;
+            }
+            SourceAbilitySpec[] none = {new FilterPushDownSpec(List.of())};
+            return scanOf(scan, table.copy(table.tableSource(), withStats(table, pending), none));
+        });
+    }
+
+    RelNode push(RelNode root, FlinkOptimizeContext context) {
+        RelNode pushed = LakeScans.rewrite(root, node -> {
+            TableSourceTable table = node instanceof LogicalFilter ? LakeScans.tableOf(node.getInput(0)) : null;
+            return table != null && node.getInput(0) instanceof LogicalTableScan scan && isReserved(table)
+                    ? push((LogicalFilter) node, scan, table, context)
+                    : node;
+        });
+        boolean asks =
+                context.getTableConfig().get(OptimizerConfigOptions.TABLE_OPTIMIZER_SOURCE_REPORT_STATISTICS_ENABLED);
+        return LakeScans.rewrite(pushed, node -> {
+            TableSourceTable table = LakeScans.tableOf(node);
+            if (table == null || !(node instanceof LogicalTableScan scan) || !awaitsStats(table)) {
+                return node;
+            }
+            TableStats stats = asks ? ((LakeTableSource) table.tableSource()).reportStatistics() : TableStats.UNKNOWN;
+            return scanOf(scan, table.copy(withStats(table, stats)));
+        });
+    }
+
+    private RelNode push(
+            LogicalFilter filter, LogicalTableScan scan, TableSourceTable table, FlinkOptimizeContext context) {
+        RexBuilder builder = scan.getCluster().getRexBuilder();
+        RexNodeToExpressionConverter converter = new RexNodeToExpressionConverter(
+                builder,
+                scan.getRowType().getFieldNames().toArray(new String[0]),
+                context.getFunctionCatalog(),
+                context.getCatalogManager(),
+                Option.apply(scan.getRowType()));
+        LakeTableSource source = ((LakeTableSource) table.tableSource()).copy();
+        SourceAbilitySpec[] specs = table.abilitySpecs().clone();
+        List<RexNode> accepted = new ArrayList<>(((FilterPushDownSpec) specs[specs.length - 1]).getPredicates());
+        int acceptedBefore = accepted.size();
+        List<RexNode> remaining = new ArrayList<>();
+        for (RexNode conjunct : RelOptUtil.conjunctions(filter.getCondition())) {
+            RexNode offered = balanced(builder, RexUtil.expandSearch(builder, null, conjunct));
+            if (accepted.contains(offered) || !isConvertible(offered, converter)) {
+                remaining.add(conjunct);
+                continue;
+            }
+            SupportsFilterPushDown.Result result =
+                    FilterPushDownSpec.apply(List.of(offered), source, SourceAbilityContext.from(scan));
+            if (!result.getAcceptedFilters().isEmpty()) {
+                accepted.add(offered);
+            }
+            if (!result.getRemainingFilters().isEmpty()) {
+                remaining.add(conjunct);
+            }
+        }
+        if (accepted.size() == acceptedBefore) {
+            return filter;
+        }
+        specs[specs.length - 1] = new FilterPushDownSpec(accepted);
+        TableSourceTable filtered = table.replace(source, table.getRowType(), specs);
+        RelNode newScan = scanOf(scan, filtered.copy(withStats(table, pending)));
+        return remaining.isEmpty()
+                ? newScan
+                : filter.copy(filter.getTraitSet(), newScan, RexUtil.composeConjunction(builder, remaining));
+    }
+
+    /** Flink's converter also throws, on literals and field accesses that it does not expect. */
+    private static boolean isConvertible(RexNode condition, RexNodeToExpressionConverter converter) {
+        try {
+            return condition.accept(converter).isDefined();
+        } catch (RuntimeException e) {
+            return false;
+        }
+    }
+
+    private static RexNode balanced(RexBuilder builder, RexNode condition) {
+        return condition.accept(new RexShuttle() {
+            @Override
+            public RexNode visitCall(RexCall call) {
+                RexCall visited = (RexCall) super.visitCall(call);
+                return visited.isA(SqlKind.AND) || visited.isA(SqlKind.OR)
+                        ? nest(visited, visited.getOperands())
+                        : visited;
+            }
+
+            private RexNode nest(RexCall junction, List<RexNode> operands) {
+                int half = operands.size() / 2;
+                List<RexNode> nested = operands.size() <= MAX_OPERANDS
+                        ? operands
+                        : List.of(
+                                nest(junction, operands.subList(0, half)),
+                                nest(junction, operands.subList(half, operands.size())));
+                return builder.makeCall(junction.getType(), junction.getOperator(), nested);
+            }
+        });
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only that very object is the placeholder.
+    private boolean awaitsStats(TableSourceTable table) {
+        return table.getStatistic().getTableStats() == pending;
+    }
+
+    private static boolean hasFilterSpec(TableSourceTable table) {
+        return Arrays.stream(table.abilitySpecs()).anyMatch(FilterPushDownSpec.class::isInstance);
+    }
+
+    /** Whether nothing has been pushed after the filters, so that more can join them. */
+    private static boolean isReserved(TableSourceTable table) {
+        SourceAbilitySpec[] specs = table.abilitySpecs();
+        return specs.length > 0 && specs[specs.length - 1] instanceof FilterPushDownSpec;
+    }
+
+    private static FlinkStatistic withStats(TableSourceTable table, TableStats stats) {
+        return FlinkStatistic.builder()
+                .statistic(table.getStatistic())
+                .tableStats(stats)
+                .build();
+    }
+
+    private static RelNode scanOf(LogicalTableScan old, TableSourceTable table) {
+        return new LogicalTableScan(old.getCluster(), old.getTraitSet(), old.getHints(), table);
+    }
+}

@@ -1,0 +1,85 @@
+package io.flinklake.planner;
+
+import java.util.List;
+import org.apache.calcite.sql.SqlOperatorTable;
+import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql2rel.SqlToRelConverter;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.planner.calcite.CalciteConfig;
+import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkBatchProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import scala.Option;
+
+/** A planner configuration with our steps added. Programs are built at each call, or options would freeze in them. */
+final class LakeCalciteConfig implements CalciteConfig {
+    private final CalciteConfig base;
+    private final TableConfig session;
+
+    LakeCalciteConfig(CalciteConfig base, TableConfig session) {
+        this.base = base;
+        this.session = session;
+    }
+
+    @Override
+    public Option<FlinkChainedProgram<BatchOptimizeContext>> getBatchProgram() {
+        FlinkChainedProgram<BatchOptimizeContext> program =
+                copy(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
+        pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
+        if (!program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", CountGuard::apply)) {
+            program.addFirst("lake_guard_counts", CountGuard::applyToAll);
+        }
+        return Option.apply(program);
+    }
+
+    @Override
+    public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
+        FlinkChainedProgram<StreamOptimizeContext> program =
+                copy(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
+        pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
+        return Option.apply(program);
+    }
+
+    private static <C extends FlinkOptimizeContext> void pushFiltersOurselves(
+            FlinkChainedProgram<C> program, String flinkPushDown, String projectRewrite) {
+        List<String> steps = program.getProgramNames();
+        int position = steps.indexOf(flinkPushDown);
+        if (position >= 0 && steps.indexOf(projectRewrite) > position) {
+            FilterPushDown pushDown = new FilterPushDown();
+            program.addBefore(flinkPushDown, "lake_reserve_scans", pushDown::reserveScans);
+            program.addBefore(steps.get(position + 1), "lake_push_filters", pushDown::push);
+            // Rewriting joins brings further filters to the scans.
+            program.addBefore(projectRewrite, "lake_push_derived_filters", pushDown::push);
+        }
+    }
+
+    private static <C extends FlinkOptimizeContext> FlinkChainedProgram<C> copy(FlinkChainedProgram<C> program) {
+        FlinkChainedProgram<C> copy = new FlinkChainedProgram<>();
+        program.getProgramNames()
+                .forEach(name -> copy.addLast(name, program.get(name).get()));
+        return copy;
+    }
+
+    @Override
+    public boolean replacesSqlOperatorTable() {
+        return base.replacesSqlOperatorTable();
+    }
+
+    @Override
+    public Option<SqlOperatorTable> getSqlOperatorTable() {
+        return base.getSqlOperatorTable();
+    }
+
+    @Override
+    public Option<SqlParser.Config> getSqlParserConfig() {
+        return base.getSqlParserConfig();
+    }
+
+    @Override
+    public Option<SqlToRelConverter.Config> getSqlToRelConverterConfig() {
+        return base.getSqlToRelConverterConfig();
+    }
+}

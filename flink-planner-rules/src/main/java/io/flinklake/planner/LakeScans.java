@@ -1,0 +1,40 @@
+package io.flinklake.planner;
+
+import io.flinklake.table.LakeTableSource;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.jspecify.annotations.Nullable;
+
+/** Finds scans of lake tables in a plan. */
+public final class LakeScans {
+    private LakeScans() {}
+
+    /** The table that the node scans, if it is a scan of a lake table. */
+    public static @Nullable TableSourceTable tableOf(RelNode node) {
+        TableSourceTable table =
+                node instanceof TableScan scan ? scan.getTable().unwrap(TableSourceTable.class) : null;
+        return table != null && table.tableSource() instanceof LakeTableSource ? table : null;
+    }
+
+    /** Applies a change to each node, inputs first. A node that several share stays shared. */
+    public static RelNode rewrite(RelNode root, UnaryOperator<RelNode> change) {
+        return rewrite(root, change, new IdentityHashMap<>());
+    }
+
+    private static RelNode rewrite(
+            RelNode node, UnaryOperator<RelNode> change, IdentityHashMap<RelNode, RelNode> done) {
+        RelNode rewritten = done.get(node);
+        if (rewritten == null) {
+            List<RelNode> inputs = node.getInputs().stream()
+                    .map(input -> rewrite(input, change, done))
+                    .toList();
+            rewritten = change.apply(inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs));
+            done.put(node, rewritten);
+        }
+        return rewritten;
+    }
+}
