@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +47,7 @@ final class BatchReader {
             boolean needsLevels =
                     witnesses.contains(leaf) || leaf.node().levels().repetition() > 0;
             readers.add(needsLevels ? new NestedReader(chunk, pages) : new FlatReader(chunk, pages));
-            double decoded = Math.max(chunk.metadata.uncompressedSize(), 8.0 * chunk.metadata.valueCount());
+            double decoded = Math.max((double) chunk.metadata.uncompressedSize(), 8.0 * chunk.metadata.valueCount());
             bytesPerRow += decoded / chunk.rowCount;
         }
         // Many columns earn a larger budget, or each would be read a few rows at a time.
@@ -66,7 +65,7 @@ final class BatchReader {
         selection.list(nextRow, rows, count);
         remaining -= count;
         nextRow = rows[count - 1] + 1;
-        Map<Leaf, LeafEntries> entries = new IdentityHashMap<>(leaves.size());
+        IdentityHashMap<Leaf, LeafEntries> entries = new IdentityHashMap<>(leaves.size());
         for (int i = 0; i < leaves.size(); i++) {
             Leaf leaf = leaves.get(i);
             LeafReader reader = readers.get(i);

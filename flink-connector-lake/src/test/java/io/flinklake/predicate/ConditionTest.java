@@ -1,0 +1,71 @@
+package io.flinklake.predicate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.math.BigDecimal;
+import java.util.List;
+import org.apache.flink.table.types.logical.DoubleType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.junit.jupiter.api.Test;
+
+class ConditionTest {
+    private static final ColumnRef X = column(new IntType());
+
+    @Test
+    void nullIsNeitherTrueNorFalse() {
+        Condition notFive = Comparison.EQUAL.of(X, 5).not();
+        assertThat(((Filter.In) notFive.whenTrue()).verdict(Bounds.ONLY_NULLS)).isEqualTo(Verdict.CANNOT_MATCH);
+        assertThat(((Filter.In) notFive.whenFalse()).verdict(Bounds.ONLY_NULLS)).isEqualTo(Verdict.CANNOT_MATCH);
+        assertThat(((Filter.In) notFive.isTrue().not().whenTrue()).matches(null))
+                .isTrue();
+    }
+
+    @Test
+    void notInWithANullPassesNothing() {
+        Condition in = Condition.or(List.of(Comparison.EQUAL.of(X, 5), Condition.NULL));
+        assertThat(in.not().whenTrue()).isEqualTo(Filter.NONE);
+    }
+
+    @Test
+    void anOpaquePartNeverNarrowsUnderNot() {
+        Condition both = Condition.and(List.of(Comparison.EQUAL.of(X, 5), Condition.OPAQUE));
+        assertThat(both.exact()).isFalse();
+        assertThat(both.whenTrue()).isEqualTo(Filter.in(X, ValueSet.of(Key.of(5))));
+        assertThat(both.not().whenTrue()).isEqualTo(Filter.ALL);
+        assertThat(both.isTrue().not().whenTrue()).isEqualTo(Filter.ALL);
+    }
+
+    @Test
+    void aLiteralNeedNotFitItsColumn() {
+        assertThat(Comparison.EQUAL.of(X, new BigDecimal("2.5")).whenTrue()).isEqualTo(Filter.NONE);
+        assertThat(Comparison.GREATER.of(X, new BigDecimal("-2.5")).whenTrue())
+                .isEqualTo(Filter.in(X, ValueSet.atLeast(Key.of(-2))));
+        assertThat(Comparison.LESS.of(X, new BigDecimal("1e30")).whenTrue()).isEqualTo(Filter.in(X, ValueSet.ALL));
+        assertThat(Comparison.LESS.of(X, new BigDecimal("-1e30")).whenTrue()).isEqualTo(Filter.NONE);
+    }
+
+    @Test
+    void boundsThatLeaveNanOutProveNothingAboutIt() {
+        ColumnRef number = column(new DoubleType());
+        Key three = Key.of(Keys.ofDouble(3));
+        Bounds bounds = Bounds.stored(number.type(), three, three, false);
+        Filter.In above = (Filter.In) Comparison.GREATER.of(number, 7.0).whenTrue();
+        assertThat(above.verdict(bounds)).isEqualTo(Verdict.MIGHT_MATCH);
+        assertThat(above.verdict(bounds.withoutNan())).isEqualTo(Verdict.CANNOT_MATCH);
+        assertThat(((Filter.In) Comparison.EQUAL.of(number, 7.0).whenTrue()).verdict(bounds))
+                .isEqualTo(Verdict.CANNOT_MATCH);
+    }
+
+    @Test
+    void aBoundOfNanIsNoBound() {
+        LogicalType type = new DoubleType();
+        assertThat(Bounds.stored(type, Key.of(Keys.ofDouble(1)), Keys.nan(type), true))
+                .isEqualTo(Bounds.UNKNOWN);
+    }
+
+    private static ColumnRef column(LogicalType type) {
+        return ColumnRef.of(RowType.of(type), 0);
+    }
+}
