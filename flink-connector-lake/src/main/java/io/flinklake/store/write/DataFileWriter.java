@@ -16,6 +16,7 @@ import org.apache.iceberg.parquet.ParquetUtil;
 import org.apache.iceberg.types.Type;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnWriteStore;
+import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
@@ -42,14 +43,7 @@ final class DataFileWriter implements Closeable {
         this.location = output.location();
         this.fields = FieldWriter.of(input, 0, 0, leaves);
         this.stream = output.create();
-        this.file = new ParquetFileWriter(
-                new ParquetOutput(stream),
-                settings.fileType,
-                ParquetFileWriter.Mode.CREATE,
-                settings.rowGroupBytes,
-                0,
-                null,
-                settings.columns);
+        this.file = new NanSafeFile();
         file.start();
     }
 
@@ -119,6 +113,40 @@ final class DataFileWriter implements Closeable {
             current.pages.close();
             // A row group is cut on an estimate. What little is left to the target would make a tiny one.
             full = stream.getPos() >= settings.fileBytes - settings.fileBytes / 10;
+        }
+    }
+
+    /**
+     * Gives no statistics to a column chunk that holds NaN. parquet-java would leave NaN out of the bounds and count it
+     * in a new field, which most readers do not know: they would skip the chunk for {@code x <> 3}, and lose the row.
+     */
+    private final class NanSafeFile extends ParquetFileWriter {
+        private final List<ColumnDescriptor> columns = settings.fileType.getColumns();
+        private final long[] nansBefore = new long[columns.size()];
+        private int column;
+
+        NanSafeFile() throws IOException {
+            super(
+                    new ParquetOutput(stream),
+                    settings.fileType,
+                    Mode.CREATE,
+                    settings.rowGroupBytes,
+                    0,
+                    null,
+                    settings.columns);
+        }
+
+        @Override
+        public void endColumn() throws IOException {
+            long nans = leaves.get(column).nans;
+            if (nans > nansBefore[column]) {
+                invalidateStatistics(
+                        Statistics.getBuilderForReading(columns.get(column).getPrimitiveType())
+                                .build());
+            }
+            nansBefore[column] = nans;
+            column = (column + 1) % columns.size();
+            super.endColumn();
         }
     }
 

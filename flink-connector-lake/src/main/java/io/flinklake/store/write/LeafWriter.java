@@ -14,6 +14,7 @@ abstract class LeafWriter extends FieldWriter {
     ColumnWriter column;
 
     long nulls;
+    long nans;
 
     private LeafWriter(InputField field, int definition) {
         super(field, definition);
@@ -84,7 +85,6 @@ abstract class LeafWriter extends FieldWriter {
         private final ValueReader.Real reader;
         private final boolean single;
         private long numbers;
-        private long nans;
         private double least = Double.POSITIVE_INFINITY;
         private double greatest = Double.NEGATIVE_INFINITY;
 

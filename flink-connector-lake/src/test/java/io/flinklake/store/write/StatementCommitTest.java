@@ -1,0 +1,212 @@
+package io.flinklake.store.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.apache.flink.util.function.RunnableWithException;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.hadoop.HadoopTables;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StatementCommitTest {
+    private static final int COMMITS_PER_PROCESS = 40;
+    private static final CommitStateUnknownException NO_REPLY =
+            new CommitStateUnknownException(new IOException("timed out"));
+
+    @TempDir
+    Path table;
+
+    @Test
+    void theTableAppearsWithItsFirstSnapshot() throws Exception {
+        Inserts.insert(plan(), Inserts.ids(0, 2));
+
+        Table first = new HadoopTables().load(table + "/metadata/v1.metadata.json");
+        assertThat(first.currentSnapshot().summary()).containsEntry("total-records", "2");
+        assertThat(table.resolve("metadata/v2.metadata.json")).doesNotExist();
+    }
+
+    @Test
+    void aCommitWhoseReplyIsLostCountsOnce() throws Exception {
+        commitOnce(commit -> {
+            commit.run();
+            Inserts.insert(plan(), Inserts.ids(1, 2));
+            throw NO_REPLY;
+        });
+
+        assertThat(Inserts.readIds(table)).containsExactly(0L, 1L);
+    }
+
+    @Test
+    void aCommitWhoseRequestIsLostIsMadeAgain() throws Exception {
+        commitOnce(commit -> {
+            Inserts.insert(plan(), Inserts.ids(1, 2));
+            throw NO_REPLY;
+        });
+
+        assertThat(Inserts.readIds(table)).containsExactly(0L, 1L);
+    }
+
+    @Test
+    void aCommitInDoubtIsNotRepeatedOnceItsSnapshotMayHaveExpired() throws Exception {
+        assertThatThrownBy(() -> commitOnce(commit -> {
+                    commit.run();
+                    Inserts.insert(plan(), Inserts.ids(1, 2));
+                    plan().location()
+                            .load()
+                            .expireSnapshots()
+                            .expireOlderThan(Long.MAX_VALUE)
+                            .commit();
+                    throw NO_REPLY;
+                }))
+                .hasMessageContainingAll("Cannot tell whether the commit", "lake.statement-id = s");
+
+        assertThat(Inserts.readIds(table)).containsExactly(0L, 1L);
+    }
+
+    @Test
+    void losingTheRaceToCreateTheTableAppendsToIt() throws Exception {
+        commitOnce(commit -> {
+            Inserts.insert(plan(), Inserts.ids(1, 2));
+            commit.run();
+        });
+
+        assertThat(Inserts.readIds(table)).containsExactly(0L, 1L);
+        // A manifest and a manifest list for each snapshot, and none of the lost attempt.
+        assertThat(table.resolve("metadata").toFile().list())
+                .filteredOn(name -> name.endsWith(".avro"))
+                .hasSize(4);
+    }
+
+    @Test
+    void retriesEndWhereTheOptionsSay() throws Exception {
+        WritePlan plan = Inserts.plan(table, "id BIGINT", Map.of("commit.retry.num-retries", "2"));
+        TableOperations outrun = intercept(plan, Integer.MAX_VALUE, commit -> {
+            Inserts.insert(plan(), Inserts.ids(1, 2));
+            commit.run();
+        });
+
+        assertThatThrownBy(new StatementCommit(plan, outrun, "s", Inserts.write(plan, Inserts.ids(0, 1)))::run)
+                .hasMessageContaining("Raise 'commit.retry.num-retries'");
+        assertThat(Inserts.readIds(table)).containsExactly(1L, 1L, 1L);
+    }
+
+    @Test
+    void aMissingFileIsNotCommitted() throws Exception {
+        WritePlan plan = plan();
+        List<WrittenFile> files = Inserts.write(plan, Inserts.ids(0, 1));
+        Files.delete(Inserts.path(files.get(0)));
+
+        assertThatThrownBy(new StatementCommit(plan, plan.location().operations(), "s", files)::run)
+                .hasMessageContaining(files.get(0).location() + " is gone");
+        assertThat(new HadoopTables().exists(table.toString())).isFalse();
+    }
+
+    @Test
+    void twoProcessesThatRaceFromAnAbsentTableLoseNoCommit(@TempDir Path logs) throws Exception {
+        List<Process> racers = new ArrayList<>();
+        try {
+            for (int racer = 0; racer < 2; racer++) {
+                racers.add(new ProcessBuilder(
+                                Path.of(System.getProperty("java.home"), "bin", "java")
+                                        .toString(),
+                                "-XX:TieredStopAtLevel=1",
+                                "-cp",
+                                System.getProperty("java.class.path"),
+                                Racer.class.getName(),
+                                table.toString(),
+                                String.valueOf(racer * COMMITS_PER_PROCESS))
+                        .redirectError(logs.resolve(racer + ".log").toFile())
+                        .start());
+            }
+            for (Process racer : racers) {
+                assertThat(racer.inputReader().lines().anyMatch("ready"::equals))
+                        .isTrue();
+            }
+            for (Process racer : racers) {
+                racer.getOutputStream().close();
+            }
+            for (int racer = 0; racer < 2; racer++) {
+                assertThat(racers.get(racer).waitFor(3, TimeUnit.MINUTES)).isTrue();
+                assertThat(racers.get(racer).exitValue())
+                        .as(Files.readString(logs.resolve(racer + ".log")))
+                        .isZero();
+            }
+        } finally {
+            racers.forEach(Process::destroyForcibly);
+        }
+
+        assertThat(Inserts.readIds(table))
+                .isEqualTo(LongStream.range(0, 2 * COMMITS_PER_PROCESS).boxed().toList());
+    }
+
+    /** Writes its files, waits for its input to end, and then does nothing but commit. */
+    static final class Racer {
+        public static void main(String[] arguments) throws Exception {
+            WritePlan plan = Inserts.plan(
+                    Path.of(arguments[0]),
+                    "id BIGINT",
+                    Map.of(
+                            "commit.retry.min-wait-ms",
+                            "0",
+                            "commit.retry.max-wait-ms",
+                            "5",
+                            "commit.retry.num-retries",
+                            "1000"));
+            List<StatementCommit> commits = new ArrayList<>();
+            for (long id = Long.parseLong(arguments[1]); commits.size() < COMMITS_PER_PROCESS; id++) {
+                List<WrittenFile> files = Inserts.write(plan, Inserts.ids(id, id + 1));
+                commits.add(new StatementCommit(plan, plan.location().operations(), "s" + id, files));
+            }
+            System.out.println("ready");
+            System.in.readAllBytes();
+            for (StatementCommit commit : commits) {
+                commit.run();
+            }
+        }
+    }
+
+    private WritePlan plan() {
+        return Inserts.plan(table, "id BIGINT", Map.of());
+    }
+
+    /** Inserts id 0, with trouble around the first try to commit. */
+    private void commitOnce(ThrowingConsumer<RunnableWithException, Exception> trouble) throws Exception {
+        WritePlan plan = plan();
+        new StatementCommit(plan, intercept(plan, 1, trouble), "s", Inserts.write(plan, Inserts.ids(0, 1))).run();
+    }
+
+    private static TableOperations intercept(
+            WritePlan plan, int commits, ThrowingConsumer<RunnableWithException, Exception> trouble) {
+        TableOperations real = plan.location().operations();
+        int[] left = {commits};
+        return (TableOperations) Proxy.newProxyInstance(
+                real.getClass().getClassLoader(),
+                new Class<?>[] {TableOperations.class},
+                (proxy, method, arguments) -> {
+                    if (method.getName().equals("commit") && left[0]-- > 0) {
+                        trouble.accept(() -> real.commit((TableMetadata) arguments[0], (TableMetadata) arguments[1]));
+                        return null;
+                    }
+                    try {
+                        return method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
+    }
+}
