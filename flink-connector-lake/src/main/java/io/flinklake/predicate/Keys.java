@@ -130,6 +130,11 @@ public final class Keys {
         };
     }
 
+    /** The digits of a second that a time keeps. Flink declares every TIME as TIME(0), yet keeps its milliseconds. */
+    public static int timePrecision(LogicalType type) {
+        return type.is(LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE) ? 3 : LogicalTypeChecks.getPrecision(type);
+    }
+
     /** The key of an exact number or a time given in units of {@link #scale}, or null if no key is that far out. */
     public static @Nullable Key ofUnits(LogicalType type, BigInteger units) {
         if (!areBytes(type)) {

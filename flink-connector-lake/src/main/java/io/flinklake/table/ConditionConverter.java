@@ -76,7 +76,7 @@ final class ConditionConverter {
             case "greaterThan" -> compare(Comparison.LESS, operands.get(1), operands.get(0));
             case "lessThanOrEqual" -> atMost(operands.get(0), operands.get(1));
             case "greaterThanOrEqual" -> atMost(operands.get(1), operands.get(0));
-            case "like" -> like(operands);
+            case "LIKE" -> like(operands);
             default -> Condition.OPAQUE;
         };
     }

@@ -32,7 +32,12 @@ public final class EmbeddedCluster {
 
     /** Starts a cluster of one task manager, whose slots share the given managed memory evenly. */
     public static MiniCluster start(int slots, String managedMemory) throws Exception {
+        return start(slots, managedMemory, new Configuration());
+    }
+
+    public static MiniCluster start(int slots, String managedMemory, Configuration further) throws Exception {
         Configuration settings = loopback();
+        settings.addAll(further);
         settings.setString("taskmanager.memory.managed.size", managedMemory);
         settings.setString("taskmanager.memory.network.min", "512m");
         settings.setString("taskmanager.memory.network.max", "512m");

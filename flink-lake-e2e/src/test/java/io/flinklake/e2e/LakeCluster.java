@@ -1,6 +1,8 @@
 package io.flinklake.e2e;
 
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -10,13 +12,16 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * environment made afterwards submits to it directly, without REST. Jobs that a test leaves running are cancelled.
  */
 public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
+    /** The metrics of every job, ended ones too. */
+    public static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
+
     private static MiniCluster cluster;
 
     /** The running cluster, started on first use. It ends with the JVM. */
     public static synchronized MiniCluster get() {
         if (cluster == null) {
             try {
-                cluster = EmbeddedCluster.start(8, "2g");
+                cluster = EmbeddedCluster.start(8, "2g", METRICS.addToConfiguration(new Configuration()));
             } catch (Exception e) {
                 throw new IllegalStateException("Cannot start the test cluster", e);
             }

@@ -45,7 +45,7 @@ final class FilterPushDown {
                 return node;
             }
             SourceAbilitySpec[] none = {new FilterPushDownSpec(List.of())};
-            return scanOf(scan, table.copy(table.tableSource(), withStats(table, pending), none));
+            return LakeScans.withTable(scan, table.copy(table.tableSource(), withStats(table, pending), none));
         });
     }
 
@@ -64,7 +64,7 @@ final class FilterPushDown {
                 return node;
             }
             TableStats stats = asks ? ((LakeTableSource) table.tableSource()).reportStatistics() : TableStats.UNKNOWN;
-            return scanOf(scan, table.copy(withStats(table, stats)));
+            return LakeScans.withTable(scan, table.copy(withStats(table, stats)));
         });
     }
 
@@ -102,7 +102,7 @@ final class FilterPushDown {
         }
         specs[specs.length - 1] = new FilterPushDownSpec(accepted);
         TableSourceTable filtered = table.replace(source, table.getRowType(), specs);
-        RelNode newScan = scanOf(scan, filtered.copy(withStats(table, pending)));
+        RelNode newScan = LakeScans.withTable(scan, filtered.copy(withStats(table, pending)));
         return remaining.isEmpty()
                 ? newScan
                 : filter.copy(filter.getTraitSet(), newScan, RexUtil.composeConjunction(builder, remaining));
@@ -159,9 +159,5 @@ final class FilterPushDown {
                 .statistic(table.getStatistic())
                 .tableStats(stats)
                 .build();
-    }
-
-    private static RelNode scanOf(LogicalTableScan old, TableSourceTable table) {
-        return new LogicalTableScan(old.getCluster(), old.getTraitSet(), old.getHints(), table);
     }
 }

@@ -29,8 +29,12 @@ final class LakeCalciteConfig implements CalciteConfig {
         FlinkChainedProgram<BatchOptimizeContext> program =
                 copy(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
         pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
-        if (!program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", CountGuard::apply)) {
-            program.addFirst("lake_guard_counts", CountGuard::applyToAll);
+        program.addBefore(
+                FlinkBatchProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
+        program.addBefore(FlinkBatchProgram.LOGICAL_REWRITE(), "lake_push_limits", ScanAbilities::pushLimits);
+        if (!program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", ScanAbilities::guardCounts)) {
+            // In a user's own program we cannot tell when Flink's rule runs.
+            program.addFirst("lake_guard_counts", ScanAbilities::refuseColumnCounts);
         }
         return Option.apply(program);
     }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,10 @@ public final class LakeScans {
         TableSourceTable table =
                 node instanceof TableScan scan ? scan.getTable().unwrap(TableSourceTable.class) : null;
         return table != null && table.tableSource() instanceof LakeTableSource ? table : null;
+    }
+
+    public static LogicalTableScan withTable(LogicalTableScan scan, TableSourceTable table) {
+        return new LogicalTableScan(scan.getCluster(), scan.getTraitSet(), scan.getHints(), table);
     }
 
     /** Applies a change to each node, inputs first. A node that several share stays shared. */

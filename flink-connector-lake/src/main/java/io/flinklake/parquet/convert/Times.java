@@ -58,7 +58,7 @@ final class Times {
     }
 
     private static Conversion rescale(int storedDigits, LogicalType type) {
-        int kept = Math.min(Math.min(storedDigits, Keys.scale(type)), LogicalTypeChecks.getPrecision(type));
+        int kept = Math.min(storedDigits, Keys.timePrecision(type));
         return Rescale.of(Rescale.powerOfTen(storedDigits - kept), Rescale.powerOfTen(Keys.scale(type) - kept), type);
     }
 

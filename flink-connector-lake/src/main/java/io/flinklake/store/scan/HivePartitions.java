@@ -122,7 +122,7 @@ final class HivePartitions {
 
     private static Key time(Instant time, LogicalType type) {
         BigDecimal seconds = BigDecimal.valueOf(time.getEpochSecond()).add(BigDecimal.valueOf(time.getNano(), 9));
-        BigDecimal cut = seconds.setScale(LogicalTypeChecks.getPrecision(type), RoundingMode.FLOOR);
+        BigDecimal cut = seconds.setScale(Keys.timePrecision(type), RoundingMode.FLOOR);
         Key key = Keys.ofUnits(
                 type, cut.setScale(Keys.scale(type), RoundingMode.FLOOR).unscaledValue());
         if (key == null) {

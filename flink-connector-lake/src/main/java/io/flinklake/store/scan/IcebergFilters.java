@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Objects;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
@@ -106,7 +105,7 @@ final class IcebergFilters {
         /** Whether a key stands for one stored value. A cut time stands for all that are cut to it. */
         private boolean isExact() {
             return !declared.isAnyOf(LogicalTypeFamily.TIME, LogicalTypeFamily.TIMESTAMP)
-                    || LogicalTypeChecks.getPrecision(declared) >= storedScale();
+                    || Keys.timePrecision(declared) >= storedScale();
         }
 
         private Expression within(@Nullable Key from, @Nullable Key until) {
@@ -126,13 +125,11 @@ final class IcebergFilters {
             }
             BigDecimal end = new BigDecimal(Keys.toUnits(declared, until), Keys.scale(declared));
             if (!isExact()) {
-                end = end.setScale(LogicalTypeChecks.getPrecision(declared), RoundingMode.CEILING);
+                end = end.setScale(Keys.timePrecision(declared), RoundingMode.CEILING);
             }
             // A key of bytes is followed by itself with a zero byte added, which reads as the same number.
             boolean includesEnd = until instanceof Key.OfBytes;
-            end = includesEnd && !isExact()
-                    ? end.add(BigDecimal.ONE.movePointLeft(LogicalTypeChecks.getPrecision(declared)))
-                    : end;
+            end = includesEnd && !isExact() ? end.add(BigDecimal.ONE.movePointLeft(Keys.timePrecision(declared))) : end;
             BigInteger units = end.setScale(storedScale(), RoundingMode.CEILING).unscaledValue();
             return number(includesEnd ? units : units.subtract(BigInteger.ONE));
         }

@@ -1,0 +1,94 @@
+package io.flinklake.planner;
+
+import io.flinklake.table.LakeTableSource;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Sort;
+import org.apache.calcite.rel.logical.LogicalProject;
+import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.planner.plan.abilities.source.LimitPushDownSpec;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
+import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+
+/** Small steps that make Flink's push-down of projections, limits and counts complete and safe for lake scans. */
+final class ScanAbilities {
+    private ScanAbilities() {}
+
+    /** {@code COUNT(*)} has no projection below it, so Flink would have the scan read every column. */
+    static RelNode projectUnderCounts(RelNode root, FlinkOptimizeContext context) {
+        return LakeScans.rewrite(root, node -> {
+            if (!(node instanceof Aggregate aggregate)
+                    || !RelOptUtil.getAllFields(aggregate).isEmpty()) {
+                return node;
+            }
+            RelNode input = aggregate.getInput();
+            if (LakeScans.tableOf(input instanceof Filter filter ? filter.getInput() : input) == null) {
+                return node;
+            }
+            RexNode nothing = node.getCluster().getRexBuilder().makeExactLiteral(BigDecimal.ZERO);
+            RelNode project = LogicalProject.create(input, List.of(), List.of(nothing), List.of("$f0"), Set.of());
+            return node.copy(node.getTraitSet(), List.of(project));
+        });
+    }
+
+    /** Flink pushes a limit only if it expects more rows than that, and an estimate can be far too low. */
+    static RelNode pushLimits(RelNode root, FlinkOptimizeContext context) {
+        return LakeScans.rewrite(root, node -> {
+            TableSourceTable table = node instanceof Sort ? LakeScans.tableOf(node.getInput(0)) : null;
+            if (table == null
+                    || !(node instanceof Sort sort && sort.getInput() instanceof FlinkLogicalTableSourceScan scan)
+                    || !(sort.fetch instanceof RexLiteral
+                            && sort.getCollation().getFieldCollations().isEmpty())
+                    || Arrays.stream(table.abilitySpecs()).anyMatch(LimitPushDownSpec.class::isInstance)) {
+                return node;
+            }
+            long offset = sort.offset == null ? 0 : RexLiteral.intValue(sort.offset);
+            SourceAbilitySpec[] limit = {new LimitPushDownSpec(offset + RexLiteral.intValue(sort.fetch))};
+            LakeTableSource source = ((LakeTableSource) table.tableSource()).copy();
+            limit[0].apply(source, SourceAbilityContext.from(scan));
+            RelNode limited = scan.copy(scan.getTraitSet(), table.copy(source, table.getStatistic(), limit));
+            return node.copy(node.getTraitSet(), List.of(limited));
+        });
+    }
+
+    /**
+     * Keeps {@code COUNT(f(x))} out of lake scans. Flink's rule looks through the calculation between a count and its
+     * scan, and offers the source the count of whichever column has the same position. All scans of the plan are
+     * treated alike, since the planner takes those that print alike for one.
+     */
+    static RelNode guardCounts(RelNode root, FlinkOptimizeContext context) {
+        return hasCalcOverScan(root) ? refuseColumnCounts(root, context) : root;
+    }
+
+    static RelNode refuseColumnCounts(RelNode root, FlinkOptimizeContext context) {
+        return LakeScans.rewrite(root, node -> {
+            TableSourceTable table = LakeScans.tableOf(node);
+            if (table == null) {
+                return node;
+            }
+            LakeTableSource source = ((LakeTableSource) table.tableSource()).withoutColumnCounts();
+            TableSourceTable guarded = table.copy(source, table.getStatistic(), new SourceAbilitySpec[0]);
+            return node instanceof BatchPhysicalTableSourceScan scan
+                    ? scan.copy(scan.getTraitSet(), guarded)
+                    : LakeScans.withTable((LogicalTableScan) node, guarded);
+        });
+    }
+
+    private static boolean hasCalcOverScan(RelNode node) {
+        return (node instanceof Calc calc && LakeScans.tableOf(calc.getInput()) != null)
+                || node.getInputs().stream().anyMatch(ScanAbilities::hasCalcOverScan);
+    }
+}
