@@ -41,7 +41,6 @@ class RefusedWriteITCase extends WriteCase {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             (id INT, c TIMESTAMP(9))                             | column 'c' of type TIMESTAMP(9): nanoseconds need 'format-version' = '3'
-            (id INT, c ARRAY<VARIANT>)                           | column 'c.element' of type VARIANT
             (id DOUBLE PRIMARY KEY NOT ENFORCED)                 | Cannot add field id as an identifier field
             (id INT, c ARRAY<INT>) PARTITIONED BY (c)            | Cannot partition by non-primitive
             """)
@@ -66,6 +65,13 @@ class RefusedWriteITCase extends WriteCase {
 
         refuses("INSERT OVERWRITE t (id) VALUES (2)", message);
         assertThat(rows()).containsExactly("1");
+    }
+
+    @Test
+    void aTypeWithoutAStoredFormIsNamed() {
+        refuses(
+                "CREATE TABLE t " + with() + " AS SELECT ARRAY[INTERVAL '1' DAY] AS c",
+                "column 'c.element' of type INTERVAL");
     }
 
     @Test

@@ -4,6 +4,7 @@ import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.Sql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
@@ -53,12 +55,18 @@ abstract class WriteCase {
         return clause.toString();
     }
 
-    /** Declares {@code numbers}, whose column {@code n} counts from 0. */
+    /** Declares {@code numbers}, whose column {@code n} counts from 0. Unlike datagen, it can share a task with a writer. */
     void numbers(long count) {
+        Path file = path.resolveSibling("numbers.csv");
+        try {
+            Files.write(
+                    file, LongStream.range(0, count).mapToObj(Long::toString).toList());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         sql.run(
-                "CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence',"
-                        + " 'fields.n.start' = '0', 'fields.n.end' = '%s', 'number-of-rows' = '%s', 'rows-per-second' = '100000000')",
-                count - 1, count);
+                "CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '%s')",
+                file);
     }
 
     Table table() {
