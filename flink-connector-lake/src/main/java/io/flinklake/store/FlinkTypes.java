@@ -1,5 +1,8 @@
 package io.flinklake.store;
 
+import java.util.function.Function;
+import java.util.UUID;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -35,10 +38,18 @@ public final class FlinkTypes {
         return of(field.type()).map(type -> type.copy(field.isOptional()));
     }
 
+    /** Like {@link #of(Type)}, but it loses nothing, a time being its microseconds, and is nullable throughout. */
+    public static Optional<LogicalType> exact(Type type) {
+        if (type.isNestedType()) {
+            return nested(type.asNestedType(), field -> exact(field.type()));
+        }
+        return type.typeId() == Type.TypeID.TIME ? Optional.of(new BigIntType()) : of(type);
+    }
+
     /** The nullable type; empty if the type is, or contains, one that is not supported. */
     public static Optional<LogicalType> of(Type type) {
         if (type.isNestedType()) {
-            return nested(type.asNestedType());
+            return nested(type.asNestedType(), FlinkTypes::of);
         }
         return Optional.ofNullable(
                 switch (type.typeId()) {
@@ -70,10 +81,10 @@ public final class FlinkTypes {
         return instant ? new LocalZonedTimestampType(precision) : new TimestampType(precision);
     }
 
-    private static Optional<LogicalType> nested(Type.NestedType type) {
+    private static Optional<LogicalType> nested(Type.NestedType type, Function<NestedField, Optional<LogicalType>> convert) {
         List<RowType.RowField> fields = new ArrayList<>();
         for (NestedField field : type.fields()) {
-            Optional<LogicalType> child = of(field);
+            Optional<LogicalType> child = convert.apply(field);
             if (child.isEmpty()) {
                 return Optional.empty();
             }

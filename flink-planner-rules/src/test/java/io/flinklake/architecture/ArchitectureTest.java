@@ -32,8 +32,9 @@ class ArchitectureTest {
                         .and(not(resideInAnyPackage(
                                 "org.apache.flink.table.data..",
                                 "org.apache.flink.table.types..",
-                                "org.apache.flink.types.."))))
-                .allowEmptyShould(true)
+                                "org.apache.flink.types..",
+                                // Flink's strings are views of its memory segments.
+                                "org.apache.flink.core.memory.."))))
                 .check(PRODUCT);
     }
 

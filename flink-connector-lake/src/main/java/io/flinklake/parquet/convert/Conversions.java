@@ -20,7 +20,9 @@ public final class Conversions {
     public static @Nullable Conversion between(SchemaNode leaf, LogicalType type) {
         return switch (type.getTypeRoot()) {
             case BOOLEAN -> leaf.type() == PhysicalType.BOOLEAN ? Conversion.IDENTITY : null;
-            case TINYINT, SMALLINT, INTEGER, BIGINT, DECIMAL -> ExactNumbers.between(leaf, type);
+            case TINYINT, SMALLINT, INTEGER, DECIMAL -> ExactNumbers.between(leaf, type);
+            case BIGINT ->
+                leaf.kind() == Annotation.Kind.TIME ? Times.microsOfDay(leaf, type) : ExactNumbers.between(leaf, type);
             case FLOAT, DOUBLE -> FloatingPoints.between(leaf, type);
             case CHAR, VARCHAR -> leaf.kind() == Annotation.Kind.UUID ? uuidText(leaf) : bytes(leaf);
             case BINARY, VARBINARY ->

@@ -49,6 +49,12 @@ final class Times {
         };
     }
 
+    /** The only way to the digits of a time of day that Flink's TIME has no room for. */
+    static @Nullable Conversion microsOfDay(SchemaNode leaf, LogicalType type) {
+        int digits = leaf.annotation().scale();
+        return leaf.type().isBytes() ? null : Rescale.of(digits > 6 ? 1000 : 1, digits < 6 ? 1000 : 1, type);
+    }
+
     private static boolean isDate(SchemaNode leaf) {
         return leaf.type() == PhysicalType.INT32 && leaf.kind() == Annotation.Kind.DATE;
     }

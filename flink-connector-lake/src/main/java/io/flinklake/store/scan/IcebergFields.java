@@ -125,7 +125,7 @@ final class IcebergFields implements Serializable {
     private Field chainTo(int id) {
         Schema schema = schemaWith(id);
         NestedField stored = schema.findField(id);
-        LogicalType type = FlinkTypes.of(stored.type())
+        LogicalType type = FlinkTypes.exact(stored.type())
                 .filter(Keys::exist)
                 .orElseThrow(() -> new ValidationException("Cannot apply equality deletes on column `" + stored.name()
                         + "` of type " + stored.type() + ". Compact the table with the engine that wrote them."));

@@ -1,5 +1,8 @@
 package io.flinklake.store.scan;
 
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.Bounds;
@@ -39,6 +42,7 @@ import org.jspecify.annotations.Nullable;
 public final class IcebergTarget implements ScanTarget {
     private static final long serialVersionUID = 1L;
     private static final int SAMPLED_FILES = 2000;
+    private static final int PLANNING_THREADS = 4;
 
     private final TableLocation location;
     private final @Nullable Long snapshotId;
@@ -159,6 +163,9 @@ public final class IcebergTarget implements ScanTarget {
         // With residuals, Iceberg would also filter equality deletes, by columns that are no part of their key.
         scan = scan.filter(new IcebergFilters(table, stored.schema(), schema).convert(filter))
                 .ignoreResiduals();
+        // Iceberg's shared pool would keep the class loader of the first job that used it.
+        ExecutorService pool = Executors.newFixedThreadPool(PLANNING_THREADS);
+        scan = scan.planWith(pool);
         try (CloseableIterable<FileScanTask> tasks =
                 (names.isEmpty() ? scan : scan.includeColumnStats(names)).planFiles()) {
             for (FileScanTask task : tasks) {
@@ -168,6 +175,8 @@ public final class IcebergTarget implements ScanTarget {
             }
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot plan a scan of " + location + ": " + e, e);
+        } finally {
+            pool.shutdownNow();
         }
     }
 
