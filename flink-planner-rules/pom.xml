@@ -47,6 +47,13 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <!-- Calcite's classes are annotated with it, and the compiler warns without it. -->
+      <groupId>org.apiguardian</groupId>
+      <artifactId>apiguardian-api</artifactId>
+      <version>1.1.2</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.4.1</version>

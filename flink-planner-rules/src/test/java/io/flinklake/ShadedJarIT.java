@@ -22,6 +22,7 @@ class ShadedJarIT {
     private static final String ALLOWED_ENTRIES = String.join(
             "|",
             "io/flinklake/.*",
+            "org/apache/flink/table/planner/loader/DelegatePlannerFactory.class",
             "com/github/luben/zstd/.*",
             "\\w+/\\w+/libzstd-jni-.*",
             "META-INF/(MANIFEST.MF|LICENSE|NOTICE|licenses/.*)",

@@ -1,9 +1,12 @@
 package io.flinklake.parquet;
 
+import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.parquet.vector.LongVector;
 import io.flinklake.parquet.vector.Vector;
+import io.flinklake.predicate.Key;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Some rows of one row group, in file order, as one vector for each column. It does not change. */
 public final class Batch {
@@ -35,6 +38,15 @@ public final class Batch {
         positions.extend(size());
         Arrays.setAll(positions.values(), this::position);
         return positions;
+    }
+
+    /** The values of a row whose columns are all primitive, with null for NULL. */
+    public List<@Nullable Key> keys(int row) {
+        @Nullable Key[] keys = new Key[columns.size()];
+        for (int i = 0; i < keys.length; i++) {
+            keys[i] = ((LeafVector) columns.get(i)).key(row);
+        }
+        return Arrays.asList(keys);
     }
 
     int rowInGroup(int row) {

@@ -22,7 +22,7 @@ final class ColumnBinder {
     private final String file;
     private final SchemaNode root;
     private final Field table;
-    private final Map<SchemaNode, FieldMatcher> matchers = new IdentityHashMap<>();
+    private final IdentityHashMap<SchemaNode, FieldMatcher> matchers = new IdentityHashMap<>();
     private final Map<ColumnRef, ColumnPlan> plans = new HashMap<>();
     private final Set<String> missing = new LinkedHashSet<>();
 

@@ -108,7 +108,11 @@ sealed interface ColumnPlan {
         }
     }
 
-    /** @param presence null if the row cannot be NULL */
+    /**
+     * A ROW.
+     *
+     * @param presence null if the row cannot be NULL
+     */
     record Struct(String name, LogicalType type, @Nullable Presence presence, List<ColumnPlan> fields)
             implements ColumnPlan {
         @Override
@@ -137,7 +141,11 @@ sealed interface ColumnPlan {
         }
     }
 
-    /** @param parts an array's element, or a map's key and value */
+    /**
+     * An ARRAY, MAP or MULTISET.
+     *
+     * @param parts an array's element, or a map's key and value
+     */
     record Repeated(String name, LogicalType type, Presence presence, SchemaNode.Levels element, List<ColumnPlan> parts)
             implements ColumnPlan {
         @Override

@@ -10,7 +10,6 @@ import io.flinklake.predicate.Key;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over the rows of a file that are in scope and pass a filter, row group by row group. */
@@ -22,7 +21,7 @@ public final class FileScan implements AutoCloseable {
     private final Filter filter;
     private final RowScope scope;
     private final Iterator<Footer.RowGroup> groups;
-    private final Map<Filter.In, KeyMatcher> matchers = new IdentityHashMap<>();
+    private final IdentityHashMap<Filter.In, KeyMatcher> matchers = new IdentityHashMap<>();
     private @Nullable Chunks chunks;
     private RowSelection selection = RowSelection.none(0);
     private @Nullable BatchReader reader;
@@ -120,8 +119,8 @@ public final class FileScan implements AutoCloseable {
         Chunks entered = new Chunks(context, footer, group);
         chunks = entered;
         RowGroupFilter tests = new RowGroupFilter(entered, binder, in -> matchers.computeIfAbsent(in, KeyMatcher::new));
-        Filter left = scope.mayInclude(group) ? tests.afterStatistics(filter) : Filter.NONE;
-        if (!left.equals(Filter.NONE)) {
+        Filter left = scope.mayInclude(group) ? tests.afterStatistics(filter) : Filter.none();
+        if (!left.equals(Filter.none())) {
             left.leaves()
                     .flatMap(in -> binder.plan(in.column()).leaves())
                     .forEach(leaf -> entered.of(leaf).expectPass());

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tests whole vectors against one {@link Filter.In}. */
 final class KeyMatcher {
-    private static final int HASH_BITS = 16;
+    private static final int MAX_HASHED_VALUES = 1 << 19;
 
     private final boolean matchesNull;
     private final boolean startsInside;
@@ -23,6 +23,8 @@ final class KeyMatcher {
     /** For a long IN list, a bit for each value's hash: most rows end there and are spared the search. */
     private final long @Nullable [] hashes;
 
+    private final int hashBits;
+
     KeyMatcher(Filter.In test) {
         List<Key> cuts = test.values().cuts();
         boolean isBytes = Keys.areBytes(test.column().type());
@@ -30,8 +32,10 @@ final class KeyMatcher {
         startsInside = test.values().startsInside();
         longCuts = isBytes ? new long[0] : cuts.stream().mapToLong(Key::asLong).toArray();
         byteCuts = isBytes ? cuts.stream().map(Key::asBytes).toArray(byte[][]::new) : new byte[0][];
-        List<Key> points = longCuts.length > 2 ? test.values().points(1 << (HASH_BITS - 1)) : null;
-        hashes = points == null ? null : new long[1 << (HASH_BITS - 6)];
+        List<Key> points =
+                longCuts.length > 2 ? test.values().points(Math.min(MAX_HASHED_VALUES, 4 * longCuts.length)) : null;
+        hashBits = points == null ? 1 : Math.max(12, Integer.SIZE - Integer.numberOfLeadingZeros(points.size()) + 4);
+        hashes = points == null ? null : new long[1 << (hashBits - 6)];
         if (points != null && hashes != null) {
             for (Key point : points) {
                 int hash = hash(point.asLong());
@@ -119,7 +123,7 @@ final class KeyMatcher {
         return startsInside == ((cutsPassed & 1) == 0);
     }
 
-    private static int hash(long value) {
-        return (int) ((value * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - HASH_BITS));
+    private int hash(long value) {
+        return (int) ((value * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - hashBits));
     }
 }

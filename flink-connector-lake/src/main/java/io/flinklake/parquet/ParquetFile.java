@@ -83,9 +83,7 @@ public final class ParquetFile implements AutoCloseable {
     /** Checks that the table's fields can be read from this file, and returns the dotted names of those it lacks. */
     public Set<String> missingFields(Field table) {
         ColumnBinder binder = binder(table);
-        for (int i = 0; i < table.children().size(); i++) {
-            binder.plan(ColumnRef.of((RowType) table.type(), i));
-        }
+        ColumnRef.all((RowType) table.type()).forEach(binder::plan);
         return binder.missing();
     }
 
@@ -94,7 +92,11 @@ public final class ParquetFile implements AutoCloseable {
         return footer.schema().children().stream().map(SchemaNode::name).toList();
     }
 
-    /** @param table a ROW whose fields the columns and the filter refer to */
+    /**
+     * Starts a scan, which must be closed before the file is.
+     *
+     * @param table a ROW whose fields the columns and the filter refer to
+     */
     public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope) {
         return new FileScan(new ScanContext(source, counts), footer, binder(table), columns, filter, scope);
     }

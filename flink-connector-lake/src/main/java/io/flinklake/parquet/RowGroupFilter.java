@@ -6,7 +6,6 @@ import io.flinklake.predicate.Verdict;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -22,7 +21,7 @@ final class RowGroupFilter {
     private final Chunks chunks;
     private final ColumnBinder binder;
     private final Function<Filter.In, KeyMatcher> matchers;
-    private final Map<Filter.In, ChunkTest> tests = new IdentityHashMap<>();
+    private final IdentityHashMap<Filter.In, ChunkTest> tests = new IdentityHashMap<>();
 
     RowGroupFilter(Chunks chunks, ColumnBinder binder, Function<Filter.In, KeyMatcher> matchers) {
         this.chunks = chunks;

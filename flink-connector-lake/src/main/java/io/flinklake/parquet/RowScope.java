@@ -25,6 +25,13 @@ public record RowScope(
                 split, firstRow, selected == null ? positions : RoaringBitmap.and(selected, positions), deleted);
     }
 
+    public RowScope without(RoaringBitmap positions) {
+        return positions.isEmpty()
+                ? this
+                : new RowScope(
+                        split, firstRow, selected, deleted == null ? positions : RoaringBitmap.or(deleted, positions));
+    }
+
     RowSelection in(Footer.RowGroup group) {
         int size = group.rowCount();
         RowSelection.Builder fromFirst = new RowSelection.Builder(size);

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
@@ -30,5 +31,11 @@ public record ColumnRef(List<Integer> path, String name, LogicalType type) imple
             nullable |= type.isNullable();
         }
         return new ColumnRef(Arrays.stream(path).boxed().toList(), String.join(".", names), type.copy(nullable));
+    }
+
+    public static List<ColumnRef> all(RowType table) {
+        return IntStream.range(0, table.getFieldCount())
+                .mapToObj(i -> of(table, i))
+                .toList();
     }
 }

@@ -14,6 +14,8 @@ import java.time.ZoneOffset;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /** Compares a column with a literal that need not be of the column's type, nor fit in it. */
@@ -113,5 +115,28 @@ public enum Comparison {
 
     private static BigDecimal seconds(Instant time) {
         return BigDecimal.valueOf(time.getEpochSecond()).add(BigDecimal.valueOf(time.getNano(), 9));
+    }
+
+    /** Whether a cast changes no value, so that a comparison can be made before it as well as after. */
+    public static boolean survivesCast(LogicalType from, LogicalType to) {
+        if (from.is(LogicalTypeFamily.EXACT_NUMERIC) && to.is(LogicalTypeFamily.EXACT_NUMERIC)) {
+            boolean toInteger = to.is(LogicalTypeFamily.INTEGER_NUMERIC);
+            int spare = wholeDigits(to) - wholeDigits(from);
+            // An integer type cannot hold all numbers of its count of digits.
+            return Keys.scale(to) >= Keys.scale(from)
+                    && spare >= ((toInteger && from.is(LogicalTypeRoot.DECIMAL)) ? 1 : 0);
+        }
+        if (from.is(LogicalTypeFamily.TIMESTAMP)) {
+            return to.is(from.getTypeRoot())
+                    && LogicalTypeChecks.getPrecision(to) >= LogicalTypeChecks.getPrecision(from);
+        }
+        if (from.is(LogicalTypeFamily.CHARACTER_STRING)) {
+            return to instanceof VarCharType text && text.getLength() == VarCharType.MAX_LENGTH;
+        }
+        return from.is(LogicalTypeRoot.FLOAT) && to.is(LogicalTypeRoot.DOUBLE);
+    }
+
+    private static int wholeDigits(LogicalType number) {
+        return LogicalTypeChecks.getPrecision(number) - Keys.scale(number);
     }
 }

@@ -8,12 +8,12 @@ import java.util.List;
  * @param exact if not, each filter may also pass rows that it should not, but fails none that it should pass
  */
 public record Condition(Filter whenTrue, Filter whenFalse, boolean exact) {
-    public static final Condition TRUE = new Condition(Filter.ALL, Filter.NONE, true);
+    public static final Condition TRUE = new Condition(Filter.all(), Filter.none(), true);
     public static final Condition FALSE = TRUE.not();
-    public static final Condition NULL = new Condition(Filter.NONE, Filter.NONE, true);
+    public static final Condition NULL = new Condition(Filter.none(), Filter.none(), true);
 
     /** A condition that we cannot look into. */
-    public static final Condition OPAQUE = new Condition(Filter.ALL, Filter.ALL, false);
+    public static final Condition OPAQUE = new Condition(Filter.all(), Filter.all(), false);
 
     public static Condition in(ColumnRef column, ValueSet values) {
         return new Condition(Filter.in(column, values), Filter.in(column, values.complement()), true);
@@ -35,11 +35,11 @@ public record Condition(Filter whenTrue, Filter whenFalse, boolean exact) {
     }
 
     public Condition not() {
-        return new Condition(whenFalse, whenTrue, exact);
+        return new Condition(/* whenTrue= */ whenFalse, /* whenFalse= */ whenTrue, exact);
     }
 
     /** SQL's {@code IS TRUE}. */
     public Condition isTrue() {
-        return new Condition(whenTrue, exact ? whenTrue.negate() : Filter.ALL, exact);
+        return new Condition(whenTrue, exact ? whenTrue.negate() : Filter.all(), exact);
     }
 }

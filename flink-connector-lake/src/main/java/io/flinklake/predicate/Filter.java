@@ -12,8 +12,14 @@ import org.jspecify.annotations.Nullable;
  * leaf says outright whether NULL passes.
  */
 public sealed interface Filter extends Serializable {
-    Filter ALL = new And(List.of());
-    Filter NONE = new Or(List.of());
+    // Methods and not constants: initializing a subtype from its interface can deadlock two threads.
+    static Filter all() {
+        return new And(List.of());
+    }
+
+    static Filter none() {
+        return new Or(List.of());
+    }
 
     /** Passes the rows whose column holds one of the values, or NULL if {@code matchesNull}. */
     record In(ColumnRef column, ValueSet values, boolean matchesNull) implements Filter {
@@ -75,14 +81,14 @@ public sealed interface Filter extends Serializable {
     }
 
     /**
-     * What is left to test in a group of rows once the verdicts are known: {@link #NONE} if no row can match,
-     * {@link #ALL} if each must. A leaf is not asked about once the answer no longer depends on it.
+     * What is left to test in a group of rows once the verdicts are known: {@link #none} if no row can match,
+     * {@link #all} if each must. A leaf is not asked about once the answer no longer depends on it.
      */
     default Filter residual(Function<In, Verdict> judge) {
         if (this instanceof In in) {
             return switch (judge.apply(in)) {
-                case CANNOT_MATCH -> NONE;
-                case MUST_MATCH -> ALL;
+                case CANNOT_MATCH -> none();
+                case MUST_MATCH -> all();
                 case MIGHT_MATCH -> this;
             };
         }
@@ -90,10 +96,10 @@ public sealed interface Filter extends Serializable {
         List<Filter> left = new ArrayList<>();
         for (Filter part : parts()) {
             Filter rest = part.residual(judge);
-            if (rest.equals(isAnd ? NONE : ALL)) {
+            if (rest.equals(isAnd ? none() : all())) {
                 return rest;
             }
-            if (!rest.equals(isAnd ? ALL : NONE)) {
+            if (!rest.equals(isAnd ? all() : none())) {
                 left.add(rest);
             }
         }

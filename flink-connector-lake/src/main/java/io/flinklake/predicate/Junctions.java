@@ -13,7 +13,7 @@ final class Junctions {
 
     static Filter leaf(ColumnRef column, ValueSet values, boolean matchesNull) {
         if (values.equals(matchesNull ? ValueSet.ALL : ValueSet.NONE)) {
-            return matchesNull ? Filter.ALL : Filter.NONE;
+            return matchesNull ? Filter.all() : Filter.none();
         }
         return new Filter.In(column, values, matchesNull);
     }
@@ -37,8 +37,8 @@ final class Junctions {
                 ValueSet.union(tests.stream().map(Filter.In::values).toList()),
                 tests.stream().anyMatch(Filter.In::matchesNull))));
         arms.addAll(others);
-        if (arms.contains(Filter.ALL)) {
-            return Filter.ALL;
+        if (arms.contains(Filter.all())) {
+            return Filter.all();
         }
         return arms.size() == 1 ? arms.get(0) : new Filter.Or(List.copyOf(arms));
     }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,20 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
 
     public static ValueSet of(Key key) {
         return between(key, key);
+    }
+
+    /** The keys may come in any order, and more than once. */
+    public static ValueSet of(List<Key> keys) {
+        List<Key> cuts = new ArrayList<>();
+        for (Key key : keys.stream().sorted().distinct().toList()) {
+            if (!cuts.isEmpty() && cuts.get(cuts.size() - 1).equals(key)) {
+                cuts.remove(cuts.size() - 1);
+            } else {
+                cuts.add(key);
+            }
+            Stream.ofNullable(key.successor()).forEach(cuts::add);
+        }
+        return new ValueSet(false, cuts);
     }
 
     /** Both ends are included. */
@@ -154,5 +169,36 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
 
     private boolean isInside(int stretch) {
         return startsInside == (stretch % 2 == 0);
+    }
+
+    /** A join's keys can be hundreds of thousands, which Java would serialize as as many objects. */
+    private Object writeReplace() {
+        return new Packed(this);
+    }
+
+    private static final class Packed implements Serializable {
+        private static final long serialVersionUID = 1L;
+
+        private final boolean startsInside;
+        private final long[] longs;
+        private final byte[][] bytes;
+
+        Packed(ValueSet set) {
+            startsInside = set.startsInside;
+            longs = set.cuts.stream()
+                    .filter(Key.OfLong.class::isInstance)
+                    .mapToLong(Key::asLong)
+                    .toArray();
+            bytes = set.cuts.stream()
+                    .filter(Key.OfBytes.class::isInstance)
+                    .map(Key::asBytes)
+                    .toArray(byte[][]::new);
+        }
+
+        private Object readResolve() {
+            Stream<Key> keys = Stream.concat(
+                    Arrays.stream(longs).mapToObj(Key::of), Arrays.stream(bytes).map(Key::of));
+            return new ValueSet(startsInside, keys.toList());
+        }
     }
 }

@@ -6,7 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A group of rows, such as a file or a row group, with what is known of some of its columns. */
 public record Zone(long rowCount, Map<ColumnRef, Column> columns) {
-    /** @param nullCount negative if unknown */
+    /**
+     * What is known of one column.
+     *
+     * @param nullCount negative if unknown
+     */
     public record Column(Bounds bounds, long nullCount) {
         public static final Column UNKNOWN = new Column(Bounds.UNKNOWN, -1);
 
@@ -45,7 +49,7 @@ public record Zone(long rowCount, Map<ColumnRef, Column> columns) {
         if (verdict != Verdict.MIGHT_MATCH) {
             return verdict == Verdict.MUST_MATCH ? 1 : 0;
         }
-        double nulls = column.nullCount() < 0 ? GUESS_FOR_A_VALUE : column.nullCount() / Math.max(1.0, rowCount);
+        double nulls = column.nullCount() < 0 ? GUESS_FOR_A_VALUE : column.nullCount() / (double) Math.max(1, rowCount);
         return (in.matchesNull() ? nulls : 0) + (1 - nulls) * share(in.values(), column.bounds());
     }
 

@@ -1,6 +1,7 @@
 package io.flinklake.sink;
 
 import io.flinklake.store.write.CommitRefusedException;
+import io.flinklake.store.write.RowChanges;
 import io.flinklake.store.write.StatementCommit;
 import io.flinklake.store.write.WritePlan;
 import io.flinklake.store.write.WrittenFile;
@@ -26,8 +27,10 @@ final class LakeCommitter implements Committer<WriteResult> {
         List<WrittenFile> files = requests.stream()
                 .flatMap(request -> request.getCommittable().files().stream())
                 .toList();
+        RowChanges changes = new RowChanges();
+        requests.forEach(request -> changes.add(request.getCommittable().changes()));
         try {
-            new StatementCommit(plan, plan.location().operations(), statementId, files).run();
+            new StatementCommit(plan, plan.location().operations(), statementId, files, changes).run();
         } catch (CommitRefusedException e) {
             // Any other failure leaves the files to a restart, and an earlier attempt may have committed them.
             if (taskAttempt == 0) {

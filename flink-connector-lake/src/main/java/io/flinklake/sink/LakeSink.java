@@ -1,7 +1,9 @@
 package io.flinklake.sink;
 
+import io.flinklake.store.write.ChangePlan;
 import io.flinklake.store.write.WritePlan;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.Sink;
@@ -9,19 +11,17 @@ import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.core.memory.ManagedMemoryUseCase;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
 
 /**
- * The batch sink. The steps in brackets are there only when the table needs them.
+ * The batch sink. The steps in brackets are there only when the statement or the table needs them.
  *
  * <pre>
- * [shuffle by partition] -> [sort] -> writers -> one committer
+ * [apply changes] -> [shuffle and sort by key] -> [shuffle by partition] -> [sort] -> writers -> one committer
  * </pre>
  */
 public final class LakeSink
@@ -30,36 +30,32 @@ public final class LakeSink
                 SupportsPreCommitTopology<WriteResult, WriteResult>,
                 SupportsCommitter<WriteResult> {
     private static final long serialVersionUID = 1L;
-    /** The share of a slot's managed memory that Flink's own sort asks for by default. */
-    private static final int SORT_MEMORY_WEIGHT = 128;
-
     private final WritePlan plan;
-    private final RowType rowType;
     private final UUID planId = UUID.randomUUID();
 
-    public LakeSink(WritePlan plan, RowType rowType) {
+    /** Only the client builds the job's topology. */
+    private final transient UnaryOperator<DataStream<RowData>> toNewRows;
+
+    /** The sink of an INSERT. */
+    public LakeSink(WritePlan plan) {
         this.plan = plan;
-        this.rowType = rowType;
+        this.toNewRows = UnaryOperator.identity();
+    }
+
+    /** The sink of a DELETE, UPDATE or MERGE. */
+    public LakeSink(ChangePlan plan, ChangeRows input) {
+        this.plan = plan.write();
+        this.toNewRows = changes -> SinkSteps.applyChanges(changes, plan, input);
     }
 
     @Override
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
-        DataStream<RowData> rows = input;
-        if (plan.needsShuffle()) {
-            rows = rows.partitionCustom(
-                    (Integer hash, int writers) -> hash % writers, new PartitionHash(plan.layout()));
-        }
-        if (plan.needsSort()) {
-            rows = rows.transform("Sort", input.getType(), new SortOperator(plan.layout(), rowType));
-            rows.getTransformation()
-                    .declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, SORT_MEMORY_WEIGHT);
-        }
-        return rows;
+        return SinkSteps.arrange(toNewRows.apply(input), plan);
     }
 
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) {
-        return new LakeSinkWriter(plan.newWriter(), context.metricGroup());
+        return new LakeSinkWriter(plan, context.metricGroup());
     }
 
     /** Flink runs as many committers as writers. All but the first get nothing, and are never called. */

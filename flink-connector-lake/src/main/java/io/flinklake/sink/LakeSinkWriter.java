@@ -1,6 +1,9 @@
 package io.flinklake.sink;
 
+import io.flinklake.store.write.RowChanges;
+import io.flinklake.store.write.RowRules;
 import io.flinklake.store.write.TableWriter;
+import io.flinklake.store.write.WritePlan;
 import io.flinklake.store.write.WrittenFile;
 import java.io.IOException;
 import java.util.Collection;
@@ -12,16 +15,23 @@ import org.apache.flink.table.data.RowData;
 /** Writes one subtask's rows. A failed or cancelled subtask deletes its files. */
 final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult> {
     private final TableWriter files;
+    private final RowRules rules;
     private final SinkWriterMetricGroup metrics;
+    private final RowChanges changes = new RowChanges();
 
-    LakeSinkWriter(TableWriter files, SinkWriterMetricGroup metrics) {
-        this.files = files;
+    LakeSinkWriter(WritePlan plan, SinkWriterMetricGroup metrics) {
+        this.files = plan.newWriter();
+        this.rules = plan.rules();
         this.metrics = metrics;
     }
 
     @Override
     public void write(RowData row, Context context) throws IOException {
-        files.write(row);
+        if (Reports.is(row)) {
+            changes.add(Reports.read(row));
+        } else {
+            files.write(row);
+        }
     }
 
     @Override
@@ -35,7 +45,8 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
             metrics.getNumRecordsSendCounter().inc(file.metrics().recordCount());
             metrics.getNumBytesSendCounter().inc(file.bytes());
         }
-        return List.of(new WriteResult(written));
+        changes.keyHolders().addAll(rules.keyHolders(written));
+        return List.of(new WriteResult(written, changes));
     }
 
     @Override

@@ -1,8 +1,9 @@
 package io.flinklake.sink;
 
-import io.flinklake.store.write.FileLayout;
+import io.flinklake.store.write.CommitRefusedException;
 import io.flinklake.store.write.RowKey;
 import java.io.IOException;
+import java.io.Serializable;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
@@ -19,7 +20,9 @@ import org.apache.flink.table.runtime.typeutils.BinaryRowDataSerializer;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.MutableObjectIterator;
+import org.apache.flink.util.function.SerializableSupplier;
 
 /**
  * Sorts a writer's rows in managed memory, spilling to disk. Rows with equal keys keep their order, so data that
@@ -30,7 +33,22 @@ final class SortOperator extends TableStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
-    private final FileLayout layout;
+    /** What becomes of rows with equal keys. */
+    enum Ties {
+        KEEP_ALL,
+        KEEP_LAST,
+        REFUSE
+    }
+
+    /**
+     * How to sort.
+     *
+     * @param kind rows of any other kind are passed on at once
+     * @param table how a refusal names the table
+     */
+    record Spec(SerializableSupplier<RowKey> key, RowKind kind, Ties ties, String table) implements Serializable {}
+
+    private final Spec spec;
     private final RowType rowType;
 
     private transient RowKey key;
@@ -40,15 +58,15 @@ final class SortOperator extends TableStreamOperator<RowData>
     private transient BinaryExternalSorter sorter;
     private transient long sequence;
 
-    SortOperator(FileLayout layout, RowType rowType) {
-        this.layout = layout;
+    SortOperator(Spec spec, RowType rowType) {
+        this.spec = spec;
         this.rowType = rowType;
     }
 
     @Override
     public void open() throws Exception {
         super.open();
-        key = layout.newSortKey();
+        key = spec.key().get();
         rowSerializer = new RowDataSerializer(rowType);
         keyed = new BinaryRowData(2);
         keyedWriter = new BinaryRowWriter(keyed);
@@ -76,8 +94,13 @@ final class SortOperator extends TableStreamOperator<RowData>
 
     @Override
     public void processElement(StreamRecord<RowData> record) throws IOException {
+        if (record.getValue().getRowKind() != spec.kind()) {
+            output.collect(record);
+            return;
+        }
         key.set(record.getValue());
-        key.appendSequence(sequence++);
+        // Counting down puts the last of equal rows first, where it is known to be the one to keep.
+        key.appendSequence(spec.ties() == Ties.KEEP_LAST ? --sequence : sequence++);
         keyedWriter.reset();
         // Not text, but Flink compares a string's bytes where they lie, and copies a binary value first.
         keyedWriter.writeString(0, BinaryStringData.fromBytes(key.bytes(), 0, key.length()));
@@ -90,8 +113,21 @@ final class SortOperator extends TableStreamOperator<RowData>
     public void endInput() throws Exception {
         MutableObjectIterator<BinaryRowData> sorted = sorter.getIterator();
         StreamRecord<RowData> record = new StreamRecord<>(keyed);
-        for (BinaryRowData row = sorted.next(new BinaryRowData(2)); row != null; row = sorted.next(row)) {
-            output.collect(record.replace(row.getRow(1, rowType.getFieldCount())));
+        byte[] previous = {};
+        for (BinaryRowData next = sorted.next(new BinaryRowData(2)); next != null; next = sorted.next(next)) {
+            RowData row = next.getRow(1, rowType.getFieldCount());
+            if (spec.ties() != Ties.KEEP_ALL) {
+                key.set(row);
+                if (key.is(previous) && spec.ties() == Ties.REFUSE) {
+                    throw new CommitRefusedException(
+                            "Cannot write to table %s: more than one new row has the primary key %s. Nothing was changed. Make the statement give each row its own key."
+                                    .formatted(spec.table(), key.values(row)));
+                } else if (key.is(previous)) {
+                    continue;
+                }
+                previous = key.copy();
+            }
+            output.collect(record.replace(row));
         }
     }
 

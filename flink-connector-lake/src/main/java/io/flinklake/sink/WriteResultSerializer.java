@@ -1,9 +1,11 @@
 package io.flinklake.sink;
 
+import io.flinklake.store.write.RowChanges;
 import io.flinklake.store.write.WrittenFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +47,7 @@ final class WriteResultSerializer implements SimpleVersionedSerializer<WriteResu
                 out.writeLong(offset);
             }
         }
+        out.write(result.changes().toBytes());
         return out.getCopyOfBuffer();
     }
 
@@ -54,12 +57,12 @@ final class WriteResultSerializer implements SimpleVersionedSerializer<WriteResu
             throw new IOException("Cannot read a pending commit of version " + version
                     + ". Use the flink-lake release that wrote it.");
         }
-        DataInputView in = new DataInputDeserializer(bytes);
+        DataInputDeserializer in = new DataInputDeserializer(bytes);
         List<WrittenFile> files = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             files.add(new WrittenFile(in.readUTF(), in.readLong(), readValues(in), readMetrics(in), readOffsets(in)));
         }
-        return new WriteResult(files);
+        return new WriteResult(files, RowChanges.fromBytes(Arrays.copyOfRange(bytes, in.getPosition(), bytes.length)));
     }
 
     private static Metrics readMetrics(DataInputView in) throws IOException {

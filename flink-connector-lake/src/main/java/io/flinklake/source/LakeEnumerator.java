@@ -7,14 +7,17 @@ import io.flinklake.store.scan.ScanTarget;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.connector.source.SplitsAssignment;
 import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.connector.source.DynamicFilteringEvent;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a bounded scan off the coordinator's thread, and hands its splits to the readers that ask. */
@@ -23,16 +26,19 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
 
     private final SplitEnumeratorContext<LakeSplit> context;
     private final ScanTarget target;
-    private final Filter filter;
+    private final ScanSpec spec;
     private final Deque<LakeSplit> splits;
     private final Set<Integer> waiting = new LinkedHashSet<>();
     private final ScanCounts counts = new ScanCounts();
+    private final Set<Integer> toldOfNarrowing = new HashSet<>();
+    private @Nullable JoinNarrowing narrowing;
+    private boolean planning;
     private boolean planned;
 
-    LakeEnumerator(SplitEnumeratorContext<LakeSplit> context, ScanTarget target, Filter filter, PendingSplits state) {
+    LakeEnumerator(SplitEnumeratorContext<LakeSplit> context, ScanTarget target, ScanSpec spec, PendingSplits state) {
         this.context = context;
         this.target = target;
-        this.filter = filter;
+        this.spec = spec;
         this.splits = new ArrayDeque<>(state.splits());
         this.planned = state.planned();
     }
@@ -41,8 +47,28 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     public void start() {
         ScanMetrics.register(
                 context.metricGroup(), counts, ScanCounts.Kind.FILES_SKIPPED, ScanCounts.Kind.BYTES_SKIPPED);
-        if (!planned) {
-            context.callAsync(this::plan, (found, failure) -> {
+        if (spec.joinKeys().isEmpty()) {
+            startPlanning();
+        }
+    }
+
+    @Override
+    public void handleSourceEvent(int subtask, SourceEvent event) {
+        if (event instanceof DynamicFilteringEvent keys
+                && !planning
+                && !spec.joinKeys().isEmpty()) {
+            narrowing = JoinNarrowing.of(spec.joinKeys(), keys.getData());
+            startPlanning();
+        }
+    }
+
+    private void startPlanning() {
+        if (!planned && !planning) {
+            planning = true;
+            Filter filter = narrowing == null
+                    ? spec.filter()
+                    : spec.and(narrowing.filter()).filter();
+            context.callAsync(() -> plan(filter), (found, failure) -> {
                 if (failure != null) {
                     throw new TableException("Cannot plan the scan of " + target.location(), failure);
                 }
@@ -56,6 +82,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     @Override
     public void handleSplitRequest(int subtask, @Nullable String host) {
         waiting.add(subtask);
+        // Flink starts the readers after the join's keys have come. If it did not, all is read.
+        startPlanning();
         serve();
     }
 
@@ -67,7 +95,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
 
     @Override
     public void addReader(int subtask) {
-        // A reader asks for splits by itself.
+        toldOfNarrowing.remove(subtask);
     }
 
     @Override
@@ -80,10 +108,10 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
         // Planning holds nothing open.
     }
 
-    private List<LakeSplit> plan() {
+    private List<LakeSplit> plan(Filter filter) {
         List<LakeSplit> found = new ArrayList<>();
         for (FileTask file : target.plan(filter, counts)) {
-            FileTask carried = file.withoutRowGroupStarts();
+            FileTask carried = file.withRowGroupStarts(List.of());
             file.splits().forEach(range -> found.add(new LakeSplit(found.size(), carried, range, 0)));
         }
         return found;
@@ -107,6 +135,9 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
             if (given.isEmpty()) {
                 context.signalNoMoreSplits(subtask);
             } else {
+                if (narrowing != null && toldOfNarrowing.add(subtask)) {
+                    context.sendEventToSourceReader(subtask, narrowing);
+                }
                 context.assignSplits(new SplitsAssignment<>(Map.of(subtask, given)));
             }
         }

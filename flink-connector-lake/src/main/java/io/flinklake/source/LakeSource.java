@@ -22,6 +22,14 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
         this.spec = spec;
     }
 
+    public ScanTarget target() {
+        return target;
+    }
+
+    public ScanSpec spec() {
+        return spec;
+    }
+
     @Override
     public Boundedness getBoundedness() {
         return Boundedness.BOUNDED;
@@ -29,7 +37,7 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
 
     @Override
     public SourceReader<RowData, LakeSplit> createReader(SourceReaderContext context) {
-        return new LakeSourceReader(context, target, spec);
+        return new LakeSourceReader(context, target, spec, new ReaderState(spec));
     }
 
     @Override
@@ -40,7 +48,7 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
     @Override
     public SplitEnumerator<LakeSplit, PendingSplits> restoreEnumerator(
             SplitEnumeratorContext<LakeSplit> context, PendingSplits state) {
-        return new LakeEnumerator(context, target, spec.filter(), state);
+        return new LakeEnumerator(context, target, spec, state);
     }
 
     @Override

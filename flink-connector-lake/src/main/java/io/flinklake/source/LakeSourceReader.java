@@ -4,7 +4,7 @@ import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.store.scan.ScanTarget;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
 import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
@@ -25,18 +25,25 @@ final class LakeSourceReader
         }
     }
 
-    LakeSourceReader(SourceReaderContext context, ScanTarget target, ScanSpec spec) {
-        this(context, target, spec, new ScanCounts(), new AtomicLong(spec.limit()));
-    }
+    private final ScanSpec spec;
+    private final ReaderState state;
 
-    private LakeSourceReader(
-            SourceReaderContext context, ScanTarget target, ScanSpec spec, ScanCounts counts, AtomicLong rowsLeft) {
+    LakeSourceReader(SourceReaderContext context, ScanTarget target, ScanSpec spec, ReaderState state) {
         super(
-                () -> new LakeSplitReader(target, spec, counts, rowsLeft),
+                () -> new LakeSplitReader(target, spec, state),
                 emitter(context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
                 context.getConfiguration(),
                 context);
-        ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.values());
+        this.spec = spec;
+        this.state = state;
+        ScanMetrics.register(context.metricGroup(), state.counts, ScanCounts.Kind.values());
+    }
+
+    @Override
+    public void handleSourceEvents(SourceEvent event) {
+        if (event instanceof JoinNarrowing narrowing) {
+            state.filter = spec.and(narrowing.filter()).filter();
+        }
     }
 
     private static RecordEmitter<Rows, RowData, Progress> emitter(Counter recordsIn) {

@@ -2,8 +2,12 @@ package io.flinklake.source;
 
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.parquet.vector.Vector;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Verdict;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.TaskReader;
@@ -11,11 +15,11 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.connector.base.source.reader.RecordsBySplits;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
+import org.apache.flink.table.types.logical.BigIntType;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and decodes splits one after another, on the fetching thread, while the task's thread emits rows. */
@@ -25,18 +29,17 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
 
     private final ScanSpec spec;
     private final ScanCounts counts;
-    private final AtomicLong rowsLeft;
+    private final ReaderState state;
     private final TaskReader files;
     private final PartialAggregates aggregates;
     private final Deque<LakeSplit> splits = new ArrayDeque<>();
     private @Nullable FileScan scan;
     private long bytesBefore;
 
-    /** @param rowsLeft what remains of the limit; it outlives this reader, which Flink closes whenever it is idle */
-    LakeSplitReader(ScanTarget target, ScanSpec spec, ScanCounts counts, AtomicLong rowsLeft) {
+    LakeSplitReader(ScanTarget target, ScanSpec spec, ReaderState state) {
         this.spec = spec;
-        this.counts = counts;
-        this.rowsLeft = rowsLeft;
+        this.state = state;
+        this.counts = state.counts;
         this.files = new TaskReader(target, counts);
         this.aggregates = new PartialAggregates(spec);
     }
@@ -51,17 +54,19 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         boolean aggregating = !spec.aggregates().isEmpty();
         if (scan == null) {
             bytesBefore = counts.get(ScanCounts.Kind.BYTES_READ);
-            if (aggregating && aggregates.followFromManifest(split.file())) {
+            Rows known = fromManifest(split.file());
+            if (known != null) {
                 // The file's first split speaks for all of it.
                 if (split.range().start() == 0 && split.nextRow() == 0) {
-                    fetched.add(split, aggregates.ofRowCount(split.file().rowCount()));
+                    fetched.add(split, known);
                 }
                 return finish(split, fetched);
             }
-            if (rowsLeft.get() <= 0) {
+            if (state.rowsLeft.get() <= 0) {
                 return finish(split, fetched);
             }
-            scan = files.scan(split.file(), split.range(), split.nextRow(), spec.columns(), spec.filter());
+            RowScope scope = new RowScope(split.range(), split.nextRow(), null, null);
+            scan = files.scan(split.file(), scope, spec.columns(), state.filter);
         }
         for (int i = 0; i < BATCHES_PER_FETCH; i++) {
             Rows rows = aggregating ? nextAggregates(scan) : nextRows(scan, split.file());
@@ -90,18 +95,31 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         }
     }
 
+    /** All that is to be emitted for a file, if that takes no read of it. */
+    private @Nullable Rows fromManifest(FileTask file) {
+        if (!spec.aggregates().isEmpty()) {
+            return aggregates.followFromManifest(file) ? aggregates.ofRowCount(file.rowCount()) : null;
+        }
+        if (spec.role() != ScanSpec.Role.DELETED || file.verdict() != Verdict.MUST_MATCH || file.rowCount() <= 0) {
+            return null;
+        }
+        Vector all = LeafVector.constant(new BigIntType(), Key.of(-file.rowCount()), 1);
+        return new Rows(
+                spec.metadata().stream().map(metadata -> metadata.of(file, all)).toList(), 1, Long.MAX_VALUE);
+    }
+
     private @Nullable Rows nextAggregates(FileScan open) {
         return open.nextRowGroup() ? aggregates.ofRowGroup(open) : null;
     }
 
     private @Nullable Rows nextRows(FileScan open, FileTask file) {
-        Batch batch = rowsLeft.get() > 0 ? open.next() : null;
+        Batch batch = state.rowsLeft.get() > 0 ? open.next() : null;
         if (batch == null) {
             return null;
         }
-        int size = (int) Math.min(batch.size(), rowsLeft.getAndAdd(-batch.size()));
+        int size = (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
         List<Vector> columns = new ArrayList<>(batch.columns());
-        spec.metadata().forEach(metadata -> columns.add(metadata.of(file, batch)));
+        spec.metadata().forEach(metadata -> columns.add(metadata.of(file, batch.positions())));
         return new Rows(columns, size, batch.position(size - 1) + 1);
     }
 

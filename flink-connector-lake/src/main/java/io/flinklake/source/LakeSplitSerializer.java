@@ -2,6 +2,7 @@ package io.flinklake.source;
 
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Verdict;
 import io.flinklake.store.scan.DeleteSource;
 import io.flinklake.store.scan.FileTask;
 import java.io.IOException;
@@ -56,6 +57,7 @@ final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> 
         StringValue.writeString(file.path(), out);
         out.writeLong(file.length());
         out.writeLong(file.rowCount());
+        out.writeBoolean(file.verdict() == Verdict.MUST_MATCH);
         out.writeInt(file.partitionValues().size());
         for (FileTask.PartitionValue value : file.partitionValues()) {
             out.writeInt(value.fieldId());
@@ -78,6 +80,7 @@ final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> 
         String path = StringValue.readString(in);
         long length = in.readLong();
         long rowCount = in.readLong();
+        Verdict verdict = in.readBoolean() ? Verdict.MUST_MATCH : Verdict.MIGHT_MATCH;
         List<FileTask.PartitionValue> values = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             int fieldId = in.readInt();
@@ -90,7 +93,8 @@ final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> 
         for (int left = in.readInt(); left > 0; left--) {
             deletes.add(readDelete(in));
         }
-        return new LakeSplit(number, new FileTask(path, length, rowCount, List.of(), values, deletes), range, nextRow);
+        return new LakeSplit(
+                number, new FileTask(path, length, rowCount, List.of(), values, deletes, verdict), range, nextRow);
     }
 
     private static void write(DeleteSource source, DataOutputView out) throws IOException {

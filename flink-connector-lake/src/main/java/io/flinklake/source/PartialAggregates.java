@@ -6,8 +6,8 @@ import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.parquet.vector.Vector;
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Verdict;
 import io.flinklake.store.scan.FileTask;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -30,7 +30,7 @@ final class PartialAggregates {
     /** Whether the result needs nothing of the file but what its manifest says. */
     boolean followFromManifest(FileTask file) {
         return spec.columns().isEmpty()
-                && spec.filter().equals(Filter.ALL)
+                && file.verdict() == Verdict.MUST_MATCH
                 && file.rowCount() >= 0
                 && file.deletes().isEmpty();
     }

@@ -2,7 +2,6 @@ package io.flinklake.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.parquet.vector.Vector;
 import io.flinklake.predicate.Key;
@@ -37,11 +36,11 @@ public enum RowMetadata {
         return (this == FILE ? DataTypes.STRING() : DataTypes.BIGINT()).notNull();
     }
 
-    Vector of(FileTask file, Batch batch) {
+    Vector of(FileTask file, Vector positions) {
         return switch (this) {
             case FILE ->
-                LeafVector.constant(type().getLogicalType(), Key.of(file.path().getBytes(UTF_8)), batch.size());
-            case POSITION -> batch.positions();
+                LeafVector.constant(type().getLogicalType(), Key.of(file.path().getBytes(UTF_8)), positions.size());
+            case POSITION -> positions;
         };
     }
 }

@@ -5,39 +5,62 @@ import io.flinklake.predicate.Filter;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
  * What a scan emits: the rows that pass the filter, as columns and then metadata, or else partial aggregates of them.
  *
  * @param limit each reader may stop after this many rows
+ * @param joinKeys columns whose wanted values arrive once the job runs, from the other side of a join
  */
 public record ScanSpec(
-        List<ColumnRef> columns, List<RowMetadata> metadata, Filter filter, long limit, List<Aggregate> aggregates)
+        List<ColumnRef> columns,
+        List<RowMetadata> metadata,
+        Filter filter,
+        long limit,
+        List<Aggregate> aggregates,
+        Role role,
+        List<ColumnRef> joinKeys)
         implements Serializable {
 
+    public enum Role {
+        QUERY,
+        /** It finds the rows that a statement may change. */
+        TARGET,
+        /**
+         * Each row that it emits is deleted. So for a file whose rows all pass, it emits one row and reads nothing;
+         * that row's position is the file's row count, negated.
+         */
+        DELETED
+    }
+
     public static ScanSpec all(RowType table) {
-        List<ColumnRef> columns = IntStream.range(0, table.getFieldCount())
-                .mapToObj(i -> ColumnRef.of(table, i))
-                .toList();
-        return new ScanSpec(columns, List.of(), Filter.ALL, Long.MAX_VALUE, List.of());
+        return new ScanSpec(
+                ColumnRef.all(table), List.of(), Filter.all(), Long.MAX_VALUE, List.of(), Role.QUERY, List.of());
     }
 
     public ScanSpec withColumns(List<ColumnRef> replaced) {
-        return new ScanSpec(replaced, metadata, filter, limit, aggregates);
+        return new ScanSpec(replaced, metadata, filter, limit, aggregates, role, joinKeys);
     }
 
     public ScanSpec withMetadata(List<RowMetadata> replaced) {
-        return new ScanSpec(columns, replaced, filter, limit, aggregates);
+        return new ScanSpec(columns, replaced, filter, limit, aggregates, role, joinKeys);
     }
 
     public ScanSpec and(Filter further) {
-        return new ScanSpec(columns, metadata, Filter.and(List.of(filter, further)), limit, aggregates);
+        return new ScanSpec(columns, metadata, Filter.and(List.of(filter, further)), limit, aggregates, role, joinKeys);
     }
 
     public ScanSpec withLimit(long replaced) {
-        return new ScanSpec(columns, metadata, filter, replaced, aggregates);
+        return new ScanSpec(columns, metadata, filter, replaced, aggregates, role, joinKeys);
+    }
+
+    public ScanSpec as(Role replaced) {
+        return new ScanSpec(columns, metadata, filter, limit, aggregates, replaced, joinKeys);
+    }
+
+    public ScanSpec joinedOn(List<ColumnRef> keys) {
+        return new ScanSpec(columns, metadata, filter, limit, aggregates, role, keys);
     }
 
     /** Only the aggregates' own columns are then read. */
@@ -47,6 +70,6 @@ public record ScanSpec(
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-        return new ScanSpec(read, List.of(), filter, limit, wanted);
+        return new ScanSpec(read, List.of(), filter, limit, wanted, role, joinKeys);
     }
 }

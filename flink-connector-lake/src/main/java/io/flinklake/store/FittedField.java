@@ -2,6 +2,7 @@ package io.flinklake.store;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -16,5 +17,17 @@ public record FittedField(String name, LogicalType declared, NestedField stored,
         implements Serializable {
     public FittedField {
         children = List.copyOf(children);
+    }
+
+    /** The stored field in its {@link FlinkTypes#exact exact} type; empty if that is not supported. */
+    public static Optional<FittedField> exact(NestedField stored) {
+        List<NestedField> parts =
+                stored.type().isNestedType() ? stored.type().asNestedType().fields() : List.of();
+        return FlinkTypes.exact(stored.type())
+                .map(type -> new FittedField(
+                        stored.name(),
+                        type,
+                        stored,
+                        parts.stream().map(part -> exact(part).orElseThrow()).toList()));
     }
 }

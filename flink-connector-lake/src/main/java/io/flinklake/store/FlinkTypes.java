@@ -1,11 +1,11 @@
 package io.flinklake.store;
 
-import java.util.function.Function;
-import java.util.UUID;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import org.apache.flink.table.types.inference.TypeTransformations;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.BinaryType;
@@ -23,6 +23,8 @@ import org.apache.flink.table.types.logical.TimeType;
 import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.table.types.utils.DataTypeUtils;
+import org.apache.flink.table.types.utils.TypeConversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -70,6 +72,12 @@ public final class FlinkTypes {
                 });
     }
 
+    /** The type with NULL allowed at every level. */
+    public static LogicalType nullable(LogicalType type) {
+        return DataTypeUtils.transform(TypeConversions.fromLogicalToDataType(type), TypeTransformations.toNullable())
+                .getLogicalType();
+    }
+
     private static LogicalType decimal(Types.DecimalType type) {
         return new DecimalType(type.precision(), type.scale());
     }
@@ -81,7 +89,8 @@ public final class FlinkTypes {
         return instant ? new LocalZonedTimestampType(precision) : new TimestampType(precision);
     }
 
-    private static Optional<LogicalType> nested(Type.NestedType type, Function<NestedField, Optional<LogicalType>> convert) {
+    private static Optional<LogicalType> nested(
+            Type.NestedType type, Function<NestedField, Optional<LogicalType>> convert) {
         List<RowType.RowField> fields = new ArrayList<>();
         for (NestedField field : type.fields()) {
             Optional<LogicalType> child = convert.apply(field);

@@ -39,6 +39,13 @@ public final class SchemaFit {
         return new SchemaFit(table, Access.WRITE).row("", declared, stored.asStruct());
     }
 
+    /** Like {@link #forWriting}, for some of the columns. */
+    public static List<FittedField> forAssigning(String table, RowType declared, Schema stored) {
+        List<NestedField> optional =
+                stored.columns().stream().map(NestedField::asOptional).toList();
+        return new SchemaFit(table, Access.WRITE).row("", declared, StructType.of(optional));
+    }
+
     /** The field of exactly this name, or else the only one that differs in letter case alone. */
     public static Optional<NestedField> find(StructType struct, String name) {
         NestedField exact = struct.field(name);

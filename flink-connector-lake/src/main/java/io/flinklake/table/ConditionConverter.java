@@ -20,12 +20,8 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.expressions.ValueLiteralExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinition;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.VarCharType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -160,7 +156,7 @@ final class ConditionConverter {
                 && call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.CAST)) {
             ColumnRef column = column(call.getResolvedChildren().get(0));
             return column != null
-                            && keepsValues(
+                            && Comparison.survivesCast(
                                     column.type(), call.getOutputDataType().getLogicalType())
                     ? column
                     : null;
@@ -174,27 +170,5 @@ final class ConditionConverter {
         ColumnRef column = ColumnRef.of(
                 table, IntStream.concat(outer, Arrays.stream(path).skip(1)).toArray());
         return Keys.exist(column.type()) ? column : null;
-    }
-
-    private static boolean keepsValues(LogicalType from, LogicalType to) {
-        if (from.is(LogicalTypeFamily.EXACT_NUMERIC) && to.is(LogicalTypeFamily.EXACT_NUMERIC)) {
-            boolean toInteger = to.is(LogicalTypeFamily.INTEGER_NUMERIC);
-            int spare = wholeDigits(to) - wholeDigits(from);
-            // An integer type cannot hold all numbers of its count of digits.
-            return Keys.scale(to) >= Keys.scale(from)
-                    && (toInteger && from.is(LogicalTypeRoot.DECIMAL) ? spare > 0 : spare >= 0);
-        }
-        if (from.is(LogicalTypeFamily.TIMESTAMP)) {
-            return to.is(from.getTypeRoot())
-                    && LogicalTypeChecks.getPrecision(to) >= LogicalTypeChecks.getPrecision(from);
-        }
-        if (from.is(LogicalTypeFamily.CHARACTER_STRING)) {
-            return to instanceof VarCharType text && text.getLength() == VarCharType.MAX_LENGTH;
-        }
-        return from.is(LogicalTypeRoot.FLOAT) && to.is(LogicalTypeRoot.DOUBLE);
-    }
-
-    private static int wholeDigits(LogicalType number) {
-        return LogicalTypeChecks.getPrecision(number) - Keys.scale(number);
     }
 }

@@ -23,6 +23,11 @@ public final class LakeOptions {
             .defaultValue(3)
             .withDescription("The Iceberg format version of a new table: 3 or 2.");
 
+    public static final ConfigOption<Boolean> APPEND_ONLY = key("append-only")
+            .booleanType()
+            .defaultValue(false)
+            .withDescription("The table takes inserts only. A new table stores this.");
+
     public static final ConfigOption<Long> SCAN_SNAPSHOT_ID =
             key("scan.snapshot-id").longType().noDefaultValue().withDescription("Reads the table as of this snapshot.");
 

@@ -28,6 +28,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         return Set.of(
                 LakeOptions.SORT_BY,
                 LakeOptions.FORMAT_VERSION,
+                LakeOptions.APPEND_ONLY,
                 LakeOptions.SCAN_SNAPSHOT_ID,
                 LakeOptions.SCAN_TIMESTAMP,
                 LakeOptions.SCAN_PRUNING,
@@ -40,16 +41,14 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         TableDefinition definition = TableDefinition.of(this, context);
         return new LakeTableSource(
                 definition,
-                new ScanTargets(definition, context.getConfiguration()),
+                new ScanTargets(definition, context.getConfiguration(), sessionZone(context)),
                 PlannerExtension.installInto(context.getConfiguration()));
     }
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
         return new LakeTableSink(
-                TableDefinition.of(this, context),
-                context.getCatalogTable().getResolvedSchema().getColumnNames(),
-                sessionZone(context));
+                TableDefinition.of(this, context), context.getCatalogTable().getResolvedSchema(), sessionZone(context));
     }
 
     private static ZoneId sessionZone(Context context) {

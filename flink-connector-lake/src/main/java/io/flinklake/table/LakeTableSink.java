@@ -1,6 +1,9 @@
 package io.flinklake.table;
 
+import io.flinklake.sink.ChangeRows;
 import io.flinklake.sink.LakeSink;
+import io.flinklake.store.write.ChangeRequest;
+import io.flinklake.store.write.Statement;
 import io.flinklake.store.write.WritePlan;
 import io.flinklake.store.write.WriteRequest;
 import java.time.ZoneId;
@@ -8,33 +11,49 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriting;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
-/** Collects what the planner knows about an INSERT, and plans the write from it. */
-final class LakeTableSink
-        implements DynamicTableSink, SupportsOverwrite, SupportsPartitioning, SupportsTargetColumnWriting {
+/** Collects what the planner knows about a statement, and plans the write from it. */
+public final class LakeTableSink
+        implements DynamicTableSink,
+                SupportsOverwrite,
+                SupportsPartitioning,
+                SupportsTargetColumnWriting,
+                SupportsRowLevelDelete,
+                SupportsRowLevelUpdate {
     private final TableDefinition table;
-    private final List<String> columnNames;
+    private final ResolvedSchema schema;
     private final ZoneId sessionZone;
     private WriteRequest.Mode mode = WriteRequest.Mode.APPEND;
     private Map<String, String> staticPartition = Map.of();
     private List<String> listedColumns;
+    private ChangeSink.@Nullable Spec changes;
 
-    /** The column names include computed columns, as the positions in a column list do. */
-    LakeTableSink(TableDefinition table, List<String> columnNames, ZoneId sessionZone) {
+    LakeTableSink(TableDefinition table, ResolvedSchema schema, ZoneId sessionZone) {
         this.table = table;
-        this.columnNames = columnNames;
+        this.schema = schema;
         this.sessionZone = sessionZone;
-        this.listedColumns = columnNames;
+        this.listedColumns = schema.getColumnNames();
     }
 
     @Override
@@ -57,7 +76,7 @@ final class LakeTableSink
                                 .formatted(table.declared().name(), option.key()));
             }
         }
-        Set<String> unlisted = new HashSet<>(columnNames);
+        Set<String> unlisted = new HashSet<>(schema.getColumnNames());
         listedColumns.forEach(unlisted::remove);
         unlisted.removeAll(staticPartition.keySet());
         WriteRequest request = new WriteRequest(
@@ -69,11 +88,87 @@ final class LakeTableSink
                 staticPartition,
                 unlisted,
                 sessionZone);
+        if (changes != null) {
+            return new ChangeSink(table, request, changes);
+        }
         return SinkV2Provider.of(
-                new LakeSink(
-                        WritePlan.of(table.location(), request),
-                        table.declared().rowType()),
+                new LakeSink(WritePlan.of(table.location(), request)),
                 table.options().get(LakeOptions.SINK_PARALLELISM));
+    }
+
+    /** Makes this the sink of a statement that we have translated ourselves. */
+    public void applyChanges(ChangeSink.Spec spec) {
+        changes = spec;
+    }
+
+    /** Refuses a DELETE or UPDATE whose query, before it is optimized, has other columns than were asked for. */
+    public void checkColumns(List<String> names) {
+        if (changes != null) {
+            ChangeSink.checkNames(table, changes, names);
+        }
+    }
+
+    public Statement statement() {
+        return changes == null ? Statement.INSERT : changes.request().statement();
+    }
+
+    /** Flink's other mode, of the rows that remain, loses those for which the condition is NULL. */
+    @Override
+    public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext context) {
+        List<Column> required = askFor(Statement.DELETE, List.of());
+        return new RowLevelDeleteInfo() {
+            @Override
+            public Optional<List<Column>> requiredColumns() {
+                return Optional.of(required);
+            }
+
+            @Override
+            public RowLevelDeleteMode getRowLevelDeleteMode() {
+                return RowLevelDeleteMode.DELETED_ROWS;
+            }
+        };
+    }
+
+    @Override
+    public RowLevelUpdateInfo applyRowLevelUpdate(
+            List<Column> updated, @Nullable RowLevelModificationScanContext context) {
+        List<Column> required = askFor(Statement.UPDATE, updated);
+        return new RowLevelUpdateInfo() {
+            @Override
+            public Optional<List<Column>> requiredColumns() {
+                return Optional.of(required);
+            }
+
+            @Override
+            public RowLevelUpdateMode getRowLevelUpdateMode() {
+                return RowLevelUpdateMode.UPDATED_ROWS;
+            }
+        };
+    }
+
+    /** The new values come first, since Flink checks NOT NULL by their positions as if nothing else came along. */
+    private List<Column> askFor(Statement statement, List<Column> updated) {
+        for (Column column : schema.getColumns()) {
+            if (!column.isPhysical()) {
+                // Flink's translation drops the projection that computes it, and then tests the wrong columns.
+                throw new ValidationException(
+                        "Cannot run %s on table %s: Flink's own translation fails on a table with a computed or metadata column, such as '%s'. %s Or use a DDL without the column."
+                                .formatted(
+                                        statement,
+                                        table.declared().name(),
+                                        column.getName(),
+                                        PlannerExtension.HOW_TO_ACTIVATE));
+            }
+        }
+        RowType values = new RowType(updated.stream()
+                .map(column -> new RowType.RowField(
+                        column.getName(), column.getDataType().getLogicalType()))
+                .toList());
+        Set<Integer> all = IntStream.range(0, updated.size()).boxed().collect(Collectors.toSet());
+        ChangeRequest request = new ChangeRequest(statement, values, List.of(new ChangeRequest.Action(statement, all)));
+        changes = new ChangeSink.Spec(request, ChangeRows.Form.FLAT, List.of());
+        return Stream.concat(updated.stream(), Stream.of(ChangeSink.FILE, ChangeSink.POSITION))
+                .toList();
     }
 
     @Override
@@ -90,18 +185,20 @@ final class LakeTableSink
     @Override
     public boolean applyTargetColumns(int[][] paths) {
         if (paths.length > 0) {
-            listedColumns =
-                    Arrays.stream(paths).map(path -> columnNames.get(path[0])).toList();
+            listedColumns = Arrays.stream(paths)
+                    .map(path -> schema.getColumnNames().get(path[0]))
+                    .toList();
         }
         return true;
     }
 
     @Override
     public DynamicTableSink copy() {
-        LakeTableSink copy = new LakeTableSink(table, columnNames, sessionZone);
+        LakeTableSink copy = new LakeTableSink(table, schema, sessionZone);
         copy.mode = mode;
         copy.staticPartition = staticPartition;
         copy.listedColumns = listedColumns;
+        copy.changes = changes;
         return copy;
     }
 

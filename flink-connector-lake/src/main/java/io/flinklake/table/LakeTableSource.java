@@ -3,10 +3,12 @@ package io.flinklake.table;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Keys;
 import io.flinklake.source.Aggregate;
 import io.flinklake.source.LakeSource;
 import io.flinklake.source.RowMetadata;
 import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -43,9 +45,9 @@ public final class LakeTableSource
                 SupportsStatisticReport {
 
     private final TableDefinition definition;
-    private final Supplier<ScanTarget> target;
+    private Supplier<ScanTarget> target;
     private ScanSpec spec;
-    private Filter applied = Filter.ALL;
+    private Filter applied = Filter.all();
     private boolean countsColumns;
 
     /**
@@ -78,6 +80,43 @@ public final class LakeTableSource
         return copy;
     }
 
+    /** A copy that reads the snapshot which an earlier source of the statement reads, if that is of the same table. */
+    public LakeTableSource alongside(LakeTableSource earlier) {
+        LakeTableSource copy = copy();
+        if (target.get() instanceof IcebergTarget own
+                && earlier.target.get() instanceof IcebergTarget other
+                && own.location().equals(other.location())
+                && !own.isTimeTravel()
+                && !other.isTimeTravel()) {
+            IcebergTarget shared = own.alongside(other);
+            copy.target = () -> shared;
+        }
+        return copy;
+    }
+
+    /** A copy that may leave out rows whose produced fields at these positions equal no row of a join's other side. */
+    public LakeTableSource joinedOn(List<Integer> fields) {
+        LakeTableSource copy = copy();
+        copy.spec = spec.joinedOn(fields.stream().map(spec.columns()::get).toList());
+        return copy;
+    }
+
+    /** Whether the produced field at this position is a column that filters can test. */
+    public boolean canNarrowBy(int field) {
+        return prunes()
+                && spec.limit() == Long.MAX_VALUE
+                && spec.aggregates().isEmpty()
+                && field < spec.columns().size()
+                && Keys.exist(spec.columns().get(field).type());
+    }
+
+    /** A copy for a plan that deletes each row of it, and needs no column of it. */
+    public LakeTableSource deleting() {
+        LakeTableSource copy = copy();
+        copy.spec = prunes() && spec.columns().isEmpty() ? spec.as(ScanSpec.Role.DELETED) : spec;
+        return copy;
+    }
+
     @Override
     public ChangelogMode getChangelogMode() {
         return ChangelogMode.insertOnly();
@@ -100,7 +139,7 @@ public final class LakeTableSource
                 new ConditionConverter(definition.declared().rowType(), spec.columns());
         for (ResolvedExpression filter : filters) {
             Condition condition = takesFilters ? converter.convert(filter) : Condition.OPAQUE;
-            if (condition.exact() || !condition.whenTrue().equals(Filter.ALL)) {
+            if (condition.exact() || !condition.whenTrue().equals(Filter.all())) {
                 accepted.add(filter);
                 spec = spec.and(condition.whenTrue());
             }
@@ -147,6 +186,8 @@ public final class LakeTableSource
     @Override
     public void applyReadableMetadata(List<String> keys, DataType producedType) {
         spec = spec.withMetadata(keys.stream().map(RowMetadata::of).toList());
+        boolean findsRows = DataType.getFieldNames(producedType).contains(ChangeSink.POSITION.getName());
+        spec = spec.as(findsRows ? ScanSpec.Role.TARGET : ScanSpec.Role.QUERY);
     }
 
     @Override

@@ -6,6 +6,12 @@ import org.apache.flink.table.api.TableConfig;
 
 /** The way from the connector to our planner rules, which lie in a module that it must not import. */
 public interface PlannerExtension {
+    /** What to do where our statements are not active. */
+    String HOW_TO_ACTIVATE =
+            "To activate flink-lake's statements, put its jar in Flink's lib folder under its own name, so"
+                    + " that it precedes Flink's planner on the class path, or create the environment with"
+                    + " io.flinklake.bootstrap.LakeEnvironment.";
+
     enum Status {
         ACTIVE,
         ABSENT

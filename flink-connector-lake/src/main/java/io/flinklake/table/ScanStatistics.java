@@ -36,7 +36,7 @@ final class ScanStatistics {
                 .toList();
         ScanTarget.Sample sample = target.sample(spec.filter(), columns);
         List<Zone> zones = sample.zones().stream()
-                .filter(zone -> !zone.residual(spec.filter()).equals(Filter.NONE))
+                .filter(zone -> !zone.residual(spec.filter()).equals(Filter.none()))
                 .toList();
         double rows = zones.stream()
                 .mapToDouble(zone -> zone.rowCount() * zone.selectivity(applied))

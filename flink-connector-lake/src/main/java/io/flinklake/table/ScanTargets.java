@@ -13,7 +13,6 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.api.config.TableConfigOptions;
 import org.jspecify.annotations.Nullable;
 
 /** Opens what a table's options tell a scan to read, when it is first needed and only once. */
@@ -23,9 +22,9 @@ final class ScanTargets implements Supplier<ScanTarget> {
     private final boolean streaming;
     private @Nullable ScanTarget opened;
 
-    ScanTargets(TableDefinition definition, ReadableConfig session) {
+    ScanTargets(TableDefinition definition, ReadableConfig session, ZoneId zone) {
         this.definition = definition;
-        this.travel = travel(definition.options(), session);
+        this.travel = travel(definition.options(), zone);
         this.streaming = session.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH;
     }
 
@@ -42,7 +41,7 @@ final class ScanTargets implements Supplier<ScanTarget> {
         return opened;
     }
 
-    private static TimeTravel travel(Configuration options, ReadableConfig session) {
+    private static TimeTravel travel(Configuration options, ZoneId zone) {
         Long snapshotId = options.get(LakeOptions.SCAN_SNAPSHOT_ID);
         String time = options.get(LakeOptions.SCAN_TIMESTAMP);
         if (time == null) {
@@ -51,14 +50,12 @@ final class ScanTargets implements Supplier<ScanTarget> {
         if (snapshotId != null) {
             throw new ValidationException("Invalid options 'scan.snapshot-id' and 'scan.timestamp'. Set only one.");
         }
-        String zone = session.get(TableConfigOptions.LOCAL_TIME_ZONE);
-        boolean isDefault = zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue());
         try {
             return new TimeTravel(
                     null,
                     time.matches("\\d{1,18}")
                             ? Instant.ofEpochMilli(Long.parseLong(time))
-                            : TimeText.parse(time, isDefault ? ZoneId.systemDefault() : ZoneId.of(zone)));
+                            : TimeText.parse(time, zone));
         } catch (DateTimeException e) {
             throw new ValidationException(
                     "Invalid value '" + time + "' for option 'scan.timestamp'. Use '2026-01-31 12:00:00', with or"

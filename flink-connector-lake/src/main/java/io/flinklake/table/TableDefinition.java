@@ -30,15 +30,23 @@ record TableDefinition(DeclaredTable declared, TableLocation location, Configura
                 declared(context.getObjectIdentifier().asSummaryString(), table),
                 TableLocation.ofPath(options.get(LakeOptions.PATH)),
                 options);
-        WriteProperties.check(definition.tableProperties());
+        WriteProperties.check(definition.icebergProperties());
         definition.checkRange(LakeOptions.FORMAT_VERSION, 2, 3);
         definition.checkRange(LakeOptions.SCAN_PARALLELISM, 1, Short.MAX_VALUE);
         definition.checkRange(LakeOptions.SINK_PARALLELISM, 1, Short.MAX_VALUE);
         return definition;
     }
 
-    /** The {@code write.*} and {@code commit.*} options. */
+    /** The options that a new table stores as properties. */
     Map<String, String> tableProperties() {
+        Map<String, String> properties = icebergProperties();
+        if (options.get(LakeOptions.APPEND_ONLY)) {
+            properties.put(WriteProperties.APPEND_ONLY, "true");
+        }
+        return properties;
+    }
+
+    private Map<String, String> icebergProperties() {
         Map<String, String> properties = new TreeMap<>(options.toMap());
         properties.keySet().removeIf(name -> !WriteProperties.covers(name));
         return properties;

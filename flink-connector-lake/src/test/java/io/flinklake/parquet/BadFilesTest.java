@@ -52,7 +52,7 @@ class BadFilesTest {
             damaged[random.nextInt(damaged.length)] ^= (byte) (1 << random.nextInt(8));
             Reading reading = new Reading(new MemoryFile(damaged), COLUMNS);
             Filter filter = round % 2 == 0
-                    ? Filter.ALL
+                    ? Filter.all()
                     : Comparison.GREATER.of(reading.column(0), 150_000_000_000L).whenTrue();
             Throwable failure = catchThrowable(() -> reading.rows(filter));
             if (failure != null) {

@@ -64,7 +64,7 @@ class PagesFetchedTest {
 
     @Test
     void aBitmapOfWholeRowGroups() {
-        assertThat(read(Filter.ALL, rows(1000, 2000, 3000, 4000), 0, 2)).hasSize(2000);
+        assertThat(read(Filter.all(), rows(1000, 2000, 3000, 4000), 0, 2)).hasSize(2000);
         assertThat(pages("id")).isEqualTo(pages("label")).isEqualTo(pageRange(1000, 2000, 3000, 4000));
         assertThat(pages("scattered")).isEmpty();
         assertThat(reading.counts.get(ScanCounts.Kind.ROW_GROUPS_SKIPPED)).isEqualTo(2);
@@ -81,7 +81,7 @@ class PagesFetchedTest {
 
     @Test
     void aBitmapOfSomePages() {
-        assertThat(read(Filter.ALL, rows(5, 6, 199, 201, 2750, 2760), 0, 2)).startsWith(5L, 199L, 200L, 2750L);
+        assertThat(read(Filter.all(), rows(5, 6, 199, 201, 2750, 2760), 0, 2)).startsWith(5L, 199L, 200L, 2750L);
         assertThat(pages("id")).isEqualTo(pages("label")).containsExactly(0L, 100L, 200L, 2700L);
         assertThat(reading.counts.get(ScanCounts.Kind.PAGES_READ)).isEqualTo(8);
         assertThat(reading.counts.get(ScanCounts.Kind.PAGES_SKIPPED)).isEqualTo(32);
@@ -98,7 +98,7 @@ class PagesFetchedTest {
 
     @Test
     void aBitmapOfARowGroupAndSomePages() {
-        assertThat(read(Filter.ALL, rows(999, 2001, 3550, 3551), 2)).hasSize(1003);
+        assertThat(read(Filter.all(), rows(999, 2001, 3550, 3551), 2)).hasSize(1003);
         assertThat(pages("label")).isEqualTo(pageRange(900, 2100, 3500, 3600));
     }
 
@@ -113,7 +113,7 @@ class PagesFetchedTest {
     void listsMapsAndStructsSkipPagesToo() {
         Map<Long, List<Object>> rows = reading.rows(
                 List.of(reading.column(3), reading.column(4), reading.column(5)),
-                Filter.ALL,
+                Filter.all(),
                 RowScope.WHOLE_FILE.selecting(rows(399, 401, 2502, 2503)));
         assertThat(rows.get(399L).toString()).isEqualTo("[[399, 400, 401], [[399, -399]], [399, n399]]");
         assertThat(rows.get(400L).toString()).isEqualTo("[[], [[400, -400]], [400, n400]]");
@@ -135,7 +135,8 @@ class PagesFetchedTest {
     @Test
     void pagesThatAreWhollyDeletedAreNotFetched() {
         RowScope scope = new RowScope(ByteRange.WHOLE_FILE, 0, null, rows(150, 3950));
-        assertThat(reading.rows(List.of(reading.column(0)), Filter.ALL, scope)).hasSize(200);
+        assertThat(reading.rows(List.of(reading.column(0)), Filter.all(), scope))
+                .hasSize(200);
         assertThat(pages("id")).containsExactly(0L, 100L, 3900L);
     }
 
@@ -152,7 +153,7 @@ class PagesFetchedTest {
     void withoutPageIndexesUnwantedPagesAreNotFetchedEither() {
         source = new MemoryFile(TestFiles.withoutPageIndexes(FILE));
         reading = new Reading(source, COLUMNS);
-        assertThat(read(Filter.ALL, rows(1555, 1556), 2)).containsExactly(1555L);
+        assertThat(read(Filter.all(), rows(1555, 1556), 2)).containsExactly(1555L);
         assertThat(pages("label")).containsExactly(1500L);
         assertThat(reading.counts.get(ScanCounts.Kind.PAGES_READ)).isEqualTo(1);
     }

@@ -42,11 +42,11 @@ final class Reading {
     }
 
     List<ColumnRef> allColumns() {
-        return IntStream.range(0, type.getFieldCount()).mapToObj(this::column).toList();
+        return ColumnRef.all(type);
     }
 
     List<List<Object>> rows() {
-        return rows(Filter.ALL);
+        return rows(Filter.all());
     }
 
     List<List<Object>> rows(Filter filter) {

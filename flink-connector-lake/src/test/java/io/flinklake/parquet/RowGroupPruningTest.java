@@ -141,7 +141,7 @@ class RowGroupPruningTest {
         Reading reading = new Reading(new MemoryFile(file), "s STRING, n INT");
         try (ParquetFile parquet = ParquetFile.open(new MemoryFile(file), reading.counts);
                 FileScan scan =
-                        parquet.scan(Field.named("t", reading.type), List.of(), Filter.ALL, RowScope.WHOLE_FILE)) {
+                        parquet.scan(Field.named("t", reading.type), List.of(), Filter.all(), RowScope.WHOLE_FILE)) {
             assertThat(scan.nextRowGroup()).isTrue();
             assertThat(scan.exactSummary(reading.column(0))).isNull();
             assertThat(scan.exactSummary(reading.column(1))).isEqualTo(new ColumnSummary(2, Key.of(5), Key.of(6)));

@@ -42,7 +42,7 @@ class UnusualFilesTest {
         for (int wanted = 1; wanted < 16; wanted++) {
             int[] positions = BitSet.valueOf(new long[] {wanted}).stream().toArray();
             RowScope scope = RowScope.WHOLE_FILE.selecting(RoaringBitmap.bitmapOf(positions));
-            assertThat(reading.rows(reading.allColumns(), Filter.ALL, scope).values())
+            assertThat(reading.rows(reading.allColumns(), Filter.all(), scope).values())
                     .containsExactlyElementsOf(Arrays.stream(positions)
                             .mapToObj(row -> List.<Object>of(rows.get(row)))
                             .toList());
@@ -140,7 +140,7 @@ class UnusualFilesTest {
         Reading reading = new Reading(new MemoryFile(file), "x STRING");
         try (ParquetFile parquet = ParquetFile.open(new MemoryFile(file), reading.counts);
                 FileScan scan = parquet.scan(
-                        Field.named("t", reading.type), reading.allColumns(), Filter.ALL, RowScope.WHOLE_FILE)) {
+                        Field.named("t", reading.type), reading.allColumns(), Filter.all(), RowScope.WHOLE_FILE)) {
             assertThat(scan.next().size()).isBetween(1, 8);
             assertThat(reading.counts.get(ScanCounts.Kind.BYTES_READ)).isLessThan(file.length / 4);
         }

@@ -25,7 +25,7 @@ class ConditionTest {
     @Test
     void notInWithANullPassesNothing() {
         Condition in = Condition.or(List.of(Comparison.EQUAL.of(X, 5), Condition.NULL));
-        assertThat(in.not().whenTrue()).isEqualTo(Filter.NONE);
+        assertThat(in.not().whenTrue()).isEqualTo(Filter.none());
     }
 
     @Test
@@ -33,17 +33,17 @@ class ConditionTest {
         Condition both = Condition.and(List.of(Comparison.EQUAL.of(X, 5), Condition.OPAQUE));
         assertThat(both.exact()).isFalse();
         assertThat(both.whenTrue()).isEqualTo(Filter.in(X, ValueSet.of(Key.of(5))));
-        assertThat(both.not().whenTrue()).isEqualTo(Filter.ALL);
-        assertThat(both.isTrue().not().whenTrue()).isEqualTo(Filter.ALL);
+        assertThat(both.not().whenTrue()).isEqualTo(Filter.all());
+        assertThat(both.isTrue().not().whenTrue()).isEqualTo(Filter.all());
     }
 
     @Test
     void aLiteralNeedNotFitItsColumn() {
-        assertThat(Comparison.EQUAL.of(X, new BigDecimal("2.5")).whenTrue()).isEqualTo(Filter.NONE);
+        assertThat(Comparison.EQUAL.of(X, new BigDecimal("2.5")).whenTrue()).isEqualTo(Filter.none());
         assertThat(Comparison.GREATER.of(X, new BigDecimal("-2.5")).whenTrue())
                 .isEqualTo(Filter.in(X, ValueSet.atLeast(Key.of(-2))));
         assertThat(Comparison.LESS.of(X, new BigDecimal("1e30")).whenTrue()).isEqualTo(Filter.in(X, ValueSet.ALL));
-        assertThat(Comparison.LESS.of(X, new BigDecimal("-1e30")).whenTrue()).isEqualTo(Filter.NONE);
+        assertThat(Comparison.LESS.of(X, new BigDecimal("-1e30")).whenTrue()).isEqualTo(Filter.none());
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.write.Inserts;
+import io.flinklake.store.write.RowChanges;
 import io.flinklake.store.write.WritePlan;
 import java.nio.file.Path;
 import java.util.List;
@@ -48,9 +49,13 @@ class LakeCommitterTest {
     @Test
     void aResultSurvivesSerializationAndOtherVersionsAreRefused() throws Exception {
         DeclaredTable declared = new DeclaredTable("t", Inserts.row("d DOUBLE, p STRING"), List.of("p"), List.of());
-        WriteResult result = new WriteResult(Inserts.write(
-                Inserts.plan(table, declared, List.of(), Map.of()),
-                List.of(GenericRowData.of(Double.NaN, null), GenericRowData.of(1.5, StringData.fromString("é")))));
+        WriteResult result = new WriteResult(
+                Inserts.write(
+                        Inserts.plan(table, declared, List.of(), Map.of()),
+                        List.of(
+                                GenericRowData.of(Double.NaN, null),
+                                GenericRowData.of(1.5, StringData.fromString("é")))),
+                new RowChanges());
         WriteResultSerializer serializer = new WriteResultSerializer();
         byte[] bytes = serializer.serialize(result);
 
@@ -62,7 +67,7 @@ class LakeCommitterTest {
     }
 
     private static WriteResult write(WritePlan plan) throws Exception {
-        return new WriteResult(Inserts.write(plan, Inserts.ids(0, 2)));
+        return new WriteResult(Inserts.write(plan, Inserts.ids(0, 2)), new RowChanges());
     }
 
     private static void commit(WritePlan plan, int attempt, WriteResult result) throws Exception {

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes objects of our classes that are compiled against Flink's planner, however that planner is installed. */
 final class PlannerClasses {
-    private static final String FLINK_PLANNER = "org.apache.flink.table.planner.delegation.DefaultPlannerFactory";
+    private static final String FLINK_PLANNER = "org.apache.flink.table.planner.delegation.PlannerBase";
 
     private static @Nullable ClassLoader loader;
 

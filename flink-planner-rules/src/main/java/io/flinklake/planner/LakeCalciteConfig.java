@@ -36,6 +36,12 @@ final class LakeCalciteConfig implements CalciteConfig {
             // In a user's own program we cannot tell when Flink's rule runs.
             program.addFirst("lake_guard_counts", ScanAbilities::refuseColumnCounts);
         }
+        program.addBefore(
+                FlinkBatchProgram.DEFAULT_REWRITE(), "lake_read_one_snapshot", ScanAbilities::readOneSnapshot);
+        program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
+        program.addFirst("lake_check_columns", ChangeScans::checkColumns);
+        program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
+        program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
         return Option.apply(program);
     }
 

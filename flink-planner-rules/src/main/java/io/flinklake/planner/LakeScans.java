@@ -7,6 +7,8 @@ import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,22 @@ public final class LakeScans {
 
     public static LogicalTableScan withTable(LogicalTableScan scan, TableSourceTable table) {
         return new LogicalTableScan(scan.getCluster(), scan.getTraitSet(), scan.getHints(), table);
+    }
+
+    public static TableSourceTable withSource(TableSourceTable table, LakeTableSource source) {
+        return table.copy(source, table.getStatistic(), new SourceAbilitySpec[0]);
+    }
+
+    /** The node with its source replaced, if it is a logical or a batch scan of a lake table. */
+    public static RelNode withSource(RelNode node, UnaryOperator<LakeTableSource> change) {
+        TableSourceTable table = tableOf(node);
+        if (table == null) {
+            return node;
+        }
+        TableSourceTable changed = withSource(table, change.apply((LakeTableSource) table.tableSource()));
+        return node instanceof BatchPhysicalTableSourceScan scan
+                ? scan.copy(scan.getTraitSet(), changed)
+                : withTable((LogicalTableScan) node, changed);
     }
 
     /** Applies a change to each node, inputs first. A node that several share stays shared. */

@@ -2,6 +2,7 @@ package io.flinklake.planner;
 
 import io.flinklake.table.LakeTableSource;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -12,18 +13,16 @@ import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.logical.LogicalProject;
-import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.flink.table.planner.plan.abilities.source.LimitPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
-import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
-/** Small steps that make Flink's push-down of projections, limits and counts complete and safe for lake scans. */
+/** Small steps that make Flink's planning of lake scans complete and safe. */
 final class ScanAbilities {
     private ScanAbilities() {}
 
@@ -74,17 +73,18 @@ final class ScanAbilities {
     }
 
     static RelNode refuseColumnCounts(RelNode root, FlinkOptimizeContext context) {
-        return LakeScans.rewrite(root, node -> {
-            TableSourceTable table = LakeScans.tableOf(node);
-            if (table == null) {
-                return node;
-            }
-            LakeTableSource source = ((LakeTableSource) table.tableSource()).withoutColumnCounts();
-            TableSourceTable guarded = table.copy(source, table.getStatistic(), new SourceAbilitySpec[0]);
-            return node instanceof BatchPhysicalTableSourceScan scan
-                    ? scan.copy(scan.getTraitSet(), guarded)
-                    : LakeScans.withTable((LogicalTableScan) node, guarded);
-        });
+        return LakeScans.rewrite(root, node -> LakeScans.withSource(node, LakeTableSource::withoutColumnCounts));
+    }
+
+    /** Each scan takes the table's newest snapshot when it is made, and a commit may come between two of them. */
+    static RelNode readOneSnapshot(RelNode root, FlinkOptimizeContext context) {
+        List<LakeTableSource> earlier = new ArrayList<>();
+        return LakeScans.rewrite(
+                root,
+                node -> LakeScans.withSource(node, source -> {
+                    earlier.add(earlier.stream().reduce(source, LakeTableSource::alongside));
+                    return earlier.get(earlier.size() - 1);
+                }));
     }
 
     private static boolean hasCalcOverScan(RelNode node) {

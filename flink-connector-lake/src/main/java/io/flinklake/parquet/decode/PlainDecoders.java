@@ -178,7 +178,7 @@ public final class PlainDecoders {
             long[] values = ((LongVector) out).values();
             for (int i = 0; i < count; i++) {
                 long bit = first + i;
-                values[at + i] = (in.bytes[in.position + (int) (bit >>> 3)] >>> (bit & 7)) & 1;
+                values[at + i] = (in.bytes[in.position + (int) (bit >>> 3)] >>> (bit & 7)) & 1L;
             }
         }
 

@@ -21,7 +21,7 @@ public sealed interface DeleteSource {
             return new DeletionVector(
                     file.location(), file.contentOffset(), Math.toIntExact(file.contentSizeInBytes()));
         }
-        IcebergTarget.checkReadable(file);
+        IcebergFiles.checkReadable(file);
         return file.content() == FileContent.POSITION_DELETES
                 ? new Positions(file.location(), file.fileSizeInBytes())
                 : new Equalities(file.location(), file.fileSizeInBytes(), List.copyOf(file.equalityFieldIds()));

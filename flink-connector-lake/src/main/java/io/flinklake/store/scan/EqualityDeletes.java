@@ -8,10 +8,8 @@ import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -71,12 +69,11 @@ final class EqualityDeletes {
             List<Integer> ids,
             Set<List<@Nullable Key>> keys,
             RoaringBitmap deleted) {
-        IcebergFields.StoredColumns stored = fields.storedColumns(ids);
-        Field table = fields.withPartitionValues(stored.table(), task);
-        try (FileScan scan = file.scan(table, stored.columns(), Filter.ALL, scope)) {
+        Field table = fields.withPartitionValues(fields.chainsTo(ids), task);
+        try (FileScan scan = file.scan(table, IcebergFields.endsOfChains(table), Filter.all(), scope)) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    if (keys.contains(key(batch, row))) {
+                    if (keys.contains(batch.keys(row))) {
                         deleted.add(Math.toIntExact(batch.position(row)));
                     }
                 }
@@ -85,31 +82,24 @@ final class EqualityDeletes {
     }
 
     private Set<List<@Nullable Key>> load(DeleteSource.Equalities source) {
-        IcebergFields.StoredColumns stored = fields.storedColumns(source.fieldIds());
+        Field table = fields.chainsTo(source.fieldIds());
         Set<List<@Nullable Key>> keys = new HashSet<>();
         ScanCounts own = new ScanCounts();
         try (ParquetFile file = InputFileSource.open(io, source.path(), source.length(), own);
-                FileScan scan = file.scan(stored.table(), stored.columns(), Filter.ALL, RowScope.WHOLE_FILE)) {
-            Set<String> missing = file.missingFields(stored.table());
+                FileScan scan =
+                        file.scan(table, IcebergFields.endsOfChains(table), Filter.all(), RowScope.WHOLE_FILE)) {
+            Set<String> missing = file.missingFields(table);
             if (!missing.isEmpty()) {
                 throw new TableException("Cannot read delete file " + source.path() + ": it lacks its key columns "
                         + missing + ". Roll the table back to before it was added.");
             }
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    keys.add(key(batch, row));
+                    keys.add(batch.keys(row));
                 }
             }
         }
         counts.add(ScanCounts.Kind.BYTES_READ, own.get(ScanCounts.Kind.BYTES_READ));
         return keys;
-    }
-
-    private static List<@Nullable Key> key(Batch batch, int row) {
-        @Nullable Key[] key = new Key[batch.columns().size()];
-        for (int i = 0; i < key.length; i++) {
-            key[i] = ((LeafVector) batch.columns().get(i)).key(row);
-        }
-        return Arrays.asList(key);
     }
 }

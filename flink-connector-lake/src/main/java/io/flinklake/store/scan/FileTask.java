@@ -2,6 +2,7 @@ package io.flinklake.store.scan;
 
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param rowCount deleted rows included; negative if the footer has to tell
  * @param rowGroupStarts ascending; empty if not known, or not worth knowing
  * @param partitionValues of an Iceberg file, the values of its identity partitions
+ * @param verdict what planning could tell of the scan's filter in this file
  */
 public record FileTask(
         String path,
@@ -19,9 +21,14 @@ public record FileTask(
         long rowCount,
         List<Long> rowGroupStarts,
         List<PartitionValue> partitionValues,
-        List<DeleteSource> deletes) {
+        List<DeleteSource> deletes,
+        Verdict verdict) {
 
-    /** @param stored in Iceberg's single-value encoding; null for NULL */
+    /**
+     * The value of one source column in all rows of the file.
+     *
+     * @param stored in Iceberg's single-value encoding; null for NULL
+     */
     public record PartitionValue(int fieldId, @Nullable Key stored) {}
 
     /** The least that is worth a split of its own. */
@@ -41,8 +48,24 @@ public record FileTask(
         return ranges;
     }
 
-    /** This file as a split carries it, once the ranges are cut. */
-    public FileTask withoutRowGroupStarts() {
-        return new FileTask(path, length, rowCount, List.of(), partitionValues, deletes);
+    /** A file of which nothing more is known. */
+    public static FileTask of(String path, long length) {
+        return new FileTask(path, length, -1, List.of(), List.of(), List.of(), Verdict.MIGHT_MATCH);
+    }
+
+    public FileTask withRowGroupStarts(List<Long> starts) {
+        return new FileTask(path, length, rowCount, starts, partitionValues, deletes, verdict);
+    }
+
+    public FileTask withoutDeletes() {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, List.of(), verdict);
+    }
+
+    FileTask withVerdict(Verdict known) {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, known);
+    }
+
+    public boolean hasEqualityDeletes() {
+        return deletes.stream().anyMatch(DeleteSource.Equalities.class::isInstance);
     }
 }

@@ -26,7 +26,7 @@ final class FolderListing {
         if (top.isFolder()) {
             add(root, files);
         } else {
-            files.add(file(root, top.length()));
+            files.add(FileTask.of(root, top.length()));
         }
         return files;
     }
@@ -44,12 +44,8 @@ final class FolderListing {
             } else if (isBlank || NOT_DATA.matcher(entry.name()).matches()) {
                 LOG.debug("Not reading {}, which is no data file", path);
             } else {
-                files.add(file(path, entry.length()));
+                files.add(FileTask.of(path, entry.length()));
             }
         }
-    }
-
-    private static FileTask file(String path, long length) {
-        return new FileTask(path, length, -1, List.of(), List.of(), List.of());
     }
 }

@@ -55,7 +55,7 @@ public record FolderTarget(TableLocation location, Field table) implements ScanT
                 List<Long> starts = inspect(
                         file,
                         parquet -> parquet.rowGroupStarts().stream().sorted().toList());
-                tasks.add(new FileTask(file.path(), file.length(), -1, starts, List.of(), List.of()));
+                tasks.add(file.withRowGroupStarts(starts));
             }
         }
         return tasks;
@@ -85,7 +85,7 @@ public record FolderTarget(TableLocation location, Field table) implements ScanT
             Field field = partitioned.at(in.column().path());
             return field.isConstant() ? Verdict.of(in.matches(field.fallback())) : Verdict.MIGHT_MATCH;
         });
-        return !left.equals(Filter.NONE);
+        return !left.equals(Filter.none());
     }
 
     /** Opens files until each column has turned up, newest names first after the first, as columns get added. */

@@ -11,9 +11,11 @@ import io.flinklake.store.FlinkTypes;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -45,30 +47,24 @@ final class IcebergFields implements Serializable {
         mapping = json == null ? null : NameMappingParser.fromJson(json);
     }
 
-    Field table(String name, RowType declared, List<FittedField> columns) {
-        return root(name, declared, columns.stream().map(this::field).toList());
+    Field table(String name, List<FittedField> columns) {
+        return root(name, columns.stream().map(this::field).toList());
     }
 
-    /** A table with one column for each id, in its stored type, and the references to them. */
-    StoredColumns storedColumns(List<Integer> ids) {
-        List<RowType.RowField> types = new ArrayList<>();
-        List<Field> fields = new ArrayList<>();
-        List<int[]> paths = new ArrayList<>();
-        for (int id : ids) {
-            Field chain = chainTo(id);
+    /** A table with one column for each id: the field in its exact type, inside a row for each of its ancestors. */
+    Field chainsTo(List<Integer> ids) {
+        return root("", ids.stream().map(this::chainTo).toList());
+    }
+
+    static List<ColumnRef> endsOfChains(Field table) {
+        List<ColumnRef> ends = new ArrayList<>();
+        for (Field chain : table.children()) {
             int[] path = new int[depth(chain)];
-            path[0] = fields.size();
-            paths.add(path);
-            types.add(new RowType.RowField(chain.name() + "#" + id, chain.type()));
-            fields.add(chain);
+            path[0] = ends.size();
+            ends.add(ColumnRef.of((RowType) table.type(), path));
         }
-        RowType row = new RowType(false, types);
-        return new StoredColumns(
-                root("", row, fields),
-                paths.stream().map(path -> ColumnRef.of(row, path)).toList());
+        return ends;
     }
-
-    record StoredColumns(Field table, List<ColumnRef> columns) {}
 
     /** A file may leave out the columns by which it is partitioned, as those adopted from Hive do. */
     Field withPartitionValues(Field field, FileTask file) {
@@ -156,7 +152,14 @@ final class IcebergFields implements Serializable {
         return chain.children().isEmpty() ? 1 : 1 + depth(chain.children().get(0));
     }
 
-    private static Field root(String name, RowType type, List<Field> columns) {
-        return new Field(name, type, SchemaNode.NO_ID, List.of(), null, columns);
+    /** Two chains may start at one struct, and a row type's names must differ. */
+    private static Field root(String name, List<Field> columns) {
+        Set<String> taken = new HashSet<>();
+        List<RowType.RowField> types = columns.stream()
+                .map(column -> new RowType.RowField(
+                        taken.add(column.name()) ? column.name() : column.name() + "#" + columns.indexOf(column),
+                        column.type()))
+                .toList();
+        return new Field(name, new RowType(false, types), SchemaNode.NO_ID, List.of(), null, columns);
     }
 }

@@ -141,7 +141,7 @@ final class IcebergFilters {
                 return number(value.setScale(storedScale(), RoundingMode.FLOOR).unscaledValue());
             }
             return switch (stored.typeId()) {
-                case BOOLEAN -> key.asLong() == 0 || key.asLong() == 1 ? Boolean.valueOf(key.asLong() == 1) : null;
+                case BOOLEAN -> (key.asLong() == 0 || key.asLong() == 1) ? Boolean.valueOf(key.asLong() == 1) : null;
                 case STRING -> text(key.asBytes());
                 case BINARY -> ByteBuffer.wrap(key.asBytes());
                 default -> null;

@@ -1,13 +1,10 @@
 package io.flinklake.store.scan;
 
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.ScanCounts;
-import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Verdict;
 import io.flinklake.predicate.Zone;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.FittedField;
@@ -21,20 +18,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -45,34 +40,51 @@ public final class IcebergTarget implements ScanTarget {
     private static final int PLANNING_THREADS = 4;
 
     private final TableLocation location;
+    private final TimeTravel travel;
     private final @Nullable Long snapshotId;
     private final IcebergFields fields;
     private final Field table;
     private transient @Nullable Table loaded;
 
     private IcebergTarget(
-            TableLocation location, Table loaded, @Nullable Long snapshotId, IcebergFields fields, Field table) {
+            TableLocation location, Table loaded, TimeTravel travel, Function<IcebergFields, Field> columns) {
+        Snapshot snapshot = travel.snapshot(loaded);
         this.location = location;
         this.loaded = loaded;
-        this.snapshotId = snapshotId;
-        this.fields = fields;
-        this.table = table;
+        this.travel = travel;
+        this.snapshotId = snapshot == null ? null : snapshot.snapshotId();
+        this.fields = new IcebergFields(loaded);
+        this.table = columns.apply(fields);
     }
 
     static IcebergTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
         Table stored = location.load();
         Snapshot snapshot = travel.snapshot(stored);
-        IcebergFields fields = new IcebergFields(stored);
         List<FittedField> columns = snapshot == null || travel.equals(TimeTravel.NOW)
                 ? SchemaFit.forReading(declared.name(), declared.rowType(), stored.schema())
                 : fitToThePast(declared, stored, snapshot);
         KeyFit.check(declared, stored.schema(), stored.spec());
-        return new IcebergTarget(
-                location,
-                stored,
-                snapshot == null ? null : snapshot.snapshotId(),
-                fields,
-                fields.table(declared.name(), declared.rowType(), columns));
+        return new IcebergTarget(location, stored, travel, fields -> fields.table(declared.name(), columns));
+    }
+
+    /** Some columns of the table as it stands. */
+    public static IcebergTarget of(TableLocation location, Table stored, List<FittedField> columns) {
+        return new IcebergTarget(location, stored, TimeTravel.NOW, fields -> fields.table(stored.name(), columns));
+    }
+
+    /** Some primitive fields of the table as it stands, in their stored types: see {@link #leafColumns}. */
+    public static IcebergTarget ofFields(TableLocation location, Table stored, List<Integer> ids) {
+        return new IcebergTarget(location, stored, TimeTravel.NOW, fields -> fields.chainsTo(ids));
+    }
+
+    /** The same columns in another state of the table. */
+    public IcebergTarget in(Table state) {
+        return new IcebergTarget(location, state, TimeTravel.NOW, any -> table);
+    }
+
+    /** The same columns at the snapshot that another scan of the table reads. */
+    public IcebergTarget alongside(IcebergTarget other) {
+        return Objects.equals(snapshotId, other.snapshotId) ? this : in(other.stored());
     }
 
     /** Names mean what they meant at the time, unless the DDL fits only the table as it is now. */
@@ -85,17 +97,18 @@ public final class IcebergTarget implements ScanTarget {
         }
     }
 
-    static void checkReadable(ContentFile<?> file) {
-        if (file.format() != FileFormat.PARQUET || file.keyMetadata() != null) {
-            throw new ValidationException("Cannot read " + file.location() + ": it is "
-                    + (file.keyMetadata() != null ? "encrypted" : "in format " + file.format())
-                    + ", and only plain Parquet is supported. Rewrite it with the engine that wrote it.");
-        }
-    }
-
     @Override
     public TableLocation location() {
         return location;
+    }
+
+    /** Null if the table has none yet. */
+    public @Nullable Long snapshotId() {
+        return snapshotId;
+    }
+
+    public boolean isTimeTravel() {
+        return !travel.equals(TimeTravel.NOW);
     }
 
     @Override
@@ -108,6 +121,11 @@ public final class IcebergTarget implements ScanTarget {
         return fields.withPartitionValues(table, file);
     }
 
+    /** The fields of a target made by {@link #ofFields}. */
+    public List<ColumnRef> leafColumns() {
+        return IcebergFields.endsOfChains(table);
+    }
+
     IcebergFields fields() {
         return fields;
     }
@@ -118,8 +136,10 @@ public final class IcebergTarget implements ScanTarget {
                 filter.leaves().map(Filter.In::column).distinct().toList();
         List<FileTask> tasks = new ArrayList<>();
         forEachFile(filter, tested, task -> {
-            if (!zone(task.file(), tested).residual(filter).equals(Filter.NONE)) {
-                tasks.add(task(task));
+            Filter left = IcebergFiles.zone(task, tested, table, fields).residual(filter);
+            if (!left.equals(Filter.none())) {
+                FileTask file = IcebergFiles.task(task);
+                tasks.add(left.equals(Filter.all()) ? file.withVerdict(Verdict.MUST_MATCH) : file);
             }
             return true;
         });
@@ -132,10 +152,23 @@ public final class IcebergTarget implements ScanTarget {
         return tasks;
     }
 
+    /** Iceberg's own entries, by path, for at least the files that {@link #plan} gives. */
+    public Map<String, FileScanTask> entries(Filter filter) {
+        Map<String, FileScanTask> entries = new HashMap<>();
+        forEachFile(filter, List.of(), task -> {
+            entries.put(task.file().location(), task);
+            return true;
+        });
+        return entries;
+    }
+
     @Override
     public Sample sample(Filter filter, List<ColumnRef> columns) {
         List<Zone> zones = new ArrayList<>();
-        forEachFile(filter, columns, task -> zones.add(zone(task.file(), columns)) && zones.size() < SAMPLED_FILES);
+        forEachFile(
+                filter,
+                columns,
+                task -> zones.add(IcebergFiles.zone(task, columns, table, fields)) && zones.size() < SAMPLED_FILES);
         double rows = (double) zones.stream().mapToLong(Zone::rowCount).sum();
         return new Sample(
                 zones,
@@ -146,15 +179,11 @@ public final class IcebergTarget implements ScanTarget {
 
     /** Visits the files that Iceberg cannot rule out, until the visitor returns false. */
     private void forEachFile(Filter filter, List<ColumnRef> withBounds, Predicate<FileScanTask> visitor) {
-        if (snapshotId == null || filter.equals(Filter.NONE)) {
+        if (snapshotId == null || filter.equals(Filter.none())) {
             return;
         }
         Table stored = stored();
-        if (stored.snapshot(snapshotId) == null) {
-            throw new ValidationException("Cannot read snapshot " + snapshotId + " of " + location
-                    + ": it was removed after the query was planned. Run the query again.");
-        }
-        TableScan scan = stored.newScan().useSnapshot(snapshotId);
+        TableScan scan = stored.newScan().useSnapshot(snapshot(snapshotId).snapshotId());
         Schema schema = scan.schema();
         List<String> names = withBounds.stream()
                 .map(column -> schema.findColumnName(table.at(column.path()).id()))
@@ -180,61 +209,19 @@ public final class IcebergTarget implements ScanTarget {
         }
     }
 
-    private Zone zone(DataFile file, List<ColumnRef> columns) {
-        Map<ColumnRef, Zone.Column> known = new HashMap<>();
-        for (ColumnRef column : columns) {
-            int id = table.at(column.path()).id();
-            Type type = fields.stored(id).type();
-            // Writers count the NULLs of a nested field with or without those of its parents.
-            Long nulls = column.path().size() == 1 ? metric(file.nullValueCounts(), id) : null;
-            Bounds bounds = nulls != null && nulls == file.recordCount()
-                    ? Bounds.ONLY_NULLS
-                    : Bounds.stored(
-                            column.type(),
-                            StoredValues.bound(type, metric(file.lowerBounds(), id), column.type()),
-                            StoredValues.bound(type, metric(file.upperBounds(), id), column.type()),
-                            nulls == null || nulls != 0);
-            if (type.typeId() == Type.TypeID.UUID) {
-                // Iceberg's Java writers have compared these as signed numbers.
-                bounds = new Bounds(null, null, bounds.mayHoldValue(), bounds.mayHoldNull(), false);
-            }
-            boolean noNan = Long.valueOf(0).equals(metric(file.nanValueCounts(), id));
-            known.put(column, new Zone.Column(noNan ? bounds.withoutNan() : bounds, nulls == null ? -1 : nulls));
-        }
-        return new Zone(file.recordCount(), known);
-    }
-
-    private static <T> @Nullable T metric(@Nullable Map<Integer, T> metrics, int id) {
-        return metrics == null ? null : metrics.get(id);
-    }
-
-    private FileTask task(FileScanTask task) {
-        DataFile file = task.file();
-        checkReadable(file);
-        List<FileTask.PartitionValue> values = new ArrayList<>();
-        List<PartitionField> partitionFields = task.spec().fields();
-        for (int i = 0; i < partitionFields.size(); i++) {
-            if (partitionFields.get(i).transform().isIdentity()) {
-                Type type = task.spec().partitionType().fields().get(i).type();
-                values.add(new FileTask.PartitionValue(
-                        partitionFields.get(i).sourceId(),
-                        StoredValues.encode(
-                                type, file.partition().get(i, type.typeId().javaClass()))));
-            }
-        }
-        return new FileTask(
-                file.location(),
-                file.fileSizeInBytes(),
-                file.recordCount(),
-                file.splitOffsets() == null ? List.of() : List.copyOf(file.splitOffsets()),
-                values,
-                task.deletes().stream().map(DeleteSource::of).toList());
-    }
-
     private long total(String property) {
         Map<String, String> summary =
-                snapshotId == null ? null : stored().snapshot(snapshotId).summary();
+                snapshotId == null ? null : snapshot(snapshotId).summary();
         return summary == null ? 0 : Long.parseLong(summary.getOrDefault(property, "0"));
+    }
+
+    private Snapshot snapshot(long id) {
+        Snapshot snapshot = stored().snapshot(id);
+        if (snapshot == null) {
+            throw new ValidationException("Cannot read snapshot " + id + " of " + location
+                    + ": it was removed after the statement was planned. Run the statement again.");
+        }
+        return snapshot;
     }
 
     private Table stored() {

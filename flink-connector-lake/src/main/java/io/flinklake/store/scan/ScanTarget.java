@@ -43,6 +43,8 @@ public sealed interface ScanTarget extends Serializable permits IcebergTarget, F
     Sample sample(Filter filter, List<ColumnRef> columns);
 
     /**
+     * Some or all of a table.
+     *
      * @param zones groups of rows that might pass the filter
      * @param scale how many times more such rows the whole table has, at a guess; 1 if these are all
      */

@@ -6,17 +6,17 @@ import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Verdict;
 import java.util.List;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Scans the live rows of data files. It keeps the last file open, with its deletes, for that file's next split. */
+/** Scans the live rows of data files. It keeps the last file open, with its deletes, for that file's next scan. */
 public final class TaskReader implements AutoCloseable {
-    private record Open(String path, ParquetFile file, Field table, RoaringBitmap deleted) {}
+    private record Open(FileTask task, ParquetFile file, Field table, RoaringBitmap deleted) {}
 
     private final ScanTarget target;
     private final ScanCounts counts;
@@ -31,21 +31,30 @@ public final class TaskReader implements AutoCloseable {
     }
 
     /** The scan must be closed before the next is started. */
-    public FileScan scan(FileTask task, ByteRange split, long firstRow, List<ColumnRef> columns, Filter filter) {
+    public FileScan scan(FileTask task, RowScope wanted, List<ColumnRef> columns, Filter filter) {
         Open current = open(task);
-        RowScope scope = new RowScope(split, firstRow, null, current.deleted().isEmpty() ? null : current.deleted());
-        if (task.deletes().stream().noneMatch(DeleteSource.Equalities.class::isInstance)) {
+        RowScope scope = wanted.without(current.deleted());
+        if (!task.hasEqualityDeletes()) {
             return current.file().scan(current.table(), columns, filter, scope);
         }
         // The filter goes first, so that keys are read only for rows that pass it.
-        RowScope passed = filter.equals(Filter.ALL) ? scope : scope.selecting(positions(current, filter, scope));
+        RowScope passed = filter.equals(Filter.all())
+                ? scope
+                : scope.selecting(positions(current.file().scan(current.table(), List.of(), filter, scope)));
         if (equalityDeletes == null) {
             equalityDeletes = new EqualityDeletes(io, ((IcebergTarget) target).fields(), counts);
         }
-        RoaringBitmap deleted = equalityDeletes.deleted(current.file(), task, passed);
-        deleted.or(current.deleted());
-        return current.file()
-                .scan(current.table(), columns, Filter.ALL, new RowScope(split, firstRow, passed.selected(), deleted));
+        RowScope live = passed.without(equalityDeletes.deleted(current.file(), task, passed));
+        return current.file().scan(current.table(), columns, Filter.all(), live);
+    }
+
+    /** The positions of an Iceberg file's live rows that pass the filter. */
+    public RoaringBitmap positions(FileTask task, Filter filter) {
+        if ((filter.equals(Filter.all()) || task.verdict() == Verdict.MUST_MATCH) && !task.hasEqualityDeletes()) {
+            return RoaringBitmap.flip(
+                    PositionDeletes.load(io, task.path(), task.deletes(), counts), 0, task.rowCount());
+        }
+        return positions(scan(task, RowScope.WHOLE_FILE, List.of(), filter));
     }
 
     @Override
@@ -58,18 +67,18 @@ public final class TaskReader implements AutoCloseable {
     }
 
     private Open open(FileTask task) {
-        if (open == null || !open.path().equals(task.path())) {
+        if (open == null || !open.task().equals(task)) {
             close();
             RoaringBitmap deleted = PositionDeletes.load(io, task.path(), task.deletes(), counts);
             Field table = target.table(task);
-            open = new Open(task.path(), InputFileSource.open(io, task.path(), task.length(), counts), table, deleted);
+            open = new Open(task, InputFileSource.open(io, task.path(), task.length(), counts), table, deleted);
         }
         return open;
     }
 
-    private static RoaringBitmap positions(Open file, Filter filter, RowScope scope) {
+    private static RoaringBitmap positions(FileScan opened) {
         RoaringBitmap positions = new RoaringBitmap();
-        try (FileScan scan = file.file().scan(file.table(), List.of(), filter, scope)) {
+        try (FileScan scan = opened) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
                     positions.add(Math.toIntExact(batch.position(row)));

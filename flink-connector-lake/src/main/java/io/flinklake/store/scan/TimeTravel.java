@@ -1,5 +1,6 @@
 package io.flinklake.store.scan;
 
+import java.io.Serializable;
 import java.time.Instant;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Snapshot;
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Which snapshot to read. At most one of the two is set; with neither, the current one. */
 public record TimeTravel(
-        @Nullable Long snapshotId, @Nullable Instant time) {
+        @Nullable Long snapshotId, @Nullable Instant time) implements Serializable {
     public static final TimeTravel NOW = new TimeTravel(null, null);
 
     /** Null for a table that has no snapshot yet. */

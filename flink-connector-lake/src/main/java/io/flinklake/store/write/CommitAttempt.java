@@ -1,7 +1,10 @@
 package io.flinklake.store.write;
 
+import java.util.Map;
+import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CleanableFailure;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class CommitAttempt implements TableOperations {
     private final TableOperations table;
     private final @Nullable TableMetadata base;
+    private final String dataFolder;
     private TableMetadata state;
 
     /** Another writer committed first. Iceberg deletes the attempt's manifests, and does not retry. */
@@ -27,8 +31,9 @@ final class CommitAttempt implements TableOperations {
     }
 
     /** Starts from {@code state}, which is {@code base} unless that is null and the attempt creates the table. */
-    CommitAttempt(TableOperations table, @Nullable TableMetadata base, TableMetadata state) {
+    CommitAttempt(TableOperations table, @Nullable TableMetadata base, TableMetadata state, String dataFolder) {
         this.table = table;
+        this.dataFolder = dataFolder;
         this.base = base;
         this.state = state;
     }
@@ -65,6 +70,7 @@ final class CommitAttempt implements TableOperations {
 
     @Override
     public LocationProvider locationProvider() {
-        return table.temp(state).locationProvider();
+        return LocationProviders.locationsFor(
+                state.location(), Map.of(TableProperties.WRITE_DATA_LOCATION, dataFolder));
     }
 }

@@ -6,13 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.NullOrder;
+import java.util.stream.Collectors;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.transforms.Transforms;
 
 /** How rows of one Flink type become data files: their columns, partitions, order and Parquet settings. */
 public final class FileLayout implements Serializable {
@@ -72,6 +72,22 @@ public final class FileLayout implements Serializable {
         return new RowKey(keys);
     }
 
+    /** A key of some primitive fields. */
+    public RowKey newKey(List<Integer> ids) {
+        return new RowKey(ids.stream()
+                .map(id -> KeyField.ascending(fields, id, Transforms.identity()))
+                .toList());
+    }
+
+    /** Whether rows are equal in the sort order exactly when they are equal in these fields. */
+    public boolean isSortedByJust(List<Integer> ids) {
+        return order.fields().stream().allMatch(field -> field.transform().isIdentity())
+                && order.fields().stream()
+                        .map(SortField::sourceId)
+                        .collect(Collectors.toSet())
+                        .equals(Set.copyOf(ids));
+    }
+
     /** The fields that divide rows. Version 1 keeps a dropped one as a transform that is always NULL. */
     static List<PartitionField> liveFields(PartitionSpec spec) {
         return spec.fields().stream()
@@ -91,8 +107,7 @@ public final class FileLayout implements Serializable {
 
     private List<KeyField> partitionFields() {
         return liveFields(spec).stream()
-                .map(field -> new KeyField(
-                        fields, field.sourceId(), field.transform(), SortDirection.ASC, NullOrder.NULLS_FIRST))
+                .map(field -> KeyField.ascending(fields, field.sourceId(), field.transform()))
                 .toList();
     }
 }

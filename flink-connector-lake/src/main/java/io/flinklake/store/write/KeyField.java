@@ -55,6 +55,10 @@ final class KeyField {
         this.nullOrder = nullOrder;
     }
 
+    static KeyField ascending(List<InputField> fields, int sourceId, Transform<?, ?> transform) {
+        return new KeyField(fields, sourceId, transform, SortDirection.ASC, NullOrder.NULLS_FIRST);
+    }
+
     void encode(RowData row, KeyBytes key) {
         RowData holder = holder(row);
         key.putUnsigned((holder == null) == (nullOrder == NullOrder.NULLS_FIRST) ? 0 : 1, 1);

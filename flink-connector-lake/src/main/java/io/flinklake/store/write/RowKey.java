@@ -4,6 +4,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,19 @@ public final class RowKey {
 
     RowKey(List<KeyField> fields) {
         this.fields = fields.toArray(KeyField[]::new);
+    }
+
+    /** A key of the BIGINT fields at some positions of a row. */
+    public static RowKey ofLongs(int... positions) {
+        List<KeyField> fields = new ArrayList<>();
+        for (int position : positions) {
+            Types.NestedField stored = Types.NestedField.optional(1, "key", Types.LongType.get());
+            fields.add(KeyField.ascending(
+                    List.of(new InputField("key", stored, position, new BigIntType(), List.of())),
+                    1,
+                    Transforms.identity()));
+        }
+        return new RowKey(fields);
     }
 
     public void set(RowData row) {
@@ -42,15 +58,15 @@ public final class RowKey {
         return key.length;
     }
 
-    boolean is(byte[] other) {
+    public boolean is(byte[] other) {
         return Arrays.equals(key.bytes, 0, key.length, other, 0, other.length);
     }
 
-    byte[] copy() {
+    public byte[] copy() {
         return Arrays.copyOf(key.bytes, key.length);
     }
 
-    List<@Nullable Object> values(RowData row) {
+    public List<@Nullable Object> values(RowData row) {
         List<@Nullable Object> values = new ArrayList<>();
         for (KeyField field : fields) {
             values.add(field.value(row));

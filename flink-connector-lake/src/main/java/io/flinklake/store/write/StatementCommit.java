@@ -7,8 +7,10 @@ import java.util.concurrent.Executors;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
@@ -29,15 +31,22 @@ public final class StatementCommit {
     private final TableOperations operations;
     private final String statementId;
     private final List<WrittenFile> files;
+    private final RowChanges changes;
 
     /** An attempt that may have succeeded, and the table's sequence number before it. */
     private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
 
-    public StatementCommit(WritePlan plan, TableOperations operations, String statementId, List<WrittenFile> files) {
+    public StatementCommit(
+            WritePlan plan,
+            TableOperations operations,
+            String statementId,
+            List<WrittenFile> files,
+            RowChanges changes) {
         this.plan = plan;
         this.operations = operations;
         this.statementId = statementId;
         this.files = files;
+        this.changes = changes;
     }
 
     /**
@@ -84,31 +93,56 @@ public final class StatementCommit {
         }
     }
 
-    private void attempt(@Nullable TableMetadata base, ExecutorService pool) {
+    private void attempt(@Nullable TableMetadata base, ExecutorService pool) throws IOException {
         TableMetadata state = startingState(base);
+        Table table = new BaseTable(new CommitAttempt(operations, base, state, plan.dataFolder()), plan.table());
+        new Conflicts(plan, table).check(changes);
         List<DataFile> added = dataFiles(state);
-        List<DataFile> replaced = ReplacedFiles.find(plan, added, state, operations.io());
-        if (base != null && added.isEmpty() && replaced.isEmpty()) {
+        Removal removal =
+                Removal.find(plan, table, changes, files, ReplacedFiles.find(plan, added, state, operations.io()));
+        if (base != null && added.isEmpty() && removal.isEmpty()) {
             return;
         }
-        Table table = new BaseTable(new CommitAttempt(operations, base, state), plan.table());
-        SnapshotUpdate<?> update = update(table, added, replaced);
-        update.set(STATEMENT_ID, statementId);
-        update.scanManifestsWith(pool);
-        update.writeManifestsWith(pool, 1);
-        update.commit();
+        DeleteFileWriter deleteFiles = new DeleteFileWriter(table, plan.dataFolder());
+        try {
+            SnapshotUpdate<?> update =
+                    update(table, added, removal, deleteFiles.write(state.formatVersion(), removal.deletes));
+            long addedRows = added.stream().mapToLong(DataFile::recordCount).sum();
+            long updatedRows = Math.min(addedRows, removal.updatedRows);
+            update.set(STATEMENT_ID, statementId);
+            update.set("lake.rows-inserted", Long.toString(addedRows - updatedRows));
+            update.set("lake.rows-updated", Long.toString(updatedRows));
+            update.set("lake.rows-deleted", Long.toString(removal.rows - updatedRows));
+            update.scanManifestsWith(pool);
+            update.writeManifestsWith(pool, 1);
+            update.commit();
+        } catch (CommitAttempt.LostRace e) {
+            deleteFiles.discard();
+            throw e;
+        }
     }
 
-    private static SnapshotUpdate<?> update(Table table, List<DataFile> added, List<DataFile> replaced) {
-        if (replaced.isEmpty()) {
+    /** The kind of update gives the snapshot its operation, by which other writers judge conflicts. */
+    private static SnapshotUpdate<?> update(
+            Table table, List<DataFile> added, Removal removal, List<DeleteFile> deletes) {
+        if (removal.isEmpty()) {
             AppendFiles append = table.newAppend();
             added.forEach(append::appendFile);
             return append;
         }
-        OverwriteFiles overwrite = table.newOverwrite();
-        replaced.forEach(overwrite::deleteFile);
-        added.forEach(overwrite::addFile);
-        return overwrite;
+        if (deletes.isEmpty() && removal.superseded.isEmpty()) {
+            OverwriteFiles overwrite = table.newOverwrite();
+            removal.dropped.forEach(overwrite::deleteFile);
+            added.forEach(overwrite::addFile);
+            return overwrite;
+        }
+        RowDelta delta =
+                table.newRowDelta().validateFromSnapshot(table.currentSnapshot().snapshotId());
+        removal.dropped.forEach(delta::removeRows);
+        removal.superseded.forEach(delta::removeDeletes);
+        deletes.forEach(delta::addDeletes);
+        added.forEach(delta::addRows);
+        return delta;
     }
 
     private TableMetadata startingState(@Nullable TableMetadata base) {

@@ -45,7 +45,8 @@ final class ValueReaders {
         return switch (field.stored().type().typeId()) {
             case BOOLEAN -> (Whole) row -> row.getBoolean(at) ? 1 : 0;
             case INTEGER, LONG, DATE -> integer(field);
-            case TIME -> (Whole) row -> row.getInt(at) * 1000L;
+            case TIME ->
+                field.declared().is(LogicalTypeRoot.BIGINT) ? integer(field) : (Whole) row -> row.getInt(at) * 1000L;
             case TIMESTAMP -> timestamp(field, 1000);
             case TIMESTAMP_NANO -> timestamp(field, 1_000_000);
             case FLOAT, DOUBLE ->

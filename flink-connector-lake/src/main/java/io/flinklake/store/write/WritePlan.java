@@ -17,7 +17,8 @@ public record WritePlan(
         Target target,
         FileLayout layout,
         Replacement replacement,
-        boolean singlePartition)
+        boolean singlePartition,
+        RowRules rules)
         implements Serializable {
 
     /** Checks a request against what is at the location, and changes nothing there. */
@@ -42,10 +43,11 @@ public record WritePlan(
         if (target instanceof Target.NewTable) {
             location.reserve();
         }
+        return new TableWriter(layout, location.io(), dataFolder());
+    }
+
+    String dataFolder() {
         String elsewhere = layout.properties().get(TableProperties.WRITE_DATA_LOCATION);
-        return new TableWriter(
-                layout,
-                location.io(),
-                elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere));
+        return elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere);
     }
 }

@@ -6,6 +6,7 @@ import io.flinklake.store.IcebergTypes;
 import io.flinklake.store.KeyFit;
 import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.IcebergTarget;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -13,15 +14,19 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link WritePlan}. Whatever can be refused before the job starts is refused here. */
 final class WritePlanner {
@@ -39,35 +44,84 @@ final class WritePlanner {
 
     WritePlan plan() {
         location.checkWritable();
-        TableMetadata stored = location.operations().current();
+        TableOperations operations = location.operations();
+        TableMetadata stored = operations.current();
         if (stored != null) {
             checkSupported(stored);
-            return plan(new Target.StoredTable(stored.uuid()), stored);
+            return plan(new Target.StoredTable(stored.uuid()), stored, new BaseTable(operations, declared.name()));
         }
         TableMetadata fresh = newTable();
         Map<String, String> properties = creationProperties();
-        return plan(new Target.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties), fresh);
+        return plan(new Target.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties), fresh, null);
     }
 
-    private WritePlan plan(Target target, TableMetadata table) {
+    private WritePlan plan(Target target, TableMetadata table, @Nullable Table stored) {
         Schema schema = table.schema();
         List<FittedField> columns = SchemaFit.forWriting(declared.name(), declared.rowType(), schema);
         KeyFit.check(declared, schema, table.spec());
-        checkColumnOptions(schema);
-        Map<String, String> properties = new HashMap<>(table.properties());
-        properties.putAll(request.properties());
         Set<Integer> omittedIds = columns.stream()
                 .filter(column -> request.unlistedColumns().contains(column.name()))
                 .filter(column -> column.stored().writeDefault() != null)
                 .map(column -> column.stored().fieldId())
                 .collect(Collectors.toSet());
-        SortOrder order = request.sortBy().map(by -> sortOrder(schema, by)).orElse(table.sortOrder());
-        FileLayout layout = new FileLayout(schema, columns, omittedIds, table.spec(), order, properties);
-        layout.check();
-        boolean singlePartition = FileLayout.liveFields(table.spec()).size()
-                == request.staticPartition().size();
+        FileLayout layout = layout(table, schema, columns, omittedIds);
+        int partitionFields = FileLayout.liveFields(table.spec()).size();
+        List<Integer> keyIds = keyIds(schema);
+        boolean overwrites = request.mode() == WriteRequest.Mode.OVERWRITE;
+        if (overwrites || !keyIds.isEmpty()) {
+            checkRowsMayGo(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
+        }
+        if (!keyIds.isEmpty()) {
+            checkHasRowDeletes(table, "an insert by primary key");
+        }
+        boolean keepsOldRows =
+                stored != null && table.currentSnapshot() != null && !(overwrites && partitionFields == 0);
+        IcebergTarget keys = stored != null && keepsOldRows && !keyIds.isEmpty()
+                ? IcebergTarget.ofFields(location, stored, keyIds)
+                : null;
         return new WritePlan(
-                declared.name(), location, target, layout, replacement(table.spec(), columns), singlePartition);
+                declared.name(),
+                location,
+                target,
+                layout,
+                replacement(table.spec(), columns),
+                partitionFields == request.staticPartition().size(),
+                new RowRules(Statement.INSERT, List.of(), keyIds, keys));
+    }
+
+    /** @param schema the table's, perhaps with lineage columns added */
+    FileLayout layout(TableMetadata table, Schema schema, List<FittedField> columns, Set<Integer> omittedIds) {
+        checkColumnOptions(schema);
+        SortOrder order = request.sortBy().map(by -> sortOrder(schema, by)).orElse(table.sortOrder());
+        FileLayout layout = new FileLayout(schema, columns, omittedIds, table.spec(), order, properties(table));
+        layout.check();
+        return layout;
+    }
+
+    Map<String, String> properties(TableMetadata table) {
+        Map<String, String> properties = new HashMap<>(table.properties());
+        properties.putAll(request.properties());
+        return properties;
+    }
+
+    static List<Integer> keyIds(Schema schema) {
+        return schema.identifierFieldIds().stream().sorted().toList();
+    }
+
+    void checkRowsMayGo(TableMetadata table, String statement) {
+        if (Boolean.parseBoolean(properties(table).get(WriteProperties.APPEND_ONLY))) {
+            throw new ValidationException(
+                    "Cannot run %s on table %s: it is 'append-only', so no row of it may be changed or removed. Use a table without that option."
+                            .formatted(statement, declared.name()));
+        }
+    }
+
+    void checkHasRowDeletes(TableMetadata table, String statement) {
+        if (table.formatVersion() < 2) {
+            throw new ValidationException(
+                    "Cannot run %s on table %s: its format version 1 cannot delete single rows. Upgrade it to 2 or 3."
+                            .formatted(statement, declared.name()));
+        }
     }
 
     private Replacement replacement(PartitionSpec spec, List<FittedField> columns) {
@@ -149,7 +203,7 @@ final class WritePlanner {
         }
     }
 
-    private void checkSupported(TableMetadata table) {
+    void checkSupported(TableMetadata table) {
         String feature = null;
         if (table.formatVersion() > NEWEST_FORMAT) {
             feature = "format version " + table.formatVersion();

@@ -63,7 +63,7 @@ public final class Inserts {
     public static List<WrittenFile> insert(WritePlan plan, List<? extends RowData> rows) throws Exception {
         List<WrittenFile> files = write(plan, rows);
         new StatementCommit(
-                        plan, plan.location().operations(), UUID.randomUUID().toString(), files)
+                        plan, plan.location().operations(), UUID.randomUUID().toString(), files, new RowChanges())
                 .run();
         return files;
     }

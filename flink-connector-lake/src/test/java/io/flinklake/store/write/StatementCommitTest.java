@@ -100,7 +100,8 @@ class StatementCommitTest {
             commit.run();
         });
 
-        assertThatThrownBy(new StatementCommit(plan, outrun, "s", Inserts.write(plan, Inserts.ids(0, 1)))::run)
+        assertThatThrownBy(new StatementCommit(
+                        plan, outrun, "s", Inserts.write(plan, Inserts.ids(0, 1)), new RowChanges())::run)
                 .hasMessageContaining("Raise 'commit.retry.num-retries'");
         assertThat(Inserts.readIds(table)).containsExactly(1L, 1L, 1L);
     }
@@ -111,7 +112,7 @@ class StatementCommitTest {
         List<WrittenFile> files = Inserts.write(plan, Inserts.ids(0, 1));
         Files.delete(Inserts.path(files.get(0)));
 
-        assertThatThrownBy(new StatementCommit(plan, plan.location().operations(), "s", files)::run)
+        assertThatThrownBy(new StatementCommit(plan, plan.location().operations(), "s", files, new RowChanges())::run)
                 .hasMessageContaining(files.get(0).location() + " is gone");
         assertThat(new HadoopTables().exists(table.toString())).isFalse();
     }
@@ -170,7 +171,7 @@ class StatementCommitTest {
             List<StatementCommit> commits = new ArrayList<>();
             for (long id = Long.parseLong(arguments[1]); commits.size() < COMMITS_PER_PROCESS; id++) {
                 List<WrittenFile> files = Inserts.write(plan, Inserts.ids(id, id + 1));
-                commits.add(new StatementCommit(plan, plan.location().operations(), "s" + id, files));
+                commits.add(new StatementCommit(plan, plan.location().operations(), "s" + id, files, new RowChanges()));
             }
             System.out.println("ready");
             System.in.readAllBytes();
@@ -187,7 +188,13 @@ class StatementCommitTest {
     /** Inserts id 0, with trouble around the first try to commit. */
     private void commitOnce(ThrowingConsumer<RunnableWithException, Exception> trouble) throws Exception {
         WritePlan plan = plan();
-        new StatementCommit(plan, intercept(plan, 1, trouble), "s", Inserts.write(plan, Inserts.ids(0, 1))).run();
+        new StatementCommit(
+                        plan,
+                        intercept(plan, 1, trouble),
+                        "s",
+                        Inserts.write(plan, Inserts.ids(0, 1)),
+                        new RowChanges())
+                .run();
     }
 
     private static TableOperations intercept(

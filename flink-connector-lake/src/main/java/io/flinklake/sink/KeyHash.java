@@ -1,27 +1,30 @@
 package io.flinklake.sink;
 
-import io.flinklake.store.write.FileLayout;
 import io.flinklake.store.write.RowKey;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.MathUtils;
+import org.apache.flink.util.function.SerializableSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A hash of a row's partition that is never negative, and the same in every process. */
-final class PartitionHash implements KeySelector<RowData, Integer> {
+/** A hash of a row's key that is never negative, and the same in every process. */
+final class KeyHash implements KeySelector<RowData, Integer> {
     private static final long serialVersionUID = 1L;
 
-    private final FileLayout layout;
+    private final SerializableSupplier<RowKey> keys;
     private transient @Nullable RowKey key;
 
-    PartitionHash(FileLayout layout) {
-        this.layout = layout;
+    KeyHash(SerializableSupplier<RowKey> keys) {
+        this.keys = keys;
     }
 
     @Override
     public Integer getKey(RowData row) {
+        if (Reports.is(row)) {
+            return 0;
+        }
         if (key == null) {
-            key = layout.newPartitionKey();
+            key = keys.get();
         }
         key.set(row);
         byte[] bytes = key.bytes();

@@ -1,0 +1,86 @@
+package io.flinklake.predicate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.LogicalType;
+
+/**
+ * Gathers the values that a column is going to be compared with, into a filter that passes at least the rows equal to
+ * one of them. Past a limit it keeps only their span, so that its memory is bounded.
+ */
+public final class ValueCollector {
+    private static final int MAX_VALUES = 250_000;
+
+    private final ColumnRef column;
+    private final LogicalType valueType;
+    private final RowData.FieldGetter getter;
+    private final List<Key> keys = new ArrayList<>();
+    private boolean onlySpan;
+    private boolean sawNull;
+    private boolean givenUp;
+
+    /** The values are of {@code valueType}, and stand at {@code position} in the rows to come. */
+    public ValueCollector(ColumnRef column, LogicalType valueType, int position) {
+        this.column = column;
+        this.valueType = valueType;
+        this.getter = RowData.createFieldGetter(valueType.copy(true), position);
+    }
+
+    public void add(RowData row) {
+        Object value = givenUp ? null : getter.getFieldOrNull(row);
+        if (value == null) {
+            sawNull = true;
+            return;
+        }
+        Condition equal = Comparison.EQUAL.of(column, asLiteral(value));
+        List<Key> found = equal.whenTrue() instanceof Filter.In in ? in.values().points(1) : List.of();
+        if (!equal.exact() || found == null) {
+            givenUp = true;
+            return;
+        }
+        keys.addAll(found);
+        if (keys.size() > MAX_VALUES) {
+            List<Key> ends = List.of(Collections.min(keys), Collections.max(keys));
+            keys.clear();
+            keys.addAll(ends);
+            onlySpan = true;
+        }
+    }
+
+    /** NULL passes if a value was NULL, since some joins match the two. */
+    public Filter filter() {
+        if (givenUp) {
+            return Filter.all();
+        }
+        ValueSet values = onlySpan ? ValueSet.between(Collections.min(keys), Collections.max(keys)) : ValueSet.of(keys);
+        return Filter.or(List.of(Filter.in(column, values), sawNull ? Filter.isNull(column) : Filter.none()));
+    }
+
+    private Object asLiteral(Object value) {
+        return switch (valueType.getTypeRoot()) {
+            case CHAR, VARCHAR -> {
+                // Through bytes, since a string that is not valid UTF-8 would not survive decoding.
+                byte[] bytes = ((StringData) value).toBytes();
+                String text = new String(bytes, UTF_8);
+                yield Arrays.equals(text.getBytes(UTF_8), bytes) ? text : value;
+            }
+            case BINARY, VARBINARY -> ((byte[]) value).clone();
+            case DECIMAL -> ((DecimalData) value).toBigDecimal();
+            case DATE -> LocalDate.ofEpochDay((Integer) value);
+            case TIME_WITHOUT_TIME_ZONE -> LocalTime.ofNanoOfDay((Integer) value * 1_000_000L);
+            case TIMESTAMP_WITHOUT_TIME_ZONE -> ((TimestampData) value).toLocalDateTime();
+            case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> ((TimestampData) value).toInstant();
+            default -> value;
+        };
+    }
+}

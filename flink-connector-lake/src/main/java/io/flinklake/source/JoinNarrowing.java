@@ -1,0 +1,26 @@
+package io.flinklake.source;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.ValueCollector;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.table.connector.source.DynamicFilteringData;
+
+/** Tells a reader the filter that follows from the keys of the other side of a join, ahead of its first split. */
+record JoinNarrowing(Filter filter) implements SourceEvent {
+    /** Flink gives up collecting when the keys take too much room, and nothing is narrowed. */
+    static JoinNarrowing of(List<ColumnRef> columns, DynamicFilteringData keys) {
+        if (!keys.isFiltering()) {
+            return new JoinNarrowing(Filter.all());
+        }
+        List<ValueCollector> collectors = IntStream.range(0, columns.size())
+                .mapToObj(i ->
+                        new ValueCollector(columns.get(i), keys.getRowType().getTypeAt(i), i))
+                .toList();
+        keys.getData().forEach(row -> collectors.forEach(collector -> collector.add(row)));
+        return new JoinNarrowing(
+                Filter.and(collectors.stream().map(ValueCollector::filter).toList()));
+    }
+}

@@ -1,0 +1,109 @@
+package io.flinklake.store.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.ValueSet;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.TaskReader;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Finds the rows that have the same primary key as those of newly written files. The keys are read back from those
+ * files a stretch at a time, and each stretch is a filter for a pruned scan of the table's key columns.
+ */
+final class KeyLookup {
+    private static final int KEYS_AT_ONCE = 250_000;
+
+    private final IcebergTarget table;
+    private final List<ColumnRef> columns;
+
+    KeyLookup(IcebergTarget table) {
+        this.table = table;
+        this.columns = table.leafColumns();
+    }
+
+    /** @param searched which of the table's files to look in, by path */
+    FilePositions holders(List<WrittenFile> written, Predicate<String> searched) {
+        FilePositions found = new FilePositions();
+        List<List<Key>> keys = new ArrayList<>();
+        try (TaskReader newFiles = new TaskReader(table, new ScanCounts())) {
+            for (WrittenFile file : written) {
+                FileTask task = FileTask.of(file.location(), file.bytes());
+                try (FileScan scan = newFiles.scan(task, RowScope.WHOLE_FILE, columns, Filter.all())) {
+                    for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                        for (int row = 0; row < batch.size(); row++) {
+                            keys.add(batch.keys(row));
+                        }
+                        if (keys.size() >= KEYS_AT_ONCE) {
+                            search(keys, searched, found);
+                            keys.clear();
+                        }
+                    }
+                }
+            }
+        }
+        search(keys, searched, found);
+        return found;
+    }
+
+    /** The key of one row, for a message. */
+    String describe(FileTask file, int position) {
+        RowScope scope = RowScope.WHOLE_FILE.selecting(RoaringBitmap.bitmapOf(position));
+        try (TaskReader reader = new TaskReader(table, new ScanCounts());
+                FileScan scan = reader.scan(file, scope, columns, Filter.all())) {
+            RowData row = new VectorRow(requireNonNull(scan.next()).columns()).at(0);
+            return IntStream.range(0, columns.size())
+                    .mapToObj(i ->
+                            RowData.createFieldGetter(columns.get(i).type(), i).getFieldOrNull(row))
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(", ", "(", ")"));
+        }
+    }
+
+    private void search(List<List<Key>> keys, Predicate<String> searched, FilePositions found) {
+        Filter filter = Filter.and(IntStream.range(0, columns.size())
+                .mapToObj(i -> Filter.in(
+                        columns.get(i),
+                        ValueSet.of(keys.stream().map(key -> key.get(i)).toList())))
+                .toList());
+        // For several columns the filter also passes other combinations of their values.
+        Set<List<Key>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
+        try (TaskReader reader = new TaskReader(table, new ScanCounts())) {
+            for (FileTask file : table.plan(filter, new ScanCounts())) {
+                if (!searched.test(file.path())) {
+                    continue;
+                }
+                if (exact == null) {
+                    found.of(file.path()).or(reader.positions(file, filter));
+                    continue;
+                }
+                try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
+                    for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                        for (int row = 0; row < batch.size(); row++) {
+                            if (exact.contains(batch.keys(row))) {
+                                found.of(file.path()).add(Math.toIntExact(batch.position(row)));
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

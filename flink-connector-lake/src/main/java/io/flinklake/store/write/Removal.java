@@ -1,0 +1,139 @@
+package io.flinklake.store.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergFiles;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.TaskReader;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The rows that one attempt at a commit takes out of one state of the table, and how: whole files, or positions. */
+final class Removal {
+    /** The data files of which no row is left. */
+    final List<DataFile> dropped = new ArrayList<>();
+
+    /** For each other file that loses rows, all of its deleted positions, old and new. */
+    final Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
+
+    /** The delete files that those take the place of. A data file must not have two deletion vectors. */
+    final List<DeleteFile> superseded = new ArrayList<>();
+
+    long rows;
+    long updatedRows;
+
+    private final WritePlan plan;
+    private final Table table;
+
+    private Removal(WritePlan plan, Table table) {
+        this.plan = plan;
+        this.table = table;
+    }
+
+    /** @param replaced the files that an overwrite removes whole */
+    static Removal find(
+            WritePlan plan, Table table, RowChanges changes, List<WrittenFile> written, List<DataFile> replaced) {
+        Removal removal = new Removal(plan, table);
+        removal.updatedRows = changes.updated();
+        boolean bringsKeys = !plan.rules().keyIds().isEmpty() && !written.isEmpty();
+        if (table.currentSnapshot() != null
+                && (bringsKeys
+                        || !replaced.isEmpty()
+                        || !changes.removed().files().isEmpty())) {
+            removal.collect(changes, bringsKeys ? written : List.of(), replaced);
+        }
+        return removal;
+    }
+
+    boolean isEmpty() {
+        return dropped.isEmpty() && deletes.isEmpty();
+    }
+
+    private void collect(RowChanges changes, List<WrittenFile> withKeys, List<DataFile> replaced) {
+        RowRules rules = plan.rules();
+        IcebergTarget state = IcebergTarget.ofFields(plan.location(), table, rules.keyIds());
+        Map<String, FileScanTask> live = rules.rowSource()
+                .filter(source -> withKeys.isEmpty())
+                .map(source -> source.target().in(table).entries(source.filter()))
+                .orElseGet(() -> state.entries(Filter.all()));
+        FilePositions removed = new FilePositions();
+        removed.addAll(changes.removed());
+        replaced.forEach(file -> removed.of(file.location()).add(0, file.recordCount()));
+        Set<String> kept = new HashSet<>(live.keySet());
+        replaced.forEach(file -> kept.remove(file.location()));
+        FilePositions holders = withKeys.isEmpty() ? new FilePositions() : keyHolders(state, kept, changes, withKeys);
+        Set<String> paths = new TreeSet<>(removed.files());
+        paths.addAll(holders.files());
+        // A file that has gone since took its rows along. Whether that is a conflict has been decided.
+        paths.retainAll(live.keySet());
+        try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
+            for (String path : paths) {
+                FileScanTask entry = requireNonNull(live.get(path));
+                FileTask file = IcebergFiles.task(entry);
+                RoaringBitmap alive = reader.positions(file, Filter.all());
+                RoaringBitmap rivals =
+                        RoaringBitmap.andNot(RoaringBitmap.and(holders.of(path), alive), removed.of(path));
+                if (!rivals.isEmpty() && !rules.replacesByKey()) {
+                    throw new CommitRefusedException(
+                            "Cannot commit %s to table %s: another row already has the primary key %s. Nothing was changed. Delete or update that row instead."
+                                    .formatted(
+                                            rules.statement(),
+                                            plan.table(),
+                                            new KeyLookup(state).describe(file, rivals.first())));
+                }
+                updatedRows += rivals.getLongCardinality();
+                remove(entry, alive, RoaringBitmap.or(rivals, removed.of(path)));
+            }
+        }
+    }
+
+    /** The writers have searched the files that there were at the start, which leaves those added since. */
+    private FilePositions keyHolders(
+            IcebergTarget state, Set<String> live, RowChanges changes, List<WrittenFile> written) {
+        FilePositions holders = new FilePositions();
+        holders.addAll(changes.keyHolders());
+        IcebergTarget searched = plan.rules().keys();
+        if (searched != null && Objects.equals(searched.snapshotId(), state.snapshotId())) {
+            return holders;
+        }
+        // After a rollback, rows that the writers saw as deleted may be back, so then all files are searched again.
+        boolean movedOn = searched != null
+                && searched.snapshotId() != null
+                && SnapshotUtil.isAncestorOf(table, requireNonNull(searched.snapshotId()));
+        Set<String> old =
+                searched != null && movedOn ? searched.entries(Filter.all()).keySet() : Set.of();
+        if (!old.containsAll(live)) {
+            holders.addAll(new KeyLookup(state).holders(written, path -> !old.contains(path)));
+        }
+        return holders;
+    }
+
+    private void remove(FileScanTask entry, RoaringBitmap alive, RoaringBitmap positions) {
+        RoaringBitmap left = RoaringBitmap.andNot(alive, positions);
+        rows += alive.getLongCardinality() - left.getLongCardinality();
+        if (left.isEmpty()) {
+            dropped.add(entry.file());
+        } else if (left.getLongCardinality() < alive.getLongCardinality()) {
+            deletes.put(entry, RoaringBitmap.flip(left, 0, entry.file().recordCount()));
+        } else {
+            return;
+        }
+        entry.deletes().stream().filter(ContentFileUtil::isFileScoped).forEach(superseded::add);
+    }
+}

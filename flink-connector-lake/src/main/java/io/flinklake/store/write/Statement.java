@@ -1,0 +1,20 @@
+package io.flinklake.store.write;
+
+import java.util.Locale;
+import java.util.Map;
+
+/** The kinds of statement that write to a table. */
+public enum Statement {
+    INSERT,
+    DELETE,
+    UPDATE,
+    MERGE;
+
+    /** Whether other writers' new rows count against it, and not only their changes to the rows that it changes. */
+    boolean isSerializable(Map<String, String> properties) {
+        String property = "write." + name().toLowerCase(Locale.ROOT) + ".isolation-level";
+        return WriteProperties.value(properties, property)
+                .filter("snapshot"::equals)
+                .isEmpty();
+    }
+}

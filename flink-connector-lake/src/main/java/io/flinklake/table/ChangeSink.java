@@ -1,0 +1,140 @@
+package io.flinklake.table;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.sink.ChangeRows;
+import io.flinklake.sink.LakeSink;
+import io.flinklake.source.LakeSource;
+import io.flinklake.source.RowMetadata;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.FlinkTypes;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.write.ChangePlan;
+import io.flinklake.store.write.ChangeRequest;
+import io.flinklake.store.write.TableRead;
+import io.flinklake.store.write.WriteRequest;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeCasts;
+
+/**
+ * The sink of a DELETE, UPDATE or MERGE. It is planned once the rest of the job is, since it has to know by which
+ * scans the statement reads its own table, and since it checks that the rows really arrive as it asked.
+ */
+public final class ChangeSink implements DataStreamSinkProvider {
+    /** The columns by which a statement's query names a row of its target. */
+    public static final Column.MetadataColumn FILE = place("$lake_file", RowMetadata.FILE);
+
+    public static final Column.MetadataColumn POSITION = place("$lake_position", RowMetadata.POSITION);
+
+    /**
+     * What the statement's query yields; see {@link ChangeRows}.
+     *
+     * @param joinColumns the positions in the DDL's physical columns of those that the join values are compared with
+     */
+    public record Spec(ChangeRequest request, ChangeRows.Form form, List<Integer> joinColumns) {}
+
+    private final TableDefinition table;
+    private final WriteRequest write;
+    private final Spec spec;
+
+    ChangeSink(TableDefinition table, WriteRequest write, Spec spec) {
+        this.table = table;
+        this.write = write;
+        this.spec = spec;
+    }
+
+    private static Column.MetadataColumn place(String name, RowMetadata metadata) {
+        return Column.metadata(name, metadata.type(), metadata.key(), true);
+    }
+
+    @Override
+    public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> input) {
+        RowType arriving = ((InternalTypeInfo<RowData>) input.getType()).toRowType();
+        checkTypes(arriving);
+        List<ColumnRef> joinColumns = spec.joinColumns().stream()
+                .map(column -> ColumnRef.of(table.declared().rowType(), column))
+                .toList();
+        ChangePlan plan = ChangePlan.of(table.location(), write, spec.request(), reads(input.getTransformation()));
+        DataStreamSink<RowData> sink = input.sinkTo(
+                        new LakeSink(plan, new ChangeRows(spec.form(), arriving, joinColumns)))
+                .name(spec.request().statement() + " " + table.declared().name());
+        Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
+        sink.getTransformation().setParallelism(configured.orElse(input.getParallelism()), configured.isPresent());
+        return sink;
+    }
+
+    /** Values are taken by position. The optimizer keeps no names, so here only their types can be checked. */
+    private void checkTypes(RowType arriving) {
+        List<LogicalType> values = spec.request().values().getChildren();
+        Stream<LogicalType> first = spec.form() == ChangeRows.Form.FLAT
+                ? values.stream()
+                : Stream.of(RowType.of(
+                        Stream.concat(values.stream(), Stream.of(new IntType())).toArray(LogicalType[]::new)));
+        List<LogicalType> expected = Stream.concat(
+                        first,
+                        Stream.of(FILE, POSITION)
+                                .map(place -> place.getDataType().getLogicalType()))
+                .toList();
+        boolean holds =
+                arriving.getFieldCount() == expected.size() + spec.joinColumns().size();
+        for (int i = 0; holds && i < expected.size(); i++) {
+            holds = LogicalTypeCasts.supportsAvoidingCast(
+                    FlinkTypes.nullable(arriving.getTypeAt(i)), FlinkTypes.nullable(expected.get(i)));
+        }
+        if (!holds) {
+            throw notUnderstood(table, spec, "its rows arrive as " + arriving + ", and not as " + expected);
+        }
+    }
+
+    /** Checks the columns of the query as Flink has translated it. Where it adds casts, it numbers the columns. */
+    static void checkNames(TableDefinition table, Spec spec, List<String> names) {
+        List<String> asked = Stream.concat(
+                        spec.request().values().getFieldNames().stream(), Stream.of(FILE.getName(), POSITION.getName()))
+                .toList();
+        List<String> numbered =
+                IntStream.range(0, asked.size()).mapToObj(i -> "f" + i).toList();
+        if (spec.form() == ChangeRows.Form.FLAT && !names.equals(asked) && !names.equals(numbered)) {
+            throw notUnderstood(table, spec, "its rows have the columns " + names + ", and not " + asked);
+        }
+    }
+
+    private List<TableRead> reads(Transformation<?> input) {
+        List<TableRead> reads = new ArrayList<>();
+        for (Transformation<?> step : new LinkedHashSet<>(input.getTransitivePredecessors())) {
+            if (step instanceof SourceTransformation<?, ?, ?> scan
+                    && scan.getSource() instanceof LakeSource source
+                    && source.target() instanceof IcebergTarget target) {
+                boolean findsRows = source.spec().role() != ScanSpec.Role.QUERY;
+                if (target.location().equals(table.location())) {
+                    reads.add(new TableRead(target, source.spec().filter(), findsRows));
+                } else if (findsRows) {
+                    throw notUnderstood(table, spec, "its rows are read from " + target.location());
+                }
+            }
+        }
+        return reads;
+    }
+
+    private static ValidationException notUnderstood(TableDefinition table, Spec spec, String shape) {
+        return new ValidationException(
+                "Cannot run %s on table %s with the plan that Flink made for it: %s. Nothing was changed."
+                        .formatted(spec.request().statement(), table.declared().name(), shape));
+    }
+}

@@ -1,0 +1,175 @@
+package io.flinklake.planner;
+
+import io.flinklake.predicate.Comparison;
+import io.flinklake.store.write.Statement;
+import io.flinklake.table.ChangeSink;
+import io.flinklake.table.LakeTableSink;
+import io.flinklake.table.LakeTableSource;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Exchange;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.JoinRelType;
+import org.apache.calcite.rel.core.Sort;
+import org.apache.calcite.rel.hint.RelHint;
+import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexProgram;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.util.mapping.IntPair;
+import org.apache.flink.configuration.BatchExecutionOptions;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.config.OptimizerConfigOptions;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalDynamicFilteringDataCollector;
+import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalDynamicFilteringTableSourceScan;
+import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+
+/** Steps for the scan that finds the rows of a DELETE, UPDATE or MERGE. */
+final class ChangeScans {
+    private ChangeScans() {}
+
+    static RelNode checkColumns(RelNode root, FlinkOptimizeContext context) {
+        if (root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake) {
+            lake.checkColumns(sink.getInput().getRowType().getFieldNames());
+        }
+        return root;
+    }
+
+    /**
+     * Flink merges scans of one table that differ only in their columns, and builds the result from either's schema.
+     * A hint, which nothing reads, keeps the target apart from a subquery on the same table.
+     */
+    static RelNode setTargetApart(RelNode root, FlinkOptimizeContext context) {
+        RelHint mark =
+                RelHint.builder("OPTIONS").hintOption("lake.role", "target").build();
+        return LakeScans.rewrite(
+                root,
+                node -> isTarget(node) && node instanceof LogicalTableScan scan
+                        ? scan.withHints(Stream.concat(scan.getHints().stream(), Stream.of(mark))
+                                .toList())
+                        : node);
+    }
+
+    /** Where nothing stands between the scan and a DELETE's sink, a whole file can go without being read. */
+    static RelNode deleteWholeFiles(RelNode root, FlinkOptimizeContext context) {
+        if (!(root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake)
+                || lake.statement() != Statement.DELETE) {
+            return root;
+        }
+        RelNode input = sink.getInput();
+        while (input instanceof Calc calc && calc.getProgram().getCondition() == null) {
+            input = calc.getInput();
+        }
+        if (!isTarget(input)) {
+            return root;
+        }
+        return LakeScans.rewrite(root, node -> LakeScans.withSource(node, LakeTableSource::deleting));
+    }
+
+    /**
+     * Has a join's other side run first, and narrows the target's scan to the keys that it yields. That side then has
+     * two consumers, and only Flink's reuse of equal sub-plans makes sure that both see the same rows.
+     */
+    static RelNode narrowByJoinKeys(RelNode root, FlinkOptimizeContext context) {
+        TableConfig config = context.getTableConfig();
+        if (!config.get(OptimizerConfigOptions.TABLE_OPTIMIZER_REUSE_SUB_PLAN_ENABLED)
+                || !config.get(OptimizerConfigOptions.TABLE_OPTIMIZER_REUSE_SOURCE_ENABLED)
+                || !config.get(OptimizerConfigOptions.TABLE_OPTIMIZER_DYNAMIC_FILTERING_ENABLED)
+                || config.get(BatchExecutionOptions.SPECULATIVE_ENABLED)) {
+            return root;
+        }
+        return LakeScans.rewrite(root, node -> node instanceof Join join ? narrow(narrow(join, 0), 1) : node);
+    }
+
+    private static Join narrow(Join join, int side) {
+        JoinRelType type = join.getJoinType();
+        boolean keepsUnmatched =
+                side == 0 ? type.generatesNullsOnRight() || type == JoinRelType.ANTI : type.generatesNullsOnLeft();
+        if (keepsUnmatched) {
+            return join;
+        }
+        Map<Integer, Integer> otherFieldByOwn = new LinkedHashMap<>();
+        for (IntPair pair : join.analyzeCondition().pairs()) {
+            otherFieldByOwn.put(side == 0 ? pair.source : pair.target, side == 0 ? pair.target : pair.source);
+        }
+        RelNode other = join.getInput(1 - side);
+        while (keepsRows(other)) {
+            other = other.getInput(0);
+        }
+        List<RelNode> inputs = new ArrayList<>(join.getInputs());
+        inputs.set(side, narrow(inputs.get(side), otherFieldByOwn, other));
+        return inputs.equals(join.getInputs()) ? join : join.copy(join.getTraitSet(), inputs);
+    }
+
+    /** Follows the key fields down to the target's scan. Returns the node itself if they do not lead there. */
+    private static RelNode narrow(RelNode node, Map<Integer, Integer> otherFieldByOwn, RelNode other) {
+        if (keepsRows(node) || node instanceof Calc) {
+            Map<Integer, Integer> below =
+                    node instanceof Calc calc ? through(calc.getProgram(), otherFieldByOwn) : otherFieldByOwn;
+            RelNode input = narrow(node.getInput(0), below, other);
+            return input.equals(node.getInput(0)) ? node : node.copy(node.getTraitSet(), List.of(input));
+        }
+        TableSourceTable table = LakeScans.tableOf(node);
+        if (table == null || !isTarget(node) || !node.getInputs().isEmpty()) {
+            return node;
+        }
+        LakeTableSource source = (LakeTableSource) table.tableSource();
+        List<Integer> fields =
+                otherFieldByOwn.keySet().stream().filter(source::canNarrowBy).toList();
+        if (fields.isEmpty()) {
+            return node;
+        }
+        int[] keys = fields.stream().mapToInt(otherFieldByOwn::get).toArray();
+        RelDataType keyType =
+                ((FlinkTypeFactory) node.getCluster().getTypeFactory()).projectStructType(other.getRowType(), keys);
+        RelNode collector = new BatchPhysicalDynamicFilteringDataCollector(
+                node.getCluster(), node.getTraitSet(), other, keyType, keys);
+        BatchPhysicalTableSourceScan scan = (BatchPhysicalTableSourceScan) node;
+        return new BatchPhysicalDynamicFilteringTableSourceScan(
+                scan.getCluster(),
+                scan.getTraitSet(),
+                scan.getHints(),
+                LakeScans.withSource(table, source.joinedOn(fields)),
+                collector,
+                fields);
+    }
+
+    private static Map<Integer, Integer> through(RexProgram program, Map<Integer, Integer> otherFieldByOwn) {
+        Map<Integer, Integer> below = new LinkedHashMap<>();
+        otherFieldByOwn.forEach((field, otherField) -> {
+            RexNode value = program.expandLocalRef(program.getProjectList().get(field));
+            if (value.isA(SqlKind.CAST)) {
+                RexNode operand = ((RexCall) value).getOperands().get(0);
+                boolean survives = Comparison.survivesCast(
+                        FlinkTypeFactory.toLogicalType(operand.getType()),
+                        FlinkTypeFactory.toLogicalType(value.getType()));
+                value = survives ? operand : value;
+            }
+            if (value instanceof RexInputRef input) {
+                below.put(input.getIndex(), otherField);
+            }
+        });
+        return below;
+    }
+
+    private static boolean keepsRows(RelNode node) {
+        return node instanceof Exchange || (node instanceof Sort sort && sort.fetch == null && sort.offset == null);
+    }
+
+    private static boolean isTarget(RelNode node) {
+        return LakeScans.tableOf(node) != null
+                && node.getRowType().getFieldNames().contains(ChangeSink.POSITION.getName());
+    }
+}

@@ -1,0 +1,146 @@
+package io.flinklake.planner.sql;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.store.write.Statement;
+import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.LakeTableSink;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.SqlParserException;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.CatalogManager;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.UnresolvedIdentifier;
+import org.apache.flink.table.delegation.Parser;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.operations.ExplainOperation;
+import org.apache.flink.table.operations.Operation;
+import org.apache.flink.table.operations.QueryOperation;
+import org.apache.flink.table.operations.StagedSinkModifyOperation;
+import org.apache.flink.table.planner.delegation.PlannerBase;
+import org.apache.flink.table.planner.operations.PlannerQueryOperation;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Flink's parser with our statements added. Any other statement reaches it untouched. */
+final class LakeParser implements Parser {
+    private final Parser flink;
+    private final PlannerBase planner;
+
+    LakeParser(Parser flink, PlannerBase planner) {
+        this.flink = flink;
+        this.planner = planner;
+    }
+
+    @Override
+    public List<Operation> parse(String statement) {
+        Script script = new Script(statement);
+        ChangeParser parser;
+        ChangeParser.Head head;
+        try {
+            parser = new ChangeParser(script);
+            head = parser.head();
+        } catch (SqlParserException e) {
+            return flink.parse(statement);
+        }
+        ContextResolvedTable table = head == null ? null : lakeTable(head.table());
+        if (head == null || table == null || flinkCanTranslate(head, table)) {
+            return flink.parse(statement);
+        }
+        if (!planner.getFlinkContext().isBatchMode()) {
+            throw new ValidationException(
+                    "Cannot run %s on table %s in streaming mode. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
+                            .formatted(head.kind(), table.getIdentifier().asSummaryString()));
+        }
+        Operation change = translate(script, parser.rest(head), table);
+        return List.of(head.explain() == null ? change : new ExplainOperation(change, head.explain()));
+    }
+
+    /**
+     * Flink's translation of DELETE and UPDATE loses computed and metadata columns, keeps a hint from the sink, and
+     * cannot be explained.
+     */
+    private boolean flinkCanTranslate(ChangeParser.Head head, ContextResolvedTable table) {
+        return head.kind() != Statement.MERGE
+                && planner.getFlinkContext().isBatchMode()
+                && head.hint() == null
+                && head.explain() == null
+                && table.getResolvedSchema().getColumns().stream().allMatch(Column::isPhysical);
+    }
+
+    private @Nullable ContextResolvedTable lakeTable(List<Token> name) {
+        if (name.size() > 3 || name.stream().anyMatch(part -> part.value().isBlank())) {
+            return null;
+        }
+        CatalogManager catalogs = planner.catalogManager();
+        return catalogs.getTable(catalogs.qualifyIdentifier(
+                        UnresolvedIdentifier.of(name.stream().map(Token::value).toList())))
+                .filter(table -> table.getResolvedTable() instanceof ResolvedCatalogTable resolved
+                        && LakeTableFactory.IDENTIFIER.equals(
+                                resolved.getOptions().get(FactoryUtil.CONNECTOR.key())))
+                .orElse(null);
+    }
+
+    private Operation translate(Script script, ChangeStatement statement, ContextResolvedTable table) {
+        try (TargetTable target = new TargetTable(planner.catalogManager(), table)) {
+            ChangeQuery changes = new ChangeQuery(script, flink, statement, target);
+            QueryOperation query = changes.parse();
+            ResolvedCatalogTable declared = table.getResolvedTable();
+            Map<String, String> options = targetOptions(((PlannerQueryOperation) query).getCalciteTree(), target)
+                    .findFirst()
+                    .orElse(declared.getOptions());
+            LakeTableSink sink = (LakeTableSink) FactoryUtil.createDynamicTableSink(
+                    new LakeTableFactory(),
+                    table.getIdentifier(),
+                    declared.copy(options),
+                    Map.of(),
+                    planner.getTableConfig(),
+                    planner.getFlinkContext().getClassLoader(),
+                    table.isTemporary());
+            sink.applyChanges(changes.spec());
+            // Anonymous, so that Flink never takes the sinks of two statements for one.
+            CatalogTable rows = CatalogTable.newBuilder()
+                    .schema(Schema.newBuilder()
+                            .fromResolvedSchema(query.getResolvedSchema())
+                            .build())
+                    .options(Map.of(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER))
+                    .build();
+            ContextResolvedTable sinkTable = ContextResolvedTable.anonymous(
+                    statement.kind() + "_" + table.getIdentifier().getObjectName(),
+                    new ResolvedCatalogTable(rows, query.getResolvedSchema()));
+            return new StagedSinkModifyOperation(sinkTable, query, Map.of(), null, false, Map.of(), sink);
+        }
+    }
+
+    /** The target's options as Flink has merged them with its hint. */
+    private static Stream<Map<String, String>> targetOptions(RelNode node, TargetTable target) {
+        TableSourceTable scanned = LakeScans.tableOf(node);
+        return scanned != null && scanned.contextResolvedTable().getIdentifier().equals(target.name)
+                ? Stream.of(scanned.contextResolvedTable().getResolvedTable().getOptions())
+                : node.getInputs().stream().flatMap(input -> targetOptions(input, target));
+    }
+
+    @Override
+    public UnresolvedIdentifier parseIdentifier(String identifier) {
+        return flink.parseIdentifier(identifier);
+    }
+
+    @Override
+    public ResolvedExpression parseSqlExpression(String expression, RowType input, @Nullable LogicalType output) {
+        return flink.parseSqlExpression(expression, input, output);
+    }
+
+    @Override
+    public String[] getCompletionHints(String statement, int position) {
+        return flink.getCompletionHints(statement, position);
+    }
+}

@@ -1,0 +1,83 @@
+package io.flinklake.planner.sql;
+
+import io.flinklake.table.ChangeSink;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.CatalogManager;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.utils.EncodingUtils;
+
+/**
+ * A statement's target with each row's file and position as further columns. It is a temporary table for just as long
+ * as the statement is being translated.
+ */
+final class TargetTable implements AutoCloseable {
+    private static final AtomicLong COUNT = new AtomicLong();
+
+    final ContextResolvedTable original;
+    final ObjectIdentifier name;
+    private final CatalogManager catalogs;
+
+    TargetTable(CatalogManager catalogs, ContextResolvedTable original) {
+        ObjectIdentifier id = original.getIdentifier();
+        ResolvedCatalogTable table = original.getResolvedTable();
+        this.catalogs = catalogs;
+        this.original = original;
+        this.name = ObjectIdentifier.of(
+                id.getCatalogName(), id.getDatabaseName(), id.getObjectName() + "$" + COUNT.incrementAndGet());
+        Schema.Builder schema = Schema.newBuilder();
+        List<Column.MetadataColumn> places = List.of(ChangeSink.FILE, ChangeSink.POSITION);
+        for (Column column : table.getResolvedSchema().getColumns()) {
+            if (column instanceof Column.ComputedColumn computed) {
+                schema.columnByExpression(column.getName(), computed.getExpression());
+            } else if (column instanceof Column.MetadataColumn metadata) {
+                // Flink lets a table read each kind of metadata only once.
+                String key = metadata.getMetadataKey().orElse(column.getName());
+                Column place = places.stream()
+                        .filter(each -> each.getMetadataKey().orElseThrow().equals(key))
+                        .findFirst()
+                        .orElseThrow(() -> new ValidationException(
+                                "Invalid metadata key '" + key + "' in table " + id + ". Use '_file' or '_pos'."));
+                schema.columnByExpression(
+                        column.getName(),
+                        "CAST(%s AS %s)"
+                                .formatted(
+                                        EncodingUtils.escapeIdentifier(place.getName()),
+                                        column.getDataType()
+                                                .nullable()
+                                                .getLogicalType()
+                                                .asSerializableString()));
+            } else {
+                schema.column(column.getName(), column.getDataType());
+            }
+        }
+        places.forEach(place -> schema.columnByMetadata(
+                place.getName(), place.getDataType(), place.getMetadataKey().orElseThrow(), true));
+        table.getResolvedSchema().getPrimaryKey().ifPresent(key -> schema.primaryKey(key.getColumns()));
+        catalogs.createTemporaryTable(
+                CatalogTable.newBuilder()
+                        .schema(schema.build())
+                        .partitionKeys(table.getPartitionKeys())
+                        .options(table.getOptions())
+                        .build(),
+                name,
+                false);
+    }
+
+    /** The columns that can be given values. */
+    RowType columns() {
+        return (RowType) original.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
+    }
+
+    @Override
+    public void close() {
+        catalogs.dropTemporaryTable(name, true);
+    }
+}
