@@ -36,3 +36,16 @@ SELECT * FROM orders WHERE region = 'europe' AND id BETWEEN 150000 AND 150010;
 
 -- The plan shows the filter inside the scan.
 EXPLAIN SELECT * FROM orders WHERE region = 'europe' AND id BETWEEN 150000 AND 150010;
+
+-- A change marks old rows as deleted and adds new ones. It rewrites no file.
+DELETE FROM orders WHERE amount = 0;
+
+UPDATE orders SET region = 'oceania' WHERE region = 'asia' AND customer < 100;
+
+MERGE INTO orders AS o
+USING (VALUES (1, 0.00), (2, 99.90), (300001, 12.50)) AS fix (id, amount) ON o.id = fix.id
+WHEN MATCHED AND fix.amount = 0 THEN DELETE
+WHEN MATCHED THEN UPDATE SET amount = fix.amount
+WHEN NOT MATCHED THEN INSERT (id, amount, region) VALUES (fix.id, fix.amount, 'europe');
+
+SELECT * FROM orders WHERE id IN (1, 2, 300001);

@@ -1,5 +1,9 @@
 package io.flinklake.e2e;
 
+import org.apache.flink.metrics.Counter;
+import java.util.Map;
+import java.util.TreeMap;
+
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
@@ -13,7 +17,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  */
 public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
     /** The metrics of every job, ended ones too. */
-    public static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
+    private static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
 
     private static MiniCluster cluster;
 
@@ -28,6 +32,16 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
             DirectSubmission.to(cluster);
         }
         return cluster;
+    }
+
+    /** The counters of all lake scans in one job, added up by name. */
+    public static Map<String, Long> scanCounts(String jobId) {
+        Map<String, Long> counts = new TreeMap<>();
+        METRICS.findGroups("lake").stream()
+                .filter(group -> jobId.equals(group.getAllVariables().get("<job_id>")))
+                .forEach(group -> METRICS.getMetricsByGroup(group)
+                        .forEach((name, metric) -> counts.merge(name, ((Counter) metric).getCount(), Long::sum)));
+        return counts;
     }
 
     @Override

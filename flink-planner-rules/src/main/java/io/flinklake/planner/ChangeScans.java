@@ -132,10 +132,7 @@ final class ChangeScans {
             return node;
         }
         int[] keys = fields.stream().mapToInt(otherFieldByOwn::get).toArray();
-        RelDataType keyType =
-                ((FlinkTypeFactory) node.getCluster().getTypeFactory()).projectStructType(other.getRowType(), keys);
-        RelNode collector = new BatchPhysicalDynamicFilteringDataCollector(
-                node.getCluster(), node.getTraitSet(), other, keyType, keys);
+        RelNode collector = new BatchPhysicalKeyCollector(node.getTraitSet(), other, keys);
         BatchPhysicalTableSourceScan scan = (BatchPhysicalTableSourceScan) node;
         return new BatchPhysicalDynamicFilteringTableSourceScan(
                 scan.getCluster(),

@@ -119,37 +119,7 @@ class StatementCommitTest {
 
     @Test
     void twoProcessesThatRaceFromAnAbsentTableLoseNoCommit(@TempDir Path logs) throws Exception {
-        List<Process> racers = new ArrayList<>();
-        try {
-            for (int racer = 0; racer < 2; racer++) {
-                racers.add(new ProcessBuilder(
-                                Path.of(System.getProperty("java.home"), "bin", "java")
-                                        .toString(),
-                                "-XX:TieredStopAtLevel=1",
-                                "-cp",
-                                System.getProperty("java.class.path"),
-                                Racer.class.getName(),
-                                table.toString(),
-                                String.valueOf(racer * COMMITS_PER_PROCESS))
-                        .redirectError(logs.resolve(racer + ".log").toFile())
-                        .start());
-            }
-            for (Process racer : racers) {
-                assertThat(racer.inputReader().lines().anyMatch("ready"::equals))
-                        .isTrue();
-            }
-            for (Process racer : racers) {
-                racer.getOutputStream().close();
-            }
-            for (int racer = 0; racer < 2; racer++) {
-                assertThat(racers.get(racer).waitFor(3, TimeUnit.MINUTES)).isTrue();
-                assertThat(racers.get(racer).exitValue())
-                        .as(Files.readString(logs.resolve(racer + ".log")))
-                        .isZero();
-            }
-        } finally {
-            racers.forEach(Process::destroyForcibly);
-        }
+        Race.run(Racer.class, table, logs);
 
         assertThat(Inserts.readIds(table))
                 .isEqualTo(LongStream.range(0, 2 * COMMITS_PER_PROCESS).boxed().toList());
@@ -169,12 +139,11 @@ class StatementCommitTest {
                             "commit.retry.num-retries",
                             "1000"));
             List<StatementCommit> commits = new ArrayList<>();
-            for (long id = Long.parseLong(arguments[1]); commits.size() < COMMITS_PER_PROCESS; id++) {
+            for (long id = Long.parseLong(arguments[1]) * COMMITS_PER_PROCESS; commits.size() < COMMITS_PER_PROCESS; id++) {
                 List<WrittenFile> files = Inserts.write(plan, Inserts.ids(id, id + 1));
                 commits.add(new StatementCommit(plan, plan.location().operations(), "s" + id, files, new RowChanges()));
             }
-            System.out.println("ready");
-            System.in.readAllBytes();
+            Race.awaitStart();
             for (StatementCommit commit : commits) {
                 commit.run();
             }

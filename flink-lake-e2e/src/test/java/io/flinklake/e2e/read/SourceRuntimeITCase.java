@@ -83,12 +83,7 @@ class SourceRuntimeITCase {
         var job = result.getJobClient().orElseThrow().getJobID();
         assertThat(QueryResults.fetch(result, Duration.ofSeconds(10))).containsExactly(Row.of(-12345L));
 
-        Map<String, Long> counts = new TreeMap<>();
-        LakeCluster.METRICS.findGroups("lake").stream()
-                .filter(group -> job.toString().equals(group.getAllVariables().get("<job_id>")))
-                .forEach(group -> LakeCluster.METRICS
-                        .getMetricsByGroup(group)
-                        .forEach((name, metric) -> counts.merge(name, ((Counter) metric).getCount(), Long::sum)));
+        Map<String, Long> counts = LakeCluster.scanCounts(job.toString());
         assertThat(counts)
                 .containsAllEntriesOf(Map.of(
                         "filesRead",

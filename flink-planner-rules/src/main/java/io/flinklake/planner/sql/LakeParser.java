@@ -1,5 +1,8 @@
 package io.flinklake.planner.sql;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import io.flinklake.planner.LakeScans;
 import io.flinklake.store.write.Statement;
 import io.flinklake.table.LakeTableFactory;
@@ -33,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Flink's parser with our statements added. Any other statement reaches it untouched. */
 final class LakeParser implements Parser {
+    private static final Logger LOG = LoggerFactory.getLogger(LakeParser.class);
+
     private final Parser flink;
     private final PlannerBase planner;
 
@@ -53,8 +58,16 @@ final class LakeParser implements Parser {
             return flink.parse(statement);
         }
         ContextResolvedTable table = head == null ? null : lakeTable(head.table());
-        if (head == null || table == null || flinkCanTranslate(head, table)) {
+        if (head == null || table == null) {
             return flink.parse(statement);
+        }
+        if (flinkCanTranslate(head, table)) {
+            try {
+                return flink.parse(statement);
+            } catch (ValidationException e) {
+                // Its UPDATE is stricter than its INSERT, about ROW values for one. A true mistake comes up again.
+                LOG.debug("Translating a statement that Flink refuses", e);
+            }
         }
         if (!planner.getFlinkContext().isBatchMode()) {
             throw new ValidationException(

@@ -1,0 +1,128 @@
+package io.flinklake.e2e.change;
+
+import java.util.ArrayList;
+import org.junit.jupiter.params.provider.CsvSource;
+import io.flinklake.e2e.IcebergTable;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.util.concurrent.atomic.AtomicReference;
+
+import org.apache.flink.table.api.internal.TableEnvironmentInternal;
+import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.operations.Operation;
+
+/** Another commit falls between a statement's snapshot and its own commit. */
+class ConcurrentChangesITCase extends ChangeCase {
+    private static final String MERGE = "MERGE INTO t USING (VALUES (1), (7)) AS s (k) ON t.id = s.k"
+            + " WHEN MATCHED AND v < 0 THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (k, 70)";
+    private static final AtomicReference<Runnable> MEANWHILE = new AtomicReference<>();
+
+    /** Runs something once, in the middle of a job. */
+    public static final class Meanwhile extends ScalarFunction {
+        public Integer eval(Integer value) {
+            Stream.ofNullable(MEANWHILE.getAndSet(null)).forEach(Runnable::run);
+            return value;
+        }
+
+        @Override
+        public boolean isDeterministic() {
+            return false;
+        }
+    }
+
+    private void fill(String definition, String... options) {
+        declare(definition, options);
+        sql.run("INSERT INTO t SELECT * FROM (VALUES (1, 10), (2, 20), (3, 30)) ORDER BY 1");
+        sql.environment().createTemporaryFunction("meanwhile", Meanwhile.class);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            DELETE FROM t WHERE id = 1           | DELETE FROM t WHERE id = 2             | 3:30
+            DELETE FROM t WHERE id < 3           | DELETE FROM t WHERE id > 1             | ''
+            DELETE FROM t WHERE id = 1           | DELETE FROM t                          | ''
+            DELETE FROM t WHERE id = 2           | INSERT INTO t VALUES (0, 0), (5, 50)   | 0:0 1:10 3:30 5:50
+            UPDATE t SET v = v + 1 WHERE id = 1  | UPDATE t SET v = v + 2 WHERE id = 2    | 1:11 2:22 3:30
+            MERGE                                | UPDATE t SET v = 0 WHERE id = 2        | 1:10 2:0 3:30 7:70""")
+    void commitsThatDoNotConflictBothHold(String ours, String theirs, String expected) throws Exception {
+        fill("(id INT, v INT)");
+        runAround(ours, () -> sql.run(theirs));
+        assertThat(String.join(" ", rows()).replace('|', ':')).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            UPDATE t SET v = v + 1 WHERE id = 1  | UPDATE t SET v = v + 2 WHERE id = 1   | true
+            UPDATE t SET v = v + 1 WHERE id = 1  | DELETE FROM t WHERE v = 10            | true
+            DELETE FROM t WHERE id = 1           | UPDATE t SET id = 9 WHERE id = 1      | true
+            DELETE FROM t WHERE id = 1           | INSERT OVERWRITE t SELECT * FROM t    | true
+            DELETE FROM t WHERE v > 25           | INSERT INTO t VALUES (4, 40)          | false
+            DELETE FROM t WHERE v > 25           | UPDATE t SET v = 26 WHERE id = 1      | false
+            MERGE                                | INSERT INTO t VALUES (7, 0)           | false
+            MERGE                                | DELETE FROM t WHERE id = 1            | false
+            DELETE FROM t WHERE v = (SELECT MIN(v) + 10 FROM t) | DELETE FROM t WHERE id = 1 | false""")
+    void aConflictChangesNothing(String ours, String theirs, boolean alsoUnderSnapshotIsolation) throws Exception {
+        fill("(id INT, v INT)");
+        long start = iceberg().table().currentSnapshot().snapshotId();
+        List<String> afterTheirs = new ArrayList<>();
+        Throwable failure = catchThrowable(() -> runAround(ours, () -> {
+            sql.run(theirs);
+            afterTheirs.addAll(iceberg().rows());
+        }));
+        assertThat(failure).hasStackTraceContaining("conflicts with a concurrent commit");
+        assertThat(rows()).isEqualTo(afterTheirs);
+
+        iceberg().table().manageSnapshots().rollbackTo(start).commit();
+        declare("(id INT, v INT)", "write.delete.isolation-level=snapshot", "write.update.isolation-level=snapshot", "write.merge.isolation-level=snapshot");
+        assertThat(catchThrowable(() -> runAround(ours, () -> sql.run(theirs))) != null).isEqualTo(alsoUnderSnapshotIsolation);
+    }
+
+    @Test
+    void anEqualityDeleteOfAnUpdatedRowIsAConflict() {
+        fill("(id INT, v INT)", "format-version=2");
+        IcebergTable other = iceberg();
+        assertThatThrownBy(() -> runAround("UPDATE t SET v = 0 WHERE id = 2", () -> other.deleteEqual(List.of("id"), other.row(2, 20))))
+                .hasStackTraceContaining("conflicts with a concurrent commit");
+        assertThat(rows()).containsExactly("1|10", "3|30");
+    }
+
+    @Test
+    void aKeyThatArrivesMeanwhileIsReplacedByAnInsertAndRefusesAnUpdate() {
+        fill("(id INT, v INT, PRIMARY KEY (id) NOT ENFORCED)");
+        IcebergTable other = iceberg();
+        MEANWHILE.set(() -> other.append(List.of(other.row(5, -1))));
+        sql.run("INSERT INTO t SELECT meanwhile(id) + 2, v FROM t WHERE id > 1");
+        assertThat(rows()).containsExactly("1|10", "2|20", "3|30", "4|20", "5|30");
+
+        MEANWHILE.set(() -> other.append(List.of(other.row(6, -1))));
+        assertThatThrownBy(() -> sql.run("UPDATE t SET id = meanwhile(id) + 5 WHERE id = 1")).hasStackTraceContaining("already has the primary key (6)");
+        assertThat(rows()).contains("1|10", "6|-1").hasSize(6);
+    }
+
+    @Test
+    void aRestartedJobChangesEachRowOnce() {
+        fill("(id INT, v INT)");
+        sql.set("restart-strategy.type", "fixed-delay").set("restart-strategy.fixed-delay.delay", "10 ms");
+        MEANWHILE.set(() -> {
+            throw new IllegalStateException("a planned failure");
+        });
+        sql.run("MERGE INTO t USING (VALUES (1), (2)) AS s (k) ON id = k WHEN MATCHED THEN UPDATE SET v = meanwhile(v) + 1");
+        assertThat(MEANWHILE.get()).isNull();
+        assertThat(rows()).containsExactly("1|11", "2|21", "3|30");
+        assertThat(iceberg().table().snapshots()).hasSize(2);
+    }
+
+    /** A statement takes its snapshot when it is parsed. */
+    private void runAround(String statement, Runnable meanwhile) throws Exception {
+        TableEnvironmentInternal environment = (TableEnvironmentInternal) sql.environment();
+        Operation parsed = environment.getParser().parse(statement.equals("MERGE") ? MERGE : statement).get(0);
+        meanwhile.run();
+        environment.executeInternal(parsed).await();
+    }
+}

@@ -1,0 +1,73 @@
+package io.flinklake.planner.sql;
+
+import java.util.stream.Collectors;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.apache.flink.table.api.SqlParserException;
+
+class ChangeParserTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT 'MERGE INTO'", "EXPLAIN SELECT 1", "-- MERGE INTO t\nINSERT INTO t VALUES (1)", "", "DELETE"})
+    void otherStatementsHaveNoHead(String statement) {
+        assertThat(new ChangeParser(new Script(statement)).head()).isNull();
+    }
+
+    @Test
+    void aHeadHoldsDetailsNameAndHint() {
+        ChangeParser.Head head = new ChangeParser(new Script("explain plan_advice, ESTIMATED_COST merge into c.`d``b`.t /*+ X */ USING")).head();
+        assertThat(head.explain()).containsExactlyInAnyOrder("PLAN_ADVICE", "ESTIMATED_COST");
+        assertThat(head.table()).map(Token::value).containsExactly("c", "d`b", "t");
+        assertThat(head.hint().value()).isEqualTo("/*+ X */");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            MERGE INTO t ON a = b                                              | column 17: expected USING, but found a
+            MERGE INTO t USING s WHEN MATCHED THEN DELETE                      | column 22: expected ON, but found WHEN
+            MERGE INTO t USING s ON a = b                                      | column 30: expected WHEN, but found the end
+            MERGE INTO t USING s ON (a = b WHEN MATCHED THEN DELETE            | expected ), but found the end
+            MERGE INTO t USING s ON a = b) WHEN MATCHED THEN DELETE            | column 30: this ) closes nothing
+            MERGE INTO t USING s ON a = 'b WHEN MATCHED THEN DELETE            | column 29: this ' is never closed
+            MERGE INTO t USING s ON a WHEN MATCHED AND THEN DELETE             | expected a condition, but found THEN
+            MERGE INTO t USING s ON a WHEN MATCHED AND CASE WHEN b THEN DELETE | expected END
+            MERGE INTO t USING s ON a WHEN NOT MATCHED BY NOBODY THEN DELETE   | expected SOURCE or TARGET
+            MERGE INTO t USING s ON a WHEN MATCHED THEN INSERT *               | expected UPDATE or DELETE
+            MERGE INTO t USING s ON a WHEN MATCHED THEN UPDATE SET who.age = 1 | a field inside one cannot be set alone
+            MERGE INTO t USING s ON a WHEN MATCHED THEN DELETE; SELECT 1       | expected WHEN or the end of the statement
+            MERGE INTO t USING s ON a WHEN MATCHED THEN UPDATE SET a = 1 WHERE b | but found WHERE
+            DELETE FROM t WHERE                                                | expected a condition, but found the end
+            DELETE FROM t x y                                                  | expected WHERE or the end of the statement""")
+    void aMistakeIsReportedWithItsPlace(String statement, String message) {
+        assertThatThrownBy(() -> parse("\n" + statement)).isInstanceOf(SqlParserException.class).hasMessageContainingAll("line 2, ", message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            t.a = s.x                          | a=x
+            (x = a AND ((t.b = s.y))) AND a > 1 | a=x b=y
+            t.a = s.x AND (t.b = s.y OR a = 1) | a=x
+            t.a = s.x OR t.b = s.y             | ''
+            t.a = s.x + 1 AND NOT t.b = s.y    | ''
+            a BETWEEN x AND b = y              | ''
+            (t.a = s.x) IS NOT TRUE            | ''
+            t.a <= s.x AND t.b >= s.y          | ''""")
+    void onlyEqualitiesThatMustHoldAreJoinColumns(String on, String expected) {
+        ChangeStatement merge = parse("MERGE INTO t USING s ON " + on + " WHEN MATCHED THEN DELETE");
+        SourceTable source = new SourceTable(merge.source(), "s", true, List.of("x", "y"));
+        assertThat(JoinColumns.in(merge.condition(), "t", List.of("a", "b"), source).stream()
+                        .map(pair -> pair.target() + "=" + pair.source())
+                        .collect(Collectors.joining(" ")))
+                .isEqualTo(expected);
+    }
+
+    private static ChangeStatement parse(String statement) {
+        ChangeParser parser = new ChangeParser(new Script(statement));
+        return parser.rest(parser.head());
+    }
+}
