@@ -74,12 +74,20 @@ final class Removal {
                 .orElseGet(() -> state.entries(Filter.all()));
         FilePositions removed = new FilePositions();
         removed.addAll(changes.removed());
-        replaced.forEach(file -> removed.of(file.location()).add(0, file.recordCount()));
         Set<String> kept = new HashSet<>(live.keySet());
-        replaced.forEach(file -> kept.remove(file.location()));
+        for (DataFile file : replaced) {
+            kept.remove(file.location());
+            if (requireNonNull(live.get(file.location())).deletes().isEmpty()) {
+                // Its rows can be counted whatever its format.
+                dropped.add(file);
+                rows += file.recordCount();
+            } else {
+                removed.of(file.location()).add(0, file.recordCount());
+            }
+        }
         FilePositions holders = withKeys.isEmpty() ? new FilePositions() : keyHolders(state, kept, changes, withKeys);
         Set<String> paths = new TreeSet<>(removed.files());
-        paths.addAll(holders.files());
+        holders.files().stream().filter(kept::contains).forEach(paths::add);
         // A file that has gone since took its rows along. Whether that is a conflict has been decided.
         paths.retainAll(live.keySet());
         try (TaskReader reader = new TaskReader(state, new ScanCounts())) {

@@ -116,11 +116,21 @@ class DeleteAndUpdateITCase extends ChangeCase {
     @Test
     void computedAndMetadataColumnsMayBeUsed() {
         fill();
-        declareAs("x", "(twice AS id * 2, id INT, pos INT METADATA FROM '_pos' VIRTUAL, a INT, b INT)");
+        declareAs("x", "(twice AS b / 5, id INT, pos INT METADATA FROM '_pos' VIRTUAL, a INT, b INT, now AS PROCTIME())");
         sql.run("DELETE FROM x WHERE twice = 4");
         sql.run("UPDATE x SET b = twice WHERE pos = 3 -- the last");
         assertThat(rows()).containsExactly("1|5|10", "3|NULL|30", "4|7|8");
         assertRefused("UPDATE x SET twice = 1", "no column 'twice' to set");
+    }
+
+    @Test
+    void aTableWithAWatermarkIsChangedLikeAnyOther() {
+        declare("(id INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)");
+        sql.run("INSERT INTO t VALUES (1, TIMESTAMP '2020-01-01 00:00:00'), (2, TIMESTAMP '2020-01-02 00:00:00')");
+        sql.run("DELETE FROM t WHERE ts < TIMESTAMP '2020-01-02 00:00:00'");
+        sql.run("UPDATE t SET ts = ts + INTERVAL '1' DAY");
+        sql.run("MERGE INTO t USING t AS s ON t.ts = s.ts WHEN MATCHED THEN UPDATE SET ts = s.ts + INTERVAL '1' HOUR");
+        assertThat(rows()).containsExactly("2|2020-01-03T01:00");
     }
 
     @Test

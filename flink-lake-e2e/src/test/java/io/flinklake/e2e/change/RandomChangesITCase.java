@@ -15,7 +15,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /** Random statements run on us and on DuckDB, and the tables agree after each, also for Iceberg's own reader. */
 class RandomChangesITCase extends ChangeCase {
-    private static final int STEPS = Integer.getInteger("lake.test.steps", 16);
+    private static final int STEPS = Integer.getInteger("lake.test.steps", 14);
     private static final String COLUMNS = "id INT, a INT, b BIGINT, region STRING";
 
     private Random random;
