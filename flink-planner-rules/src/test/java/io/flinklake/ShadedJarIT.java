@@ -23,6 +23,7 @@ class ShadedJarIT {
             "|",
             "io/flinklake/.*",
             "org/apache/flink/table/planner/loader/DelegatePlannerFactory.class",
+            "org/apache/flink/table/planner/delegation/DefaultPlannerFactory.class",
             "com/github/luben/zstd/.*",
             "\\w+/\\w+/libzstd-jni-.*",
             "META-INF/(MANIFEST.MF|LICENSE|NOTICE|licenses/.*)",

@@ -47,6 +47,8 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
+        // So that a session which has only written so far is told when our statements are not active.
+        PlannerExtension.installInto(context.getConfiguration());
         return new LakeTableSink(
                 TableDefinition.of(this, context), context.getCatalogTable().getResolvedSchema(), sessionZone(context));
     }

@@ -1,6 +1,6 @@
 package io.flinklake.bootstrap;
 
-import org.apache.flink.table.api.TableException;
+import java.net.URL;
 import org.apache.flink.table.planner.loader.PlannerModule;
 import org.jspecify.annotations.Nullable;
 
@@ -20,17 +20,20 @@ final class PlannerClasses {
                     .getConstructor()
                     .newInstance();
         } catch (ReflectiveOperationException | LinkageError e) {
-            throw new TableException(
-                    "Cannot load flink-lake's planner extension into this Flink. It supports Flink 2.2 and 2.3.", e);
+            throw new UnfitPlannerException(e);
         }
+    }
+
+    /** A class file of Flink's planner; null where the planner loader hides it. */
+    static @Nullable URL plannerInSight() {
+        return PlannerClasses.class.getClassLoader().getResource(FLINK_PLANNER.replace('.', '/') + ".class");
     }
 
     private static synchronized ClassLoader loader() {
         if (loader == null) {
             ClassLoader jar = PlannerClasses.class.getClassLoader();
-            boolean plannerIsInSight = jar.getResource(FLINK_PLANNER.replace('.', '/') + ".class") != null;
             // PlannerModule's getter for its class loader changed its type in Flink 2.3.
-            loader = plannerIsInSight
+            loader = plannerInSight() != null
                     ? jar
                     : new PlannerClassLoader(
                             PlannerModule.getInstance()

@@ -1,13 +1,18 @@
 package io.flinklake.bootstrap;
 
 import io.flinklake.table.PlannerExtension;
+import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
+import org.jspecify.annotations.Nullable;
 
 /** The service through which the table factory adds our rules to a session, whatever the order of the jars. */
 public final class RuleInstaller implements PlannerExtension {
     @Override
+    @SuppressWarnings("unchecked") // The class is named by a string.
     public Status install(TableConfig config) {
-        return PlannerClasses.create("io.flinklake.planner.LakeRules", PlannerExtension.class)
-                .install(config);
+        BiConsumer<TableConfig, @Nullable String> rules =
+                PlannerClasses.create("io.flinklake.planner.LakeRules", BiConsumer.class);
+        rules.accept(config, Activation.whyInactive(config));
+        return Status.ACTIVE;
     }
 }

@@ -12,16 +12,19 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** A planner configuration with our steps added. Programs are built at each call, or options would freeze in them. */
 final class LakeCalciteConfig implements CalciteConfig {
     private final CalciteConfig base;
     private final TableConfig session;
+    private final @Nullable String whyInactive;
 
-    LakeCalciteConfig(CalciteConfig base, TableConfig session) {
+    LakeCalciteConfig(CalciteConfig base, TableConfig session, @Nullable String whyInactive) {
         this.base = base;
         this.session = session;
+        this.whyInactive = whyInactive;
     }
 
     @Override
@@ -85,7 +88,9 @@ final class LakeCalciteConfig implements CalciteConfig {
 
     @Override
     public Option<SqlParser.Config> getSqlParserConfig() {
-        return base.getSqlParserConfig();
+        return whyInactive == null
+                ? base.getSqlParserConfig()
+                : Option.apply(MergeRefusal.addTo(base.getSqlParserConfig(), whyInactive));
     }
 
     @Override

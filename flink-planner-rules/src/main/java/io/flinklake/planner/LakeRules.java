@@ -1,18 +1,19 @@
 package io.flinklake.planner;
 
-import io.flinklake.table.PlannerExtension;
+import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
 import org.apache.flink.table.planner.utils.TableConfigUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Adds our rules to a session's planner configuration, on top of any that its user has set. */
-public final class LakeRules implements PlannerExtension {
+public final class LakeRules implements BiConsumer<TableConfig, @Nullable String> {
+    /** Takes the reason why the session lacks our statements, or null if it has them. */
     @Override
-    public Status install(TableConfig config) {
+    public void accept(TableConfig config, @Nullable String whyInactive) {
         CalciteConfig current = TableConfigUtils.getCalciteConfig(config);
         if (!(current instanceof LakeCalciteConfig)) {
-            config.setPlannerConfig(new LakeCalciteConfig(current, config));
+            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive));
         }
-        return Status.ACTIVE;
     }
 }
