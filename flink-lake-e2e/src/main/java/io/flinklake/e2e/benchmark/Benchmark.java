@@ -9,7 +9,7 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 
 /** The benchmark command. Markdown goes to standard output and progress to standard error. */
 public final class Benchmark {
-    private static final List<Suite> SUITES = List.of(new ScanSuite());
+    private static final List<Suite> SUITES = List.of(new ScanSuite(), new ChangeSuite());
 
     private Benchmark() {}
 

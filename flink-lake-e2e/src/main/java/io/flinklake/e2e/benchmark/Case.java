@@ -1,15 +1,39 @@
 package io.flinklake.e2e.benchmark;
 
-/** One piece of timed work. It runs many times, and must give the same answer on every engine. */
+import static java.util.stream.Collectors.toMap;
+
+import java.util.List;
+import java.util.Map;
+
+/** One piece of timed work. It runs many times, and its outcome must be the reference's each time. */
 interface Case {
     String name();
 
-    Answer run(Engine engine);
+    default boolean suits(Contender contender) {
+        return true;
+    }
+
+    /** Not timed. */
+    default void prepare(Contender contender, Engine engine) {}
+
+    Answer run(Contender contender, Engine engine);
+
+    /** What is checked after a run that gave this answer. Not timed. */
+    default Answer outcome(Engine engine, Answer answer) {
+        return answer;
+    }
+
+    /** The outcome that each contender must have. */
+    default Map<Contender, Answer> expected(List<Contender> contenders, Engine reference) {
+        prepare(Contender.DUCKDB, reference);
+        Answer outcome = outcome(reference, run(Contender.DUCKDB, reference));
+        return contenders.stream().collect(toMap(contender -> contender, any -> outcome));
+    }
 
     /** A query in the SQL that Flink and DuckDB share. */
     record Query(String name, String sql) implements Case {
         @Override
-        public Answer run(Engine engine) {
+        public Answer run(Contender contender, Engine engine) {
             return engine.query(sql);
         }
     }

@@ -1,14 +1,21 @@
 package io.flinklake.e2e.benchmark;
 
+import java.util.EnumSet;
 import java.util.Locale;
 
 /** Who is measured. */
 enum Contender {
     LAKE("lake"),
     LAKE_FILES("lake, on the filesystem connector's files"),
+    LAKE_AFTER_DELETE("lake, after the 1% DELETE"),
+    LAKE_KEYED("lake, primary key"),
     FILESYSTEM("Flink filesystem + Parquet"),
     ICEBERG("Iceberg's Flink connector"),
     PAIMON("Paimon"),
+    PAIMON_KEYED("Paimon, primary key"),
+    PAIMON_KEYED_UPSERT("Paimon, primary key, by an INSERT of a join"),
+    PAIMON_KEYED_VECTORS("Paimon, primary key and deletion vectors"),
+    PAIMON_EVOLVING("Paimon, no key, data evolution and deletion vectors"),
     DUCKDB("DuckDB");
 
     private final String title;
@@ -28,11 +35,25 @@ enum Contender {
 
     /** Who writes the files that this one reads. */
     Contender writer() {
-        return this == LAKE_FILES ? FILESYSTEM : this;
+        return switch (this) {
+            case LAKE_FILES -> FILESYSTEM;
+            case LAKE_AFTER_DELETE -> LAKE;
+            case PAIMON_KEYED_UPSERT -> PAIMON_KEYED;
+            default -> this;
+        };
     }
 
     boolean isOurs() {
-        return this == LAKE || this == LAKE_FILES;
+        return this == LAKE || this == LAKE_FILES || this == LAKE_AFTER_DELETE || this == LAKE_KEYED;
+    }
+
+    boolean isPaimon() {
+        return EnumSet.of(PAIMON, PAIMON_KEYED, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING)
+                .contains(writer());
+    }
+
+    boolean isKeyed() {
+        return EnumSet.of(LAKE_KEYED, PAIMON_KEYED, PAIMON_KEYED_VECTORS).contains(writer());
     }
 
     boolean isFlinkPeer() {

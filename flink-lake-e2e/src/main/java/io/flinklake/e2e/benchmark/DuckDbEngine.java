@@ -15,19 +15,35 @@ import org.apache.flink.types.Row;
 /** DuckDB over Parquet files: the native ceiling, the maker of the data and the reference for answers. */
 final class DuckDbEngine implements Engine, AutoCloseable {
     private final Connection connection;
+    private boolean inTransaction;
 
     DuckDbEngine(int threads) throws SQLException {
         connection = DriverManager.getConnection("jdbc:duckdb:");
         execute("SET threads = " + threads);
     }
 
-    void generate(Dataset dataset, Path folder) throws IOException, SQLException {
+    void generate(Dataset dataset, Path folder) throws IOException {
         Path file = Files.createDirectories(folder).resolve("data.parquet");
         execute("COPY (%s) TO %s (FORMAT parquet)".formatted(dataset.generator(), literal(file)));
     }
 
-    void declare(Dataset dataset, Path folder) throws SQLException {
+    void declare(Dataset dataset, Path folder) {
         execute("CREATE VIEW %s AS FROM read_parquet(%s)".formatted(dataset.name(), literal(folder.resolve("*"))));
+    }
+
+    /** Copies the files into a table, which unlike a view can be changed. */
+    void load(Dataset dataset, Path folder) {
+        execute("CREATE TABLE %s AS FROM read_parquet(%s)".formatted(dataset.name(), literal(folder.resolve("*"))));
+    }
+
+    /** Changes are never committed, so that they can be rolled back. */
+    @Override
+    public void restore() {
+        if (inTransaction) {
+            execute("ROLLBACK");
+        }
+        execute("BEGIN");
+        inTransaction = true;
     }
 
     @Override
@@ -57,9 +73,12 @@ final class DuckDbEngine implements Engine, AutoCloseable {
         return "'" + path.toString().replace("'", "''") + "'";
     }
 
-    private void execute(String sql) throws SQLException {
+    @Override
+    public void execute(String sql) {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
+        } catch (SQLException e) {
+            throw new IllegalStateException("Cannot run in DuckDB: " + sql, e);
         }
     }
 }

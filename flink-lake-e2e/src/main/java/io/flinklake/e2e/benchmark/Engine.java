@@ -4,4 +4,14 @@ package io.flinklake.e2e.benchmark;
 @FunctionalInterface
 interface Engine {
     Answer query(String sql);
+
+    /** Runs a statement, and returns when its change is committed. */
+    default void execute(String sql) {
+        throw new UnsupportedOperationException("Cannot change a table of this engine");
+    }
+
+    /** Undoes every change. */
+    default void restore() {
+        throw new UnsupportedOperationException("Cannot restore a table of this engine");
+    }
 }

@@ -8,26 +8,28 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
 
-/** A batch session on one connector's tables, which have its default settings but for the rows in a page. */
+/** A batch session on one connector's tables, which have default settings but for their kind and page size. */
 final class FlinkEngine implements Engine {
     private final TableEnvironment session = TableEnvironment.create(EnvironmentSettings.inBatchMode());
+    private final Contender contender;
 
     /** Declares the tables in the folder, whether or not they have been written. */
     FlinkEngine(Contender contender, Path folder, List<Dataset> datasets, Options options) {
+        this.contender = contender;
         String parallelism = String.valueOf(options.parallelism());
         session.getConfig()
                 .set("parallelism.default", parallelism)
                 .set("table.exec.resource.default-parallelism", parallelism)
                 .set("table.exec.iceberg.infer-source-parallelism", "false")
+                .set("table.dml-sync", "true")
                 .set("restart-strategy.type", "none");
         String warehouse = "file:" + folder;
         if (contender == Contender.ICEBERG) {
             useCatalog(Map.of("type", "iceberg", "catalog-type", "hadoop", "warehouse", warehouse));
-        } else if (contender == Contender.PAIMON) {
+        } else if (contender.isPaimon()) {
             useCatalog(Map.of("type", "paimon", "warehouse", warehouse));
         }
         for (Dataset dataset : datasets) {
@@ -35,17 +37,26 @@ final class FlinkEngine implements Engine {
             if (options.pageRows() > 0) {
                 table.putAll(pageOptions(contender, options.pageRows()));
             }
-            session.executeSql(
-                    "CREATE TABLE IF NOT EXISTS %s (%s) %s".formatted(dataset.name(), dataset.columns(), with(table)));
+            String columns = dataset.columns();
+            if (!dataset.key().isEmpty()) {
+                table.putAll(changeOptions(contender, parallelism));
+                if (contender.isKeyed()) {
+                    columns += ", PRIMARY KEY (%s) NOT ENFORCED".formatted(String.join(", ", dataset.key()));
+                }
+            }
+            session.executeSql("CREATE TABLE IF NOT EXISTS %s (%s) %s".formatted(dataset.name(), columns, with(table)));
         }
     }
 
     /** Fills a table from a folder of Parquet files. */
-    void load(Dataset dataset, Path source) throws ExecutionException, InterruptedException {
+    void load(Dataset dataset, Path source) {
         session.executeSql("CREATE TEMPORARY TABLE origin (%s) %s"
                 .formatted(dataset.columns(), with(tableOptions(Contender.FILESYSTEM, source))));
-        session.executeSql("INSERT INTO %s SELECT * FROM origin".formatted(dataset.name()))
-                .await();
+        execute("INSERT INTO %s SELECT * FROM origin".formatted(dataset.name()));
+        if (contender.isPaimon() && contender.isKeyed() && !dataset.key().isEmpty()) {
+            // One sorted run is the state that Paimon reads fastest, and leaves no compaction for a timed statement.
+            execute("CALL sys.compact(`table` => 'bench.%s', compact_strategy => 'full')".formatted(dataset.name()));
+        }
         session.executeSql("DROP TEMPORARY TABLE origin");
     }
 
@@ -53,6 +64,12 @@ final class FlinkEngine implements Engine {
     @Override
     public Answer query(String sql) {
         return new Answer(QueryResults.fetch(session.executeSql(sql), Duration.ofHours(1)));
+    }
+
+    /** With table.dml-sync, statements and Paimon's procedures alike wait for their job. */
+    @Override
+    public void execute(String sql) {
+        session.executeSql(sql);
     }
 
     private void useCatalog(Map<String, String> catalog) {
@@ -64,18 +81,39 @@ final class FlinkEngine implements Engine {
 
     private static Map<String, String> tableOptions(Contender contender, Path path) {
         return switch (contender) {
-            case LAKE, LAKE_FILES -> Map.of("connector", "lake", "path", path.toString());
+            case LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED ->
+                Map.of("connector", "lake", "path", path.toString());
             case FILESYSTEM -> Map.of("connector", "filesystem", "format", "parquet", "path", path.toString());
             case ICEBERG -> Map.of("write.format.default", "parquet");
-            case PAIMON -> Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
+            case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
+                Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
             case DUCKDB -> throw new IllegalArgumentException("DuckDB is not a Flink connector");
+        };
+    }
+
+    /** Fixed buckets spare Paimon the index of all keys that its default, dynamic buckets, loads for each write. */
+    private static Map<String, String> changeOptions(Contender contender, String buckets) {
+        return switch (contender) {
+            case PAIMON_KEYED, PAIMON_KEYED_UPSERT -> Map.of("bucket", buckets);
+            case PAIMON_KEYED_VECTORS -> Map.of("bucket", buckets, "deletion-vectors.enabled", "true");
+            case PAIMON_EVOLVING ->
+                Map.of(
+                        "row-tracking.enabled",
+                        "true",
+                        "data-evolution.enabled",
+                        "true",
+                        "deletion-vectors.enabled",
+                        "true");
+            default -> Map.of();
         };
     }
 
     private static Map<String, String> pageOptions(Contender contender, int rows) {
         return switch (contender) {
-            case LAKE, ICEBERG -> Map.of("write.parquet.page-row-limit", String.valueOf(rows));
-            case PAIMON -> Map.of("parquet.page.row.count.limit", String.valueOf(rows));
+            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, ICEBERG ->
+                Map.of("write.parquet.page-row-limit", String.valueOf(rows));
+            case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
+                Map.of("parquet.page.row.count.limit", String.valueOf(rows));
             // The filesystem connector passes no such limit on to its writer.
             case FILESYSTEM, LAKE_FILES, DUCKDB -> Map.of();
         };

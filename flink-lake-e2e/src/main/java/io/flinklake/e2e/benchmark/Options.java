@@ -73,8 +73,10 @@ record Options(
             }
         }
         List<String> wanted = cases;
+        List<Contender> chosen = contenders;
         suites = suites.stream()
                 .filter(suite -> caseNames(List.of(suite)).stream().anyMatch(wanted::contains))
+                .filter(suite -> suite.contenders().stream().anyMatch(chosen::contains))
                 .toList();
         return new Options(
                 rows,
@@ -90,14 +92,25 @@ record Options(
     }
 
     List<Case> casesOf(Suite suite) {
-        return suite.cases(rows).stream()
+        return suite.cases(rows, parallelism).stream()
                 .filter(each -> cases.contains(each.name()))
+                .filter(each ->
+                        suite.contenders().stream().filter(contenders::contains).anyMatch(each::suits))
+                .toList();
+    }
+
+    /** Those who have a case to run, so that no table is written in vain. */
+    List<Contender> contendersOf(Suite suite) {
+        List<Case> work = casesOf(suite);
+        return suite.contenders().stream()
+                .filter(contenders::contains)
+                .filter(contender -> work.stream().anyMatch(each -> each.suits(contender)))
                 .toList();
     }
 
     private static List<String> caseNames(List<Suite> suites) {
         return suites.stream()
-                .flatMap(suite -> suite.cases(1).stream())
+                .flatMap(suite -> suite.cases(1, 1).stream())
                 .map(Case::name)
                 .distinct()
                 .toList();

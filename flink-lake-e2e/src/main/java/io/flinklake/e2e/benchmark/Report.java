@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -17,23 +18,24 @@ final class Report {
     private static final String ENGINE_JARS =
             "(flink-lake|flink-runtime|flink-parquet|iceberg-flink-runtime|paimon-flink|duckdb_jdbc)-\\d.*\\.jar";
 
+    private static final String ABSENT = "-";
+
     private Report() {}
 
     static String suite(Suite suite, Options options, List<Timings> cases, Map<Contender, Layout> layouts) {
         StringBuilder out = new StringBuilder(String.format("## %s, %,d rows\n\n", suite.name(), options.rows()));
         out.append(row("Seconds", cases, Timings::name)).append(row("---", cases, any -> "---:"));
-        for (Contender contender : options.contenders()) {
-            out.append(row(contender.title(), cases, each -> String.format("%.3f", each.median(contender))));
+        List<Contender> contenders = options.contendersOf(suite);
+        for (Contender contender : contenders) {
+            out.append(row(
+                    contender.title(),
+                    cases,
+                    each -> each.has(contender) ? String.format("%.3f", each.median(contender)) : ABSENT));
         }
-        if (options.contenders().stream().anyMatch(Contender::isFlinkPeer)) {
-            options.contenders().stream()
-                    .filter(Contender::isOurs)
-                    .forEach(ours -> out.append(row(
-                            "**Against the best Flink peer: " + ours.title() + "**",
-                            cases,
-                            each -> String.format(
-                                    "**%.2fx**", each.speedUp(ours).orElseThrow()))));
+        for (Contender ours : contenders.stream().filter(Contender::isOurs).toList()) {
+            out.append(ratios("Against the best Flink peer: " + ours.title(), cases, each -> each.speedUp(ours)));
         }
+        out.append(ratios("Time with deleted rows over time without", cases, Report::costOfDeletes));
         out.append("\n| Written by | files | row groups | codec | MB |\n| --- | ---: | ---: | --- | ---: |\n");
         layouts.forEach((writer, layout) -> out.append(String.format(
                 "| %s | %d | %d | %s | %.1f |\n",
@@ -46,8 +48,8 @@ final class Report {
                 """
                 ## Conditions
 
-                - Medians of %d interleaved runs after %d to warm up, from the SQL text to the last row.
-                - Every answer agreed with DuckDB's over the generated data.
+                - Medians of %d interleaved runs after %d to warm up, from the SQL text to the last row or the commit.
+                - Every answer, and a checksum after every change, agreed with DuckDB's over the generated data.
                 - Parallelism, and DuckDB's threads: %d. Rows in a page: %s.
                 - %s, %d cores, %s %s. Java %s with a heap of %d MiB.
                 - %s.
@@ -66,6 +68,23 @@ final class Report {
                 System.getProperty("java.version"),
                 Runtime.getRuntime().maxMemory() >> 20,
                 versions());
+    }
+
+    /** A row of ratios, or nothing if no case has one. */
+    private static String ratios(String title, List<Timings> cases, Function<Timings, OptionalDouble> ratio) {
+        if (cases.stream().map(ratio).allMatch(OptionalDouble::isEmpty)) {
+            return "";
+        }
+        return row(
+                "**" + title + "**",
+                cases,
+                ratio.andThen(value -> value.isPresent() ? String.format("**%.2fx**", value.getAsDouble()) : ABSENT));
+    }
+
+    private static OptionalDouble costOfDeletes(Timings timings) {
+        return timings.has(Contender.LAKE_AFTER_DELETE) && timings.has(Contender.LAKE)
+                ? OptionalDouble.of(timings.median(Contender.LAKE_AFTER_DELETE) / timings.median(Contender.LAKE))
+                : OptionalDouble.empty();
     }
 
     private static String row(String title, List<Timings> cases, Function<Timings, String> cell) {

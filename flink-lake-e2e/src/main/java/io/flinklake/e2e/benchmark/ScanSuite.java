@@ -9,7 +9,10 @@ import java.util.Random;
 final class ScanSuite implements Suite {
     // Multiplying modulo a prime gives each id its own k, and spreads every page's k over the whole range.
     private static final long MULTIPLIER = 2_654_435_761L;
-    private static final long PRIME = 4_294_967_291L;
+    static final long PRIME = 4_294_967_291L;
+
+    static final String FULL_AGGREGATE =
+            "SELECT COUNT(*), SUM(id), SUM(k), SUM(v), SUM(CAST(CHAR_LENGTH(s) AS BIGINT)) FROM events";
 
     @Override
     public String name() {
@@ -17,16 +20,31 @@ final class ScanSuite implements Suite {
     }
 
     @Override
+    public List<Contender> contenders() {
+        return List.of(
+                Contender.LAKE,
+                Contender.LAKE_FILES,
+                Contender.FILESYSTEM,
+                Contender.ICEBERG,
+                Contender.PAIMON,
+                Contender.DUCKDB);
+    }
+
+    @Override
     public List<Dataset> datasets(long rows) {
+        return List.of(events(rows));
+    }
+
+    static Dataset events(long rows) {
         String generator = """
                 SELECT id, id * %d %% %d AS k, (hash(id) %% 1000000)::DOUBLE / 100 AS v, md5(id::VARCHAR) AS s
                 FROM range(%d) numbers(id)
                 """.formatted(MULTIPLIER, PRIME, rows);
-        return List.of(new Dataset("events", "id BIGINT, k BIGINT, v DOUBLE, s STRING", generator));
+        return new Dataset("events", "id BIGINT, k BIGINT, v DOUBLE, s STRING", List.of("id"), generator);
     }
 
     @Override
-    public List<Case> cases(long rows) {
+    public List<Case> cases(long rows, int parallelism) {
         String scattered = new Random(1)
                 .longs(0, rows)
                 .distinct()
@@ -34,9 +52,7 @@ final class ScanSuite implements Suite {
                 .mapToObj(Long::toString)
                 .collect(joining(", "));
         return List.of(
-                new Case.Query(
-                        "full-aggregate",
-                        "SELECT COUNT(*), SUM(id), SUM(k), SUM(v), SUM(CAST(CHAR_LENGTH(s) AS BIGINT)) FROM events"),
+                new Case.Query("full-aggregate", FULL_AGGREGATE),
                 new Case.Query("point-on-id", "SELECT * FROM events WHERE id = " + rows / 2),
                 new Case.Query("in-100-ids", "SELECT * FROM events WHERE id IN (" + scattered + ")"),
                 new Case.Query("equality-unsorted", "SELECT * FROM events WHERE k = " + rows / 3 * MULTIPLIER % PRIME),

@@ -6,7 +6,13 @@ import java.util.List;
 interface Suite {
     String name();
 
+    List<Contender> contenders();
+
+    default boolean changesTables() {
+        return false;
+    }
+
     List<Dataset> datasets(long rows);
 
-    List<Case> cases(long rows);
+    List<Case> cases(long rows, int parallelism);
 }

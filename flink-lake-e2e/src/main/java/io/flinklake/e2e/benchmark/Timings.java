@@ -13,23 +13,27 @@ import java.util.Random;
 record Timings(String name, Map<Contender, List<Double>> seconds) {
     /** Runs the case in rounds, each engine once a round, and checks every answer against the reference's. */
     static Timings measure(Case work, Map<Contender, Engine> engines, Engine reference, Options options) {
-        Answer expected = work.run(reference);
-        if (expected.rows().isEmpty()) {
+        List<Contender> order =
+                new ArrayList<>(engines.keySet().stream().filter(work::suits).toList());
+        Map<Contender, Answer> expected = work.expected(order, reference);
+        if (expected.values().stream().anyMatch(answer -> answer.rows().isEmpty())) {
             throw new IllegalStateException("Invalid case " + work.name() + ": an empty answer proves nothing");
         }
         Map<Contender, List<Double>> seconds = new EnumMap<>(Contender.class);
-        List<Map.Entry<Contender, Engine>> order = new ArrayList<>();
-        engines.forEach((contender, engine) -> order.add(Map.entry(contender, engine)));
         Random random = new Random(1);
         for (int round = -options.warmUps(); round < options.runs(); round++) {
             // No engine always follows the same one, whose compilations may still be under way.
             Collections.shuffle(order, random);
             System.err.printf("%s, %s:", work.name(), round < 0 ? "warm-up" : "run " + (round + 1));
-            for (Map.Entry<Contender, Engine> entry : order) {
-                double taken = time(work, entry.getKey(), entry.getValue(), expected);
-                System.err.printf(" %s %.3f", entry.getKey().id(), taken);
+            for (Contender contender : order) {
+                double taken = time(
+                        work,
+                        contender,
+                        Objects.requireNonNull(engines.get(contender)),
+                        Objects.requireNonNull(expected.get(contender)));
+                System.err.printf(" %s %.3f", contender.id(), taken);
                 if (round >= 0) {
-                    seconds.computeIfAbsent(entry.getKey(), first -> new ArrayList<>())
+                    seconds.computeIfAbsent(contender, first -> new ArrayList<>())
                             .add(taken);
                 }
             }
@@ -38,14 +42,21 @@ record Timings(String name, Map<Contender, List<Double>> seconds) {
         return new Timings(work.name(), seconds);
     }
 
+    boolean has(Contender contender) {
+        return seconds.containsKey(contender);
+    }
+
     double median(Contender contender) {
         List<Double> sorted =
                 Objects.requireNonNull(seconds.get(contender)).stream().sorted().toList();
         return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
     }
 
-    /** How many times faster the contender is than the fastest Flink peer, if one ran. */
+    /** How many times faster the contender is than the fastest Flink peer, if both ran. */
     OptionalDouble speedUp(Contender contender) {
+        if (!has(contender)) {
+            return OptionalDouble.empty();
+        }
         return seconds.keySet().stream()
                 .filter(Contender::isFlinkPeer)
                 .mapToDouble(peer -> median(peer) / median(contender))
@@ -53,11 +64,13 @@ record Timings(String name, Map<Contender, List<Double>> seconds) {
     }
 
     private static double time(Case work, Contender contender, Engine engine, Answer expected) {
+        work.prepare(contender, engine);
         // So that nobody pays for another's garbage.
         System.gc();
         long start = System.nanoTime();
-        Answer answer = work.run(engine);
+        Answer returned = work.run(contender, engine);
         double taken = (System.nanoTime() - start) / 1e9;
+        Answer answer = work.outcome(engine, returned);
         if (!answer.agreesWith(expected)) {
             throw new IllegalStateException("Wrong answer to %s from %s: %s, but the reference has %s"
                     .formatted(work.name(), contender.id(), answer, expected));

@@ -17,6 +17,7 @@ final class Workspace implements AutoCloseable {
     private final Path root;
     private final List<Dataset> datasets;
     private final Options options;
+    private final boolean changesTables;
     private final DuckDbEngine duckDb;
     private final Map<Contender, Engine> engines = new EnumMap<>(Contender.class);
     private final Map<Contender, Layout> layouts = new EnumMap<>(Contender.class);
@@ -28,6 +29,7 @@ final class Workspace implements AutoCloseable {
                         .formatted(suite.name(), options.rows(), options.pageRows(), options.parallelism()));
         this.datasets = suite.datasets(options.rows());
         this.options = options;
+        this.changesTables = suite.changesTables();
         this.duckDb = new DuckDbEngine(options.parallelism());
     }
 
@@ -35,12 +37,15 @@ final class Workspace implements AutoCloseable {
         Workspace workspace = new Workspace(suite, options);
         workspace.provide(Contender.DUCKDB);
         for (Dataset dataset : workspace.datasets) {
-            workspace.duckDb.declare(dataset, workspace.origin(dataset));
+            if (suite.changesTables()) {
+                workspace.duckDb.load(dataset, workspace.origin(dataset));
+            } else {
+                workspace.duckDb.declare(dataset, workspace.origin(dataset));
+            }
         }
-        for (Contender contender : options.contenders()) {
+        for (Contender contender : options.contendersOf(suite)) {
             workspace.provide(contender.writer());
-            workspace.engines.put(
-                    contender, contender == Contender.DUCKDB ? workspace.duckDb : workspace.session(contender));
+            workspace.engines.put(contender, workspace.engine(contender));
         }
         return workspace;
     }
@@ -67,7 +72,10 @@ final class Workspace implements AutoCloseable {
             return;
         }
         Path folder = folder(writer);
-        if (!options.reuse() || !Files.exists(folder.resolve(COMPLETE))) {
+        SavedFolder saved = new SavedFolder(folder);
+        if (options.reuse() && saved.holds(COMPLETE) && Files.exists(folder)) {
+            saved.restore();
+        } else if (!options.reuse() || changesTables || !Files.exists(folder.resolve(COMPLETE))) {
             System.err.println("Writing " + folder);
             FileUtils.deleteDirectory(folder.toFile());
             Files.createDirectories(folder);
@@ -80,8 +88,20 @@ final class Workspace implements AutoCloseable {
             }
             dropHadoopChecksums(folder);
             Files.createFile(folder.resolve(COMPLETE));
+            if (changesTables) {
+                saved.save();
+            }
         }
         layouts.put(writer, Layout.of(folder, duckDb));
+    }
+
+    private Engine engine(Contender contender) {
+        if (contender == Contender.DUCKDB) {
+            return duckDb;
+        }
+        return changesTables
+                ? new RestorableEngine(new SavedFolder(folder(contender.writer())), datasets, () -> session(contender))
+                : session(contender);
     }
 
     private FlinkEngine session(Contender contender) {
