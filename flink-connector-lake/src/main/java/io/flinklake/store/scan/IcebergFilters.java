@@ -1,5 +1,7 @@
 package io.flinklake.store.scan;
 
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.parquet.Field;
@@ -155,7 +157,9 @@ final class IcebergFilters {
         private int storedScale() {
             return switch (stored.typeId()) {
                 case DECIMAL -> ((Types.DecimalType) stored).scale();
-                case TIME, TIMESTAMP -> 6;
+                // A time that is read as a number is its stored microseconds already.
+ case TIME -> declared.is(LogicalTypeRoot.BIGINT) ? 0 : 6;
+ case TIMESTAMP -> 6;
                 case TIMESTAMP_NANO -> 9;
                 default -> 0;
             };

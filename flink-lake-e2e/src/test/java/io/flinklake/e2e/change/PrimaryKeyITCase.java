@@ -1,5 +1,8 @@
 package io.flinklake.e2e.change;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+
 import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,6 +35,26 @@ class PrimaryKeyITCase extends ChangeCase {
         sql.run("INSERT INTO t VALUES (1, 'x', 1), (1, 'y', 2), (2, 'x', 3), (2, 'y', 4)");
         sql.run("INSERT INTO t VALUES (1, 'x', 5), (2, 'y', 6)");
         assertThat(rows()).containsExactly("1|x|5", "1|y|2", "2|x|3", "2|y|6");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            TIME             | TIME '10:00:00'
+            TIMESTAMP(3)     | TIMESTAMP '1969-12-31 23:59:59.999'
+            TIMESTAMP(9)     | TIMESTAMP '2020-01-01 00:00:00.123456789'
+            TIMESTAMP_LTZ(6) | TO_TIMESTAMP_LTZ(5, 3)
+            DATE             | DATE '1960-01-01'
+            DECIMAL(9, 2)    | -1.5
+            DECIMAL(30, 2)   | -1.5
+            BOOLEAN          | TRUE
+            BINARY(2)        | X'FF00'
+            BYTES            | X'FF00'
+            STRING           | 'é, and longer than a bound'""")
+    void aKeyOfAnyTypeIsFoundAgain(String type, String value) {
+        declare("(k " + type + ", v INT, PRIMARY KEY (k) NOT ENFORCED)");
+        sql.run("INSERT INTO t VALUES (%s, 1)", value);
+        sql.run("INSERT INTO t VALUES (%s, 2)", value);
+        assertThat(iceberg().records()).singleElement().extracting(row -> row.get(1)).isEqualTo(2);
     }
 
     @Test
