@@ -1,10 +1,9 @@
 package io.flinklake.e2e;
 
-import org.apache.flink.metrics.Counter;
 import java.util.Map;
 import java.util.TreeMap;
-
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.junit.jupiter.api.extension.AfterEachCallback;

@@ -2,9 +2,8 @@ package io.flinklake.planner;
 
 import java.util.Arrays;
 import java.util.List;
-import org.apache.calcite.rel.RelNode;
-
 import org.apache.calcite.plan.RelTraitSet;
+import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.exec.InputProperty;
@@ -15,7 +14,12 @@ import org.apache.flink.table.planner.utils.ShortcutUtils;
 /** Flink's collector of a join's keys, but with its field list in a form that a cluster without Scala can load. */
 final class BatchPhysicalKeyCollector extends BatchPhysicalDynamicFilteringDataCollector {
     BatchPhysicalKeyCollector(RelTraitSet traits, RelNode input, int[] keys) {
-        super(input.getCluster(), traits, input, ((FlinkTypeFactory) input.getCluster().getTypeFactory()).projectStructType(input.getRowType(), keys), keys);
+        super(
+                input.getCluster(),
+                traits,
+                input,
+                ((FlinkTypeFactory) input.getCluster().getTypeFactory()).projectStructType(input.getRowType(), keys),
+                keys);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.flinklake.store.scan;
 
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.parquet.Field;
@@ -21,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
@@ -158,8 +157,8 @@ final class IcebergFilters {
             return switch (stored.typeId()) {
                 case DECIMAL -> ((Types.DecimalType) stored).scale();
                 // A time that is read as a number is its stored microseconds already.
- case TIME -> declared.is(LogicalTypeRoot.BIGINT) ? 0 : 6;
- case TIMESTAMP -> 6;
+                case TIME -> declared.is(LogicalTypeRoot.BIGINT) ? 0 : 6;
+                case TIMESTAMP -> 6;
                 case TIMESTAMP_NANO -> 9;
                 default -> 0;
             };

@@ -1,52 +1,58 @@
 package io.flinklake.store.write;
 
-import java.util.stream.Collectors;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Comparison;
-import io.flinklake.store.DeclaredTable;
 import io.flinklake.predicate.Filter;
+import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.store.scan.TaskReader;
+import io.flinklake.store.scan.TimeTravel;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.apache.flink.table.types.logical.RowType;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.store.scan.ScanTarget;
 import java.util.Set;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.scan.TaskReader;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.flinklake.store.scan.TimeTravel;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.apache.flink.table.types.logical.RowType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.time.ZoneOffset;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class DeleteCommitTest {
     private static final int ROUNDS = 12;
     private static final int SHARED_ROWS = 100;
-    private static final DeclaredTable DECLARED = new DeclaredTable("t", Inserts.row("id BIGINT"), List.of(), List.of());
-    private static final Map<String, String> EAGER =
-            Map.of("commit.retry.min-wait-ms", "0", "commit.retry.max-wait-ms", "5", "commit.retry.num-retries", "1000");
+    private static final DeclaredTable DECLARED =
+            new DeclaredTable("t", Inserts.row("id BIGINT"), List.of(), List.of());
+    private static final Map<String, String> EAGER = Map.of(
+            "commit.retry.min-wait-ms", "0", "commit.retry.max-wait-ms", "5", "commit.retry.num-retries", "1000");
 
     @TempDir
     Path table;
 
     @ParameterizedTest
     @ValueSource(ints = {2, 3})
-    void twoProcessesThatRaceAppendsAndDeletesLoseNoCommitAndReviveNoRow(int version, @TempDir Path logs) throws Exception {
-        Inserts.insert(WritePlan.of(TableLocation.ofPath(table.toString()), request(version)), Inserts.ids(0, SHARED_ROWS));
+    void twoProcessesThatRaceAppendsAndDeletesLoseNoCommitAndReviveNoRow(int version, @TempDir Path logs)
+            throws Exception {
+        Inserts.insert(
+                WritePlan.of(TableLocation.ofPath(table.toString()), request(version)), Inserts.ids(0, SHARED_ROWS));
 
         List<String> acknowledged = Race.run(Racer.class, table, logs);
 
         Set<Long> expected = LongStream.range(0, SHARED_ROWS).boxed().collect(Collectors.toCollection(TreeSet::new));
         acknowledged.stream().filter(line -> line.startsWith("+")).forEach(line -> expected.add(Long.valueOf(line)));
-        acknowledged.stream().filter(line -> line.startsWith("-")).forEach(line -> expected.remove(-Long.parseLong(line)));
+        acknowledged.stream()
+                .filter(line -> line.startsWith("-"))
+                .forEach(line -> expected.remove(-Long.parseLong(line)));
         assertThat(acknowledged).hasSize(2 * ROUNDS * 4);
         assertThat(Inserts.readIds(table)).containsExactlyElementsOf(expected);
     }
@@ -85,17 +91,28 @@ class DeleteCommitTest {
     private static StatementCommit delete(Path table, long id) {
         TableLocation location = TableLocation.ofPath(table.toString());
         IcebergTarget snapshot = (IcebergTarget) ScanTarget.open(location, DECLARED, TimeTravel.NOW);
-        Filter filter = Comparison.EQUAL.of(ColumnRef.of(DECLARED.rowType(), 0), id).whenTrue();
+        Filter filter =
+                Comparison.EQUAL.of(ColumnRef.of(DECLARED.rowType(), 0), id).whenTrue();
         RowChanges changes = new RowChanges();
         try (TaskReader reader = new TaskReader(snapshot, new ScanCounts())) {
-            snapshot.plan(filter, new ScanCounts()).forEach(file -> changes.removed().of(file.path()).or(reader.positions(file, filter)));
+            snapshot.plan(filter, new ScanCounts())
+                    .forEach(file -> changes.removed().of(file.path()).or(reader.positions(file, filter)));
         }
         ChangeRequest delete = new ChangeRequest(Statement.DELETE, RowType.of(), List.of());
         ChangePlan plan = ChangePlan.of(location, request(3), delete, List.of(new TableRead(snapshot, filter, true)));
-        return new StatementCommit(plan.write(), location.operations(), UUID.randomUUID().toString(), List.of(), changes);
+        return new StatementCommit(
+                plan.write(), location.operations(), UUID.randomUUID().toString(), List.of(), changes);
     }
 
     private static WriteRequest request(int version) {
-        return new WriteRequest(DECLARED, version, Optional.empty(), EAGER, WriteRequest.Mode.APPEND, Map.of(), Set.of(), ZoneOffset.UTC);
+        return new WriteRequest(
+                DECLARED,
+                version,
+                Optional.empty(),
+                EAGER,
+                WriteRequest.Mode.APPEND,
+                Map.of(),
+                Set.of(),
+                ZoneOffset.UTC);
     }
 }

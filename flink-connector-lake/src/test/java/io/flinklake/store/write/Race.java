@@ -1,12 +1,13 @@
 package io.flinklake.store.write;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Runs two real processes against each other. */
 final class Race {
@@ -19,22 +20,32 @@ final class Race {
         List<Process> racers = new ArrayList<>();
         List<String> printed = new ArrayList<>();
         try {
-            String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            String java =
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
             for (int i = 0; i < 2; i++) {
-                racers.add(new ProcessBuilder(java, "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"),
-                                racer.getName(), table.toString(), String.valueOf(i))
+                racers.add(new ProcessBuilder(
+                                java,
+                                "-XX:TieredStopAtLevel=1",
+                                "-cp",
+                                System.getProperty("java.class.path"),
+                                racer.getName(),
+                                table.toString(),
+                                String.valueOf(i))
                         .redirectError(logs.resolve(i + ".log").toFile())
                         .start());
             }
             for (Process process : racers) {
-                assertThat(process.inputReader().lines().anyMatch(READY::equals)).isTrue();
+                assertThat(process.inputReader().lines().anyMatch(READY::equals))
+                        .isTrue();
             }
             for (Process process : racers) {
                 process.getOutputStream().close();
             }
             for (int i = 0; i < 2; i++) {
                 assertThat(racers.get(i).waitFor(3, TimeUnit.MINUTES)).isTrue();
-                assertThat(racers.get(i).exitValue()).as(Files.readString(logs.resolve(i + ".log"))).isZero();
+                assertThat(racers.get(i).exitValue())
+                        .as(Files.readString(logs.resolve(i + ".log")))
+                        .isZero();
                 racers.get(i).inputReader().lines().forEach(printed::add);
             }
         } finally {

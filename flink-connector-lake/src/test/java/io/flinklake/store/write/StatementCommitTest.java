@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.apache.flink.util.function.RunnableWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -139,7 +138,9 @@ class StatementCommitTest {
                             "commit.retry.num-retries",
                             "1000"));
             List<StatementCommit> commits = new ArrayList<>();
-            for (long id = Long.parseLong(arguments[1]) * COMMITS_PER_PROCESS; commits.size() < COMMITS_PER_PROCESS; id++) {
+            for (long id = Long.parseLong(arguments[1]) * COMMITS_PER_PROCESS;
+                    commits.size() < COMMITS_PER_PROCESS;
+                    id++) {
                 List<WrittenFile> files = Inserts.write(plan, Inserts.ids(id, id + 1));
                 commits.add(new StatementCommit(plan, plan.location().operations(), "s" + id, files, new RowChanges()));
             }

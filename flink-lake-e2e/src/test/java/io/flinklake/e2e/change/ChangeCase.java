@@ -1,20 +1,21 @@
 package io.flinklake.e2e.change;
 
-import java.util.Arrays;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Collectors;
-import io.flinklake.e2e.DuckDb;
-import org.junit.jupiter.api.extension.ExtendWith;
-import io.flinklake.e2e.IcebergTable;
-import io.flinklake.e2e.LakeCluster;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import io.flinklake.e2e.Sql;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.flinklake.e2e.DuckDb;
+import io.flinklake.e2e.IcebergTable;
+import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.Sql;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Changes one table, {@code t}, with SQL. Each look at its rows also holds Iceberg's own reader to the same answer. */
 @ExtendWith(LakeCluster.class)
@@ -33,15 +34,21 @@ abstract class ChangeCase {
     }
 
     void declareAs(String name, String definition, String... options) {
-        String more = Arrays.stream(options).map(option -> ", '" + option.replaceFirst("=", "' = '") + "'").collect(Collectors.joining());
+        String more = Arrays.stream(options)
+                .map(option -> ", '" + option.replaceFirst("=", "' = '") + "'")
+                .collect(Collectors.joining());
         sql.run("DROP TABLE IF EXISTS %s", name);
-        sql.run("CREATE TABLE %s %s WITH ('connector' = 'lake', 'path' = '%s'%s)", name, definition, path.toString().replace("'", "''"), more);
+        sql.run(
+                "CREATE TABLE %s %s WITH ('connector' = 'lake', 'path' = '%s'%s)",
+                name, definition, path.toString().replace("'", "''"), more);
     }
 
     /** Declares {@code numbers}, whose column {@code n} counts from 0. */
     void numbers(int count) {
-        sql.run("CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '0',"
-                + " 'fields.n.end' = '%s', 'number-of-rows' = '%s', 'rows-per-second' = '100000000', 'scan.parallelism' = '1')", count - 1, count);
+        sql.run(
+                "CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '0',"
+                        + " 'fields.n.end' = '%s', 'number-of-rows' = '%s', 'rows-per-second' = '100000000', 'scan.parallelism' = '1')",
+                count - 1, count);
     }
 
     IcebergTable iceberg() {
@@ -57,7 +64,9 @@ abstract class ChangeCase {
     /** The last snapshot's rows inserted, updated and deleted. */
     List<Integer> summary() {
         Map<String, String> summary = iceberg().table().currentSnapshot().summary();
-        return Stream.of("inserted", "updated", "deleted").map(kind -> Integer.valueOf(summary.get("lake.rows-" + kind))).toList();
+        return Stream.of("inserted", "updated", "deleted")
+                .map(kind -> Integer.valueOf(summary.get("lake.rows-" + kind)))
+                .toList();
     }
 
     void assertRefused(String statement, String... phrases) {

@@ -1,21 +1,20 @@
 package io.flinklake.e2e.change;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.flinklake.e2e.IcebergTable;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.flinklake.e2e.IcebergTable;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
-
+import java.util.stream.Stream;
 import org.apache.flink.table.api.internal.TableEnvironmentInternal;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.table.operations.Operation;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Another commit falls between a statement's snapshot and its own commit. */
 class ConcurrentChangesITCase extends ChangeCase {
@@ -79,15 +78,21 @@ class ConcurrentChangesITCase extends ChangeCase {
         assertThat(rows()).isEqualTo(afterTheirs);
 
         iceberg().table().manageSnapshots().rollbackTo(start).commit();
-        declare("(id INT, v INT)", "write.delete.isolation-level=snapshot", "write.update.isolation-level=snapshot", "write.merge.isolation-level=snapshot");
-        assertThat(catchThrowable(() -> runAround(ours, () -> sql.run(theirs))) != null).isEqualTo(alsoUnderSnapshotIsolation);
+        declare(
+                "(id INT, v INT)",
+                "write.delete.isolation-level=snapshot",
+                "write.update.isolation-level=snapshot",
+                "write.merge.isolation-level=snapshot");
+        assertThat(catchThrowable(() -> runAround(ours, () -> sql.run(theirs))) != null)
+                .isEqualTo(alsoUnderSnapshotIsolation);
     }
 
     @Test
     void anEqualityDeleteOfAnUpdatedRowIsAConflict() {
         fill("(id INT, v INT)", "format-version=2");
         IcebergTable other = iceberg();
-        assertThatThrownBy(() -> runAround("UPDATE t SET v = 0 WHERE id = 2", () -> other.deleteEqual(List.of("id"), other.row(2, 20))))
+        assertThatThrownBy(() -> runAround(
+                        "UPDATE t SET v = 0 WHERE id = 2", () -> other.deleteEqual(List.of("id"), other.row(2, 20))))
                 .hasStackTraceContaining("conflicts with a concurrent commit");
         assertThat(rows()).containsExactly("1|10", "3|30");
     }
@@ -101,7 +106,8 @@ class ConcurrentChangesITCase extends ChangeCase {
         assertThat(rows()).containsExactly("1|10", "2|20", "3|30", "4|20", "5|30");
 
         MEANWHILE.set(() -> other.append(List.of(other.row(6, -1))));
-        assertThatThrownBy(() -> sql.run("UPDATE t SET id = meanwhile(id) + 5 WHERE id = 1")).hasStackTraceContaining("already has the primary key (6)");
+        assertThatThrownBy(() -> sql.run("UPDATE t SET id = meanwhile(id) + 5 WHERE id = 1"))
+                .hasStackTraceContaining("already has the primary key (6)");
         assertThat(rows()).contains("1|10", "6|-1").hasSize(6);
     }
 
@@ -112,7 +118,8 @@ class ConcurrentChangesITCase extends ChangeCase {
         MEANWHILE.set(() -> {
             throw new IllegalStateException("a planned failure");
         });
-        sql.run("MERGE INTO t USING (VALUES (1), (2)) AS s (k) ON id = k WHEN MATCHED THEN UPDATE SET v = meanwhile(v) + 1");
+        sql.run(
+                "MERGE INTO t USING (VALUES (1), (2)) AS s (k) ON id = k WHEN MATCHED THEN UPDATE SET v = meanwhile(v) + 1");
         assertThat(MEANWHILE.get()).isNull();
         assertThat(rows()).containsExactly("1|11", "2|21", "3|30");
         assertThat(iceberg().table().snapshots()).hasSize(2);
@@ -121,7 +128,10 @@ class ConcurrentChangesITCase extends ChangeCase {
     /** A statement takes its snapshot when it is parsed. */
     private void runAround(String statement, Runnable meanwhile) throws Exception {
         TableEnvironmentInternal environment = (TableEnvironmentInternal) sql.environment();
-        Operation parsed = environment.getParser().parse(statement.equals("MERGE") ? MERGE : statement).get(0);
+        Operation parsed = environment
+                .getParser()
+                .parse(statement.equals("MERGE") ? MERGE : statement)
+                .get(0);
         meanwhile.run();
         environment.executeInternal(parsed).await();
     }

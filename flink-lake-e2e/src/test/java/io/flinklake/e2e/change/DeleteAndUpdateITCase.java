@@ -1,24 +1,26 @@
 package io.flinklake.e2e.change;
 
-import org.apache.iceberg.DeleteFile;
-import io.flinklake.e2e.DuckDb;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.FileScanTask;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.flinklake.e2e.Sql;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.flinklake.e2e.DuckDb;
+import io.flinklake.e2e.Sql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeleteAndUpdateITCase extends ChangeCase {
     private void fill(String... options) {
         declare("(id INT, a INT, b INT)", options);
-        sql.run("INSERT INTO t SELECT * FROM (VALUES (1, 5, 10), (2, 6, 20), (3, CAST(NULL AS INT), 30), (4, 7, 40)) ORDER BY 1");
+        sql.run(
+                "INSERT INTO t SELECT * FROM (VALUES (1, 5, 10), (2, 6, 20), (3, CAST(NULL AS INT), 30), (4, 7, 40)) ORDER BY 1");
     }
 
     @ParameterizedTest
@@ -33,11 +35,16 @@ class DeleteAndUpdateITCase extends ChangeCase {
         assertThat(summary()).containsExactly(0, 0, 1);
         assertThat(iceberg().files()).singleElement().satisfies(task -> {
             assertThat(task.file().location()).isEqualTo(file);
-            assertThat(task.deletes()).singleElement().extracting(DeleteFile::format).isEqualTo(version == 3 ? FileFormat.PUFFIN : FileFormat.PARQUET);
+            assertThat(task.deletes())
+                    .singleElement()
+                    .extracting(DeleteFile::format)
+                    .isEqualTo(version == 3 ? FileFormat.PUFFIN : FileFormat.PARQUET);
         });
 
         sql.run("DELETE FROM t WHERE MOD(id, 4) > 1");
-        assertThat(iceberg().table().currentSnapshot().summary()).containsEntry("total-data-files", "0").containsEntry("total-delete-files", "0");
+        assertThat(iceberg().table().currentSnapshot().summary())
+                .containsEntry("total-data-files", "0")
+                .containsEntry("total-delete-files", "0");
     }
 
     @Test
@@ -52,10 +59,13 @@ class DeleteAndUpdateITCase extends ChangeCase {
     void noPartOfAConditionRunsAlone() {
         fill();
         long snapshot = iceberg().table().currentSnapshot().snapshotId();
-        for (String never : List.of("id > 0 AND MOD(b, 10) = 1", "FALSE", "id < 0 AND id > 9", "a = NULL", "id IN (SELECT 0)")) {
+        for (String never :
+                List.of("id > 0 AND MOD(b, 10) = 1", "FALSE", "id < 0 AND id > 9", "a = NULL", "id IN (SELECT 0)")) {
             sql.run("DELETE FROM t WHERE %s", never.replace("NULL", "CAST(NULL AS INT)"));
         }
-        assertThat(iceberg().table().currentSnapshot().snapshotId()).as("nothing to commit").isEqualTo(snapshot);
+        assertThat(iceberg().table().currentSnapshot().snapshotId())
+                .as("nothing to commit")
+                .isEqualTo(snapshot);
         sql.run("DELETE FROM t WHERE id > 0 AND MOD(b, 20) = 0");
         assertThat(rows()).containsExactly("1|5|10", "3|NULL|30");
     }
@@ -64,7 +74,9 @@ class DeleteAndUpdateITCase extends ChangeCase {
     void aFileWhoseRowsAllGoIsDroppedUnread() throws IOException {
         declare("(id INT, region STRING) PARTITIONED BY (region)");
         String region = "a region with a name too long for its bounds";
-        sql.run("INSERT INTO t VALUES (1, '%1$s'), (2, '%1$s'), (3, '%1$s!'), (4, 'b'), (5, CAST(NULL AS STRING))", region);
+        sql.run(
+                "INSERT INTO t VALUES (1, '%1$s'), (2, '%1$s'), (3, '%1$s!'), (4, 'b'), (5, CAST(NULL AS STRING))",
+                region);
         sql.run("DELETE FROM t WHERE id = 1");
         for (FileScanTask task : iceberg().files()) {
             if (region.equals(task.file().partition().get(0, String.class))) {
@@ -81,13 +93,20 @@ class DeleteAndUpdateITCase extends ChangeCase {
     @Test
     void positionsHoldAcrossSkippedPagesAndRowGroupsAndOnlyTheConditionsColumnIsRead() {
         numbers(20_000);
-        declare("(id INT, v STRING)", "write.parquet.row-group-row-limit=5000", "write.parquet.page-row-limit=100", "sink.parallelism=1", "sort-by=id");
+        declare(
+                "(id INT, v STRING)",
+                "write.parquet.row-group-row-limit=5000",
+                "write.parquet.page-row-limit=100",
+                "sink.parallelism=1",
+                "sort-by=id");
         sql.run("INSERT INTO t SELECT n, MD5(CAST(n AS STRING)) FROM numbers");
-        assertThat(counted("pagesRead", "DELETE FROM t WHERE id IN (7777, 16001)")).isEqualTo(2);
+        assertThat(counted("pagesRead", "DELETE FROM t WHERE id IN (7777, 16001)"))
+                .isEqualTo(2);
         sql.run("DELETE FROM t WHERE id BETWEEN 4000 AND 11999 AND id <> 9000");
         sql.run("UPDATE t SET id = -id WHERE id IN (9000, 12000, 19999)");
 
-        assertThat(sql.rows("SELECT COUNT(*) FROM t WHERE v = MD5(CAST(ABS(id) AS STRING))")).containsExactly("12000");
+        assertThat(sql.rows("SELECT COUNT(*) FROM t WHERE v = MD5(CAST(ABS(id) AS STRING))"))
+                .containsExactly("12000");
         assertThat(sql.rows("SELECT id FROM t WHERE id < 0 OR id BETWEEN 3999 AND 12001 OR id BETWEEN 16000 AND 16002"))
                 .containsExactly("-12000", "-19999", "-9000", "12001", "16000", "16002", "3999");
         assertThat(rows()).hasSize(12_000);
@@ -116,7 +135,8 @@ class DeleteAndUpdateITCase extends ChangeCase {
     @Test
     void computedAndMetadataColumnsMayBeUsed() {
         fill();
-        declareAs("x", "(twice AS b / 5, id INT, pos INT METADATA FROM '_pos' VIRTUAL, a INT, b INT, now AS PROCTIME())");
+        declareAs(
+                "x", "(twice AS b / 5, id INT, pos INT METADATA FROM '_pos' VIRTUAL, a INT, b INT, now AS PROCTIME())");
         sql.run("DELETE FROM x WHERE twice = 4");
         sql.run("UPDATE x SET b = twice WHERE pos = 3 -- the last");
         assertThat(rows()).containsExactly("1|5|10", "3|NULL|30", "4|7|8");
@@ -155,7 +175,8 @@ class DeleteAndUpdateITCase extends ChangeCase {
         fill();
         long snapshot = iceberg().table().currentSnapshot().snapshotId();
         assertRefused("UPDATE t SET nope = 1", "nope");
-        assertRefused("DELETE FROM t /*+ OPTIONS('scan.snapshot-id' = '" + snapshot + "') */ WHERE id = 1", "read-only");
+        assertRefused(
+                "DELETE FROM t /*+ OPTIONS('scan.snapshot-id' = '" + snapshot + "') */ WHERE id = 1", "read-only");
         declare("(id INT, a INT, b INT)", "scan.snapshot-id=" + snapshot);
         assertRefused("UPDATE t SET a = 1", "read-only");
         declare("(id INT, a INT, b INT NOT NULL)");
@@ -172,7 +193,8 @@ class DeleteAndUpdateITCase extends ChangeCase {
         assertRefused("DELETE FROM t", "append-only");
         assertRefused("UPDATE t SET a = 1", "append-only");
         assertRefused("INSERT OVERWRITE t VALUES (1, 1, 1)", "append-only");
-        assertRefused("MERGE INTO t USING (VALUES (1)) AS s (id) ON t.id = s.id WHEN MATCHED THEN DELETE", "append-only");
+        assertRefused(
+                "MERGE INTO t USING (VALUES (1)) AS s (id) ON t.id = s.id WHEN MATCHED THEN DELETE", "append-only");
         sql.run("INSERT INTO t VALUES (5, 5, 5)");
         assertThat(rows()).hasSize(5);
     }
@@ -181,7 +203,9 @@ class DeleteAndUpdateITCase extends ChangeCase {
     void plainParquetIsReadOnly() throws Exception {
         Files.createDirectories(path);
         try (DuckDb duckDb = new DuckDb()) {
-            duckDb.run("COPY (SELECT 1 AS id) TO '%s'", path.resolve("a.parquet").toString().replace("'", "''"));
+            duckDb.run(
+                    "COPY (SELECT 1 AS id) TO '%s'",
+                    path.resolve("a.parquet").toString().replace("'", "''"));
         }
         declare("(id INT)");
         assertThatThrownBy(() -> sql.run("DELETE FROM t")).hasStackTraceContaining("plain Parquet is read-only");

@@ -1,11 +1,12 @@
 package io.flinklake.e2e.change;
 
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.flinklake.e2e.Sql;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.e2e.Sql;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MergeITCase extends ChangeCase {
     private static final String SOURCE = "(VALUES (1, 'one'), (2, 'two'), (9, 'nine')) AS s (id, v)";
@@ -34,7 +35,8 @@ class MergeITCase extends ChangeCase {
     @Test
     void starsGoByNameFromAView() {
         sql.run("CREATE VIEW changes AS SELECT 0 AS `WHEN`, 'extra' AS extra, v, id FROM %s", SOURCE);
-        sql.run("merge into default_database.`t` using changes on t.id = changes.id when matched then update set * when not matched then insert *");
+        sql.run(
+                "merge into default_database.`t` using changes on t.id = changes.id when matched then update set * when not matched then insert *");
         assertThat(rows()).containsExactly("1|one|0", "2|two|0", "3|c|30", "4|d|40", "9|nine|0");
     }
 
@@ -51,7 +53,8 @@ class MergeITCase extends ChangeCase {
     @Test
     void theSourceMayBeTheTargetItselfAndTheConditionAnyOne() {
         sql.run("MERGE INTO t AS a USING t AS b ON a.id > b.id AND b.id = 2 WHEN MATCHED THEN UPDATE SET v = b.v");
-        sql.run("MERGE INTO t USING t AS b ON t.id = b.id + 3 WHEN NOT MATCHED AND b.id = 2 THEN INSERT (id) VALUES (b.id + 3)");
+        sql.run(
+                "MERGE INTO t USING t AS b ON t.id = b.id + 3 WHEN NOT MATCHED AND b.id = 2 THEN INSERT (id) VALUES (b.id + 3)");
         assertThat(rows()).containsExactly("1|a|10", "2|b|20", "3|b|30", "4|b|40", "5|NULL|NULL");
     }
 
@@ -77,17 +80,20 @@ class MergeITCase extends ChangeCase {
     @Test
     void nestedValuesAreSetAndKept() {
         path = path.resolveSibling("nested");
-        declare("(id INT, tags ARRAY<STRING>, who ROW<name STRING, born DATE>, m MAP<STRING, DECIMAL(20, 2)>, c CHAR(2), ts TIMESTAMP_LTZ(6))");
-        sql.run("INSERT INTO t SELECT n, ARRAY['x'], ROW('a', DATE '2000-01-01'), MAP['k', 1.5], 'ab', TO_TIMESTAMP_LTZ(0, 3) FROM (VALUES (1), (2)) v (n)");
+        declare(
+                "(id INT, tags ARRAY<STRING>, who ROW<name STRING, born DATE>, m MAP<STRING, DECIMAL(20, 2)>, c CHAR(2), ts TIMESTAMP_LTZ(6))");
+        sql.run(
+                "INSERT INTO t SELECT n, ARRAY['x'], ROW('a', DATE '2000-01-01'), MAP['k', 1.5], 'ab', TO_TIMESTAMP_LTZ(0, 3) FROM (VALUES (1), (2)) v (n)");
         sql.run("""
                 MERGE INTO t USING (VALUES (1), (2), (3)) AS s (k) ON id = k
                 WHEN MATCHED AND k = 1 THEN UPDATE SET tags = ARRAY['y', CAST(NULL AS STRING)], who = ROW(who.name || 'b', who.born)
                 WHEN MATCHED THEN UPDATE SET m = MAP['z', 2], who = NULL, ts = TO_TIMESTAMP_LTZ(5, 3)
                 WHEN NOT MATCHED THEN INSERT (id, c) VALUES (k, 'cd')""");
-        assertThat(rows()).containsExactly(
-                "1|[y, NULL]|[ab, 2000-01-01]|[k=1.50]|ab|1970-01-01T00:00:00Z",
-                "2|[x]|NULL|[z=2.00]|ab|1970-01-01T00:00:00.005Z",
-                "3|NULL|NULL|NULL|cd|NULL");
+        assertThat(rows())
+                .containsExactly(
+                        "1|[y, NULL]|[ab, 2000-01-01]|[k=1.50]|ab|1970-01-01T00:00:00Z",
+                        "2|[x]|NULL|[z=2.00]|ab|1970-01-01T00:00:00.005Z",
+                        "3|NULL|NULL|NULL|cd|NULL");
     }
 
     @Test
@@ -96,13 +102,16 @@ class MergeITCase extends ChangeCase {
         numbers(100_000);
         declare("(id INT, v BIGINT)", "sort-by=id", "sink.parallelism=1", "write.parquet.page-row-limit=500");
         sql.run("INSERT INTO t SELECT n, 0 FROM numbers");
-        String merge = "MERGE INTO t USING (SELECT CAST(n AS BIGINT) * 30000 AS k FROM numbers WHERE n < 5) AS s ON t.id = s.k"
-                + " WHEN MATCHED THEN UPDATE SET v = v + 1 WHEN NOT MATCHED THEN INSERT VALUES (CAST(k AS INT), 7)";
+        String merge =
+                "MERGE INTO t USING (SELECT CAST(n AS BIGINT) * 30000 AS k FROM numbers WHERE n < 5) AS s ON t.id = s.k"
+                        + " WHEN MATCHED THEN UPDATE SET v = v + 1 WHEN NOT MATCHED THEN INSERT VALUES (CAST(k AS INT), 7)";
         assertThat(sql.rows("EXPLAIN " + merge).get(0)).contains("DynamicFilteringTableSourceScan");
 
         assertThat(counted("pagesRead", merge)).as("of 400").isEqualTo(8);
-        assertThat(sql.rows("SELECT * FROM t WHERE v > 0")).containsExactly("0|1", "120000|7", "30000|1", "60000|1", "90000|1");
-        assertThat(counted("pagesRead", "DELETE FROM t WHERE id IN (SELECT n + 50000 FROM numbers WHERE n < 3)")).isLessThan(5);
+        assertThat(sql.rows("SELECT * FROM t WHERE v > 0"))
+                .containsExactly("0|1", "120000|7", "30000|1", "60000|1", "90000|1");
+        assertThat(counted("pagesRead", "DELETE FROM t WHERE id IN (SELECT n + 50000 FROM numbers WHERE n < 3)"))
+                .isLessThan(5);
         assertThat(summary()).containsExactly(0, 0, 3);
     }
 
@@ -124,7 +133,9 @@ class MergeITCase extends ChangeCase {
     @Test
     void aRowMatchedTwiceIsRefusedUnlessMatchesDoNothing() {
         String merge = "MERGE INTO t USING (VALUES (1, 5), (1, 6), (8, 7)) AS s (id, n) ON t.id = s.id ";
-        assertRefused(merge + "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (id) VALUES (id)", "more than one source row");
+        assertRefused(
+                merge + "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (id) VALUES (id)",
+                "more than one source row");
         assertRefused(merge + "WHEN MATCHED AND n = 5 THEN UPDATE SET `when` = n", "more than one source row");
         sql.run(merge + "WHEN NOT MATCHED THEN INSERT (id) VALUES (id)");
         assertThat(rows()).hasSize(5);

@@ -1,10 +1,10 @@
 package io.flinklake.e2e.change;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PrimaryKeyITCase extends ChangeCase {
     @Test
@@ -54,7 +54,10 @@ class PrimaryKeyITCase extends ChangeCase {
         declare("(k " + type + ", v INT, PRIMARY KEY (k) NOT ENFORCED)");
         sql.run("INSERT INTO t VALUES (%s, 1)", value);
         sql.run("INSERT INTO t VALUES (%s, 2)", value);
-        assertThat(iceberg().records()).singleElement().extracting(row -> row.get(1)).isEqualTo(2);
+        assertThat(iceberg().records())
+                .singleElement()
+                .extracting(row -> row.get(1))
+                .isEqualTo(2);
     }
 
     @Test
@@ -63,7 +66,8 @@ class PrimaryKeyITCase extends ChangeCase {
         declare("(id INT, v INT, PRIMARY KEY (id) NOT ENFORCED)", "sink.parallelism=1");
         sql.run("INSERT INTO t SELECT n * 2, 1 FROM numbers");
         sql.run("INSERT INTO t SELECT n * 3, 2 FROM numbers");
-        assertThat(sql.rows("SELECT COUNT(*), COUNT(DISTINCT id), SUM(v) FROM t")).containsExactly("500000|500000|800000");
+        assertThat(sql.rows("SELECT COUNT(*), COUNT(DISTINCT id), SUM(v) FROM t"))
+                .containsExactly("500000|500000|800000");
     }
 
     @Test

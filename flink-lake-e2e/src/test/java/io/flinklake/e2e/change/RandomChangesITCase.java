@@ -1,17 +1,18 @@
 package io.flinklake.e2e.change;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.e2e.DuckDb;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.flinklake.e2e.DuckDb;
 import java.util.HashSet;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
-import java.sql.SQLException;
 import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.Collectors;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random statements run on us and on DuckDB, and the tables agree after each, also for Iceberg's own reader. */
 class RandomChangesITCase extends ChangeCase {
@@ -26,18 +27,23 @@ class RandomChangesITCase extends ChangeCase {
     void tablesAgreeAfterEachStatement(int version, boolean hasKey, boolean partitioned) throws SQLException {
         random = new Random(Long.getLong("lake.test.seed", 0) + version * 10L + (hasKey ? 1 : 0));
         keyed = hasKey;
-        declare("(" + COLUMNS + (keyed ? ", PRIMARY KEY (id) NOT ENFORCED" : "") + ")" + (partitioned ? " PARTITIONED BY (region)" : ""),
-                "format-version=" + version, "write.parquet.page-row-limit=4", "write.parquet.row-group-row-limit=12");
+        declare(
+                "(" + COLUMNS + (keyed ? ", PRIMARY KEY (id) NOT ENFORCED" : "") + ")"
+                        + (partitioned ? " PARTITIONED BY (region)" : ""),
+                "format-version=" + version,
+                "write.parquet.page-row-limit=4",
+                "write.parquet.row-group-row-limit=12");
         try (DuckDb duckDb = new DuckDb()) {
             duckDb.run("CREATE TABLE t (%s%s)", COLUMNS, keyed ? ", PRIMARY KEY (id)" : "");
             Set<List<String>> states = new HashSet<>();
             for (int step = 0; step < STEPS; step++) {
-                String statement = switch (step < 2 ? 0 : random.nextInt(7)) {
-                    case 0 -> "INSERT INTO t SELECT * FROM " + values(30);
-                    case 1, 2 -> "DELETE FROM t WHERE " + condition("") + " AND " + condition("");
-                    case 3, 4 -> "UPDATE t SET " + assignments("") + " WHERE " + condition("");
-                    default -> merge();
-                };
+                String statement =
+                        switch (step < 2 ? 0 : random.nextInt(7)) {
+                            case 0 -> "INSERT INTO t SELECT * FROM " + values(30);
+                            case 1, 2 -> "DELETE FROM t WHERE " + condition("") + " AND " + condition("");
+                            case 3, 4 -> "UPDATE t SET " + assignments("") + " WHERE " + condition("");
+                            default -> merge();
+                        };
                 sql.run(statement);
                 duckDb.run(keyed ? statement.replace("INSERT INTO", "INSERT OR REPLACE INTO") : statement);
                 List<String> rows = rows();
@@ -62,15 +68,21 @@ class RandomChangesITCase extends ChangeCase {
             clauses.add("NOT MATCHED THEN INSERT *");
         }
         if (random.nextInt(3) == 0) {
-            clauses.add("NOT MATCHED BY SOURCE AND " + condition("t.") + " THEN " + pick("DELETE", "UPDATE SET " + assignments("t.")));
+            clauses.add("NOT MATCHED BY SOURCE AND " + condition("t.") + " THEN "
+                    + pick("DELETE", "UPDATE SET " + assignments("t.")));
         }
-        return "MERGE INTO t USING " + values(15) + " ON t.id = s.id" + (keyed ? "" : pick("", " AND t.a > 2", " AND t.region = s.region"))
+        return "MERGE INTO t USING " + values(15) + " ON t.id = s.id"
+                + (keyed ? "" : pick("", " AND t.a > 2", " AND t.region = s.region"))
                 + clauses.stream().map(clause -> " WHEN " + clause).collect(Collectors.joining());
     }
 
     /** Rows with distinct ids, in a form that is quick to plan. */
     private String values(int count) {
-        String ids = random.ints(0, 80).distinct().limit(count).mapToObj(id -> "(" + id + ")").collect(Collectors.joining(", "));
+        String ids = random.ints(0, 80)
+                .distinct()
+                .limit(count)
+                .mapToObj(id -> "(" + id + ")")
+                .collect(Collectors.joining(", "));
         int salt = random.nextInt(100);
         return ("(SELECT id, NULLIF(MOD(id + %1$s, 7), 0) AS a, CAST(id * %1$s AS BIGINT) AS b,"
                         + " 'r' || CAST(NULLIF(MOD(id * %1$s, 4), 3) AS STRING) AS region FROM (VALUES %2$s) AS v (id)) AS s")
@@ -88,7 +100,9 @@ class RandomChangesITCase extends ChangeCase {
 
     private String condition(String from) {
         int number = random.nextInt(70);
-        String subquery = from.isEmpty() ? pick("id IN (SELECT a * 9 FROM t)", "b > (SELECT MAX(b) - 900 FROM t)") : from + "b > 99";
+        String subquery = from.isEmpty()
+                ? pick("id IN (SELECT a * 9 FROM t)", "b > (SELECT MAX(b) - 900 FROM t)")
+                : from + "b > 99";
         return pick(
                 from + "id BETWEEN " + number + " AND " + (number + 30),
                 from + "a <> " + number % 7,

@@ -1,8 +1,5 @@
 package io.flinklake.planner.sql;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import io.flinklake.planner.LakeScans;
 import io.flinklake.store.write.Statement;
 import io.flinklake.table.LakeTableFactory;
@@ -33,6 +30,8 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Flink's parser with our statements added. Any other statement reaches it untouched. */
 final class LakeParser implements Parser {

@@ -37,7 +37,8 @@ final class TargetTable implements AutoCloseable {
         for (Column column : table.getResolvedSchema().getColumns()) {
             if (column instanceof Column.ComputedColumn computed) {
                 // As text, since the resolved form refers to columns by position.
-                schema.columnByExpression(column.getName(), computed.getExpression().asSerializableString());
+                schema.columnByExpression(
+                        column.getName(), computed.getExpression().asSerializableString());
             } else if (column instanceof Column.MetadataColumn metadata) {
                 // Flink lets a table read each kind of metadata only once.
                 String key = metadata.getMetadataKey().orElse(column.getName());

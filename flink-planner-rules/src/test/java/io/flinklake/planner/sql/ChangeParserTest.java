@@ -1,26 +1,35 @@
 package io.flinklake.planner.sql;
 
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.flink.table.api.SqlParserException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ChangeParserTest {
     @ParameterizedTest
-    @ValueSource(strings = {"SELECT 'MERGE INTO'", "EXPLAIN SELECT 1", "-- MERGE INTO t\nINSERT INTO t VALUES (1)", "", "DELETE"})
+    @ValueSource(
+            strings = {
+                "SELECT 'MERGE INTO'",
+                "EXPLAIN SELECT 1",
+                "-- MERGE INTO t\nINSERT INTO t VALUES (1)",
+                "",
+                "DELETE"
+            })
     void otherStatementsHaveNoHead(String statement) {
         assertThat(new ChangeParser(new Script(statement)).head()).isNull();
     }
 
     @Test
     void aHeadHoldsDetailsNameAndHint() {
-        ChangeParser.Head head = new ChangeParser(new Script("explain plan_advice, ESTIMATED_COST merge into c.`d``b`.t /*+ X */ USING")).head();
+        ChangeParser.Head head = new ChangeParser(
+                        new Script("explain plan_advice, ESTIMATED_COST merge into c.`d``b`.t /*+ X */ USING"))
+                .head();
         assertThat(head.explain()).containsExactlyInAnyOrder("PLAN_ADVICE", "ESTIMATED_COST");
         assertThat(head.table()).map(Token::value).containsExactly("c", "d`b", "t");
         assertThat(head.hint().value()).isEqualTo("/*+ X */");
@@ -44,7 +53,9 @@ class ChangeParserTest {
             DELETE FROM t WHERE                                                | expected a condition, but found the end
             DELETE FROM t x y                                                  | expected WHERE or the end of the statement""")
     void aMistakeIsReportedWithItsPlace(String statement, String message) {
-        assertThatThrownBy(() -> parse("\n" + statement)).isInstanceOf(SqlParserException.class).hasMessageContainingAll("line 2, ", message);
+        assertThatThrownBy(() -> parse("\n" + statement))
+                .isInstanceOf(SqlParserException.class)
+                .hasMessageContainingAll("line 2, ", message);
     }
 
     @ParameterizedTest
