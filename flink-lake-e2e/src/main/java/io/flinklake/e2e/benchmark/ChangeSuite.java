@@ -133,7 +133,7 @@ final class ChangeSuite implements Suite {
                 SELECT 'numbers', COUNT(*), SUM(id), SUM(k), SUM(CAST(FLOOR(v) AS BIGINT) * (1 + id %% 1009))
                 FROM events
                 UNION ALL
-                SELECT 'strings', COUNT(s), SUM(id), SUM(CHAR_LENGTH(s) * id), SUM(ASCII(s) * (1 + id %% 1009))
+                SELECT 'strings', COUNT(s), SUM(id), SUM(CHAR_LENGTH(s) * id), SUM(ASCII(s) * id)
                 FROM events WHERE id <= %d OR id >= %d
                 """.formatted(rows / 100, rows - 1);
     }
