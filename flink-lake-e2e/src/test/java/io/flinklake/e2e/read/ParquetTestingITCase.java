@@ -116,7 +116,10 @@ class ParquetTestingITCase {
                     case "FLOAT", "DOUBLE" -> "CAST('" + value + "' AS DOUBLE)";
                     default -> value;
                 };
-        return List.of(quoted + " = " + literal, quoted + " < " + literal + " OR " + quoted + " IS NULL");
+        String orNull = " OR " + quoted + " IS NULL";
+        // After a bare equality, Flink's planner puts the literal in the column's place, and rounds a FLOAT's digits.
+        return List.of(
+                quoted + " = " + literal + (type.equals("FLOAT") ? orNull : ""), quoted + " < " + literal + orNull);
     }
 
     private void declare(String name, String columns) {
