@@ -7,7 +7,6 @@ import io.flinklake.parquet.format.Footer;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
-import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +20,7 @@ public final class FileScan implements AutoCloseable {
     private final Filter filter;
     private final RowScope scope;
     private final Iterator<Footer.RowGroup> groups;
-    private final IdentityHashMap<Filter.In, KeyMatcher> matchers = new IdentityHashMap<>();
+    private final KeyMatchers matchers;
     private @Nullable Chunks chunks;
     private RowSelection selection = RowSelection.none(0);
     private @Nullable BatchReader reader;
@@ -32,7 +31,10 @@ public final class FileScan implements AutoCloseable {
             ColumnBinder binder,
             List<ColumnRef> columns,
             Filter filter,
-            RowScope scope) {
+            RowScope scope,
+            KeyMatchers matchers) {
+        this.matchers = matchers;
+        matchers.keepOnlyThoseOf(filter);
         this.context = context;
         this.footer = footer;
         this.binder = binder;
@@ -118,7 +120,7 @@ public final class FileScan implements AutoCloseable {
         context.startRowGroup();
         Chunks entered = new Chunks(context, footer, group);
         chunks = entered;
-        RowGroupFilter tests = new RowGroupFilter(entered, binder, in -> matchers.computeIfAbsent(in, KeyMatcher::new));
+        RowGroupFilter tests = new RowGroupFilter(entered, binder, matchers::of);
         Filter left = scope.mayInclude(group) ? tests.afterStatistics(filter) : Filter.none();
         if (!left.equals(Filter.none())) {
             left.leaves()

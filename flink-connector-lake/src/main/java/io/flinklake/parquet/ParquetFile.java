@@ -98,7 +98,12 @@ public final class ParquetFile implements AutoCloseable {
      * @param table a ROW whose fields the columns and the filter refer to
      */
     public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope) {
-        return new FileScan(new ScanContext(source, counts), footer, binder(table), columns, filter, scope);
+        return scan(table, columns, filter, scope, new KeyMatchers());
+    }
+
+    /** The same, for one of many scans with one filter. */
+    public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope, KeyMatchers matchers) {
+        return new FileScan(new ScanContext(source, counts), footer, binder(table), columns, filter, scope, matchers);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.flinklake.predicate;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -46,6 +47,22 @@ public sealed interface Filter extends Serializable {
 
     static Filter in(ColumnRef column, ValueSet values) {
         return Junctions.leaf(column, values, false);
+    }
+
+    /** Passes at least the rows that equal one of the tuples, NULL equalling NULL; for one column, only those. */
+    static Filter inEach(List<ColumnRef> columns, Collection<? extends List<? extends @Nullable Key>> tuples) {
+        List<Filter> tests = new ArrayList<>();
+        for (int i = 0; i < columns.size(); i++) {
+            List<Key> values = new ArrayList<>(tuples.size());
+            for (List<? extends @Nullable Key> tuple : tuples) {
+                Key value = tuple.get(i);
+                if (value != null) {
+                    values.add(value);
+                }
+            }
+            tests.add(Junctions.leaf(columns.get(i), ValueSet.of(values), values.size() < tuples.size()));
+        }
+        return tests.size() == 1 ? tests.get(0) : and(tests);
     }
 
     static Filter isNull(ColumnRef column) {

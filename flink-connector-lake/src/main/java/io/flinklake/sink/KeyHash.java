@@ -20,9 +20,7 @@ final class KeyHash implements KeySelector<RowData, Integer> {
 
     @Override
     public Integer getKey(RowData row) {
-        if (Reports.is(row)) {
-            return 0;
-        }
+
         if (key == null) {
             key = keys.get();
         }

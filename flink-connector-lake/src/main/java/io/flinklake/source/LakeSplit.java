@@ -15,11 +15,11 @@ public record LakeSplit(int number, FileTask file, ByteRange range, long nextRow
         return Integer.toString(number);
     }
 
-    LakeSplit from(long row) {
+    public LakeSplit from(long row) {
         return new LakeSplit(number, file, range, row);
     }
 
-    long length() {
+    public long length() {
         return Math.min(range.end(), file.length()) - range.start();
     }
 }

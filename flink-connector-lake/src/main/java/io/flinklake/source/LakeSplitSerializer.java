@@ -16,7 +16,7 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 
 /** The stored form of a split. A change takes a new version, and every old one stays readable. */
-final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> {
+public final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> {
     static final int VERSION = 1;
 
     private static final int VECTOR = 0;
@@ -48,7 +48,7 @@ final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> 
         }
     }
 
-    static void write(LakeSplit split, DataOutputView out) throws IOException {
+    public static void write(LakeSplit split, DataOutputView out) throws IOException {
         out.writeInt(split.number());
         out.writeLong(split.range().start());
         out.writeLong(split.range().end());
@@ -67,13 +67,17 @@ final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> 
                 out.write(stored.asBytes());
             }
         }
-        out.writeInt(file.deletes().size());
-        for (DeleteSource source : file.deletes()) {
+        write(file.deletes(), out);
+    }
+
+    public static void write(List<DeleteSource> deletes, DataOutputView out) throws IOException {
+        out.writeInt(deletes.size());
+        for (DeleteSource source : deletes) {
             write(source, out);
         }
     }
 
-    static LakeSplit read(DataInputView in) throws IOException {
+    public static LakeSplit read(DataInputView in) throws IOException {
         int number = in.readInt();
         ByteRange range = new ByteRange(in.readLong(), in.readLong());
         long nextRow = in.readLong();
@@ -89,12 +93,19 @@ final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> 
             in.readFully(stored);
             values.add(new FileTask.PartitionValue(fieldId, size < 0 ? null : Key.of(stored)));
         }
+        return new LakeSplit(
+                number,
+                new FileTask(path, length, rowCount, List.of(), values, readDeletes(in), verdict),
+                range,
+                nextRow);
+    }
+
+    public static List<DeleteSource> readDeletes(DataInputView in) throws IOException {
         List<DeleteSource> deletes = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             deletes.add(readDelete(in));
         }
-        return new LakeSplit(
-                number, new FileTask(path, length, rowCount, List.of(), values, deletes, verdict), range, nextRow);
+        return deletes;
     }
 
     private static void write(DeleteSource source, DataOutputView out) throws IOException {

@@ -8,7 +8,7 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 
 /** Shows {@link ScanCounts} as Flink metrics: {@code lake.filesRead}, {@code lake.pagesSkipped} and so on. */
-final class ScanMetrics {
+public final class ScanMetrics {
     private static final Map<ScanCounts.Kind, String> NAMES = Map.of(
             ScanCounts.Kind.FILES_READ, "filesRead",
             ScanCounts.Kind.FILES_SKIPPED, "filesSkipped",
@@ -21,7 +21,7 @@ final class ScanMetrics {
 
     private ScanMetrics() {}
 
-    static void register(MetricGroup parent, ScanCounts counts, ScanCounts.Kind... kinds) {
+    public static void register(MetricGroup parent, ScanCounts counts, ScanCounts.Kind... kinds) {
         MetricGroup group = parent.addGroup("lake");
         for (ScanCounts.Kind kind : kinds) {
             group.counter(requireNonNull(NAMES.get(kind)), new View(counts, kind));

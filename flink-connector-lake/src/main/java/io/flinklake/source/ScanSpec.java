@@ -5,6 +5,8 @@ import io.flinklake.predicate.Filter;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
@@ -37,6 +39,14 @@ public record ScanSpec(
     public static ScanSpec all(RowType table) {
         return new ScanSpec(
                 ColumnRef.all(table), List.of(), Filter.all(), Long.MAX_VALUE, List.of(), Role.QUERY, List.of());
+    }
+
+    /** The types of the columns and of the metadata. */
+    public List<LogicalType> producedTypes() {
+        return Stream.concat(
+                        columns.stream().map(ColumnRef::type),
+                        metadata.stream().map(each -> each.type().getLogicalType()))
+                .toList();
     }
 
     public ScanSpec withColumns(List<ColumnRef> replaced) {

@@ -14,6 +14,9 @@ import org.apache.flink.table.types.logical.RowType;
  */
 public record DeclaredTable(String name, RowType rowType, List<String> partitionKeys, List<String> primaryKey)
         implements Serializable {
+    /** The table property that stores the option {@code append-only}. */
+    public static final String APPEND_ONLY = "lake.append-only";
+
     public DeclaredTable {
         partitionKeys = List.copyOf(partitionKeys);
         primaryKey = List.copyOf(primaryKey);

@@ -46,6 +46,11 @@ public final class SchemaFit {
         return new SchemaFit(table, Access.WRITE).row("", declared, StructType.of(optional));
     }
 
+    /** Whether a declared type can show the values of a stored primitive type. */
+    public static boolean canRead(LogicalType declared, Type stored) {
+        return Access.READ.allows(declared, stored);
+    }
+
     /** The field of exactly this name, or else the only one that differs in letter case alone. */
     public static Optional<NestedField> find(StructType struct, String name) {
         NestedField exact = struct.field(name);

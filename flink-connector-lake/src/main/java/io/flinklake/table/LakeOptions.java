@@ -2,6 +2,8 @@ package io.flinklake.table;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import java.time.Duration;
+import java.util.Locale;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.factories.FactoryUtil;
 
@@ -28,11 +30,31 @@ public final class LakeOptions {
             .defaultValue(false)
             .withDescription("The table takes inserts only. A new table stores this.");
 
-    public static final ConfigOption<Long> SCAN_SNAPSHOT_ID =
-            key("scan.snapshot-id").longType().noDefaultValue().withDescription("Reads the table as of this snapshot.");
+    public static final ConfigOption<Long> SCAN_SNAPSHOT_ID = key("scan.snapshot-id")
+            .longType()
+            .noDefaultValue()
+            .withDescription("Reads the table, or starts a stream, at this snapshot.");
 
-    public static final ConfigOption<String> SCAN_TIMESTAMP =
-            key("scan.timestamp").stringType().noDefaultValue().withDescription("Reads the table as of this time.");
+    public static final ConfigOption<String> SCAN_TIMESTAMP = key("scan.timestamp")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Reads the table, or starts a stream, at this time.");
+
+    public static final ConfigOption<StartupMode> SCAN_STARTUP_MODE = key("scan.startup.mode")
+            .enumType(StartupMode.class)
+            .defaultValue(StartupMode.INITIAL)
+            .withDescription(
+                    "Whether a stream starts with a backfill, at the newest commit, or after a given snapshot.");
+
+    public static final ConfigOption<Duration> SCAN_DISCOVERY_INTERVAL = key("scan.discovery-interval")
+            .durationType()
+            .defaultValue(Duration.ofSeconds(1))
+            .withDescription("How often a stream or a lookup join looks for commits.");
+
+    public static final ConfigOption<String> SCAN_CONSUMER_ID = key("scan.consumer-id")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Keeps the stream's position as an Iceberg tag, so that it does not expire.");
 
     public static final ConfigOption<Boolean> SCAN_PRUNING =
             key("scan.pruning").booleanType().defaultValue(true).withDescription("False leaves every filter to Flink.");
@@ -40,6 +62,19 @@ public final class LakeOptions {
     public static final ConfigOption<Integer> SCAN_PARALLELISM = FactoryUtil.SOURCE_PARALLELISM;
 
     public static final ConfigOption<Integer> SINK_PARALLELISM = FactoryUtil.SINK_PARALLELISM;
+
+    /** Where a stream without state starts. */
+    public enum StartupMode {
+        INITIAL,
+        LATEST,
+        FROM_SNAPSHOT;
+
+        /** Flink reads an option's value by this. */
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
 
     private LakeOptions() {}
 }

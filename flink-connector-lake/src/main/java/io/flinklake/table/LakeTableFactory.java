@@ -1,8 +1,11 @@
 package io.flinklake.table;
 
 import java.time.ZoneId;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
@@ -25,15 +28,21 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        return Set.of(
+        Set<ConfigOption<?>> options = new HashSet<>(LookupProviders.OPTIONS);
+        Collections.addAll(
+                options,
                 LakeOptions.SORT_BY,
                 LakeOptions.FORMAT_VERSION,
                 LakeOptions.APPEND_ONLY,
                 LakeOptions.SCAN_SNAPSHOT_ID,
                 LakeOptions.SCAN_TIMESTAMP,
+                LakeOptions.SCAN_STARTUP_MODE,
+                LakeOptions.SCAN_DISCOVERY_INTERVAL,
+                LakeOptions.SCAN_CONSUMER_ID,
                 LakeOptions.SCAN_PRUNING,
                 LakeOptions.SCAN_PARALLELISM,
                 LakeOptions.SINK_PARALLELISM);
+        return options;
     }
 
     @Override
@@ -41,7 +50,8 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         TableDefinition definition = TableDefinition.of(this, context);
         return new LakeTableSource(
                 definition,
-                new ScanTargets(definition, context.getConfiguration(), sessionZone(context)),
+                new ScanTargets(definition, sessionZone(context)),
+                context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE),
                 PlannerExtension.installInto(context.getConfiguration()));
     }
 

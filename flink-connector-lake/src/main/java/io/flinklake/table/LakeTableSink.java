@@ -2,6 +2,7 @@ package io.flinklake.table;
 
 import io.flinklake.sink.ChangeRows;
 import io.flinklake.sink.LakeSink;
+import io.flinklake.sink.StreamSink;
 import io.flinklake.store.write.ChangeRequest;
 import io.flinklake.store.write.Statement;
 import io.flinklake.store.write.WritePlan;
@@ -58,16 +59,26 @@ public final class LakeTableSink
 
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
-        if (!requested.containsOnly(RowKind.INSERT)) {
-            throw streamingRefusal();
+        if (requested.containsOnly(RowKind.INSERT)) {
+            return ChangelogMode.insertOnly();
         }
-        return ChangelogMode.insertOnly();
+        if (table.declared().primaryKey().isEmpty()) {
+            throw new ValidationException(
+                    "Cannot write updates and deletes to table %s: it has no PRIMARY KEY by which to find the old rows. Declare one, or write a query that only inserts."
+                            .formatted(table.declared().name()));
+        }
+        // Flink checks NOT NULL in deletes too, so they must come as whole rows.
+        return ChangelogMode.upsert(false);
     }
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        if (!context.isBounded()) {
-            throw streamingRefusal();
+        if (!context.isBounded() && (changes != null || mode == WriteRequest.Mode.OVERWRITE)) {
+            throw new ValidationException(
+                    "Cannot run %s on table %s in streaming mode. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
+                            .formatted(
+                                    changes == null ? "INSERT OVERWRITE" : statement(),
+                                    table.declared().name()));
         }
         for (ConfigOption<?> option : List.of(LakeOptions.SCAN_SNAPSHOT_ID, LakeOptions.SCAN_TIMESTAMP)) {
             if (table.options().contains(option)) {
@@ -91,9 +102,10 @@ public final class LakeTableSink
         if (changes != null) {
             return new ChangeSink(table, request, changes);
         }
-        return SinkV2Provider.of(
-                new LakeSink(WritePlan.of(table.location(), request)),
-                table.options().get(LakeOptions.SINK_PARALLELISM));
+        WritePlan plan = WritePlan.of(table.location(), request);
+        return context.isBounded()
+                ? SinkV2Provider.of(new LakeSink(plan), table.options().get(LakeOptions.SINK_PARALLELISM))
+                : new StreamSink(plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM));
     }
 
     /** Makes this the sink of a statement that we have translated ourselves. */
@@ -205,11 +217,5 @@ public final class LakeTableSink
     @Override
     public String asSummaryString() {
         return LakeTableFactory.IDENTIFIER;
-    }
-
-    private ValidationException streamingRefusal() {
-        return new ValidationException(
-                "Cannot write to table %s in streaming mode. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
-                        .formatted(table.declared().name()));
     }
 }

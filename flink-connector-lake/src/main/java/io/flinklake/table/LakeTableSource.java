@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
@@ -26,6 +29,8 @@ import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.plan.stats.TableStats;
@@ -33,10 +38,13 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** A lake table as Flink's planner reads it. Filters that the reader applies exactly are not handed back. */
 public final class LakeTableSource
         implements ScanTableSource,
+                LookupTableSource,
+                SupportsWatermarkPushDown,
                 SupportsFilterPushDown,
                 SupportsProjectionPushDown,
                 SupportsReadingMetadata,
@@ -45,7 +53,9 @@ public final class LakeTableSource
                 SupportsStatisticReport {
 
     private final TableDefinition definition;
+    private final RuntimeExecutionMode mode;
     private Supplier<ScanTarget> target;
+    private @Nullable WatermarkStrategy<RowData> watermarks;
     private ScanSpec spec;
     private Filter applied = Filter.all();
     private boolean countsColumns;
@@ -54,7 +64,12 @@ public final class LakeTableSource
      * @param target gives the same target each time, so that all copies of this source read one snapshot
      * @param rules whether our planner rules are at work
      */
-    LakeTableSource(TableDefinition definition, Supplier<ScanTarget> target, PlannerExtension.Status rules) {
+    LakeTableSource(
+            TableDefinition definition,
+            Supplier<ScanTarget> target,
+            RuntimeExecutionMode mode,
+            PlannerExtension.Status rules) {
+        this.mode = mode;
         this.definition = definition;
         this.target = target;
         this.spec = ScanSpec.all(definition.declared().rowType());
@@ -63,7 +78,8 @@ public final class LakeTableSource
 
     @Override
     public LakeTableSource copy() {
-        LakeTableSource copy = new LakeTableSource(definition, target, PlannerExtension.Status.ABSENT);
+        LakeTableSource copy = new LakeTableSource(definition, target, mode, PlannerExtension.Status.ABSENT);
+        copy.watermarks = watermarks;
         copy.spec = spec;
         copy.applied = applied;
         copy.countsColumns = countsColumns;
@@ -119,13 +135,33 @@ public final class LakeTableSource
 
     @Override
     public ChangelogMode getChangelogMode() {
-        return ChangelogMode.insertOnly();
+        IcebergTarget streamed = streamed();
+        return streamed == null || StreamScans.isAppendOnly(definition, streamed)
+                ? ChangelogMode.insertOnly()
+                : ChangelogMode.all();
     }
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        IcebergTarget streamed = streamed();
+        if (streamed != null) {
+            return StreamScans.of(definition, streamed, spec, watermarks);
+        }
         return SourceProvider.of(
                 new LakeSource(target.get(), spec), definition.options().get(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    @Override
+    public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+        IcebergTarget streamed = streamed();
+        return LookupProviders.of(
+                definition, target.get(), spec, context.getKeys(), streamed != null && !streamed.isTimeTravel());
+    }
+
+    /** A bounded scan emits no watermark before its end, as its files come in no order of time. */
+    @Override
+    public void applyWatermark(WatermarkStrategy<RowData> strategy) {
+        watermarks = strategy;
     }
 
     @Override
@@ -192,7 +228,7 @@ public final class LakeTableSource
 
     @Override
     public void applyLimit(long limit) {
-        if (prunes()) {
+        if (prunes() && streamed() == null) {
             spec = spec.withLimit(limit);
         }
     }
@@ -222,6 +258,11 @@ public final class LakeTableSource
         return countsColumns
                 || aggregates.stream().allMatch(aggregate -> aggregate.column() == null)
                 || aggregates.stream().anyMatch(aggregate -> aggregate.kind() != Aggregate.Kind.COUNT);
+    }
+
+    /** The table, if the scan follows its commits. */
+    private @Nullable IcebergTarget streamed() {
+        return mode != RuntimeExecutionMode.BATCH && target.get() instanceof IcebergTarget table ? table : null;
     }
 
     private boolean prunes() {

@@ -1,6 +1,5 @@
 package io.flinklake.table;
 
-import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.TimeText;
 import io.flinklake.store.scan.TimeTravel;
@@ -8,10 +7,7 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.function.Supplier;
-import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.ExecutionOptions;
-import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
@@ -19,24 +15,18 @@ import org.jspecify.annotations.Nullable;
 final class ScanTargets implements Supplier<ScanTarget> {
     private final TableDefinition definition;
     private final TimeTravel travel;
-    private final boolean streaming;
+
     private @Nullable ScanTarget opened;
 
-    ScanTargets(TableDefinition definition, ReadableConfig session, ZoneId zone) {
+    ScanTargets(TableDefinition definition, ZoneId zone) {
         this.definition = definition;
         this.travel = travel(definition.options(), zone);
-        this.streaming = session.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH;
     }
 
     @Override
     public ScanTarget get() {
         if (opened == null) {
-            ScanTarget target = ScanTarget.open(definition.location(), definition.declared(), travel);
-            if (streaming && target instanceof IcebergTarget) {
-                throw new ValidationException("Cannot read Iceberg table " + definition.location()
-                        + " in streaming mode, which is not supported. SET 'execution.runtime-mode' = 'batch'.");
-            }
-            opened = target;
+            opened = ScanTarget.open(definition.location(), definition.declared(), travel);
         }
         return opened;
     }

@@ -15,12 +15,22 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.connector.source.lookup.LookupOptions;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
-/** A DDL with its options checked. Making one touches no file. */
-record TableDefinition(DeclaredTable declared, TableLocation location, Configuration options) {
+/**
+ * A DDL with its options checked. Making one touches no file.
+ *
+ * @param watermarkColumn see {@link WatermarkColumn}
+ */
+record TableDefinition(
+        DeclaredTable declared,
+        TableLocation location,
+        Configuration options,
+        @Nullable String watermarkColumn) {
 
     static TableDefinition of(DynamicTableFactory factory, DynamicTableFactory.Context context) {
         FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
@@ -29,11 +39,21 @@ record TableDefinition(DeclaredTable declared, TableLocation location, Configura
         TableDefinition definition = new TableDefinition(
                 declared(context.getObjectIdentifier().asSummaryString(), table),
                 TableLocation.ofPath(options.get(LakeOptions.PATH)),
-                options);
+                options,
+                WatermarkColumn.of(table.getResolvedSchema()));
         WriteProperties.check(definition.icebergProperties());
         definition.checkRange(LakeOptions.FORMAT_VERSION, 2, 3);
         definition.checkRange(LakeOptions.SCAN_PARALLELISM, 1, Short.MAX_VALUE);
         definition.checkRange(LakeOptions.SINK_PARALLELISM, 1, Short.MAX_VALUE);
+        definition.checkRange(LookupOptions.MAX_RETRIES, 0, Short.MAX_VALUE);
+        if (options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL).toMillis() < 1) {
+            throw new ValidationException("Invalid value for option 'scan.discovery-interval'. Use 1 ms or more.");
+        }
+        if (options.getOptional(LakeOptions.SCAN_CONSUMER_ID)
+                .filter(String::isBlank)
+                .isPresent()) {
+            throw new ValidationException("Invalid option 'scan.consumer-id': it is empty. Give the stream a name.");
+        }
         return definition;
     }
 
@@ -41,7 +61,7 @@ record TableDefinition(DeclaredTable declared, TableLocation location, Configura
     Map<String, String> tableProperties() {
         Map<String, String> properties = icebergProperties();
         if (options.get(LakeOptions.APPEND_ONLY)) {
-            properties.put(WriteProperties.APPEND_ONLY, "true");
+            properties.put(DeclaredTable.APPEND_ONLY, "true");
         }
         return properties;
     }

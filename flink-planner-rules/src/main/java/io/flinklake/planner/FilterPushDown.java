@@ -7,9 +7,12 @@ import java.util.List;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.logical.LogicalFilter;
+import org.apache.calcite.rel.logical.LogicalProject;
+import org.apache.calcite.rel.logical.LogicalSnapshot;
 import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
@@ -17,9 +20,11 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.api.config.OptimizerConfigOptions;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.plan.stats.TableStats;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.nodes.calcite.LogicalWatermarkAssigner;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.plan.stats.FlinkStatistic;
@@ -51,6 +56,11 @@ final class FilterPushDown {
 
     RelNode push(RelNode root, FlinkOptimizeContext context) {
         RelNode pushed = LakeScans.rewrite(root, node -> {
+            if (node instanceof LogicalFilter filter
+                    && (filter.getInput() instanceof LogicalWatermarkAssigner || isLookup(filter.getInput()))) {
+                return filter.copy(
+                        filter.getTraitSet(), List.of(prune(filter.getInput(), filter.getCondition(), context)));
+            }
             TableSourceTable table = node instanceof LogicalFilter ? LakeScans.tableOf(node.getInput(0)) : null;
             return table != null && node.getInput(0) instanceof LogicalTableScan scan && isReserved(table)
                     ? push((LogicalFilter) node, scan, table, context)
@@ -66,6 +76,38 @@ final class FilterPushDown {
             TableStats stats = asks ? ((LakeTableSource) table.tableSource()).reportStatistics() : TableStats.UNKNOWN;
             return LakeScans.withTable(scan, table.copy(withStats(table, stats)));
         });
+    }
+
+    /**
+     * Carries a condition past a lookup, a watermark and computed columns to the scan. The filter stays where it is too,
+     * since Flink takes the watermark into the source only if no filter lies between the two.
+     */
+    private RelNode prune(RelNode node, RexNode condition, FlinkOptimizeContext context) {
+        RexBuilder builder = node.getCluster().getRexBuilder();
+        RexNode below;
+        if (node instanceof LogicalWatermarkAssigner) {
+            // Below it, the time column is a plain timestamp.
+            below = condition.accept(new RexShuttle() {
+                @Override
+                public RexNode visitInputRef(RexInputRef field) {
+                    return builder.makeInputRef(node.getInput(0), field.getIndex());
+                }
+            });
+        } else if (isLookup(node)) {
+            below = condition;
+        } else if (node instanceof LogicalProject project && !project.containsOver()) {
+            below = RelOptUtil.pushPastProject(condition, project);
+        } else {
+            TableSourceTable table = LakeScans.tableOf(node);
+            if (table == null || !(node instanceof LogicalTableScan scan) || !isReserved(table)) {
+                return node;
+            }
+            RelNode pushed =
+                    push(LogicalFilter.create(scan, RexUtil.flatten(builder, condition)), scan, table, context);
+            return pushed instanceof LogicalFilter ? pushed.getInput(0) : pushed;
+        }
+        RelNode input = prune(node.getInput(0), below, context);
+        return input.equals(node.getInput(0)) ? node : node.copy(node.getTraitSet(), List.of(input));
     }
 
     private RelNode push(
@@ -106,6 +148,12 @@ final class FilterPushDown {
         return remaining.isEmpty()
                 ? newScan
                 : filter.copy(filter.getTraitSet(), newScan, RexUtil.composeConjunction(builder, remaining));
+    }
+
+    /** In a join by event time, a row that fails the filter still ends the version before it. */
+    private static boolean isLookup(RelNode node) {
+        return node instanceof LogicalSnapshot snapshot
+                && FlinkTypeFactory.isProctimeIndicatorType(snapshot.getPeriod().getType());
     }
 
     /** Flink's converter also throws, on literals and field accesses that it does not expect. */

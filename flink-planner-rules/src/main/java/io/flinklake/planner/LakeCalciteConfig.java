@@ -53,6 +53,8 @@ final class LakeCalciteConfig implements CalciteConfig {
         FlinkChainedProgram<StreamOptimizeContext> program =
                 copy(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
         pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
+        program.addBefore(
+                FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         return Option.apply(program);
     }
 

@@ -8,6 +8,7 @@ import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
 import java.util.HashMap;
@@ -27,6 +28,9 @@ import org.roaringbitmap.RoaringBitmap;
 final class EqualityDeletes {
     /** One delete file applies to many data files, so its keys are kept, up to this many in all. */
     private static final long CACHED_KEYS = 1_000_000;
+
+    /** Up to this many keys are worth sorting for each data file, to skip pages by them. */
+    private static final int PRUNING_KEYS = 4096;
 
     private final FileIO io;
     private final IcebergFields fields;
@@ -70,7 +74,9 @@ final class EqualityDeletes {
             Set<List<@Nullable Key>> keys,
             RoaringBitmap deleted) {
         Field table = fields.withPartitionValues(fields.chainsTo(ids), task);
-        try (FileScan scan = file.scan(table, IcebergFields.endsOfChains(table), Filter.all(), scope)) {
+        List<ColumnRef> columns = IcebergFields.endsOfChains(table);
+        Filter candidates = keys.size() <= PRUNING_KEYS ? Filter.inEach(columns, keys) : Filter.all();
+        try (FileScan scan = file.scan(table, columns, candidates, scope)) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
                     if (keys.contains(batch.keys(row))) {

@@ -58,7 +58,11 @@ public record FileTask(
     }
 
     public FileTask withoutDeletes() {
-        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, List.of(), verdict);
+        return withDeletes(List.of());
+    }
+
+    FileTask withDeletes(List<DeleteSource> others) {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, verdict);
     }
 
     FileTask withVerdict(Verdict known) {

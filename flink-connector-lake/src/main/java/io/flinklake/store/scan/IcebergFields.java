@@ -89,6 +89,10 @@ final class IcebergFields implements Serializable {
                 .toList());
     }
 
+    boolean hasSchema(int id) {
+        return schemas.stream().anyMatch(schema -> schema.schemaId() == id);
+    }
+
     NestedField stored(int id) {
         return schemaWith(id).findField(id);
     }

@@ -104,4 +104,9 @@ public final class IcebergFiles {
         }
         return values;
     }
+
+    /** Format 1 has none, which counts as zero. */
+    static long sequenceNumber(ContentFile<?> file) {
+        return file.dataSequenceNumber() == null ? 0 : file.dataSequenceNumber();
+    }
 }

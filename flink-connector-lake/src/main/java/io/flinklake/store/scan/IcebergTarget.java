@@ -18,10 +18,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
@@ -30,6 +32,7 @@ import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +47,8 @@ public final class IcebergTarget implements ScanTarget {
     private final @Nullable Long snapshotId;
     private final IcebergFields fields;
     private final Field table;
+    private final Set<Integer> keyIds;
+    private final boolean appendOnly;
     private transient @Nullable Table loaded;
 
     private IcebergTarget(
@@ -55,6 +60,8 @@ public final class IcebergTarget implements ScanTarget {
         this.snapshotId = snapshot == null ? null : snapshot.snapshotId();
         this.fields = new IcebergFields(loaded);
         this.table = columns.apply(fields);
+        this.keyIds = Set.copyOf(loaded.schema().identifierFieldIds());
+        this.appendOnly = Boolean.parseBoolean(loaded.properties().get(DeclaredTable.APPEND_ONLY));
     }
 
     static IcebergTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
@@ -80,6 +87,15 @@ public final class IcebergTarget implements ScanTarget {
     /** The same columns in another state of the table. */
     public IcebergTarget in(Table state) {
         return new IcebergTarget(location, state, TimeTravel.NOW, any -> table);
+    }
+
+    /** The same columns, with the fields of a schema that may be newer than this target. */
+    public IcebergTarget knowing(int schemaId) {
+        return fields.hasSchema(schemaId) ? this : in(location.load());
+    }
+
+    IcebergTarget at(Table state, Snapshot snapshot) {
+        return new IcebergTarget(location, state, new TimeTravel(snapshot.snapshotId(), null), any -> table);
     }
 
     /** The same columns at the snapshot that another scan of the table reads. */
@@ -126,8 +142,47 @@ public final class IcebergTarget implements ScanTarget {
         return IcebergFields.endsOfChains(table);
     }
 
+    /** Whether the stored table says that it takes inserts only. */
+    public boolean isAppendOnly() {
+        return appendOnly;
+    }
+
+    /** Refuses a later schema in which the columns can no longer be read as they were planned. */
+    public void checkStillFits(Schema later, List<ColumnRef> columns) {
+        columns.forEach(column -> checkStillFits(later, column.name(), table.at(column.path())));
+    }
+
+    private void checkStillFits(Schema later, String name, Field field) {
+        Type type = later.findType(field.id());
+        if (type == null) {
+            throw StreamBrokenException.schemaChanged(location, "column '" + name + "' was dropped");
+        }
+        if (type.isPrimitiveType() && !SchemaFit.canRead(field.type(), type)) {
+            throw StreamBrokenException.schemaChanged(
+                    location,
+                    "column '%s' is now of type %s, which does not fit %s"
+                            .formatted(name, type, field.type().asSummaryString()));
+        }
+        field.children().forEach(child -> checkStillFits(later, name + "." + child.name(), child));
+    }
+
+    void checkSameKey(Schema later) {
+        if (!later.identifierFieldIds().equals(keyIds)) {
+            throw StreamBrokenException.schemaChanged(
+                    location, "its primary key is now " + later.identifierFieldNames());
+        }
+    }
+
     IcebergFields fields() {
         return fields;
+    }
+
+    Set<Integer> fieldIds(List<ColumnRef> columns) {
+        return columns.stream().map(column -> table.at(column.path()).id()).collect(Collectors.toSet());
+    }
+
+    Zone zone(FileScanTask entry, List<ColumnRef> columns) {
+        return IcebergFiles.zone(entry, columns, table, fields);
     }
 
     @Override
@@ -136,7 +191,7 @@ public final class IcebergTarget implements ScanTarget {
                 filter.leaves().map(Filter.In::column).distinct().toList();
         List<FileTask> tasks = new ArrayList<>();
         forEachFile(filter, tested, task -> {
-            Filter left = IcebergFiles.zone(task, tested, table, fields).residual(filter);
+            Filter left = zone(task, tested).residual(filter);
             if (!left.equals(Filter.none())) {
                 FileTask file = IcebergFiles.task(task);
                 tasks.add(left.equals(Filter.all()) ? file.withVerdict(Verdict.MUST_MATCH) : file);
@@ -165,10 +220,7 @@ public final class IcebergTarget implements ScanTarget {
     @Override
     public Sample sample(Filter filter, List<ColumnRef> columns) {
         List<Zone> zones = new ArrayList<>();
-        forEachFile(
-                filter,
-                columns,
-                task -> zones.add(IcebergFiles.zone(task, columns, table, fields)) && zones.size() < SAMPLED_FILES);
+        forEachFile(filter, columns, task -> zones.add(zone(task, columns)) && zones.size() < SAMPLED_FILES);
         double rows = (double) zones.stream().mapToLong(Zone::rowCount).sum();
         return new Sample(
                 zones,
@@ -178,7 +230,7 @@ public final class IcebergTarget implements ScanTarget {
     }
 
     /** Visits the files that Iceberg cannot rule out, until the visitor returns false. */
-    private void forEachFile(Filter filter, List<ColumnRef> withBounds, Predicate<FileScanTask> visitor) {
+    void forEachFile(Filter filter, List<ColumnRef> withBounds, Predicate<FileScanTask> visitor) {
         if (snapshotId == null || filter.equals(Filter.none())) {
             return;
         }
@@ -215,8 +267,17 @@ public final class IcebergTarget implements ScanTarget {
         return summary == null ? 0 : Long.parseLong(summary.getOrDefault(property, "0"));
     }
 
+    /** The snapshot that this target reads; null if the table had none. */
+    public @Nullable Snapshot snapshotIn(Table state) {
+        return snapshotId == null ? null : snapshot(state, snapshotId);
+    }
+
     private Snapshot snapshot(long id) {
-        Snapshot snapshot = stored().snapshot(id);
+        return snapshot(stored(), id);
+    }
+
+    private Snapshot snapshot(Table state, long id) {
+        Snapshot snapshot = state.snapshot(id);
         if (snapshot == null) {
             throw new ValidationException("Cannot read snapshot " + id + " of " + location
                     + ": it was removed after the statement was planned. Run the statement again.");

@@ -57,6 +57,20 @@ public final class PositionDeletes {
         return deleted;
     }
 
+    /** The blob that {@link #readVector} reads. */
+    public static ByteBuffer toVector(RoaringBitmap positions) {
+        positions.runOptimize();
+        int size = Integer.BYTES + Long.BYTES + Integer.BYTES + positions.serializedSizeInBytes();
+        ByteBuffer blob =
+                ByteBuffer.allocate(size + 2 * Integer.BYTES).putInt(size).putInt(VECTOR_MAGIC);
+        positions.serialize(blob.order(ByteOrder.LITTLE_ENDIAN).putLong(1).putInt(0));
+        CRC32 checksum = new CRC32();
+        checksum.update(blob.array(), Integer.BYTES, size);
+        return blob.order(ByteOrder.BIG_ENDIAN)
+                .putInt((int) checksum.getValue())
+                .flip();
+    }
+
     private static void addPositions(ParquetFile opened, String dataFile, RoaringBitmap deleted) {
         Filter ofThisFile = Filter.in(ColumnRef.of(ROW, 0), ValueSet.of(Key.of(dataFile.getBytes(UTF_8))));
         Field table = Field.named("deletes", ROW);

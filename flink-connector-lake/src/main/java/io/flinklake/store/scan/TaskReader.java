@@ -3,13 +3,17 @@ package io.flinklake.store.scan;
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.KeyMatchers;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Verdict;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -21,6 +25,7 @@ public final class TaskReader implements AutoCloseable {
     private final ScanTarget target;
     private final ScanCounts counts;
     private final FileIO io;
+    private final KeyMatchers matchers = new KeyMatchers();
     private @Nullable EqualityDeletes equalityDeletes;
     private @Nullable Open open;
 
@@ -35,16 +40,13 @@ public final class TaskReader implements AutoCloseable {
         Open current = open(task);
         RowScope scope = wanted.without(current.deleted());
         if (!task.hasEqualityDeletes()) {
-            return current.file().scan(current.table(), columns, filter, scope);
+            return current.file().scan(current.table(), columns, filter, scope, matchers);
         }
         // The filter goes first, so that keys are read only for rows that pass it.
         RowScope passed = filter.equals(Filter.all())
                 ? scope
-                : scope.selecting(positions(current.file().scan(current.table(), List.of(), filter, scope)));
-        if (equalityDeletes == null) {
-            equalityDeletes = new EqualityDeletes(io, ((IcebergTarget) target).fields(), counts);
-        }
-        RowScope live = passed.without(equalityDeletes.deleted(current.file(), task, passed));
+                : scope.selecting(positions(current.file().scan(current.table(), List.of(), filter, scope, matchers)));
+        RowScope live = passed.without(equalityDeletes().deleted(current.file(), task, passed));
         return current.file().scan(current.table(), columns, Filter.all(), live);
     }
 
@@ -57,6 +59,29 @@ public final class TaskReader implements AutoCloseable {
         return positions(scan(task, RowScope.WHOLE_FILE, List.of(), filter));
     }
 
+    /** How a file's deletes differ from earlier ones. The data file is opened only for equality deletes. */
+    public ChangedRows changedSince(List<DeleteSource> earlier, FileTask task) {
+        RoaringBitmap before = PositionDeletes.load(io, task.path(), earlier, counts);
+        RoaringBitmap after = PositionDeletes.load(io, task.path(), task.deletes(), counts);
+        FileTask old = task.withDeletes(earlier);
+        if (old.hasEqualityDeletes() || task.hasEqualityDeletes()) {
+            ParquetFile file = open(task.withoutDeletes()).file();
+            Set<DeleteSource> shared = new HashSet<>(earlier);
+            shared.retainAll(Set.copyOf(task.deletes()));
+            List<DeleteSource> differing = Stream.concat(earlier.stream(), task.deletes().stream())
+                    .filter(source -> !shared.contains(source))
+                    .toList();
+            // All the other deletes are then tried on these few rows only.
+            RoaringBitmap suspects = RoaringBitmap.xor(before, after);
+            suspects.or(equalityDeletes().deleted(file, task.withDeletes(differing), RowScope.WHOLE_FILE));
+            if (!suspects.isEmpty()) {
+                before.or(equalityDeletes().deleted(file, old, RowScope.WHOLE_FILE.selecting(suspects)));
+                after.or(equalityDeletes().deleted(file, task, RowScope.WHOLE_FILE.selecting(suspects)));
+            }
+        }
+        return new ChangedRows(RoaringBitmap.andNot(after, before), RoaringBitmap.andNot(before, after));
+    }
+
     @Override
     public void close() {
         if (open != null) {
@@ -64,6 +89,13 @@ public final class TaskReader implements AutoCloseable {
             open = null;
             file.close();
         }
+    }
+
+    private EqualityDeletes equalityDeletes() {
+        if (equalityDeletes == null) {
+            equalityDeletes = new EqualityDeletes(io, ((IcebergTarget) target).fields(), counts);
+        }
+        return equalityDeletes;
     }
 
     private Open open(FileTask task) {

@@ -19,6 +19,7 @@ final class CommitAttempt implements TableOperations {
     private final TableOperations table;
     private final @Nullable TableMetadata base;
     private final String dataFolder;
+    private final Map<String, String> properties;
     private TableMetadata state;
 
     /** Another writer committed first. Iceberg deletes the attempt's manifests, and does not retry. */
@@ -30,8 +31,18 @@ final class CommitAttempt implements TableOperations {
         }
     }
 
-    /** Starts from {@code state}, which is {@code base} unless that is null and the attempt creates the table. */
-    CommitAttempt(TableOperations table, @Nullable TableMetadata base, TableMetadata state, String dataFolder) {
+    /**
+     * Starts from {@code state}, which is {@code base} unless that is null and the attempt creates the table.
+     *
+     * @param properties are set in the same commit
+     */
+    CommitAttempt(
+            TableOperations table,
+            @Nullable TableMetadata base,
+            TableMetadata state,
+            String dataFolder,
+            Map<String, String> properties) {
+        this.properties = properties;
         this.table = table;
         this.dataFolder = dataFolder;
         this.base = base;
@@ -50,12 +61,15 @@ final class CommitAttempt implements TableOperations {
 
     @Override
     public void commit(TableMetadata from, TableMetadata to) {
+        TableMetadata next = properties.isEmpty()
+                ? to
+                : TableMetadata.buildFrom(to).setProperties(properties).build();
         try {
-            table.commit(base, to);
+            table.commit(base, next);
         } catch (CommitFailedException e) {
             throw new LostRace(e);
         }
-        state = to;
+        state = next;
     }
 
     @Override

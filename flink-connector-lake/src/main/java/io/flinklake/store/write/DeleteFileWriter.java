@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.iceberg.DeleteFile;
@@ -21,8 +22,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.deletes.BaseDVFileWriter;
-import org.apache.iceberg.io.OutputFileFactory;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -81,22 +80,9 @@ final class DeleteFileWriter {
     }
 
     private List<DeleteFile> writeVectors(Map<FileScanTask, RoaringBitmap> deletes) throws IOException {
-        OutputFileFactory names = OutputFileFactory.builderFor(table, 0, 0)
-                .format(FileFormat.PUFFIN)
-                .suffix("deletes")
-                .build();
-        // The positions already include each file's earlier ones.
-        BaseDVFileWriter writer = new BaseDVFileWriter(names, path -> null);
-        try (writer) {
-            deletes.forEach((task, positions) -> {
-                String path = task.file().location();
-                positions.forEach((int position) ->
-                        writer.delete(path, position, task.spec(), task.file().partition()));
-            });
-        }
-        List<DeleteFile> vectors = writer.result().deleteFiles();
-        created.add(vectors.get(0).location());
-        return vectors;
+        String location = folder + "/" + UUID.randomUUID() + "-deletes.puffin";
+        created.add(location);
+        return VectorFileWriter.write(table.io().newOutputFile(location), deletes);
     }
 
     private DeleteFile writePositions(FileScanTask task, RoaringBitmap positions) throws IOException {

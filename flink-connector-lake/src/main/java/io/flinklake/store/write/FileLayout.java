@@ -37,7 +37,11 @@ public final class FileLayout implements Serializable {
             PartitionSpec spec,
             SortOrder order,
             Map<String, String> properties) {
-        this.fields = InputField.of("", schema.columns(), input, omittedIds);
+        this(InputField.of("", schema.columns(), input, omittedIds), spec, order, properties);
+    }
+
+    private FileLayout(List<InputField> fields, PartitionSpec spec, SortOrder order, Map<String, String> properties) {
+        this.fields = fields;
         this.spec = spec;
         this.order = order;
         this.properties = Map.copyOf(properties);
@@ -86,6 +90,12 @@ public final class FileLayout implements Serializable {
                         .map(SortField::sourceId)
                         .collect(Collectors.toSet())
                         .equals(Set.copyOf(ids));
+    }
+
+    /** Plain files of some primitive fields of the same rows. */
+    FileLayout ofJust(List<Integer> ids) {
+        return new FileLayout(
+                InputField.leadingTo(ids, fields), PartitionSpec.unpartitioned(), SortOrder.unsorted(), Map.of());
     }
 
     /** The fields that divide rows. Version 1 keeps a dropped one as a transform that is always NULL. */

@@ -56,6 +56,15 @@ record InputField(String path, NestedField stored, int position, LogicalType dec
         return fields;
     }
 
+    /** Only the fields with these ids, and the structs around them. */
+    static List<InputField> leadingTo(List<Integer> ids, List<InputField> fields) {
+        return fields.stream()
+                .map(field -> new InputField(
+                        field.path, field.stored, field.position, field.declared, leadingTo(ids, field.children)))
+                .filter(field -> ids.contains(field.stored.fieldId()) || !field.children.isEmpty())
+                .toList();
+    }
+
     static Types.StructType struct(List<InputField> fields) {
         return Types.StructType.of(fields.stream().map(InputField::written).toList());
     }

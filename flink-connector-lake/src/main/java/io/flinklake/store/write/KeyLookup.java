@@ -10,7 +10,6 @@ import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
-import io.flinklake.predicate.ValueSet;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.TaskReader;
@@ -18,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,8 +33,15 @@ final class KeyLookup {
 
     private final IcebergTarget table;
     private final List<ColumnRef> columns;
+    private final Function<Filter, List<FileTask>> planner;
 
     KeyLookup(IcebergTarget table) {
+        this(table, filter -> table.plan(filter, new ScanCounts()));
+    }
+
+    /** @param planner gives the files that might hold a row which passes a filter */
+    KeyLookup(IcebergTarget table, Function<Filter, List<FileTask>> planner) {
+        this.planner = planner;
         this.table = table;
         this.columns = table.leafColumns();
     }
@@ -78,15 +85,14 @@ final class KeyLookup {
     }
 
     private void search(List<List<Key>> keys, Predicate<String> searched, FilePositions found) {
-        Filter filter = Filter.and(IntStream.range(0, columns.size())
-                .mapToObj(i -> Filter.in(
-                        columns.get(i),
-                        ValueSet.of(keys.stream().map(key -> key.get(i)).toList())))
-                .toList());
+        if (keys.isEmpty()) {
+            return;
+        }
+        Filter filter = Filter.inEach(columns, keys);
         // For several columns the filter also passes other combinations of their values.
         Set<List<Key>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
         try (TaskReader reader = new TaskReader(table, new ScanCounts())) {
-            for (FileTask file : table.plan(filter, new ScanCounts())) {
+            for (FileTask file : planner.apply(filter)) {
                 if (!searched.test(file.path())) {
                     continue;
                 }

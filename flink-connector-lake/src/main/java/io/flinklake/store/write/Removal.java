@@ -16,12 +16,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** The rows that one attempt at a commit takes out of one state of the table, and how: whole files, or positions. */
@@ -41,7 +43,8 @@ final class Removal {
     private final WritePlan plan;
     private final Table table;
 
-    private Removal(WritePlan plan, Table table) {
+    /** Takes out nothing yet. */
+    Removal(WritePlan plan, Table table) {
         this.plan = plan;
         this.table = table;
     }
@@ -86,13 +89,34 @@ final class Removal {
             }
         }
         FilePositions holders = withKeys.isEmpty() ? new FilePositions() : keyHolders(state, kept, changes, withKeys);
+        FilePositions keptHolders = new FilePositions();
+        holders.files().stream()
+                .filter(kept::contains)
+                .forEach(path -> keptHolders.of(path).or(holders.of(path)));
+        take(state, live::get, removed, keptHolders);
+    }
+
+    /**
+     * Takes out those of some rows that are still there.
+     *
+     * @param live gives a file's entry, or null if it has gone
+     * @param holders rows that have the key of a new row
+     */
+    void take(
+            IcebergTarget state,
+            Function<String, @Nullable FileScanTask> live,
+            FilePositions removed,
+            FilePositions holders) {
+        RowRules rules = plan.rules();
         Set<String> paths = new TreeSet<>(removed.files());
-        holders.files().stream().filter(kept::contains).forEach(paths::add);
-        // A file that has gone since took its rows along. Whether that is a conflict has been decided.
-        paths.retainAll(live.keySet());
+        paths.addAll(holders.files());
         try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
             for (String path : paths) {
-                FileScanTask entry = requireNonNull(live.get(path));
+                FileScanTask entry = live.apply(path);
+                if (entry == null) {
+                    // It took its rows along. Whether that is a conflict has been decided.
+                    continue;
+                }
                 FileTask file = IcebergFiles.task(entry);
                 RoaringBitmap alive = reader.positions(file, Filter.all());
                 RoaringBitmap rivals =

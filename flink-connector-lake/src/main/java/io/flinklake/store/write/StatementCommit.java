@@ -2,17 +2,10 @@ package io.flinklake.store.write;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import org.apache.iceberg.AppendFiles;
+import java.util.Map;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.RowDelta;
-import org.apache.iceberg.SnapshotUpdate;
-import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -57,45 +50,40 @@ public final class StatementCommit {
     public void run() throws IOException, InterruptedException {
         CommitRetries retries = new CommitRetries(plan.layout().properties());
         Doubt doubt = null;
-        // Iceberg's shared pool would keep the class loader of the first job that used it.
-        ExecutorService pool = Executors.newSingleThreadExecutor();
-        try {
-            while (true) {
-                TableMetadata base = null;
-                try {
-                    base = operations.refresh();
-                    if (base != null && holdsStatement(base)) {
-                        return;
-                    }
-                    if (base != null && doubt != null && !hasAllSnapshotsAfter(base, doubt.sequenceNumber())) {
-                        throw unknownOutcome(doubt.cause());
-                    }
-                    attempt(base, pool);
+        while (true) {
+            TableMetadata base = null;
+            try {
+                base = operations.refresh();
+                if (base != null && holdsStatement(base)) {
                     return;
-                } catch (CommitAttempt.LostRace e) {
-                    if (!retries.awaitRetry()) {
-                        throw doubt == null ? outrun(e) : unknownOutcome(doubt.cause());
-                    }
-                } catch (CommitStateUnknownException e) {
-                    doubt = doubt != null ? doubt : new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
-                    if (!retries.awaitStatusCheck()) {
-                        throw unknownOutcome(e);
-                    }
-                } catch (RuntimeException e) {
-                    if (doubt == null) {
-                        throw e;
-                    }
+                }
+                if (base != null && doubt != null && !hasAllSnapshotsAfter(base, doubt.sequenceNumber())) {
+                    throw unknownOutcome(doubt.cause());
+                }
+                attempt(base);
+                return;
+            } catch (CommitAttempt.LostRace e) {
+                if (!retries.awaitRetry()) {
+                    throw doubt == null ? outrun(e) : unknownOutcome(doubt.cause());
+                }
+            } catch (CommitStateUnknownException e) {
+                doubt = doubt != null ? doubt : new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
+                if (!retries.awaitStatusCheck()) {
                     throw unknownOutcome(e);
                 }
+            } catch (RuntimeException e) {
+                if (doubt == null) {
+                    throw e;
+                }
+                throw unknownOutcome(e);
             }
-        } finally {
-            pool.shutdownNow();
         }
     }
 
-    private void attempt(@Nullable TableMetadata base, ExecutorService pool) throws IOException {
-        TableMetadata state = startingState(base);
-        Table table = new BaseTable(new CommitAttempt(operations, base, state, plan.dataFolder()), plan.table());
+    private void attempt(@Nullable TableMetadata base) throws IOException {
+        TableMetadata state = plan.startingState(base);
+        Table table =
+                new BaseTable(new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of()), plan.table());
         new Conflicts(plan, table).check(changes);
         List<DataFile> added = dataFiles(state);
         Removal removal =
@@ -103,72 +91,13 @@ public final class StatementCommit {
         if (base != null && added.isEmpty() && removal.isEmpty()) {
             return;
         }
-        DeleteFileWriter deleteFiles = new DeleteFileWriter(table, plan.dataFolder());
-        try {
-            SnapshotUpdate<?> update =
-                    update(table, added, removal, deleteFiles.write(state.formatVersion(), removal.deletes));
-            long addedRows = added.stream().mapToLong(DataFile::recordCount).sum();
-            long updatedRows = Math.min(addedRows, removal.updatedRows);
-            update.set(STATEMENT_ID, statementId);
-            update.set("lake.rows-inserted", Long.toString(addedRows - updatedRows));
-            update.set("lake.rows-updated", Long.toString(updatedRows));
-            update.set("lake.rows-deleted", Long.toString(removal.rows - updatedRows));
-            update.scanManifestsWith(pool);
-            update.writeManifestsWith(pool, 1);
-            update.commit();
-        } catch (CommitAttempt.LostRace e) {
-            deleteFiles.discard();
-            throw e;
-        }
-    }
-
-    /** The kind of update gives the snapshot its operation, by which other writers judge conflicts. */
-    private static SnapshotUpdate<?> update(
-            Table table, List<DataFile> added, Removal removal, List<DeleteFile> deletes) {
-        if (removal.isEmpty()) {
-            AppendFiles append = table.newAppend();
-            added.forEach(append::appendFile);
-            return append;
-        }
-        if (deletes.isEmpty() && removal.superseded.isEmpty()) {
-            OverwriteFiles overwrite = table.newOverwrite();
-            removal.dropped.forEach(overwrite::deleteFile);
-            added.forEach(overwrite::addFile);
-            return overwrite;
-        }
-        RowDelta delta =
-                table.newRowDelta().validateFromSnapshot(table.currentSnapshot().snapshotId());
-        removal.dropped.forEach(delta::removeRows);
-        removal.superseded.forEach(delta::removeDeletes);
-        deletes.forEach(delta::addDeletes);
-        added.forEach(delta::addRows);
-        return delta;
-    }
-
-    private TableMetadata startingState(@Nullable TableMetadata base) {
-        if (base != null && plan.target().matches(base)) {
-            return base;
-        }
-        if (base == null && plan.target() instanceof Target.NewTable table) {
-            plan.location().reserve();
-            return table.metadata(plan.location().path());
-        }
-        String change = plan.target() instanceof Target.NewTable
-                ? "created with other columns, keys or partitions"
-                : "deleted or replaced";
-        throw new CommitRefusedException(
-                "Cannot commit to table %s: after the statement was planned, %s was %s. Check the DDL and run it again."
-                        .formatted(plan.table(), plan.location().path(), change));
+        SnapshotCommit.run(table, plan.dataFolder(), added, removal, Map.of(STATEMENT_ID, statementId));
     }
 
     private List<DataFile> dataFiles(TableMetadata table) {
         // The spec as it was planned, but bound to the current schema, where a source may have been widened.
         PartitionSpec spec = table.spec(plan.layout().spec().specId());
-        int orderId = table.sortOrders().stream()
-                .filter(plan.layout().order()::sameOrder)
-                .findFirst()
-                .orElse(SortOrder.unsorted())
-                .orderId();
+        int orderId = plan.sortOrderId(table);
         for (WrittenFile file : files) {
             if (!operations.io().newInputFile(file.location()).exists()) {
                 throw new IllegalStateException(

@@ -2,8 +2,11 @@ package io.flinklake.store.write;
 
 import io.flinklake.store.TableLocation;
 import java.io.Serializable;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.util.LocationUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the writers and the committer of one statement need, fixed when it is planned.
@@ -49,5 +52,36 @@ public record WritePlan(
     String dataFolder() {
         String elsewhere = layout.properties().get(TableProperties.WRITE_DATA_LOCATION);
         return elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere);
+    }
+
+    /** Writes only the key columns of rows, to files that are no part of the table. */
+    public TableWriter newKeyWriter() {
+        return new TableWriter(layout.ofJust(rules.keyIds()), location.io(), location.path() + "/_lake/keys");
+    }
+
+    /** The state to commit on: the one that was found, or that of the new table if none was. */
+    TableMetadata startingState(@Nullable TableMetadata found) {
+        if (found != null && target.matches(found)) {
+            return found;
+        }
+        if (found == null && target instanceof Target.NewTable fresh) {
+            location.reserve();
+            return fresh.metadata(location.path());
+        }
+        String change = target instanceof Target.NewTable
+                ? "created with other columns, keys or partitions"
+                : "deleted or replaced";
+        throw new CommitRefusedException(
+                "Cannot commit to table %s: after the statement was planned, %s was %s. Check the DDL and run it again."
+                        .formatted(table, location.path(), change));
+    }
+
+    /** The id under which a table knows the layout's sort order, or that of no order. */
+    int sortOrderId(TableMetadata state) {
+        return state.sortOrders().stream()
+                .filter(layout.order()::sameOrder)
+                .findFirst()
+                .orElse(SortOrder.unsorted())
+                .orderId();
     }
 }

@@ -109,7 +109,7 @@ final class WritePlanner {
     }
 
     void checkRowsMayGo(TableMetadata table, String statement) {
-        if (Boolean.parseBoolean(properties(table).get(WriteProperties.APPEND_ONLY))) {
+        if (Boolean.parseBoolean(properties(table).get(DeclaredTable.APPEND_ONLY))) {
             throw new ValidationException(
                     "Cannot run %s on table %s: it is 'append-only', so no row of it may be changed or removed. Use a table without that option."
                             .formatted(statement, declared.name()));

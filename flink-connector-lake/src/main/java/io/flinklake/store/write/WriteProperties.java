@@ -18,9 +18,6 @@ public final class WriteProperties {
     /** The most rows in a row group. Iceberg has no property for it. */
     static final String ROW_GROUP_ROW_LIMIT = "write.parquet.row-group-row-limit";
 
-    /** Set to {@code true} on a table that takes nothing but inserts. Iceberg has no property for it. */
-    public static final String APPEND_ONLY = "lake.append-only";
-
     private static final Set<String> NAMES = icebergNames();
     private static final List<String> COLUMN_PREFIXES =
             NAMES.stream().filter(name -> name.endsWith(".")).toList();

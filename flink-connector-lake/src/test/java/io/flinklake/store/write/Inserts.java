@@ -3,6 +3,8 @@ package io.flinklake.store.write;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.TableLocation;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -16,6 +18,10 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
+import org.apache.flink.util.function.RunnableWithException;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.hadoop.HadoopTables;
@@ -83,5 +89,26 @@ public final class Inserts {
 
     public static Path path(WrittenFile file) {
         return Path.of(file.location().substring("file:".length()));
+    }
+
+    /** Operations whose first commits go through {@code trouble}, which is given the real commit to run. */
+    static TableOperations intercept(
+            WritePlan plan, int commits, ThrowingConsumer<RunnableWithException, Exception> trouble) {
+        TableOperations real = plan.location().operations();
+        int[] left = {commits};
+        return (TableOperations) Proxy.newProxyInstance(
+                real.getClass().getClassLoader(),
+                new Class<?>[] {TableOperations.class},
+                (proxy, method, arguments) -> {
+                    if (method.getName().equals("commit") && left[0]-- > 0) {
+                        trouble.accept(() -> real.commit((TableMetadata) arguments[0], (TableMetadata) arguments[1]));
+                        return null;
+                    }
+                    try {
+                        return method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
     }
 }

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,7 +13,6 @@ import java.util.stream.LongStream;
 import org.apache.flink.util.function.RunnableWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.hadoop.HadoopTables;
@@ -94,7 +91,7 @@ class StatementCommitTest {
     @Test
     void retriesEndWhereTheOptionsSay() throws Exception {
         WritePlan plan = Inserts.plan(table, "id BIGINT", Map.of("commit.retry.num-retries", "2"));
-        TableOperations outrun = intercept(plan, Integer.MAX_VALUE, commit -> {
+        TableOperations outrun = Inserts.intercept(plan, Integer.MAX_VALUE, commit -> {
             Inserts.insert(plan(), Inserts.ids(1, 2));
             commit.run();
         });
@@ -160,30 +157,10 @@ class StatementCommitTest {
         WritePlan plan = plan();
         new StatementCommit(
                         plan,
-                        intercept(plan, 1, trouble),
+                        Inserts.intercept(plan, 1, trouble),
                         "s",
                         Inserts.write(plan, Inserts.ids(0, 1)),
                         new RowChanges())
                 .run();
-    }
-
-    private static TableOperations intercept(
-            WritePlan plan, int commits, ThrowingConsumer<RunnableWithException, Exception> trouble) {
-        TableOperations real = plan.location().operations();
-        int[] left = {commits};
-        return (TableOperations) Proxy.newProxyInstance(
-                real.getClass().getClassLoader(),
-                new Class<?>[] {TableOperations.class},
-                (proxy, method, arguments) -> {
-                    if (method.getName().equals("commit") && left[0]-- > 0) {
-                        trouble.accept(() -> real.commit((TableMetadata) arguments[0], (TableMetadata) arguments[1]));
-                        return null;
-                    }
-                    try {
-                        return method.invoke(real, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                });
     }
 }

@@ -1,0 +1,25 @@
+package io.flinklake.sink;
+
+import io.flinklake.store.write.WrittenFile;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
+/** What one writer of a streaming sink wrote between two checkpoints. */
+record Flush(int writer, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
+    /** No checkpoint holds these bytes, as they travel on a channel that is always aligned. */
+    byte[] toBytes() throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(1024);
+        out.writeInt(writer);
+        WrittenFiles.write(files, out);
+        WrittenFiles.write(deletedKeys, out);
+        return out.getCopyOfBuffer();
+    }
+
+    static Flush fromBytes(byte[] bytes) throws IOException {
+        DataInputView in = new DataInputDeserializer(bytes);
+        return new Flush(in.readInt(), WrittenFiles.read(in), WrittenFiles.read(in));
+    }
+}

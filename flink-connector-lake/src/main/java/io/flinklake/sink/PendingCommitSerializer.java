@@ -1,0 +1,58 @@
+package io.flinklake.sink;
+
+import io.flinklake.store.write.PendingCommit;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.types.StringValue;
+
+/** The stored form of a streaming sink's state. A change takes a new version, and every old one stays readable. */
+final class PendingCommitSerializer implements SimpleVersionedSerializer<PendingCommit> {
+    private static final int VERSION = 1;
+
+    @Override
+    public int getVersion() {
+        return VERSION;
+    }
+
+    @Override
+    public byte[] serialize(PendingCommit commit) throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(1024);
+        PendingCommit.Destination destination = commit.destination();
+        StringValue.writeString(destination.tableUuid(), out);
+        out.writeInt(destination.specId());
+        out.writeInt(destination.sortOrderId());
+        out.writeInt(destination.keyIds().size());
+        for (int id : destination.keyIds()) {
+            out.writeInt(id);
+        }
+        out.writeUTF(commit.run());
+        out.writeLong(commit.number());
+        out.writeLong(commit.ledgerCount());
+        WrittenFiles.write(commit.files(), out);
+        WrittenFiles.write(commit.deletedKeys(), out);
+        return out.getCopyOfBuffer();
+    }
+
+    @Override
+    public PendingCommit deserialize(int version, byte[] bytes) throws IOException {
+        WrittenFiles.checkVersion(version, VERSION);
+        DataInputView in = new DataInputDeserializer(bytes);
+        PendingCommit.Destination destination =
+                new PendingCommit.Destination(StringValue.readString(in), in.readInt(), in.readInt(), readIds(in));
+        return new PendingCommit(
+                in.readUTF(), in.readLong(), in.readLong(), destination, WrittenFiles.read(in), WrittenFiles.read(in));
+    }
+
+    private static List<Integer> readIds(DataInputView in) throws IOException {
+        List<Integer> ids = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            ids.add(in.readInt());
+        }
+        return ids;
+    }
+}

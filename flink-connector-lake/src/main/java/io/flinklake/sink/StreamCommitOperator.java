@@ -1,0 +1,140 @@
+package io.flinklake.sink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.flinklake.store.write.PendingCommit;
+import io.flinklake.store.write.StreamCommitter;
+import io.flinklake.store.write.WritePlan;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+
+/** The one committer of a streaming sink. A checkpoint stores what the writers flushed, and its completion commits that. */
+@SuppressWarnings("NullAway.Init") // Flink calls initializeState() first.
+final class StreamCommitOperator extends AbstractStreamOperator<Void>
+        implements OneInputStreamOperator<byte[], Void>, BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private record Sealed(long checkpointId, PendingCommit commit) {}
+
+    private final WritePlan plan;
+    private final UUID planId = UUID.randomUUID();
+    private transient ListState<PendingCommit> state;
+    private transient StreamCommitter committer;
+    private transient UUID run;
+    private transient long number;
+    /** Whether a restart would begin with the job's first row. */
+    private transient boolean stateless;
+
+    private transient Deque<Sealed> sealed;
+    /** One round of flushes for each checkpoint. There are several if checkpoints were aborted on their way here. */
+    private transient List<Map<Integer, Flush>> rounds;
+
+    private transient volatile long commitMillis;
+
+    StreamCommitOperator(WritePlan plan) {
+        this.plan = plan;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        state = new SimpleVersionedListState<>(
+                context.getOperatorStateStore()
+                        .getListState(
+                                new ListStateDescriptor<>("pending-commits", BytePrimitiveArraySerializer.INSTANCE)),
+                new PendingCommitSerializer());
+        sealed = new ArrayDeque<>();
+        rounds = new ArrayList<>();
+        run = UUID.randomUUID();
+        stateless = !context.isRestored();
+        committer = new StreamCommitter(plan, plan.location().operations());
+        getMetricGroup().addGroup("lake").gauge("commitTimeMs", () -> commitMillis);
+        for (PendingCommit restored : state.get()) {
+            committer.commit(restored);
+        }
+    }
+
+    @Override
+    public void processElement(StreamRecord<byte[]> record) throws IOException {
+        Flush flush = Flush.fromBytes(record.getValue());
+        for (Map<Integer, Flush> round : rounds) {
+            if (round.putIfAbsent(flush.writer(), flush) == null) {
+                return;
+            }
+        }
+        rounds.add(new TreeMap<>(Map.of(flush.writer(), flush)));
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        stateless = false;
+        seal(context.getCheckpointId());
+        state.update(sealed.stream().map(Sealed::commit).toList());
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) throws Exception {
+        super.notifyCheckpointComplete(checkpointId);
+        commitUpTo(checkpointId);
+    }
+
+    @Override
+    public void endInput() throws IOException, InterruptedException {
+        Configuration job = getContainingTask().getEnvironment().getJobConfiguration();
+        boolean checkpointed = CheckpointingOptions.isCheckpointingEnabled(job);
+        if (!checkpointed || !job.get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
+            if (stateless && !checkpointed) {
+                // A restart writes all rows again, and has to find the job's one commit under the same name.
+                run = UUID.nameUUIDFromBytes(
+                        (getRuntimeContext().getJobInfo().getJobId() + "-" + planId).getBytes(UTF_8));
+            }
+            seal(Long.MAX_VALUE);
+            commitUpTo(Long.MAX_VALUE);
+        }
+    }
+
+    private void seal(long checkpointId) {
+        for (Map<Integer, Flush> round : rounds) {
+            sealed.add(new Sealed(
+                    checkpointId,
+                    committer.seal(
+                            run.toString(),
+                            ++number,
+                            round.values().stream()
+                                    .flatMap(flush -> flush.files().stream())
+                                    .toList(),
+                            round.values().stream()
+                                    .flatMap(flush -> flush.deletedKeys().stream())
+                                    .toList())));
+        }
+        rounds.clear();
+    }
+
+    private void commitUpTo(long checkpointId) throws IOException, InterruptedException {
+        while (!sealed.isEmpty() && sealed.element().checkpointId() <= checkpointId) {
+            long start = System.nanoTime();
+            committer.commit(sealed.remove().commit());
+            commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        }
+    }
+}

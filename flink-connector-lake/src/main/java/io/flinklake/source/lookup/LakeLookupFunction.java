@@ -1,0 +1,127 @@
+package io.flinklake.source.lookup;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.Filter;
+import io.flinklake.source.ScanMetrics;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.store.scan.StreamBrokenException;
+import io.flinklake.store.scan.TaskReader;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.functions.FunctionContext;
+import org.apache.flink.table.functions.LookupFunction;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+/** Looks a key up by a pruned scan. The files that were used last stay open, with their footers and deletes. */
+@SuppressWarnings("NullAway.Init") // Flink calls open() first.
+public final class LakeLookupFunction extends LookupFunction {
+    private static final long serialVersionUID = 1L;
+    private static final int OPEN_FILES = 32;
+
+    private final LookupSpec spec;
+    private final int retries;
+    private transient TableView view;
+    private transient ScanCounts counts;
+    private transient Cache<String, TaskReader> readers;
+    private transient RowDataSerializer serializer;
+    private transient long refreshedAt;
+
+    public LakeLookupFunction(LookupSpec spec, int retries) {
+        this.spec = spec;
+        this.retries = retries;
+    }
+
+    @Override
+    public void open(FunctionContext context) {
+        counts = new ScanCounts();
+        ScanMetrics.register(context.getMetricGroup(), counts, ScanCounts.Kind.values());
+        readers = Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .maximumSize(OPEN_FILES)
+                .removalListener((@Nullable String path, @Nullable TaskReader reader, RemovalCause cause) ->
+                        requireNonNull(reader).close())
+                .build();
+        serializer = new RowDataSerializer(spec.scan().producedTypes().toArray(LogicalType[]::new));
+        view = TableView.of(spec);
+        refreshedAt = System.nanoTime();
+    }
+
+    @Override
+    public Collection<RowData> lookup(RowData keyRow) {
+        LookupKey key = new LookupKey(spec, (GenericRowData) keyRow);
+        for (int attempt = 0; ; attempt++) {
+            try {
+                Duration interval = spec.refreshInterval();
+                // After a failure, the files may have been compacted away.
+                if (interval != null && (attempt > 0 || System.nanoTime() - refreshedAt >= interval.toNanos())) {
+                    refresh();
+                }
+                return find(key);
+            } catch (RuntimeException e) {
+                if (attempt >= retries || e instanceof StreamBrokenException) {
+                    throw e;
+                }
+                readers.invalidateAll();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        if (readers != null) {
+            readers.invalidateAll();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The view makes a new target just when the schema changes.
+    private void refresh() {
+        ScanTarget before = view.target();
+        view.refresh();
+        refreshedAt = System.nanoTime();
+        if (view.target() != before) {
+            readers.invalidateAll();
+        }
+    }
+
+    private List<RowData> find(LookupKey key) {
+        Filter filter = Filter.and(List.of(spec.scan().filter(), key.filter()));
+        List<RowData> found = new ArrayList<>();
+        for (FileTask file : view.plan(filter)) {
+            // A new reader is cached only after use, since the cache may evict and close it at once.
+            TaskReader cached = readers.getIfPresent(file.path());
+            TaskReader reader = cached != null ? cached : new TaskReader(view.target(), counts);
+            try (FileScan scan =
+                    reader.scan(file, RowScope.WHOLE_FILE, spec.scan().columns(), filter)) {
+                for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                    VectorRow rows = spec.rowsOf(batch, file);
+                    for (int i = 0; i < batch.size(); i++) {
+                        if (key.matches(rows.at(i))) {
+                            found.add(serializer.toBinaryRow(rows).copy());
+                        }
+                    }
+                }
+            } finally {
+                if (cached == null) {
+                    readers.put(file.path(), reader);
+                }
+            }
+        }
+        return found;
+    }
+}

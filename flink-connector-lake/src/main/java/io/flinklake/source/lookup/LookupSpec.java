@@ -1,0 +1,46 @@
+package io.flinklake.source.lookup;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.vector.Vector;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.ScanTarget;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a lookup join reads.
+ *
+ * @param keys the positions of the key's fields among the scan's columns
+ * @param refreshInterval how old its view of the table may be; null to stay with the state that was planned
+ */
+public record LookupSpec(
+        ScanTarget target,
+        ScanSpec scan,
+        List<Integer> keys,
+        @Nullable Duration refreshInterval) implements Serializable {
+    List<ColumnRef> keyColumns() {
+        return keys.stream().map(scan.columns()::get).toList();
+    }
+
+    /** The columns that the scan's filter or the key tests. */
+    List<ColumnRef> testedColumns() {
+        return Stream.concat(keyColumns().stream(), scan.filter().leaves().map(Filter.In::column))
+                .distinct()
+                .toList();
+    }
+
+    /** The scan's columns, then its metadata. */
+    VectorRow rowsOf(Batch batch, FileTask file) {
+        List<Vector> columns = new ArrayList<>(batch.columns());
+        scan.metadata().forEach(metadata -> columns.add(metadata.of(file, batch.positions())));
+        return new VectorRow(columns);
+    }
+}

@@ -1,0 +1,90 @@
+package io.flinklake.source.lookup;
+
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.FileDirectory;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.ScanTarget;
+import java.util.List;
+import org.apache.iceberg.Table;
+
+/** The files of a lookup join's table, as of its last refresh. */
+sealed interface TableView {
+    static TableView of(LookupSpec spec) {
+        return spec.target() instanceof IcebergTarget table ? new OfTable(spec, table) : new OfFolder(spec);
+    }
+
+    void refresh();
+
+    ScanTarget target();
+
+    /** Every file that might hold a row which passes a filter on the spec's tested columns. */
+    List<FileTask> plan(Filter filter);
+
+    final class OfTable implements TableView {
+        private final LookupSpec spec;
+        private final IcebergTarget planned;
+        private final Table table;
+        private final FileDirectory files;
+
+        private OfTable(LookupSpec spec, IcebergTarget planned) {
+            this.spec = spec;
+            this.planned = planned;
+            this.table = planned.location().load();
+            this.files = new FileDirectory(planned, spec.testedColumns());
+            look();
+        }
+
+        @Override
+        public void refresh() {
+            table.refresh();
+            look();
+        }
+
+        @Override
+        public ScanTarget target() {
+            return files.target();
+        }
+
+        @Override
+        public List<FileTask> plan(Filter filter) {
+            return files.plan(filter);
+        }
+
+        private void look() {
+            if (spec.refreshInterval() == null) {
+                files.moveTo(table, planned.snapshotIn(table));
+            } else {
+                planned.checkStillFits(table.schema(), spec.scan().columns());
+                planned.checkStillFits(table.schema(), spec.testedColumns());
+                files.moveTo(table, table.currentSnapshot());
+            }
+        }
+    }
+
+    /** Plain files have no bounds but those in their footers. */
+    final class OfFolder implements TableView {
+        private final LookupSpec spec;
+        private final List<FileTask> files;
+
+        private OfFolder(LookupSpec spec) {
+            this.spec = spec;
+            this.files = spec.target().plan(spec.scan().filter(), new ScanCounts());
+        }
+
+        /** A folder has no commits, so a new listing could show a file that is half written. */
+        @Override
+        public void refresh() {}
+
+        @Override
+        public ScanTarget target() {
+            return spec.target();
+        }
+
+        @Override
+        public List<FileTask> plan(Filter filter) {
+            return files;
+        }
+    }
+}

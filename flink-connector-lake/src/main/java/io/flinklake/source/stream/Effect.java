@@ -1,0 +1,15 @@
+package io.flinklake.source.stream;
+
+/** What a row that was read means for the table. The codes are stored in unaligned checkpoints. */
+enum Effect {
+    /** It came in a step that takes no row away, so it waits for nothing but earlier steps. */
+    APPENDED(0),
+    ADDED(1),
+    REMOVED(2);
+
+    final byte code;
+
+    Effect(int code) {
+        this.code = (byte) code;
+    }
+}

@@ -1,0 +1,15 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.predicate.Key;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the enumerator tells every reader. It arrives behind the splits that were assigned before it.
+ *
+ * @param handedOut no further split of this step or an earlier one will come
+ * @param latestTime a value of the time column in that step, perhaps in a row that no reader sees
+ */
+record Status(long handedOut, @Nullable Key latestTime, EventTime time) implements SourceEvent {
+    static final Status NONE = new Status(-1, null, EventTime.NONE);
+}

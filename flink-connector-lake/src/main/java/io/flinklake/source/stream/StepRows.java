@@ -1,0 +1,13 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.vector.Vector;
+import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Rows on their way from the fetching thread to the task's.
+ *
+ * @param revived for changed deletes, the positions of the rows that came back
+ */
+record StepRows(Batch batch, List<Vector> columns, RoaringBitmap revived) {}

@@ -1,0 +1,204 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.source.ScanMetrics;
+import io.flinklake.store.scan.FileChange;
+import io.flinklake.store.scan.IcebergTarget;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.metrics.Counter;
+
+/**
+ * Emits the rows of its splits, and says when its share of a step is out. It knows that from the splits that it holds
+ * and from the enumerator's {@link Status}, so it needs no state for it, however a restore deals the splits out.
+ */
+final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRows, T, StreamSplit, StreamReader.Held> {
+    static final class Held {
+        private final StreamSplit.Part split;
+        private long nextRow;
+
+        private Held(StreamSplit.Part split) {
+            this.split = split;
+            this.nextRow = split.rows().nextRow();
+        }
+    }
+
+    private final Outlet<T> outlet;
+    private final WatermarkProbe probe;
+    private final NavigableMap<Long, Integer> splitsByStep = new TreeMap<>();
+    private Status status = Status.NONE;
+    private Progress reported = Progress.NONE;
+    private EventTime passedOn = EventTime.NONE;
+    private boolean hasNews = true;
+
+    private StreamReader(
+            SourceReaderContext context,
+            Supplier<SplitReader<StepRows, StreamSplit>> files,
+            Outlet<T> outlet,
+            WatermarkProbe probe) {
+        super(
+                files,
+                emitter(outlet, probe, context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
+                context.getConfiguration(),
+                context);
+        this.outlet = outlet;
+        this.probe = probe;
+    }
+
+    static <T> StreamReader<T> create(SourceReaderContext context, StreamSpec spec, Outlet<T> outlet) {
+        ScanCounts counts = new ScanCounts();
+        ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.values());
+        // Flink ends a fetching thread whenever it is idle, so what is worth keeping is kept here.
+        Map<Integer, IcebergTarget> targets = new ConcurrentHashMap<>();
+        return new StreamReader<>(
+                context,
+                () -> new StreamSplitReader(
+                        spec, counts, schemaId -> targets.computeIfAbsent(schemaId, spec.target()::knowing)),
+                outlet,
+                new WatermarkProbe(spec, context.metricGroup()));
+    }
+
+    private static <T> RecordEmitter<StepRows, T, Held> emitter(
+            Outlet<T> outlet, WatermarkProbe probe, Counter recordsIn) {
+        return (rows, output, held) -> {
+            VectorRow row = new VectorRow(rows.columns());
+            Batch batch = rows.batch();
+            long step = held.split.step();
+            FileChange.Kind kind = held.split.kind();
+            for (int i = 0, size = batch.size(); i < size; i++) {
+                Effect effect =
+                        switch (kind) {
+                            case APPENDED -> Effect.APPENDED;
+                            case ADDED -> Effect.ADDED;
+                            case REMOVED -> Effect.REMOVED;
+                            case DELETES_CHANGED ->
+                                rows.revived().contains((int) batch.position(i)) ? Effect.ADDED : Effect.REMOVED;
+                        };
+                probe.see(row.at(i));
+                outlet.row(row, step, effect, output);
+            }
+            held.nextRow = batch.position(batch.size() - 1) + 1;
+            // Flink has counted the batch as one record.
+            recordsIn.inc(batch.size() - 1L);
+        };
+    }
+
+    @Override
+    public void start() {
+        askIfIdle();
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
+        // Before any new row, since Flink must know that an idle source is active again.
+        announce(output);
+        InputStatus more = super.pollNext(output);
+        announce(output);
+        return more;
+    }
+
+    @Override
+    public void addSplits(List<StreamSplit> splits) {
+        List<StreamSplit.Part> parts = new ArrayList<>();
+        for (StreamSplit split : splits) {
+            if (split instanceof StreamSplit.Part part) {
+                parts.add(part);
+                splitsByStep.merge(part.step(), 1, Integer::sum);
+            } else {
+                probe.raiseTo(((StreamSplit.SeenWatermark) split).watermark());
+            }
+        }
+        if (!parts.isEmpty()) {
+            parts.sort(Comparator.comparingLong(StreamSplit.Part::step));
+            super.addSplits(List.copyOf(parts));
+        }
+        hasNews = true;
+    }
+
+    @Override
+    public void handleSourceEvents(SourceEvent event) {
+        if (event instanceof Status told) {
+            if (told.latestTime() != null && !told.latestTime().equals(status.latestTime())) {
+                probe.seeTime(told.latestTime());
+            }
+            status = told;
+            hasNews = true;
+            splitFetcherManager.getQueue().notifyAvailable();
+        }
+    }
+
+    @Override
+    public List<StreamSplit> snapshotState(long checkpointId) {
+        List<StreamSplit> state = new ArrayList<>(super.snapshotState(checkpointId));
+        if (probe.greatest() > Long.MIN_VALUE) {
+            state.add(new StreamSplit.SeenWatermark(probe.greatest()));
+        }
+        return state;
+    }
+
+    @Override
+    protected void onSplitFinished(Map<String, Held> finished) {
+        finished.values()
+                .forEach(held -> splitsByStep.computeIfPresent(
+                        held.split.step(), (step, count) -> count == 1 ? null : count - 1));
+        hasNews = true;
+        askIfIdle();
+    }
+
+    @Override
+    protected Held initializedState(StreamSplit split) {
+        return new Held((StreamSplit.Part) split);
+    }
+
+    @Override
+    protected StreamSplit toSplitType(String splitId, Held held) {
+        return held.split.from(held.nextRow);
+    }
+
+    private void announce(ReaderOutput<T> output) {
+        if (!hasNews) {
+            return;
+        }
+        hasNews = false;
+        boolean busy = !splitsByStep.isEmpty();
+        long emitted = busy ? Math.min(status.handedOut(), splitsByStep.firstKey() - 1) : status.handedOut();
+        if (emitted > reported.emitted()) {
+            outlet.endOfStep(emitted, output);
+        }
+        EventTime time = status.time().step() <= emitted ? status.time() : passedOn;
+        time = new EventTime(time.step(), time.watermark(), time.idle() && !busy);
+        if (!time.idle()) {
+            output.markActive();
+        }
+        if (time.watermark() > passedOn.watermark() || time.idle() != passedOn.idle()) {
+            outlet.time(time, output);
+            passedOn = time;
+        }
+        Progress progress = new Progress(emitted, probe.greatest(), !busy && probe.isIdle());
+        if (!progress.equals(reported)) {
+            context.sendSourceEventToCoordinator(progress);
+            reported = progress;
+        }
+    }
+
+    private void askIfIdle() {
+        if (splitsByStep.isEmpty()) {
+            context.sendSplitRequest();
+        }
+    }
+}

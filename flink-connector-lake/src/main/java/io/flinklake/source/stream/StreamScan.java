@@ -1,0 +1,98 @@
+package io.flinklake.source.stream;
+
+import java.util.Optional;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.LogicalType;
+
+/**
+ * Builds the operators of a streaming scan. The shape does not depend on parallelism, so that savepoints can be rescaled.
+ *
+ * <pre>
+ * append-only:  readers
+ * updating:     readers -> route -> shuffle by key -> release
+ * </pre>
+ */
+public final class StreamScan implements DataStreamScanProvider {
+    private final StreamSpec spec;
+    private final Optional<Integer> readers;
+
+    public StreamScan(StreamSpec spec, Optional<Integer> readers) {
+        this.spec = spec;
+        this.readers = readers;
+    }
+
+    @Override
+    public boolean isBounded() {
+        return false;
+    }
+
+    /** Flink would shuffle the changes of an updating table once more, and refuse those of one without a key. */
+    @Override
+    public Optional<Integer> getParallelism() {
+        return spec.appendOnly() ? readers : Optional.empty();
+    }
+
+    @Override
+    public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment environment) {
+        StreamSpec scan = spec;
+        boolean checkpointed = environment.getCheckpointConfig().isCheckpointingEnabled();
+        InternalTypeInfo<RowData> rowType =
+                InternalTypeInfo.ofFields(scan.scan().producedTypes().toArray(LogicalType[]::new));
+        String name = "lake " + scan.target().location();
+        if (scan.appendOnly()) {
+            return identify(
+                    environment.fromSource(
+                            new StreamSource<>(scan, checkpointed, any -> new Outlet.Inserts()),
+                            WatermarkStrategy.noWatermarks(),
+                            name,
+                            rowType),
+                    "lake-readers",
+                    context);
+        }
+        TypeInformation<byte[]> messages = RouteOperator.TIMES.getTypeInfo();
+        SingleOutputStreamOperator<byte[]> read = identify(
+                environment.fromSource(
+                        new StreamSource<>(
+                                scan, checkpointed, reader -> new MessageOutlet(scan, reader.getIndexOfSubtask())),
+                        WatermarkStrategy.noWatermarks(),
+                        name,
+                        messages),
+                "lake-readers",
+                context);
+        SingleOutputStreamOperator<byte[]> routed =
+                identify(read.transform("Route", messages, new RouteOperator()), "lake-route", context);
+        readers.ifPresent(read::setParallelism);
+        readers.ifPresent(routed::setParallelism);
+
+        KeyedStream<byte[], Integer> keyed = routed.keyBy(Message::hash, Types.INT);
+        TwoInputTransformation<byte[], byte[], RowData> release = new TwoInputTransformation<>(
+                keyed.getTransformation(),
+                routed.getSideOutput(RouteOperator.TIMES).broadcast().getTransformation(),
+                "Release",
+                new ReleaseOperator(rowType.toRowType().getFieldCount()),
+                rowType,
+                environment.getParallelism(),
+                false);
+        release.setStateKeySelectors(keyed.getKeySelector(), null);
+        release.setStateKeyType(Types.INT);
+        context.generateUid("lake-release").ifPresent(release::setUid);
+        return new DataStream<>(environment, release);
+    }
+
+    private static <T> SingleOutputStreamOperator<T> identify(
+            SingleOutputStreamOperator<T> operator, String name, ProviderContext context) {
+        context.generateUid(name).ifPresent(operator::uid);
+        return operator;
+    }
+}

@@ -1,0 +1,123 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.source.LakeSplitSerializer;
+import io.flinklake.store.scan.FileChange;
+import io.flinklake.store.scan.Span;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.types.StringValue;
+import org.jspecify.annotations.Nullable;
+
+/** The stored forms of a stream's splits and of its enumerator. A change takes a new version, and old ones stay readable. */
+final class StreamSerializers {
+    private static final int VERSION = 1;
+
+    private StreamSerializers() {}
+
+    static final class Splits implements SimpleVersionedSerializer<StreamSplit> {
+        @Override
+        public int getVersion() {
+            return VERSION;
+        }
+
+        @Override
+        public byte[] serialize(StreamSplit split) throws IOException {
+            DataOutputSerializer out = new DataOutputSerializer(256);
+            out.writeBoolean(split instanceof StreamSplit.Part);
+            if (split instanceof StreamSplit.Part part) {
+                write(part, out);
+            } else {
+                out.writeLong(((StreamSplit.SeenWatermark) split).watermark());
+            }
+            return out.getCopyOfBuffer();
+        }
+
+        @Override
+        public StreamSplit deserialize(int version, byte[] bytes) throws IOException {
+            DataInputView in = open(version, bytes);
+            return in.readBoolean() ? readPart(in) : new StreamSplit.SeenWatermark(in.readLong());
+        }
+    }
+
+    static final class States implements SimpleVersionedSerializer<StreamState> {
+        @Override
+        public int getVersion() {
+            return VERSION;
+        }
+
+        @Override
+        public byte[] serialize(StreamState state) throws IOException {
+            DataOutputSerializer out = new DataOutputSerializer(256);
+            out.writeLong(state.step());
+            out.writeUTF(state.span().kind().name());
+            writeId(state.span().from(), out);
+            writeId(state.span().to(), out);
+            out.writeLong(state.cursor().sequenceNumber());
+            StringValue.writeString(state.cursor().path(), out);
+            out.writeLong(state.cursor().offset());
+            out.writeInt(state.returned().size());
+            for (StreamSplit.Part part : state.returned()) {
+                write(part, out);
+            }
+            writeId(state.kept(), out);
+            out.writeLong(state.watermark());
+            out.writeLong(state.seenWatermark());
+            return out.getCopyOfBuffer();
+        }
+
+        @Override
+        public StreamState deserialize(int version, byte[] bytes) throws IOException {
+            DataInputView in = open(version, bytes);
+            long step = in.readLong();
+            Span span = new Span(Span.Kind.valueOf(in.readUTF()), readId(in), readId(in));
+            Cursor cursor = new Cursor(in.readLong(), StringValue.readString(in), in.readLong());
+            List<StreamSplit.Part> returned = new ArrayList<>();
+            for (int left = in.readInt(); left > 0; left--) {
+                returned.add(readPart(in));
+            }
+            return new StreamState(step, span, cursor, returned, readId(in), in.readLong(), in.readLong());
+        }
+    }
+
+    private static DataInputView open(int version, byte[] bytes) throws IOException {
+        if (version != VERSION) {
+            throw new IOException("Cannot restore stream state of version " + version
+                    + ": a newer flink-lake wrote it. Use that release.");
+        }
+        return new DataInputDeserializer(bytes);
+    }
+
+    private static void write(StreamSplit.Part part, DataOutputView out) throws IOException {
+        out.writeLong(part.step());
+        out.writeInt(part.schemaId());
+        out.writeUTF(part.kind().name());
+        LakeSplitSerializer.write(part.rows(), out);
+        LakeSplitSerializer.write(part.earlierDeletes(), out);
+    }
+
+    private static StreamSplit.Part readPart(DataInputView in) throws IOException {
+        return new StreamSplit.Part(
+                in.readLong(),
+                in.readInt(),
+                FileChange.Kind.valueOf(in.readUTF()),
+                LakeSplitSerializer.read(in),
+                LakeSplitSerializer.readDeletes(in));
+    }
+
+    private static void writeId(@Nullable Long id, DataOutputView out) throws IOException {
+        out.writeBoolean(id != null);
+        if (id != null) {
+            out.writeLong(id);
+        }
+    }
+
+    private static @Nullable Long readId(DataInputView in) throws IOException {
+        return in.readBoolean() ? in.readLong() : null;
+    }
+}

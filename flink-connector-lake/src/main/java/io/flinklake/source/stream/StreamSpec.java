@@ -1,0 +1,49 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.ChangeFeed;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.Span;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a streaming scan emits.
+ *
+ * @param start the span that it emits first
+ * @param key the primary key's columns; none if rows are known only by their values
+ * @param watermarks null if the query needs none
+ * @param timeColumn the column whose bounds stand in for rows that the filter skips, so that they still advance the
+ *     watermark; null for none
+ */
+public record StreamSpec(
+        IcebergTarget target,
+        ScanSpec scan,
+        List<ColumnRef> key,
+        boolean appendOnly,
+        Span start,
+        Duration discoveryInterval,
+        @Nullable String consumerId,
+        @Nullable WatermarkStrategy<RowData> watermarks,
+        @Nullable ColumnRef timeColumn)
+        implements Serializable {
+
+    /** The scan's columns, followed by those of the key that are not among them. */
+    List<ColumnRef> columnsRead() {
+        return Stream.concat(
+                        scan.columns().stream(),
+                        key.stream().filter(column -> !scan.columns().contains(column)))
+                .toList();
+    }
+
+    ChangeFeed.Subscription subscription() {
+        return new ChangeFeed.Subscription(
+                target, columnsRead(), scan.filter(), !key.isEmpty(), appendOnly, consumerId, timeColumn);
+    }
+}

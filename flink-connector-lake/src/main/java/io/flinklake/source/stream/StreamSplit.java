@@ -1,0 +1,31 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.source.LakeSplit;
+import io.flinklake.store.scan.DeleteSource;
+import io.flinklake.store.scan.FileChange;
+import java.util.List;
+import org.apache.flink.api.connector.source.SourceSplit;
+
+/** What a reader of a stream holds. A stream goes in steps, one for each span; step 0 is the backfill, if any. */
+public sealed interface StreamSplit extends SourceSplit {
+    /** Some row groups of a file that changed in one step; see {@link FileChange}. */
+    record Part(long step, int schemaId, FileChange.Kind kind, LakeSplit rows, List<DeleteSource> earlierDeletes)
+            implements StreamSplit {
+        @Override
+        public String splitId() {
+            return step + ":" + rows.file().path() + ":" + rows.range().start();
+        }
+
+        Part from(long row) {
+            return new Part(step, schemaId, kind, rows.from(row), earlierDeletes);
+        }
+    }
+
+    /** The greatest watermark that a reader has seen in its rows. Splits are the only state that a reader can have. */
+    record SeenWatermark(long watermark) implements StreamSplit {
+        @Override
+        public String splitId() {
+            return "watermark";
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package io.flinklake.source.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Key;
+import java.util.List;
+import org.apache.flink.api.common.eventtime.NoWatermarksGenerator;
+import org.apache.flink.api.common.eventtime.TimestampAssigner;
+import org.apache.flink.api.common.eventtime.WatermarkGenerator;
+import org.apache.flink.api.common.eventtime.WatermarkGeneratorSupplier;
+import org.apache.flink.api.common.eventtime.WatermarkOutput;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.clock.RelativeClock;
+import org.apache.flink.util.clock.SystemClock;
+
+/** Runs the query's watermark generator over a reader's rows, and keeps what it gives instead of emitting it. */
+final class WatermarkProbe implements WatermarkOutput {
+    private final WatermarkGenerator<RowData> generator;
+    private final StreamSpec spec;
+    private long greatest = Long.MIN_VALUE;
+    private boolean idle;
+
+    WatermarkProbe(StreamSpec spec, MetricGroup metrics) {
+        this.spec = spec;
+        WatermarkStrategy<RowData> strategy = spec.watermarks();
+        this.generator = strategy == null
+                ? new NoWatermarksGenerator<>()
+                : strategy.createWatermarkGenerator(new WatermarkGeneratorSupplier.Context() {
+                    @Override
+                    public MetricGroup getMetricGroup() {
+                        return metrics;
+                    }
+
+                    @Override
+                    public RelativeClock getInputActivityClock() {
+                        return SystemClock.getInstance();
+                    }
+                });
+    }
+
+    /** Flink's generator remembers only the last row, and files are not in time order. So it is asked after each. */
+    void see(RowData row) {
+        idle = false;
+        generator.onEvent(row, TimestampAssigner.NO_TIMESTAMP, this);
+        generator.onPeriodicEmit(this);
+    }
+
+    /** Sees a row that has this value in the time column, which is all that the generator looks at. */
+    void seeTime(Key time) {
+        ColumnRef column = requireNonNull(spec.timeColumn());
+        RowData value = new VectorRow(List.of(LeafVector.constant(column.type(), time, 1))).at(0);
+        GenericRowData row = new GenericRowData(spec.scan().producedTypes().size());
+        row.setField(
+                spec.scan().columns().indexOf(column),
+                RowData.createFieldGetter(column.type(), 0).getFieldOrNull(value));
+        see(row);
+    }
+
+    void raiseTo(long watermark) {
+        greatest = Math.max(greatest, watermark);
+    }
+
+    long greatest() {
+        return greatest;
+    }
+
+    boolean isIdle() {
+        generator.onPeriodicEmit(this);
+        return idle;
+    }
+
+    @Override
+    public void emitWatermark(org.apache.flink.api.common.eventtime.Watermark watermark) {
+        raiseTo(watermark.getTimestamp());
+    }
+
+    @Override
+    public void markIdle() {
+        idle = true;
+    }
+
+    @Override
+    public void markActive() {
+        idle = false;
+    }
+}

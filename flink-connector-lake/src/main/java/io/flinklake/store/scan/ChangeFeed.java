@@ -1,0 +1,186 @@
+package io.flinklake.store.scan;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Zone;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotChanges;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the files that each span of a table's history has changed, from the table's metadata alone. Not thread-safe. */
+public final class ChangeFeed {
+    /**
+     * What a stream asks of the table.
+     *
+     * @param columns those that it reads
+     * @param keyed whether it relies on the table's primary key
+     * @param consumerId the name under which its position is kept from expiring; null for none
+     * @param timeColumn a column whose greatest value in each span is wanted, whatever the filter; null for none
+     */
+    public record Subscription(
+            IcebergTarget target,
+            List<ColumnRef> columns,
+            Filter filter,
+            boolean keyed,
+            boolean appendOnly,
+            @Nullable String consumerId,
+            @Nullable ColumnRef timeColumn) {}
+
+    /**
+     * A span with its changes, in no order.
+     *
+     * @param schemaId the schema under which they were found
+     * @param latestTime the greatest value of the time column that the bounds of its new files prove; null for none
+     */
+    public record Planned(
+            Span span,
+            List<FileChange> changes,
+            int schemaId,
+            @Nullable Key latestTime) {}
+
+    /** What is found of one span. */
+    private static final class Findings {
+        final List<FileChange> changes = new ArrayList<>();
+
+        @Nullable
+        Key latestTime;
+    }
+
+    private final Subscription subscription;
+    private final Filter filter;
+    private final List<ColumnRef> tested;
+    private final Table table;
+    /** Stays empty for as long as there are only appends and compactions. */
+    private final LiveFiles files;
+
+    private IcebergTarget target;
+    private History history;
+
+    public ChangeFeed(Subscription subscription) {
+        this.subscription = subscription;
+        this.filter = subscription.filter();
+        this.tested = Stream.concat(
+                        filter.leaves().map(Filter.In::column), Stream.ofNullable(subscription.timeColumn()))
+                .distinct()
+                .toList();
+        this.table = subscription.target().location().load();
+        this.files = new LiveFiles(subscription.target().fieldIds(tested));
+        this.target = fittedTarget();
+        this.history = new History(target.location(), table);
+    }
+
+    /** Looks for new commits. */
+    public History refresh() {
+        try {
+            table.refresh();
+        } catch (org.apache.iceberg.exceptions.ValidationException e) {
+            throw StreamBrokenException.replaced(target.location());
+        }
+        target = fittedTarget();
+        history = new History(target.location(), table);
+        return history;
+    }
+
+    /** Null if the last refresh saw no commit after the position. */
+    public @Nullable Planned next(@Nullable Long position) {
+        try {
+            return planNext(position);
+        } catch (NotFoundException e) {
+            // Snapshots may have expired since the last refresh, which the new history then tells.
+            refresh();
+            return planNext(position);
+        }
+    }
+
+    /** The same span always gives the same changes. */
+    public Planned plan(Span span) {
+        Findings found = new Findings();
+        switch (span.kind()) {
+            case NOTHING -> {}
+            case SNAPSHOT ->
+                target.at(table, history.snapshot(span.to()))
+                        .forEachFile(subscription.timeColumn() == null ? filter : Filter.all(), tested, entry -> {
+                            add(FileChange.Kind.APPENDED, entry, List.of(), found);
+                            return true;
+                        });
+            case APPENDS -> history.appendsIn(span).forEach(append -> addAppended(append, found));
+            case DIFFERENCE -> addDifference(span, found);
+        }
+        return new Planned(span, found.changes, table.schema().schemaId(), found.latestTime);
+    }
+
+    private @Nullable Planned planNext(@Nullable Long position) {
+        Span span = history.next(position, subscription.consumerId() != null);
+        return span == null ? null : plan(span);
+    }
+
+    private void addAppended(Snapshot append, Findings found) {
+        for (DataFile file :
+                SnapshotChanges.builderFor(table).snapshot(append).build().addedDataFiles()) {
+            PartitionSpec spec = requireNonNull(table.specs().get(file.specId()));
+            add(FileChange.Kind.APPENDED, new FileEntry(file, spec, List.of()), List.of(), found);
+        }
+    }
+
+    private void addDifference(Span span, Findings found) {
+        Snapshot to = history.snapshot(span.to());
+        if (!files.isAt(requireNonNull(span.from()))) {
+            files.moveTo(table, history.snapshot(span.from()));
+        }
+        for (LiveFiles.Change change : files.moveTo(table, to)) {
+            FileScanTask before = change.before();
+            FileScanTask after = change.after();
+            if (before == null) {
+                add(FileChange.Kind.ADDED, change.either(), List.of(), found);
+            } else if (subscription.appendOnly()) {
+                throw StreamBrokenException.rowsRemoved(target.location(), to.snapshotId());
+            } else if (after == null) {
+                add(FileChange.Kind.REMOVED, before, List.of(), found);
+            } else {
+                add(FileChange.Kind.DELETES_CHANGED, after, before.deletes(), found);
+            }
+        }
+    }
+
+    private void add(FileChange.Kind kind, FileScanTask entry, List<DeleteFile> earlier, Findings found) {
+        Zone zone = target.zone(entry, tested);
+        ColumnRef timeColumn = subscription.timeColumn();
+        // The row with the greatest time may be among a file's deleted ones.
+        Key time = timeColumn == null || !entry.deletes().isEmpty()
+                ? null
+                : zone.column(timeColumn).bounds().upper();
+        if (time != null && (found.latestTime == null || time.compareTo(found.latestTime) > 0)) {
+            found.latestTime = time;
+        }
+        if (!zone.residual(filter).equals(Filter.none())) {
+            found.changes.add(new FileChange(
+                    kind,
+                    IcebergFiles.task(entry),
+                    earlier.stream().map(DeleteSource::of).toList(),
+                    IcebergFiles.sequenceNumber(entry.file())));
+        }
+    }
+
+    private IcebergTarget fittedTarget() {
+        IcebergTarget planned = subscription.target();
+        planned.checkStillFits(
+                table.schema(),
+                Stream.concat(subscription.columns().stream(), tested.stream()).toList());
+        if (subscription.keyed()) {
+            planned.checkSameKey(table.schema());
+        }
+        return planned.in(table);
+    }
+}

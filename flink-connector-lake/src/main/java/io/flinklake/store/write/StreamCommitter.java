@@ -1,0 +1,176 @@
+package io.flinklake.store.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.store.scan.FileDirectory;
+import io.flinklake.store.scan.IcebergTarget;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits a streaming sink's checkpoints, each as one snapshot and at most once. Every attempt finds the rows to
+ * remove by their keys, in the very state that it commits on. So no other writer can make it conflict.
+ */
+public final class StreamCommitter {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamCommitter.class);
+
+    /** The key in a snapshot's summary that tells which commit of which run made it. */
+    private static final String COMMIT_ID = "lake.commit-id";
+
+    private final WritePlan plan;
+    private final TableOperations operations;
+
+    private TableMetadata known;
+
+    private @Nullable FileDirectory directory;
+
+    /** Creates the table if it is new, without a snapshot, so that other jobs can start to read it. */
+    public StreamCommitter(WritePlan plan, TableOperations operations) {
+        this.plan = plan;
+        this.operations = operations;
+
+        if (operations.refresh() == null) {
+            try {
+                operations.commit(null, plan.startingState(null));
+            } catch (CommitFailedException e) {
+                LOG.info("Another writer has created table {}", plan.table());
+            }
+        }
+        this.known = plan.startingState(operations.refresh());
+    }
+
+    /** Gives the files of one checkpoint the identity under which they are committed. */
+    public PendingCommit seal(String run, long number, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
+        PendingCommit.Destination destination = new PendingCommit.Destination(
+                known.uuid(),
+                plan.layout().spec().specId(),
+                plan.sortOrderId(known),
+                plan.rules().keyIds());
+        return new PendingCommit(
+                run,
+                number,
+                new CommitLedger(known).count(),
+                destination,
+                List.copyOf(files),
+                List.copyOf(deletedKeys));
+    }
+
+    /** Returns once the table holds the commit. The commits of a run must come in their order. */
+    public void commit(PendingCommit commit) throws IOException, InterruptedException {
+        CommitRetries retries = new CommitRetries(plan.layout().properties());
+        KeyHolders holders = new KeyHolders(commit);
+        while (true) {
+            try {
+                known = plan.startingState(requireNonNull(operations.refresh()));
+                if (!holds(commit)) {
+                    attempt(commit, holders);
+                }
+                break;
+            } catch (CommitAttempt.LostRace | NotFoundException e) {
+                // A file can go between a refresh and its reading, if a compaction and an expiry come in between.
+                if ((e instanceof NotFoundException && !hasMovedOn()) || !retries.awaitRetry()) {
+                    throw failure(e);
+                }
+            } catch (CommitStateUnknownException e) {
+                if (!retries.awaitStatusCheck()) {
+                    throw failure(e);
+                }
+            }
+        }
+        commit.deletedKeys().forEach(file -> operations.io().deleteFile(file.location()));
+    }
+
+    private boolean holds(PendingCommit commit) {
+        String uuid = commit.destination().tableUuid();
+        if (uuid != null && !uuid.equals(known.uuid())) {
+            throw new CommitRefusedException(
+                    "Cannot restore the sink of table %s: its state holds files for another table than the one at %s. Check 'path', or start the job without its state."
+                            .formatted(plan.table(), plan.location()));
+        }
+        CommitLedger.Finding finding = new CommitLedger(known).find(commit);
+        if (finding == CommitLedger.Finding.FORGOTTEN
+                && known.snapshots().stream().noneMatch(snapshot -> madeBy(commit, snapshot))) {
+            throw new CommitRefusedException(
+                    "Cannot restore the sink of table %s: the table no longer records whether it holds commit %s of the job's state. Use a newer savepoint, or start the job without its state."
+                            .formatted(plan.table(), commit.id()));
+        }
+        return finding != CommitLedger.Finding.NOT_COMMITTED;
+    }
+
+    private void attempt(PendingCommit commit, KeyHolders holders) throws IOException {
+        PendingCommit.Destination destination = commit.destination();
+        LayoutFit.check(plan, known.schema());
+        if (!WritePlanner.keyIds(known.schema()).equals(destination.keyIds())) {
+            throw new CommitRefusedException(
+                    "Cannot go on writing to table %s: its primary key is now %s. Change the DDL to fit the table, and start the job without its state."
+                            .formatted(plan.table(), known.schema().identifierFieldNames()));
+        }
+        CommitAttempt attempt =
+                new CommitAttempt(operations, known, known, plan.dataFolder(), new CommitLedger(known).with(commit));
+        Table table = new BaseTable(attempt, plan.table());
+        PartitionSpec spec = known.spec(destination.specId());
+        List<DataFile> added = new ArrayList<>();
+        for (WrittenFile file : commit.files()) {
+            if (!operations.io().newInputFile(file.location()).exists()) {
+                throw new CommitRefusedException(
+                        "Cannot commit to table %s: its new file %s is gone, perhaps removed as an orphan. Restore the file, or an earlier savepoint."
+                                .formatted(plan.table(), file.location()));
+            }
+            added.add(file.toDataFile(spec, destination.sortOrderId()));
+        }
+        Removal removal = new Removal(plan, table);
+        if (!destination.keyIds().isEmpty()) {
+            FileDirectory files = directory(table, destination.keyIds());
+            RowChanges rows = holders.in(files, added, spec);
+            removal.take(files.target(), files::entry, rows.removed(), rows.keyHolders());
+        }
+        if (added.isEmpty() && removal.isEmpty()) {
+            // It only deletes keys that are absent. That makes no snapshot, but must not be tried again later.
+            attempt.commit(known, known);
+        } else {
+            SnapshotCommit.run(table, plan.dataFolder(), added, removal, Map.of(COMMIT_ID, commit.id()));
+        }
+    }
+
+    private FileDirectory directory(Table table, List<Integer> keyIds) {
+        if (directory == null || directory.schemaId() != table.schema().schemaId()) {
+            // The key's own type may have been widened.
+            IcebergTarget keys = IcebergTarget.ofFields(plan.location(), table, keyIds);
+            directory = new FileDirectory(keys, keys.leafColumns());
+        }
+        directory.moveTo(table, table.currentSnapshot());
+        return directory;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+    private boolean hasMovedOn() {
+        return operations.refresh() != known;
+    }
+
+    private static boolean madeBy(PendingCommit commit, Snapshot snapshot) {
+        return snapshot.summary() != null
+                && commit.id().equals(snapshot.summary().get(COMMIT_ID));
+    }
+
+    private IOException failure(RuntimeException cause) {
+        return new IOException(
+                "Cannot commit to table %s now. A restart from the last checkpoint tries again, and applies it once."
+                        .formatted(plan.table()),
+                cause);
+    }
+}

@@ -1,0 +1,103 @@
+package io.flinklake.table;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Keys;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.source.stream.StreamScan;
+import io.flinklake.source.stream.StreamSpec;
+import io.flinklake.store.ConsumerTag;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.Span;
+import java.util.List;
+import java.util.OptionalLong;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the streaming scan that a table's options ask for. */
+final class StreamScans {
+    private StreamScans() {}
+
+    /** The option counts if it is set, so that a table which another engine has changed after all can still be read. */
+    static boolean isAppendOnly(TableDefinition table, IcebergTarget target) {
+        return table.options().getOptional(LakeOptions.APPEND_ONLY).orElse(target.isAppendOnly());
+    }
+
+    static StreamScan of(
+            TableDefinition table,
+            IcebergTarget target,
+            ScanSpec scan,
+            @Nullable WatermarkStrategy<RowData> watermarks) {
+        boolean appendOnly = isAppendOnly(table, target);
+        if (!appendOnly && !scan.metadata().isEmpty()) {
+            throw new ValidationException(
+                    "Cannot stream metadata column '%s' of table %s: a compaction changes it, so a row could not be retracted as it was emitted. Leave it out, or use batch mode."
+                            .formatted(
+                                    scan.metadata().get(0).key(),
+                                    table.declared().name()));
+        }
+        Configuration options = table.options();
+        String consumerId = options.get(LakeOptions.SCAN_CONSUMER_ID);
+        if (consumerId != null) {
+            target.location().checkWritable();
+        }
+        RowType columns = table.declared().rowType();
+        List<ColumnRef> key = appendOnly
+                ? List.of()
+                : table.declared().primaryKey().stream()
+                        .map(name -> ColumnRef.of(columns, columns.getFieldIndex(name)))
+                        .toList();
+        return new StreamScan(
+                new StreamSpec(
+                        target,
+                        scan,
+                        key,
+                        appendOnly,
+                        start(table, target),
+                        options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL),
+                        consumerId,
+                        watermarks,
+                        watermarks == null ? null : timeColumn(table, scan)),
+                options.getOptional(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    /** Only the bounds of numbers and times are values that a row really has; those of strings are shortened. */
+    private static @Nullable ColumnRef timeColumn(TableDefinition table, ScanSpec scan) {
+        return scan.columns().stream()
+                .filter(column -> !scan.filter().equals(Filter.all())
+                        && column.path().size() == 1
+                        && column.name().equals(table.watermarkColumn()))
+                .filter(column -> Keys.exist(column.type()) && !Keys.areBytes(column.type()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** It is fixed here, so that a stream sees every commit that is made after its statement returns. */
+    private static Span start(TableDefinition table, IcebergTarget target) {
+        return switch (table.options().get(LakeOptions.SCAN_STARTUP_MODE)) {
+            case INITIAL -> Span.allOf(target.snapshotId());
+            case LATEST -> {
+                if (target.isTimeTravel()) {
+                    throw new ValidationException("Invalid 'scan.startup.mode' = 'latest' beside 'scan.snapshot-id' or"
+                            + " 'scan.timestamp'. Use 'from-snapshot' or 'initial', or remove that option.");
+                }
+                yield Span.at(target.snapshotId());
+            }
+            case FROM_SNAPSHOT ->
+                target.isTimeTravel() ? Span.at(target.snapshotId()) : Span.at(consumerPosition(table));
+        };
+    }
+
+    private static long consumerPosition(TableDefinition table) {
+        String consumerId = table.options().get(LakeOptions.SCAN_CONSUMER_ID);
+        OptionalLong position =
+                consumerId == null ? OptionalLong.empty() : new ConsumerTag(table.location(), consumerId).position();
+        return position.orElseThrow(() ->
+                new ValidationException("Invalid 'scan.startup.mode' = 'from-snapshot': it needs 'scan.snapshot-id',"
+                        + " 'scan.timestamp', or the 'scan.consumer-id' of a stream that has run before. Set one."));
+    }
+}

@@ -1,0 +1,207 @@
+package io.flinklake.source.stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.store.scan.Span;
+import io.flinklake.store.scan.TimeTravel;
+import io.flinklake.store.write.Inserts;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.api.connector.source.ReaderInfo;
+import org.apache.flink.api.connector.source.SplitsAssignment;
+import org.apache.flink.api.connector.source.mocks.MockSplitEnumeratorContext;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.hadoop.HadoopTables;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The enumerator reads only metadata, so the tables' data files do not exist. */
+class StreamEnumeratorTest {
+    @TempDir
+    Path path;
+
+    private Table table;
+    private int files;
+
+    /** An enumerator with two readers, which are played by the test. */
+    private final class Run {
+        final List<Boolean> backlog = new ArrayList<>();
+        final Map<Integer, List<StreamSplit>> assigned = new HashMap<>();
+        final MockSplitEnumeratorContext<StreamSplit> context = new MockSplitEnumeratorContext<>(2) {
+            @Override
+            public void setIsProcessingBacklog(boolean is) {
+                backlog.add(is);
+            }
+
+            @Override
+            public void assignSplits(SplitsAssignment<StreamSplit> splits) {
+                splits.assignment()
+                        .forEach((reader, some) -> assigned.computeIfAbsent(reader, any -> new ArrayList<>())
+                                .addAll(some));
+            }
+        };
+        final StreamEnumerator enumerator;
+
+        Run(StreamSpec spec, StreamState state) throws Throwable {
+            enumerator = new StreamEnumerator(context, spec, true, state);
+            enumerator.start();
+            for (int reader = 0; reader < 2; reader++) {
+                context.registerReader(new ReaderInfo(reader, ""));
+                enumerator.addReader(reader);
+            }
+            discover();
+        }
+
+        /** Returns how many spans it planned. */
+        int discover() throws Throwable {
+            context.runPeriodicCallable(0);
+            return work();
+        }
+
+        int work() throws Throwable {
+            int calls = 0;
+            for (; !context.getOneTimeCallables().isEmpty(); calls++) {
+                context.runNextOneTimeCallable();
+            }
+            return calls;
+        }
+
+        List<StreamSplit> ask(int reader) {
+            enumerator.handleSplitRequest(reader, null);
+            return take(reader);
+        }
+
+        List<StreamSplit> take(int reader) {
+            return Objects.requireNonNullElse(assigned.remove(reader), List.of());
+        }
+
+        void emitted(int reader, long step) {
+            enumerator.handleSourceEvent(reader, new Progress(step, Long.MIN_VALUE, false));
+        }
+    }
+
+    @BeforeEach
+    void createTable() {
+        table = new HadoopTables()
+                .create(
+                        new org.apache.iceberg.Schema(Types.NestedField.optional(1, "id", Types.LongType.get())),
+                        path.toString());
+    }
+
+    @Test
+    void theStateOfABackfillOfManyFilesIsSmallAndRestoresWithoutGapOrOverlap() throws Throwable {
+        append(100_000);
+        StreamSpec spec = spec();
+        Run first = new Run(spec, StreamState.startingWith(spec.start()));
+        List<StreamSplit> handedOut = new ArrayList<>();
+        while (handedOut.size() < 30_000) {
+            handedOut.addAll(first.ask(0));
+        }
+        StreamSerializers.States serializer = new StreamSerializers.States();
+        byte[] state = serializer.serialize(first.enumerator.snapshotState(1));
+        append(1);
+
+        Run restored = new Run(spec(), serializer.deserialize(serializer.getVersion(), state));
+        for (List<StreamSplit> more = restored.ask(1); !more.isEmpty(); more = restored.ask(1)) {
+            handedOut.addAll(more);
+        }
+
+        assertThat(state).hasSizeLessThan(300);
+        assertThat(handedOut).hasSize(100_000);
+        assertThat(handedOut.stream().map(StreamSplit::splitId).distinct().count())
+                .isEqualTo(100_000);
+    }
+
+    @Test
+    void aSlowReaderHoldsPlanningAndTheEndOfTheBacklogBack() throws Throwable {
+        append(1);
+        StreamSpec spec = spec();
+        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        assertThat(run.ask(0)).hasSize(1);
+        for (int i = 0; i < 5; i++) {
+            table.newOverwrite().addFile(file(files++)).deleteFile(file(i)).commit();
+        }
+
+        assertThat(run.discover()).isOne();
+        run.emitted(1, 0);
+        assertThat(run.ask(1)).isEmpty();
+        assertThat(run.discover()).isZero();
+        assertThat(run.backlog).containsExactly(true);
+
+        run.emitted(0, 0);
+        assertThat(run.take(1))
+                .singleElement()
+                .extracting(split -> ((StreamSplit.Part) split).step())
+                .isEqualTo(1L);
+        assertThat(run.backlog).containsExactly(true, false);
+    }
+
+    @Test
+    void theSplitsOfAFailedReaderAreKeptInStateAndGoBackToIt() throws Throwable {
+        append(1);
+        StreamSpec spec = spec();
+        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        List<StreamSplit> lost = run.ask(0);
+
+        run.enumerator.addSplitsBack(lost, 0);
+
+        assertThat(run.enumerator.snapshotState(1).returned()).isEqualTo(lost);
+        assertThat(run.ask(1)).isEmpty();
+        run.enumerator.addReader(0);
+        assertThat(run.take(0)).isEqualTo(lost);
+    }
+
+    @Test
+    void stateOfALaterReleaseIsRefused() {
+        assertThatThrownBy(() -> new StreamSerializers.States().deserialize(2, new byte[0]))
+                .hasMessageContaining("a newer flink-lake wrote it");
+    }
+
+    private StreamSpec spec() {
+        DeclaredTable declared = new DeclaredTable("t", Inserts.row("id BIGINT"), List.of(), List.of());
+        IcebergTarget target =
+                (IcebergTarget) ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW);
+        return new StreamSpec(
+                target,
+                ScanSpec.all(declared.rowType()),
+                List.of(),
+                false,
+                Span.allOf(target.snapshotId()),
+                Duration.ofSeconds(1),
+                null,
+                null,
+                null);
+    }
+
+    private void append(int count) {
+        AppendFiles append = table.newFastAppend();
+        for (int i = 0; i < count; i++) {
+            append.appendFile(file(files++));
+        }
+        append.commit();
+    }
+
+    private DataFile file(int number) {
+        return DataFiles.builder(table.spec())
+                .withPath(path + "/data/" + number + ".parquet")
+                .withFileSizeInBytes(1000)
+                .withRecordCount(10)
+                .build();
+    }
+}
