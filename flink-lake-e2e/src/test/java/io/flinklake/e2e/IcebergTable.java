@@ -14,12 +14,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.flink.types.Row;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
@@ -30,6 +32,8 @@ import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.PositionDelete;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.hadoop.HadoopTables;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.OutputFileFactory;
@@ -59,6 +63,11 @@ public final class IcebergTable {
         return new IcebergTable(path, new HadoopTables().load(path.toString()));
     }
 
+    /** Its commits are safe while a job commits too. */
+    public static IcebergTable besideOtherWriters(Path path) {
+        return new IcebergTable(path, new BaseTable(new LinkingOperations(path), path.toString()));
+    }
+
     /** The newest state. */
     public Table table() {
         table.refresh();
@@ -79,6 +88,27 @@ public final class IcebergTable {
 
     /** Commits one file for each partition. */
     public List<DataFile> append(List<Record> rows) {
+        List<DataFile> files = write(rows);
+        var append = table.newAppend();
+        files.forEach(append::appendFile);
+        append.commit();
+        return files;
+    }
+
+    /** Rewrites the live rows into one file for each partition. */
+    public void compact() {
+        long snapshot = table().currentSnapshot().snapshotId();
+        RewriteFiles rewrite = table.newRewrite().validateFromSnapshot(snapshot);
+        for (FileScanTask task : listOf(table.newScan().useSnapshot(snapshot).planFiles())) {
+            rewrite.deleteFile(task.file());
+            task.deletes().forEach(rewrite::deleteFile);
+        }
+        write(listOf(IcebergGenerics.read(table).useSnapshot(snapshot).build())).forEach(rewrite::addFile);
+        rewrite.commit();
+    }
+
+    /** Writes one file for each partition, and commits nothing. */
+    public List<DataFile> write(List<Record> rows) {
         Map<PartitionKey, List<Record>> partitions = new LinkedHashMap<>();
         PartitionKey key = new PartitionKey(table().spec(), table.schema());
         InternalRecordWrapper wrapper = new InternalRecordWrapper(table.schema().asStruct());
@@ -96,9 +126,6 @@ public final class IcebergTable {
             close(writer);
             files.add(writer.toDataFile());
         });
-        var append = table.newAppend();
-        files.forEach(append::appendFile);
-        append.commit();
         return files;
     }
 
@@ -128,6 +155,11 @@ public final class IcebergTable {
 
     /** Deletes from an unpartitioned table. The rows have all the table's columns, as some writers give them. */
     public void deleteEqual(List<String> keyColumns, Record... rows) {
+        DeleteFile deletes = writeEqual(keyColumns, rows);
+        table.newRowDelta().addDeletes(deletes).commit();
+    }
+
+    public DeleteFile writeEqual(List<String> keyColumns, Record... rows) {
         int[] ids = keyColumns.stream()
                 .mapToInt(name -> table().schema().findField(name).fieldId())
                 .toArray();
@@ -138,17 +170,15 @@ public final class IcebergTable {
                 .newEqualityDeleteWriter(names(FileFormat.PARQUET).newOutputFile(), table.spec(), null);
         writer.write(List.of(rows));
         close(writer);
-        table.newRowDelta().addDeletes(writer.toDeleteFile()).commit();
+        return writer.toDeleteFile();
     }
 
     public List<Record> records() {
-        List<Record> rows = new ArrayList<>();
-        try (CloseableIterable<Record> records = IcebergGenerics.read(table()).build()) {
-            records.forEach(rows::add);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return rows;
+        return records(Expressions.alwaysTrue());
+    }
+
+    public List<Record> records(Expression filter) {
+        return listOf(IcebergGenerics.read(table()).where(filter).build());
     }
 
     /** The rows by Iceberg's reader, in the form of {@link DuckDb#rows}. */
@@ -161,14 +191,14 @@ public final class IcebergTable {
     }
 
     public List<FileScanTask> files() {
-        List<FileScanTask> files = new ArrayList<>();
-        try (CloseableIterable<FileScanTask> tasks =
-                table().newScan().includeColumnStats().planFiles()) {
-            tasks.forEach(files::add);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return files;
+        return listOf(table().newScan().includeColumnStats().planFiles());
+    }
+
+    private static <T> List<T> listOf(CloseableIterable<T> items) {
+        List<T> list = new ArrayList<>();
+        items.forEach(list::add);
+        close(items);
+        return list;
     }
 
     private static Object asFlink(Object value) {

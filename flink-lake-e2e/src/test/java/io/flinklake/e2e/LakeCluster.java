@@ -2,8 +2,14 @@ package io.flinklake.e2e;
 
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Metric;
+import org.apache.flink.metrics.groups.OperatorMetricGroup;
+import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -19,12 +25,13 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
     private static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
 
     private static MiniCluster cluster;
+    private static int replacedTaskManagers;
 
     /** The running cluster, started on first use. It ends with the JVM. */
     public static synchronized MiniCluster get() {
         if (cluster == null) {
             try {
-                cluster = EmbeddedCluster.start(8, "2g", METRICS.addToConfiguration(new Configuration()));
+                cluster = EmbeddedCluster.start(16, "2g", METRICS.addToConfiguration(new Configuration()));
             } catch (Exception e) {
                 throw new IllegalStateException("Cannot start the test cluster", e);
             }
@@ -36,11 +43,48 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
     /** The counters of all lake scans in one job, added up by name. */
     public static Map<String, Long> scanCounts(String jobId) {
         Map<String, Long> counts = new TreeMap<>();
+        lakeMetrics(jobId, (name, metric) -> {
+            if (metric instanceof Counter counter) {
+                counts.merge(name, counter.getCount(), Long::sum);
+            }
+        });
+        return counts;
+    }
+
+    /** The gauges of a job that has one lake source or sink. */
+    public static Map<String, Object> gauges(String jobId) {
+        Map<String, Object> values = new TreeMap<>();
+        lakeMetrics(jobId, (name, metric) -> {
+            if (metric instanceof Gauge<?> gauge) {
+                values.put(name, gauge.getValue());
+            }
+        });
+        return values;
+    }
+
+    /** The records that the operators with this in their names have taken, in their latest attempts. */
+    public static long recordsInto(JobID job, String operator) {
+        return METRICS.findGroups("").stream()
+                .filter(group -> group instanceof OperatorMetricGroup && !((AbstractMetricGroup<?>) group).isClosed())
+                .filter(group -> job.toString().equals(group.getAllVariables().get("<job_id>"))
+                        && group.getAllVariables().get("<operator_name>").contains(operator))
+                .mapToLong(group -> ((OperatorMetricGroup) group)
+                        .getIOMetricGroup()
+                        .getNumRecordsInCounter()
+                        .getCount())
+                .sum();
+    }
+
+    /** Kills the task manager with all its tasks, and starts another. */
+    public static synchronized void replaceTaskManager() throws Exception {
+        get().terminateTaskManager(replacedTaskManagers++).get();
+        get().startTaskManager();
+    }
+
+    private static void lakeMetrics(String jobId, BiConsumer<String, Metric> visitor) {
         METRICS.findGroups("lake").stream()
                 .filter(group -> jobId.equals(group.getAllVariables().get("<job_id>")))
-                .forEach(group -> METRICS.getMetricsByGroup(group)
-                        .forEach((name, metric) -> counts.merge(name, ((Counter) metric).getCount(), Long::sum)));
-        return counts;
+                .forEach(group -> METRICS.getMetricsByGroup(group).forEach(visitor));
     }
 
     @Override

@@ -4,55 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklake.e2e.DuckDb;
-import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LakeCluster;
-import io.flinklake.e2e.Sql;
-import java.nio.file.Path;
-import java.util.Arrays;
+import io.flinklake.e2e.TableCase;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Changes one table, {@code t}, with SQL. Each look at its rows also holds Iceberg's own reader to the same answer. */
-@ExtendWith(LakeCluster.class)
-abstract class ChangeCase {
-    Sql sql = Sql.batch();
-    Path path;
-
-    @BeforeEach
-    void choosePath(@TempDir Path folder) {
-        path = folder.resolve("it's a täble");
-    }
-
-    /** Options are written as {@code name=value}. */
-    void declare(String definition, String... options) {
-        declareAs("t", definition, options);
-    }
-
-    void declareAs(String name, String definition, String... options) {
-        String more = Arrays.stream(options)
-                .map(option -> ", '" + option.replaceFirst("=", "' = '") + "'")
-                .collect(Collectors.joining());
-        sql.run("DROP TABLE IF EXISTS %s", name);
-        sql.run(
-                "CREATE TABLE %s %s WITH ('connector' = 'lake', 'path' = '%s'%s)",
-                name, definition, path.toString().replace("'", "''"), more);
-    }
-
+abstract class ChangeCase extends TableCase {
     /** Declares {@code numbers}, whose column {@code n} counts from 0. */
     void numbers(int count) {
         sql.run(
                 "CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '0',"
                         + " 'fields.n.end' = '%s', 'number-of-rows' = '%s', 'rows-per-second' = '100000000', 'scan.parallelism' = '1')",
                 count - 1, count);
-    }
-
-    IcebergTable iceberg() {
-        return IcebergTable.load(path);
     }
 
     List<String> rows() {

@@ -277,15 +277,12 @@ class IcebergReadITCase {
     }
 
     @Test
-    void aDdlThatDoesNotFitAndStreamingModeAreRefused() {
+    void aDdlThatDoesNotFitIsRefused() {
         create(SIMPLE, PartitionSpec.unpartitioned(), 2);
         declare("id INT, v DATE");
         assertThatThrownBy(this::read)
                 .hasStackTraceContaining("column 'v'")
                 .hasStackTraceContaining("stored as string");
-        sql = Sql.streaming();
-        declare("id INT");
-        assertThatThrownBy(this::read).hasStackTraceContaining("in streaming mode");
     }
 
     private void create(Schema schema, PartitionSpec spec, int version) {

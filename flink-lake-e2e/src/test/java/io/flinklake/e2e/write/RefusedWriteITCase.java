@@ -3,7 +3,6 @@ package io.flinklake.e2e.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklake.e2e.Sql;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -93,16 +92,6 @@ class RefusedWriteITCase extends WriteCase {
                 "INSERT OVERWRITE t VALUES (1)",
                 "Cannot write to file:" + path + ": it holds files but no Iceberg table");
         assertThat(path.toFile().list()).containsExactly("part-0.parquet");
-    }
-
-    @Test
-    void streamingModeIsRefused() {
-        sql = Sql.streaming();
-        numbers(3);
-        declare("(id BIGINT)");
-
-        refuses("INSERT INTO t VALUES (1)", "in streaming mode. Use batch mode");
-        refuses("INSERT INTO t SELECT COUNT(*) FROM numbers", "in streaming mode. Use batch mode");
     }
 
     private void refuses(String statement, String message) {

@@ -1,0 +1,32 @@
+package io.flinklake.e2e.stream;
+
+import java.time.Duration;
+import org.apache.flink.api.common.time.Deadline;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.function.ThrowingRunnable;
+
+/** Repeats an assertion until it holds. Any other exception ends the wait. */
+final class Eventually {
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("lake.test.patience", 90));
+
+    private Eventually() {}
+
+    static void holds(ThrowingRunnable<Exception> assertion) {
+        Deadline deadline = Deadline.fromNow(PATIENCE);
+        try {
+            while (true) {
+                try {
+                    assertion.run();
+                    return;
+                } catch (AssertionError e) {
+                    if (deadline.isOverdue()) {
+                        throw e;
+                    }
+                }
+                Thread.sleep(50);
+            }
+        } catch (Exception e) {
+            ExceptionUtils.rethrow(e);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.flinklake.e2e.stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.e2e.DuckDb;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.TableResult;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+
+/** A running streaming query, and the changelog that it has emitted. */
+final class LiveQuery {
+    final JobClient job;
+    private final List<Row> log = new ArrayList<>();
+    private volatile Throwable failure;
+
+    LiveQuery(TableResult result) {
+        job = result.getJobClient().orElseThrow();
+        Thread reader = new Thread(() -> {
+            try {
+                result.collect().forEachRemaining(row -> {
+                    synchronized (log) {
+                        log.add(row);
+                    }
+                });
+            } catch (RuntimeException e) {
+                failure = e;
+            }
+        });
+        reader.setDaemon(true);
+        reader.start();
+    }
+
+    /** In the order of arrival, as {@code +I 1|a}. */
+    List<String> log() {
+        return changes().stream()
+                .map(row -> row.getKind().shortString() + " " + text(row))
+                .toList();
+    }
+
+    /** What the changelog adds up to. It must never retract a row that it does not hold. */
+    List<String> rows() {
+        Map<String, Integer> counts = new TreeMap<>();
+        for (Row row : changes()) {
+            boolean adds = row.getKind() == RowKind.INSERT || row.getKind() == RowKind.UPDATE_AFTER;
+            if (counts.merge(text(row), adds ? 1 : -1, Integer::sum) < 0) {
+                throw new IllegalStateException("Retracted before it was emitted: " + row);
+            }
+        }
+        return counts.entrySet().stream()
+                .flatMap(row -> Collections.nCopies(row.getValue(), row.getKey()).stream())
+                .toList();
+    }
+
+    LiveQuery awaitRows(String... expected) {
+        return awaitRows(List.of(expected));
+    }
+
+    LiveQuery awaitRows(List<String> expected) {
+        List<String> sorted = expected.stream().sorted().toList();
+        Eventually.holds(() -> assertThat(rows()).isEqualTo(sorted));
+        return this;
+    }
+
+    void awaitFailure(String... phrases) {
+        Eventually.holds(() -> assertThat(failure).isNotNull());
+        for (String phrase : phrases) {
+            assertThat(failure).hasStackTraceContaining(phrase);
+        }
+    }
+
+    List<Row> changes() {
+        if (failure != null) {
+            throw new IllegalStateException("The query failed", failure);
+        }
+        synchronized (log) {
+            return List.copyOf(log);
+        }
+    }
+
+    private static String text(Row row) {
+        return DuckDb.asRows(List.of(row)).get(0);
+    }
+}

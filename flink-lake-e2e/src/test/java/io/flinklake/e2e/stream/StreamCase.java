@@ -1,0 +1,128 @@
+package io.flinklake.e2e.stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.flinklake.e2e.DuckDb;
+import io.flinklake.e2e.IcebergTable;
+import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.Sql;
+import io.flinklake.e2e.TableCase;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.execution.ExecutionState;
+
+/** Changes tables in the batch session {@code sql}, and runs streams on the same tables in {@code streaming}. */
+abstract class StreamCase extends TableCase {
+    static final String KEYED = "(id BIGINT, v STRING, PRIMARY KEY (id) NOT ENFORCED)";
+
+    final Sql streaming = Sql.streaming();
+
+    @Override
+    protected void declareAs(String name, String definition, String... options) {
+        declareAt(path, name, definition, options);
+    }
+
+    void declareAt(Path table, String name, String definition, String... options) {
+        String[] quick = Stream.concat(Stream.of("scan.discovery-interval=20 ms"), Stream.of(options))
+                .toArray(String[]::new);
+        for (Sql session : List.of(sql, streaming)) {
+            session.run("DROP TABLE IF EXISTS %s", name);
+            session.run("CREATE TABLE %s %s %s", name, definition, with(table, quick));
+        }
+    }
+
+    /** Declares a second table beside {@code t}. */
+    Path declareOther(String name, String definition, String... options) {
+        declareAt(path.resolveSibling(name), name, definition, options);
+        return path.resolveSibling(name);
+    }
+
+    /** Declares {@code numbers}, whose column {@code n} counts from 0. */
+    void numbers(int count) {
+        Path file = path.resolveSibling("numbers.parquet");
+        try (DuckDb duckDb = new DuckDb()) {
+            duckDb.run("COPY (SELECT range AS n FROM range(%s)) TO '%s'", count, file);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+        declareAt(file, "numbers", "(n BIGINT)");
+    }
+
+    void checkpointEvery(String interval) {
+        streaming
+                .set("execution.checkpointing.interval", interval)
+                .set(
+                        "execution.checkpointing.dir",
+                        path.resolveSibling("checkpoints").toUri().toString());
+    }
+
+    LiveQuery stream(String query, Object... arguments) {
+        return new LiveQuery(streaming.environment().executeSql(query.formatted(arguments)));
+    }
+
+    JobClient job(String insert) {
+        return streaming.environment().executeSql(insert).getJobClient().orElseThrow();
+    }
+
+    List<String> batch(String query) {
+        return DuckDb.asRows(sql.collect(query));
+    }
+
+    /** Waits until Iceberg's reader finds these rows in a table that a job writes. */
+    static void awaitTable(JobClient job, Path table, List<String> expected) {
+        List<String> sorted = expected.stream().sorted().toList();
+        Eventually.holds(() -> {
+            if (job.getJobStatus().get() == JobStatus.FAILED) {
+                job.getJobExecutionResult().get();
+            }
+            assertThat(table.resolve("metadata/version-hint.text")).exists();
+            assertThat(IcebergTable.load(table).rows()).isEqualTo(sorted);
+        });
+    }
+
+    /** Stops the job; the next one starts from its savepoint. */
+    String stop(JobClient job) throws Exception {
+        awaitRunning(job);
+        return restoreFrom(job.stopWithSavepoint(false, savepoints(), SavepointFormatType.CANONICAL)
+                .get());
+    }
+
+    String restoreFrom(String savepoint) {
+        streaming.set("execution.state-recovery.path", savepoint);
+        return savepoint;
+    }
+
+    String savepoints() {
+        return path.resolveSibling("savepoints").toUri().toString();
+    }
+
+    static void awaitRunning(JobClient job) {
+        Eventually.holds(() -> {
+            var graph = LakeCluster.get().getExecutionGraph(job.getJobID()).get();
+            if (graph.getState() == JobStatus.FAILED) {
+                job.getJobExecutionResult().get();
+            }
+            assertThat(graph.getAllExecutionVertices())
+                    .isNotEmpty()
+                    .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
+        });
+    }
+
+    static void awaitFailure(JobClient job, String... phrases) {
+        Throwable failure = catchThrowable(() -> job.getJobExecutionResult().get(90, TimeUnit.SECONDS));
+        for (String phrase : phrases) {
+            assertThat(failure).hasStackTraceContaining(phrase);
+        }
+    }
+
+    long snapshotId() {
+        return iceberg().table().currentSnapshot().snapshotId();
+    }
+}
