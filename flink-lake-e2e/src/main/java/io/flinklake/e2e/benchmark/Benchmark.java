@@ -1,11 +1,7 @@
 package io.flinklake.e2e.benchmark;
 
-import io.flinklake.e2e.DirectSubmission;
-import io.flinklake.e2e.EmbeddedCluster;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import org.apache.flink.runtime.minicluster.MiniCluster;
 
 /** The benchmark command. Markdown goes to standard output and progress to standard error. */
 public final class Benchmark {
@@ -29,10 +25,9 @@ public final class Benchmark {
             return;
         }
         int status = 0;
-        try (MiniCluster cluster = EmbeddedCluster.start(options.parallelism(), "1g")) {
-            DirectSubmission.to(cluster);
+        try {
             for (Suite suite : options.suites()) {
-                run(suite, options);
+                System.out.println(suite.run(Options.parseFor(suite, List.of(arguments), SUITES)));
             }
             System.out.print(Report.conditions(options));
         } catch (Exception e) {
@@ -41,15 +36,5 @@ public final class Benchmark {
         }
         // Some peers leave threads behind.
         System.exit(status);
-    }
-
-    private static void run(Suite suite, Options options) throws Exception {
-        try (Workspace workspace = Workspace.open(suite, options)) {
-            List<Timings> timings = new ArrayList<>();
-            for (Case work : options.casesOf(suite)) {
-                timings.add(Timings.measure(work, workspace.engines(), workspace.reference(), options));
-            }
-            System.out.println(Report.suite(suite, options, timings, workspace.layouts()));
-        }
     }
 }

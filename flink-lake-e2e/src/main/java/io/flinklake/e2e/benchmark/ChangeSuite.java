@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 
 /** DELETE, UPDATE and MERGE on the scan suite's table, and what deleted rows cost a scan. */
-final class ChangeSuite implements Suite {
+final class ChangeSuite implements BatchSuite {
     /** True for a hundredth of the rows, which lie on every page. */
     private static final String ONE_PERCENT = "k < " + ScanSuite.PRIME / 100;
 

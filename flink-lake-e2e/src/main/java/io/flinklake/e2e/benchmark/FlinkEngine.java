@@ -1,17 +1,13 @@
 package io.flinklake.e2e.benchmark;
 
-import static java.util.stream.Collectors.joining;
-
 import io.flinklake.e2e.QueryResults;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
 
-/** A batch session on one connector's tables, which have default settings but for their kind and page size. */
+/** A batch session on one connector's tables. */
 final class FlinkEngine implements Engine {
     private final TableEnvironment session = TableEnvironment.create(EnvironmentSettings.inBatchMode());
     private final Contender contender;
@@ -19,39 +15,13 @@ final class FlinkEngine implements Engine {
     /** Declares the tables in the folder, whether or not they have been written. */
     FlinkEngine(Contender contender, Path folder, List<Dataset> datasets, Options options) {
         this.contender = contender;
-        String parallelism = String.valueOf(options.parallelism());
-        session.getConfig()
-                .set("parallelism.default", parallelism)
-                .set("table.exec.resource.default-parallelism", parallelism)
-                .set("table.exec.iceberg.infer-source-parallelism", "false")
-                .set("table.dml-sync", "true")
-                .set("restart-strategy.type", "none");
-        String warehouse = "file:" + folder;
-        if (contender == Contender.ICEBERG) {
-            useCatalog(Map.of("type", "iceberg", "catalog-type", "hadoop", "warehouse", warehouse));
-        } else if (contender.isPaimon()) {
-            useCatalog(Map.of("type", "paimon", "warehouse", warehouse));
-        }
-        for (Dataset dataset : datasets) {
-            Map<String, String> table = new HashMap<>(tableOptions(contender, folder.resolve(dataset.name())));
-            if (options.pageRows() > 0) {
-                table.putAll(pageOptions(contender, options.pageRows()));
-            }
-            String columns = dataset.columns();
-            if (!dataset.key().isEmpty()) {
-                table.putAll(changeOptions(contender, parallelism));
-                if (contender.isKeyed()) {
-                    columns += ", PRIMARY KEY (%s) NOT ENFORCED".formatted(String.join(", ", dataset.key()));
-                }
-            }
-            session.executeSql("CREATE TABLE IF NOT EXISTS %s (%s) %s".formatted(dataset.name(), columns, with(table)));
-        }
+        Tables.declare(session, contender, folder, datasets, options);
     }
 
     /** Fills a table from a folder of Parquet files. */
     void load(Dataset dataset, Path source) {
         session.executeSql("CREATE TEMPORARY TABLE origin (%s) %s"
-                .formatted(dataset.columns(), with(tableOptions(Contender.FILESYSTEM, source))));
+                .formatted(dataset.columns(), Tables.with(Tables.tableOptions(Contender.FILESYSTEM, source))));
         execute("INSERT INTO %s SELECT * FROM origin".formatted(dataset.name()));
         if (contender.isPaimon() && contender.isKeyed() && !dataset.key().isEmpty()) {
             // One sorted run is the state that Paimon reads fastest, and leaves no compaction for a timed statement.
@@ -70,59 +40,5 @@ final class FlinkEngine implements Engine {
     @Override
     public void execute(String sql) {
         session.executeSql(sql);
-    }
-
-    private void useCatalog(Map<String, String> catalog) {
-        session.executeSql("CREATE CATALOG peer " + with(catalog));
-        session.useCatalog("peer");
-        session.executeSql("CREATE DATABASE IF NOT EXISTS bench");
-        session.useDatabase("bench");
-    }
-
-    private static Map<String, String> tableOptions(Contender contender, Path path) {
-        return switch (contender) {
-            case LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED ->
-                Map.of("connector", "lake", "path", path.toString());
-            case FILESYSTEM -> Map.of("connector", "filesystem", "format", "parquet", "path", path.toString());
-            case ICEBERG -> Map.of("write.format.default", "parquet");
-            case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
-                Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
-            case DUCKDB -> throw new IllegalArgumentException("DuckDB is not a Flink connector");
-        };
-    }
-
-    /** Fixed buckets spare Paimon the index of all keys that its default, dynamic buckets, loads for each write. */
-    private static Map<String, String> changeOptions(Contender contender, String buckets) {
-        return switch (contender) {
-            case PAIMON_KEYED, PAIMON_KEYED_UPSERT -> Map.of("bucket", buckets);
-            case PAIMON_KEYED_VECTORS -> Map.of("bucket", buckets, "deletion-vectors.enabled", "true");
-            case PAIMON_EVOLVING ->
-                Map.of(
-                        "row-tracking.enabled",
-                        "true",
-                        "data-evolution.enabled",
-                        "true",
-                        "deletion-vectors.enabled",
-                        "true");
-            default -> Map.of();
-        };
-    }
-
-    private static Map<String, String> pageOptions(Contender contender, int rows) {
-        return switch (contender) {
-            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, ICEBERG ->
-                Map.of("write.parquet.page-row-limit", String.valueOf(rows));
-            case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
-                Map.of("parquet.page.row.count.limit", String.valueOf(rows));
-            // The filesystem connector passes no such limit on to its writer.
-            case FILESYSTEM, LAKE_FILES, DUCKDB -> Map.of();
-        };
-    }
-
-    private static String with(Map<String, String> options) {
-        return options.entrySet().stream()
-                .map(option -> "'%s' = '%s'"
-                        .formatted(option.getKey(), option.getValue().replace("'", "''")))
-                .collect(joining(", ", "WITH (", ")"));
     }
 }

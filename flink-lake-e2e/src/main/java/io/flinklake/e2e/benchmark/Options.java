@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The command line. */
 record Options(
@@ -91,7 +92,12 @@ record Options(
                 reuse);
     }
 
-    List<Case> casesOf(Suite suite) {
+    /** The command line as one suite sees it. */
+    static Options parseFor(Suite suite, List<String> arguments, List<Suite> known) {
+        return parse(Stream.concat(suite.defaultFlags().stream(), arguments.stream()).toList(), known);
+    }
+
+    List<Case> casesOf(BatchSuite suite) {
         return suite.cases(rows, parallelism).stream()
                 .filter(each -> cases.contains(each.name()))
                 .filter(each ->
@@ -100,7 +106,7 @@ record Options(
     }
 
     /** Those who have a case to run, so that no table is written in vain. */
-    List<Contender> contendersOf(Suite suite) {
+    List<Contender> contendersOf(BatchSuite suite) {
         List<Case> work = casesOf(suite);
         return suite.contenders().stream()
                 .filter(contenders::contains)
@@ -110,8 +116,7 @@ record Options(
 
     private static List<String> caseNames(List<Suite> suites) {
         return suites.stream()
-                .flatMap(suite -> suite.cases(1, 1).stream())
-                .map(Case::name)
+                .flatMap(suite -> suite.caseNames().stream())
                 .distinct()
                 .toList();
     }

@@ -22,7 +22,7 @@ final class Report {
 
     private Report() {}
 
-    static String suite(Suite suite, Options options, List<Timings> cases, Map<Contender, Layout> layouts) {
+    static String suite(BatchSuite suite, Options options, List<Timings> cases, Map<Contender, Layout> layouts) {
         StringBuilder out = new StringBuilder(String.format("## %s, %,d rows\n\n", suite.name(), options.rows()));
         out.append(row("Seconds", cases, Timings::name)).append(row("---", cases, any -> "---:"));
         List<Contender> contenders = options.contendersOf(suite);
@@ -40,7 +40,19 @@ final class Report {
         layouts.forEach((writer, layout) -> out.append(String.format(
                 "| %s | %d | %d | %s | %.1f |\n",
                 writer.title(), layout.files(), layout.rowGroups(), layout.codec(), layout.bytes() / 1e6)));
-        return out.toString();
+        return out.append(method(options)).toString();
+    }
+
+    private static String method(Options options) {
+        return """
+
+                - Medians of %d interleaved runs after %d to warm up, from the SQL text to the last row or the commit.
+                - Every answer, and a checksum after every change, agreed with DuckDB's over the generated data.
+                - Rows in a page: %s.
+                """.formatted(options.runs(), options.warmUps(), options.pageRows() == 0
+                        ? "each writer's default"
+                        : options.pageRows()
+                                + ", but the filesystem connector and DuckDB cannot be told and keep their own");
     }
 
     static String conditions(Options options) throws IOException {
@@ -48,20 +60,12 @@ final class Report {
                 """
                 ## Conditions
 
-                - Medians of %d interleaved runs after %d to warm up, from the SQL text to the last row or the commit.
-                - Every answer, and a checksum after every change, agreed with DuckDB's over the generated data.
-                - Parallelism, and DuckDB's threads: %d. Rows in a page: %s.
+                - Parallelism, and DuckDB's threads: %d.
                 - %s, %d cores, %s %s. Java %s with a heap of %d MiB.
                 - %s.
                 """,
-                options.runs(),
-                options.warmUps(),
                 options.parallelism(),
-                options.pageRows() == 0
-                        ? "each writer's default"
-                        : options.pageRows()
-                                + ", but the filesystem connector and DuckDB cannot be told and keep their own",
-                processor(),
+processor(),
                 Runtime.getRuntime().availableProcessors(),
                 System.getProperty("os.name"),
                 System.getProperty("os.arch"),

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Random;
 
 /** Scans and look-ups on a sorted id, an unsorted bigint, a double and a string. */
-final class ScanSuite implements Suite {
+final class ScanSuite implements BatchSuite {
     // Multiplying modulo a prime gives each id its own k, and spreads every page's k over the whole range.
     private static final long MULTIPLIER = 2_654_435_761L;
     static final long PRIME = 4_294_967_291L;

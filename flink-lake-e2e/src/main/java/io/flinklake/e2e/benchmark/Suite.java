@@ -2,17 +2,19 @@ package io.flinklake.e2e.benchmark;
 
 import java.util.List;
 
-/** Tables, and the work that is timed on them. */
+/** Measurements that share their tables and a section of the report. */
 interface Suite {
     String name();
 
     List<Contender> contenders();
 
-    default boolean changesTables() {
-        return false;
+    List<String> caseNames();
+
+    /** Flags that hold for this suite unless the command line gives them. */
+    default List<String> defaultFlags() {
+        return List.of();
     }
 
-    List<Dataset> datasets(long rows);
-
-    List<Case> cases(long rows, int parallelism);
+    /** Measures the chosen cases on a cluster of its own, and gives the results as Markdown. */
+    String run(Options options) throws Exception;
 }

@@ -22,7 +22,7 @@ final class Workspace implements AutoCloseable {
     private final Map<Contender, Engine> engines = new EnumMap<>(Contender.class);
     private final Map<Contender, Layout> layouts = new EnumMap<>(Contender.class);
 
-    private Workspace(Suite suite, Options options) throws SQLException {
+    private Workspace(BatchSuite suite, Options options) throws SQLException {
         // The name holds all that shapes the data, so that only fitting tables are reused.
         this.root = options.work()
                 .resolve("%s-rows-%d-page-%d-parallelism-%d"
@@ -33,7 +33,7 @@ final class Workspace implements AutoCloseable {
         this.duckDb = new DuckDbEngine(options.parallelism());
     }
 
-    static Workspace open(Suite suite, Options options) throws Exception {
+    static Workspace open(BatchSuite suite, Options options) throws Exception {
         Workspace workspace = new Workspace(suite, options);
         workspace.provide(Contender.DUCKDB);
         for (Dataset dataset : workspace.datasets) {

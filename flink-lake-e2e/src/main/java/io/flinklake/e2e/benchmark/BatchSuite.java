@@ -1,0 +1,37 @@
+package io.flinklake.e2e.benchmark;
+
+import io.flinklake.e2e.DirectSubmission;
+import io.flinklake.e2e.EmbeddedCluster;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+
+/** Tables that are written once, and the batch statements that are timed on them. */
+interface BatchSuite extends Suite {
+    default boolean changesTables() {
+        return false;
+    }
+
+    List<Dataset> datasets(long rows);
+
+    List<Case> cases(long rows, int parallelism);
+
+    @Override
+    default List<String> caseNames() {
+        return cases(1, 1).stream().map(Case::name).toList();
+    }
+
+    @Override
+    default String run(Options options) throws Exception {
+        try (MiniCluster cluster = EmbeddedCluster.start(options.parallelism(), "1g")) {
+            DirectSubmission.to(cluster);
+            try (Workspace workspace = Workspace.open(this, options)) {
+                List<Timings> timings = new ArrayList<>();
+                for (Case work : options.casesOf(this)) {
+                    timings.add(Timings.measure(work, workspace.engines(), workspace.reference(), options));
+                }
+                return Report.suite(this, options, timings, workspace.layouts());
+            }
+        }
+    }
+}
