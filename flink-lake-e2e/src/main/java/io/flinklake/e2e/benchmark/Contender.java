@@ -11,6 +11,7 @@ enum Contender {
     LAKE_KEYED("lake, primary key"),
     FILESYSTEM("Flink filesystem + Parquet"),
     ICEBERG("Iceberg's Flink connector"),
+    ICEBERG_UPSERT("Iceberg's Flink connector, upsert mode"),
     PAIMON("Paimon"),
     PAIMON_KEYED("Paimon, primary key"),
     PAIMON_KEYED_UPSERT("Paimon, primary key, by an INSERT of a join"),
@@ -47,13 +48,18 @@ enum Contender {
         return this == LAKE || this == LAKE_FILES || this == LAKE_AFTER_DELETE || this == LAKE_KEYED;
     }
 
+    boolean isIceberg() {
+        return this == ICEBERG || this == ICEBERG_UPSERT;
+    }
+
     boolean isPaimon() {
         return EnumSet.of(PAIMON, PAIMON_KEYED, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING)
                 .contains(writer());
     }
 
     boolean isKeyed() {
-        return EnumSet.of(LAKE_KEYED, PAIMON_KEYED, PAIMON_KEYED_VECTORS).contains(writer());
+        return EnumSet.of(LAKE_KEYED, ICEBERG_UPSERT, PAIMON_KEYED, PAIMON_KEYED_VECTORS)
+                .contains(writer());
     }
 
     boolean isFlinkPeer() {

@@ -4,8 +4,14 @@ import io.flinklake.e2e.QueryResults;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
 
 /** A batch session on one connector's tables. */
 final class FlinkEngine implements Engine {
@@ -34,6 +40,19 @@ final class FlinkEngine implements Engine {
     @Override
     public Answer query(String sql) {
         return new Answer(QueryResults.fetch(session.executeSql(sql), Duration.ofHours(1)));
+    }
+
+    /** Gives nothing, after stopping the job, if it has not ended within the limit. */
+    Optional<Answer> query(String sql, Duration limit) throws InterruptedException, ExecutionException {
+        TableResult result = session.executeSql(sql);
+        JobClient job = result.getJobClient().orElseThrow();
+        try {
+            job.getJobExecutionResult().get(limit.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (TimeoutException e) {
+            Jobs.stop(job);
+            return Optional.empty();
+        }
+        return Optional.of(new Answer(QueryResults.fetch(result, limit)));
     }
 
     /** With table.dml-sync, statements and Paimon's procedures alike wait for their job. */

@@ -3,10 +3,12 @@ package io.flinklake.e2e.benchmark;
 import static java.util.stream.Collectors.joining;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -17,11 +19,15 @@ record Options(
         int parallelism,
         int warmUps,
         int runs,
+        Streaming streaming,
         List<Contender> contenders,
         List<Suite> suites,
         List<String> cases,
         Path work,
         boolean reuse) {
+
+    /** The flags of the stream suite alone. */
+    record Streaming(long updates, Duration checkpointInterval, Duration scanLimit, int commits) {}
 
     static String usage(List<Suite> suites) {
         return """
@@ -38,11 +44,20 @@ record Options(
                   --work FOLDER     where the tables go (flink-lake-e2e/target/benchmark)
                   --reuse           keep the tables of an earlier run; delete an engine's folder to rewrite its own
 
+                The stream suite writes its tables anew in each round, and warms up on a twentieth of the rows.
+                Its defaults are %s, and it also takes:
+
+                  --updates N       random updates after the load (as many as --rows)
+                  --checkpoint-ms N the interval of checkpoints, and the least pause between two (1000)
+                  --scan-limit-ms N when the scan after the updates is stopped and reported as a bound (20000)
+                  --commits N       one-row commits whose delay is measured, for each discovery interval (30)
+
                 JAVA_OPTS adds flags for the JVM.
                 """.formatted(
                         names(List.of(Contender.values()), Contender::id),
                         names(suites, Suite::name),
-                        String.join(", ", caseNames(suites)));
+                        String.join(", ", caseNames(suites)),
+                        String.join(" ", StreamSuite.DEFAULT_FLAGS));
     }
 
     /** Of a repeated flag, the last counts. */
@@ -52,6 +67,10 @@ record Options(
         int parallelism = 1;
         int warmUps = 3;
         int runs = 7;
+        OptionalLong updates = OptionalLong.empty();
+        Duration checkpointInterval = Duration.ofSeconds(1);
+        Duration scanLimit = Duration.ofSeconds(20);
+        int commits = 30;
         List<Contender> contenders = List.of(Contender.values());
         List<Suite> suites = known;
         List<String> cases = caseNames(known);
@@ -65,6 +84,10 @@ record Options(
                 case "--parallelism" -> parallelism = number(flag, rest, 1);
                 case "--warm-ups" -> warmUps = number(flag, rest, 0);
                 case "--runs" -> runs = number(flag, rest, 1);
+                case "--updates" -> updates = OptionalLong.of(number(flag, rest, 1));
+                case "--checkpoint-ms" -> checkpointInterval = Duration.ofMillis(number(flag, rest, 10));
+                case "--scan-limit-ms" -> scanLimit = Duration.ofMillis(number(flag, rest, 1));
+                case "--commits" -> commits = number(flag, rest, 1);
                 case "--engines" -> contenders = choose(flag, rest, List.of(Contender.values()), Contender::id);
                 case "--suites" -> suites = choose(flag, rest, known, Suite::name);
                 case "--cases" -> cases = choose(flag, rest, caseNames(known), name -> name);
@@ -85,6 +108,7 @@ record Options(
                 parallelism,
                 warmUps,
                 runs,
+                new Streaming(updates.orElse(rows), checkpointInterval, scanLimit, commits),
                 contenders,
                 suites,
                 cases,
@@ -94,7 +118,8 @@ record Options(
 
     /** The command line as one suite sees it. */
     static Options parseFor(Suite suite, List<String> arguments, List<Suite> known) {
-        return parse(Stream.concat(suite.defaultFlags().stream(), arguments.stream()).toList(), known);
+        return parse(
+                Stream.concat(suite.defaultFlags().stream(), arguments.stream()).toList(), known);
     }
 
     List<Case> casesOf(BatchSuite suite) {

@@ -49,10 +49,13 @@ final class Report {
                 - Medians of %d interleaved runs after %d to warm up, from the SQL text to the last row or the commit.
                 - Every answer, and a checksum after every change, agreed with DuckDB's over the generated data.
                 - Rows in a page: %s.
-                """.formatted(options.runs(), options.warmUps(), options.pageRows() == 0
-                        ? "each writer's default"
-                        : options.pageRows()
-                                + ", but the filesystem connector and DuckDB cannot be told and keep their own");
+                """.formatted(
+                        options.runs(),
+                        options.warmUps(),
+                        options.pageRows() == 0
+                                ? "each writer's default"
+                                : options.pageRows()
+                                        + ", but the filesystem connector and DuckDB cannot be told and keep their own");
     }
 
     static String conditions(Options options) throws IOException {
@@ -65,7 +68,7 @@ final class Report {
                 - %s.
                 """,
                 options.parallelism(),
-processor(),
+                processor(),
                 Runtime.getRuntime().availableProcessors(),
                 System.getProperty("os.name"),
                 System.getProperty("os.arch"),

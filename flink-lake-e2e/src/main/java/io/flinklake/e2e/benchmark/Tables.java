@@ -13,7 +13,8 @@ final class Tables {
     private Tables() {}
 
     /** Sets a session up for the tables in the folder, whether or not they have been written. */
-    static void declare(TableEnvironment session, Contender contender, Path folder, List<Dataset> datasets, Options options) {
+    static void declare(
+            TableEnvironment session, Contender contender, Path folder, List<Dataset> datasets, Options options) {
         String parallelism = String.valueOf(options.parallelism());
         session.getConfig()
                 .set("parallelism.default", parallelism)
@@ -22,7 +23,7 @@ final class Tables {
                 .set("table.dml-sync", "true")
                 .set("restart-strategy.type", "none");
         String warehouse = "file:" + folder;
-        if (contender == Contender.ICEBERG) {
+        if (contender.isIceberg()) {
             useCatalog(session, Map.of("type", "iceberg", "catalog-type", "hadoop", "warehouse", warehouse));
         } else if (contender.isPaimon()) {
             useCatalog(session, Map.of("type", "paimon", "warehouse", warehouse));
@@ -55,7 +56,7 @@ final class Tables {
             case LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED ->
                 Map.of("connector", "lake", "path", path.toString());
             case FILESYSTEM -> Map.of("connector", "filesystem", "format", "parquet", "path", path.toString());
-            case ICEBERG -> Map.of("write.format.default", "parquet");
+            case ICEBERG, ICEBERG_UPSERT -> Map.of("write.format.default", "parquet");
             case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
                 Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
             case DUCKDB -> throw new IllegalArgumentException("DuckDB is not a Flink connector");
@@ -65,6 +66,7 @@ final class Tables {
     /** Fixed buckets spare Paimon the index of all keys that its default, dynamic buckets, loads for each write. */
     private static Map<String, String> changeOptions(Contender contender, String buckets) {
         return switch (contender) {
+            case ICEBERG_UPSERT -> Map.of("format-version", "2", "write.upsert.enabled", "true");
             case PAIMON_KEYED, PAIMON_KEYED_UPSERT -> Map.of("bucket", buckets);
             case PAIMON_KEYED_VECTORS -> Map.of("bucket", buckets, "deletion-vectors.enabled", "true");
             case PAIMON_EVOLVING ->
@@ -81,7 +83,7 @@ final class Tables {
 
     private static Map<String, String> pageOptions(Contender contender, int rows) {
         return switch (contender) {
-            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, ICEBERG ->
+            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, ICEBERG, ICEBERG_UPSERT ->
                 Map.of("write.parquet.page-row-limit", String.valueOf(rows));
             case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
                 Map.of("parquet.page.row.count.limit", String.valueOf(rows));
@@ -91,9 +93,18 @@ final class Tables {
     }
 
     static String with(Map<String, String> options) {
+        return "WITH " + list(options);
+    }
+
+    /** Options for one statement, to follow a table's name. */
+    static String hint(Map<String, String> options) {
+        return "/*+ OPTIONS" + list(options) + " */";
+    }
+
+    private static String list(Map<String, String> options) {
         return options.entrySet().stream()
                 .map(option -> "'%s' = '%s'"
                         .formatted(option.getKey(), option.getValue().replace("'", "''")))
-                .collect(joining(", ", "WITH (", ")"));
+                .collect(joining(", ", "(", ")"));
     }
 }

@@ -47,9 +47,7 @@ record Timings(String name, Map<Contender, List<Double>> seconds) {
     }
 
     double median(Contender contender) {
-        List<Double> sorted =
-                Objects.requireNonNull(seconds.get(contender)).stream().sorted().toList();
-        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+        return new Samples(Objects.requireNonNull(seconds.get(contender))).median();
     }
 
     /** How many times faster the contender is than the fastest Flink peer, if both ran. */

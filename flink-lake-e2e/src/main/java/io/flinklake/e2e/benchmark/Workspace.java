@@ -118,7 +118,7 @@ final class Workspace implements AutoCloseable {
     }
 
     /** Hadoop verifies these side files on a local disk, a cost that Iceberg does not pay on an object store. */
-    private static void dropHadoopChecksums(Path folder) throws IOException {
+    static void dropHadoopChecksums(Path folder) throws IOException {
         try (Stream<Path> files = Files.walk(folder)) {
             for (Path checksum :
                     files.filter(file -> file.toString().endsWith(".crc")).toList()) {
