@@ -8,6 +8,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 
 /** The stored form of a streaming sink's state. A change takes a new version, and every old one stays readable. */
@@ -26,10 +27,8 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
         StringValue.writeString(destination.tableUuid(), out);
         out.writeInt(destination.specId());
         out.writeInt(destination.sortOrderId());
-        out.writeInt(destination.keyIds().size());
-        for (int id : destination.keyIds()) {
-            out.writeInt(id);
-        }
+        writeIds(destination.keyIds(), out);
+        writeIds(destination.requiredIds(), out);
         out.writeUTF(commit.run());
         out.writeLong(commit.number());
         out.writeLong(commit.ledgerCount());
@@ -42,10 +41,17 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
     public PendingCommit deserialize(int version, byte[] bytes) throws IOException {
         WrittenFiles.checkVersion(version, VERSION);
         DataInputView in = new DataInputDeserializer(bytes);
-        PendingCommit.Destination destination =
-                new PendingCommit.Destination(StringValue.readString(in), in.readInt(), in.readInt(), readIds(in));
+        PendingCommit.Destination destination = new PendingCommit.Destination(
+                StringValue.readString(in), in.readInt(), in.readInt(), readIds(in), readIds(in));
         return new PendingCommit(
                 in.readUTF(), in.readLong(), in.readLong(), destination, WrittenFiles.read(in), WrittenFiles.read(in));
+    }
+
+    private static void writeIds(List<Integer> ids, DataOutputView out) throws IOException {
+        out.writeInt(ids.size());
+        for (int id : ids) {
+            out.writeInt(id);
+        }
     }
 
     private static List<Integer> readIds(DataInputView in) throws IOException {

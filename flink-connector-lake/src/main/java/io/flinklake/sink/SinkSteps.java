@@ -2,6 +2,8 @@ package io.flinklake.sink;
 
 import io.flinklake.store.write.ChangePlan;
 import io.flinklake.store.write.RowKey;
+import io.flinklake.store.write.RowSorter;
+import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.Statement;
 import io.flinklake.store.write.WritePlan;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -57,7 +59,7 @@ final class SinkSteps {
     private static DataStream<RowData> sort(DataStream<RowData> rows, RowSorter.Spec spec, RowKind kind) {
         RowType type = ((InternalTypeInfo<RowData>) rows.getType()).toRowType();
         DataStream<RowData> sorted = rows.transform("Sort", rows.getType(), new SortOperator(spec, kind, type));
-        RowSorter.reserveMemory(sorted.getTransformation());
+        SortSpace.reserveFor(sorted.getTransformation());
         return sorted;
     }
 }

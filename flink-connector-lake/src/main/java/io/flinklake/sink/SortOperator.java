@@ -1,5 +1,7 @@
 package io.flinklake.sink;
 
+import io.flinklake.store.write.RowSorter;
+import io.flinklake.store.write.SortSpace;
 import java.io.IOException;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -30,7 +32,7 @@ final class SortOperator extends TableStreamOperator<RowData>
     @Override
     public void open() throws Exception {
         super.open();
-        sorter = new RowSorter(spec, rowType, getContainingTask().getEnvironment(), computeMemorySize());
+        sorter = new RowSorter(spec, rowType, new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()));
         sorter.registerMetrics(getMetricGroup());
     }
 

@@ -1,6 +1,7 @@
 package io.flinklake.sink;
 
 import io.flinklake.store.write.FileLayout;
+import io.flinklake.store.write.RowSorter;
 import io.flinklake.store.write.WritePlan;
 import java.io.Serializable;
 import java.util.List;

@@ -1,5 +1,7 @@
 package io.flinklake.sink;
 
+import io.flinklake.store.write.RowSorter;
+import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.WritePlan;
 import java.util.Optional;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
@@ -58,7 +60,7 @@ public final class StreamSink implements DataStreamSinkProvider {
         write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
         context.generateUid("lake-write").ifPresent(write::setUid);
         if (sorts.count() > 0) {
-            RowSorter.reserveMemory(write);
+            SortSpace.reserveFor(write);
         }
 
         // A barrier that overtook a flush would tear a checkpoint's commit apart.

@@ -2,6 +2,8 @@ package io.flinklake.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.store.write.RowSorter;
+import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.TableWriter;
 import io.flinklake.store.write.WritePlan;
 import java.io.IOException;
@@ -76,7 +78,10 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         return spec == null
                 ? null
                 : new RowSorter(
-                        spec, rowType, getContainingTask().getEnvironment(), computeMemorySize() / sorts.count());
+                        spec,
+                        rowType,
+                        new SortSpace(getContainingTask().getEnvironment(), computeMemorySize())
+                                .dividedBy(sorts.count()));
     }
 
     private void write(RowData row) throws IOException {

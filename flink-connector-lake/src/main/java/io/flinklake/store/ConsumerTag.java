@@ -1,32 +1,44 @@
 package io.flinklake.store;
 
+import java.util.Objects;
 import java.util.OptionalLong;
 import org.apache.iceberg.ManageSnapshots;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.jspecify.annotations.Nullable;
 
-/** The Iceberg tag that keeps the snapshot at a stream's position from expiring. */
+/** The Iceberg tags that keep the snapshots which a stream still needs from expiring. */
 public record ConsumerTag(TableLocation location, String consumerId) {
     /** So that no tag of the user's own is ever moved. */
-    private static final String PREFIX = "lake-consumer-";
+    private static final String POSITION = "lake-consumer-";
+
+    private static final String READING = "lake-reading-";
+
+    /**
+     * What a stream needs.
+     *
+     * @param position the snapshot up to which it has emitted all; null until its backfill is out
+     * @param reading the snapshot whose changes it is in the middle of; null for none
+     */
+    public record Needs(@Nullable Long position, @Nullable Long reading) {}
 
     public OptionalLong position() {
         SnapshotRef tag = location.load().refs().get(name());
         return tag == null ? OptionalLong.empty() : OptionalLong.of(tag.snapshotId());
     }
 
-    /** False if writers came first on every try. A snapshot that has expired is beyond help, and is passed over. */
-    public boolean moveTo(long snapshotId) {
+    /** False if writers came first on every try. */
+    public boolean moveTo(Needs needs) {
         Table table = location.load();
-        SnapshotRef tag = table.refs().get(name());
-        if (table.snapshot(snapshotId) == null || (tag != null && tag.snapshotId() == snapshotId)) {
-            return true;
-        }
         try {
             ManageSnapshots refs = table.manageSnapshots();
-            (tag == null ? refs.createTag(name(), snapshotId) : refs.replaceTag(name(), snapshotId)).commit();
+            boolean moved = move(table, refs, name(), needs.position());
+            moved |= move(table, refs, READING + consumerId, needs.reading());
+            if (moved) {
+                refs.commit();
+            }
             return true;
         } catch (CommitFailedException | CommitStateUnknownException e) {
             return false;
@@ -34,6 +46,23 @@ public record ConsumerTag(TableLocation location, String consumerId) {
     }
 
     public String name() {
-        return PREFIX + consumerId;
+        return POSITION + consumerId;
+    }
+
+    /** A snapshot that has expired is beyond help, and is passed over. */
+    private static boolean move(Table table, ManageSnapshots refs, String name, @Nullable Long snapshot) {
+        SnapshotRef tag = table.refs().get(name);
+        if (Objects.equals(snapshot, tag == null ? null : tag.snapshotId())
+                || (snapshot != null && table.snapshot(snapshot) == null)) {
+            return false;
+        }
+        if (snapshot == null) {
+            refs.removeTag(name);
+        } else if (tag == null) {
+            refs.createTag(name, snapshot);
+        } else {
+            refs.replaceTag(name, snapshot);
+        }
+        return true;
     }
 }

@@ -56,8 +56,8 @@ sealed interface TableView {
             if (spec.refreshInterval() == null) {
                 files.moveTo(table, planned.snapshotIn(table));
             } else {
-                planned.checkStillFits(table.schema(), spec.scan().columns());
-                planned.checkStillFits(table.schema(), spec.testedColumns());
+                planned.checkStillFits(table, spec.scan().columns());
+                planned.checkStillFits(table, spec.testedColumns());
                 files.moveTo(table, table.currentSnapshot());
             }
         }

@@ -1,5 +1,6 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.predicate.ColumnRef;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -23,13 +25,33 @@ final class HeldChanges {
 
     private final List<Change> changes = new ArrayList<>();
 
-    static HeldChanges read(byte @Nullable [] state) throws IOException {
-        HeldChanges held = new HeldChanges();
+    private final int layout;
+
+    private HeldChanges(int layout) {
+        this.layout = layout;
+    }
+
+    /** Stands for the names and types of some columns, in every release. */
+    static int fingerprint(List<ColumnRef> columns) {
+        return columns.stream()
+                .map(column -> column.name() + " " + column.type().copy(true).asSummaryString())
+                .toList()
+                .hashCode();
+    }
+
+    /** @param layout stands for the columns of the rows, which are held as bare bytes */
+    static HeldChanges read(byte @Nullable [] state, int layout) throws IOException {
+        HeldChanges held = new HeldChanges(layout);
         if (state != null) {
             ByteBuffer in = ByteBuffer.wrap(state);
             if (in.get() != VERSION) {
                 throw new IOException("Cannot restore changes of version " + state[0]
                         + ": a newer flink-lake wrote them. Use that release.");
+            }
+            if (in.getInt() != layout) {
+                throw new SuppressRestartsException(
+                        new IOException(
+                                "Cannot restore a lake source with other columns than it had: its state was taken in the middle of a commit. Restore it with the earlier query, and take a savepoint while the table is quiet."));
             }
             while (in.hasRemaining()) {
                 byte[] message = new byte[in.getInt()];
@@ -44,11 +66,11 @@ final class HeldChanges {
         if (changes.isEmpty()) {
             return null;
         }
-        int size = 1;
+        int size = 1 + Integer.BYTES;
         for (Change change : changes) {
             size += Integer.BYTES + change.message().length + Long.BYTES;
         }
-        ByteBuffer out = ByteBuffer.allocate(size).put(VERSION);
+        ByteBuffer out = ByteBuffer.allocate(size).put(VERSION).putInt(layout);
         changes.forEach(change ->
                 out.putInt(change.message().length).put(change.message()).putLong(change.count()));
         return out.array();

@@ -15,8 +15,8 @@ final class PositionKeeper {
 
     private final SplitEnumeratorContext<?> context;
     private final @Nullable ConsumerTag tag;
-    private final NavigableMap<Long, Long> byCheckpoint = new TreeMap<>();
-    private @Nullable Long tagged;
+    private final NavigableMap<Long, ConsumerTag.Needs> byCheckpoint = new TreeMap<>();
+    private ConsumerTag.@Nullable Needs tagged;
 
     PositionKeeper(SplitEnumeratorContext<?> context, StreamSpec spec) {
         this.context = context;
@@ -24,9 +24,9 @@ final class PositionKeeper {
                 spec.consumerId() == null ? null : new ConsumerTag(spec.target().location(), spec.consumerId());
     }
 
-    void checkpointTaken(long checkpointId, @Nullable Long snapshot) {
-        if (tag != null && snapshot != null) {
-            byCheckpoint.put(checkpointId, snapshot);
+    void checkpointTaken(long checkpointId, ConsumerTag.Needs needs) {
+        if (tag != null) {
+            byCheckpoint.put(checkpointId, needs);
         }
     }
 
@@ -35,13 +35,13 @@ final class PositionKeeper {
         byCheckpoint.headMap(checkpointId, true).clear();
     }
 
-    void keep(@Nullable Long snapshot) {
+    void keep(ConsumerTag.@Nullable Needs needs) {
         ConsumerTag own = tag;
-        if (own == null || snapshot == null || snapshot.equals(tagged)) {
+        if (own == null || needs == null || needs.equals(tagged)) {
             return;
         }
-        tagged = snapshot;
-        context.callAsync(() -> own.moveTo(snapshot), (moved, failure) -> {
+        tagged = needs;
+        context.callAsync(() -> own.moveTo(needs), (moved, failure) -> {
             if (failure != null) {
                 throw new TableException(
                         "Cannot move tag " + own.name() + " of " + own.location() + " for 'scan.consumer-id'", failure);

@@ -1,6 +1,8 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.predicate.ColumnRef;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
@@ -32,6 +34,7 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
     private static final long serialVersionUID = 1L;
 
     private final int arity;
+    private final int layout;
     private transient ValueState<byte[]> state;
     private transient InternalTimerService<VoidNamespace> steps;
     private transient StreamRecord<RowData> record;
@@ -39,8 +42,9 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
     private transient @Nullable EventTime pendingTime;
     private transient boolean idle;
 
-    ReleaseOperator(int arity) {
-        this.arity = arity;
+    ReleaseOperator(List<ColumnRef> columns, List<ColumnRef> key) {
+        this.arity = columns.size();
+        this.layout = 31 * HeldChanges.fingerprint(columns) + HeldChanges.fingerprint(key);
     }
 
     @Override
@@ -60,7 +64,7 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
             emit(message, RowKind.INSERT);
             return;
         }
-        HeldChanges held = HeldChanges.read(state.value());
+        HeldChanges held = HeldChanges.read(state.value(), layout);
         held.add(message);
         if (store(held)) {
             steps.registerEventTimeTimer(VoidNamespace.INSTANCE, step);
@@ -87,7 +91,7 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
 
     @Override
     public void onEventTime(InternalTimer<Integer, VoidNamespace> timer) throws IOException {
-        HeldChanges held = HeldChanges.read(state.value());
+        HeldChanges held = HeldChanges.read(state.value(), layout);
         held.release(timer.getTimestamp(), this::emit);
         store(held);
     }

@@ -1,17 +1,21 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.scan.ChangeFeed;
 import io.flinklake.store.scan.History;
 import io.flinklake.store.scan.Span;
 import io.flinklake.store.scan.StreamBrokenException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -29,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState> {
     private static final int MAX_SPLITS_AT_ONCE = 16;
 
+    /** Time for every reader's word that it is active again to pass the network buffers, ahead of the next watermark. */
+    private static final long WAKING_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final SplitEnumeratorContext<StreamSplit> context;
     private final StreamSpec spec;
     private final boolean checkpointed;
@@ -40,10 +47,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private final Map<Integer, Progress> progress = new HashMap<>();
     private final Map<Integer, Status> told = new HashMap<>();
     /** They go back to the same subtask, since the watermark of another may have passed their rows. */
-    private final Map<Integer, List<StreamSplit.Part>> returned = new HashMap<>();
+    private final Map<Integer, Queue<StreamSplit.Part>> returned = new HashMap<>();
 
-    private final List<StreamSplit.Part> restored;
-    private final Cursor restoredCursor;
+    private final StreamState initial;
+    private boolean initialSplitsDealt;
 
     private @Nullable ChangeFeed feed;
     private long step;
@@ -53,7 +60,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private @Nullable StepSplits next;
     private @Nullable History history;
-    private @Nullable Long kept;
+    /** When a commit ended the table's idleness, by {@link System#nanoTime}. */
+    private long wokeAt = System.nanoTime() - WAKING_NANOS;
+
     private EventTime time;
     private long seenWatermark;
     private boolean planning;
@@ -66,12 +75,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         this.checkpointed = checkpointed;
 
         this.keeper = new PositionKeeper(context, spec);
-        this.restored = new ArrayList<>(state.returned());
-        this.restoredCursor = state.cursor();
+        this.initial = state;
         this.step = state.step();
         this.span = state.span();
-        this.kept = state.kept();
-        this.time = new EventTime(step - 1, state.watermark(), false);
+        this.time = new EventTime(state.watermarkStep(), state.watermark(), false);
         this.seenWatermark = state.seenWatermark();
         this.backfilling = step == 0 && span.kind() == Span.Kind.SNAPSHOT;
     }
@@ -82,7 +89,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         if (backfilling) {
             context.setIsProcessingBacklog(true);
         }
-        keeper.keep(kept);
+        keeper.keep(initial.needs());
         context.callAsync(
                 () -> feed().refresh(),
                 this::discovered,
@@ -92,12 +99,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     @Override
     public void addReader(int subtask) {
-        List<StreamSplit> again = new ArrayList<>(restored);
-        again.addAll(returned.getOrDefault(subtask, List.of()));
-        restored.clear();
-        returned.remove(subtask);
-        if (!again.isEmpty()) {
-            context.assignSplits(new SplitsAssignment<>(Map.of(subtask, again)));
+        if (!initialSplitsDealt) {
+            initialSplitsDealt = true;
+            returnedTo(subtask).addAll(initial.returned());
         }
         advance();
     }
@@ -122,19 +126,20 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         waiting.remove(subtask);
         progress.remove(subtask);
         told.remove(subtask);
-        back.forEach(split ->
-                returned.computeIfAbsent(subtask, any -> new ArrayList<>()).add((StreamSplit.Part) split));
+        back.forEach(split -> returnedTo(subtask).add((StreamSplit.Part) split));
     }
 
     @Override
     public StreamState snapshotState(long checkpointId) {
-        List<StreamSplit.Part> unassigned = new ArrayList<>(restored);
+        List<StreamSplit.Part> unassigned = new ArrayList<>(initialSplitsDealt ? List.of() : initial.returned());
         returned.values().forEach(unassigned::addAll);
+        StreamState state = new StreamState(
+                step, span, cursor(), unassigned, isEmitted(), time.step(), time.watermark(), seenWatermark);
         // A reader that has restarted may hold splits of earlier steps again.
-        if (allHaveEmitted(span.to() != null && span.to().equals(kept) ? step : step - 1)) {
-            keeper.checkpointTaken(checkpointId, kept);
+        if (allHaveEmitted(step - 1)) {
+            keeper.checkpointTaken(checkpointId, state.needs());
         }
-        return new StreamState(step, span, cursor(), unassigned, kept, time.watermark(), seenWatermark);
+        return state;
     }
 
     @Override
@@ -178,16 +183,21 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     }
 
     private void finishStep() {
-        kept = span.to();
         if (!checkpointed) {
-            keeper.keep(kept);
+            keeper.keep(new ConsumerTag.Needs(span.to(), null));
         }
         if (backfilling) {
             backfilling = false;
             context.setIsProcessingBacklog(false);
         }
         boolean idle = next == null && progress.values().stream().allMatch(Progress::idle);
-        time = new EventTime(step, seenWatermark, idle);
+        if (time.idle() && !idle) {
+            wokeAt = System.nanoTime();
+        }
+        time = new EventTime(
+                step,
+                System.nanoTime() - wokeAt < WAKING_NANOS ? time.watermark() : seenWatermark,
+                idle && time.watermark() == seenWatermark);
         if (next != null) {
             step++;
             span = next.span;
@@ -198,15 +208,29 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     /** Shares shrink as the step nears its end, for an even finish. */
     private void serve() {
-        for (Iterator<Integer> each = waiting.iterator(); each.hasNext() && splits != null && splits.size() > 0; ) {
-            int subtask = each.next();
-            each.remove();
-            if (context.registeredReaders().containsKey(subtask)) {
-                int share =
-                        Math.max(1, Math.min(MAX_SPLITS_AT_ONCE, splits.size() / (2 * context.currentParallelism())));
-                context.assignSplits(new SplitsAssignment<>(Map.of(subtask, splits.take(share))));
+        waiting.removeIf(subtask -> {
+            if (!context.registeredReaders().containsKey(subtask)) {
+                return true;
             }
-        }
+            List<StreamSplit> given = new ArrayList<>();
+            for (Queue<StreamSplit.Part> again = returnedTo(subtask);
+                    given.size() < MAX_SPLITS_AT_ONCE && !again.isEmpty(); ) {
+                given.add(again.remove());
+            }
+            if (given.isEmpty() && splits != null) {
+                given = splits.take(
+                        Math.max(1, Math.min(MAX_SPLITS_AT_ONCE, splits.size() / (2 * context.currentParallelism()))));
+            }
+            if (!given.isEmpty()) {
+                context.assignSplits(new SplitsAssignment<>(Map.of(subtask, given)));
+            }
+            return !given.isEmpty();
+        });
+    }
+
+    private Queue<StreamSplit.Part> returnedTo(int subtask) {
+        return returned.computeIfAbsent(
+                subtask, any -> new PriorityQueue<>(Comparator.comparingLong(StreamSplit.Part::step)));
     }
 
     private void plan() {
@@ -216,7 +240,8 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         long number = step;
         Span current = span;
         if (splits == null && !isHandedOut()) {
-            planAsync(() -> new StepSplits(number, feed().plan(current), restoredCursor), planned -> splits = planned);
+            planAsync(
+                    () -> new StepSplits(number, feed().plan(current), initial.cursor()), planned -> splits = planned);
         } else if (isHandedOut() && next == null && !history.endsAt(current.to())) {
             planAsync(
                     () -> {
@@ -240,9 +265,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     }
 
     private void tell() {
-        Status status = new Status(
-                isHandedOut() ? step : step - 1, isHandedOut() && splits != null ? splits.latestTime : null, time);
         for (int subtask : context.registeredReaders().keySet()) {
+            StreamSplit.Part oldest = returnedTo(subtask).peek();
+            long handedOut = oldest != null ? oldest.step() - 1 : isHandedOut() ? step : step - 1;
+            Status status = new Status(handedOut, handedOut == step && splits != null ? splits.latestTime : null, time);
             if (!status.equals(told.put(subtask, status))) {
                 context.sendEventToSourceReader(subtask, status);
             }
@@ -250,7 +276,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     }
 
     private Cursor cursor() {
-        return splits == null ? restoredCursor : splits.cursor();
+        return splits == null ? initial.cursor() : splits.cursor();
     }
 
     private boolean isHandedOut() {

@@ -22,6 +22,7 @@ import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSource
 import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
 
 /**
  * Emits the rows of its splits, and says when its share of a step is out. It knows that from the splits that it holds
@@ -198,6 +199,10 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     private void askIfIdle() {
         if (splitsByStep.isEmpty()) {
+            // Flink makes a metric group for each split id and never removes it, which a stream cannot afford.
+            if (context.metricGroup().addGroup("split") instanceof AbstractMetricGroup<?> group) {
+                group.close();
+            }
             context.sendSplitRequest();
         }
     }

@@ -9,6 +9,7 @@ import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.data.RowData;
@@ -60,6 +61,13 @@ public final class StreamScan implements DataStreamScanProvider {
                     "lake-readers",
                     context);
         }
+        if (checkpointed
+                && environment.getCheckpointConfig().getCheckpointingConsistencyMode()
+                        == org.apache.flink.core.execution.CheckpointingMode.AT_LEAST_ONCE) {
+            throw new ValidationException(
+                    "Cannot stream the changes of %s with at-least-once checkpoints: a repeated removal would delete a live row. Set 'execution.checkpointing.mode' to EXACTLY_ONCE."
+                            .formatted(scan.target().location()));
+        }
         TypeInformation<byte[]> messages = RouteOperator.TIMES.getTypeInfo();
         SingleOutputStreamOperator<byte[]> read = identify(
                 environment.fromSource(
@@ -80,7 +88,7 @@ public final class StreamScan implements DataStreamScanProvider {
                 keyed.getTransformation(),
                 routed.getSideOutput(RouteOperator.TIMES).broadcast().getTransformation(),
                 "Release",
-                new ReleaseOperator(rowType.toRowType().getFieldCount()),
+                new ReleaseOperator(scan.scan().columns(), scan.key()),
                 rowType,
                 environment.getParallelism(),
                 false);

@@ -65,7 +65,8 @@ final class StreamSerializers {
             for (StreamSplit.Part part : state.returned()) {
                 write(part, out);
             }
-            writeId(state.kept(), out);
+            out.writeBoolean(state.emitted());
+            out.writeLong(state.watermarkStep());
             out.writeLong(state.watermark());
             out.writeLong(state.seenWatermark());
             return out.getCopyOfBuffer();
@@ -81,7 +82,8 @@ final class StreamSerializers {
             for (int left = in.readInt(); left > 0; left--) {
                 returned.add(readPart(in));
             }
-            return new StreamState(step, span, cursor, returned, readId(in), in.readLong(), in.readLong());
+            return new StreamState(
+                    step, span, cursor, returned, in.readBoolean(), in.readLong(), in.readLong(), in.readLong());
         }
     }
 

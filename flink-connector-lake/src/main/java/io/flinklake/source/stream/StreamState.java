@@ -1,16 +1,16 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.scan.Span;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The enumerator's state. Its size does not depend on the table's.
  *
  * @param cursor the span's splits up to here have been handed out
  * @param returned the splits of failed readers
- * @param kept the oldest snapshot that a restore from this state reads
- * @param watermark the greatest that rows of finished steps gave
+ * @param emitted whether every reader has emitted its share of the span
+ * @param watermark the greatest that rows gave up to the end of step {@code watermarkStep}
  * @param seenWatermark the greatest that any row gave
  */
 public record StreamState(
@@ -18,10 +18,17 @@ public record StreamState(
         Span span,
         Cursor cursor,
         List<StreamSplit.Part> returned,
-        @Nullable Long kept,
+        boolean emitted,
+        long watermarkStep,
         long watermark,
         long seenWatermark) {
     static StreamState startingWith(Span span) {
-        return new StreamState(0, span, Cursor.START, List.of(), span.to(), Long.MIN_VALUE, Long.MIN_VALUE);
+        return new StreamState(
+                0, span, Cursor.START, List.of(), span.kind() == Span.Kind.NOTHING, -1, Long.MIN_VALUE, Long.MIN_VALUE);
+    }
+
+    /** What a restore from this state reads. */
+    ConsumerTag.Needs needs() {
+        return emitted ? new ConsumerTag.Needs(span.to(), null) : new ConsumerTag.Needs(span.from(), span.to());
     }
 }

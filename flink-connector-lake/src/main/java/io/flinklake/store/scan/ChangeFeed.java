@@ -145,7 +145,11 @@ public final class ChangeFeed {
             if (before == null) {
                 add(FileChange.Kind.ADDED, change.either(), List.of(), found);
             } else if (subscription.appendOnly()) {
-                throw StreamBrokenException.rowsRemoved(target.location(), to.snapshotId());
+                throw span.from().equals(to.parentId())
+                        ? StreamBrokenException.rowsRemoved(target.location(), to.snapshotId())
+                        : StreamBrokenException.expired(
+                                target.location(),
+                                "a commit that rewrote or removed files of this 'append-only' table");
             } else if (after == null) {
                 add(FileChange.Kind.REMOVED, before, List.of(), found);
             } else {
@@ -176,7 +180,7 @@ public final class ChangeFeed {
     private IcebergTarget fittedTarget() {
         IcebergTarget planned = subscription.target();
         planned.checkStillFits(
-                table.schema(),
+                table,
                 Stream.concat(subscription.columns().stream(), tested.stream()).toList());
         if (subscription.keyed()) {
             planned.checkSameKey(table.schema());

@@ -53,12 +53,13 @@ public final class History {
     /**
      * The span that follows a position; null if there is no later commit.
      *
-     * @param bridgesGaps whether expired commits may be taken as one, if the position itself has been kept
+     * @param tagged whether tags keep both ends of a span. Expired commits between them are then taken as one, and
+     *     appends are not, since a restore would need each of them
      */
     @Nullable
-    Span next(@Nullable Long position, boolean bridgesGaps) {
+    Span next(@Nullable Long position, boolean tagged) {
         if (!indexOfChild.containsKey(position)) {
-            return acrossGap(position, bridgesGaps);
+            return acrossGap(position, tagged);
         }
         List<Snapshot> later = after(position);
         if (later.isEmpty()) {
@@ -68,7 +69,9 @@ public final class History {
             return Span.allOf(later.get(0).snapshotId());
         }
         int taken = 0;
-        for (long files = 0; taken < later.size() && files < FILES_PER_SPAN && onlyAdds(later.get(taken)); taken++) {
+        for (long files = 0;
+                taken < later.size() && files < (tagged ? 1 : FILES_PER_SPAN) && onlyAdds(later.get(taken));
+                taken++) {
             Map<String, String> summary = requireNonNull(later.get(taken).summary());
             files += Math.max(1, PropertyUtil.propertyAsLong(summary, SnapshotSummary.ADDED_FILES_PROP, 1));
         }

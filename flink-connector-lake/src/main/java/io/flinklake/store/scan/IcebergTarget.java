@@ -26,6 +26,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -49,6 +50,7 @@ public final class IcebergTarget implements ScanTarget {
     private final Field table;
     private final Set<Integer> keyIds;
     private final boolean appendOnly;
+    private final @Nullable String uuid;
     private transient @Nullable Table loaded;
 
     private IcebergTarget(
@@ -60,6 +62,7 @@ public final class IcebergTarget implements ScanTarget {
         this.snapshotId = snapshot == null ? null : snapshot.snapshotId();
         this.fields = new IcebergFields(loaded);
         this.table = columns.apply(fields);
+        this.uuid = uuidOf(loaded);
         this.keyIds = Set.copyOf(loaded.schema().identifierFieldIds());
         this.appendOnly = Boolean.parseBoolean(loaded.properties().get(DeclaredTable.APPEND_ONLY));
     }
@@ -147,9 +150,17 @@ public final class IcebergTarget implements ScanTarget {
         return appendOnly;
     }
 
-    /** Refuses a later schema in which the columns can no longer be read as they were planned. */
-    public void checkStillFits(Schema later, List<ColumnRef> columns) {
-        columns.forEach(column -> checkStillFits(later, column.name(), table.at(column.path())));
+    /** A table of format 1 may have none. */
+    private static @Nullable String uuidOf(Table table) {
+        return ((HasTableOperations) table).operations().current().uuid();
+    }
+
+    /** Refuses a later state in which the columns can no longer be read as they were planned. */
+    public void checkStillFits(Table later, List<ColumnRef> columns) {
+        if (uuid != null && !uuid.equals(uuidOf(later))) {
+            throw StreamBrokenException.replaced(location);
+        }
+        columns.forEach(column -> checkStillFits(later.schema(), column.name(), table.at(column.path())));
     }
 
     private void checkStillFits(Schema later, String name, Field field) {

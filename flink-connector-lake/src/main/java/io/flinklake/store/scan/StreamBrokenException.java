@@ -22,7 +22,7 @@ public final class StreamBrokenException extends RuntimeException {
         return new StreamBrokenException(
                 table,
                 what + " has expired, so changes would be skipped. " + START_OVER
-                        + " Set 'scan.consumer-id', or keep snapshots for longer, to prevent this.");
+                        + " To prevent this, keep snapshots for longer, or set 'scan.consumer-id' if it is not set.");
     }
 
     static StreamBrokenException rolledBack(TableLocation table, long position) {

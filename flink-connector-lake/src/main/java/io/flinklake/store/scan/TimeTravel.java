@@ -22,7 +22,7 @@ public record TimeTravel(
                 throw new ValidationException(
                         "Invalid 'scan.snapshot-id' %s: table %s has no such snapshot. It may have"
                                         .formatted(snapshotId, table.name())
-                                + " expired; choose one that the table still lists.");
+                                + " expired; choose one that the table still lists. A restored stream needs no such option.");
             }
             return snapshot;
         }
@@ -31,7 +31,7 @@ public record TimeTravel(
             Snapshot snapshot = id == null ? null : table.snapshot(id);
             if (snapshot == null) {
                 throw new ValidationException(
-                        "Invalid 'scan.timestamp' %s: table %s keeps no snapshot that old. Choose a later time."
+                        "Invalid 'scan.timestamp' %s: table %s keeps no snapshot that old. Choose a later time. A restored stream needs no such option."
                                 .formatted(time, table.name()));
             }
             return snapshot;

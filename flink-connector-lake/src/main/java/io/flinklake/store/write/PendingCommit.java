@@ -21,7 +21,8 @@ public record PendingCommit(
         List<WrittenFile> files,
         List<WrittenFile> deletedKeys) {
     /** The table as the files were written for it. A restored job may have been planned for a later state. */
-    public record Destination(@Nullable String tableUuid, int specId, int sortOrderId, List<Integer> keyIds) {}
+    public record Destination(
+            @Nullable String tableUuid, int specId, int sortOrderId, List<Integer> keyIds, List<Integer> requiredIds) {}
 
     String id() {
         return run + ":" + number;

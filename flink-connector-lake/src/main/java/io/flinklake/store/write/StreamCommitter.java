@@ -56,11 +56,14 @@ public final class StreamCommitter {
 
     /** Gives the files of one checkpoint the identity under which they are committed. */
     public PendingCommit seal(String run, long number, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
+        // Or a sink that has long been quiet would take its new commit for one that the ledger has dropped.
+        known = plan.startingState(requireNonNull(operations.refresh()));
         PendingCommit.Destination destination = new PendingCommit.Destination(
                 known.uuid(),
                 plan.layout().spec().specId(),
                 plan.sortOrderId(known),
-                plan.rules().keyIds());
+                plan.rules().keyIds(),
+                LayoutFit.requiredIds(plan));
         return new PendingCommit(
                 run,
                 number,
@@ -114,7 +117,7 @@ public final class StreamCommitter {
 
     private void attempt(PendingCommit commit, KeyHolders holders) throws IOException {
         PendingCommit.Destination destination = commit.destination();
-        LayoutFit.check(plan, known.schema());
+        LayoutFit.check(plan, destination.requiredIds(), known.schema());
         if (!WritePlanner.keyIds(known.schema()).equals(destination.keyIds())) {
             throw new CommitRefusedException(
                     "Cannot go on writing to table %s: its primary key is now %s. Change the DDL to fit the table, and start the job without its state."

@@ -164,7 +164,23 @@ class StreamEnumeratorTest {
         assertThat(run.enumerator.snapshotState(1).returned()).isEqualTo(lost);
         assertThat(run.ask(1)).isEmpty();
         run.enumerator.addReader(0);
-        assertThat(run.take(0)).isEqualTo(lost);
+        assertThat(run.ask(0)).isEqualTo(lost);
+    }
+
+    @Test
+    void aWatermarkIsRestoredWithTheStepThatItWaitsFor() throws Throwable {
+        append(1);
+        StreamSpec spec = spec();
+        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        List<StreamSplit> lost = run.ask(0);
+        run.emitted(1, 0);
+        run.enumerator.handleSourceEvent(0, new Progress(0, 777, false));
+        run.enumerator.addSplitsBack(lost, 0);
+
+        Run restored = new Run(spec, run.enumerator.snapshotState(1));
+
+        assertThat(restored.context.getSentSourceEvent().get(0))
+                .containsOnly(new Status(-1, null, new EventTime(0, 777, false)));
     }
 
     @Test

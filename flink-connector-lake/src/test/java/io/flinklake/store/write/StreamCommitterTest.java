@@ -108,14 +108,7 @@ class StreamCommitterTest {
     @Test
     void aRunThatTheLedgerHasDroppedIsFoundByItsSnapshotOrElseRefused() throws Exception {
         PendingCommit old = commit("old", 1, rows(0, 1, 0), List.of());
-        String crowded = IntStream.range(0, CommitLedger.MAX_RUNS)
-                .mapToObj(i -> "run" + i + ":1:" + (1000 - i))
-                .collect(Collectors.joining(","));
-        plan.location()
-                .load()
-                .updateProperties()
-                .set(CommitLedger.PROPERTY, crowded)
-                .commit();
+        fillLedger();
         commit("new", 1, rows(0, 1, 5), List.of());
         assertThat(plan.location()
                         .load()
@@ -135,6 +128,30 @@ class StreamCommitterTest {
         assertThatThrownBy(() -> committer().commit(old))
                 .hasMessageContaining("no longer records whether it holds commit old:1");
         assertThat(read()).containsExactly("0=5");
+    }
+
+    @Test
+    void aSinkThatWasQuietWhileTheLedgerFilledStillCommits() throws Exception {
+        StreamCommitter quiet = committer();
+        fillLedger();
+
+        quiet.commit(seal(quiet, "quiet", 1, rows(0, 1, 0), List.of()));
+
+        assertThat(read()).containsExactly("0=0");
+    }
+
+    @Test
+    void filesWrittenBeforeAColumnBecameRequiredAreRefusedUnderANewPlanToo() throws Exception {
+        PendingCommit pending = seal(committer(), "a", 1, List.of(GenericRowData.of(1L, null)), List.of());
+        plan.location()
+                .load()
+                .updateSchema()
+                .allowIncompatibleChanges()
+                .requireColumn("v")
+                .commit();
+        plan = Inserts.plan(table, KEYED, List.of(), Map.of());
+
+        assertThatThrownBy(() -> committer().commit(pending)).hasMessageContaining("column 'v' has become required");
     }
 
     @Test
@@ -227,5 +244,16 @@ class StreamCommitterTest {
                 .map(row -> row.get(0) + "=" + row.get(1))
                 .sorted()
                 .toList();
+    }
+
+    private void fillLedger() {
+        String crowded = IntStream.range(0, CommitLedger.MAX_RUNS)
+                .mapToObj(i -> "run" + i + ":1:" + (1000 - i))
+                .collect(Collectors.joining(","));
+        plan.location()
+                .load()
+                .updateProperties()
+                .set(CommitLedger.PROPERTY, crowded)
+                .commit();
     }
 }

@@ -201,6 +201,16 @@ class ChangelogITCase extends StreamCase {
     }
 
     @Test
+    void atLeastOnceCheckpointsAreRefused() {
+        declare(KEYED);
+        sql.run("INSERT INTO t VALUES (1, 'a')");
+        checkpointEvery("1 s");
+        streaming.set("execution.checkpointing.mode", "AT_LEAST_ONCE");
+
+        assertThatThrownBy(() -> stream("SELECT * FROM t")).hasStackTraceContaining("with at-least-once checkpoints");
+    }
+
+    @Test
     void twoScansOfOneTableJoin() {
         declare("(id BIGINT, parent BIGINT, v STRING, PRIMARY KEY (id) NOT ENFORCED)");
         sql.run("INSERT INTO t VALUES (1, 1, 'a'), (2, 1, 'b')");

@@ -109,6 +109,19 @@ class PositionITCase extends StreamCase {
     }
 
     @Test
+    void aBackfillThatNoCheckpointHoldsIsKeptButIsNoPositionToStartFrom() {
+        declare(KEYED, "scan.consumer-id=my copy");
+        sql.run("INSERT INTO t VALUES (1, 'a')");
+        checkpointEvery("1000 h");
+
+        stream("SELECT id FROM t");
+
+        Eventually.holds(() -> assertThat(iceberg().table().refs()).containsOnlyKeys("main", "lake-reading-my copy"));
+        assertThatThrownBy(() -> stream("SELECT id FROM t /*+ OPTIONS('scan.startup.mode' = 'from-snapshot') */"))
+                .hasStackTraceContaining("it needs 'scan.snapshot-id'");
+    }
+
+    @Test
     void aNewJobCanStartAtAConsumersTag() throws Exception {
         declare(KEYED, "scan.consumer-id=my copy");
         sql.run("INSERT INTO t VALUES (1, 'a')");

@@ -1,4 +1,4 @@
-package io.flinklake.sink;
+package io.flinklake.store.write;
 
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.RowData;

@@ -1,13 +1,9 @@
-package io.flinklake.sink;
+package io.flinklake.store.write;
 
-import io.flinklake.store.write.CommitRefusedException;
-import io.flinklake.store.write.RowKey;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Optional;
-import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ReadableConfig;
-import org.apache.flink.core.memory.ManagedMemoryUseCase;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
@@ -29,12 +25,9 @@ import org.jspecify.annotations.Nullable;
  * Sorts rows by a key in managed memory, spilling to disk. Rows with equal keys keep their order, so data that arrives
  * clustered, by time for example, stays so within each partition. It holds memory and threads only while it has rows.
  */
-final class RowSorter implements AutoCloseable {
-    /** The share of a slot's managed memory that Flink's own sort asks for by default. */
-    private static final int MEMORY_WEIGHT = 128;
-
+public final class RowSorter implements AutoCloseable {
     /** What becomes of rows with equal keys. */
-    enum Ties {
+    public enum Ties {
         KEEP_ALL,
         KEEP_LAST,
         REFUSE
@@ -45,16 +38,15 @@ final class RowSorter implements AutoCloseable {
      *
      * @param table how a refusal names the table
      */
-    record Spec(SerializableSupplier<RowKey> key, Ties ties, String table) implements Serializable {
-        static Spec by(SerializableSupplier<RowKey> key) {
+    public record Spec(SerializableSupplier<RowKey> key, Ties ties, String table) implements Serializable {
+        public static Spec by(SerializableSupplier<RowKey> key) {
             return new Spec(key, Ties.KEEP_ALL, "");
         }
     }
 
     private final Spec spec;
     private final RowType rowType;
-    private final Environment task;
-    private final long memoryBytes;
+    private final SortSpace space;
     private final RowKey key;
     private final RowDataSerializer rowSerializer;
     private final BinaryRowData keyed = new BinaryRowData(2);
@@ -62,20 +54,15 @@ final class RowSorter implements AutoCloseable {
     private volatile @Nullable BinaryExternalSorter sorter;
     private long sequence;
 
-    RowSorter(Spec spec, RowType rowType, Environment task, long memoryBytes) {
+    public RowSorter(Spec spec, RowType rowType, SortSpace space) {
         this.spec = spec;
         this.rowType = rowType;
-        this.task = task;
-        this.memoryBytes = memoryBytes;
+        this.space = space;
         this.key = spec.key().get();
         this.rowSerializer = new RowDataSerializer(rowType);
     }
 
-    static void reserveMemory(Transformation<?> operator) {
-        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, MEMORY_WEIGHT);
-    }
-
-    void add(RowData row) throws IOException {
+    public void add(RowData row) throws IOException {
         key.set(row);
         // Counting down puts the last of equal rows first, where it is known to be the one to keep.
         key.appendSequence(spec.ties() == Ties.KEEP_LAST ? --sequence : sequence++);
@@ -89,7 +76,7 @@ final class RowSorter implements AutoCloseable {
     }
 
     /** Hands over the rows in order, with their kinds, and starts afresh. */
-    void drain(ThrowingConsumer<RowData, IOException> consumer) throws IOException, InterruptedException {
+    public void drain(ThrowingConsumer<RowData, IOException> consumer) throws IOException, InterruptedException {
         BinaryExternalSorter open = sorter;
         if (open == null) {
             return;
@@ -115,7 +102,7 @@ final class RowSorter implements AutoCloseable {
     }
 
     /** Shows what the rows that are held now have spilled. */
-    void registerMetrics(MetricGroup metrics) {
+    public void registerMetrics(MetricGroup metrics) {
         metrics.gauge(
                 "numSpillFiles",
                 () -> Optional.ofNullable(sorter)
@@ -139,12 +126,13 @@ final class RowSorter implements AutoCloseable {
     }
 
     private BinaryExternalSorter start() {
+        Environment task = space.task();
         ReadableConfig job = task.getJobConfiguration();
         KeyOrder order = new KeyOrder();
         BinaryExternalSorter started = new BinaryExternalSorter(
                 this,
-                task.getMemoryManager(),
-                memoryBytes,
+                space.memory(),
+                space.bytes(),
                 task.getIOManager(),
                 new RowDataSerializer(VarCharType.STRING_TYPE, rowType),
                 new BinaryRowDataSerializer(2),

@@ -1,0 +1,36 @@
+package io.flinklake.store.write;
+
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.core.memory.ManagedMemoryUseCase;
+import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.runtime.memory.MemoryManager;
+
+/** Where a task sorts: in its share of Flink's managed memory, and on its task manager's disks. */
+public record SortSpace(Environment task, long managedBytes) {
+    /** The share of a slot's managed memory that Flink's own sort asks for by default. */
+    private static final int MEMORY_WEIGHT = 128;
+
+    private static final long LEAST_MANAGED_BYTES = 1 << 20;
+    /** Taken off the heap for the time of a sort, by a task that has no managed memory to speak of. */
+    private static final long OWN_BYTES = 8 << 20;
+
+    public static void reserveFor(Transformation<?> operator) {
+        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, MEMORY_WEIGHT);
+    }
+
+    public SortSpace dividedBy(int sorts) {
+        return new SortSpace(task, managedBytes / sorts);
+    }
+
+    long bytes() {
+        return isManaged() ? managedBytes : OWN_BYTES;
+    }
+
+    MemoryManager memory() {
+        return isManaged() ? task.getMemoryManager() : MemoryManager.create(OWN_BYTES, MemoryManager.DEFAULT_PAGE_SIZE);
+    }
+
+    private boolean isManaged() {
+        return managedBytes >= LEAST_MANAGED_BYTES;
+    }
+}
