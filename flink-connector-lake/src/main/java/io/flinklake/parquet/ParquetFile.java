@@ -31,17 +31,19 @@ public final class ParquetFile implements AutoCloseable {
     private final ByteSource source;
     private final ScanCounts counts;
     private final Footer footer;
+    private final int footerBytes;
 
-    private ParquetFile(ByteSource source, ScanCounts counts, Footer footer) {
+    private ParquetFile(ByteSource source, ScanCounts counts, byte[] footer) {
         this.source = source;
         this.counts = counts;
-        this.footer = footer;
+        this.footer = new Footer(footer);
+        this.footerBytes = footer.length;
     }
 
     /** Reads the footer. The file takes the source over, and closes it even if this fails. */
     public static ParquetFile open(ByteSource source, ScanCounts counts) {
         try {
-            return new ParquetFile(source, counts, new Footer(readFooter(new FileBytes(source, counts))));
+            return new ParquetFile(source, counts, readFooter(new FileBytes(source, counts)));
         } catch (RuntimeException e) {
             ParquetException failure = ParquetException.of(source.name(), null, e);
             try {
@@ -72,6 +74,49 @@ public final class ParquetFile implements AutoCloseable {
         return zones;
     }
 
+    /** Reads the column indexes of at most {@code groupsAsked} row groups, and takes the others to be like those. */
+    public ScanEstimate estimate(Field table, List<ColumnRef> columns, Filter filter, int groupsAsked) {
+        ColumnBinder binder = binder(table);
+        try (ScanContext context = new ScanContext(source, counts)) {
+            List<Chunks> open = footer.rowGroups().stream()
+                    .map(group -> new Chunks(context, footer, group))
+                    .filter(chunks -> !new RowGroupFilter(chunks, binder, KeyMatcher::new)
+                            .afterStatistics(filter)
+                            .equals(Filter.none()))
+                    .toList();
+            int asked = Math.min(groupsAsked, open.size());
+            ScanEstimate found = ScanEstimate.NOTHING;
+            for (int i = 0; i < asked; i++) {
+                context.startRowGroup();
+                found = found.plus(
+                        ScanEstimate.of(open.get((2 * i + 1) * open.size() / (2 * asked)), binder, columns, filter));
+            }
+            double scale = open.stream().mapToLong(Chunks::rowCount).sum() / (double) Math.max(1, found.rows());
+            return new ScanEstimate(
+                    footer.rowGroups().stream()
+                            .mapToLong(Footer.RowGroup::rowCount)
+                            .sum(),
+                    Math.round(found.candidates() * scale),
+                    found.pages() * scale,
+                    found.testedBytes() * scale,
+                    found.otherBytes() * scale,
+                    footerBytes);
+        } catch (RuntimeException e) {
+            throw ParquetException.of(name(), null, e);
+        }
+    }
+
+    /** The offset just past the last column chunk of the last row group, in a file that has one. */
+    public long endOfPages() {
+        SchemaNode leaf = footer.schema();
+        while (!leaf.isLeaf()) {
+            leaf = leaf.children().get(leaf.children().size() - 1);
+        }
+        return footer.chunk(footer.rowGroups().get(footer.rowGroups().size() - 1), leaf)
+                .bytes()
+                .end();
+    }
+
     /** The offset at which each row group starts; see {@link RowScope#split}. */
     public List<Long> rowGroupStarts() {
         return ParquetException.naming(
@@ -81,9 +126,10 @@ public final class ParquetFile implements AutoCloseable {
     }
 
     /** Checks that the table's fields can be read from this file, and returns the dotted names of those it lacks. */
-    public Set<String> missingFields(Field table) {
-        ColumnBinder binder = binder(table);
-        ColumnRef.all((RowType) table.type()).forEach(binder::plan);
+    public Set<String> missingFields(Field table) { return missingFields(table, ColumnRef.all((RowType) table.type())); }
+
+/** The same, for some columns only. */
+public Set<String> missingFields(Field table, List<ColumnRef> columns) { ColumnBinder binder = binder(table); columns.forEach(binder::plan);
         return binder.missing();
     }
 

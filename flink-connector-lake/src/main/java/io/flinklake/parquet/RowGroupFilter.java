@@ -37,12 +37,17 @@ final class RowGroupFilter {
 
     RowSelection select(Filter filter, RowSelection rows) {
         Filter left = filter.residual(in -> ask(in, ChunkTest::byBloomFilter, () -> Verdict.MIGHT_MATCH));
-        RowSelection candidates = fold(left, rows, this::pagesThatMightMatch);
+        RowSelection candidates = candidates(left, rows);
         if (candidates.isEmpty()) {
             return candidates;
         }
         left = left.residual(in -> ask(in, ChunkTest::byDictionary, () -> Verdict.MIGHT_MATCH));
         return fold(left, candidates, (in, some) -> ask(in, test -> test.select(some), () -> byAssembling(in, some)));
+    }
+
+    /** The rows in pages that might match, by the column indexes alone. */
+    RowSelection candidates(Filter filter, RowSelection rows) {
+        return fold(filter, rows, this::pagesThatMightMatch);
     }
 
     private RowSelection pagesThatMightMatch(Filter.In in, RowSelection rows) {

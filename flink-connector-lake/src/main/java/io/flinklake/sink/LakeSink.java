@@ -1,6 +1,9 @@
 package io.flinklake.sink;
 
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.index.IndexUse;
 import io.flinklake.store.write.ChangePlan;
+import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.WritePlan;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
@@ -21,7 +24,7 @@ import org.apache.flink.table.data.RowData;
  * The batch sink. The steps in brackets are there only when the statement or the table needs them.
  *
  * <pre>
- * [apply changes] -> [shuffle and sort by key] -> [shuffle by partition] -> [sort] -> writers -> one committer
+ * [apply changes] -> [shuffle and sort by key] -> [shuffle by partition] -> [sort] -> writers -> [index] -> one committer
  * </pre>
  */
 public final class LakeSink
@@ -31,19 +34,22 @@ public final class LakeSink
                 SupportsCommitter<WriteResult> {
     private static final long serialVersionUID = 1L;
     private final WritePlan plan;
+    private final IndexUse indexes;
     private final UUID planId = UUID.randomUUID();
 
     /** Only the client builds the job's topology. */
     private final transient UnaryOperator<DataStream<RowData>> toNewRows;
 
     /** The sink of an INSERT. */
-    public LakeSink(WritePlan plan) {
+    public LakeSink(WritePlan plan, IndexUse indexes) {
+        this.indexes = indexes;
         this.plan = plan;
         this.toNewRows = UnaryOperator.identity();
     }
 
     /** The sink of a DELETE, UPDATE or MERGE. */
-    public LakeSink(ChangePlan plan, ChangeRows input) {
+    public LakeSink(ChangePlan plan, ChangeRows input, IndexUse indexes) {
+        this.indexes = indexes;
         this.plan = plan.write();
         this.toNewRows = changes -> SinkSteps.applyChanges(changes, plan, input);
     }
@@ -55,14 +61,20 @@ public final class LakeSink
 
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) {
-        return new LakeSinkWriter(plan, context.metricGroup());
+        return new LakeSinkWriter(plan, new IndexedKeySearch(indexes), context.metricGroup());
     }
 
     /** Flink runs as many committers as writers. All but the first get nothing, and are never called. */
     @Override
     public DataStream<CommittableMessage<WriteResult>> addPreCommitTopology(
             DataStream<CommittableMessage<WriteResult>> results) {
-        return results.global();
+        if (IndexDefinition.allIn(plan.layout().properties()).isEmpty()) {
+            return results.global();
+        }
+        DataStream<CommittableMessage<WriteResult>> indexed =
+                results.transform("Index", results.getType(), new IndexOperator(plan.location()));
+        SortSpace.reserveFor(indexed.getTransformation());
+        return indexed.global();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.flinklake.sink;
 
+import io.flinklake.store.write.KeySearch;
 import io.flinklake.store.write.RowChanges;
 import io.flinklake.store.write.RowRules;
 import io.flinklake.store.write.TableWriter;
@@ -16,10 +17,12 @@ import org.apache.flink.table.data.RowData;
 final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult> {
     private final TableWriter files;
     private final RowRules rules;
+    private final KeySearch search;
     private final SinkWriterMetricGroup metrics;
     private final RowChanges changes = new RowChanges();
 
-    LakeSinkWriter(WritePlan plan, SinkWriterMetricGroup metrics) {
+    LakeSinkWriter(WritePlan plan, KeySearch search, SinkWriterMetricGroup metrics) {
+        this.search = search;
         this.files = plan.newWriter();
         this.rules = plan.rules();
         this.metrics = metrics;
@@ -45,7 +48,7 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
             metrics.getNumRecordsSendCounter().inc(file.metrics().recordCount());
             metrics.getNumBytesSendCounter().inc(file.bytes());
         }
-        changes.keyHolders().addAll(rules.keyHolders(written));
+        changes.keyHolders().addAll(rules.keyHolders(written, search));
         return List.of(new WriteResult(written, changes));
     }
 

@@ -2,6 +2,7 @@ package io.flinklake.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.flinklake.index.IndexUse;
 import io.flinklake.store.write.PendingCommit;
 import io.flinklake.store.write.StreamCommitter;
 import io.flinklake.store.write.WritePlan;
@@ -36,6 +37,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private record Sealed(long checkpointId, PendingCommit commit) {}
 
     private final WritePlan plan;
+    private final IndexUse indexes;
     private final UUID planId = UUID.randomUUID();
     private transient ListState<PendingCommit> state;
     private transient StreamCommitter committer;
@@ -50,7 +52,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private transient volatile long commitMillis;
 
-    StreamCommitOperator(WritePlan plan) {
+    StreamCommitOperator(WritePlan plan, IndexUse indexes) {
+        this.indexes = indexes;
         this.plan = plan;
     }
 
@@ -66,7 +69,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         rounds = new ArrayList<>();
         run = UUID.randomUUID();
         stateless = !context.isRestored();
-        committer = new StreamCommitter(plan, plan.location().operations());
+        committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(indexes));
         getMetricGroup().addGroup("lake").gauge("commitTimeMs", () -> commitMillis);
         for (PendingCommit restored : state.get()) {
             committer.commit(restored);

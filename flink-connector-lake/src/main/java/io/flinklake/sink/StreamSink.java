@@ -1,5 +1,7 @@
 package io.flinklake.sink;
 
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.index.IndexUse;
 import io.flinklake.store.write.RowSorter;
 import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.WritePlan;
@@ -32,9 +34,11 @@ import org.apache.flink.table.types.logical.RowType;
  */
 public final class StreamSink implements DataStreamSinkProvider {
     private final WritePlan plan;
+    private final IndexUse indexes;
     private final Optional<Integer> writers;
 
-    public StreamSink(WritePlan plan, Optional<Integer> writers) {
+    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes) {
+        this.indexes = indexes;
         this.plan = plan;
         this.writers = writers;
     }
@@ -50,16 +54,19 @@ public final class StreamSink implements DataStreamSinkProvider {
                             .formatted(plan.table()));
         }
         Sorts sorts = Sorts.of(plan);
+        // Managed memory would be taken from the state back end, so a writer that only appends asks for none.
+        boolean managed = sorts.count() > 0
+                || !IndexDefinition.allIn(plan.layout().properties()).isEmpty();
         RowType rowType = ((InternalTypeInfo<RowData>) input.getType()).toRowType();
         Transformation<byte[]> write = shuffle(input, sorts)
                 .transform(
                         "Write " + plan.table(),
                         PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
-                        new StreamWriteOperator(plan, sorts, rowType))
+                        new StreamWriteOperator(plan, sorts, rowType, managed))
                 .getTransformation();
         write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
         context.generateUid("lake-write").ifPresent(write::setUid);
-        if (sorts.count() > 0) {
+        if (managed) {
             SortSpace.reserveFor(write);
         }
 
@@ -68,7 +75,8 @@ public final class StreamSink implements DataStreamSinkProvider {
         toOne.disableUnalignedCheckpoints();
         SingleOutputStreamOperator<Void> commit = new DataStream<>(
                         environment, new PartitionTransformation<>(write, toOne))
-                .transform("Commit " + plan.table(), BasicTypeInfo.VOID_TYPE_INFO, new StreamCommitOperator(plan))
+                .transform(
+                        "Commit " + plan.table(), BasicTypeInfo.VOID_TYPE_INFO, new StreamCommitOperator(plan, indexes))
                 .forceNonParallel();
         context.generateUid("lake-commit").ifPresent(commit::uid);
         DataStreamSink<Void> end =

@@ -2,6 +2,7 @@ package io.flinklake.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.index.SegmentWriter;
 import io.flinklake.store.write.RowSorter;
 import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.TableWriter;
@@ -30,12 +31,14 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private final WritePlan plan;
     private final Sorts sorts;
     private final RowType rowType;
+    private final boolean hasManagedMemory;
     private transient TableWriter files;
     private transient @Nullable TableWriter deletedKeys;
     private transient @Nullable RowSorter byKey;
     private transient @Nullable RowSorter forFiles;
 
-    StreamWriteOperator(WritePlan plan, Sorts sorts, RowType rowType) {
+    StreamWriteOperator(WritePlan plan, Sorts sorts, RowType rowType, boolean hasManagedMemory) {
+        this.hasManagedMemory = hasManagedMemory;
         this.plan = plan;
         this.sorts = sorts;
         this.rowType = rowType;
@@ -75,13 +78,11 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     }
 
     private @Nullable RowSorter sorter(RowSorter.@Nullable Spec spec) {
-        return spec == null
-                ? null
-                : new RowSorter(
-                        spec,
-                        rowType,
-                        new SortSpace(getContainingTask().getEnvironment(), computeMemorySize())
-                                .dividedBy(sorts.count()));
+        return spec == null ? null : new RowSorter(spec, rowType, space().dividedBy(sorts.count()));
+    }
+
+    private SortSpace space() {
+        return new SortSpace(getContainingTask().getEnvironment(), hasManagedMemory ? computeMemorySize() : 0);
     }
 
     private void write(RowData row) throws IOException {
@@ -105,6 +106,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
                 getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
                 files.complete(),
                 deletedKeys == null ? List.of() : deletedKeys.complete());
+        SegmentWriter.indexNewFiles(plan.location(), flush.files(), space());
         if (!flush.files().isEmpty() || !flush.deletedKeys().isEmpty()) {
             output.collect(new StreamRecord<>(flush.toBytes()));
         }

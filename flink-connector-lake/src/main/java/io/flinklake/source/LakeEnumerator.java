@@ -1,8 +1,10 @@
 package io.flinklake.source;
 
+import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -46,7 +48,11 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     @Override
     public void start() {
         ScanMetrics.register(
-                context.metricGroup(), counts, ScanCounts.Kind.FILES_SKIPPED, ScanCounts.Kind.BYTES_SKIPPED);
+                context.metricGroup(),
+                counts,
+                ScanCounts.Kind.FILES_SKIPPED,
+                ScanCounts.Kind.BYTES_SKIPPED,
+                ScanCounts.Kind.BYTES_READ);
         if (spec.joinKeys().isEmpty()) {
             startPlanning();
         }
@@ -68,7 +74,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
             Filter filter = narrowing == null
                     ? spec.filter()
                     : spec.and(narrowing.filter()).filter();
-            context.callAsync(() -> plan(filter), (found, failure) -> {
+            int readers = context.currentParallelism();
+            context.callAsync(() -> plan(filter, readers), (found, failure) -> {
                 if (failure != null) {
                     throw new TableException("Cannot plan the scan of " + target.location(), failure);
                 }
@@ -108,11 +115,25 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
         // Planning holds nothing open.
     }
 
-    private List<LakeSplit> plan(Filter filter) {
+    private List<LakeSplit> plan(Filter filter, int readers) {
+        List<FileTask> files = target.plan(filter, counts);
+        List<IndexedScan.Unit> units =
+                files.stream().<IndexedScan.Unit>map(IndexedScan.Plain::new).toList();
+        if (target instanceof IcebergTarget table) {
+            IndexedScan scan =
+                    new IndexedScan(table, spec.indexes(), spec.columns(), filter, spec.mayUseCoveringIndex(), readers);
+            units = (spec.joinKeys().isEmpty() ? scan : scan.chosenAgain(files)).plan(files, false, counts);
+        }
         List<LakeSplit> found = new ArrayList<>();
-        for (FileTask file : target.plan(filter, counts)) {
-            FileTask carried = file.withRowGroupStarts(List.of());
-            file.splits().forEach(range -> found.add(new LakeSplit(found.size(), carried, range, 0)));
+        for (IndexedScan.Unit unit : units) {
+            if (unit instanceof IndexedScan.Plain plain) {
+                FileTask carried = plain.file().withRowGroupStarts(List.of());
+                plain.file().splits().forEach(range -> found.add(new LakeSplit(found.size(), carried, range, 0)));
+            } else {
+                ((IndexedScan.Covered) unit)
+                        .splits()
+                        .forEach(covering -> found.add(LakeSplit.of(found.size(), covering)));
+            }
         }
         return found;
     }

@@ -16,12 +16,10 @@ final class LakeSourceReader
         extends SingleThreadMultiplexSourceReaderBase<Rows, RowData, LakeSplit, LakeSourceReader.Progress> {
 
     static final class Progress {
-        private final LakeSplit split;
-        private long nextRow;
+        private LakeSplit split;
 
         private Progress(LakeSplit split) {
             this.split = split;
-            this.nextRow = split.nextRow();
         }
     }
 
@@ -52,7 +50,7 @@ final class LakeSourceReader
             for (int i = 0, size = rows.size(); i < size; i++) {
                 output.collect(row.at(i));
             }
-            progress.nextRow = rows.nextRow();
+            progress.split = rows.rest() == null ? progress.split.from(rows.nextRow()) : progress.split.at(rows.rest());
             // Flink has counted the batch as one record.
             recordsIn.inc(rows.size() - 1L);
         };
@@ -75,7 +73,7 @@ final class LakeSourceReader
 
     @Override
     protected LakeSplit toSplitType(String splitId, Progress progress) {
-        return progress.split.from(progress.nextRow);
+        return progress.split;
     }
 
     private void askIfIdle() {

@@ -1,15 +1,41 @@
 package io.flinklake.source;
 
+import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.store.scan.FileTask;
 import org.apache.flink.api.connector.source.SourceSplit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The row groups of one file that start in a range of its bytes.
  *
  * @param nextRow the position from which rows have not been emitted yet
+ * @param covering if not null, what is read instead; the file is then a segment of an index
  */
-public record LakeSplit(int number, FileTask file, ByteRange range, long nextRow) implements SourceSplit {
+public record LakeSplit(
+        int number,
+        FileTask file,
+        ByteRange range,
+        long nextRow,
+        @Nullable CoveringSplit covering) implements SourceSplit {
+    public LakeSplit(int number, FileTask file, ByteRange range, long nextRow) {
+        this(number, file, range, nextRow, null);
+    }
+
+    public static LakeSplit of(int number, CoveringSplit covering) {
+        return new LakeSplit(
+                number,
+                FileTask.of(covering.segment().path(), covering.segment().length()),
+                ByteRange.WHOLE_FILE,
+                0,
+                covering);
+    }
+
+    /** A covering split keeps its own progress. */
+    public LakeSplit at(CoveringSplit rest) {
+        return new LakeSplit(number, file, range, nextRow, rest);
+    }
+
     @Override
     public String splitId() {
         return Integer.toString(number);

@@ -1,5 +1,7 @@
 package io.flinklake.source;
 
+import io.flinklake.index.CoveringScan;
+import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
@@ -9,6 +11,7 @@ import io.flinklake.parquet.vector.Vector;
 import io.flinklake.predicate.Key;
 import io.flinklake.predicate.Verdict;
 import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.TaskReader;
 import java.util.ArrayDeque;
@@ -27,6 +30,7 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
     /** Batches are handed over a few at a time, since waking the other thread costs about as much as decoding one. */
     private static final int BATCHES_PER_FETCH = 4;
 
+    private final ScanTarget target;
     private final ScanSpec spec;
     private final ScanCounts counts;
     private final ReaderState state;
@@ -34,9 +38,11 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
     private final PartialAggregates aggregates;
     private final Deque<LakeSplit> splits = new ArrayDeque<>();
     private @Nullable FileScan scan;
+    private @Nullable CoveringScan covering;
     private long bytesBefore;
 
     LakeSplitReader(ScanTarget target, ScanSpec spec, ReaderState state) {
+        this.target = target;
         this.spec = spec;
         this.state = state;
         this.counts = state.counts;
@@ -50,6 +56,9 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         LakeSplit split = splits.peek();
         if (split == null) {
             return fetched.build();
+        }
+        if (split.covering() != null) {
+            return fetchCovered(split, split.covering(), fetched);
         }
         boolean aggregating = !spec.aggregates().isEmpty();
         if (scan == null) {
@@ -95,6 +104,28 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         }
     }
 
+    private RecordsWithSplitIds<Rows> fetchCovered(
+            LakeSplit split, CoveringSplit part, RecordsBySplits.Builder<Rows> fetched) {
+        if (covering == null) {
+            covering = new CoveringScan((IcebergTarget) target, part, spec.columns(), state.filter, counts);
+        }
+        for (int i = 0; i < BATCHES_PER_FETCH; i++) {
+            Batch batch = state.rowsLeft.get() > 0 ? covering.next() : null;
+            if (batch == null) {
+                return drop(split, fetched);
+            }
+            Rows rows = spec.aggregates().isEmpty()
+                    ? new Rows(batch.columns().subList(0, spec.columns().size()), takeFromLimit(batch), 0)
+                    : aggregates.ofBatch(batch);
+            fetched.add(split, new Rows(rows.columns(), rows.size(), 0, covering.rest()));
+        }
+        return fetched.build();
+    }
+
+    private int takeFromLimit(Batch batch) {
+        return (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
+    }
+
     /** All that is to be emitted for a file, if that takes no read of it. */
     private @Nullable Rows fromManifest(FileTask file) {
         if (!spec.aggregates().isEmpty()) {
@@ -117,7 +148,7 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         if (batch == null) {
             return null;
         }
-        int size = (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
+        int size = takeFromLimit(batch);
         List<Vector> columns = new ArrayList<>(batch.columns());
         spec.metadata().forEach(metadata -> columns.add(metadata.of(file, batch.positions())));
         return new Rows(columns, size, batch.position(size - 1) + 1);
@@ -127,15 +158,23 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         if (split.range().start() == 0) {
             counts.add(scan == null ? ScanCounts.Kind.FILES_SKIPPED : ScanCounts.Kind.FILES_READ, 1);
         }
-        closeScan();
         long read = counts.get(ScanCounts.Kind.BYTES_READ) - bytesBefore;
         counts.add(ScanCounts.Kind.BYTES_SKIPPED, Math.max(0, split.length() - read));
+        return drop(split, fetched);
+    }
+
+    private RecordsWithSplitIds<Rows> drop(LakeSplit split, RecordsBySplits.Builder<Rows> fetched) {
+        closeScan();
         splits.remove();
         fetched.addFinishedSplit(split.splitId());
         return fetched.build();
     }
 
     private void closeScan() {
+        if (covering != null) {
+            covering.close();
+            covering = null;
+        }
         if (scan != null) {
             scan.close();
             scan = null;

@@ -47,13 +47,24 @@ final class PartialAggregates {
         if (summaries.size() < spec.columns().size()) {
             summaries = new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
             for (Batch batch = scan.nextInRowGroup(); batch != null; batch = scan.nextInRowGroup()) {
-                for (int i = 0; i < summaries.size(); i++) {
-                    summaries.set(i, summaries.get(i).plus(ColumnSummary.of((LeafVector)
-                            batch.columns().get(i))));
-                }
+                add(batch, summaries);
             }
         }
         return row(scan.selectedRows(), summaries, scan.endOfRowGroup());
+    }
+
+    Rows ofBatch(Batch batch) {
+        List<ColumnSummary> summaries =
+                new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
+        add(batch, summaries);
+        return row(batch.size(), summaries, 0);
+    }
+
+    private static void add(Batch batch, List<ColumnSummary> summaries) {
+        for (int i = 0; i < summaries.size(); i++) {
+            summaries.set(i, summaries.get(i).plus(ColumnSummary.of((LeafVector)
+                    batch.columns().get(i))));
+        }
     }
 
     private Rows row(long rows, List<ColumnSummary> summaries, long nextRow) {

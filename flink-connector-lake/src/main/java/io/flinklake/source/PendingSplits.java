@@ -36,7 +36,7 @@ public record PendingSplits(boolean planned, List<LakeSplit> splits) {
             boolean planned = in.readBoolean();
             List<LakeSplit> splits = new ArrayList<>();
             for (int left = in.readInt(); left > 0; left--) {
-                splits.add(LakeSplitSerializer.read(in));
+                splits.add(LakeSplitSerializer.read(version, in));
             }
             return new PendingSplits(planned, splits);
         }

@@ -1,5 +1,6 @@
 package io.flinklake.source;
 
+import io.flinklake.index.IndexUse;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import java.io.Serializable;
@@ -22,7 +23,8 @@ public record ScanSpec(
         long limit,
         List<Aggregate> aggregates,
         Role role,
-        List<ColumnRef> joinKeys)
+        List<ColumnRef> joinKeys,
+        IndexUse indexes)
         implements Serializable {
 
     public enum Role {
@@ -38,7 +40,14 @@ public record ScanSpec(
 
     public static ScanSpec all(RowType table) {
         return new ScanSpec(
-                ColumnRef.all(table), List.of(), Filter.all(), Long.MAX_VALUE, List.of(), Role.QUERY, List.of());
+                ColumnRef.all(table),
+                List.of(),
+                Filter.all(),
+                Long.MAX_VALUE,
+                List.of(),
+                Role.QUERY,
+                List.of(),
+                IndexUse.NONE);
     }
 
     /** The types of the columns and of the metadata. */
@@ -50,27 +59,37 @@ public record ScanSpec(
     }
 
     public ScanSpec withColumns(List<ColumnRef> replaced) {
-        return new ScanSpec(replaced, metadata, filter, limit, aggregates, role, joinKeys);
+        return new ScanSpec(replaced, metadata, filter, limit, aggregates, role, joinKeys, indexes);
     }
 
     public ScanSpec withMetadata(List<RowMetadata> replaced) {
-        return new ScanSpec(columns, replaced, filter, limit, aggregates, role, joinKeys);
+        return new ScanSpec(columns, replaced, filter, limit, aggregates, role, joinKeys, indexes);
     }
 
     public ScanSpec and(Filter further) {
-        return new ScanSpec(columns, metadata, Filter.and(List.of(filter, further)), limit, aggregates, role, joinKeys);
+        return new ScanSpec(
+                columns, metadata, Filter.and(List.of(filter, further)), limit, aggregates, role, joinKeys, indexes);
     }
 
     public ScanSpec withLimit(long replaced) {
-        return new ScanSpec(columns, metadata, filter, replaced, aggregates, role, joinKeys);
+        return new ScanSpec(columns, metadata, filter, replaced, aggregates, role, joinKeys, indexes);
+    }
+
+    public ScanSpec using(IndexUse replaced) {
+        return new ScanSpec(columns, metadata, filter, limit, aggregates, role, joinKeys, replaced);
+    }
+
+    /** A covering index does not tell where a row lies. */
+    public boolean mayUseCoveringIndex() {
+        return metadata.isEmpty() && role == Role.QUERY;
     }
 
     public ScanSpec as(Role replaced) {
-        return new ScanSpec(columns, metadata, filter, limit, aggregates, replaced, joinKeys);
+        return new ScanSpec(columns, metadata, filter, limit, aggregates, replaced, joinKeys, indexes);
     }
 
     public ScanSpec joinedOn(List<ColumnRef> keys) {
-        return new ScanSpec(columns, metadata, filter, limit, aggregates, role, keys);
+        return new ScanSpec(columns, metadata, filter, limit, aggregates, role, keys, indexes);
     }
 
     /** Only the aggregates' own columns are then read. */
@@ -80,6 +99,6 @@ public record ScanSpec(
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-        return new ScanSpec(read, List.of(), filter, limit, wanted, role, joinKeys);
+        return new ScanSpec(read, List.of(), filter, limit, wanted, role, joinKeys, indexes);
     }
 }

@@ -69,4 +69,14 @@ public final class Folders {
     public static boolean isHidden(String name) {
         return name.startsWith(".") || (name.startsWith("_") && !name.contains("="));
     }
+
+    /** Deletes a folder with all that it holds; one that is already gone is no error. */
+    public static void delete(String folder) {
+        Path path = new Path(folder);
+        try {
+            path.getFileSystem().delete(path, true);
+        } catch (IOException e) {
+            throw FlinkFileIO.failure("delete", folder, e);
+        }
+    }
 }

@@ -73,7 +73,7 @@ public final class ChangeSink implements DataStreamSinkProvider {
                 .toList();
         ChangePlan plan = ChangePlan.of(table.location(), write, spec.request(), reads(input.getTransformation()));
         DataStreamSink<RowData> sink = input.sinkTo(
-                        new LakeSink(plan, new ChangeRows(spec.form(), arriving, joinColumns)))
+                        new LakeSink(plan, new ChangeRows(spec.form(), arriving, joinColumns), table.indexes()))
                 .name(spec.request().statement() + " " + table.declared().name());
         Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
         sink.getTransformation().setParallelism(configured.orElse(input.getParallelism()), configured.isPresent());

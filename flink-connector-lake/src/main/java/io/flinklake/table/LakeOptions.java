@@ -56,6 +56,14 @@ public final class LakeOptions {
             .noDefaultValue()
             .withDescription("Keeps the stream's position as an Iceberg tag, so that it does not expire.");
 
+    /** The value of {@link #SCAN_INDEX} that forbids all indexes. */
+    public static final String NO_INDEX = "none";
+
+    public static final ConfigOption<String> SCAN_INDEX = key("scan.index")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Forces the named index, or several with commas between them, or 'none'.");
+
     public static final ConfigOption<Boolean> SCAN_PRUNING =
             key("scan.pruning").booleanType().defaultValue(true).withDescription("False leaves every filter to Flink.");
 

@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.maintenance.JobRunner;
 import io.flinklake.sink.ChangeRows;
 import io.flinklake.sink.LakeSink;
 import io.flinklake.sink.StreamSink;
@@ -87,10 +88,26 @@ public final class LakeTableSink
                                 .formatted(table.declared().name(), option.key()));
             }
         }
+        WriteRequest request = request();
+        if (changes != null) {
+            return new ChangeSink(table, request, changes);
+        }
+        WritePlan plan = WritePlan.of(table.location(), request);
+        return context.isBounded()
+                ? SinkV2Provider.of(
+                        new LakeSink(plan, table.indexes()), table.options().get(LakeOptions.SINK_PARALLELISM))
+                : new StreamSink(plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes());
+    }
+
+    public TableIndexes indexes(JobRunner jobs) {
+        return new TableIndexes(table, () -> WritePlan.of(table.location(), request()), jobs);
+    }
+
+    private WriteRequest request() {
         Set<String> unlisted = new HashSet<>(schema.getColumnNames());
         listedColumns.forEach(unlisted::remove);
         unlisted.removeAll(staticPartition.keySet());
-        WriteRequest request = new WriteRequest(
+        return new WriteRequest(
                 table.declared(),
                 table.options().get(LakeOptions.FORMAT_VERSION),
                 table.sortBy(),
@@ -99,13 +116,6 @@ public final class LakeTableSink
                 staticPartition,
                 unlisted,
                 sessionZone);
-        if (changes != null) {
-            return new ChangeSink(table, request, changes);
-        }
-        WritePlan plan = WritePlan.of(table.location(), request);
-        return context.isBounded()
-                ? SinkV2Provider.of(new LakeSink(plan), table.options().get(LakeOptions.SINK_PARALLELISM))
-                : new StreamSink(plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM));
     }
 
     /** Makes this the sink of a statement that we have translated ourselves. */

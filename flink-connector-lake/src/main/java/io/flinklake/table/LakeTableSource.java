@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.index.IndexUse;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -72,7 +74,7 @@ public final class LakeTableSource
         this.mode = mode;
         this.definition = definition;
         this.target = target;
-        this.spec = ScanSpec.all(definition.declared().rowType());
+        this.spec = ScanSpec.all(definition.declared().rowType()).using(definition.indexes());
         this.countsColumns = rules == PlannerExtension.Status.ACTIVE;
     }
 
@@ -115,6 +117,30 @@ public final class LakeTableSource
         LakeTableSource copy = copy();
         copy.spec = spec.joinedOn(fields.stream().map(spec.columns()::get).toList());
         return copy;
+    }
+
+    public ScanAdvisor advisor() {
+        return new ScanAdvisor(definition, target.get(), spec, mode != RuntimeExecutionMode.BATCH);
+    }
+
+    public LakeTableSource using(List<String> indexes) {
+        LakeTableSource copy = copy();
+        copy.spec = spec.using(new IndexUse(indexes, spec.indexes().automatic()));
+        return copy;
+    }
+
+    /** A copy with a further exact filter, on the same snapshot; empty if no row could pass it. */
+    public Optional<LakeTableSource> narrowedTo(Filter exact) {
+        LakeTableSource copy = copy();
+        copy.spec = spec.and(exact);
+        copy.applied = Filter.and(List.of(applied, exact));
+        return copy.spec.filter().equals(Filter.none()) ? Optional.empty() : Optional.of(copy);
+    }
+
+    /** The filter that some conditions become when they are pushed into a fresh source of the table; null if inexact. */
+    public @Nullable Filter exactFilterOf(Function<LakeTableSource, Result> pushDown) {
+        LakeTableSource blank = new LakeTableSource(definition, target, mode, PlannerExtension.Status.ABSENT);
+        return pushDown.apply(blank).getRemainingFilters().isEmpty() ? blank.applied : null;
     }
 
     /** Whether the produced field at this position is a column that filters can test. */

@@ -45,17 +45,11 @@ final class StreamScans {
         if (consumerId != null) {
             target.location().checkWritable();
         }
-        RowType columns = table.declared().rowType();
-        List<ColumnRef> key = appendOnly
-                ? List.of()
-                : table.declared().primaryKey().stream()
-                        .map(name -> ColumnRef.of(columns, columns.getFieldIndex(name)))
-                        .toList();
         return new StreamScan(
                 new StreamSpec(
                         target,
                         scan,
-                        key,
+                        key(table, target),
                         appendOnly,
                         start(table, target),
                         options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL),
@@ -63,6 +57,16 @@ final class StreamScans {
                         watermarks,
                         watermarks == null ? null : timeColumn(table, scan)),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    /** The columns by which a stream orders and pairs its changes, and which it therefore always reads. */
+    static List<ColumnRef> key(TableDefinition table, IcebergTarget target) {
+        RowType columns = table.declared().rowType();
+        return isAppendOnly(table, target)
+                ? List.of()
+                : table.declared().primaryKey().stream()
+                        .map(name -> ColumnRef.of(columns, columns.getFieldIndex(name)))
+                        .toList();
     }
 
     /** Only the bounds of numbers and times are values that a row really has; those of strings are shortened. */

@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.index.IndexUse;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.SortColumn;
@@ -9,8 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -30,7 +33,8 @@ record TableDefinition(
         DeclaredTable declared,
         TableLocation location,
         Configuration options,
-        @Nullable String watermarkColumn) {
+        @Nullable String watermarkColumn,
+        IndexUse indexes) {
 
     static TableDefinition of(DynamicTableFactory factory, DynamicTableFactory.Context context) {
         FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
@@ -40,7 +44,8 @@ record TableDefinition(
                 declared(context.getObjectIdentifier().asSummaryString(), table),
                 TableLocation.ofPath(options.get(LakeOptions.PATH)),
                 options,
-                WatermarkColumn.of(table.getResolvedSchema()));
+                WatermarkColumn.of(table.getResolvedSchema()),
+                indexes(options, context.getConfiguration()));
         WriteProperties.check(definition.icebergProperties());
         definition.checkRange(LakeOptions.FORMAT_VERSION, 2, 3);
         definition.checkRange(LakeOptions.SCAN_PARALLELISM, 1, Short.MAX_VALUE);
@@ -74,6 +79,22 @@ record TableDefinition(
 
     Optional<List<SortColumn>> sortBy() {
         return options.getOptional(LakeOptions.SORT_BY).map(SortByParser::parse);
+    }
+
+    private static IndexUse indexes(Configuration options, ReadableConfig session) {
+        String named = options.get(LakeOptions.SCAN_INDEX);
+        if (!options.get(LakeOptions.SCAN_PRUNING) || LakeOptions.NO_INDEX.equalsIgnoreCase(named)) {
+            return IndexUse.NONE;
+        }
+        if (named != null) {
+            return new IndexUse(
+                    Stream.of(named.split(",", -1))
+                            .map(String::strip)
+                            .distinct()
+                            .toList(),
+                    false);
+        }
+        return session.get(LakeJobOptions.INDEX_SELECTION) ? IndexUse.AUTOMATIC : IndexUse.NONE;
     }
 
     private void checkRange(ConfigOption<Integer> option, int least, int most) {

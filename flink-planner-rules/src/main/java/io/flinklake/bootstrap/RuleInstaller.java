@@ -11,7 +11,7 @@ public final class RuleInstaller implements PlannerExtension {
     @SuppressWarnings("unchecked") // The class is named by a string.
     public Status install(TableConfig config) {
         BiConsumer<TableConfig, @Nullable String> rules =
-                PlannerClasses.create("io.flinklake.planner.LakeRules", BiConsumer.class);
+                PlannerClasses.create("io.flinklake.planner.setup.LakeRules", BiConsumer.class);
         rules.accept(config, Activation.whyInactive(config));
         return Status.ACTIVE;
     }

@@ -1,6 +1,8 @@
 package io.flinklake.planner;
 
 import java.util.List;
+import java.util.function.BiFunction;
+import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.sql.SqlOperatorTable;
 import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql2rel.SqlToRelConverter;
@@ -16,12 +18,18 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** A planner configuration with our steps added. Programs are built at each call, or options would freeze in them. */
-final class LakeCalciteConfig implements CalciteConfig {
+public final class LakeCalciteConfig implements CalciteConfig {
     private final CalciteConfig base;
     private final TableConfig session;
     private final @Nullable String whyInactive;
+    private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules;
 
-    LakeCalciteConfig(CalciteConfig base, TableConfig session, @Nullable String whyInactive) {
+    public LakeCalciteConfig(
+            CalciteConfig base,
+            TableConfig session,
+            @Nullable String whyInactive,
+            BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules) {
+        this.indexRules = indexRules;
         this.base = base;
         this.session = session;
         this.whyInactive = whyInactive;
@@ -41,6 +49,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         }
         program.addBefore(
                 FlinkBatchProgram.DEFAULT_REWRITE(), "lake_read_one_snapshot", ScanAbilities::readOneSnapshot);
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
@@ -55,6 +64,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
         program.addBefore(
                 FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
+        program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
         return Option.apply(program);
     }
 

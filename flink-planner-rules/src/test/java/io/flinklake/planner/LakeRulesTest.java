@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.bootstrap.LakeEnvironment;
+import io.flinklake.planner.setup.LakeRules;
 import io.flinklake.table.PlannerExtension;
 import java.util.List;
 import org.apache.calcite.avatica.util.Quoting;

@@ -34,9 +34,10 @@ public final class FullTableInput extends GenericInputFormat<RowData> implements
 
     @Override
     public void open(GenericInputSplit split) {
-        TableView view = TableView.of(spec);
-        reader = new TaskReader(view.target(), new ScanCounts());
-        files = view.plan(spec.scan().filter()).iterator();
+        try (TableView view = TableView.of(spec, new ScanCounts())) {
+            reader = new TaskReader(view.target(), new ScanCounts());
+            files = view.plan(spec.scan().filter()).iterator();
+        }
     }
 
     @Override

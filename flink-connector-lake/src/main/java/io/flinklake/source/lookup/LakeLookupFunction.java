@@ -58,7 +58,7 @@ public final class LakeLookupFunction extends LookupFunction {
                         requireNonNull(reader).close())
                 .build();
         serializer = new RowDataSerializer(spec.scan().producedTypes().toArray(LogicalType[]::new));
-        view = TableView.of(spec);
+        view = TableView.of(spec, counts);
         refreshedAt = System.nanoTime();
     }
 
@@ -84,7 +84,8 @@ public final class LakeLookupFunction extends LookupFunction {
 
     @Override
     public void close() {
-        if (readers != null) {
+        if (view != null) {
+            view.close();
             readers.invalidateAll();
         }
     }

@@ -1,5 +1,6 @@
 package io.flinklake.source.lookup;
 
+import io.flinklake.index.KeyNarrowing;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.store.scan.FileDirectory;
@@ -10,12 +11,15 @@ import java.util.List;
 import org.apache.iceberg.Table;
 
 /** The files of a lookup join's table, as of its last refresh. */
-sealed interface TableView {
-    static TableView of(LookupSpec spec) {
-        return spec.target() instanceof IcebergTarget table ? new OfTable(spec, table) : new OfFolder(spec);
+sealed interface TableView extends AutoCloseable {
+    static TableView of(LookupSpec spec, ScanCounts counts) {
+        return spec.target() instanceof IcebergTarget table ? new OfTable(spec, table, counts) : new OfFolder(spec);
     }
 
     void refresh();
+
+    @Override
+    default void close() {}
 
     ScanTarget target();
 
@@ -27,19 +31,28 @@ sealed interface TableView {
         private final IcebergTarget planned;
         private final Table table;
         private final FileDirectory files;
+        private final ScanCounts counts;
+        private KeyNarrowing indexes;
 
-        private OfTable(LookupSpec spec, IcebergTarget planned) {
+        private OfTable(LookupSpec spec, IcebergTarget planned, ScanCounts counts) {
+            this.counts = counts;
             this.spec = spec;
             this.planned = planned;
             this.table = planned.location().load();
             this.files = new FileDirectory(planned, spec.testedColumns());
-            look();
+            this.indexes = look();
         }
 
         @Override
         public void refresh() {
             table.refresh();
-            look();
+            indexes.close();
+            indexes = look();
+        }
+
+        @Override
+        public void close() {
+            indexes.close();
         }
 
         @Override
@@ -49,10 +62,10 @@ sealed interface TableView {
 
         @Override
         public List<FileTask> plan(Filter filter) {
-            return files.plan(filter);
+            return indexes.narrow(files.plan(filter), filter);
         }
 
-        private void look() {
+        private KeyNarrowing look() {
             if (spec.refreshInterval() == null) {
                 files.moveTo(table, planned.snapshotIn(table));
             } else {
@@ -60,6 +73,7 @@ sealed interface TableView {
                 planned.checkStillFits(table, spec.testedColumns());
                 files.moveTo(table, table.currentSnapshot());
             }
+            return new KeyNarrowing(files.target().in(table), spec.scan().indexes(), spec.keyColumns(), counts);
         }
     }
 

@@ -2,6 +2,7 @@ package io.flinklake.source.stream;
 
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.vector.Vector;
+import io.flinklake.source.LakeSplit;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -9,5 +10,6 @@ import org.roaringbitmap.RoaringBitmap;
  * Rows on their way from the fetching thread to the task's.
  *
  * @param revived for changed deletes, the positions of the rows that came back
+ * @param rest what is left of their split
  */
-record StepRows(Batch batch, List<Vector> columns, RoaringBitmap revived) {}
+record StepRows(Batch batch, List<Vector> columns, RoaringBitmap revived, LakeSplit rest) {}

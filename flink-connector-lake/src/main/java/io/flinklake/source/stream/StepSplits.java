@@ -1,5 +1,8 @@
 package io.flinklake.source.stream;
 
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Key;
 import io.flinklake.source.LakeSplit;
@@ -9,54 +12,87 @@ import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.Span;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The splits of one step that have not been handed out. */
+/**
+ * The splits of one step that have not been handed out. A segment of an index stands in only for neighbouring files,
+ * so what has been handed out is always a prefix of the files, whichever indexes a restored job finds.
+ */
 final class StepSplits {
-    private record Placed(Cursor cursor, StreamSplit.Part part) {}
+    /** Splits that the cursor passes at once, and the bytes of data files that they stand for. */
+    private record Placed(Cursor cursor, List<StreamSplit.Part> parts, long bytes) {}
 
     final Span span;
     final @Nullable Key latestTime;
-    private final Deque<Placed> left;
-    private long totalBytes;
+    private final long step;
+    private final int schemaId;
+    private final Deque<Placed> left = new ArrayDeque<>();
+    private final Deque<StreamSplit.Part> passed = new ArrayDeque<>();
+    private final long totalBytes;
     private long leftBytes;
     private Cursor cursor;
 
-    StepSplits(long step, ChangeFeed.Planned planned, Cursor after) {
+    /** @param indexes applies them to whole files, in order */
+    StepSplits(
+            long step,
+            ChangeFeed.Planned planned,
+            Cursor after,
+            Function<List<FileTask>, List<IndexedScan.Unit>> indexes) {
+        this.step = step;
+        this.schemaId = planned.schemaId();
         this.span = planned.span();
-        this.cursor = after;
         this.latestTime = planned.latestTime();
-        List<Placed> all = new ArrayList<>();
-        for (FileChange change : planned.changes()) {
-            FileTask file = change.file().withRowGroupStarts(List.of());
-            // Each split would compare the file's deletes anew, for what is mostly a few rows.
-            boolean whole = change.kind() == FileChange.Kind.DELETES_CHANGED;
-            for (ByteRange range : (whole ? file : change.file()).splits()) {
-                Cursor place = new Cursor(change.sequenceNumber(), file.path(), range.start());
-                LakeSplit rows = new LakeSplit(0, file, range, 0);
-                totalBytes += rows.length();
-                if (place.compareTo(after) > 0) {
-                    leftBytes += rows.length();
-                    all.add(new Placed(
-                            place,
-                            new StreamSplit.Part(
-                                    step, planned.schemaId(), change.kind(), rows, change.earlierDeletes())));
-                }
+        this.cursor = after;
+        this.totalBytes = planned.changes().stream()
+                .mapToLong(change -> change.file().length())
+                .sum();
+        Map<String, FileChange> untouched = new LinkedHashMap<>();
+        for (FileChange change : planned.changes().stream()
+                .sorted(Comparator.comparing(each -> place(each, 0)))
+                .toList()) {
+            if (span.kind() == Span.Kind.SNAPSHOT && place(change, 0).compareTo(after) > 0) {
+                untouched.put(change.file().path(), change);
+            } else {
+                add(change, change.file());
             }
         }
-        all.sort(Comparator.comparing(Placed::cursor));
-        this.left = new ArrayDeque<>(all);
+        for (IndexedScan.Unit unit : untouched.isEmpty()
+                ? List.<IndexedScan.Unit>of()
+                : indexes.apply(
+                        untouched.values().stream().map(FileChange::file).toList())) {
+            if (unit instanceof IndexedScan.Plain plain) {
+                add(requireNonNull(untouched.get(plain.file().path())), plain.file());
+            } else if (unit instanceof IndexedScan.Covered covered) {
+                FileChange last = requireNonNull(untouched.get(
+                        covered.files().get(covered.files().size() - 1).path()));
+                add(new Placed(
+                        place(last, Long.MAX_VALUE),
+                        covered.splits().stream()
+                                .map(split -> part(last, LakeSplit.of(0, split)))
+                                .toList(),
+                        covered.files().stream().mapToLong(FileTask::length).sum()));
+            }
+        }
     }
 
     int size() {
-        return left.size();
+        return left.size() + passed.size();
     }
 
     Cursor cursor() {
-        return left.isEmpty() ? Cursor.END : cursor;
+        return size() == 0 ? Cursor.END : cursor;
+    }
+
+    /** Splits that the cursor has passed, and that no reader has yet. */
+    Collection<StreamSplit.Part> passed() {
+        return passed;
     }
 
     double shareHandedOut() {
@@ -65,12 +101,40 @@ final class StepSplits {
 
     List<StreamSplit> take(int count) {
         List<StreamSplit> taken = new ArrayList<>();
-        while (taken.size() < count && !left.isEmpty()) {
-            Placed next = left.remove();
-            cursor = next.cursor();
-            leftBytes -= next.part().rows().length();
-            taken.add(next.part());
+        while (taken.size() < count && size() > 0) {
+            if (passed.isEmpty()) {
+                Placed next = left.remove();
+                cursor = next.cursor();
+                leftBytes -= next.bytes();
+                passed.addAll(next.parts());
+            }
+            taken.add(passed.remove());
         }
         return taken;
+    }
+
+    private void add(FileChange change, FileTask file) {
+        FileTask carried = file.withRowGroupStarts(List.of());
+        // Each split would compare the file's deletes anew, for what is mostly a few rows.
+        boolean whole = change.kind() == FileChange.Kind.DELETES_CHANGED;
+        for (ByteRange range : (whole ? carried : file).splits()) {
+            LakeSplit rows = new LakeSplit(0, carried, range, 0);
+            add(new Placed(place(change, range.start()), List.of(part(change, rows)), rows.length()));
+        }
+    }
+
+    private void add(Placed placed) {
+        if (placed.cursor().compareTo(cursor) > 0) {
+            left.add(placed);
+            leftBytes += placed.bytes();
+        }
+    }
+
+    private StreamSplit.Part part(FileChange change, LakeSplit rows) {
+        return new StreamSplit.Part(step, schemaId, change.kind(), rows, change.earlierDeletes());
+    }
+
+    private static Cursor place(FileChange change, long offset) {
+        return new Cursor(change.sequenceNumber(), change.file().path(), offset);
     }
 }

@@ -1,7 +1,11 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.index.IndexedScan;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.source.ScanMetrics;
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.scan.ChangeFeed;
+import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.History;
 import io.flinklake.store.scan.Span;
 import io.flinklake.store.scan.StreamBrokenException;
@@ -17,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -41,6 +46,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private final boolean checkpointed;
 
     private final PositionKeeper keeper;
+    private final ScanCounts counts = new ScanCounts();
     private final StreamMetrics metrics = new StreamMetrics();
 
     private final Set<Integer> waiting = new LinkedHashSet<>();
@@ -86,6 +92,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     @Override
     public void start() {
         metrics.register(context.metricGroup());
+        ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.BYTES_READ);
         if (backfilling) {
             context.setIsProcessingBacklog(true);
         }
@@ -133,6 +140,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     public StreamState snapshotState(long checkpointId) {
         List<StreamSplit.Part> unassigned = new ArrayList<>(initialSplitsDealt ? List.of() : initial.returned());
         returned.values().forEach(unassigned::addAll);
+        unassigned.addAll(splits == null ? List.of() : splits.passed());
         StreamState state = new StreamState(
                 step, span, cursor(), unassigned, isEmitted(), time.step(), time.watermark(), seenWatermark);
         // A reader that has restarted may hold splits of earlier steps again.
@@ -239,14 +247,24 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
         long number = step;
         Span current = span;
+        int readers = context.currentParallelism();
+        Function<List<FileTask>, List<IndexedScan.Unit>> indexes = files -> new IndexedScan(
+                        feed().target(),
+                        spec.scan().indexes(),
+                        spec.columnsRead(),
+                        spec.scan().filter(),
+                        spec.scan().mayUseCoveringIndex(),
+                        readers)
+                .plan(files, true, counts);
         if (splits == null && !isHandedOut()) {
             planAsync(
-                    () -> new StepSplits(number, feed().plan(current), initial.cursor()), planned -> splits = planned);
+                    () -> new StepSplits(number, feed().plan(current), initial.cursor(), indexes),
+                    planned -> splits = planned);
         } else if (isHandedOut() && next == null && !history.endsAt(current.to())) {
             planAsync(
                     () -> {
                         ChangeFeed.Planned planned = feed().next(current.to());
-                        return planned == null ? null : new StepSplits(number + 1, planned, Cursor.START);
+                        return planned == null ? null : new StepSplits(number + 1, planned, Cursor.START, indexes);
                     },
                     planned -> next = planned);
         }

@@ -3,6 +3,7 @@ package io.flinklake.source.stream;
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.source.LakeSplit;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.store.scan.FileChange;
 import io.flinklake.store.scan.IcebergTarget;
@@ -31,11 +32,11 @@ import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
 final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRows, T, StreamSplit, StreamReader.Held> {
     static final class Held {
         private final StreamSplit.Part split;
-        private long nextRow;
+        private LakeSplit rest;
 
         private Held(StreamSplit.Part split) {
             this.split = split;
-            this.nextRow = split.rows().nextRow();
+            this.rest = split.rows();
         }
     }
 
@@ -93,7 +94,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
                 probe.see(row.at(i));
                 outlet.row(row, step, effect, output);
             }
-            held.nextRow = batch.position(batch.size() - 1) + 1;
+            held.rest = rows.rest();
             // Flink has counted the batch as one record.
             recordsIn.inc(batch.size() - 1L);
         };
@@ -168,7 +169,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     @Override
     protected StreamSplit toSplitType(String splitId, Held held) {
-        return held.split.from(held.nextRow);
+        return held.split.with(held.rest);
     }
 
     private void announce(ReaderOutput<T> output) {

@@ -2,6 +2,7 @@ package io.flinklake.source.stream;
 
 import io.flinklake.source.LakeSplitSerializer;
 import io.flinklake.store.scan.FileChange;
+import io.flinklake.store.scan.FileTasks;
 import io.flinklake.store.scan.Span;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** The stored forms of a stream's splits and of its enumerator. A change takes a new version, and old ones stay readable. */
 final class StreamSerializers {
     private static final int VERSION = 1;
+    /** The version of the splits inside that one. */
+    private static final int SPLIT_VERSION = 2;
 
     private StreamSerializers() {}
 
@@ -100,7 +103,7 @@ final class StreamSerializers {
         out.writeInt(part.schemaId());
         out.writeUTF(part.kind().name());
         LakeSplitSerializer.write(part.rows(), out);
-        LakeSplitSerializer.write(part.earlierDeletes(), out);
+        FileTasks.write(part.earlierDeletes(), out);
     }
 
     private static StreamSplit.Part readPart(DataInputView in) throws IOException {
@@ -108,8 +111,8 @@ final class StreamSerializers {
                 in.readLong(),
                 in.readInt(),
                 FileChange.Kind.valueOf(in.readUTF()),
-                LakeSplitSerializer.read(in),
-                LakeSplitSerializer.readDeletes(in));
+                LakeSplitSerializer.read(SPLIT_VERSION, in),
+                FileTasks.readDeletes(in));
     }
 
     private static void writeId(@Nullable Long id, DataOutputView out) throws IOException {

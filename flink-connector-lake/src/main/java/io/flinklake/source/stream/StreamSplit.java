@@ -13,11 +13,14 @@ public sealed interface StreamSplit extends SourceSplit {
             implements StreamSplit {
         @Override
         public String splitId() {
-            return step + ":" + rows.file().path() + ":" + rows.range().start();
+            return step + ":" + rows.file().path() + ":"
+                    + (rows.covering() == null
+                            ? Long.toString(rows.range().start())
+                            : rows.covering().id());
         }
 
-        Part from(long row) {
-            return new Part(step, schemaId, kind, rows.from(row), earlierDeletes);
+        Part with(LakeSplit rest) {
+            return new Part(step, schemaId, kind, rest, earlierDeletes);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.index.CoveringScan;
+import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
@@ -39,6 +41,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     private @Nullable TaskReader files;
     private int schemaId;
     private @Nullable FileScan scan;
+    private @Nullable CoveringScan covering;
     private RoaringBitmap revived = new RoaringBitmap();
 
     /** @param targets gives a target that knows the fields of a schema, which equality deletes may name */
@@ -87,6 +90,9 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
 
     /** False at the end of the split. */
     private boolean readSome(StreamSplit.Part split, RecordsBySplits.Builder<StepRows> fetched) {
+        if (split.rows().covering() != null) {
+            return readCovered(split, split.rows().covering(), fetched);
+        }
         if (scan == null) {
             scan = open(split);
         }
@@ -99,7 +105,30 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
             spec.scan()
                     .metadata()
                     .forEach(metadata -> vectors.add(metadata.of(split.rows().file(), batch.positions())));
-            fetched.add(split, new StepRows(batch, vectors, revived));
+            fetched.add(
+                    split,
+                    new StepRows(batch, vectors, revived, split.rows().from(batch.position(batch.size() - 1) + 1)));
+        }
+        return true;
+    }
+
+    private boolean readCovered(StreamSplit.Part split, CoveringSplit part, RecordsBySplits.Builder<StepRows> fetched) {
+        if (covering == null) {
+            covering = new CoveringScan(
+                    targets.apply(split.schemaId()), part, columns, spec.scan().filter(), counts);
+        }
+        for (int i = 0; i < BATCHES_PER_FETCH; i++) {
+            Batch batch = covering.next();
+            if (batch == null) {
+                return false;
+            }
+            fetched.add(
+                    split,
+                    new StepRows(
+                            batch,
+                            batch.columns().subList(0, columns.size()),
+                            revived,
+                            split.rows().at(covering.rest())));
         }
         return true;
     }
@@ -129,6 +158,10 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     }
 
     private void closeScan() {
+        if (covering != null) {
+            covering.close();
+            covering = null;
+        }
         if (scan != null) {
             scan.close();
             scan = null;

@@ -81,6 +81,11 @@ public final class ChangeFeed {
         this.history = new History(target.location(), table);
     }
 
+    /** The columns, in the table as the last refresh found it. */
+    public IcebergTarget target() {
+        return target;
+    }
+
     /** Looks for new commits. */
     public History refresh() {
         try {

@@ -1,12 +1,13 @@
 package io.flinklake.store.scan;
 
+import java.io.Serializable;
 import java.util.List;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
 
 /** A file that deletes rows of a data file. */
-public sealed interface DeleteSource {
+public sealed interface DeleteSource extends Serializable {
     String path();
 
     /** A deletion vector: a blob of {@code size} bytes at {@code offset} in a Puffin file. */

@@ -3,9 +3,11 @@ package io.flinklake.store.scan;
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Key;
 import io.flinklake.predicate.Verdict;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * One data file that a scan has to read, with all that is needed to read it.
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param rowGroupStarts ascending; empty if not known, or not worth knowing
  * @param partitionValues of an Iceberg file, the values of its identity partitions
  * @param verdict what planning could tell of the scan's filter in this file
+ * @param selected no row at another position passes that filter; null if any might
  */
 public record FileTask(
         String path,
@@ -22,14 +25,26 @@ public record FileTask(
         List<Long> rowGroupStarts,
         List<PartitionValue> partitionValues,
         List<DeleteSource> deletes,
-        Verdict verdict) {
+        Verdict verdict,
+        @Nullable RoaringBitmap selected)
+        implements Serializable {
+    public FileTask(
+            String path,
+            long length,
+            long rowCount,
+            List<Long> rowGroupStarts,
+            List<PartitionValue> partitionValues,
+            List<DeleteSource> deletes,
+            Verdict verdict) {
+        this(path, length, rowCount, rowGroupStarts, partitionValues, deletes, verdict, null);
+    }
 
     /**
      * The value of one source column in all rows of the file.
      *
      * @param stored in Iceberg's single-value encoding; null for NULL
      */
-    public record PartitionValue(int fieldId, @Nullable Key stored) {}
+    public record PartitionValue(int fieldId, @Nullable Key stored) implements Serializable {}
 
     /** The least that is worth a split of its own. */
     private static final long MIN_SPLIT_BYTES = 256 << 10;
@@ -50,11 +65,19 @@ public record FileTask(
 
     /** A file of which nothing more is known. */
     public static FileTask of(String path, long length) {
-        return new FileTask(path, length, -1, List.of(), List.of(), List.of(), Verdict.MIGHT_MATCH);
+        return of(path, length, -1);
+    }
+
+    public static FileTask of(String path, long length, long rowCount) {
+        return new FileTask(path, length, rowCount, List.of(), List.of(), List.of(), Verdict.MIGHT_MATCH);
+    }
+
+    public FileTask selecting(@Nullable RoaringBitmap positions) {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, verdict, positions);
     }
 
     public FileTask withRowGroupStarts(List<Long> starts) {
-        return new FileTask(path, length, rowCount, starts, partitionValues, deletes, verdict);
+        return new FileTask(path, length, rowCount, starts, partitionValues, deletes, verdict, selected);
     }
 
     public FileTask withoutDeletes() {
@@ -62,11 +85,11 @@ public record FileTask(
     }
 
     FileTask withDeletes(List<DeleteSource> others) {
-        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, verdict);
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, verdict, selected);
     }
 
     FileTask withVerdict(Verdict known) {
-        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, known);
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, known, selected);
     }
 
     public boolean hasEqualityDeletes() {

@@ -14,10 +14,12 @@ import io.flinklake.store.TableLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -25,15 +27,18 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -184,6 +189,41 @@ public final class IcebergTarget implements ScanTarget {
         }
     }
 
+    /** The id of the top-level field that is, or holds, a column. */
+    public int topFieldId(ColumnRef column) {
+        return table.children().get(column.path().get(0)).id();
+    }
+
+    /** The top-level column with an id, if this target has it. */
+    public Optional<ColumnRef> column(int fieldId) {
+        return ColumnRef.all((RowType) table.type()).stream()
+                .filter(column -> topFieldId(column) == fieldId)
+                .findFirst();
+    }
+
+    /** A field as the newest schema that has it describes it. */
+    public NestedField storedField(int id) {
+        return fields.stored(id);
+    }
+
+    /** The ids of the fields by whose plain values the table's files are sorted. */
+    public List<Integer> sortedBy() {
+        return stored().sortOrder().fields().stream()
+                .takeWhile(field -> field.transform().isIdentity())
+                .map(SortField::sourceId)
+                .toList();
+    }
+
+    /** All data files, without their deletes, in the order in which a backfill reads them. */
+    public List<FileTask> filesByAge() {
+        List<FileScanTask> entries = new ArrayList<>(entries(Filter.all()).values());
+        entries.sort(Comparator.comparingLong((FileScanTask entry) -> IcebergFiles.sequenceNumber(entry.file()))
+                .thenComparing(entry -> entry.file().location()));
+        return entries.stream()
+                .map(entry -> IcebergFiles.task(entry).withoutDeletes().withRowGroupStarts(List.of()))
+                .toList();
+    }
+
     IcebergFields fields() {
         return fields;
     }
@@ -296,7 +336,8 @@ public final class IcebergTarget implements ScanTarget {
         return snapshot;
     }
 
-    private Table stored() {
+    /** The table as this process first loaded it, which may be later than the snapshot that is read. */
+    public Table stored() {
         if (loaded == null) {
             loaded = location.load();
         }

@@ -10,13 +10,13 @@ import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.SeekableInputStream;
 
 /** Lets the Parquet reader read a file through Iceberg's file access. */
-final class InputFileSource implements ByteSource {
+public final class InputFileSource implements ByteSource {
     private final String name;
     private final long length;
     private final SeekableInputStream stream;
     private long position;
 
-    InputFileSource(FileIO io, String path, long length) {
+    public InputFileSource(FileIO io, String path, long length) {
         this.name = path;
         this.length = length;
         this.stream = io.newInputFile(path, length).newStream();

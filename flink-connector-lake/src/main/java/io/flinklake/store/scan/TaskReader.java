@@ -7,6 +7,7 @@ import io.flinklake.parquet.KeyMatchers;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.ScanEstimate;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Verdict;
@@ -37,8 +38,9 @@ public final class TaskReader implements AutoCloseable {
 
     /** The scan must be closed before the next is started. */
     public FileScan scan(FileTask task, RowScope wanted, List<ColumnRef> columns, Filter filter) {
-        Open current = open(task);
-        RowScope scope = wanted.without(current.deleted());
+        Open current = open(task.selecting(null));
+        RowScope scope =
+                (task.selected() == null ? wanted : wanted.selecting(task.selected())).without(current.deleted());
         if (!task.hasEqualityDeletes()) {
             return current.file().scan(current.table(), columns, filter, scope, matchers);
         }
@@ -57,6 +59,12 @@ public final class TaskReader implements AutoCloseable {
                     PositionDeletes.load(io, task.path(), task.deletes(), counts), 0, task.rowCount());
         }
         return positions(scan(task, RowScope.WHOLE_FILE, List.of(), filter));
+    }
+
+    /** It asks the column indexes of one row group. */
+    public ScanEstimate estimate(FileTask task, List<ColumnRef> columns, Filter filter) {
+        Open current = open(task.withoutDeletes());
+        return current.file().estimate(current.table(), columns, filter, 1);
     }
 
     /** How a file's deletes differ from earlier ones. The data file is opened only for equality deletes. */

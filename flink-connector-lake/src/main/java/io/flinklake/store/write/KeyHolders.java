@@ -1,13 +1,16 @@
 package io.flinklake.store.write;
 
+import io.flinklake.predicate.Filter;
 import io.flinklake.store.scan.FileDirectory;
 import io.flinklake.store.scan.FileTask;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
 
 /**
  * The rows that one pending commit replaces or deletes. A file's rows never change, so each is searched only once,
@@ -15,10 +18,12 @@ import org.apache.iceberg.PartitionSpec;
  */
 final class KeyHolders {
     private final PendingCommit commit;
+    private final KeySearch search;
     private final Set<String> searched = new HashSet<>();
     private final RowChanges found = new RowChanges();
 
-    KeyHolders(PendingCommit commit) {
+    KeyHolders(PendingCommit commit, KeySearch search) {
+        this.search = search;
         this.commit = commit;
     }
 
@@ -27,21 +32,27 @@ final class KeyHolders {
      *
      * @param added the commit's files, in their order
      */
-    RowChanges in(FileDirectory table, List<DataFile> added, PartitionSpec spec) {
+    RowChanges in(FileDirectory table, Table state, List<DataFile> added, PartitionSpec spec) {
         if (!searched.containsAll(table.paths())) {
-            KeyLookup lookup = new KeyLookup(
-                    table.target(),
-                    filter -> table.plan(filter).stream()
-                            .map(FileTask::withoutDeletes)
-                            .toList());
             List<WrittenFile> overlapping = IntStream.range(0, added.size())
                     .filter(i -> table.overlaps(added.get(i), spec))
                     .mapToObj(commit.files()::get)
                     .toList();
-            found.keyHolders().addAll(lookup.holders(overlapping, path -> !searched.contains(path)));
-            found.removed().addAll(lookup.holders(commit.deletedKeys(), path -> !searched.contains(path)));
+            found.keyHolders().addAll(holders(overlapping, table, state));
+            found.removed().addAll(holders(commit.deletedKeys(), table, state));
             searched.addAll(table.paths());
         }
         return found;
+    }
+
+    private FilePositions holders(List<WrittenFile> keys, FileDirectory table, Table state) {
+        Function<Filter, List<FileTask>> planner = filter ->
+                table.plan(filter).stream().map(FileTask::withoutDeletes).toList();
+        return keys.isEmpty()
+                ? new FilePositions()
+                : search.run(
+                        table.target().in(state),
+                        narrowing -> new KeyLookup(table.target(), planner, narrowing)
+                                .holders(keys, path -> !searched.contains(path)));
     }
 }

@@ -12,6 +12,7 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.Narrowing;
 import io.flinklake.store.scan.TaskReader;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -33,15 +34,21 @@ final class KeyLookup {
 
     private final IcebergTarget table;
     private final List<ColumnRef> columns;
+    private final Narrowing narrowing;
     private final Function<Filter, List<FileTask>> planner;
 
     KeyLookup(IcebergTarget table) {
-        this(table, filter -> table.plan(filter, new ScanCounts()));
+        this(table, Narrowing.NONE);
+    }
+
+    KeyLookup(IcebergTarget table, Narrowing narrowing) {
+        this(table, filter -> table.plan(filter, new ScanCounts()), narrowing);
     }
 
     /** @param planner gives the files that might hold a row which passes a filter */
-    KeyLookup(IcebergTarget table, Function<Filter, List<FileTask>> planner) {
+    KeyLookup(IcebergTarget table, Function<Filter, List<FileTask>> planner, Narrowing narrowing) {
         this.planner = planner;
+        this.narrowing = narrowing;
         this.table = table;
         this.columns = table.leafColumns();
     }
@@ -92,10 +99,10 @@ final class KeyLookup {
         // For several columns the filter also passes other combinations of their values.
         Set<List<Key>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
         try (TaskReader reader = new TaskReader(table, new ScanCounts())) {
-            for (FileTask file : planner.apply(filter)) {
-                if (!searched.test(file.path())) {
-                    continue;
-                }
+            List<FileTask> files = planner.apply(filter).stream()
+                    .filter(file -> searched.test(file.path()))
+                    .toList();
+            for (FileTask file : narrowing.narrow(files, filter)) {
                 if (exact == null) {
                     found.of(file.path()).or(reader.positions(file, filter));
                     continue;

@@ -34,7 +34,10 @@ public record RowRules(
     }
 
     /** The rows that hold the keys of some new files. */
-    public FilePositions keyHolders(List<WrittenFile> written) {
-        return keys == null ? new FilePositions() : new KeyLookup(keys).holders(written, any -> true);
+    public FilePositions keyHolders(List<WrittenFile> written, KeySearch search) {
+        IcebergTarget table = keys;
+        return table == null
+                ? new FilePositions()
+                : search.run(table, narrowing -> new KeyLookup(table, narrowing).holders(written, any -> true));
     }
 }

@@ -15,42 +15,33 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Commits a streaming sink's checkpoints, each as one snapshot and at most once. Every attempt finds the rows to
  * remove by their keys, in the very state that it commits on. So no other writer can make it conflict.
  */
 public final class StreamCommitter {
-    private static final Logger LOG = LoggerFactory.getLogger(StreamCommitter.class);
-
     /** The key in a snapshot's summary that tells which commit of which run made it. */
     private static final String COMMIT_ID = "lake.commit-id";
 
     private final WritePlan plan;
     private final TableOperations operations;
 
+    private final KeySearch search;
     private TableMetadata known;
 
     private @Nullable FileDirectory directory;
 
     /** Creates the table if it is new, without a snapshot, so that other jobs can start to read it. */
-    public StreamCommitter(WritePlan plan, TableOperations operations) {
+    public StreamCommitter(WritePlan plan, TableOperations operations, KeySearch search) {
+        this.search = search;
         this.plan = plan;
         this.operations = operations;
 
-        if (operations.refresh() == null) {
-            try {
-                operations.commit(null, plan.startingState(null));
-            } catch (CommitFailedException e) {
-                LOG.info("Another writer has created table {}", plan.table());
-            }
-        }
+        plan.createTable(operations);
         this.known = plan.startingState(operations.refresh());
     }
 
@@ -76,7 +67,7 @@ public final class StreamCommitter {
     /** Returns once the table holds the commit. The commits of a run must come in their order. */
     public void commit(PendingCommit commit) throws IOException, InterruptedException {
         CommitRetries retries = new CommitRetries(plan.layout().properties());
-        KeyHolders holders = new KeyHolders(commit);
+        KeyHolders holders = new KeyHolders(commit, search);
         while (true) {
             try {
                 known = plan.startingState(requireNonNull(operations.refresh()));
@@ -139,7 +130,7 @@ public final class StreamCommitter {
         Removal removal = new Removal(plan, table);
         if (!destination.keyIds().isEmpty()) {
             FileDirectory files = directory(table, destination.keyIds());
-            RowChanges rows = holders.in(files, added, spec);
+            RowChanges rows = holders.in(files, table, added, spec);
             removal.take(files.target(), files::entry, rows.removed(), rows.keyHolders());
         }
         if (added.isEmpty() && removal.isEmpty()) {

@@ -2,9 +2,12 @@ package io.flinklake.store.write;
 
 import io.flinklake.store.TableLocation;
 import java.io.Serializable;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +60,23 @@ public record WritePlan(
     /** Writes only the key columns of rows, to files that are no part of the table. */
     public TableWriter newKeyWriter() {
         return new TableWriter(layout.ofJust(rules.keyIds()), location.io(), location.path() + "/_lake/keys");
+    }
+
+    /** The columns with which the plan's files are written. */
+    public Schema schema() {
+        return new Schema(InputField.struct(layout.fields()).fields());
+    }
+
+    /** Creates the table without a snapshot, unless it is there. */
+    public void createTable(TableOperations operations) {
+        try {
+            if (operations.refresh() == null) {
+                operations.commit(null, startingState(null));
+            }
+        } catch (CommitFailedException e) {
+            // Another writer has created it, and its table must fit.
+            startingState(operations.refresh());
+        }
     }
 
     /** The state to commit on: the one that was found, or that of the new table if none was. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.scan.Narrowing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.junit.jupiter.api.BeforeEach;
@@ -47,7 +49,7 @@ class StreamCommitterTest {
 
     @Test
     void aCommitWhoseReplyIsLostIsAppliedOnceByTheRestoredJob() throws Exception {
-        StreamCommitter first = new StreamCommitter(plan, Inserts.intercept(plan, 1, commit -> {
+        StreamCommitter first = committer(Inserts.intercept(plan, 1, commit -> {
             commit.run();
             throw new IllegalStateException("the process dies");
         }));
@@ -62,7 +64,7 @@ class StreamCommitterTest {
 
     @Test
     void anUnknownOutcomeIsLookedUp() throws Exception {
-        StreamCommitter committer = new StreamCommitter(plan, Inserts.intercept(plan, 1, commit -> {
+        StreamCommitter committer = committer(Inserts.intercept(plan, 1, commit -> {
             commit.run();
             throw new CommitStateUnknownException(new IOException("no reply"));
         }));
@@ -79,7 +81,7 @@ class StreamCommitterTest {
         List<RowData> backwards = new ArrayList<>(rows(0, 5, 0));
         Collections.reverse(backwards);
         DataFile output = Inserts.write(plan, backwards).get(0).toDataFile(PartitionSpec.unpartitioned(), 0);
-        StreamCommitter committer = new StreamCommitter(plan, Inserts.intercept(plan, 1, commit -> {
+        StreamCommitter committer = committer(Inserts.intercept(plan, 1, commit -> {
             Table other = plan.location().load();
             DataFile input = other.newScan().planFiles().iterator().next().file();
             other.newRewrite().deleteFile(input).addFile(output).commit();
@@ -211,7 +213,7 @@ class StreamCommitterTest {
     }
 
     private StreamCommitter committer() {
-        return new StreamCommitter(plan, plan.location().operations());
+        return committer(plan.location().operations());
     }
 
     private PendingCommit commit(String run, long number, List<RowData> upserts, List<RowData> deletes)
@@ -255,5 +257,9 @@ class StreamCommitterTest {
                 .updateProperties()
                 .set(CommitLedger.PROPERTY, crowded)
                 .commit();
+    }
+
+    private StreamCommitter committer(TableOperations operations) {
+        return new StreamCommitter(plan, operations, (keys, lookup) -> lookup.apply(Narrowing.NONE));
     }
 }

@@ -6,6 +6,7 @@ import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.LakeTableSink;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.api.Schema;
@@ -17,6 +18,7 @@ import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
+import org.apache.flink.table.delegation.Executor;
 import org.apache.flink.table.delegation.Parser;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.FactoryUtil;
@@ -39,8 +41,10 @@ final class LakeParser implements Parser {
 
     private final Parser flink;
     private final PlannerBase planner;
+    private final Executor executor;
 
-    LakeParser(Parser flink, PlannerBase planner) {
+    LakeParser(Parser flink, PlannerBase planner, Executor executor) {
+        this.executor = executor;
         this.flink = flink;
         this.planner = planner;
     }
@@ -48,6 +52,10 @@ final class LakeParser implements Parser {
     @Override
     public List<Operation> parse(String statement) {
         Script script = new Script(statement);
+        IndexStatement aboutIndexes = IndexParser.parse(script);
+        if (aboutIndexes != null) {
+            return List.of(IndexOperations.of(aboutIndexes, indexedTable(aboutIndexes.table()), planner, executor));
+        }
         ChangeParser parser;
         ChangeParser.Head head;
         try {
@@ -87,6 +95,16 @@ final class LakeParser implements Parser {
                 && head.hint() == null
                 && head.explain() == null
                 && table.getResolvedSchema().getColumns().stream().allMatch(Column::isPhysical);
+    }
+
+    private ContextResolvedTable indexedTable(List<Token> name) {
+        ContextResolvedTable table = lakeTable(name);
+        if (table == null) {
+            throw new ValidationException(
+                    "Cannot find a table '%s' with 'connector' = 'lake'. Only such a table has indexes."
+                            .formatted(name.stream().map(Token::value).collect(Collectors.joining("."))));
+        }
+        return table;
     }
 
     private @Nullable ContextResolvedTable lakeTable(List<Token> name) {

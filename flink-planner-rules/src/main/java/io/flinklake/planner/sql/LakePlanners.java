@@ -1,11 +1,19 @@
 package io.flinklake.planner.sql;
 
+import io.flinklake.planner.PlanAdvice;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.table.api.ExplainDetail;
+import org.apache.flink.table.api.ExplainFormat;
 import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.delegation.Executor;
 import org.apache.flink.table.delegation.Parser;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.delegation.PlannerFactory;
+import org.apache.flink.table.operations.Operation;
 import org.apache.flink.table.planner.delegation.BatchPlanner;
 import org.apache.flink.table.planner.delegation.StreamPlanner;
 
@@ -24,6 +32,8 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
     }
 
     private static final class Batch extends BatchPlanner {
+        private final Executor executor;
+
         Batch(PlannerFactory.Context context) {
             super(
                     context.getExecutor(),
@@ -32,15 +42,28 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
                     context.getFunctionCatalog(),
                     context.getCatalogManager(),
                     context.getClassLoader());
+            this.executor = context.getExecutor();
+        }
+
+        /** Flink has no advice of its own in batch mode, and refuses to be asked. */
+        @Override
+        public String explain(List<Operation> operations, ExplainFormat format, ExplainDetail... details) {
+            ExplainDetail[] others = Arrays.stream(details)
+                    .filter(detail -> detail != ExplainDetail.PLAN_ADVICE)
+                    .toArray(ExplainDetail[]::new);
+            Supplier<String> plan = () -> super.explain(operations, format, others);
+            return others.length < details.length ? PlanAdvice.appendTo(plan) : plan.get();
         }
 
         @Override
         public Parser getParser() {
-            return new LakeParser(super.getParser(), this);
+            return new LakeParser(super.getParser(), this, executor);
         }
     }
 
     private static final class Streaming extends StreamPlanner {
+        private final Executor executor;
+
         Streaming(PlannerFactory.Context context) {
             super(
                     context.getExecutor(),
@@ -49,11 +72,18 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
                     context.getFunctionCatalog(),
                     context.getCatalogManager(),
                     context.getClassLoader());
+            this.executor = context.getExecutor();
+        }
+
+        @Override
+        public String explain(List<Operation> operations, ExplainFormat format, ExplainDetail... details) {
+            Supplier<String> plan = () -> super.explain(operations, format, details);
+            return List.of(details).contains(ExplainDetail.PLAN_ADVICE) ? PlanAdvice.appendTo(plan) : plan.get();
         }
 
         @Override
         public Parser getParser() {
-            return new LakeParser(super.getParser(), this);
+            return new LakeParser(super.getParser(), this, executor);
         }
     }
 }

@@ -1,5 +1,7 @@
-package io.flinklake.planner;
+package io.flinklake.planner.setup;
 
+import io.flinklake.planner.LakeCalciteConfig;
+import io.flinklake.planner.index.IndexRules;
 import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
@@ -13,7 +15,7 @@ public final class LakeRules implements BiConsumer<TableConfig, @Nullable String
     public void accept(TableConfig config, @Nullable String whyInactive) {
         CalciteConfig current = TableConfigUtils.getCalciteConfig(config);
         if (!(current instanceof LakeCalciteConfig)) {
-            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive));
+            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply));
         }
     }
 }

@@ -1,0 +1,189 @@
+package io.flinklake.index;
+
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.ScanEstimate;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.TaskReader;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+
+/**
+ * Estimates the bytes that one scan reads, with and without indexes. It asks the footers and column indexes of a few
+ * data files and segments, and takes the rest to be like them. Matches are taken to be spread evenly over pages.
+ */
+final class CostModel {
+    private static final int SAMPLES = 8;
+    /** What a file costs to open besides its footer: a round trip, page indexes and dictionaries. */
+    private static final double OPENING_BYTES = 16 << 10;
+    /** An entry's file and position. */
+    private static final double PLACE_BYTES = 4;
+    /** Up to this many candidates, a page more or less distorts their number, and they are counted. */
+    private static final long COUNTED_ROWS = 16_384;
+
+    /**
+     * What reading some entries of an index takes and gives.
+     *
+     * @param selectivity the share of the covered rows that match
+     * @param coverage the share of the scan's rows that are covered
+     */
+    record Reach(double bytes, double selectivity, double coverage) {}
+
+    private record Question(String index, List<ColumnRef> columns, Filter filter) {}
+
+    private final List<FileTask> files;
+    private final Segments segments;
+    private final Map<Question, Reach> answers = new HashMap<>();
+    private final double rows;
+    private final ScanEstimate sample;
+    private final double openingBytes;
+
+    CostModel(IcebergTarget target, List<FileTask> files, List<ColumnRef> columns, Filter filter, Segments segments) {
+        this.files = files;
+        this.segments = segments;
+        this.rows = (double)
+                Math.max(1, files.stream().mapToLong(FileTask::rowCount).sum());
+        List<FileTask> sampled = sample(files, FileTask::rowCount);
+        try (TaskReader reader = new TaskReader(target, new ScanCounts())) {
+            this.sample = sampled.stream()
+                    .map(file -> reader.estimate(file, columns, filter))
+                    .reduce(ScanEstimate.NOTHING, ScanEstimate::plus);
+        }
+        this.openingBytes =
+                files.size() * (OPENING_BYTES + sample.footerBytes() / (double) Math.max(1, sampled.size()));
+    }
+
+    /** What it takes to find the rows that pass by testing the data files. */
+    double findingInFiles() {
+        return openingBytes + scaled(sample.testedBytes());
+    }
+
+    /** What it takes to find them by bitmaps, and to test those again. */
+    double findingBy(Probe probe) {
+        Reach reach = reach(probe);
+        double filesHit = hit(reach.selectivity(), rows / Math.max(1, files.size()));
+        double covered = openingBytes * filesHit + scaled(sample.testedBytes()) * pagesHit(reach.selectivity());
+        return reach.bytes() + reach.coverage() * covered + (1 - reach.coverage()) * findingInFiles();
+    }
+
+    /** What the other columns of the rows that pass take, once those have been found either way. */
+    double fetching(double selectivity) {
+        return scaled(sample.otherBytes()) * pagesHit(selectivity);
+    }
+
+    /** The whole scan from a covering index, and from the files that it lacks. */
+    double covering(Index index, List<ColumnRef> columns, Filter filter, double selectivity) {
+        Reach reach = reach(index, columns, filter, true);
+        return reach.bytes() + (1 - reach.coverage()) * (findingInFiles() + fetching(selectivity));
+    }
+
+    Reach reach(Probe probe) {
+        if (probe instanceof Probe.Lookup lookup) {
+            return reach(lookup.index(), List.of(), lookup.filter(), false);
+        }
+        boolean all = probe instanceof Probe.AllOf;
+        double bytes = 0;
+        double selectivity = all ? 1 : 0;
+        double coverage = 1;
+        Set<ColumnRef> tested = new HashSet<>();
+        for (Probe part : probe instanceof Probe.AllOf allOf ? allOf.parts() : ((Probe.AnyOf) probe).parts()) {
+            Reach reach = reach(part);
+            List<ColumnRef> columns = part.lookups()
+                    .flatMap(lookup -> lookup.filter().leaves())
+                    .map(Filter.In::column)
+                    .toList();
+            if (!all) {
+                selectivity = Math.min(1, selectivity + reach.selectivity());
+            } else {
+                // Tests of one column are not independent.
+                selectivity = Collections.disjoint(tested, columns)
+                        ? selectivity * reach.selectivity()
+                        : Math.min(selectivity, reach.selectivity());
+            }
+            tested.addAll(columns);
+            bytes += reach.bytes();
+            coverage = Math.min(coverage, reach.coverage());
+        }
+        return new Reach(bytes, selectivity, coverage);
+    }
+
+    private Reach reach(Index index, List<ColumnRef> columns, Filter filter, boolean alone) {
+        return answers.computeIfAbsent(new Question(index.definition().name() + alone, columns, filter), any -> {
+            List<Index.Share> shares = index.shares(
+                    alone ? files.stream().filter(CoveringSplit::canServe).toList() : files);
+            double bytes = 0;
+            double matches = 0;
+            double read = 0;
+            double tried = 0;
+            double footers = 0;
+            List<Index.Share> sampled = sample(shares, share -> share.segment().rows());
+            for (Index.Share share : sampled) {
+                tried += (double) share.segment().rows();
+                ScanEstimate estimate = segments.read(share.segment(), segment -> segment.estimate(columns, filter))
+                        .orElse(null);
+                if (estimate != null) {
+                    long candidates = estimate.candidates();
+                    matches += (double)
+                            (candidates > COUNTED_ROWS
+                                    ? candidates
+                                    : segments.read(share.segment(), segment -> segment.count(filter))
+                                            .orElse(candidates));
+                    bytes += estimate.testedBytes() + estimate.otherBytes() + PLACE_BYTES * (double) candidates;
+                    footers += (double) estimate.footerBytes();
+                    read += (double) estimate.rows();
+                }
+            }
+            if (read == 0) {
+                return new Reach(0, 1, 0);
+            }
+            double entries = (double)
+                    shares.stream().mapToLong(share -> share.segment().rows()).sum();
+            double covered =
+                    (double) shares.stream().mapToLong(Index.Share::rows).sum();
+            return new Reach(
+                    shares.size() * (OPENING_BYTES + footers / sampled.size()) + bytes * entries / read,
+                    matches / read,
+                    covered / rows * read / tried);
+        });
+    }
+
+    /** The share of the pages that bounds leave which hold a match. */
+    private double pagesHit(double selectivity) {
+        double candidates = (double) Math.max(1, sample.candidates());
+        return hit(selectivity * (double) sample.rows() / candidates, candidates / Math.max(1, sample.pages()));
+    }
+
+    private double scaled(double sampledBytes) {
+        return sampledBytes * rows / (double) Math.max(1, sample.rows());
+    }
+
+    private static double hit(double selectivity, double rowsInEach) {
+        return 1 - Math.pow(1 - Math.min(1, selectivity), rowsInEach);
+    }
+
+    /** At even steps through the rows, so that many small files do not hide a large one. */
+    private static <T> List<T> sample(List<T> items, ToLongFunction<T> rows) {
+        if (items.size() <= SAMPLES) {
+            return items;
+        }
+        double step = Math.max(1, items.stream().mapToLong(rows).sum() / (double) SAMPLES);
+        List<T> sampled = new ArrayList<>();
+        double seen = step / 2;
+        for (T item : items) {
+            seen += (double) rows.applyAsLong(item);
+            if (seen >= step) {
+                sampled.add(item);
+                seen %= step;
+            }
+        }
+        return sampled;
+    }
+}

@@ -1,0 +1,127 @@
+package io.flinklake.index;
+
+import io.flinklake.predicate.Key;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.FileTasks;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.types.StringValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of some data files in one slice of a key, to be read from a segment. It says so without reference to the
+ * segment's own layout, so the same rows can be read from the data files if the segment fails or goes.
+ *
+ * @param members by ascending ordinal
+ * @param exact whether the segment has entries for no other rows than the live ones of these files
+ */
+public record CoveringSplit(
+        SegmentFile segment,
+        List<IndexDefinition.KeyColumn> key,
+        List<Index.Member> members,
+        boolean exact,
+        Slice slice,
+        Progress progress) {
+    /**
+     * The values of the key's first column from one up to another; null is unbounded. NULL is in the first slice.
+     *
+     * @param type the declared type in whose form the bounds are
+     */
+    public record Slice(
+            String type, @Nullable Key from, @Nullable Key until) {
+        static final Slice ALL = new Slice("", null, null);
+    }
+
+    /**
+     * How far a split has been read.
+     *
+     * @param lastOrdinal with {@code lastPosition}, the last row that came from the segment; negative for none
+     * @param member which of the data files is being read; negative while the segment is
+     * @param nextRow the position to go on from, in that data file or in the segment
+     */
+    public record Progress(int lastOrdinal, long lastPosition, int member, long nextRow) {
+        static final Progress START = new Progress(-1, 0, -1, 0);
+    }
+
+    /** Equality deletes would need the keys of every row that is found. */
+    static boolean canServe(FileTask file) {
+        return !file.hasEqualityDeletes();
+    }
+
+    CoveringSplit at(Progress reached) {
+        return new CoveringSplit(segment, key, members, exact, slice, reached);
+    }
+
+    /** Tells it from every other split of its scan. */
+    public String id() {
+        return members.get(0).ordinal() + ":" + slice.from();
+    }
+
+    @Override
+    public String toString() {
+        return "%s for %s files, %s".formatted(segment, members.size(), slice);
+    }
+
+    /** The stored form. It has the version of the split that holds it. */
+    public void write(DataOutputView out) throws IOException {
+        StringValue.writeString(segment.path(), out);
+        segment.write(out);
+        out.writeInt(key.size());
+        for (IndexDefinition.KeyColumn column : key) {
+            out.writeInt(column.fieldId());
+            out.writeBoolean(column.descending());
+        }
+        out.writeInt(members.size());
+        for (Index.Member member : members) {
+            out.writeInt(member.ordinal());
+            FileTasks.write(member.file(), out);
+        }
+        out.writeBoolean(exact);
+        out.writeUTF(slice.type());
+        writeKey(slice.from(), out);
+        writeKey(slice.until(), out);
+        out.writeInt(progress.lastOrdinal());
+        out.writeLong(progress.lastPosition());
+        out.writeInt(progress.member());
+        out.writeLong(progress.nextRow());
+    }
+
+    public static CoveringSplit read(DataInputView in) throws IOException {
+        SegmentFile segment = SegmentFile.read(StringValue.readString(in), in);
+        List<IndexDefinition.KeyColumn> key = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            key.add(new IndexDefinition.KeyColumn(in.readInt(), in.readBoolean()));
+        }
+        List<Index.Member> members = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            members.add(new Index.Member(in.readInt(), FileTasks.read(in)));
+        }
+        return new CoveringSplit(
+                segment,
+                key,
+                members,
+                in.readBoolean(),
+                new Slice(in.readUTF(), readKey(in), readKey(in)),
+                new Progress(in.readInt(), in.readLong(), in.readInt(), in.readLong()));
+    }
+
+    private static void writeKey(@Nullable Key key, DataOutputView out) throws IOException {
+        out.writeByte(key == null ? 0 : key instanceof Key.OfLong ? 1 : 2);
+        if (key instanceof Key.OfLong number) {
+            out.writeLong(number.value());
+        } else if (key != null) {
+            BytePrimitiveArraySerializer.INSTANCE.serialize(key.asBytes(), out);
+        }
+    }
+
+    private static @Nullable Key readKey(DataInputView in) throws IOException {
+        byte form = in.readByte();
+        return form == 0
+                ? null
+                : form == 1 ? Key.of(in.readLong()) : Key.of(BytePrimitiveArraySerializer.INSTANCE.deserialize(in));
+    }
+}

@@ -1,0 +1,74 @@
+package io.flinklake.index;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.FittedField;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.TaskReader;
+import io.flinklake.store.write.RowKey;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.apache.flink.table.types.logical.RowType;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Tells, from the data files alone, which rows a segment holds after the last one that a split has emitted. */
+final class EntryOrder {
+    private final IcebergTarget keys;
+    private final RowKey key;
+    private final ScanCounts counts;
+    private final CoveringSplit.Progress last;
+    private byte[] lastKey = {};
+
+    EntryOrder(IcebergTarget target, CoveringSplit split, ScanCounts counts) {
+        // In their stored types, as a DDL may be too coarse to tell two keys apart.
+        List<FittedField> columns = SegmentLayout.exact(
+                target,
+                split.key().stream().map(IndexDefinition.KeyColumn::fieldId).toList());
+        this.keys = IcebergTarget.of(target.location(), target.stored(), columns);
+        this.key = SegmentLayout.of(columns, split.key()).newSortKey();
+        this.counts = counts;
+        this.last = split.progress();
+        Index.Member holder = split.members().stream()
+                .filter(member -> member.ordinal() == last.lastOrdinal())
+                .findFirst()
+                .orElseThrow();
+        forEachKey(
+                holder.file(),
+                RoaringBitmap.bitmapOf(Math.toIntExact(last.lastPosition())),
+                position -> lastKey = key.copy());
+    }
+
+    RoaringBitmap afterLast(Index.Member member, RoaringBitmap positions) {
+        RoaringBitmap after = new RoaringBitmap();
+        forEachKey(member.file(), positions, position -> {
+            int order = Arrays.compareUnsigned(key.bytes(), 0, key.length(), lastKey, 0, lastKey.length);
+            order = order != 0 ? order : Integer.compare(member.ordinal(), last.lastOrdinal());
+            if (order > 0 || (order == 0 && position > last.lastPosition())) {
+                after.add(Math.toIntExact(position));
+            }
+        });
+        return after;
+    }
+
+    private void forEachKey(FileTask file, RoaringBitmap positions, LongConsumer visitor) {
+        List<ColumnRef> columns = ColumnRef.all((RowType) keys.table().type());
+        try (TaskReader reader = new TaskReader(keys, counts);
+                FileScan scan = reader.scan(
+                        file.withoutDeletes(), RowScope.WHOLE_FILE.selecting(positions), columns, Filter.all())) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                VectorRow row = new VectorRow(batch.columns());
+                for (int i = 0; i < batch.size(); i++) {
+                    key.set(row.at(i));
+                    visitor.accept(batch.position(i));
+                }
+            }
+        }
+    }
+}

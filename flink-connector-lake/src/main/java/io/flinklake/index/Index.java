@@ -1,0 +1,146 @@
+package io.flinklake.index;
+
+import io.flinklake.store.Folders;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An index with the segments that it has now. Each data file is assigned to one of them at most. */
+public final class Index {
+    private static final Logger LOG = LoggerFactory.getLogger(Index.class);
+
+    /** A data file, and its number in a segment. */
+    public record Member(int ordinal, FileTask file) {}
+
+    /** Those of some data files that are assigned to one segment. */
+    public record Share(Segment segment, List<Member> members) {
+        public long rows() {
+            return members.stream()
+                    .mapToLong(member -> member.file().rowCount())
+                    .sum();
+        }
+    }
+
+    private record Place(Segment segment, int ordinal) {}
+
+    private final IndexDefinition definition;
+    private final Map<String, Place> places = new HashMap<>();
+
+    private Index(IndexDefinition definition, List<Segment> segments) {
+        this.definition = definition;
+        // While a merge is under way a file is in two segments, and the larger takes it.
+        for (Segment segment : segments.stream()
+                .sorted(Comparator.comparingLong(Segment::rows).reversed())
+                .toList()) {
+            for (int i = 0; i < segment.covered().size(); i++) {
+                places.putIfAbsent(segment.covered().get(i).path(), new Place(segment, i));
+            }
+        }
+    }
+
+    /** Segments that cannot be read are left out, with a warning. */
+    public static Index load(TableLocation table, IndexDefinition definition) {
+        String folder = definition.folder(table);
+        Set<String> names = new TreeSet<>();
+        try {
+            names.addAll(Folders.names(folder));
+        } catch (UncheckedIOException e) {
+            warnOfDamage(folder, e);
+        }
+        List<Segment> segments = new ArrayList<>();
+        for (String name : names) {
+            if (name.endsWith(Segment.LISTING_SUFFIX)) {
+                String data = name.substring(0, name.length() - Segment.LISTING_SUFFIX.length()) + Segment.DATA_SUFFIX;
+                try {
+                    if (!names.contains(data)) {
+                        throw new FileNotFoundException("it is missing");
+                    }
+                    segments.add(Segment.load(table.io(), folder + "/" + data));
+                } catch (IOException | RuntimeException e) {
+                    warnOfDamage(folder + "/" + data, e);
+                }
+            }
+        }
+        return new Index(definition, segments);
+    }
+
+    /** The table's indexes that a scan may use. */
+    static List<Index> allowed(IcebergTarget target, IndexUse use, Predicate<IndexDefinition> relevant) {
+        if (use.equals(IndexUse.NONE)) {
+            return List.of();
+        }
+        List<IndexDefinition> defined = IndexDefinition.allIn(target.stored().properties());
+        for (String name : use.names()) {
+            if (defined.stream().noneMatch(index -> index.name().equals(name))) {
+                LOG.warn("Cannot find index {} of {}; the data files are read instead", name, target.location());
+            }
+        }
+        return defined.stream()
+                .filter(use::allows)
+                .filter(relevant)
+                .map(index -> load(target.location(), index))
+                .toList();
+    }
+
+    /** Removes all segments of an index that the table does not have, or no longer has. */
+    public static void deleteSegments(TableLocation table, IndexDefinition definition) {
+        Folders.delete(definition.folder(table));
+    }
+
+    static void warnOfDamage(String path, Exception cause) {
+        LOG.warn(
+                "Cannot read index segment {}; its data files are read instead. If it is damaged, delete it and run"
+                        + " ALTER INDEX ... REFRESH. Cause: {}",
+                path,
+                cause.toString());
+    }
+
+    public IndexDefinition definition() {
+        return definition;
+    }
+
+    public boolean covers(FileTask file) {
+        return placeOf(file) != null;
+    }
+
+    /** The files that it covers, by segment, in their order. */
+    public List<Share> shares(List<FileTask> files) {
+        Map<String, Share> shares = new LinkedHashMap<>();
+        for (FileTask file : files) {
+            Place place = placeOf(file);
+            if (place != null) {
+                shares.computeIfAbsent(
+                                place.segment().file().path(), any -> new Share(place.segment(), new ArrayList<>()))
+                        .members()
+                        .add(new Member(place.ordinal(), file));
+            }
+        }
+        return List.copyOf(shares.values());
+    }
+
+    @Nullable
+    String segmentOf(FileTask file) {
+        Place place = placeOf(file);
+        return place == null ? null : place.segment().file().path();
+    }
+
+    private @Nullable Place placeOf(FileTask file) {
+        Place place = places.get(file.path());
+        return place != null && place.segment().covered().get(place.ordinal()).rows() == file.rowCount() ? place : null;
+    }
+}

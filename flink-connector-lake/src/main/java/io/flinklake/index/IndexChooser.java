@@ -1,0 +1,182 @@
+package io.flinklake.index;
+
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.ValidationException;
+
+/** Chooses the cheapest way to read one scan. A tie keeps the data files. */
+public final class IndexChooser {
+    /** Bitmaps must save this share of the cost of finding the rows, as they also take time to build and to send. */
+    private static final double LEAST_SAVING = 0.2;
+
+    private final IcebergTarget target;
+    private final List<ColumnRef> columns;
+    private final Filter filter;
+    private final boolean mayCover;
+    private final Map<String, String> reasons = new TreeMap<>();
+
+    /** A covering index is considered only if {@code mayCover}. */
+    public IndexChooser(IcebergTarget target, List<ColumnRef> columns, Filter filter, boolean mayCover) {
+        this.target = target;
+        this.columns = columns;
+        this.filter = filter;
+        this.mayCover = mayCover;
+    }
+
+    public IndexChoice cheapest() {
+        List<Index> indexes = Index.allowed(target, IndexUse.AUTOMATIC, this::isRelevant);
+        return indexes.isEmpty()
+                ? choice(IndexChoice.Use.NONE, List.of())
+                : cheapest(indexes, target.plan(filter, new ScanCounts()));
+    }
+
+    /** Refuses indexes that are absent or cannot serve. */
+    public IndexChoice forced(List<String> names) {
+        List<Index> indexes = Index.allowed(target, new IndexUse(names, false), any -> true);
+        if (names.size() == 1 && indexes.size() == 1 && covers(indexes.get(0))) {
+            return choice(IndexChoice.Use.COVERING, indexes);
+        }
+        Probe probe = Probe.of(target, indexes, filter);
+        for (String name : names) {
+            Index index = indexes.stream()
+                    .filter(each -> each.definition().name().equals(name))
+                    .findFirst()
+                    .orElse(null);
+            if (index == null) {
+                throw new ValidationException(
+                        "Invalid 'scan.index': table %s has no index '%s'. See SHOW INDEXES, or use 'none'."
+                                .formatted(target.location(), name));
+            }
+            if (!filter.equals(Filter.none())
+                    && (probe == null
+                            || probe.lookups()
+                                    .noneMatch(lookup -> lookup.index().equals(index)))) {
+                throw new ValidationException(
+                        "Invalid 'scan.index': index '%s' cannot serve this query, as %s. Name another, or remove the option."
+                                .formatted(name, whyUnfit(index.definition())));
+            }
+        }
+        return choice(IndexChoice.Use.BITMAP, indexes);
+    }
+
+    IndexChoice cheapest(List<Index> indexes, List<FileTask> files) {
+        try (Segments segments = new Segments(target, new ScanCounts())) {
+            CostModel costs = new CostModel(target, files, columns, filter, segments);
+            Probe all = Probe.of(target, indexes, filter);
+            double selectivity = all == null ? 1 : costs.reach(all).selectivity();
+            double fetching = costs.fetching(selectivity);
+            double least = costs.findingInFiles() + fetching;
+            IndexChoice.Use use = IndexChoice.Use.NONE;
+            List<Index> best = List.of();
+
+            List<Index> combined = withoutUseless(indexes, costs);
+            if (finding(combined, costs) < (1 - LEAST_SAVING) * costs.findingInFiles()) {
+                least = finding(combined, costs) + fetching;
+                use = IndexChoice.Use.BITMAP;
+                best = combined;
+            }
+            Map<Index, Double> alone = new LinkedHashMap<>();
+            for (Index index : indexes) {
+                double cost = covers(index)
+                        ? costs.covering(index, columns, filter, selectivity)
+                        : finding(List.of(index), costs) + fetching;
+                alone.put(index, cost);
+                // One index that covers is always read as such.
+                if (covers(index) && (cost < least || best.equals(List.of(index)))) {
+                    least = cost;
+                    use = IndexChoice.Use.COVERING;
+                    best = List.of(index);
+                }
+            }
+            for (Map.Entry<Index, Double> each : alone.entrySet()) {
+                reasons.put(each.getKey().definition().name(), whyDearer(each.getKey(), each.getValue(), least, files));
+            }
+            return choice(use, best);
+        }
+    }
+
+    /** Starts from all, since an OR needs an index for each of its arms at once. */
+    private List<Index> withoutUseless(List<Index> indexes, CostModel costs) {
+        List<Index> kept = indexes;
+        while (!kept.isEmpty()) {
+            List<Index> current = kept;
+            List<Index> fewer = current.stream()
+                    .map(out ->
+                            current.stream().filter(index -> !index.equals(out)).toList())
+                    .min(Comparator.comparingDouble(some -> finding(some, costs)))
+                    .orElseThrow();
+            if (finding(fewer, costs) > finding(current, costs)) {
+                break;
+            }
+            kept = fewer;
+        }
+        return kept;
+    }
+
+    private double finding(List<Index> indexes, CostModel costs) {
+        Probe probe = Probe.of(target, indexes, filter);
+        return probe == null ? costs.findingInFiles() : costs.findingBy(probe);
+    }
+
+    /** An index may serve one arm of an OR, so any test of its first column counts here. */
+    boolean isRelevant(IndexDefinition index) {
+        int first = index.key().get(0).fieldId();
+        reasons.put(index.name(), whyUnfit(index));
+        return filter.leaves().anyMatch(in -> target.topFieldId(in.column()) == first);
+    }
+
+    private boolean covers(Index index) {
+        return mayCover && new IndexMatch(target, index.definition()).covers(columns, filter);
+    }
+
+    private String whyUnfit(IndexDefinition index) {
+        return "no condition that the source applies narrows its first column, '%s'"
+                .formatted(target.storedField(index.key().get(0).fieldId()).name());
+    }
+
+    private String whyDearer(Index index, double cost, double least, List<FileTask> files) {
+        IndexMatch match = new IndexMatch(target, index.definition());
+        if (!match.narrows(filter) && !covers(index)) {
+            return whyUnfit(index.definition());
+        }
+        List<String> missing = match.missing(columns, filter);
+        return String.format(
+                Locale.ROOT,
+                "it would read about %,.0f bytes, against %,.0f for the chosen plan. It covers %d of the scan's %d files%s",
+                cost,
+                least,
+                files.stream().filter(index::covers).count(),
+                files.size(),
+                missing.isEmpty() ? "" : ", and lacks the columns " + missing);
+    }
+
+    private IndexChoice choice(IndexChoice.Use use, List<Index> indexes) {
+        List<String> names =
+                indexes.stream().map(index -> index.definition().name()).toList();
+        Probe probe = Probe.of(target, indexes, filter);
+        String ranges = Stream.ofNullable(probe)
+                .flatMap(Probe::lookups)
+                .map(lookup -> KeyRanges.describe(KeyRanges.prefix(
+                        lookup.filter(), target, lookup.index().definition().keyIds())))
+                .collect(Collectors.joining("; "));
+        return new IndexChoice(
+                use,
+                names,
+                ranges.isEmpty() ? "all" : ranges,
+                reasons.entrySet().stream()
+                        .filter(reason -> !names.contains(reason.getKey()))
+                        .map(reason -> "Index %s is not used: %s.".formatted(reason.getKey(), reason.getValue()))
+                        .toList());
+    }
+}

@@ -1,0 +1,128 @@
+package io.flinklake.index;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.Keys;
+import io.flinklake.predicate.ValueSet;
+import io.flinklake.predicate.Verdict;
+import io.flinklake.store.scan.IcebergTarget;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+
+/** Matches a filter to the prefix of a key: equalities and IN lists, and then one range. */
+public final class KeyRanges {
+    private static final int SHOWN = 8;
+
+    private KeyRanges() {}
+
+    /** Whether every row that passes has its value in a top-level field tested. */
+    static boolean restricts(Filter filter, IcebergTarget target, int fieldId) {
+        if (filter instanceof Filter.In in) {
+            return target.topFieldId(in.column()) == fieldId;
+        }
+        return filter instanceof Filter.And
+                ? filter.parts().stream().anyMatch(part -> restricts(part, target, fieldId))
+                : filter.parts().stream().allMatch(part -> restricts(part, target, fieldId));
+    }
+
+    /** For each column of the matched prefix, the values that a row which passes can have. */
+    public static List<Filter.In> prefix(Filter filter, IcebergTarget target, List<Integer> keyIds) {
+        List<Filter.In> prefix = new ArrayList<>();
+        for (int id : keyIds) {
+            Filter alone = filter.residual(
+                    in -> target.topFieldId(in.column()) == id ? Verdict.MIGHT_MATCH : Verdict.MUST_MATCH);
+            if (!(merged(alone) instanceof Filter.In values)) {
+                break;
+            }
+            prefix.add(values);
+            if (!values.values().ranges().stream().allMatch(KeyRanges::isPoint)) {
+                break;
+            }
+        }
+        return prefix;
+    }
+
+    /** As in {@code origin in ('CAK', 'GPT'), delay in ([31, +inf))}. */
+    static String describe(List<Filter.In> prefix) {
+        return prefix.stream()
+                .map(in -> {
+                    List<ValueSet.Range> ranges = in.values().ranges();
+                    return Stream.of(
+                                    in.matchesNull() ? Stream.of("NULL") : Stream.<String>empty(),
+                                    ranges.stream()
+                                            .limit(SHOWN)
+                                            .map(range ->
+                                                    describe(range, in.column().type())),
+                                    ranges.size() > SHOWN
+                                            ? Stream.of((ranges.size() - SHOWN) + " more")
+                                            : Stream.<String>empty())
+                            .flatMap(Function.identity())
+                            .collect(Collectors.joining(", ", in.column().name() + " in (", ")"));
+                })
+                .collect(Collectors.joining(", "));
+    }
+
+    private static Filter merged(Filter filter) {
+        List<Filter> parts = filter.parts().stream().map(KeyRanges::merged).toList();
+        return filter instanceof Filter.In
+                ? filter
+                : filter instanceof Filter.And ? Filter.and(parts) : Filter.or(parts);
+    }
+
+    private static boolean isPoint(ValueSet.Range range) {
+        return range.from() != null && Objects.equals(range.from().successor(), range.until());
+    }
+
+    private static String describe(ValueSet.Range range, LogicalType type) {
+        Key from = range.from();
+        Key until = range.until();
+        if (from != null && isPoint(range)) {
+            return text(from, type);
+        }
+        String start = from == null
+                ? "(-inf"
+                : (followsAValue(from) ? "(" + text(before(from), type) : "[" + text(from, type));
+        return start + ", "
+                + (until == null
+                        ? "+inf)"
+                        : (followsAValue(until) ? text(before(until), type) + "]" : text(until, type) + ")"));
+    }
+
+    /** The successor of a byte string is no value of most types. */
+    private static boolean followsAValue(Key key) {
+        return key instanceof Key.OfBytes && key.asBytes().length > 0 && key.asBytes()[key.asBytes().length - 1] == 0;
+    }
+
+    private static Key before(Key key) {
+        return Key.of(Arrays.copyOf(key.asBytes(), key.asBytes().length - 1));
+    }
+
+    private static String text(Key key, LogicalType type) {
+        if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
+            return "'" + new String(key.asBytes(), UTF_8) + "'";
+        }
+        if (Keys.areBytes(type)) {
+            return key.toString();
+        }
+        return switch (type.getTypeRoot()) {
+            case DATE -> LocalDate.ofEpochDay(key.asLong()).toString();
+            case TINYINT, SMALLINT, INTEGER -> key.toString();
+            default ->
+                String.valueOf(RowData.createFieldGetter(type, 0)
+                        .getFieldOrNull(new VectorRow(List.of(LeafVector.constant(type, key, 1))).at(0)));
+        };
+    }
+}

@@ -1,0 +1,81 @@
+package io.flinklake.index;
+import org.apache.iceberg.Table;
+import io.flinklake.store.TableLocation;
+
+import io.flinklake.store.FittedField;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.write.FileLayout;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.NullOrder;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortDirection;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** The columns of a segment: the index's own, with the table's field ids and stored types, then each row's place. */
+final class SegmentLayout {
+    /** Below the ids that Iceberg reserves, and far above those of any table. */
+    static final NestedField FILE =
+            NestedField.required(Integer.MAX_VALUE - 1001, "_lake_file", Types.IntegerType.get());
+
+    static final NestedField POSITION =
+            NestedField.required(Integer.MAX_VALUE - 1002, "_lake_pos", Types.LongType.get());
+
+    /** A look-up reads a page of each column, and with it the column's dictionary and its row group's page index. */
+    private static final Map<String, String> SETTINGS = Map.of(
+            TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
+            Long.toString(Long.MAX_VALUE),
+            TableProperties.DEFAULT_WRITE_METRICS_MODE,
+            "none",
+            TableProperties.PARQUET_DICT_SIZE_BYTES,
+            "16384",
+            "write.parquet.row-group-row-limit",
+            "524288",
+            "write.parquet.page-version",
+            "v2");
+
+    private SegmentLayout() {}
+
+    /** The table's fields as a segment holds them. */
+    static List<FittedField> exact(IcebergTarget table, List<Integer> fieldIds) {
+        return fieldIds.stream()
+                .map(id -> FittedField.exact(table.storedField(id)).orElseThrow())
+                .toList();
+    }
+
+    static IcebergTarget columnsOf(TableLocation location, Table state, List<Integer> fieldIds) {
+return IcebergTarget.of(location, state, exact(IcebergTarget.of(location, state, List.of()), fieldIds));
+}
+
+static List<FittedField> withPlace(List<FittedField> columns) {
+        return Stream.concat(
+                        columns.stream(),
+                        Stream.of(FILE, POSITION)
+                                .map(field -> FittedField.exact(field).orElseThrow()))
+                .toList();
+    }
+
+    /** @param columns they start with the key's */
+    static FileLayout of(List<FittedField> columns, List<IndexDefinition.KeyColumn> key) {
+        Schema schema = new Schema(columns.stream()
+                .map(column -> NestedField.optional(
+                        column.stored().fieldId(),
+                        column.name(),
+                        column.stored().type()))
+                .toList());
+        SortOrder.Builder order = SortOrder.builderFor(schema);
+        for (IndexDefinition.KeyColumn column : key) {
+            order.sortBy(
+                    schema.findColumnName(column.fieldId()),
+                    column.descending() ? SortDirection.DESC : SortDirection.ASC,
+                    column.descending() ? NullOrder.NULLS_LAST : NullOrder.NULLS_FIRST);
+        }
+        return new FileLayout(schema, columns, Set.of(), PartitionSpec.unpartitioned(), order.build(), SETTINGS);
+    }
+}

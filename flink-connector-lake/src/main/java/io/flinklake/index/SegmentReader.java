@@ -1,0 +1,105 @@
+package io.flinklake.index;
+import java.util.Set;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.Field;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.KeyMatchers;
+import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.ScanEstimate;
+import io.flinklake.parquet.vector.LongVector;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Zone;
+import io.flinklake.store.scan.IcebergTarget;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** An open segment, seen through the same DDL as the table's data files. So the scan's own filter and columns apply. */
+final class SegmentReader implements AutoCloseable {
+    private final ParquetFile file;
+    private final Field table;
+    private final List<ColumnRef> place;
+    private final KeyMatchers matchers;
+
+    SegmentReader(IcebergTarget target, SegmentFile segment, ScanCounts counts, KeyMatchers matchers) {
+        List<Field> fields = new ArrayList<>(target.table().children());
+        int first = fields.size();
+        fields.add(new Field(
+                SegmentLayout.FILE.name(),
+                new IntType(false),
+                SegmentLayout.FILE.fieldId(),
+                List.of(),
+                null,
+                List.of()));
+        fields.add(new Field(
+                SegmentLayout.POSITION.name(),
+                new BigIntType(false),
+                SegmentLayout.POSITION.fieldId(),
+                List.of(),
+                null,
+                List.of()));
+        RowType type = RowType.of(false, fields.stream().map(Field::type).toArray(LogicalType[]::new));
+        this.table = new Field(target.table().name(), type, target.table().id(), List.of(), null, fields);
+        this.place = List.of(ColumnRef.of(type, first), ColumnRef.of(type, first + 1));
+        this.matchers = matchers;
+        this.file = segment.open(target.location().io(), counts);
+    }
+
+    /** Its batches end in two further columns, for {@link #ordinals} and {@link #positions}. */
+    FileScan scan(List<ColumnRef> columns, Filter filter, RowScope scope) {
+checkHolds(columns, filter);
+return file.scan(table, Stream.concat(columns.stream(), place.stream()).toList(), filter, scope, matchers);
+    }
+
+    /**
+ * A data file that lacks a field has its default, but a segment that lacks one knows nothing of it. That happens to a
+ * field of a struct that was added or dropped, and to a job that is restored with a query for other columns.
+ */
+SegmentReader checkHolds(List<ColumnRef> columns, Filter filter) {
+Set<String> missing = file.missingFields(table, Stream.concat(columns.stream(), filter.leaves().map(Filter.In::column)).toList());
+if (!missing.isEmpty()) { throw new IllegalStateException("it lacks the fields " + missing); }
+return this;
+}
+
+static LongVector ordinals(Batch entries) {
+        return (LongVector) entries.columns().get(entries.columns().size() - 2);
+    }
+
+    static LongVector positions(Batch entries) {
+        return (LongVector) entries.columns().get(entries.columns().size() - 1);
+    }
+
+    /** It has no candidates only if no entry passes. */
+    ScanEstimate estimate(List<ColumnRef> columns, Filter filter) {
+checkHolds(columns, filter);
+return file.estimate(table, columns, filter, Integer.MAX_VALUE);
+    }
+
+    /** It reads only the pages that their bounds leave in doubt. */
+    long count(Filter filter) {
+        long count = 0;
+        try (FileScan scan = file.scan(table, List.of(), filter, RowScope.WHOLE_FILE, matchers)) {
+            while (scan.nextRowGroup()) {
+                count += scan.selectedRows();
+            }
+        }
+        return count;
+    }
+
+    List<Zone> rowGroups(List<ColumnRef> columns) {
+        return file.zones(table, columns);
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

@@ -1,0 +1,39 @@
+package io.flinklake.maintenance;
+
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.index.SegmentWriter;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.write.SortSpace;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.runtime.operators.TableStreamOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a segment for each number that it is sent. */
+final class BuildSegmentOperator extends TableStreamOperator<Void> implements OneInputStreamOperator<Long, Void> {
+    private static final long serialVersionUID = 1L;
+
+    private final TableLocation location;
+    private final IndexDefinition index;
+    private final List<List<FileTask>> groups;
+    private transient @Nullable SegmentWriter writer;
+
+    BuildSegmentOperator(TableLocation location, IndexDefinition index, List<List<FileTask>> groups) {
+        this.location = location;
+        this.index = index;
+        this.groups = groups;
+    }
+
+    @Override
+    public void processElement(StreamRecord<Long> number) throws IOException, InterruptedException {
+        if (writer == null) {
+            writer = new SegmentWriter(location, location.load(), index);
+        }
+        writer.write(
+                groups.get(Math.toIntExact(number.getValue())),
+                new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()));
+    }
+}

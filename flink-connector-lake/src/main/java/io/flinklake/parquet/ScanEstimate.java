@@ -1,0 +1,71 @@
+package io.flinklake.parquet;
+
+import io.flinklake.parquet.format.OffsetIndex;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * What a scan would read, as far as footers and column indexes tell. No result depends on it.
+ *
+ * @param candidates the rows in pages that might match
+ * @param pages how many pages of one column hold those rows
+ * @param testedBytes the bytes of those rows in the filter's columns
+ * @param otherBytes their bytes in the other columns, which are read only where a row passes
+ */
+public record ScanEstimate(
+        long rows, long candidates, double pages, double testedBytes, double otherBytes, long footerBytes) {
+    public static final ScanEstimate NOTHING = new ScanEstimate(0, 0, 0, 0, 0, 0);
+
+    /** Without an offset index, pages are taken to be as large as parquet-java's. */
+    private static final double USUAL_PAGE_ROWS = 20_000;
+
+    public ScanEstimate plus(ScanEstimate other) {
+        return new ScanEstimate(
+                rows + other.rows,
+                candidates + other.candidates,
+                pages + other.pages,
+                testedBytes + other.testedBytes,
+                otherBytes + other.otherBytes,
+                footerBytes + other.footerBytes);
+    }
+
+    static ScanEstimate of(Chunks chunks, ColumnBinder binder, List<ColumnRef> columns, Filter filter) {
+        int rows = chunks.rowCount();
+        RowGroupFilter tests = new RowGroupFilter(chunks, binder, new KeyMatchers()::of);
+        Filter left = tests.afterStatistics(filter);
+        RowSelection.Builder all = new RowSelection.Builder(rows);
+        all.addRange(0, rows);
+        int candidates = tests.candidates(left, all.build()).count();
+        if (candidates == 0) {
+            return new ScanEstimate(rows, 0, 0, 0, 0, 0);
+        }
+        List<Chunk> tested =
+                chunksOf(left.leaves().map(Filter.In::column), chunks, binder).toList();
+        List<Chunk> others = chunksOf(columns.stream(), chunks, binder)
+                .filter(chunk -> !tested.contains(chunk))
+                .toList();
+        OffsetIndex index = tested.isEmpty() ? null : tested.get(0).offsetIndex();
+        double share = candidates / (double) rows;
+        return new ScanEstimate(
+                rows,
+                candidates,
+                share * (index == null ? Math.ceil(rows / USUAL_PAGE_ROWS) : index.pageCount()),
+                share * bytesOf(tested),
+                share * bytesOf(others),
+                0);
+    }
+
+    private static Stream<Chunk> chunksOf(Stream<ColumnRef> columns, Chunks chunks, ColumnBinder binder) {
+        return columns.flatMap(column -> binder.plan(column).leaves())
+                .map(chunks::of)
+                .distinct();
+    }
+
+    private static double bytesOf(List<Chunk> chunks) {
+        return chunks.stream()
+                .mapToDouble(chunk -> (double) chunk.metadata.bytes().length())
+                .sum();
+    }
+}

@@ -1,0 +1,86 @@
+package io.flinklake.table;
+
+import io.flinklake.index.IndexChoice;
+import io.flinklake.index.IndexChooser;
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.index.IndexUse;
+import io.flinklake.index.KeyRanges;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.ScanTarget;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.ValidationException;
+
+/** Answers the planner's questions about indexes and key order, for one scan whose columns and filter are final. */
+public final class ScanAdvisor {
+    private final TableDefinition table;
+    private final ScanTarget target;
+    private final ScanSpec spec;
+    private final boolean streaming;
+
+    ScanAdvisor(TableDefinition table, ScanTarget target, ScanSpec spec, boolean streaming) {
+        this.table = table;
+        this.target = target;
+        this.spec = spec;
+        this.streaming = streaming;
+    }
+
+    /** A job that is {@code restoring} from a savepoint must start even if a forced index has gone. */
+    public IndexChoice chooseIndexes(boolean restoring) {
+        IndexUse use = spec.indexes();
+        if (!(target instanceof IcebergTarget stored)) {
+            if (!use.names().isEmpty()) {
+                throw new ValidationException(
+                        "Invalid 'scan.index': plain Parquet has no index '%s'. Remove the option."
+                                .formatted(use.names().get(0)));
+            }
+            return IndexChoice.NONE;
+        }
+        List<ColumnRef> columns = streaming
+                ? Stream.concat(spec.columns().stream(), StreamScans.key(table, stored).stream())
+                        .distinct()
+                        .toList()
+                : spec.columns();
+        IndexChooser chooser = new IndexChooser(stored, columns, spec.filter(), spec.mayUseCoveringIndex());
+        if (use.names().isEmpty()) {
+            return use.automatic() && (!streaming || backfills()) ? chooser.cheapest() : IndexChoice.NONE;
+        }
+        boolean dropped = use.names().stream()
+                .anyMatch(name -> !stored.stored().properties().containsKey(IndexDefinition.property(name)));
+        return restoring && dropped ? IndexChoice.NONE : chooser.forced(use.names());
+    }
+
+    /**
+     * The column on whose values a backfill may be divided: the first in the key of its index, or else of the table's
+     * order, that the filter does not fix to one value.
+     */
+    public Optional<ColumnRef> branchColumn() {
+        // A union has no upsert key, and its branches would all move one consumer's tag.
+        if (!streaming
+                || !backfills()
+                || !(target instanceof IcebergTarget stored)
+                || !table.declared().primaryKey().isEmpty()
+                || table.options().contains(LakeOptions.SCAN_CONSUMER_ID)
+                || spec.indexes().names().size() > 1) {
+            return Optional.empty();
+        }
+        List<Integer> key = IndexDefinition.allIn(stored.stored().properties()).stream()
+                .filter(index -> spec.indexes().names().contains(index.name()))
+                .map(IndexDefinition::keyIds)
+                .findFirst()
+                .orElseGet(stored::sortedBy);
+        return KeyRanges.prefix(spec.filter(), stored, key).stream()
+                .filter(values -> values.matchesNull() || values.values().points(1) == null)
+                .findFirst()
+                .filter(values -> !values.matchesNull())
+                .map(Filter.In::column);
+    }
+
+    private boolean backfills() {
+        return table.options().get(LakeOptions.SCAN_STARTUP_MODE) == LakeOptions.StartupMode.INITIAL;
+    }
+}

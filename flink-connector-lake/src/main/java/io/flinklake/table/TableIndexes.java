@@ -1,0 +1,191 @@
+package io.flinklake.table;
+
+import io.flinklake.index.Index;
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.maintenance.IndexJobs;
+import io.flinklake.maintenance.JobRunner;
+import io.flinklake.store.FittedField;
+import io.flinklake.store.SchemaFit;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.write.WritePlan;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** The index statements on one table, with their arguments checked. */
+public final class TableIndexes {
+    /** A key column as a statement names it. */
+    public record NamedColumn(String name, boolean descending) {}
+
+    /** A line of SHOW INDEXES. The counts are of the table's current snapshot. */
+    public record Summary(
+            String name, String key, String included, long segments, long coveredFiles, long files, long bytes) {}
+
+    private final TableDefinition table;
+    private final Supplier<WritePlan> insert;
+    private final IndexJobs jobs;
+
+    TableIndexes(TableDefinition table, Supplier<WritePlan> insert, JobRunner runner) {
+        this.table = table;
+        this.insert = insert;
+        this.jobs = new IndexJobs(table.location(), runner);
+    }
+
+    /** Returns when the index is usable. A table that has not been written yet is created. */
+    public void create(String name, List<NamedColumn> key, List<String> included, boolean ifNotExists) {
+        if (name.isBlank()
+                || !name.equals(name.strip())
+                || name.contains(",")
+                || name.equalsIgnoreCase(LakeOptions.NO_INDEX)) {
+            throw new ValidationException(
+                    "Invalid index name '%s': 'scan.index' could not name it. Use one other than 'none', with no comma and no space at an end."
+                            .formatted(name));
+        }
+        table.location().checkWritable();
+        if (!exists()) {
+            Schema declared = insert.get().schema();
+            definition(name, key, included, declared);
+            insert.get().createTable(table.location().operations());
+        }
+        Table stored = table.location().load();
+        boolean created = !stored.properties().containsKey(IndexDefinition.property(name))
+                && jobs.create(definition(name, key, included, stored.schema()));
+        if (!created && !ifNotExists) {
+            throw new ValidationException(
+                    "Cannot create index '%s': table %s already has one of that name. Drop it, or choose another name."
+                            .formatted(name, table.declared().name()));
+        }
+    }
+
+    public void drop(String name, boolean ifExists) {
+        table.location().checkWritable();
+        if (!ifExists || find(name).isPresent()) {
+            jobs.drop(find(name).orElseThrow(() -> unknown("drop", name)));
+        }
+    }
+
+    public void refresh(String name) {
+        table.location().checkWritable();
+        IndexDefinition index = find(name).orElseThrow(() -> unknown("refresh", name));
+        if (!index.fits(table.location().load().schema())) {
+            throw new ValidationException(
+                    "Cannot refresh index '%s' of table %s: one of its columns was dropped. Drop the index."
+                            .formatted(name, table.declared().name()));
+        }
+        jobs.refresh(index);
+    }
+
+    public List<Summary> list() {
+        List<IndexDefinition> defined = definitions();
+        if (defined.isEmpty()) {
+            return List.of();
+        }
+        IcebergTarget state =
+                IcebergTarget.of(table.location(), table.location().load(), List.of());
+        List<FileTask> files = state.filesByAge();
+        return defined.stream()
+                .map(index -> {
+                    List<Index.Share> shares =
+                            Index.load(table.location(), index).shares(files);
+                    return new Summary(
+                            index.name(),
+                            index.key().stream()
+                                    .map(column ->
+                                            state.storedField(column.fieldId()).name()
+                                                    + (column.descending() ? " DESC" : ""))
+                                    .collect(Collectors.joining(", ")),
+                            index.included().stream()
+                                    .map(id -> state.storedField(id).name())
+                                    .collect(Collectors.joining(", ")),
+                            shares.size(),
+                            shares.stream()
+                                    .mapToLong(share -> share.members().size())
+                                    .sum(),
+                            files.size(),
+                            shares.stream()
+                                    .mapToLong(share -> share.segment().file().length())
+                                    .sum());
+                })
+                .toList();
+    }
+
+    private IndexDefinition definition(String name, List<NamedColumn> key, List<String> included, Schema schema) {
+        Set<Integer> seen = new HashSet<>();
+        List<IndexDefinition.KeyColumn> keyColumns = new ArrayList<>();
+        for (NamedColumn column : key) {
+            NestedField field = field(name, column.name(), schema, seen);
+            if (!field.type().isPrimitiveType()) {
+                throw refusal(
+                        name,
+                        "column '%s' is of type %s, which has no order. Move it to INCLUDE"
+                                .formatted(column.name(), field.type()));
+            }
+            keyColumns.add(new IndexDefinition.KeyColumn(field.fieldId(), column.descending()));
+        }
+        return new IndexDefinition(
+                name,
+                UUID.randomUUID(),
+                keyColumns,
+                included.stream()
+                        .map(column -> field(name, column, schema, seen).fieldId())
+                        .toList());
+    }
+
+    private NestedField field(String index, String column, Schema schema, Set<Integer> seen) {
+        NestedField field = SchemaFit.find(schema.asStruct(), column)
+                .orElseThrow(() -> refusal(
+                        index,
+                        "it stores no column '%s'. Use some of %s"
+                                .formatted(
+                                        column,
+                                        schema.columns().stream()
+                                                .map(NestedField::name)
+                                                .toList())));
+        if (FittedField.exact(field).isEmpty()) {
+            throw refusal(
+                    index,
+                    "column '%s' is of type %s, which is not supported. Leave it out".formatted(column, field.type()));
+        }
+        if (!seen.add(field.fieldId())) {
+            throw refusal(index, "column '%s' is named twice. Name it once".formatted(column));
+        }
+        return field;
+    }
+
+    private boolean exists() {
+        return table.location().contents() == TableLocation.Contents.ICEBERG;
+    }
+
+    private List<IndexDefinition> definitions() {
+        return exists() ? IndexDefinition.allIn(table.location().load().properties()) : List.of();
+    }
+
+    private Optional<IndexDefinition> find(String name) {
+        return definitions().stream().filter(index -> index.name().equals(name)).findFirst();
+    }
+
+    private ValidationException unknown(String verb, String name) {
+        return new ValidationException("Cannot %s index '%s': table %s has none of that name. It has %s."
+                .formatted(
+                        verb,
+                        name,
+                        table.declared().name(),
+                        definitions().stream().map(IndexDefinition::name).toList()));
+    }
+
+    private ValidationException refusal(String index, String why) {
+        return new ValidationException("Cannot create index '%s' on table %s: %s."
+                .formatted(index, table.declared().name(), why));
+    }
+}

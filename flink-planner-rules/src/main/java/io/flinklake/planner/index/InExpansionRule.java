@@ -1,0 +1,143 @@
+package io.flinklake.planner.index;
+
+import io.flinklake.planner.PlanAdvice;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.table.LakeJobOptions;
+import io.flinklake.table.LakeTableSource;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.calcite.plan.RelOptRule;
+import org.apache.calcite.plan.RelOptRuleCall;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.hint.RelHint;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.abilities.source.WatermarkPushDownSpec;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalUnion;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * Turns a backfill with IN, or ORed equalities, on a prefix of its key into a union of one scan for each value.
+ *
+ * <p>A branch is the scan with one equality in the place of the list, among the pushed filters that a compiled plan
+ * stores. Values are compared as the reader compares them, so no two branches can share a row or a change.
+ */
+@SuppressWarnings("deprecation") // The newer base class needs generated configurations.
+final class InExpansionRule extends RelOptRule {
+    /** A longer list has too many values even if most are equal. */
+    private static final int MAX_ARMS = 1024;
+
+    private record Branch(RexNode equality, LakeTableSource source) {}
+
+    private final int maxBranches;
+
+    InExpansionRule(int maxBranches) {
+        super(operand(FlinkLogicalTableSourceScan.class, none()), "LakeInExpansionRule");
+        this.maxBranches = maxBranches;
+    }
+
+    /** A branch without rows could hold a watermark back for ever. */
+    @Override
+    public boolean matches(RelOptRuleCall call) {
+        FlinkLogicalTableSourceScan scan = call.rel(0);
+        return maxBranches > 1
+                && Arrays.stream(scan.relOptTable().abilitySpecs()).noneMatch(WatermarkPushDownSpec.class::isInstance);
+    }
+
+    @Override
+    public void onMatch(RelOptRuleCall call) {
+        FlinkLogicalTableSourceScan scan = call.rel(0);
+        TableSourceTable table = scan.relOptTable();
+        ColumnRef column =
+                ((LakeTableSource) table.tableSource()).advisor().branchColumn().orElse(null);
+        SourceAbilitySpec[] specs = table.abilitySpecs();
+        RowType rowType = (RowType) table.contextResolvedTable()
+                .getResolvedSchema()
+                .toPhysicalRowDataType()
+                .getLogicalType();
+        for (int at = 0; column != null && at < specs.length; at++) {
+            if (specs[at] instanceof FilterPushDownSpec filters) {
+                SourceAbilityContext context =
+                        new SourceAbilityContext(table.flinkContext(), table.flinkTypeFactory(), rowType);
+                for (RexNode list : filters.getPredicates()) {
+                    List<Branch> branches = branches(list, column, (LakeTableSource) table.tableSource(), context);
+                    if (branches.size() > maxBranches) {
+                        PlanAdvice.note(
+                                table,
+                                "The %s values of '%s' stay in one scan, as '%s' is %s."
+                                        .formatted(
+                                                branches.size(),
+                                                column.name(),
+                                                LakeJobOptions.MAX_BRANCHES.key(),
+                                                maxBranches));
+                    } else if (branches.size() > 1) {
+                        call.transformTo(union(scan, at, list, branches), (old, fresh) -> fresh);
+                        return;
+                    }
+                }
+            }
+            rowType = specs[at].getProducedType().orElse(rowType);
+        }
+    }
+
+    /** None unless every arm is an equality on the column, or can never hold. */
+    private static List<Branch> branches(
+            RexNode list, ColumnRef column, LakeTableSource source, SourceAbilityContext context) {
+        List<RexNode> arms = RelOptUtil.disjunctions(list);
+        if (arms.size() < 2 || arms.size() > MAX_ARMS) {
+            return List.of();
+        }
+        Map<Key, Branch> byValue = new TreeMap<>();
+        for (RexNode arm : arms) {
+            Filter exact = source.exactFilterOf(blank -> FilterPushDownSpec.apply(List.of(arm), blank, context));
+            if (Filter.none().equals(exact)) {
+                continue;
+            }
+            List<Key> value = arm.isA(SqlKind.EQUALS)
+                            && exact instanceof Filter.In in
+                            && in.column().equals(column)
+                            && !in.matchesNull()
+                    ? in.values().points(1)
+                    : null;
+            if (exact == null || value == null) {
+                return List.of();
+            }
+            source.narrowedTo(exact)
+                    .ifPresent(narrowed -> byValue.putIfAbsent(value.get(0), new Branch(arm, narrowed)));
+        }
+        return List.copyOf(byValue.values());
+    }
+
+    private static RelNode union(FlinkLogicalTableSourceScan scan, int filtersAt, RexNode list, List<Branch> branches) {
+        TableSourceTable table = scan.relOptTable();
+        List<RelNode> scans = new ArrayList<>();
+        for (Branch branch : branches) {
+            SourceAbilitySpec[] specs = table.abilitySpecs().clone();
+            specs[filtersAt] = new FilterPushDownSpec(((FilterPushDownSpec) specs[filtersAt])
+                    .getPredicates().stream()
+                            .map(predicate -> predicate.equals(list) ? branch.equality() : predicate)
+                            .toList());
+            List<RelHint> hints = IndexSelectionRule.withRanges(
+                    scan.getHints(),
+                    () -> branch.source().advisor().chooseIndexes(true).ranges());
+            scans.add(new FlinkLogicalTableSourceScan(
+                    scan.getCluster(),
+                    scan.getTraitSet(),
+                    hints,
+                    table.replace(branch.source(), table.getRowType(), specs),
+                    false));
+        }
+        return FlinkLogicalUnion.create(scans, true);
+    }
+}

@@ -1,0 +1,65 @@
+package io.flinklake.planner.index;
+
+import io.flinklake.index.IndexChoice;
+import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.PlanAdvice;
+import io.flinklake.table.LakeJobOptions;
+import io.flinklake.table.LakeTableSource;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.calcite.plan.hep.HepPlanner;
+import org.apache.calcite.plan.hep.HepProgramBuilder;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Snapshot;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+
+/** The step of Flink's optimizer that runs the index rules, once each scan has its final columns and filter. */
+public final class IndexRules {
+    private IndexRules() {}
+
+    public static RelNode apply(RelNode root, FlinkOptimizeContext context) {
+        TableConfig session = context.getTableConfig();
+        HepProgramBuilder rules = new HepProgramBuilder().addMatchLimit(1);
+        boolean restoring =
+                session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent();
+        // Both rules ask the one cost model, and a scan is estimated only once.
+        IdentityHashMap<LakeTableSource, IndexChoice> choices = new IdentityHashMap<>();
+        Function<TableSourceTable, IndexChoice> chooser =
+                table -> choices.computeIfAbsent((LakeTableSource) table.tableSource(), source -> {
+                    IndexChoice choice = source.advisor().chooseIndexes(restoring);
+                    choice.passedOver().forEach(reason -> PlanAdvice.note(table, reason));
+                    return choice;
+                });
+        rules.addRuleInstance(new IndexSelectionRule(IndexChoice.Use.COVERING, chooser));
+        rules.addRuleInstance(new IndexSelectionRule(IndexChoice.Use.BITMAP, chooser));
+        rules.addRuleInstance(new InExpansionRule(LakeJobOptions.maxBranches(session)));
+
+        Set<RelNode> lookedUp = Collections.newSetFromMap(new IdentityHashMap<>());
+        findLookups(root, false, lookedUp);
+        return LakeScans.rewrite(root, node -> {
+            if (!(node instanceof FlinkLogicalTableSourceScan)
+                    || LakeScans.tableOf(node) == null
+                    || lookedUp.contains(node)) {
+                return node;
+            }
+            HepPlanner planner = new HepPlanner(rules.build());
+            planner.setRoot(node);
+            return planner.findBestExp();
+        });
+    }
+
+    /** A lookup learns its keys only when it runs, and chooses an index then. */
+    private static void findLookups(RelNode node, boolean underSnapshot, Set<RelNode> found) {
+        if (underSnapshot) {
+            found.add(node);
+        }
+        node.getInputs().forEach(input -> findLookups(input, underSnapshot || node instanceof Snapshot, found));
+    }
+}
