@@ -37,6 +37,14 @@ SELECT * FROM orders WHERE region = 'europe' AND id BETWEEN 150000 AND 150010;
 -- The plan shows the filter inside the scan.
 EXPLAIN SELECT * FROM orders WHERE region = 'europe' AND id BETWEEN 150000 AND 150010;
 
+-- The customers are scattered over all pages, so this scan tests every row.
+DROP INDEX IF EXISTS by_customer ON orders;
+EXPLAIN SELECT id, amount FROM orders WHERE customer = 2500;
+
+-- With an index that holds its columns, the plan names the index and the range of keys, and reads one page of each.
+CREATE INDEX by_customer ON orders (customer) INCLUDE (id, amount);
+EXPLAIN SELECT id, amount FROM orders WHERE customer = 2500;
+
 -- A change marks old rows as deleted and adds new ones. It rewrites no file.
 DELETE FROM orders WHERE amount = 0;
 
@@ -49,3 +57,6 @@ WHEN MATCHED THEN UPDATE SET amount = fix.amount
 WHEN NOT MATCHED THEN INSERT (id, amount, region) VALUES (fix.id, fix.amount, 'europe');
 
 SELECT * FROM orders WHERE id IN (1, 2, 300001);
+
+-- Those statements have indexed the files that they added.
+SHOW INDEXES FROM orders;

@@ -15,7 +15,6 @@ import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.PositionDeletes;
 import io.flinklake.store.scan.TaskReader;
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.util.IOUtils;
@@ -79,7 +78,7 @@ public final class CoveringScan implements AutoCloseable {
     private @Nullable Batch nextInSegment() {
         if (scan == null) {
             segment = new SegmentReader(target, split.segment(), counts, new KeyMatchers());
-counts.add(ScanCounts.Kind.FILES_READ, split.slice().from() == null ? 1 : 0);
+            counts.add(ScanCounts.Kind.FILES_READ, split.slice().from() == null ? 1 : 0);
             RowScope scope = new RowScope(ByteRange.WHOLE_FILE, progress.nextRow(), null, null);
             scan = split.exact()
                     ? segment.scan(columns, filter, scope)

@@ -20,6 +20,9 @@ public final class IndexChooser {
     /** Bitmaps must save this share of the cost of finding the rows, as they also take time to build and to send. */
     private static final double LEAST_SAVING = 0.2;
 
+    /** Estimates that differ by less, as two footers may, are a tie. */
+    private static final double TIE_BYTES = 2048;
+
     private final IcebergTarget target;
     private final List<ColumnRef> columns;
     private final Filter filter;
@@ -93,7 +96,7 @@ public final class IndexChooser {
                         : finding(List.of(index), costs) + fetching;
                 alone.put(index, cost);
                 // One index that covers is always read as such.
-                if (covers(index) && (cost < least || best.equals(List.of(index)))) {
+                if (covers(index) && (cost < least - (best.isEmpty() ? TIE_BYTES : 0) || best.equals(List.of(index)))) {
                     least = cost;
                     use = IndexChoice.Use.COVERING;
                     best = List.of(index);

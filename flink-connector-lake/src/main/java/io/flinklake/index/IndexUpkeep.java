@@ -1,17 +1,17 @@
 package io.flinklake.index;
-import io.flinklake.predicate.ColumnRef;
-import io.flinklake.predicate.Filter;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.iceberg.Table;
-import io.flinklake.store.TableLocation;
 
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Table;
 
 /**
  * What it takes to bring an index up to a table's current files.
@@ -22,8 +22,8 @@ import java.util.stream.Collectors;
 public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
     /** Small segments are merged by building one anew, which also rids them of dead files. */
     public static IndexUpkeep of(TableLocation location, Table state, IndexDefinition definition) {
-IcebergTarget table = SegmentLayout.columnsOf(location, state, definition.fieldIds());
-List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
+        IcebergTarget table = SegmentLayout.columnsOf(location, state, definition.fieldIds());
+        List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
         List<FileTask> live = table.filesByAge();
         Index index = Index.load(table.location(), definition);
         List<Index.Share> rebuilt = new ArrayList<>();
@@ -31,7 +31,8 @@ List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
         try (Segments segments = new Segments(table, new ScanCounts())) {
             for (Index.Share share : index.shares(live)) {
                 if (SegmentSizes.isMostlyDead(share)
-                        || segments.read(share.segment(), segment -> segment.checkHolds(columns, Filter.all())).isEmpty()) {
+                        || segments.read(share.segment(), segment -> segment.checkHolds(columns, Filter.all()))
+                                .isEmpty()) {
                     rebuilt.add(share);
                 } else if (SegmentSizes.isSmall(share)) {
                     small.add(share);

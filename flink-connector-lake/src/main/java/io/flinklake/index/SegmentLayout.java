@@ -1,8 +1,7 @@
 package io.flinklake.index;
-import org.apache.iceberg.Table;
-import io.flinklake.store.TableLocation;
 
 import io.flinklake.store.FittedField;
+import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.write.FileLayout;
 import java.util.List;
@@ -14,6 +13,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -50,10 +50,10 @@ final class SegmentLayout {
     }
 
     static IcebergTarget columnsOf(TableLocation location, Table state, List<Integer> fieldIds) {
-return IcebergTarget.of(location, state, exact(IcebergTarget.of(location, state, List.of()), fieldIds));
-}
+        return IcebergTarget.of(location, state, exact(IcebergTarget.of(location, state, List.of()), fieldIds));
+    }
 
-static List<FittedField> withPlace(List<FittedField> columns) {
+    static List<FittedField> withPlace(List<FittedField> columns) {
         return Stream.concat(
                         columns.stream(),
                         Stream.of(FILE, POSITION)

@@ -1,5 +1,4 @@
 package io.flinklake.index;
-import java.util.Set;
 
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.Field;
@@ -16,6 +15,7 @@ import io.flinklake.predicate.Zone;
 import io.flinklake.store.scan.IcebergTarget;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.IntType;
@@ -55,21 +55,26 @@ final class SegmentReader implements AutoCloseable {
 
     /** Its batches end in two further columns, for {@link #ordinals} and {@link #positions}. */
     FileScan scan(List<ColumnRef> columns, Filter filter, RowScope scope) {
-checkHolds(columns, filter);
-return file.scan(table, Stream.concat(columns.stream(), place.stream()).toList(), filter, scope, matchers);
+        checkHolds(columns, filter);
+        return file.scan(table, Stream.concat(columns.stream(), place.stream()).toList(), filter, scope, matchers);
     }
 
     /**
- * A data file that lacks a field has its default, but a segment that lacks one knows nothing of it. That happens to a
- * field of a struct that was added or dropped, and to a job that is restored with a query for other columns.
- */
-SegmentReader checkHolds(List<ColumnRef> columns, Filter filter) {
-Set<String> missing = file.missingFields(table, Stream.concat(columns.stream(), filter.leaves().map(Filter.In::column)).toList());
-if (!missing.isEmpty()) { throw new IllegalStateException("it lacks the fields " + missing); }
-return this;
-}
+     * A data file that lacks a field has its default, but a segment that lacks one knows nothing of it. That happens to a
+     * field of a struct that was added or dropped, and to a job that is restored with a query for other columns.
+     */
+    SegmentReader checkHolds(List<ColumnRef> columns, Filter filter) {
+        Set<String> missing = file.missingFields(
+                table,
+                Stream.concat(columns.stream(), filter.leaves().map(Filter.In::column))
+                        .toList());
+        if (!missing.isEmpty()) {
+            throw new IllegalStateException("it lacks the fields " + missing);
+        }
+        return this;
+    }
 
-static LongVector ordinals(Batch entries) {
+    static LongVector ordinals(Batch entries) {
         return (LongVector) entries.columns().get(entries.columns().size() - 2);
     }
 
@@ -79,8 +84,8 @@ static LongVector ordinals(Batch entries) {
 
     /** It has no candidates only if no entry passes. */
     ScanEstimate estimate(List<ColumnRef> columns, Filter filter) {
-checkHolds(columns, filter);
-return file.estimate(table, columns, filter, Integer.MAX_VALUE);
+        checkHolds(columns, filter);
+        return file.estimate(table, columns, filter, Integer.MAX_VALUE);
     }
 
     /** It reads only the pages that their bounds leave in doubt. */

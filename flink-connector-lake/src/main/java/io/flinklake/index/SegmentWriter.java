@@ -43,8 +43,8 @@ public final class SegmentWriter {
     /** The state must have a schema at least as new as that of any file to be indexed. */
     public SegmentWriter(TableLocation location, Table state, IndexDefinition index) {
         this.table = SegmentLayout.columnsOf(location, state, index.fieldIds());
-List<FittedField> entry = SegmentLayout.withPlace(SegmentLayout.exact(table, index.fieldIds()));
-this.index = index;
+        List<FittedField> entry = SegmentLayout.withPlace(SegmentLayout.exact(table, index.fieldIds()));
+        this.index = index;
         this.layout = SegmentLayout.of(entry, index.key());
         this.entryType = RowType.of(entry.stream().map(FittedField::declared).toArray(LogicalType[]::new));
     }

@@ -126,10 +126,14 @@ public final class ParquetFile implements AutoCloseable {
     }
 
     /** Checks that the table's fields can be read from this file, and returns the dotted names of those it lacks. */
-    public Set<String> missingFields(Field table) { return missingFields(table, ColumnRef.all((RowType) table.type())); }
+    public Set<String> missingFields(Field table) {
+        return missingFields(table, ColumnRef.all((RowType) table.type()));
+    }
 
-/** The same, for some columns only. */
-public Set<String> missingFields(Field table, List<ColumnRef> columns) { ColumnBinder binder = binder(table); columns.forEach(binder::plan);
+    /** The same, for some columns only. */
+    public Set<String> missingFields(Field table, List<ColumnRef> columns) {
+        ColumnBinder binder = binder(table);
+        columns.forEach(binder::plan);
         return binder.missing();
     }
 

@@ -119,6 +119,15 @@ public final class LakeTableSource
         return copy;
     }
 
+    /** A top-level column that the filter tests, if there is one. */
+    public Optional<ColumnRef> testedColumn() {
+        return spec.filter()
+                .leaves()
+                .map(Filter.In::column)
+                .filter(column -> column.path().size() == 1)
+                .findFirst();
+    }
+
     public ScanAdvisor advisor() {
         return new ScanAdvisor(definition, target.get(), spec, mode != RuntimeExecutionMode.BATCH);
     }

@@ -49,6 +49,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         }
         program.addBefore(
                 FlinkBatchProgram.DEFAULT_REWRITE(), "lake_read_one_snapshot", ScanAbilities::readOneSnapshot);
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
@@ -64,6 +65,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
         program.addBefore(
                 FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
+        program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
         return Option.apply(program);
     }

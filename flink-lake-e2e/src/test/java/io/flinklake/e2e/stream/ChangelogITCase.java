@@ -3,7 +3,10 @@ package io.flinklake.e2e.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.StreamCase;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

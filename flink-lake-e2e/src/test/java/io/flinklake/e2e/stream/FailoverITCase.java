@@ -2,7 +2,9 @@ package io.flinklake.e2e.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.StreamCase;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -3,6 +3,8 @@ package io.flinklake.e2e.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.IcebergTable;
+import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.StreamCase;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Sql;
+import io.flinklake.e2e.StreamCase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

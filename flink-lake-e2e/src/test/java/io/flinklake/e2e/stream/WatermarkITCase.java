@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.StreamCase;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;

@@ -7,10 +7,10 @@ import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
 import java.util.Collections;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.calcite.plan.hep.HepPlanner;
+import org.apache.calcite.plan.hep.HepProgram;
 import org.apache.calcite.plan.hep.HepProgramBuilder;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Snapshot;
@@ -41,6 +41,7 @@ public final class IndexRules {
         rules.addRuleInstance(new IndexSelectionRule(IndexChoice.Use.BITMAP, chooser));
         rules.addRuleInstance(new InExpansionRule(LakeJobOptions.maxBranches(session)));
 
+        HepProgram program = rules.build();
         Set<RelNode> lookedUp = Collections.newSetFromMap(new IdentityHashMap<>());
         findLookups(root, false, lookedUp);
         return LakeScans.rewrite(root, node -> {
@@ -49,7 +50,7 @@ public final class IndexRules {
                     || lookedUp.contains(node)) {
                 return node;
             }
-            HepPlanner planner = new HepPlanner(rules.build());
+            HepPlanner planner = new HepPlanner(program);
             planner.setRoot(node);
             return planner.findBestExp();
         });

@@ -32,8 +32,8 @@ record SessionJobs(PlannerBase planner, Executor executor) implements JobRunner 
     }
 
     @Override
-@SuppressWarnings("deprecation") // The executor has no other way to take new settings.
-public JobClient submit(StreamGraph job) throws Exception {
+    @SuppressWarnings("deprecation") // The executor has no other way to take new settings.
+    public JobClient submit(StreamGraph job) throws Exception {
         // As Flink does before each statement, so that SET has taken effect.
         planner.getExecEnv()
                 .configure(

@@ -1,4 +1,4 @@
-package io.flinklake.e2e.stream;
+package io.flinklake.e2e;
 
 import java.time.Duration;
 import org.apache.flink.api.common.time.Deadline;
@@ -6,12 +6,12 @@ import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /** Repeats an assertion until it holds. Any other exception ends the wait. */
-final class Eventually {
+public final class Eventually {
     private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("lake.test.patience", 90));
 
     private Eventually() {}
 
-    static void holds(ThrowingRunnable<Exception> assertion) {
+    public static void holds(ThrowingRunnable<Exception> assertion) {
         Deadline deadline = Deadline.fromNow(PATIENCE);
         try {
             while (true) {

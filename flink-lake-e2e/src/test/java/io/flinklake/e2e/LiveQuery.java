@@ -1,8 +1,7 @@
-package io.flinklake.e2e.stream;
+package io.flinklake.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklake.e2e.DuckDb;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -14,12 +13,12 @@ import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 
 /** A running streaming query, and the changelog that it has emitted. */
-final class LiveQuery {
-    final JobClient job;
+public final class LiveQuery {
+    public final JobClient job;
     private final List<Row> log = new ArrayList<>();
     private volatile Throwable failure;
 
-    LiveQuery(TableResult result) {
+    public LiveQuery(TableResult result) {
         job = result.getJobClient().orElseThrow();
         Thread reader = new Thread(() -> {
             try {
@@ -37,14 +36,14 @@ final class LiveQuery {
     }
 
     /** In the order of arrival, as {@code +I 1|a}. */
-    List<String> log() {
+    public List<String> log() {
         return changes().stream()
                 .map(row -> row.getKind().shortString() + " " + text(row))
                 .toList();
     }
 
     /** What the changelog adds up to. It must never retract a row that it does not hold. */
-    List<String> rows() {
+    public List<String> rows() {
         Map<String, Integer> counts = new TreeMap<>();
         for (Row row : changes()) {
             boolean adds = row.getKind() == RowKind.INSERT || row.getKind() == RowKind.UPDATE_AFTER;
@@ -57,24 +56,24 @@ final class LiveQuery {
                 .toList();
     }
 
-    LiveQuery awaitRows(String... expected) {
+    public LiveQuery awaitRows(String... expected) {
         return awaitRows(List.of(expected));
     }
 
-    LiveQuery awaitRows(List<String> expected) {
+    public LiveQuery awaitRows(List<String> expected) {
         List<String> sorted = expected.stream().sorted().toList();
         Eventually.holds(() -> assertThat(rows()).isEqualTo(sorted));
         return this;
     }
 
-    void awaitFailure(String... phrases) {
+    public void awaitFailure(String... phrases) {
         Eventually.holds(() -> assertThat(failure).isNotNull());
         for (String phrase : phrases) {
             assertThat(failure).hasStackTraceContaining(phrase);
         }
     }
 
-    List<Row> changes() {
+    public List<Row> changes() {
         if (failure != null) {
             throw new IllegalStateException("The query failed", failure);
         }

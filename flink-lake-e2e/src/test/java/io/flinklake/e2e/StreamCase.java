@@ -1,13 +1,8 @@
-package io.flinklake.e2e.stream;
+package io.flinklake.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.flinklake.e2e.DuckDb;
-import io.flinklake.e2e.IcebergTable;
-import io.flinklake.e2e.LakeCluster;
-import io.flinklake.e2e.Sql;
-import io.flinklake.e2e.TableCase;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
@@ -19,17 +14,17 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.execution.ExecutionState;
 
 /** Changes tables in the batch session {@code sql}, and runs streams on the same tables in {@code streaming}. */
-abstract class StreamCase extends TableCase {
-    static final String KEYED = "(id BIGINT, v STRING, PRIMARY KEY (id) NOT ENFORCED)";
+public abstract class StreamCase extends TableCase {
+    protected static final String KEYED = "(id BIGINT, v STRING, PRIMARY KEY (id) NOT ENFORCED)";
 
-    final Sql streaming = Sql.streaming();
+    protected final Sql streaming = Sql.streaming();
 
     @Override
     protected void declareAs(String name, String definition, String... options) {
         declareAt(path, name, definition, options);
     }
 
-    void declareAt(Path table, String name, String definition, String... options) {
+    protected void declareAt(Path table, String name, String definition, String... options) {
         String[] quick = Stream.concat(Stream.of("scan.discovery-interval=20 ms"), Stream.of(options))
                 .toArray(String[]::new);
         for (Sql session : List.of(sql, streaming)) {
@@ -39,13 +34,13 @@ abstract class StreamCase extends TableCase {
     }
 
     /** Declares a second table beside {@code t}. */
-    Path declareOther(String name, String definition, String... options) {
+    protected Path declareOther(String name, String definition, String... options) {
         declareAt(path.resolveSibling(name), name, definition, options);
         return path.resolveSibling(name);
     }
 
     /** Declares {@code numbers}, whose column {@code n} counts from 0. */
-    void numbers(int count) {
+    protected void numbers(int count) {
         Path file = path.resolveSibling("numbers.parquet");
         try (DuckDb duckDb = new DuckDb()) {
             duckDb.run("COPY (SELECT range AS n FROM range(%s)) TO '%s'", count, file);
@@ -55,7 +50,7 @@ abstract class StreamCase extends TableCase {
         declareAt(file, "numbers", "(n BIGINT)");
     }
 
-    void checkpointEvery(String interval) {
+    protected void checkpointEvery(String interval) {
         streaming
                 .set("execution.checkpointing.interval", interval)
                 .set(
@@ -63,20 +58,20 @@ abstract class StreamCase extends TableCase {
                         path.resolveSibling("checkpoints").toUri().toString());
     }
 
-    LiveQuery stream(String query, Object... arguments) {
+    protected LiveQuery stream(String query, Object... arguments) {
         return new LiveQuery(streaming.environment().executeSql(query.formatted(arguments)));
     }
 
-    JobClient job(String insert) {
+    protected JobClient job(String insert) {
         return streaming.environment().executeSql(insert).getJobClient().orElseThrow();
     }
 
-    List<String> batch(String query) {
+    protected List<String> batch(String query) {
         return DuckDb.asRows(sql.collect(query));
     }
 
     /** Waits until Iceberg's reader finds these rows in a table that a job writes. */
-    static void awaitTable(JobClient job, Path table, List<String> expected) {
+    protected static void awaitTable(JobClient job, Path table, List<String> expected) {
         List<String> sorted = expected.stream().sorted().toList();
         Eventually.holds(() -> {
             if (job.getJobStatus().get() == JobStatus.FAILED) {
@@ -88,22 +83,22 @@ abstract class StreamCase extends TableCase {
     }
 
     /** Stops the job; the next one starts from its savepoint. */
-    String stop(JobClient job) throws Exception {
+    protected String stop(JobClient job) throws Exception {
         awaitRunning(job);
         return restoreFrom(job.stopWithSavepoint(false, savepoints(), SavepointFormatType.CANONICAL)
                 .get());
     }
 
-    String restoreFrom(String savepoint) {
+    protected String restoreFrom(String savepoint) {
         streaming.set("execution.state-recovery.path", savepoint);
         return savepoint;
     }
 
-    String savepoints() {
+    protected String savepoints() {
         return path.resolveSibling("savepoints").toUri().toString();
     }
 
-    static void awaitRunning(JobClient job) {
+    protected static void awaitRunning(JobClient job) {
         Eventually.holds(() -> {
             var graph = LakeCluster.get().getExecutionGraph(job.getJobID()).get();
             if (graph.getState() == JobStatus.FAILED) {
@@ -115,14 +110,14 @@ abstract class StreamCase extends TableCase {
         });
     }
 
-    static void awaitFailure(JobClient job, String... phrases) {
+    protected static void awaitFailure(JobClient job, String... phrases) {
         Throwable failure = catchThrowable(() -> job.getJobExecutionResult().get(90, TimeUnit.SECONDS));
         for (String phrase : phrases) {
             assertThat(failure).hasStackTraceContaining(phrase);
         }
     }
 
-    long snapshotId() {
+    protected long snapshotId() {
         return iceberg().table().currentSnapshot().snapshotId();
     }
 }
