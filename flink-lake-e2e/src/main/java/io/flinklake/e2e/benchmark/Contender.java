@@ -9,10 +9,13 @@ enum Contender {
     LAKE_FILES("lake, on the filesystem connector's files"),
     LAKE_AFTER_DELETE("lake, after the 1% DELETE"),
     LAKE_KEYED("lake, primary key"),
+    LAKE_COVERING("lake, covering index"),
+    LAKE_INDEXED("lake, index on k alone"),
     FILESYSTEM("Flink filesystem + Parquet"),
     ICEBERG("Iceberg's Flink connector"),
     ICEBERG_UPSERT("Iceberg's Flink connector, upsert mode"),
     PAIMON("Paimon"),
+    PAIMON_INDEXED("Paimon, bit-slice file index"),
     PAIMON_KEYED("Paimon, primary key"),
     PAIMON_KEYED_UPSERT("Paimon, primary key, by an INSERT of a join"),
     PAIMON_KEYED_VECTORS("Paimon, primary key and deletion vectors"),
@@ -45,7 +48,8 @@ enum Contender {
     }
 
     boolean isOurs() {
-        return this == LAKE || this == LAKE_FILES || this == LAKE_AFTER_DELETE || this == LAKE_KEYED;
+        return EnumSet.of(LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED, LAKE_COVERING, LAKE_INDEXED)
+                .contains(this);
     }
 
     boolean isIceberg() {
@@ -53,7 +57,7 @@ enum Contender {
     }
 
     boolean isPaimon() {
-        return EnumSet.of(PAIMON, PAIMON_KEYED, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING)
+        return EnumSet.of(PAIMON, PAIMON_INDEXED, PAIMON_KEYED, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING)
                 .contains(writer());
     }
 

@@ -26,7 +26,7 @@ record Options(
         Path work,
         boolean reuse) {
 
-    /** The flags of the stream suite alone. */
+    /** The flags of streaming jobs alone. */
     record Streaming(long updates, Duration checkpointInterval, Duration scanLimit, int commits) {}
 
     static String usage(List<Suite> suites) {
@@ -52,12 +52,16 @@ record Options(
                   --scan-limit-ms N when the scan after the updates is stopped and reported as a bound (20000)
                   --commits N       one-row commits whose delay is measured, for each discovery interval (30)
 
+                The index suite also warms its writers up on a twentieth of the rows, and times each write once.
+                Its defaults are %s.
+
                 JAVA_OPTS adds flags for the JVM.
                 """.formatted(
                         names(List.of(Contender.values()), Contender::id),
                         names(suites, Suite::name),
                         String.join(", ", caseNames(suites)),
-                        String.join(" ", StreamSuite.DEFAULT_FLAGS));
+                        String.join(" ", StreamSuite.DEFAULT_FLAGS),
+                        String.join(" ", IndexSuite.DEFAULT_FLAGS));
     }
 
     /** Of a repeated flag, the last counts. */

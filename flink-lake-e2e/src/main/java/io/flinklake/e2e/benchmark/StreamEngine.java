@@ -14,7 +14,7 @@ import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 
-/** A streaming session with checkpoints on one connector's keyed table. */
+/** A streaming session with checkpoints on one connector's table. */
 final class StreamEngine {
     /** What Flink manages for all writers together. A writer that buffers on the heap gets as much. */
     static final int WRITER_MEGABYTES = 1024;
@@ -81,6 +81,10 @@ final class StreamEngine {
                 .sinkTo(new DiscardingSink<>())
                 .setParallelism(readers);
         return environment.executeAsync();
+    }
+
+    String explain(String sql) {
+        return session.explainSql(sql);
     }
 
     private Written insert(String target, Upserts.Stretch rows) throws Exception {

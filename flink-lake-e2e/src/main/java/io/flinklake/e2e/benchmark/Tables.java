@@ -53,12 +53,23 @@ final class Tables {
 
     static Map<String, String> tableOptions(Contender contender, Path path) {
         return switch (contender) {
-            case LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED ->
+            case LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED, LAKE_COVERING, LAKE_INDEXED ->
                 Map.of("connector", "lake", "path", path.toString());
             case FILESYSTEM -> Map.of("connector", "filesystem", "format", "parquet", "path", path.toString());
             case ICEBERG, ICEBERG_UPSERT -> Map.of("write.format.default", "parquet");
             case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
                 Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
+            // The index answers ranges with row positions, which spare reads only if pages are as small as ours.
+            case PAIMON_INDEXED ->
+                Map.of(
+                        "file.format",
+                        "parquet",
+                        "scan.infer-parallelism",
+                        "false",
+                        "file-index.bsi.columns",
+                        "k",
+                        "parquet.page.row.count.limit",
+                        "1024");
             case DUCKDB -> throw new IllegalArgumentException("DuckDB is not a Flink connector");
         };
     }
@@ -83,9 +94,9 @@ final class Tables {
 
     private static Map<String, String> pageOptions(Contender contender, int rows) {
         return switch (contender) {
-            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, ICEBERG, ICEBERG_UPSERT ->
+            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, LAKE_COVERING, LAKE_INDEXED, ICEBERG, ICEBERG_UPSERT ->
                 Map.of("write.parquet.page-row-limit", String.valueOf(rows));
-            case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
+            case PAIMON, PAIMON_INDEXED, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
                 Map.of("parquet.page.row.count.limit", String.valueOf(rows));
             // The filesystem connector passes no such limit on to its writer.
             case FILESYSTEM, LAKE_FILES, DUCKDB -> Map.of();
