@@ -80,9 +80,10 @@ public final class CoveringScan implements AutoCloseable {
             segment = new SegmentReader(target, split.segment(), counts, new KeyMatchers());
             counts.add(ScanCounts.Kind.FILES_READ, split.slice().from() == null ? 1 : 0);
             RowScope scope = new RowScope(ByteRange.WHOLE_FILE, progress.nextRow(), null, null);
-            scan = split.exact()
-                    ? segment.scan(columns, filter, scope)
-                    : segment.scan(columns, Filter.all(), scope.selecting(liveEntries(segment, scope)));
+            Filter wanted = Filter.and(List.of(filter, segment.ofFiles(split.firstOrdinal(), split.lastOrdinal())));
+            scan = split.isDense()
+                    ? segment.scan(columns, wanted, scope)
+                    : segment.scan(columns, Filter.all(), scope.selecting(liveEntries(segment, wanted, scope)));
         }
         Batch batch = scan.next();
         if (batch != null) {
@@ -97,19 +98,19 @@ public final class CoveringScan implements AutoCloseable {
     }
 
     /** The entries that pass the filter, less those of other files and of deleted rows. */
-    private RoaringBitmap liveEntries(SegmentReader entries, RowScope scope) {
-        int size = split.members().get(split.members().size() - 1).ordinal() + 1;
+    private RoaringBitmap liveEntries(SegmentReader entries, Filter wanted, RowScope scope) {
+        int size = split.lastOrdinal() + 1;
         @Nullable FileTask[] files = new FileTask[size];
         @Nullable RoaringBitmap[] deleted = new RoaringBitmap[size];
         split.members().forEach(member -> files[member.ordinal()] = member.file());
         RoaringBitmapWriter<RoaringBitmap> live = RoaringBitmapWriter.writer().get();
-        try (FileScan places = entries.scan(List.of(), filter, scope)) {
+        try (FileScan places = entries.scan(List.of(), wanted, scope)) {
             for (Batch batch = places.next(); batch != null; batch = places.next()) {
                 LongVector ordinals = SegmentReader.ordinals(batch);
                 LongVector positions = SegmentReader.positions(batch);
                 for (int i = 0; i < batch.size(); i++) {
                     int ordinal = ordinals.getInt(i);
-                    FileTask file = ordinal < size ? files[ordinal] : null;
+                    FileTask file = files[ordinal];
                     if (file == null) {
                         continue;
                     }

@@ -17,13 +17,12 @@ import org.jspecify.annotations.Nullable;
  * segment's own layout, so the same rows can be read from the data files if the segment fails or goes.
  *
  * @param members by ascending ordinal
- * @param exact whether the segment has entries for no other rows than the live ones of these files
  */
 public record CoveringSplit(
         SegmentFile segment,
         List<IndexDefinition.KeyColumn> key,
         List<Index.Member> members,
-        boolean exact,
+
         Slice slice,
         Progress progress) {
     /**
@@ -52,13 +51,27 @@ public record CoveringSplit(
         return !file.hasEqualityDeletes();
     }
 
+    int firstOrdinal() {
+        return members.get(0).ordinal();
+    }
+
+    int lastOrdinal() {
+        return members.get(members.size() - 1).ordinal();
+    }
+
+    /** Whether every entry between those two is of a live row of these files. */
+    boolean isDense() {
+        return lastOrdinal() - firstOrdinal() + 1 == members.size()
+                && members.stream().allMatch(member -> member.file().deletes().isEmpty());
+    }
+
     CoveringSplit at(Progress reached) {
-        return new CoveringSplit(segment, key, members, exact, slice, reached);
+        return new CoveringSplit(segment, key, members, slice, reached);
     }
 
     /** Tells it from every other split of its scan. */
     public String id() {
-        return members.get(0).ordinal() + ":" + slice.from();
+        return firstOrdinal() + ":" + slice.from();
     }
 
     @Override
@@ -80,7 +93,7 @@ public record CoveringSplit(
             out.writeInt(member.ordinal());
             FileTasks.write(member.file(), out);
         }
-        out.writeBoolean(exact);
+
         out.writeUTF(slice.type());
         writeKey(slice.from(), out);
         writeKey(slice.until(), out);
@@ -104,7 +117,6 @@ public record CoveringSplit(
                 segment,
                 key,
                 members,
-                in.readBoolean(),
                 new Slice(in.readUTF(), readKey(in), readKey(in)),
                 new Progress(in.readInt(), in.readLong(), in.readInt(), in.readLong()));
     }

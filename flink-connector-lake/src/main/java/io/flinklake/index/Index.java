@@ -39,10 +39,12 @@ public final class Index {
     private record Place(Segment segment, int ordinal) {}
 
     private final IndexDefinition definition;
+    private final List<Segment> segments;
     private final Map<String, Place> places = new HashMap<>();
 
     private Index(IndexDefinition definition, List<Segment> segments) {
         this.definition = definition;
+        this.segments = segments;
         // While a merge is under way a file is in two segments, and the larger takes it.
         for (Segment segment : segments.stream()
                 .sorted(Comparator.comparingLong(Segment::rows).reversed())
@@ -112,6 +114,10 @@ public final class Index {
 
     public IndexDefinition definition() {
         return definition;
+    }
+
+    List<Segment> segments() {
+        return segments;
     }
 
     public boolean covers(FileTask file) {

@@ -44,30 +44,35 @@ public final class IndexChooser {
                 : cheapest(indexes, target.plan(filter, new ScanCounts()));
     }
 
+    public static void checkExist(IcebergTarget target, List<String> names) {
+        List<String> defined = IndexDefinition.allIn(target.stored().properties()).stream()
+                .map(IndexDefinition::name)
+                .toList();
+        for (String name : names) {
+            if (!defined.contains(name)) {
+                throw new ValidationException(
+                        "Invalid 'scan.index': table %s has no index '%s'. Use one of %s, or 'none'."
+                                .formatted(target.location(), name, defined));
+            }
+        }
+    }
+
     /** Refuses indexes that are absent or cannot serve. */
     public IndexChoice forced(List<String> names) {
+        checkExist(target, names);
         List<Index> indexes = Index.allowed(target, new IndexUse(names, false), any -> true);
         if (names.size() == 1 && indexes.size() == 1 && covers(indexes.get(0))) {
             return choice(IndexChoice.Use.COVERING, indexes);
         }
         Probe probe = Probe.of(target, indexes, filter);
-        for (String name : names) {
-            Index index = indexes.stream()
-                    .filter(each -> each.definition().name().equals(name))
-                    .findFirst()
-                    .orElse(null);
-            if (index == null) {
-                throw new ValidationException(
-                        "Invalid 'scan.index': table %s has no index '%s'. See SHOW INDEXES, or use 'none'."
-                                .formatted(target.location(), name));
-            }
+        for (Index index : indexes) {
             if (!filter.equals(Filter.none())
                     && (probe == null
                             || probe.lookups()
                                     .noneMatch(lookup -> lookup.index().equals(index)))) {
                 throw new ValidationException(
                         "Invalid 'scan.index': index '%s' cannot serve this query, as %s. Name another, or remove the option."
-                                .formatted(name, whyUnfit(index.definition())));
+                                .formatted(index.definition().name(), whyUnfit(index.definition())));
             }
         }
         return choice(IndexChoice.Use.BITMAP, indexes);
@@ -145,7 +150,7 @@ public final class IndexChooser {
 
     private String whyUnfit(IndexDefinition index) {
         return "no condition that the source applies narrows its first column, '%s'"
-                .formatted(target.storedField(index.key().get(0).fieldId()).name());
+                .formatted(target.fieldName(index.key().get(0).fieldId()));
     }
 
     private String whyDearer(Index index, double cost, double least, List<FileTask> files) {

@@ -6,10 +6,13 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.Table;
 
@@ -20,8 +23,11 @@ import org.apache.iceberg.Table;
  * @param replaced the segments that are of no further use then
  */
 public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
+    /** A segment is written before its files are committed, which a checkpoint may put off for a while. */
+    private static final Duration GRACE = Duration.ofHours(1);
+
     /** Small segments are merged by building one anew, which also rids them of dead files. */
-    public static IndexUpkeep of(TableLocation location, Table state, IndexDefinition definition) {
+    public static IndexUpkeep of(TableLocation location, Table state, IndexDefinition definition, Instant now) {
         IcebergTarget table = SegmentLayout.columnsOf(location, state, definition.fieldIds());
         List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
         List<FileTask> live = table.filesByAge();
@@ -46,10 +52,15 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
                 .flatMap(share -> share.members().stream())
                 .map(member -> member.file().path())
                 .collect(Collectors.toSet());
+        Set<SegmentFile> inUse =
+                index.shares(live).stream().map(share -> share.segment().file()).collect(Collectors.toSet());
+        Stream<Segment> dead = index.segments().stream()
+                .filter(segment ->
+                        !inUse.contains(segment.file()) && segment.written().isBefore(now.minus(GRACE)));
         return new IndexUpkeep(
                 live.stream()
                         .filter(file -> !index.covers(file) || paths.contains(file.path()))
                         .toList(),
-                rebuilt.stream().map(Index.Share::segment).toList());
+                Stream.concat(rebuilt.stream().map(Index.Share::segment), dead).toList());
     }
 }

@@ -22,6 +22,12 @@ import java.util.stream.Stream;
  */
 public record IndexedScan(
         IcebergTarget target, IndexUse use, List<ColumnRef> columns, Filter filter, boolean mayCover, int readers) {
+    /** Each split of a file carries its bitmap, and one this large leaves few pages to skip. */
+    private static final int MAX_BITMAP_BYTES = 256 << 10;
+
+    /** Fewer matches are not worth a further reader. */
+    private static final long ROWS_PER_READER = 100_000;
+
     /** A piece of the scan. */
     public sealed interface Unit {}
 
@@ -41,13 +47,19 @@ public record IndexedScan(
             if (mayCover
                     && use.names().size() == 1
                     && indexes.size() == 1
-                    && new IndexMatch(target, indexes.get(0).definition()).covers(columns, filter)) {
+                    && new IndexMatch(target, indexes.get(0).definition()).covers(columns, filter)
+                    && canCover(indexes.get(0), files)) {
                 return cover(indexes.get(0), files, inOrder, segments);
             }
             Probe probe = Probe.of(target, indexes, filter);
             List<FileTask> narrowed = probe == null ? files : probe.narrow(files, segments);
             counts.add(ScanCounts.Kind.FILES_SKIPPED, files.size() - narrowed.size());
-            return narrowed.stream().<Unit>map(Plain::new).toList();
+            return narrowed.stream()
+                    .map(file -> file.selected() != null && file.selected().serializedSizeInBytes() > MAX_BITMAP_BYTES
+                            ? file.selecting(null)
+                            : file)
+                    .<Unit>map(Plain::new)
+                    .toList();
         }
     }
 
@@ -64,6 +76,13 @@ public record IndexedScan(
                         filter,
                         false,
                         readers);
+    }
+
+    /** A fallback needs all key columns to tell where it is. And a file that a table lists twice has its entries once. */
+    private boolean canCover(Index index, List<FileTask> files) {
+        return index.definition().keyIds().stream()
+                        .allMatch(id -> target.stored().schema().findField(id) != null)
+                && files.stream().map(FileTask::path).distinct().count() == files.size();
     }
 
     private List<Unit> cover(Index index, List<FileTask> files, boolean inOrder, Segments segments) {
@@ -106,21 +125,27 @@ public record IndexedScan(
         return units;
     }
 
-    private static List<CoveringSplit> splits(Index index, Index.Share share, Slicing slicing) {
+    /** Entries with one key lie in the order of their files, so a key with many is divided by those. */
+    private List<CoveringSplit> splits(Index index, Index.Share share, Slicing slicing) {
         List<Index.Member> members = share.members().stream()
                 .sorted(Comparator.comparingInt(Index.Member::ordinal))
                 .toList();
-        boolean exact = members.size() == share.segment().covered().size()
-                && members.stream().allMatch(member -> member.file().deletes().isEmpty());
-        return slicing.slices().stream()
-                .map(slice -> new CoveringSplit(
-                        share.segment().file(),
-                        index.definition().key(),
-                        members,
-                        exact,
-                        slice,
-                        CoveringSplit.Progress.START))
-                .toList();
+        long wanted = KeyRanges.fixesAll(filter, target, index.definition().keyIds())
+                ? Math.min(readers / slicing.slices().size(), slicing.candidates() / ROWS_PER_READER)
+                : 1;
+        int groups = (int) Math.max(1, Math.min(wanted, members.size()));
+        List<CoveringSplit> splits = new ArrayList<>();
+        for (int i = 0; i < groups; i++) {
+            List<Index.Member> some = members.subList(i * members.size() / groups, (i + 1) * members.size() / groups);
+            slicing.slices()
+                    .forEach(slice -> splits.add(new CoveringSplit(
+                            share.segment().file(),
+                            index.definition().key(),
+                            some,
+                            slice,
+                            CoveringSplit.Progress.START)));
+        }
+        return splits;
     }
 
     /** Cuts at the least keys of row groups. Any cuts would be right. */
@@ -137,7 +162,7 @@ public record IndexedScan(
                 .distinct()
                 .sorted()
                 .toList();
-        int count = Math.min(starts.size(), 2 * readers);
+        int count = Math.min(starts.size(), readers);
         List<CoveringSplit.Slice> slices = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             slices.add(new CoveringSplit.Slice(

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Serves many look-ups by the same columns from an index that starts with one of them. It does nothing where the table
+ * Serves many look-ups by the same columns from an index that starts with one of them and holds them all. It does nothing where the table
  * is sorted by one, as its pages are then found as quickly. Not thread-safe.
  */
 public final class KeyNarrowing implements Narrowing, AutoCloseable {
@@ -28,7 +28,8 @@ public final class KeyNarrowing implements Narrowing, AutoCloseable {
         this.indexes = Index.allowed(
                         target,
                         sorted ? IndexUse.NONE : use,
-                        index -> ids.contains(index.key().get(0).fieldId()))
+                        index -> ids.contains(index.key().get(0).fieldId())
+                                && index.fieldIds().containsAll(ids))
                 .stream()
                 .max(Comparator.comparingLong(index -> index.definition().keyIds().stream()
                         .takeWhile(ids::contains)

@@ -55,6 +55,13 @@ public final class KeyRanges {
         return prefix;
     }
 
+    /** Whether the filter lists the values of every column of a key. */
+    static boolean fixesAll(Filter filter, IcebergTarget target, List<Integer> keyIds) {
+        List<Filter.In> prefix = prefix(filter, target, keyIds);
+        return prefix.size() == keyIds.size()
+                && prefix.get(prefix.size() - 1).values().ranges().stream().allMatch(KeyRanges::isPoint);
+    }
+
     /** As in {@code origin in ('CAK', 'GPT'), delay in ([31, +inf))}. */
     static String describe(List<Filter.In> prefix) {
         return prefix.stream()

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -19,7 +20,7 @@ import org.apache.iceberg.io.FileIO;
  *
  * @param covered an entry names its file by the place in this list
  */
-public record Segment(SegmentFile file, List<Covered> covered) {
+public record Segment(SegmentFile file, List<Covered> covered, Instant written) {
     static final String DATA_SUFFIX = ".parquet";
     static final String LISTING_SUFFIX = ".covers";
 
@@ -51,6 +52,7 @@ public record Segment(SegmentFile file, List<Covered> covered) {
     void publish(FileIO io) throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(1024);
         out.writeInt(VERSION);
+        out.writeLong(written.toEpochMilli());
         file.write(out);
         out.writeInt(covered.size());
         for (Covered each : covered) {
@@ -83,12 +85,13 @@ public record Segment(SegmentFile file, List<Covered> covered) {
         if (in.readInt() != VERSION) {
             throw new IOException("a newer flink-lake wrote it");
         }
+        Instant written = Instant.ofEpochMilli(in.readLong());
         SegmentFile file = SegmentFile.read(path, in);
         List<Covered> covered = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             covered.add(new Covered(in.readUTF(), in.readLong()));
         }
-        return new Segment(file, covered);
+        return new Segment(file, covered, written);
     }
 
     private static String listingOf(String path) {

@@ -11,6 +11,8 @@ import io.flinklake.parquet.ScanEstimate;
 import io.flinklake.parquet.vector.LongVector;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.ValueSet;
 import io.flinklake.predicate.Zone;
 import io.flinklake.store.scan.IcebergTarget;
 import java.util.ArrayList;
@@ -26,6 +28,7 @@ import org.apache.flink.table.types.logical.RowType;
 final class SegmentReader implements AutoCloseable {
     private final ParquetFile file;
     private final Field table;
+    private final Set<Integer> stored;
     private final List<ColumnRef> place;
     private final KeyMatchers matchers;
 
@@ -51,6 +54,12 @@ final class SegmentReader implements AutoCloseable {
         this.place = List.of(ColumnRef.of(type, first), ColumnRef.of(type, first + 1));
         this.matchers = matchers;
         this.file = segment.open(target.location().io(), counts);
+        this.stored = file.fieldIds();
+    }
+
+    /** Passes the entries of the data files with ordinals from the first to the last. */
+    Filter ofFiles(int first, int last) {
+        return Filter.in(place.get(0), ValueSet.between(Key.of(first), Key.of(last)));
     }
 
     /** Its batches end in two further columns, for {@link #ordinals} and {@link #positions}. */
@@ -64,14 +73,16 @@ final class SegmentReader implements AutoCloseable {
      * field of a struct that was added or dropped, and to a job that is restored with a query for other columns.
      */
     SegmentReader checkHolds(List<ColumnRef> columns, Filter filter) {
-        Set<String> missing = file.missingFields(
-                table,
-                Stream.concat(columns.stream(), filter.leaves().map(Filter.In::column))
-                        .toList());
-        if (!missing.isEmpty()) {
-            throw new IllegalStateException("it lacks the fields " + missing);
-        }
+        Stream.concat(columns.stream(), filter.leaves().map(Filter.In::column))
+                .forEach(column -> checkHolds(table.at(column.path())));
         return this;
+    }
+
+    private void checkHolds(Field field) {
+        if (!stored.contains(field.id())) {
+            throw new IllegalStateException("it lacks the field '" + field.name() + "'");
+        }
+        field.children().forEach(this::checkHolds);
     }
 
     static LongVector ordinals(Batch entries) {

@@ -19,14 +19,18 @@ public final class SegmentSizes {
         long target = Math.min(MOST_ROWS, (total + runs - 1) / runs);
         List<List<FileTask>> groups = new ArrayList<>();
         long rows = 0;
+        long before = 0;
         for (FileTask file : files) {
-            boolean full = rows >= LEAST_ROWS && rows + file.rowCount() / 2 > target;
+            // By the rows so far, so that short runs do not add up to one more.
+            boolean full =
+                    rows >= LEAST_ROWS && (before + file.rowCount() / 2 > target * groups.size() || rows >= MOST_ROWS);
             if (groups.isEmpty() || full || groups.get(groups.size() - 1).size() == MOST_FILES) {
                 groups.add(new ArrayList<>());
                 rows = 0;
             }
             groups.get(groups.size() - 1).add(file);
             rows += file.rowCount();
+            before += file.rowCount();
         }
         return groups;
     }

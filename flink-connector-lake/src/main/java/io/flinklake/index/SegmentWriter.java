@@ -18,6 +18,7 @@ import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.TableWriter;
 import io.flinklake.store.write.WrittenFile;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.data.GenericRowData;
@@ -86,7 +87,8 @@ public final class SegmentWriter {
             }
             sorter.drain(writer::write);
             for (WrittenFile written : writer.complete()) {
-                new Segment(SegmentFile.of(io, written.location(), written.bytes()), covered).publish(io);
+                new Segment(SegmentFile.of(io, written.location(), written.bytes()), covered, Instant.now())
+                        .publish(io);
             }
         }
     }

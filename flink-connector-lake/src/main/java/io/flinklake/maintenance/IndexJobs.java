@@ -10,6 +10,7 @@ import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.write.SortSpace;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,9 +50,13 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
     }
 
     public void refresh(IndexDefinition index) {
-        IndexUpkeep work = IndexUpkeep.of(location, location.load(), index);
+        IndexUpkeep work = IndexUpkeep.of(location, location.load(), index, Instant.now());
         build(index, work.files());
         work.replaced().forEach(segment -> segment.delete(location.io()));
+        if (!IndexDefinition.allIn(location.load().properties()).contains(index)) {
+            // It was dropped during the build.
+            Index.deleteSegments(location, index);
+        }
     }
 
     /** Running scans go on in the data files. */

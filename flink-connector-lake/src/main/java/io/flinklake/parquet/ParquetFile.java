@@ -12,8 +12,11 @@ import io.flinklake.predicate.Zone;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -127,14 +130,20 @@ public final class ParquetFile implements AutoCloseable {
 
     /** Checks that the table's fields can be read from this file, and returns the dotted names of those it lacks. */
     public Set<String> missingFields(Field table) {
-        return missingFields(table, ColumnRef.all((RowType) table.type()));
+        ColumnBinder binder = binder(table);
+        ColumnRef.all((RowType) table.type()).forEach(binder::plan);
+        return binder.missing();
     }
 
-    /** The same, for some columns only. */
-    public Set<String> missingFields(Field table, List<ColumnRef> columns) {
-        ColumnBinder binder = binder(table);
-        columns.forEach(binder::plan);
-        return binder.missing();
+    /** The ids of all fields that the file stores, at any depth. */
+    public Set<Integer> fieldIds() {
+        Set<Integer> ids = new HashSet<>();
+        for (Deque<SchemaNode> open = new ArrayDeque<>(footer.schema().children()); !open.isEmpty(); ) {
+            SchemaNode node = open.pop();
+            ids.add(node.id());
+            open.addAll(node.children());
+        }
+        return ids;
     }
 
     /** The names of the file's top-level columns. */

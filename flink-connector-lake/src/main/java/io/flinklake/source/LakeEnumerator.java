@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** Plans a bounded scan off the coordinator's thread, and hands its splits to the readers that ask. */
 final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> {
     private static final int MAX_SPLITS_AT_ONCE = 64;
+    /** Well under Flink's limit on one message. */
+    private static final int MAX_BYTES_AT_ONCE = 2 << 20;
 
     private final SplitEnumeratorContext<LakeSplit> context;
     private final ScanTarget target;
@@ -150,7 +152,11 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
             }
             int share = readers == 1 ? splits.size() : Math.max(1, splits.size() / (2 * readers));
             List<LakeSplit> given = new ArrayList<>();
-            while (given.size() < Math.min(share, MAX_SPLITS_AT_ONCE) && !splits.isEmpty()) {
+            int bytes = 0;
+            while (given.size() < Math.min(share, MAX_SPLITS_AT_ONCE)
+                    && bytes < MAX_BYTES_AT_ONCE
+                    && !splits.isEmpty()) {
+                bytes += splits.element().weight();
                 given.add(splits.remove());
             }
             if (given.isEmpty()) {

@@ -48,4 +48,10 @@ public record LakeSplit(
     public long length() {
         return Math.min(range.end(), file.length()) - range.start();
     }
+
+    /** About the size of its stored form. */
+    int weight() {
+        return 512 * (covering == null ? 1 : covering.members().size())
+                + (file.selected() == null ? 0 : file.selected().serializedSizeInBytes());
+    }
 }

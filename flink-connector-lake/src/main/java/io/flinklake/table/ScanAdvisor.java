@@ -1,13 +1,16 @@
 package io.flinklake.table;
 
+import io.flinklake.index.Index;
 import io.flinklake.index.IndexChoice;
 import io.flinklake.index.IndexChooser;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.IndexUse;
 import io.flinklake.index.KeyRanges;
+import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.source.ScanSpec;
+import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import java.util.List;
@@ -68,16 +71,34 @@ public final class ScanAdvisor {
                 || spec.indexes().names().size() > 1) {
             return Optional.empty();
         }
-        List<Integer> key = IndexDefinition.allIn(stored.stored().properties()).stream()
-                .filter(index -> spec.indexes().names().contains(index.name()))
-                .map(IndexDefinition::keyIds)
-                .findFirst()
-                .orElseGet(stored::sortedBy);
+        Optional<IndexDefinition> index = IndexDefinition.allIn(stored.stored().properties()).stream()
+                .filter(each -> spec.indexes().names().contains(each.name()))
+                .findFirst();
+        List<Integer> key = index.map(IndexDefinition::keyIds).orElseGet(stored::sortedBy);
         return KeyRanges.prefix(spec.filter(), stored, key).stream()
                 .filter(values -> values.matchesNull() || values.values().points(1) == null)
                 .findFirst()
                 .filter(values -> !values.matchesNull())
+                .filter(values -> index.isEmpty() || coversNearlyAll(stored, index.get()))
                 .map(Filter.In::column);
+    }
+
+    /** Each branch scans the files that the index lacks. */
+    private boolean coversNearlyAll(IcebergTarget stored, IndexDefinition definition) {
+        Index index = Index.load(stored.location(), definition);
+        List<FileTask> files = stored.plan(spec.filter(), new ScanCounts());
+        long lacking = files.stream()
+                .filter(file -> !index.covers(file) || file.hasEqualityDeletes())
+                .mapToLong(FileTask::rowCount)
+                .sum();
+        return lacking * 10 <= files.stream().mapToLong(FileTask::rowCount).sum();
+    }
+
+    /** Refuses a forced index that the table does not have. What it can serve shows only when a lookup runs. */
+    public void checkForLookups(boolean restoring) {
+        if (!restoring && target instanceof IcebergTarget stored) {
+            IndexChooser.checkExist(stored, spec.indexes().names());
+        }
     }
 
     private boolean backfills() {

@@ -102,12 +102,9 @@ public final class TableIndexes {
                             index.name(),
                             index.key().stream()
                                     .map(column ->
-                                            state.storedField(column.fieldId()).name()
-                                                    + (column.descending() ? " DESC" : ""))
+                                            state.fieldName(column.fieldId()) + (column.descending() ? " DESC" : ""))
                                     .collect(Collectors.joining(", ")),
-                            index.included().stream()
-                                    .map(id -> state.storedField(id).name())
-                                    .collect(Collectors.joining(", ")),
+                            index.included().stream().map(state::fieldName).collect(Collectors.joining(", ")),
                             shares.size(),
                             shares.stream()
                                     .mapToLong(share -> share.members().size())

@@ -77,8 +77,9 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
 
     /** Kills the task manager with all its tasks, and starts another. */
     public static synchronized void replaceTaskManager() throws Exception {
-        get().terminateTaskManager(replacedTaskManagers++).get();
+        // The new one comes first, as Flink fails a restart at once while there is none.
         get().startTaskManager();
+        get().terminateTaskManager(replacedTaskManagers++).get();
     }
 
     private static void lakeMetrics(String jobId, BiConsumer<String, Metric> visitor) {

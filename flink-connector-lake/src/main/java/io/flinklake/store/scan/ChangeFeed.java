@@ -7,7 +7,9 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
 import io.flinklake.predicate.Zone;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -122,6 +124,13 @@ public final class ChangeFeed {
                         });
             case APPENDS -> history.appendsIn(span).forEach(append -> addAppended(append, found));
             case DIFFERENCE -> addDifference(span, found);
+        }
+        Set<String> paths = new HashSet<>();
+        for (FileChange change : found.changes) {
+            if (!paths.add(change.file().path())) {
+                throw StreamBrokenException.listedTwice(
+                        target.location(), change.file().path());
+            }
         }
         return new Planned(span, found.changes, table.schema().schemaId(), found.latestTime);
     }

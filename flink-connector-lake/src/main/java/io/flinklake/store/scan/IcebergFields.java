@@ -93,6 +93,10 @@ final class IcebergFields implements Serializable {
         return schemas.stream().anyMatch(schema -> schema.schemaId() == id);
     }
 
+    boolean has(int id) {
+        return schemas.stream().anyMatch(schema -> schema.findField(id) != null);
+    }
+
     NestedField stored(int id) {
         return schemaWith(id).findField(id);
     }

@@ -201,6 +201,11 @@ public final class IcebergTarget implements ScanTarget {
                 .findFirst();
     }
 
+    /** A field's newest name. The schemas that had a dropped one may have expired. */
+    public String fieldName(int id) {
+        return fields.has(id) ? fields.stored(id).name() : "dropped field " + id;
+    }
+
     /** A field as the newest schema that has it describes it. */
     public NestedField storedField(int id) {
         return fields.stored(id);

@@ -54,4 +54,12 @@ public final class StreamBrokenException extends RuntimeException {
         broken.initCause(cause);
         return broken;
     }
+
+    static StreamBrokenException listedTwice(TableLocation table, String file) {
+        return new StreamBrokenException(
+                table,
+                "it lists the data file " + file
+                        + " twice, which Iceberg does not allow. Rewrite the table with INSERT OVERWRITE. "
+                        + START_OVER);
+    }
 }

@@ -2,20 +2,17 @@ package io.flinklake.e2e.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.Slowly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.PlanReference;
-import org.apache.flink.table.functions.ScalarFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,22 +20,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A lost segment costs time, never rows. */
 class IndexFaultsITCase extends IndexCase {
     private static final String FORCED = "FROM t /*+ OPTIONS('scan.index' = 'ix') */";
-    private static final AtomicLong ROWS_SEEN = new AtomicLong();
-    private static final AtomicBoolean SLOW = new AtomicBoolean();
-    private static final AtomicBoolean FAIL = new AtomicBoolean();
-
-    /** Draws a backfill out, and fails it once on request. */
-    public static final class Slowly extends ScalarFunction {
-        public Long eval(Long value) throws InterruptedException {
-            if (FAIL.getAndSet(false)) {
-                throw new IllegalStateException("a planned failure");
-            }
-            if (ROWS_SEEN.incrementAndGet() % 100 == 0 && SLOW.get()) {
-                Thread.sleep(5);
-            }
-            return value;
-        }
-    }
 
     @Test
     void damageAnywhereInASegmentChangesNoResult() throws IOException {
@@ -98,11 +79,7 @@ class IndexFaultsITCase extends IndexCase {
         Path copy = declareOther("copied", "(id BIGINT)");
         String rows = "%s WHERE ts > TIMESTAMP '2026-01-01 00:00:00.010'";
         checkpointEvery("100 ms");
-        streaming
-                .set("restart-strategy.type", "fixed-delay")
-                .set("restart-strategy.fixed-delay.attempts", "3")
-                .set("restart-strategy.fixed-delay.delay", "10 ms");
-        streaming.environment().createTemporaryFunction("slowly", Slowly.class);
+        Slowly.registerIn(streaming, 60);
         String insert = "INSERT INTO copied SELECT slowly(id) " + rows.formatted(FORCED);
         String plan = streaming.environment().compilePlanSql(insert).asJsonString();
         Supplier<JobClient> start = () -> !restart.equals("compiled")
@@ -112,24 +89,22 @@ class IndexFaultsITCase extends IndexCase {
                         .executePlan(PlanReference.fromJsonString(plan))
                         .getJobClient()
                         .orElseThrow();
-        ROWS_SEEN.set(0);
-        SLOW.set(true);
 
         JobClient job = start.get();
-        Eventually.holds(() -> assertThat(ROWS_SEEN.get()).isGreaterThan(30_000));
+        Slowly.awaitMoreRows(30_000);
         assertThat(LakeCluster.scanCounts(job.getJobID().toString()))
                 .as("from the one segment")
                 .containsEntry("filesRead", 1L);
         if (restart.equals("failure")) {
             sql.run("DROP INDEX ix ON t");
-            FAIL.set(true);
+            Slowly.failOnce();
         } else {
             stop(job);
             sql.run("DROP INDEX ix ON t");
             job = start.get();
         }
-        assertThat(ROWS_SEEN.get()).as("still in the backfill").isLessThan(150_000);
-        SLOW.set(false);
+        assertThat(Slowly.rowsSeen()).as("still in the backfill").isLessThan(150_000);
+        Slowly.hurry();
 
         awaitTable(job, copy, reference("SELECT id " + rows.formatted("FROM t")));
     }

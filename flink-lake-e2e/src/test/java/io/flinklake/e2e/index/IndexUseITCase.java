@@ -3,12 +3,17 @@ package io.flinklake.e2e.index;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.QueryResults;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableResult;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,6 +68,8 @@ class IndexUseITCase extends IndexCase {
         String join = "SELECT id FROM probe p JOIN t%s FOR SYSTEM_TIME AS OF p.now ON p.k = t.a";
 
         assertThat(batch(join.formatted(""))).isEqualTo(reference("SELECT id FROM t WHERE a IN (25007, 25009)"));
+        assertThatThrownBy(() -> sql.explain(join, " /*+ OPTIONS('scan.index' = 'nope') */"))
+                .hasStackTraceContaining("has no index 'nope'");
         assertThat(pagesRead(join.formatted(""))).isLessThan(pagesRead(join.formatted(UNINDEXED)) / 4);
     }
 
@@ -99,16 +106,74 @@ class IndexUseITCase extends IndexCase {
     }
 
     @Test
+    void anAnonymousTableUsesAnIndexToo() {
+        fill();
+        sql.run("CREATE INDEX on_a ON t (a)");
+        org.apache.flink.table.api.Table found = sql.environment()
+                .from(TableDescriptor.forConnector("lake")
+                        .option("path", path.toString())
+                        .schema(org.apache.flink.table.api.Schema.newBuilder()
+                                .column("a", "BIGINT")
+                                .build())
+                        .build())
+                .filter(org.apache.flink.table.api.Expressions.$("a").isEqual(25007L));
+
+        assertThat(found.explain()).contains("index=on_a");
+        assertThat(DuckDb.asRows(QueryResults.fetch(found.execute(), Duration.ofSeconds(1))))
+                .isEqualTo(reference("SELECT a FROM t WHERE a = 25007"));
+    }
+
+    @Test
+    void oneKeyWithManyRowsIsSharedAmongReaders() {
+        numbers(600_000);
+        declare("(id BIGINT, a BIGINT, p BIGINT) PARTITIONED BY (p)");
+        sql.run("INSERT INTO t SELECT n, MOD(n, 2), MOD(n, 5) FROM numbers");
+        sql.run("CREATE INDEX on_a ON t (a) INCLUDE (id)");
+        sql.run("DELETE FROM t WHERE p = 1 OR (p = 4 AND id < 1000)");
+
+        TableResult result = sql.environment()
+                .executeSql(
+                        "SELECT COUNT(*), SUM(id) FROM t /*+ OPTIONS('scan.index' = 'on_a', 'scan.parallelism' = '2') */ WHERE a = 1");
+
+        assertThat(DuckDb.asRows(QueryResults.fetch(result, Duration.ofSeconds(1))))
+                .isEqualTo(reference("SELECT COUNT(*), SUM(id) FROM t WHERE a = 1"));
+        assertThat(LakeCluster.scanCounts(
+                        result.getJobClient().orElseThrow().getJobID().toString()))
+                .as("splits of the one segment")
+                .containsEntry("filesRead", 2L);
+    }
+
+    @Test
+    void anIndexOnAColumnThatNoSchemaRemembersIsPassedOver() {
+        declare("(id BIGINT, a BIGINT)");
+        sql.run("CREATE INDEX ix ON t (a) INCLUDE (id)");
+        sql.run("INSERT INTO t VALUES (1, 1)");
+        iceberg().table().updateSchema().deleteColumn("a").commit();
+        declare("(id BIGINT)");
+        sql.run("INSERT INTO t VALUES (2)");
+        iceberg()
+                .table()
+                .expireSnapshots()
+                .expireOlderThan(Long.MAX_VALUE)
+                .cleanExpiredMetadata(true)
+                .commit();
+
+        assertThat(iceberg().table().schemas()).hasSize(1);
+        assertRight("SELECT id FROM t WHERE id > 0");
+        assertThat(coverage()).containsExactly("ix|1|1|2");
+    }
+
+    @Test
     void aFieldThatAStructLostAfterASnapshotIsStillReadAtIt() {
-        declare("(k INT, r ROW<x INT, y INT>)");
-        sql.run("INSERT INTO t VALUES (1, ROW(10, 20))");
+        declare("(k INT, r ROW<x INT, y ROW<z INT>>)");
+        sql.run("INSERT INTO t VALUES (1, ROW(10, ROW(20)))");
         long before = snapshotId();
         iceberg().table().updateSchema().deleteColumn("r.y").commit();
         declareAs("narrow", "(k INT, r ROW<x INT>)");
         sql.run("CREATE INDEX ix ON narrow (k) INCLUDE (r)");
 
-        assertThat(batch("SELECT r.y FROM t /*+ OPTIONS('scan.index' = 'ix', 'scan.snapshot-id' = '" + before
-                        + "') */ WHERE k = 1 AND r.y = 20"))
+        assertThat(batch("SELECT t.r.y.z FROM t /*+ OPTIONS('scan.index' = 'ix', 'scan.snapshot-id' = '" + before
+                        + "') */ WHERE k = 1 AND t.r.y.z = 20"))
                 .containsExactly("20");
     }
 

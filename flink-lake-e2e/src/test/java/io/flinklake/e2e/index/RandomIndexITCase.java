@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Slowly;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -59,6 +60,22 @@ class RandomIndexITCase extends IndexCase {
 
         assertThat(indexed).as("queries that used an index").isGreaterThan(15);
         streams.forEach((select, query) -> query.awaitRows(reference(select)));
+        failInABackfill(seed % 2 == 1);
+    }
+
+    /** The failure comes at a random row, and every other time the index has gone by then. */
+    private void failInABackfill(boolean dropsIndex) {
+        String rows = " FROM t WHERE k > 100 OR (k < 50 AND " + condition(1) + ")";
+        checkpointEvery("100 ms");
+        Slowly.registerIn(streaming, 10);
+        LiveQuery query = stream("%s", hinted("SELECT slowly(id), s" + rows, "'scan.index' = 'by_k'"));
+        Slowly.awaitMoreRows(2000 + random.nextInt(5000));
+        if (dropsIndex) {
+            sql.run("DROP INDEX by_k ON t");
+        }
+        Slowly.failOnce();
+        Slowly.hurry();
+        query.awaitRows(reference("SELECT id, s" + rows));
     }
 
     private void insert(int from, int to) {

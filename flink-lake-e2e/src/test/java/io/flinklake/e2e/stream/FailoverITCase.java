@@ -4,14 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.Slowly;
 import io.flinklake.e2e.StreamCase;
 import java.nio.file.Path;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.core.execution.JobClient;
-import org.apache.flink.table.functions.ScalarFunction;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -22,18 +20,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 class FailoverITCase extends StreamCase {
     private static final int ROWS = 40_000;
     private static final String TOTALS = "SELECT g, COUNT(*), SUM(v) FROM %s WHERE v < 900 GROUP BY g";
-    private static final AtomicLong ROWS_SEEN = new AtomicLong();
-    private static final AtomicBoolean SLOW = new AtomicBoolean();
-
-    /** Draws a backfill out, so that it can be interrupted. */
-    public static final class Slowly extends ScalarFunction {
-        public Long eval(Long value) throws InterruptedException {
-            if (ROWS_SEEN.incrementAndGet() % 10 == 0 && SLOW.get()) {
-                Thread.sleep(4);
-            }
-            return value;
-        }
-    }
 
     private Random random;
     private JobClient job;
@@ -56,25 +42,20 @@ class FailoverITCase extends StreamCase {
         streaming
                 .set("state.backend.type", backend)
                 .set("execution.checkpointing.unaligned.enabled", String.valueOf(unaligned))
-                .set("table.exec.sink.upsert-materialize", keyed ? "NONE" : "AUTO")
-                .set("restart-strategy.type", "fixed-delay")
-                .set("restart-strategy.fixed-delay.attempts", "20")
-                .set("restart-strategy.fixed-delay.delay", "100 ms");
-        streaming.environment().createTemporaryFunction("slowly", Slowly.class);
+                .set("table.exec.sink.upsert-materialize", keyed ? "NONE" : "AUTO");
+        Slowly.registerIn(streaming, 10);
         streaming.run("CREATE VIEW slow AS SELECT id, g, slowly(v) AS v FROM t");
-        ROWS_SEEN.set(0);
-        SLOW.set(true);
 
         start();
-        awaitRows(3000);
+        Slowly.awaitMoreRows(3000);
         change(0);
         kill();
-        awaitRows(3000);
+        Slowly.awaitMoreRows(3000);
         assertThat(LakeCluster.recordsInto(job.getJobID(), "Release"))
                 .as("still in the backfill")
                 .isLessThan(ROWS);
         rescale();
-        SLOW.set(false);
+        Slowly.hurry();
         for (int round = 1; round <= 6; round++) {
             change(round);
             if (round % 3 == 1) {
@@ -131,10 +112,5 @@ class FailoverITCase extends StreamCase {
     private void rescale() throws Exception {
         stop(job);
         start();
-    }
-
-    private static void awaitRows(long more) {
-        long target = ROWS_SEEN.get() + more;
-        Eventually.holds(() -> assertThat(ROWS_SEEN.get()).isGreaterThan(target));
     }
 }

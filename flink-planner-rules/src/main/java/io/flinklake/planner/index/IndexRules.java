@@ -45,9 +45,12 @@ public final class IndexRules {
         Set<RelNode> lookedUp = Collections.newSetFromMap(new IdentityHashMap<>());
         findLookups(root, false, lookedUp);
         return LakeScans.rewrite(root, node -> {
-            if (!(node instanceof FlinkLogicalTableSourceScan)
-                    || LakeScans.tableOf(node) == null
-                    || lookedUp.contains(node)) {
+            TableSourceTable table = node instanceof FlinkLogicalTableSourceScan ? LakeScans.tableOf(node) : null;
+            if (table == null) {
+                return node;
+            }
+            if (lookedUp.contains(node)) {
+                ((LakeTableSource) table.tableSource()).advisor().checkForLookups(restoring);
                 return node;
             }
             HepPlanner planner = new HepPlanner(program);

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptRule;
 import org.apache.calcite.plan.RelOptRuleCall;
 import org.apache.calcite.rel.hint.RelHint;
+import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
@@ -49,12 +50,13 @@ final class IndexSelectionRule extends RelOptRule {
         TableSourceTable table = scan.relOptTable();
         IndexChoice choice = chooser.apply(table);
         String names = String.join(",", choice.names());
-        Map<String, String> options =
-                new HashMap<>(table.contextResolvedTable().getResolvedTable().getOptions());
+        ContextResolvedTable stored = table.contextResolvedTable();
+        Map<String, String> options = new HashMap<>(stored.getResolvedTable().getOptions());
         options.put(LakeOptions.SCAN_INDEX.key(), names);
         TableSourceTable chosen = table.copy(
                 ((LakeTableSource) table.tableSource()).using(choice.names()),
-                table.contextResolvedTable().copy(options),
+                // A copy would lose its anonymity, by which Flink knows not to ask for its name.
+                stored.isAnonymous() ? stored : stored.copy(options),
                 table.getRowType(),
                 new SourceAbilitySpec[0]);
         RelHint shown = RelHint.builder("OPTIONS")
