@@ -165,8 +165,9 @@ final class CostModel {
         return sampledBytes * rows / (double) Math.max(1, sample.rows());
     }
 
+    /** The worst case, in which no two matches share a page while another has none. */
     private static double hit(double selectivity, double rowsInEach) {
-        return 1 - Math.pow(1 - Math.min(1, selectivity), rowsInEach);
+        return Math.min(1, selectivity * rowsInEach);
     }
 
     /** At even steps through the rows, so that many small files do not hide a large one. */

@@ -9,7 +9,6 @@ import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.parquet.vector.LongVector;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.ValueSet;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.PositionDeletes;
@@ -78,7 +77,7 @@ public final class CoveringScan implements AutoCloseable {
     private @Nullable Batch nextInSegment() {
         if (scan == null) {
             segment = new SegmentReader(target, split.segment(), counts, new KeyMatchers());
-            counts.add(ScanCounts.Kind.FILES_READ, split.slice().from() == null ? 1 : 0);
+            counts.add(ScanCounts.Kind.FILES_READ, 1);
             RowScope scope = new RowScope(ByteRange.WHOLE_FILE, progress.nextRow(), null, null);
             Filter wanted = Filter.and(List.of(filter, segment.ofFiles(split.firstOrdinal(), split.lastOrdinal())));
             scan = split.isDense()
@@ -171,12 +170,7 @@ public final class CoveringScan implements AutoCloseable {
                 .orElseThrow(() -> new SuppressRestartsException(new TableException("Cannot go on with the backfill of "
                         + target.location() + ": it was divided by an indexed column of type " + slice.type()
                         + ". Declare that column as before, or start the job without its state.")));
-        ValueSet values = slice.until() == null
-                ? ValueSet.ALL
-                : ValueSet.atLeast(slice.until()).complement();
-        return slice.from() == null
-                ? new Filter.In(column, values, true)
-                : Filter.in(column, values.intersect(ValueSet.atLeast(slice.from())));
+        return slice.on(column);
     }
 
     static String typeName(ColumnRef column) {

@@ -1,6 +1,9 @@
 package io.flinklake.index;
 
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
+import io.flinklake.predicate.ValueSet;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.FileTasks;
 import java.io.IOException;
@@ -33,6 +36,14 @@ public record CoveringSplit(
     public record Slice(
             String type, @Nullable Key from, @Nullable Key until) {
         static final Slice ALL = new Slice("", null, null);
+
+        Filter on(ColumnRef column) {
+            ValueSet values =
+                    until == null ? ValueSet.ALL : ValueSet.atLeast(until).complement();
+            return from == null
+                    ? new Filter.In(column, values, true)
+                    : Filter.in(column, values.intersect(ValueSet.atLeast(from)));
+        }
     }
 
     /**

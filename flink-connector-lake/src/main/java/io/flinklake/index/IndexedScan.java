@@ -170,6 +170,7 @@ public record IndexedScan(
                     i == 0 ? null : starts.get(i * starts.size() / count),
                     i == count - 1 ? null : starts.get((i + 1) * starts.size() / count)));
         }
-        return new Slicing(count > 1 ? slices : List.of(CoveringSplit.Slice.ALL), candidates);
+        slices.removeIf(slice -> Filter.and(List.of(filter, slice.on(column))).equals(Filter.none()));
+        return new Slicing(slices.size() > 1 ? slices : List.of(CoveringSplit.Slice.ALL), candidates);
     }
 }

@@ -1,6 +1,8 @@
 package io.flinklake.source.stream;
 
+import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.runtime.io.network.api.writer.ResultPartitionWriter;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
@@ -29,6 +31,8 @@ final class RouteOperator extends AbstractStreamOperator<byte[]> implements OneI
     public void processWatermark(Watermark mark) {
         if (mark.getTimestamp() != Long.MAX_VALUE) {
             output.emitWatermark(mark);
+            // The step's last rows would otherwise wait for Flink's buffer timeout, by default 100 ms.
+            Stream.of(getContainingTask().getEnvironment().getAllWriters()).forEach(ResultPartitionWriter::flushAll);
         }
     }
 

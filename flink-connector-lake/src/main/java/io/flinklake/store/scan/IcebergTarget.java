@@ -1,5 +1,7 @@
 package io.flinklake.store.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
@@ -57,6 +59,10 @@ public final class IcebergTarget implements ScanTarget {
     private final boolean appendOnly;
     private final @Nullable String uuid;
     private transient @Nullable Table loaded;
+    /** The optimizer asks for the same files for its statistics and for each of its rules. */
+    private transient volatile @Nullable Listing listed;
+
+    private record Listing(Filter filter, List<ColumnRef> withBounds, List<FileScanTask> files) {}
 
     private IcebergTarget(
             TableLocation location, Table loaded, TimeTravel travel, Function<IcebergFields, Field> columns) {
@@ -290,8 +296,26 @@ public final class IcebergTarget implements ScanTarget {
         if (snapshotId == null || filter.equals(Filter.none())) {
             return;
         }
+        Listing known = listed;
+        if (known != null && known.filter().equals(filter) && known.withBounds().containsAll(withBounds)) {
+            var unused = known.files().stream().allMatch(visitor);
+            return;
+        }
+        List<FileScanTask> seen = new ArrayList<>();
+        if (planFiles(
+                        filter,
+                        withBounds,
+                        task -> (seen.size() == SAMPLED_FILES || seen.add(task)) && visitor.test(task))
+                && seen.size() < SAMPLED_FILES) {
+            listed = new Listing(filter, withBounds, seen);
+        }
+    }
+
+    /** False if the visitor ended it. */
+    private boolean planFiles(Filter filter, List<ColumnRef> withBounds, Predicate<FileScanTask> visitor) {
         Table stored = stored();
-        TableScan scan = stored.newScan().useSnapshot(snapshot(snapshotId).snapshotId());
+        TableScan scan = stored.newScan()
+                .useSnapshot(snapshot(requireNonNull(snapshotId)).snapshotId());
         Schema schema = scan.schema();
         List<String> names = withBounds.stream()
                 .map(column -> schema.findColumnName(table.at(column.path()).id()))
@@ -307,9 +331,10 @@ public final class IcebergTarget implements ScanTarget {
                 (names.isEmpty() ? scan : scan.includeColumnStats(names)).planFiles()) {
             for (FileScanTask task : tasks) {
                 if (!visitor.test(task)) {
-                    return;
+                    return false;
                 }
             }
+            return true;
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot plan a scan of " + location + ": " + e, e);
         } finally {

@@ -7,7 +7,6 @@ import io.flinklake.predicate.Key;
 import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -51,8 +50,12 @@ final class InExpansionRule extends RelOptRule {
     @Override
     public boolean matches(RelOptRuleCall call) {
         FlinkLogicalTableSourceScan scan = call.rel(0);
+        List<SourceAbilitySpec> specs = List.of(scan.relOptTable().abilitySpecs());
         return maxBranches > 1
-                && Arrays.stream(scan.relOptTable().abilitySpecs()).noneMatch(WatermarkPushDownSpec.class::isInstance);
+                && specs.stream().noneMatch(WatermarkPushDownSpec.class::isInstance)
+                && specs.stream()
+                        .anyMatch(spec -> spec instanceof FilterPushDownSpec filters
+                                && filters.getPredicates().stream().anyMatch(each -> each.isA(SqlKind.OR)));
     }
 
     @Override
