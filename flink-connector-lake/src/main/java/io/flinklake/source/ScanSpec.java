@@ -38,16 +38,21 @@ public record ScanSpec(
         DELETED
     }
 
+    /** A scan that uses no index. */
+    public ScanSpec(
+            List<ColumnRef> columns,
+            List<RowMetadata> metadata,
+            Filter filter,
+            long limit,
+            List<Aggregate> aggregates,
+            Role role,
+            List<ColumnRef> joinKeys) {
+        this(columns, metadata, filter, limit, aggregates, role, joinKeys, IndexUse.NONE);
+    }
+
     public static ScanSpec all(RowType table) {
         return new ScanSpec(
-                ColumnRef.all(table),
-                List.of(),
-                Filter.all(),
-                Long.MAX_VALUE,
-                List.of(),
-                Role.QUERY,
-                List.of(),
-                IndexUse.NONE);
+                ColumnRef.all(table), List.of(), Filter.all(), Long.MAX_VALUE, List.of(), Role.QUERY, List.of());
     }
 
     /** The types of the columns and of the metadata. */
