@@ -32,10 +32,11 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
         List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
         List<FileTask> live = table.filesByAge();
         Index index = Index.load(table.location(), definition);
+        List<Index.Share> shares = index.shares(live);
         List<Index.Share> rebuilt = new ArrayList<>();
         List<Index.Share> small = new ArrayList<>();
         try (Segments segments = new Segments(table, new ScanCounts())) {
-            for (Index.Share share : index.shares(live)) {
+            for (Index.Share share : shares) {
                 if (SegmentSizes.isMostlyDead(share)
                         || segments.read(share.segment(), segment -> segment.checkHolds(columns, Filter.all()))
                                 .isEmpty()) {
@@ -53,7 +54,7 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
                 .map(member -> member.file().path())
                 .collect(Collectors.toSet());
         Set<SegmentFile> inUse =
-                index.shares(live).stream().map(share -> share.segment().file()).collect(Collectors.toSet());
+                shares.stream().map(share -> share.segment().file()).collect(Collectors.toSet());
         Stream<Segment> dead = index.segments().stream()
                 .filter(segment ->
                         !inUse.contains(segment.file()) && segment.written().isBefore(now.minus(GRACE)));

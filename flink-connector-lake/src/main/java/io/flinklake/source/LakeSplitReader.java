@@ -15,9 +15,7 @@ import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.TaskReader;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.List;
 import org.apache.flink.connector.base.source.reader.RecordsBySplits;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
@@ -149,9 +147,7 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
             return null;
         }
         int size = takeFromLimit(batch);
-        List<Vector> columns = new ArrayList<>(batch.columns());
-        spec.metadata().forEach(metadata -> columns.add(metadata.of(file, batch.positions())));
-        return new Rows(columns, size, batch.position(size - 1) + 1);
+        return new Rows(spec.vectorsOf(batch, file), size, batch.position(size - 1) + 1);
     }
 
     private RecordsWithSplitIds<Rows> finish(LakeSplit split, RecordsBySplits.Builder<Rows> fetched) {

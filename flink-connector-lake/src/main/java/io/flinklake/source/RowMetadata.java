@@ -36,7 +36,7 @@ public enum RowMetadata {
         return (this == FILE ? DataTypes.STRING() : DataTypes.BIGINT()).notNull();
     }
 
-    public Vector of(FileTask file, Vector positions) {
+    Vector of(FileTask file, Vector positions) {
         return switch (this) {
             case FILE ->
                 LeafVector.constant(type().getLogicalType(), Key.of(file.path().getBytes(UTF_8)), positions.size());

@@ -1,9 +1,13 @@
 package io.flinklake.source;
 
 import io.flinklake.index.IndexUse;
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.vector.Vector;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.FileTask;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -53,6 +57,13 @@ public record ScanSpec(
     public static ScanSpec all(RowType table) {
         return new ScanSpec(
                 ColumnRef.all(table), List.of(), Filter.all(), Long.MAX_VALUE, List.of(), Role.QUERY, List.of());
+    }
+
+    /** A batch's columns, and then the metadata of its rows. */
+    public List<Vector> vectorsOf(Batch batch, FileTask file) {
+        List<Vector> vectors = new ArrayList<>(batch.columns());
+        metadata.forEach(each -> vectors.add(each.of(file, batch.positions())));
+        return vectors;
     }
 
     /** The types of the columns and of the metadata. */

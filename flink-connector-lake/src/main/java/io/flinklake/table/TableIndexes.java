@@ -54,9 +54,10 @@ public final class TableIndexes {
         }
         table.location().checkWritable();
         if (!exists()) {
-            Schema declared = insert.get().schema();
-            definition(name, key, included, declared);
-            insert.get().createTable(table.location().operations());
+            WritePlan plan = insert.get();
+            // A bad column is refused before the table is made.
+            definition(name, key, included, plan.schema());
+            plan.createTable(table.location().operations());
         }
         Table stored = table.location().load();
         boolean created = !stored.properties().containsKey(IndexDefinition.property(name))
@@ -70,8 +71,9 @@ public final class TableIndexes {
 
     public void drop(String name, boolean ifExists) {
         table.location().checkWritable();
-        if (!ifExists || find(name).isPresent()) {
-            jobs.drop(find(name).orElseThrow(() -> unknown("drop", name)));
+        Optional<IndexDefinition> index = find(name);
+        if (!ifExists || index.isPresent()) {
+            jobs.drop(index.orElseThrow(() -> unknown("drop", name)));
         }
     }
 

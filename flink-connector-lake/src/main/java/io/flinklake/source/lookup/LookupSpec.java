@@ -1,7 +1,6 @@
 package io.flinklake.source.lookup;
 
 import io.flinklake.parquet.Batch;
-import io.flinklake.parquet.vector.Vector;
 import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
@@ -10,7 +9,6 @@ import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.ScanTarget;
 import java.io.Serializable;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +37,6 @@ public record LookupSpec(
 
     /** The scan's columns, then its metadata. */
     VectorRow rowsOf(Batch batch, FileTask file) {
-        List<Vector> columns = new ArrayList<>(batch.columns());
-        scan.metadata().forEach(metadata -> columns.add(metadata.of(file, batch.positions())));
-        return new VectorRow(columns);
+        return new VectorRow(scan.vectorsOf(batch, file));
     }
 }

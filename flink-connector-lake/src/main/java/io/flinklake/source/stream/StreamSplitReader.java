@@ -15,7 +15,6 @@ import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.StreamBrokenException;
 import io.flinklake.store.scan.TaskReader;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -101,10 +100,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
             if (batch == null) {
                 return false;
             }
-            List<Vector> vectors = new ArrayList<>(batch.columns());
-            spec.scan()
-                    .metadata()
-                    .forEach(metadata -> vectors.add(metadata.of(split.rows().file(), batch.positions())));
+            List<Vector> vectors = spec.scan().vectorsOf(batch, split.rows().file());
             fetched.add(
                     split,
                     new StepRows(batch, vectors, revived, split.rows().from(batch.position(batch.size() - 1) + 1)));
@@ -144,11 +140,12 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
         RowScope scope = new RowScope(split.rows().range(), split.rows().nextRow(), null, null);
         if (split.kind() == FileChange.Kind.DELETES_CHANGED) {
             ChangedRows changed = files.changedSince(split.earlierDeletes(), file);
-            if (changed.all().isEmpty()) {
+            RoaringBitmap positions = changed.all();
+            if (positions.isEmpty()) {
                 return null;
             }
             revived = changed.revived();
-            scope = scope.selecting(changed.all());
+            scope = scope.selecting(positions);
             file = file.withoutDeletes();
         }
         if (scope.split().start() == 0) {
