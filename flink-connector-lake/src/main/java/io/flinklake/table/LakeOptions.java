@@ -2,6 +2,7 @@ package io.flinklake.table;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import io.flinklake.store.Waterline;
 import java.time.Duration;
 import java.util.Locale;
 import org.apache.flink.configuration.ConfigOption;
@@ -29,6 +30,27 @@ public final class LakeOptions {
             .booleanType()
             .defaultValue(false)
             .withDescription("The table takes inserts only. A new table stores this.");
+
+    public static final ConfigOption<Duration> WATERLINE_LATENESS = key("waterline.lateness")
+            .durationType()
+            .noDefaultValue()
+            .withDescription("How far behind the newest time in the WATERMARK column rows may still change. The first"
+                    + " write stores this with the table.");
+
+    public static final ConfigOption<Boolean> WATERLINE_ENFORCE = key("waterline.enforce")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("False lets a statement add and remove rows behind the waterline.");
+
+    public static final ConfigOption<OnLate> WATERLINE_ON_LATE = key("waterline.on-late")
+            .enumType(OnLate.class)
+            .defaultValue(OnLate.FAIL)
+            .withDescription("What a streaming sink does with an insert behind the waterline.");
+
+    public static final ConfigOption<Duration> WATERLINE_MAX_AHEAD = key("waterline.max-ahead")
+            .durationType()
+            .defaultValue(Waterline.DEFAULT_MAX_AHEAD)
+            .withDescription("A time further past the clock is refused, so that one bad row cannot freeze the table.");
 
     public static final ConfigOption<Long> SCAN_SNAPSHOT_ID = key("scan.snapshot-id")
             .longType()
@@ -81,6 +103,17 @@ public final class LakeOptions {
         @Override
         public String toString() {
             return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    /** What becomes of a row behind a waterline. */
+    public enum OnLate {
+        FAIL,
+        DROP;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
         }
     }
 

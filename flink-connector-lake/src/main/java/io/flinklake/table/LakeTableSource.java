@@ -30,6 +30,7 @@ import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.data.RowData;
@@ -47,6 +48,7 @@ public final class LakeTableSource
         implements ScanTableSource,
                 LookupTableSource,
                 SupportsWatermarkPushDown,
+                SupportsSourceWatermark,
                 SupportsFilterPushDown,
                 SupportsProjectionPushDown,
                 SupportsReadingMetadata,
@@ -58,6 +60,7 @@ public final class LakeTableSource
     private final RuntimeExecutionMode mode;
     private Supplier<ScanTarget> target;
     private @Nullable WatermarkStrategy<RowData> watermarks;
+    private boolean emitsWaterline;
     private ScanSpec spec;
     private Filter applied = Filter.all();
     private boolean countsColumns;
@@ -82,6 +85,7 @@ public final class LakeTableSource
     public LakeTableSource copy() {
         LakeTableSource copy = new LakeTableSource(definition, target, mode, PlannerExtension.Status.ABSENT);
         copy.watermarks = watermarks;
+        copy.emitsWaterline = emitsWaterline;
         copy.spec = spec;
         copy.applied = applied;
         copy.countsColumns = countsColumns;
@@ -126,6 +130,16 @@ public final class LakeTableSource
                 .map(Filter.In::column)
                 .filter(column -> column.path().size() == 1)
                 .findFirst();
+    }
+
+    /**
+     * The DDL's name of the time column, if this is a stream whose watermark is the table's waterline less 1 ms. It does
+     * not matter whether the watermark has been pushed yet.
+     */
+    public Optional<String> waterlineColumn() {
+        return Optional.ofNullable(streamed())
+                .flatMap(table -> StreamScans.waterline(definition, table))
+                .map(waterline -> waterline.column().name());
     }
 
     public ScanAdvisor advisor() {
@@ -180,7 +194,12 @@ public final class LakeTableSource
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         IcebergTarget streamed = streamed();
         if (streamed != null) {
-            return StreamScans.of(definition, streamed, spec, watermarks);
+            return StreamScans.of(
+                    definition,
+                    streamed,
+                    spec,
+                    watermarks,
+                    emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null);
         }
         return SourceProvider.of(
                 new LakeSource(target.get(), spec), definition.options().get(LakeOptions.SCAN_PARALLELISM));
@@ -197,6 +216,11 @@ public final class LakeTableSource
     @Override
     public void applyWatermark(WatermarkStrategy<RowData> strategy) {
         watermarks = strategy;
+    }
+
+    @Override
+    public void applySourceWatermark() {
+        emitsWaterline = true;
     }
 
     @Override

@@ -6,16 +6,19 @@ import io.flinklake.predicate.Keys;
 import io.flinklake.source.ScanSpec;
 import io.flinklake.source.stream.StreamScan;
 import io.flinklake.source.stream.StreamSpec;
+import io.flinklake.source.stream.StreamWaterline;
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.Span;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the streaming scan that a table's options ask for. */
@@ -31,7 +34,8 @@ final class StreamScans {
             TableDefinition table,
             IcebergTarget target,
             ScanSpec scan,
-            @Nullable WatermarkStrategy<RowData> watermarks) {
+            @Nullable WatermarkStrategy<RowData> watermarks,
+            @Nullable StreamWaterline waterline) {
         boolean appendOnly = isAppendOnly(table, target);
         if (!appendOnly && !scan.metadata().isEmpty()) {
             throw new ValidationException(
@@ -55,8 +59,31 @@ final class StreamScans {
                         options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL),
                         consumerId,
                         watermarks,
-                        watermarks == null ? null : timeColumn(table, scan)),
+                        watermarks == null ? null : timeColumn(table, scan),
+                        waterline),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    /** Empty unless the DDL has SOURCE_WATERMARK() on a stored column, and it or the table has a lateness. */
+    static Optional<StreamWaterline> waterline(TableDefinition table, IcebergTarget target) {
+        String column = table.waterline().column();
+        if (column == null) {
+            return Optional.empty();
+        }
+        RowType columns = table.declared().rowType();
+        Table stored = target.stored();
+        return Optional.ofNullable(table.waterline().fit(table.declared().name(), stored.schema(), stored.properties()))
+                .map(waterline -> new StreamWaterline(waterline, ColumnRef.of(columns, columns.getFieldIndex(column))));
+    }
+
+    static StreamWaterline requireWaterline(TableDefinition table, IcebergTarget target) {
+        String obstacle = table.waterline().column() == null
+                ? "a computed or metadata column has no waterline. Put it on a stored timestamp column"
+                : "the table has no waterline. Set 'waterline.lateness'";
+        return waterline(table, target)
+                .orElseThrow(() -> new ValidationException(
+                        "Cannot stream table %s with SOURCE_WATERMARK(): %s, or give the WATERMARK an expression."
+                                .formatted(table.declared().name(), obstacle)));
     }
 
     /** The columns by which a stream orders and pairs its changes, and which it therefore always reads. */

@@ -2,6 +2,7 @@ package io.flinklake.table;
 
 import io.flinklake.index.IndexUse;
 import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.DeclaredWaterline;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.SortColumn;
 import io.flinklake.store.write.WriteProperties;
@@ -34,17 +35,21 @@ record TableDefinition(
         TableLocation location,
         Configuration options,
         @Nullable String watermarkColumn,
+        DeclaredWaterline waterline,
         IndexUse indexes) {
 
     static TableDefinition of(DynamicTableFactory factory, DynamicTableFactory.Context context) {
-        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
         ResolvedCatalogTable table = context.getCatalogTable();
+        String name = context.getObjectIdentifier().asSummaryString();
         Configuration options = Configuration.fromMap(table.getOptions());
+        DeclaredWaterline waterline = WaterlineOptions.of(name, table.getResolvedSchema(), options);
+        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
         TableDefinition definition = new TableDefinition(
-                declared(context.getObjectIdentifier().asSummaryString(), table),
+                declared(name, table),
                 TableLocation.ofPath(options.get(LakeOptions.PATH)),
                 options,
                 WatermarkColumn.of(table.getResolvedSchema()),
+                waterline,
                 indexes(options, context.getConfiguration()));
         WriteProperties.check(definition.icebergProperties());
         definition.checkRange(LakeOptions.FORMAT_VERSION, 2, 3);

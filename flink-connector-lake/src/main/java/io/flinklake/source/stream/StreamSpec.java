@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param watermarks null if the query needs none
  * @param timeColumn the column whose bounds stand in for rows that the filter skips, so that they still advance the
  *     watermark; null for none
+ * @param waterline takes the place of {@code watermarks}; null for none
  */
 public record StreamSpec(
         IcebergTarget target,
@@ -31,8 +32,23 @@ public record StreamSpec(
         Duration discoveryInterval,
         @Nullable String consumerId,
         @Nullable WatermarkStrategy<RowData> watermarks,
-        @Nullable ColumnRef timeColumn)
+        @Nullable ColumnRef timeColumn,
+        @Nullable StreamWaterline waterline)
         implements Serializable {
+
+    /** A scan that emits no waterline. */
+    public StreamSpec(
+            IcebergTarget target,
+            ScanSpec scan,
+            List<ColumnRef> key,
+            boolean appendOnly,
+            Span start,
+            Duration discoveryInterval,
+            @Nullable String consumerId,
+            @Nullable WatermarkStrategy<RowData> watermarks,
+            @Nullable ColumnRef timeColumn) {
+        this(target, scan, key, appendOnly, start, discoveryInterval, consumerId, watermarks, timeColumn, null);
+    }
 
     /** The scan's columns, followed by those of the key that are not among them. */
     List<ColumnRef> columnsRead() {

@@ -20,6 +20,7 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.abilities.source.SourceWatermarkSpec;
 import org.apache.flink.table.planner.plan.abilities.source.WatermarkPushDownSpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalUnion;
@@ -52,7 +53,8 @@ final class InExpansionRule extends RelOptRule {
         FlinkLogicalTableSourceScan scan = call.rel(0);
         List<SourceAbilitySpec> specs = List.of(scan.relOptTable().abilitySpecs());
         return maxBranches > 1
-                && specs.stream().noneMatch(WatermarkPushDownSpec.class::isInstance)
+                && specs.stream()
+                        .noneMatch(spec -> spec instanceof WatermarkPushDownSpec || spec instanceof SourceWatermarkSpec)
                 && specs.stream()
                         .anyMatch(spec -> spec instanceof FilterPushDownSpec filters
                                 && filters.getPredicates().stream().anyMatch(each -> each.isA(SqlKind.OR)));

@@ -1,6 +1,7 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.table.ChangeSink;
+import io.flinklake.table.LakeOptions;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.table.api.Schema;
@@ -63,6 +64,14 @@ final class TargetTable implements AutoCloseable {
         places.forEach(place -> schema.columnByMetadata(
                 place.getName(), place.getDataType(), place.getMetadataKey().orElseThrow(), true));
         table.getResolvedSchema().getPrimaryKey().ifPresent(key -> schema.primaryKey(key.getColumns()));
+        if (table.getOptions().containsKey(LakeOptions.WATERLINE_LATENESS.key())) {
+            // That option is refused without its watermark.
+            table.getResolvedSchema()
+                    .getWatermarkSpecs()
+                    .forEach(watermark -> schema.watermark(
+                            watermark.getRowtimeAttribute(),
+                            watermark.getWatermarkExpression().asSerializableString()));
+        }
         catalogs.createTemporaryTable(
                 CatalogTable.newBuilder()
                         .schema(schema.build())
