@@ -2,6 +2,8 @@ package io.flinklake.source.stream;
 
 import io.flinklake.predicate.ColumnRef;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
@@ -20,7 +22,6 @@ import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the rows that commits add and remove into a changelog, one step at a time. The first input brings rows, by
@@ -39,7 +40,9 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
     private transient InternalTimerService<VoidNamespace> steps;
     private transient StreamRecord<RowData> record;
     private transient long released;
-    private transient @Nullable EventTime pendingTime;
+    /** Several, as times do not queue behind rows and can be some steps ahead of them. */
+    private transient Deque<EventTime> pendingTimes;
+
     private transient boolean idle;
 
     ReleaseOperator(List<ColumnRef> columns, List<ColumnRef> key) {
@@ -54,6 +57,7 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
         steps = getInternalTimerService("steps", VoidNamespaceSerializer.INSTANCE, this);
         record = new StreamRecord<>(new GenericRowData(0));
         released = -1;
+        pendingTimes = new ArrayDeque<>();
     }
 
     @Override
@@ -75,7 +79,7 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
 
     @Override
     public void processElement2(StreamRecord<byte[]> element) {
-        pendingTime = Message.time(element.getValue());
+        pendingTimes.add(Message.time(element.getValue()));
         passTimeOn();
     }
 
@@ -103,7 +107,7 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
     @Override
     public void endInput(int input) {
         if (input == 1) {
-            pendingTime = null;
+            pendingTimes.clear();
             setIdle(false);
             output.emitWatermark(Watermark.MAX_WATERMARK);
         }
@@ -125,9 +129,8 @@ final class ReleaseOperator extends AbstractStreamOperator<RowData>
     }
 
     private void passTimeOn() {
-        EventTime time = pendingTime;
-        if (time != null && time.step() <= released) {
-            pendingTime = null;
+        while (!pendingTimes.isEmpty() && pendingTimes.element().step() <= released) {
+            EventTime time = pendingTimes.remove();
             setIdle(false);
             if (time.watermark() > Long.MIN_VALUE) {
                 output.emitWatermark(new Watermark(time.watermark()));

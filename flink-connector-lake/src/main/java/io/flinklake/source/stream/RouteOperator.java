@@ -21,6 +21,7 @@ final class RouteOperator extends AbstractStreamOperator<byte[]> implements OneI
     public void processElement(StreamRecord<byte[]> record) {
         if (Message.isTime(record.getValue())) {
             output.collect(TIMES, record);
+            flush();
         } else {
             output.collect(record);
         }
@@ -31,12 +32,16 @@ final class RouteOperator extends AbstractStreamOperator<byte[]> implements OneI
     public void processWatermark(Watermark mark) {
         if (mark.getTimestamp() != Long.MAX_VALUE) {
             output.emitWatermark(mark);
-            // The step's last rows would otherwise wait for Flink's buffer timeout, by default 100 ms.
-            Stream.of(getContainingTask().getEnvironment().getAllWriters()).forEach(ResultPartitionWriter::flushAll);
+            flush();
         }
     }
 
     /** A step waits for every reader, idle or not. */
     @Override
     public void processWatermarkStatus(WatermarkStatus status) {}
+
+    /** A step's last rows, or its time, would otherwise wait for Flink's buffer timeout, by default 100 ms. */
+    private void flush() {
+        Stream.of(getContainingTask().getEnvironment().getAllWriters()).forEach(ResultPartitionWriter::flushAll);
+    }
 }

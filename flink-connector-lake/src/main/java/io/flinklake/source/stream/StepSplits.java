@@ -29,25 +29,27 @@ final class StepSplits {
     /** Splits that the cursor passes at once, and the bytes of data files that they stand for. */
     private record Placed(Cursor cursor, List<StreamSplit.Part> parts, long bytes) {}
 
-    final Span span;
+    final Step step;
     final @Nullable Key latestTime;
-    private final long step;
+
     private final int schemaId;
     private final Deque<Placed> left = new ArrayDeque<>();
     private final Deque<StreamSplit.Part> passed = new ArrayDeque<>();
     private final long totalBytes;
+    /** Those of later slices too. */
     private long leftBytes;
+
     private Cursor cursor;
 
     /** @param indexes applies them to whole files, in order */
     StepSplits(
-            long step,
+            Step step,
             ChangeFeed.Planned planned,
             Cursor after,
             Function<List<FileTask>, List<IndexedScan.Unit>> indexes) {
         this.step = step;
         this.schemaId = planned.schemaId();
-        this.span = planned.span();
+
         this.latestTime = planned.latestTime();
         this.cursor = after;
         this.totalBytes = planned.changes().stream()
@@ -57,7 +59,7 @@ final class StepSplits {
         for (FileChange change : planned.changes().stream()
                 .sorted(Comparator.comparing(each -> place(each, 0)))
                 .toList()) {
-            if (span.kind() == Span.Kind.SNAPSHOT && place(change, 0).compareTo(after) > 0) {
+            if (step.span().kind() == Span.Kind.SNAPSHOT && place(change, 0).compareTo(after) > 0) {
                 untouched.put(change.file().path(), change);
             } else {
                 add(change, change.file());
@@ -80,6 +82,21 @@ final class StepSplits {
                         covered.files().stream().mapToLong(FileTask::length).sum()));
             }
         }
+    }
+
+    /** The splits of a slice come in the same order as those of a whole span. */
+    StepSplits(Step step, int schemaId, TimeSlicer.Cut cut, Cursor after) {
+        this.step = step;
+        this.schemaId = schemaId;
+        this.latestTime = null;
+        this.cursor = after;
+        this.totalBytes = cut.spanBytes();
+        this.leftBytes = cut.laterBytes();
+        cut.units().stream()
+                .flatMap(unit -> unit.ranges().stream()
+                        .map(range -> placed(unit.change(), unit.change().file(), range)))
+                .sorted(Comparator.comparing(Placed::cursor))
+                .forEachOrdered(this::add);
     }
 
     int size() {
@@ -114,13 +131,16 @@ final class StepSplits {
     }
 
     private void add(FileChange change, FileTask file) {
-        FileTask carried = file.withRowGroupStarts(List.of());
         // Each split would compare the file's deletes anew, for what is mostly a few rows.
         boolean whole = change.kind() == FileChange.Kind.DELETES_CHANGED;
-        for (ByteRange range : (whole ? carried : file).splits()) {
-            LakeSplit rows = new LakeSplit(0, carried, range, 0);
-            add(new Placed(place(change, range.start()), List.of(part(change, rows)), rows.length()));
+        for (ByteRange range : whole ? List.of(ByteRange.WHOLE_FILE) : file.splits()) {
+            add(placed(change, file, range));
         }
+    }
+
+    private Placed placed(FileChange change, FileTask file, ByteRange range) {
+        LakeSplit rows = new LakeSplit(0, file.withRowGroupStarts(List.of()), range, 0);
+        return new Placed(place(change, range.start()), List.of(part(change, rows)), rows.length());
     }
 
     private void add(Placed placed) {
@@ -131,7 +151,7 @@ final class StepSplits {
     }
 
     private StreamSplit.Part part(FileChange change, LakeSplit rows) {
-        return new StreamSplit.Part(step, schemaId, change.kind(), rows, change.earlierDeletes());
+        return new StreamSplit.Part(step.number(), schemaId, change.kind(), rows, change.earlierDeletes());
     }
 
     private static Cursor place(FileChange change, long offset) {

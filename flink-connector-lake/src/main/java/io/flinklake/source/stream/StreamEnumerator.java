@@ -1,13 +1,9 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.store.ConsumerTag;
-import io.flinklake.store.scan.ChangeFeed;
-import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.History;
-import io.flinklake.store.scan.Span;
 import io.flinklake.store.scan.StreamBrokenException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,7 +17,6 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -33,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Takes the readers through a table's history one step at a time. A step's splits are handed out only when every
  * reader has emitted the step before, and one step at most is planned ahead. So slow readers hold planning back.
  *
- * <p>The feed is touched only on the context's one worker thread, and all else only on the coordinator's.
+ * <p>The planner is touched only on the context's one worker thread, and all else only on the coordinator's.
  */
 final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState> {
     private static final int MAX_SPLITS_AT_ONCE = 16;
@@ -46,6 +41,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private final boolean checkpointed;
 
     private final PositionKeeper keeper;
+    private final StepPlanner planner;
     private final ScanCounts counts = new ScanCounts();
     private final StreamMetrics metrics = new StreamMetrics();
 
@@ -58,9 +54,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private final StreamState initial;
     private boolean initialSplitsDealt;
 
-    private @Nullable ChangeFeed feed;
-    private long step;
-    private Span span;
+    private Step step;
     /** Null until a restored or first step has been planned. */
     private @Nullable StepSplits splits;
 
@@ -75,18 +69,19 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private boolean backfilling;
 
     StreamEnumerator(
-            SplitEnumeratorContext<StreamSplit> context, StreamSpec spec, boolean checkpointed, StreamState state) {
+            SplitEnumeratorContext<StreamSplit> context, StreamSpec spec, boolean checkpointed, StreamState stored) {
+        StreamState state = stored.fittedTo(spec);
         this.context = context;
         this.spec = spec;
         this.checkpointed = checkpointed;
 
         this.keeper = new PositionKeeper(context, spec);
+        this.planner = new StepPlanner(spec, counts);
         this.initial = state;
-        this.step = state.step();
-        this.span = state.span();
+        this.step = new Step(state.step(), state.span(), state.slice());
         this.time = new EventTime(state.watermarkStep(), state.watermark(), false);
         this.seenWatermark = state.seenWatermark();
-        this.backfilling = step == 0 && span.kind() == Span.Kind.SNAPSHOT;
+        this.backfilling = step.isBackfill();
     }
 
     @Override
@@ -98,10 +93,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
         keeper.keep(initial.needs());
         context.callAsync(
-                () -> feed().refresh(),
-                this::discovered,
-                0,
-                spec.discoveryInterval().toMillis());
+                planner::refresh, this::discovered, 0, spec.discoveryInterval().toMillis());
     }
 
     @Override
@@ -123,7 +115,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     public void handleSourceEvent(int subtask, SourceEvent event) {
         if (event instanceof Progress reported) {
             progress.put(subtask, reported);
-            seenWatermark = Math.max(seenWatermark, reported.watermark());
+            if (spec.waterline() == null) {
+                seenWatermark = Math.max(seenWatermark, reported.watermark());
+            }
             advance();
         }
     }
@@ -142,9 +136,17 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         returned.values().forEach(unassigned::addAll);
         unassigned.addAll(splits == null ? List.of() : splits.passed());
         StreamState state = new StreamState(
-                step, span, cursor(), unassigned, isEmitted(), time.step(), time.watermark(), seenWatermark);
+                step.number(),
+                step.span(),
+                cursor(),
+                unassigned,
+                isEmitted(),
+                time.step(),
+                time.watermark(),
+                seenWatermark,
+                step.slice());
         // A reader that has restarted may hold splits of earlier steps again.
-        if (allHaveEmitted(step - 1)) {
+        if (allHaveEmitted(step.number() - 1)) {
             keeper.checkpointTaken(checkpointId, state.needs());
         }
         return state;
@@ -157,14 +159,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     @Override
     public void close() {
-        // The feed holds nothing open.
-    }
-
-    private ChangeFeed feed() {
-        if (feed == null) {
-            feed = new ChangeFeed(spec.subscription());
-        }
-        return feed;
+        // The planner holds nothing open.
     }
 
     private void discovered(History found, @Nullable Throwable failure) {
@@ -180,36 +175,45 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private void advance() {
         if (isEmitted()) {
             finishStep();
+            if (spec.waterline() != null) {
+                // Ahead of the next step's splits, so that state is freed before more rows come.
+                tell();
+            }
         }
         serve();
         plan();
         tell();
         if (history != null) {
             double backfilled = !backfilling ? 1 : splits == null ? 0 : Math.min(0.99, splits.shareHandedOut());
-            metrics.update(backfilled, history.after(step == 0 || isEmitted() ? span.to() : span.from()));
+            boolean past = step.isInFirstSpan() || (isEmitted() && step.endsSpan());
+            metrics.update(
+                    backfilled,
+                    history.after(past ? step.span().to() : step.span().from()));
         }
     }
 
     private void finishStep() {
-        if (!checkpointed) {
-            keeper.keep(new ConsumerTag.Needs(span.to(), null));
+        if (!checkpointed && step.endsSpan()) {
+            keeper.keep(new ConsumerTag.Needs(step.span().to(), null));
         }
-        if (backfilling) {
+        if (backfilling && step.endsSpan()) {
             backfilling = false;
             context.setIsProcessingBacklog(false);
+        }
+        if (spec.waterline() != null && step.slice() != null) {
+            seenWatermark = Math.max(
+                    seenWatermark, spec.waterline().watermarkAt(step.slice().level()));
         }
         boolean idle = next == null && progress.values().stream().allMatch(Progress::idle);
         if (time.idle() && !idle) {
             wokeAt = System.nanoTime();
         }
         time = new EventTime(
-                step,
+                step.number(),
                 System.nanoTime() - wokeAt < WAKING_NANOS ? time.watermark() : seenWatermark,
                 idle && time.watermark() == seenWatermark);
         if (next != null) {
-            step++;
-            span = next.span;
-            splits = next;
+            begin(next);
             next = null;
         }
     }
@@ -245,29 +249,20 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         if (planning || history == null) {
             return;
         }
-        long number = step;
-        Span current = span;
+        Step current = step;
         int readers = context.currentParallelism();
-        Function<List<FileTask>, List<IndexedScan.Unit>> indexes = files -> new IndexedScan(
-                        feed().target(),
-                        spec.scan().indexes(),
-                        spec.columnsRead(),
-                        spec.scan().filter(),
-                        spec.scan().mayUseCoveringIndex(),
-                        readers)
-                .plan(files, true, counts);
         if (splits == null && !isHandedOut()) {
-            planAsync(
-                    () -> new StepSplits(number, feed().plan(current), initial.cursor(), indexes),
-                    planned -> splits = planned);
-        } else if (isHandedOut() && next == null && !history.endsAt(current.to())) {
-            planAsync(
-                    () -> {
-                        ChangeFeed.Planned planned = feed().next(current.to());
-                        return planned == null ? null : new StepSplits(number + 1, planned, Cursor.START, indexes);
-                    },
-                    planned -> next = planned);
+            planAsync(() -> planner.resume(current, initial.cursor(), readers), this::begin);
+        } else if (isHandedOut()
+                && next == null
+                && !(step.endsSpan() && history.endsAt(step.span().to()))) {
+            planAsync(() -> planner.after(current, readers), planned -> next = planned);
         }
+    }
+
+    private void begin(StepSplits planned) {
+        step = planned.step;
+        splits = planned;
     }
 
     private void planAsync(Callable<@Nullable StepSplits> work, Consumer<StepSplits> use) {
@@ -285,8 +280,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private void tell() {
         for (int subtask : context.registeredReaders().keySet()) {
             StreamSplit.Part oldest = returnedTo(subtask).peek();
-            long handedOut = oldest != null ? oldest.step() - 1 : isHandedOut() ? step : step - 1;
-            Status status = new Status(handedOut, handedOut == step && splits != null ? splits.latestTime : null, time);
+            long handedOut = oldest != null ? oldest.step() - 1 : isHandedOut() ? step.number() : step.number() - 1;
+            Status status = new Status(
+                    handedOut, handedOut == step.number() && splits != null ? splits.latestTime : null, time);
             if (!status.equals(told.put(subtask, status))) {
                 context.sendEventToSourceReader(subtask, status);
             }
@@ -302,7 +298,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     }
 
     private boolean isEmitted() {
-        return isHandedOut() && allHaveEmitted(step);
+        return isHandedOut() && allHaveEmitted(step.number());
     }
 
     private boolean allHaveEmitted(long number) {

@@ -18,7 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** The stored forms of a stream's splits and of its enumerator. A change takes a new version, and old ones stay readable. */
 final class StreamSerializers {
     private static final int VERSION = 1;
-    /** The version of the splits inside that one. */
+
+    /** Version 2 of the enumerator's state ends with the time slice. */
+    private static final int STATE_VERSION = 2;
+
+    /** The version of the splits inside those. */
     private static final int SPLIT_VERSION = 2;
 
     private StreamSerializers() {}
@@ -43,7 +47,7 @@ final class StreamSerializers {
 
         @Override
         public StreamSplit deserialize(int version, byte[] bytes) throws IOException {
-            DataInputView in = open(version, bytes);
+            DataInputView in = open(version, VERSION, bytes);
             return in.readBoolean() ? readPart(in) : new StreamSplit.SeenWatermark(in.readLong());
         }
     }
@@ -51,7 +55,7 @@ final class StreamSerializers {
     static final class States implements SimpleVersionedSerializer<StreamState> {
         @Override
         public int getVersion() {
-            return VERSION;
+            return STATE_VERSION;
         }
 
         @Override
@@ -72,12 +76,13 @@ final class StreamSerializers {
             out.writeLong(state.watermarkStep());
             out.writeLong(state.watermark());
             out.writeLong(state.seenWatermark());
+            writeSlice(state.slice(), out);
             return out.getCopyOfBuffer();
         }
 
         @Override
         public StreamState deserialize(int version, byte[] bytes) throws IOException {
-            DataInputView in = open(version, bytes);
+            DataInputView in = open(version, STATE_VERSION, bytes);
             long step = in.readLong();
             Span span = new Span(Span.Kind.valueOf(in.readUTF()), readId(in), readId(in));
             Cursor cursor = new Cursor(in.readLong(), StringValue.readString(in), in.readLong());
@@ -86,12 +91,20 @@ final class StreamSerializers {
                 returned.add(readPart(in));
             }
             return new StreamState(
-                    step, span, cursor, returned, in.readBoolean(), in.readLong(), in.readLong(), in.readLong());
+                    step,
+                    span,
+                    cursor,
+                    returned,
+                    in.readBoolean(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readLong(),
+                    version == 1 ? null : readSlice(in));
         }
     }
 
-    private static DataInputView open(int version, byte[] bytes) throws IOException {
-        if (version != VERSION) {
+    private static DataInputView open(int version, int newest, byte[] bytes) throws IOException {
+        if (version < 1 || version > newest) {
             throw new IOException("Cannot restore stream state of version " + version
                     + ": a newer flink-lake wrote it. Use that release.");
         }
@@ -113,6 +126,23 @@ final class StreamSerializers {
                 FileChange.Kind.valueOf(in.readUTF()),
                 LakeSplitSerializer.read(SPLIT_VERSION, in),
                 FileTasks.readDeletes(in));
+    }
+
+    private static void writeSlice(@Nullable TimeSlice slice, DataOutputView out) throws IOException {
+        out.writeBoolean(slice != null);
+        if (slice != null) {
+            out.writeInt(slice.fieldId());
+            out.writeLong(slice.number());
+            out.writeLong(slice.from());
+            out.writeLong(slice.until());
+            out.writeLong(slice.level());
+        }
+    }
+
+    private static @Nullable TimeSlice readSlice(DataInputView in) throws IOException {
+        return in.readBoolean()
+                ? new TimeSlice(in.readInt(), in.readLong(), in.readLong(), in.readLong(), in.readLong())
+                : null;
     }
 
     private static void writeId(@Nullable Long id, DataOutputView out) throws IOException {

@@ -60,6 +60,13 @@ public record StreamSpec(
 
     ChangeFeed.Subscription subscription() {
         return new ChangeFeed.Subscription(
-                target, columnsRead(), scan.filter(), !key.isEmpty(), appendOnly, consumerId, timeColumn);
+                target,
+                columnsRead(),
+                scan.filter(),
+                !key.isEmpty(),
+                appendOnly,
+                consumerId,
+                timeColumn,
+                waterline == null ? null : waterline.waterline());
     }
 }

@@ -2,15 +2,21 @@ package io.flinklake.store.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
 import io.flinklake.predicate.Zone;
+import io.flinklake.store.Waterline;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
@@ -30,6 +36,7 @@ public final class ChangeFeed {
      * @param keyed whether it relies on the table's primary key
      * @param consumerId the name under which its position is kept from expiring; null for none
      * @param timeColumn a column whose greatest value in each span is wanted, whatever the filter; null for none
+     * @param waterline null if it follows none
      */
     public record Subscription(
             IcebergTarget target,
@@ -38,23 +45,42 @@ public final class ChangeFeed {
             boolean keyed,
             boolean appendOnly,
             @Nullable String consumerId,
-            @Nullable ColumnRef timeColumn) {}
+            @Nullable ColumnRef timeColumn,
+            @Nullable Waterline waterline) {
+        public Subscription(
+                IcebergTarget target,
+                List<ColumnRef> columns,
+                Filter filter,
+                boolean keyed,
+                boolean appendOnly,
+                @Nullable String consumerId,
+                @Nullable ColumnRef timeColumn) {
+            this(target, columns, filter, keyed, appendOnly, consumerId, timeColumn, null);
+        }
+    }
 
     /**
      * A span with its changes, in no order.
      *
      * @param schemaId the schema under which they were found
      * @param latestTime the greatest value of the time column that the bounds of its new files prove; null for none
+     * @param times the bounds of the waterline's {@link TimeColumn} in appended files, by path
      */
     public record Planned(
             Span span,
             List<FileChange> changes,
             int schemaId,
-            @Nullable Key latestTime) {}
+            @Nullable Key latestTime,
+            Map<String, Bounds> times) {
+        public Planned(Span span, List<FileChange> changes, int schemaId, @Nullable Key latestTime) {
+            this(span, changes, schemaId, latestTime, Map.of());
+        }
+    }
 
     /** What is found of one span. */
     private static final class Findings {
         final List<FileChange> changes = new ArrayList<>();
+        final Map<String, Bounds> times = new HashMap<>();
 
         @Nullable
         Key latestTime;
@@ -67,14 +93,25 @@ public final class ChangeFeed {
     /** Stays empty for as long as there are only appends and compactions. */
     private final LiveFiles files;
 
+    private final @Nullable WaterlineLevels levels;
+
     private IcebergTarget target;
     private History history;
+    private @Nullable TimeColumn waterlineColumn;
 
     public ChangeFeed(Subscription subscription) {
         this.subscription = subscription;
         this.filter = subscription.filter();
-        this.tested = Stream.concat(
-                        filter.leaves().map(Filter.In::column), Stream.ofNullable(subscription.timeColumn()))
+        Waterline waterline = subscription.waterline();
+        this.levels = waterline == null
+                ? null
+                : new WaterlineLevels(subscription.target().location(), waterline);
+        this.tested = Stream.of(
+                        filter.leaves().map(Filter.In::column),
+                        Stream.ofNullable(subscription.timeColumn()),
+                        Stream.ofNullable(waterline)
+                                .flatMap(each -> subscription.target().column(each.fieldId()).stream()))
+                .flatMap(columns -> columns)
                 .distinct()
                 .toList();
         this.table = subscription.target().location().load();
@@ -97,6 +134,7 @@ public final class ChangeFeed {
         }
         target = fittedTarget();
         history = new History(target.location(), table);
+        waterlineColumn = null;
         return history;
     }
 
@@ -132,7 +170,31 @@ public final class ChangeFeed {
                         target.location(), change.file().path());
             }
         }
-        return new Planned(span, found.changes, table.schema().schemaId(), found.latestTime);
+        return new Planned(span, found.changes, table.schema().schemaId(), found.latestTime, found.times);
+    }
+
+    /** The waterline's level at the end of a span; none if that snapshot has expired. */
+    public long level(Span span) {
+        return requireNonNull(levels).after(table, span.to() == null ? null : table.snapshot(span.to()));
+    }
+
+    /** What a file's footer says of the waterline's column. */
+    public List<TimeColumn.RowGroup> rowGroups(FileTask file, ScanCounts counts) {
+        try {
+            return waterlineColumn().rowGroups(file, counts);
+        } catch (RuntimeException e) {
+            throw ExceptionUtils.findThrowable(e, NotFoundException.class)
+                    .<RuntimeException>map(missing -> StreamBrokenException.fileGone(target.location(), missing))
+                    .orElse(e);
+        }
+    }
+
+    private TimeColumn waterlineColumn() {
+        if (waterlineColumn == null) {
+            int id = requireNonNull(subscription.waterline()).fieldId();
+            waterlineColumn = new TimeColumn(target.location(), table, target.storedField(id));
+        }
+        return waterlineColumn;
     }
 
     private @Nullable Planned planNext(@Nullable Long position) {
@@ -188,6 +250,9 @@ public final class ChangeFeed {
                     IcebergFiles.task(entry),
                     earlier.stream().map(DeleteSource::of).toList(),
                     IcebergFiles.sequenceNumber(entry.file())));
+            if (levels != null && kind == FileChange.Kind.APPENDED) {
+                found.times.put(entry.file().location(), waterlineColumn().bounds(entry.file(), entry.spec()));
+            }
         }
     }
 
@@ -198,6 +263,12 @@ public final class ChangeFeed {
                 Stream.concat(subscription.columns().stream(), tested.stream()).toList());
         if (subscription.keyed()) {
             planned.checkSameKey(table.schema());
+        }
+        Waterline followed = subscription.waterline();
+        Waterline stored = followed == null ? null : Waterline.storedIn(table.properties());
+        if (followed != null && stored != null && !stored.agreesWith(followed)) {
+            throw StreamBrokenException.schemaChanged(
+                    planned.location(), "it now has a waterline with another column or lateness");
         }
         return planned.in(table);
     }

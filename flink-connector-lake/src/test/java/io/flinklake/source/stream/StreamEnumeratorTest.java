@@ -185,7 +185,7 @@ class StreamEnumeratorTest {
 
     @Test
     void stateOfALaterReleaseIsRefused() {
-        assertThatThrownBy(() -> new StreamSerializers.States().deserialize(2, new byte[0]))
+        assertThatThrownBy(() -> new StreamSerializers.States().deserialize(3, new byte[0]))
                 .hasMessageContaining("a newer flink-lake wrote it");
     }
 

@@ -1,0 +1,115 @@
+package io.flinklake.source.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.index.IndexedScan;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.store.scan.ChangeFeed;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.History;
+import io.flinklake.store.scan.Span;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the splits of a stream's steps. It reads files, so only the enumerator's one worker thread calls it. */
+final class StepPlanner {
+    private final StreamSpec spec;
+    private final ScanCounts counts;
+    private @Nullable ChangeFeed feed;
+    /** What is left of the span that is being sliced. */
+    private @Nullable TimeSlicer slicer;
+
+    StepPlanner(StreamSpec spec, ScanCounts counts) {
+        this.spec = spec;
+        this.counts = counts;
+    }
+
+    History refresh() {
+        return feed().refresh();
+    }
+
+    /** The first step, or what is left of a restored one. */
+    StepSplits resume(Step step, Cursor after, int readers) {
+        ChangeFeed.Planned planned = feed().plan(step.span());
+        TimeSlice slice = step.slice();
+        if (slice != null && !slice.isWhole()) {
+            return splits(step.number(), slicer(planned, slice.from()).again(slice), after);
+        }
+        return after.equals(Cursor.START)
+                ? start(step.number(), planned, readers)
+                : whole(step.number(), planned, after, readers);
+    }
+
+    /** Null if the step ends its span, and no commit follows that. */
+    @Nullable
+    StepSplits after(Step step, int readers) {
+        TimeSlice slice = step.slice();
+        if (slice == null || slice.isLast()) {
+            ChangeFeed.Planned planned = feed().next(step.span().to());
+            return planned == null ? null : start(step.number() + 1, planned, readers);
+        }
+        TimeSlicer rest = slicer != null ? slicer : slicer(feed().plan(step.span()), slice.until());
+        return splits(step.number() + 1, rest.next(slice.number() + 1, slice.until(), readers), Cursor.START);
+    }
+
+    private StepSplits start(long number, ChangeFeed.Planned planned, int readers) {
+        return isWorthSlicing(planned)
+                ? splits(number, slicer(planned, Long.MIN_VALUE).next(0, Long.MIN_VALUE, readers), Cursor.START)
+                : whole(number, planned, Cursor.START, readers);
+    }
+
+    /** An index, which serves only whole snapshots, returns rows in an order of its own. */
+    private boolean isWorthSlicing(ChangeFeed.Planned planned) {
+        Span.Kind kind = planned.span().kind();
+        return spec.waterline() != null
+                && (kind == Span.Kind.APPENDS
+                        || (kind == Span.Kind.SNAPSHOT
+                                && spec.scan().indexes().names().isEmpty()))
+                && planned.changes().stream()
+                                .mapToLong(change -> change.file().rowCount())
+                                .sum()
+                        > TimeSlicer.ROWS_PER_SLICE;
+    }
+
+    private StepSplits whole(long number, ChangeFeed.Planned planned, Cursor after, int readers) {
+        TimeSlice slice = spec.waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.span()));
+        return new StepSplits(
+                new Step(number, planned.span(), slice), planned, after, files -> throughIndexes(files, readers));
+    }
+
+    private List<IndexedScan.Unit> throughIndexes(List<FileTask> files, int readers) {
+        return new IndexedScan(
+                        feed().target(),
+                        spec.scan().indexes(),
+                        spec.columnsRead(),
+                        spec.scan().filter(),
+                        spec.scan().mayUseCoveringIndex(),
+                        readers)
+                .plan(files, true, counts);
+    }
+
+    private TimeSlicer slicer(ChangeFeed.Planned planned, long from) {
+        slicer = new TimeSlicer(
+                planned, fieldId(), feed().level(planned.span()), from, file -> feed().rowGroups(file, counts));
+        return slicer;
+    }
+
+    private StepSplits splits(long number, TimeSlicer.Cut cut, Cursor after) {
+        ChangeFeed.Planned planned = requireNonNull(slicer).planned();
+        if (cut.slice().isLast()) {
+            slicer = null;
+        }
+        return new StepSplits(new Step(number, planned.span(), cut.slice()), planned.schemaId(), cut, after);
+    }
+
+    private int fieldId() {
+        return requireNonNull(spec.waterline()).waterline().fieldId();
+    }
+
+    private ChangeFeed feed() {
+        if (feed == null) {
+            feed = new ChangeFeed(spec.subscription());
+        }
+        return feed;
+    }
+}

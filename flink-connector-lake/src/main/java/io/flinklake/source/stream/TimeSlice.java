@@ -1,0 +1,24 @@
+package io.flinklake.source.stream;
+
+/**
+ * The part of a span that one step of a stream with a waterline emits: the splits whose least time lies in a range.
+ *
+ * @param fieldId the time column's
+ * @param number counts the slices of a span from 0
+ * @param from inclusive
+ * @param until exclusive. No row of a later slice lies before it
+ * @param level the waterline's, once the slice has been emitted
+ */
+public record TimeSlice(int fieldId, long number, long from, long until, long level) {
+    static TimeSlice whole(int fieldId, long level) {
+        return new TimeSlice(fieldId, 0, Long.MIN_VALUE, Long.MAX_VALUE, level);
+    }
+
+    boolean isLast() {
+        return until == Long.MAX_VALUE;
+    }
+
+    boolean isWhole() {
+        return number == 0 && isLast();
+    }
+}

@@ -1,0 +1,158 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.predicate.Bounds;
+import io.flinklake.predicate.Key;
+import io.flinklake.source.LakeSplit;
+import io.flinklake.store.scan.ChangeFeed;
+import io.flinklake.store.scan.FileChange;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.TimeColumn;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a span that only adds rows into {@link TimeSlice}s, so that the waterline rises while it is read. A split's least
+ * time depends on nothing but its file, so a restored job finds the same splits in a range at any parallelism.
+ */
+final class TimeSlicer {
+    /** All readers wait for each other after a slice, which fewer rows are not worth. */
+    static final long ROWS_PER_SLICE = 65_536;
+
+    /** Some row groups of a file, or all of it. */
+    record Unit(FileChange change, List<ByteRange> ranges, long least, long rows) {
+        long bytes() {
+            return ranges.stream()
+                    .mapToLong(range -> new LakeSplit(0, change.file(), range, 0).length())
+                    .sum();
+        }
+    }
+
+    /** @param laterBytes those of the span's slices after this one */
+    record Cut(TimeSlice slice, List<Unit> units, long laterBytes, long spanBytes) {}
+
+    private final ChangeFeed.Planned planned;
+    private final int fieldId;
+    private final long finalLevel;
+    private final Function<FileTask, List<TimeColumn.RowGroup>> footers;
+    private final Queue<Unit> queue = new PriorityQueue<>(Comparator.comparingLong(Unit::least));
+    private long spanBytes;
+    private long queuedBytes;
+
+    /**
+     * @param finalLevel the waterline's at the span's end
+     * @param from earlier slices have been emitted
+     */
+    TimeSlicer(
+            ChangeFeed.Planned planned,
+            int fieldId,
+            long finalLevel,
+            long from,
+            Function<FileTask, List<TimeColumn.RowGroup>> footers) {
+        this.planned = planned;
+        this.fieldId = fieldId;
+        this.finalLevel = finalLevel;
+        this.footers = footers;
+        for (FileChange change : planned.changes()) {
+            FileTask file = change.file();
+            Bounds times = planned.times().getOrDefault(file.path(), Bounds.UNKNOWN);
+            spanBytes += file.length();
+            if (times.upper() == null || times.upper().asLong() >= from) {
+                add(new Unit(change, file.splits(), least(times), file.rowCount()));
+            }
+        }
+        takeBefore(from);
+    }
+
+    ChangeFeed.Planned planned() {
+        return planned;
+    }
+
+    /** The slice that starts where the last one ended. */
+    Cut next(long number, long from, int readers) {
+        List<Unit> units = new ArrayList<>();
+        long rows = 0;
+        while (from < finalLevel && !queue.isEmpty()) {
+            if (units.size() >= readers
+                    && rows >= ROWS_PER_SLICE
+                    && queue.element().least() > units.get(units.size() - 1).least()) {
+                long until = queue.element().least();
+                return cut(new TimeSlice(fieldId, number, from, until, Math.min(until, finalLevel)), units);
+            }
+            Unit unit = take();
+            if (unit != null) {
+                units.add(unit);
+                rows += unit.rows();
+            }
+        }
+        // Further cuts could not raise the level.
+        units.addAll(takeBefore(Long.MAX_VALUE));
+        return cut(new TimeSlice(fieldId, number, from, Long.MAX_VALUE, finalLevel), units);
+    }
+
+    /** A slice that was cut before a restore, and that starts where this slicer does. */
+    Cut again(TimeSlice slice) {
+        return cut(slice, takeBefore(slice.until()));
+    }
+
+    private Cut cut(TimeSlice slice, List<Unit> units) {
+        return new Cut(slice, units, queuedBytes, spanBytes);
+    }
+
+    private List<Unit> takeBefore(long until) {
+        List<Unit> units = new ArrayList<>();
+        while (!queue.isEmpty() && queue.element().least() < until) {
+            // With no cut to come, footers have nothing to tell.
+            Unit unit = until == Long.MAX_VALUE ? remove() : take();
+            if (unit != null) {
+                units.add(unit);
+            }
+        }
+        return units;
+    }
+
+    /** Null if the head was a file of several splits, which have taken its place. Only now is its footer read. */
+    private @Nullable Unit take() {
+        Unit head = remove();
+        if (head.ranges().size() == 1) {
+            return head;
+        }
+        List<TimeColumn.RowGroup> groups = footers.apply(head.change().file());
+        for (ByteRange range : head.ranges()) {
+            List<TimeColumn.RowGroup> inside = groups.stream()
+                    .filter(group -> range.contains(group.start()))
+                    .toList();
+            long least = inside.stream()
+                    .mapToLong(group -> least(group.bounds()))
+                    .min()
+                    .orElse(Long.MIN_VALUE);
+            add(new Unit(
+                    head.change(),
+                    List.of(range),
+                    Math.max(head.least(), least),
+                    inside.stream().mapToLong(TimeColumn.RowGroup::rows).sum()));
+        }
+        return null;
+    }
+
+    private void add(Unit unit) {
+        queue.add(unit);
+        queuedBytes += unit.bytes();
+    }
+
+    private Unit remove() {
+        Unit unit = queue.remove();
+        queuedBytes -= unit.bytes();
+        return unit;
+    }
+
+    private static long least(Bounds times) {
+        Key lower = times.lower();
+        return lower == null ? Long.MIN_VALUE : lower.asLong();
+    }
+}

@@ -1,0 +1,60 @@
+package io.flinklake.store.scan;
+
+import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.Bounds;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Zone;
+import io.flinklake.store.FittedField;
+import io.flinklake.store.TableLocation;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.flink.table.types.logical.TimestampType;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** A stored timestamp column whose values and bounds are milliseconds, cut toward the past, whatever a DDL declares. */
+public final class TimeColumn {
+    private final IcebergTarget target;
+    private final ColumnRef column;
+
+    public TimeColumn(TableLocation location, Table table, NestedField field) {
+        this.target = IcebergTarget.of(
+                location, table, List.of(new FittedField(field.name(), new TimestampType(3), field, List.of())));
+        this.column = target.leafColumns().get(0);
+    }
+
+    /** A table of just this column. */
+    public IcebergTarget target() {
+        return target;
+    }
+
+    public ColumnRef column() {
+        return column;
+    }
+
+    /** What a manifest says of a file, its deleted rows included. */
+    public Bounds bounds(DataFile file, PartitionSpec spec) {
+        return target.zone(new FileEntry(file, spec, List.of()), List.of(column))
+                .column(column)
+                .bounds();
+    }
+
+    /** What a footer says of one row group. */
+    public record RowGroup(long start, long rows, Bounds bounds) {}
+
+    public List<RowGroup> rowGroups(FileTask file, ScanCounts counts) {
+        try (ParquetFile open = InputFileSource.open(target.location().io(), file.path(), file.length(), counts)) {
+            List<Long> starts = open.rowGroupStarts();
+            List<Zone> zones = open.zones(target.table(file), List.of(column));
+            return IntStream.range(0, zones.size())
+                    .mapToObj(i -> new RowGroup(
+                            starts.get(i),
+                            zones.get(i).rowCount(),
+                            zones.get(i).column(column).bounds()))
+                    .toList();
+        }
+    }
+}
