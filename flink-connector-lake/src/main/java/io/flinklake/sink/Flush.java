@@ -7,19 +7,24 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-/** What one writer of a streaming sink wrote between two checkpoints. */
-record Flush(int writer, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
+/** What one writer of a streaming sink wrote between two checkpoints, and how many rows it dropped as late. */
+record Flush(int writer, List<WrittenFile> files, List<WrittenFile> deletedKeys, long lateRows) {
+    boolean hasFiles() {
+        return !files.isEmpty() || !deletedKeys.isEmpty();
+    }
+
     /** No checkpoint holds these bytes, as they travel on a channel that is always aligned. */
     byte[] toBytes() throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(1024);
         out.writeInt(writer);
         WrittenFiles.write(files, out);
         WrittenFiles.write(deletedKeys, out);
+        out.writeLong(lateRows);
         return out.getCopyOfBuffer();
     }
 
     static Flush fromBytes(byte[] bytes) throws IOException {
         DataInputView in = new DataInputDeserializer(bytes);
-        return new Flush(in.readInt(), WrittenFiles.read(in), WrittenFiles.read(in));
+        return new Flush(in.readInt(), WrittenFiles.read(in), WrittenFiles.read(in), in.readLong());
     }
 }

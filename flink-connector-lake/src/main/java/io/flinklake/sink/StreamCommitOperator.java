@@ -20,6 +20,8 @@ import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -51,6 +53,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private transient List<Map<Integer, Flush>> rounds;
 
     private transient volatile long commitMillis;
+    private transient Counter lateRows;
 
     StreamCommitOperator(WritePlan plan, IndexUse indexes) {
         this.indexes = indexes;
@@ -70,15 +73,21 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         run = UUID.randomUUID();
         stateless = !context.isRestored();
         committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(indexes));
-        getMetricGroup().addGroup("lake").gauge("commitTimeMs", () -> commitMillis);
+        MetricGroup metrics = getMetricGroup().addGroup("lake");
+        metrics.gauge("commitTimeMs", () -> commitMillis);
+        lateRows = metrics.counter("lateRowsDropped");
         for (PendingCommit restored : state.get()) {
-            committer.commit(restored);
+            commit(restored);
         }
     }
 
     @Override
     public void processElement(StreamRecord<byte[]> record) throws IOException {
         Flush flush = Flush.fromBytes(record.getValue());
+        lateRows.inc(flush.lateRows());
+        if (!flush.hasFiles()) {
+            return;
+        }
         for (Map<Integer, Flush> round : rounds) {
             if (round.putIfAbsent(flush.writer(), flush) == null) {
                 return;
@@ -133,10 +142,16 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         rounds.clear();
     }
 
+    private void commit(PendingCommit commit) throws IOException, InterruptedException {
+        long before = committer.lateRowsDropped();
+        committer.commit(commit);
+        lateRows.inc(committer.lateRowsDropped() - before);
+    }
+
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {
         while (!sealed.isEmpty() && sealed.element().checkpointId() <= checkpointId) {
             long start = System.nanoTime();
-            committer.commit(sealed.remove().commit());
+            commit(sealed.remove().commit());
             commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         }
     }

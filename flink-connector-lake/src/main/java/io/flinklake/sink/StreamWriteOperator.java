@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.index.SegmentWriter;
 import io.flinklake.store.write.RowSorter;
+import io.flinklake.store.write.RowTimes;
 import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.TableWriter;
+import io.flinklake.store.write.WaterlineRules;
 import io.flinklake.store.write.WritePlan;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -36,6 +39,8 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private transient @Nullable TableWriter deletedKeys;
     private transient @Nullable RowSorter byKey;
     private transient @Nullable RowSorter forFiles;
+    private transient @Nullable RowTimes times;
+    private transient long lateRows;
 
     StreamWriteOperator(WritePlan plan, Sorts sorts, RowType rowType, boolean hasManagedMemory) {
         this.hasManagedMemory = hasManagedMemory;
@@ -48,6 +53,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     public void open() throws Exception {
         super.open();
         files = plan.newWriter();
+        times = RowTimes.of(plan);
         byKey = sorter(sorts.byKey());
         forFiles = sorter(sorts.forFiles());
         deletedKeys = byKey == null ? null : plan.newKeyWriter();
@@ -55,6 +61,9 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
 
     @Override
     public void processElement(StreamRecord<RowData> record) throws IOException {
+        if (times != null && RowDataUtil.isAccumulateMsg(record.getValue())) {
+            times.check(record.getValue());
+        }
         if (byKey != null) {
             byKey.add(record.getValue());
         } else {
@@ -95,9 +104,23 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         }
     }
 
+    /** The committer drops late rows, but by then one could have displaced a row of its key that is on time. */
+    private Predicate<RowData> toDrop() {
+        if (times == null || plan.waterline().request().late() != WaterlineRules.Late.DROP) {
+            return any -> false;
+        }
+        Predicate<RowData> late = times.lateNow();
+        return row -> {
+            boolean isLate = late.test(row);
+            lateRows += isLate ? 1 : 0;
+            return isLate;
+        };
+    }
+
     private void flush() throws IOException, InterruptedException {
-        if (byKey != null) {
-            byKey.drain(this::write);
+        lateRows = 0;
+        if (byKey != null && !byKey.isEmpty()) {
+            byKey.drain(toDrop(), this::write);
         }
         if (forFiles != null) {
             forFiles.drain(files::write);
@@ -105,9 +128,10 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         Flush flush = new Flush(
                 getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
                 files.complete(),
-                deletedKeys == null ? List.of() : deletedKeys.complete());
+                deletedKeys == null ? List.of() : deletedKeys.complete(),
+                lateRows);
         SegmentWriter.indexNewFiles(plan.location(), flush.files(), space());
-        if (!flush.files().isEmpty() || !flush.deletedKeys().isEmpty()) {
+        if (flush.hasFiles() || lateRows > 0) {
             output.collect(new StreamRecord<>(flush.toBytes()));
         }
     }

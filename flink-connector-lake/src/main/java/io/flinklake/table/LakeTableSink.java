@@ -6,6 +6,7 @@ import io.flinklake.sink.LakeSink;
 import io.flinklake.sink.StreamSink;
 import io.flinklake.store.write.ChangeRequest;
 import io.flinklake.store.write.Statement;
+import io.flinklake.store.write.WaterlineRules;
 import io.flinklake.store.write.WritePlan;
 import io.flinklake.store.write.WriteRequest;
 import java.time.ZoneId;
@@ -68,6 +69,11 @@ public final class LakeTableSink
                     "Cannot write updates and deletes to table %s: it has no PRIMARY KEY by which to find the old rows. Declare one, or write a query that only inserts."
                             .formatted(table.declared().name()));
         }
+        if (late() == WaterlineRules.Late.DROP && changes == null) {
+            throw new ValidationException(
+                    "Invalid option 'waterline.on-late' = 'drop' for table %s: the query updates or deletes rows, and without one of its changes the table would be wrong. Use 'fail', or write a query that only inserts."
+                            .formatted(table.declared().name()));
+        }
         // Flink checks NOT NULL in deletes too, so they must come as whole rows.
         return ChangelogMode.upsert(false);
     }
@@ -115,7 +121,17 @@ public final class LakeTableSink
                 mode,
                 staticPartition,
                 unlisted,
-                sessionZone);
+                sessionZone,
+                new WaterlineRules.Request(table.waterline(), late()));
+    }
+
+    private WaterlineRules.Late late() {
+        if (!table.options().get(LakeOptions.WATERLINE_ENFORCE)) {
+            return WaterlineRules.Late.ALLOW;
+        }
+        return table.options().get(LakeOptions.WATERLINE_ON_LATE) == LakeOptions.OnLate.DROP
+                ? WaterlineRules.Late.DROP
+                : WaterlineRules.Late.REFUSE;
     }
 
     /** Makes this the sink of a statement that we have translated ourselves. */

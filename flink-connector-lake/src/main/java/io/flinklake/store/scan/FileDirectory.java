@@ -10,6 +10,7 @@ import io.flinklake.predicate.Zone;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileDirectory {
     private final List<ColumnRef> columns;
+    private final Set<Integer> boundedFields;
     private final Map<String, Zone> zones = new HashMap<>();
     private IcebergTarget target;
     private LiveFiles files;
@@ -33,9 +35,16 @@ public final class FileDirectory {
 
     /** It is empty until the first {@link #moveTo}. */
     public FileDirectory(IcebergTarget target, List<ColumnRef> columns) {
+        this(target, columns, Set.of());
+    }
+
+    /** @param furtherFields those whose bounds an {@link #entry} has too */
+    public FileDirectory(IcebergTarget target, List<ColumnRef> columns, Set<Integer> furtherFields) {
         this.target = target;
         this.columns = columns;
-        this.files = new LiveFiles(target.fieldIds(columns));
+        this.boundedFields = new HashSet<>(target.fieldIds(columns));
+        this.boundedFields.addAll(furtherFields);
+        this.files = new LiveFiles(boundedFields);
     }
 
     /** A null snapshot is the table before its first commit. */
@@ -43,7 +52,7 @@ public final class FileDirectory {
         if (table.schema().schemaId() != schemaId) {
             // Partition values are held in the types that their columns had when they were read.
             target = target.in(table);
-            files = new LiveFiles(target.fieldIds(columns));
+            files = new LiveFiles(boundedFields);
             zones.clear();
             schemaId = table.schema().schemaId();
         }

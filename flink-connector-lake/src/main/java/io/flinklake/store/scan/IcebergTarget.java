@@ -279,6 +279,19 @@ public final class IcebergTarget implements ScanTarget {
         return entries;
     }
 
+    /** The same, with the bounds of some fields, which need not be among this target's. */
+    public Map<String, FileScanTask> entries(Filter filter, Set<Integer> boundedFields) {
+        if (boundedFields.isEmpty() || snapshotId == null || filter.equals(Filter.none())) {
+            return entries(filter);
+        }
+        Map<String, FileScanTask> entries = new HashMap<>();
+        planFiles(filter, boundedFields, task -> {
+            entries.put(task.file().location(), task);
+            return true;
+        });
+        return entries;
+    }
+
     @Override
     public Sample sample(Filter filter, List<ColumnRef> columns) {
         List<Zone> zones = new ArrayList<>();
@@ -304,7 +317,7 @@ public final class IcebergTarget implements ScanTarget {
         List<FileScanTask> seen = new ArrayList<>();
         if (planFiles(
                         filter,
-                        withBounds,
+                        fieldIds(withBounds),
                         task -> (seen.size() == SAMPLED_FILES || seen.add(task)) && visitor.test(task))
                 && seen.size() < SAMPLED_FILES) {
             listed = new Listing(filter, withBounds, seen);
@@ -312,13 +325,13 @@ public final class IcebergTarget implements ScanTarget {
     }
 
     /** False if the visitor ended it. */
-    private boolean planFiles(Filter filter, List<ColumnRef> withBounds, Predicate<FileScanTask> visitor) {
+    private boolean planFiles(Filter filter, Set<Integer> boundedFields, Predicate<FileScanTask> visitor) {
         Table stored = stored();
         TableScan scan = stored.newScan()
                 .useSnapshot(snapshot(requireNonNull(snapshotId)).snapshotId());
         Schema schema = scan.schema();
-        List<String> names = withBounds.stream()
-                .map(column -> schema.findColumnName(table.at(column.path()).id()))
+        List<String> names = boundedFields.stream()
+                .map(schema::findColumnName)
                 .filter(Objects::nonNull)
                 .toList();
         // With residuals, Iceberg would also filter equality deletes, by columns that are no part of their key.

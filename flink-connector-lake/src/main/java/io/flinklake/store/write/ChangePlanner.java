@@ -86,7 +86,8 @@ final class ChangePlanner {
                 layout,
                 new Replacement.Nothing(),
                 FileLayout.liveFields(layout.spec()).isEmpty(),
-                rules);
+                rules,
+                writes.waterline(metadata));
         IcebergTarget oldRows = IcebergTarget.of(location, stored, columns);
         RowType type = (RowType) oldRows.table().type();
         return new ChangePlan(write, request, type, oldRows, new Assignments(type, request, sources));

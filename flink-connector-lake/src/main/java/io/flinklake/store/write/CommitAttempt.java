@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
@@ -42,11 +43,16 @@ final class CommitAttempt implements TableOperations {
             TableMetadata state,
             String dataFolder,
             Map<String, String> properties) {
-        this.properties = properties;
+        this.properties = new HashMap<>(properties);
         this.table = table;
         this.dataFolder = dataFolder;
         this.base = base;
         this.state = state;
+    }
+
+    /** Sets further properties in the same commit. */
+    void alsoSet(Map<String, String> more) {
+        properties.putAll(more);
     }
 
     @Override

@@ -37,6 +37,9 @@ final class Removal {
     /** The delete files that those take the place of. A data file must not have two deletion vectors. */
     final List<DeleteFile> superseded = new ArrayList<>();
 
+    /** For each file, the live rows that go. */
+    final Map<FileScanTask, RoaringBitmap> taken = new LinkedHashMap<>();
+
     long rows;
     long updatedRows;
 
@@ -49,9 +52,17 @@ final class Removal {
         this.table = table;
     }
 
-    /** @param replaced the files that an overwrite removes whole */
+    /**
+     * @param replaced the files that an overwrite removes whole
+     * @param boundedFields the fields whose bounds the entries in {@link #taken} keep
+     */
     static Removal find(
-            WritePlan plan, Table table, RowChanges changes, List<WrittenFile> written, List<DataFile> replaced) {
+            WritePlan plan,
+            Table table,
+            RowChanges changes,
+            List<WrittenFile> written,
+            List<DataFile> replaced,
+            Set<Integer> boundedFields) {
         Removal removal = new Removal(plan, table);
         removal.updatedRows = changes.updated();
         boolean bringsKeys = !plan.rules().keyIds().isEmpty() && !written.isEmpty();
@@ -59,7 +70,7 @@ final class Removal {
                 && (bringsKeys
                         || !replaced.isEmpty()
                         || !changes.removed().files().isEmpty())) {
-            removal.collect(changes, bringsKeys ? written : List.of(), replaced);
+            removal.collect(changes, bringsKeys ? written : List.of(), replaced, boundedFields);
         }
         return removal;
     }
@@ -68,21 +79,24 @@ final class Removal {
         return dropped.isEmpty() && deletes.isEmpty();
     }
 
-    private void collect(RowChanges changes, List<WrittenFile> withKeys, List<DataFile> replaced) {
+    private void collect(
+            RowChanges changes, List<WrittenFile> withKeys, List<DataFile> replaced, Set<Integer> boundedFields) {
         RowRules rules = plan.rules();
         IcebergTarget state = IcebergTarget.ofFields(plan.location(), table, rules.keyIds());
         Map<String, FileScanTask> live = rules.rowSource()
                 .filter(source -> withKeys.isEmpty())
-                .map(source -> source.target().in(table).entries(source.filter()))
-                .orElseGet(() -> state.entries(Filter.all()));
+                .map(source -> source.target().in(table).entries(source.filter(), boundedFields))
+                .orElseGet(() -> state.entries(Filter.all(), boundedFields));
         FilePositions removed = new FilePositions();
         removed.addAll(changes.removed());
         Set<String> kept = new HashSet<>(live.keySet());
         for (DataFile file : replaced) {
             kept.remove(file.location());
-            if (requireNonNull(live.get(file.location())).deletes().isEmpty()) {
+            FileScanTask entry = requireNonNull(live.get(file.location()));
+            if (entry.deletes().isEmpty()) {
                 // Its rows can be counted whatever its format.
                 dropped.add(file);
+                taken.put(entry, RoaringBitmap.bitmapOfRange(0, file.recordCount()));
                 rows += file.recordCount();
             } else {
                 removed.of(file.location()).add(0, file.recordCount());
@@ -166,6 +180,7 @@ final class Removal {
         } else {
             return;
         }
+        taken.put(entry, RoaringBitmap.and(alive, positions));
         entry.deletes().stream().filter(ContentFileUtil::isFileScoped).forEach(superseded::add);
     }
 }

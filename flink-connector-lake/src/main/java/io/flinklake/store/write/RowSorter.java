@@ -3,6 +3,7 @@ package io.flinklake.store.write;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.execution.Environment;
@@ -77,6 +78,12 @@ public final class RowSorter implements AutoCloseable {
 
     /** Hands over the rows in order, with their kinds, and starts afresh. */
     public void drain(ThrowingConsumer<RowData, IOException> consumer) throws IOException, InterruptedException {
+        drain(any -> false, consumer);
+    }
+
+    /** The same, as if the rows to skip had never been added: they win no tie. */
+    public void drain(Predicate<RowData> skip, ThrowingConsumer<RowData, IOException> consumer)
+            throws IOException, InterruptedException {
         BinaryExternalSorter open = sorter;
         if (open == null) {
             return;
@@ -85,6 +92,9 @@ public final class RowSorter implements AutoCloseable {
         byte[] previous = {};
         for (BinaryRowData next = sorted.next(new BinaryRowData(2)); next != null; next = sorted.next(next)) {
             RowData row = next.getRow(1, rowType.getFieldCount());
+            if (skip.test(row)) {
+                continue;
+            }
             if (spec.ties() != Ties.KEEP_ALL) {
                 key.set(row);
                 if (key.is(previous) && spec.ties() == Ties.REFUSE) {
@@ -113,6 +123,10 @@ public final class RowSorter implements AutoCloseable {
                 () -> Optional.ofNullable(sorter)
                         .map(BinaryExternalSorter::getSpillInBytes)
                         .orElse(0L));
+    }
+
+    public boolean isEmpty() {
+        return sorter == null;
     }
 
     @Override

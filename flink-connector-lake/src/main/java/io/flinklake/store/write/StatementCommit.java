@@ -1,6 +1,8 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.Waterline;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.BaseTable;
@@ -19,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class StatementCommit {
     /** The key in a snapshot's summary that tells which statement made it. */
     public static final String STATEMENT_ID = "lake.statement-id";
+
+    private static final String FROZEN_CURE =
+            "Leave the row out, or give the table the hint /*+ OPTIONS('waterline.enforce' = 'false') */.";
 
     private final WritePlan plan;
     private final TableOperations operations;
@@ -82,16 +87,29 @@ public final class StatementCommit {
 
     private void attempt(@Nullable TableMetadata base) throws IOException {
         TableMetadata state = plan.startingState(base);
-        Table table =
-                new BaseTable(new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of()), plan.table());
+        CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
+        Table table = new BaseTable(attempt, plan.table());
         new Conflicts(plan, table).check(changes);
         List<DataFile> added = dataFiles(state);
-        Removal removal =
-                Removal.find(plan, table, changes, files, ReplacedFiles.find(plan, added, state, operations.io()));
+        WaterlineGuard guard = WaterlineGuard.of(plan, table);
+        Removal removal = Removal.find(
+                plan,
+                table,
+                changes,
+                files,
+                ReplacedFiles.find(plan, added, state, operations.io()),
+                WaterlineGuard.boundedFields(guard));
+        Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        attempt.alsoSet(waterline);
         if (base != null && added.isEmpty() && removal.isEmpty()) {
+            if (guard != null && Waterline.storedIn(base.properties()) == null) {
+                attempt.commit(base, base);
+            }
             return;
         }
-        SnapshotCommit.run(table, plan.dataFolder(), added, removal, Map.of(STATEMENT_ID, statementId));
+        Map<String, String> summary = new HashMap<>(waterline);
+        summary.put(STATEMENT_ID, statementId);
+        SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
     }
 
     private List<DataFile> dataFiles(TableMetadata table) {

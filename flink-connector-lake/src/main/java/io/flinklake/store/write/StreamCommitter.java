@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.flinklake.store.scan.FileDirectory;
 import io.flinklake.store.scan.IcebergTarget;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
@@ -27,6 +28,9 @@ public final class StreamCommitter {
     /** The key in a snapshot's summary that tells which commit of which run made it. */
     private static final String COMMIT_ID = "lake.commit-id";
 
+    private static final String FROZEN_CURE = "Restore the job from its last checkpoint with 'waterline.on-late' ="
+            + " 'drop', if it only inserts, or with 'waterline.enforce' = 'false', which commits the change.";
+
     private final WritePlan plan;
     private final TableOperations operations;
 
@@ -34,6 +38,7 @@ public final class StreamCommitter {
     private TableMetadata known;
 
     private @Nullable FileDirectory directory;
+    private long lateRowsDropped;
 
     /** Creates the table if it is new, without a snapshot, so that other jobs can start to read it. */
     public StreamCommitter(WritePlan plan, TableOperations operations, KeySearch search) {
@@ -89,6 +94,11 @@ public final class StreamCommitter {
         commit.deletedKeys().forEach(file -> operations.io().deleteFile(file.location()));
     }
 
+    /** The rows that this committer has left out of its commits, over the waterline. */
+    public long lateRowsDropped() {
+        return lateRowsDropped;
+    }
+
     private boolean holds(PendingCommit commit) {
         String uuid = commit.destination().tableUuid();
         if (uuid != null && !uuid.equals(known.uuid())) {
@@ -117,35 +127,81 @@ public final class StreamCommitter {
         CommitAttempt attempt =
                 new CommitAttempt(operations, known, known, plan.dataFolder(), new CommitLedger(known).with(commit));
         Table table = new BaseTable(attempt, plan.table());
-        PartitionSpec spec = known.spec(destination.specId());
-        List<DataFile> added = new ArrayList<>();
         for (WrittenFile file : commit.files()) {
             if (!operations.io().newInputFile(file.location()).exists()) {
                 throw new CommitRefusedException(
                         "Cannot commit to table %s: its new file %s is gone, perhaps removed as an orphan. Restore the file, or an earlier savepoint."
                                 .formatted(plan.table(), file.location()));
             }
-            added.add(file.toDataFile(spec, destination.sortOrderId()));
         }
-        Removal removal = new Removal(plan, table);
-        if (!destination.keyIds().isEmpty()) {
-            FileDirectory files = directory(table, destination.keyIds());
-            RowChanges rows = holders.in(files, table, added, spec);
-            removal.take(files.target(), files::entry, rows.removed(), rows.keyHolders());
-        }
-        if (added.isEmpty() && removal.isEmpty()) {
-            // It only deletes keys that are absent. That makes no snapshot, but must not be tried again later.
-            attempt.commit(known, known);
+        WaterlineGuard guard = WaterlineGuard.of(plan, table);
+        if (guard != null && plan.waterline().request().late() == WaterlineRules.Late.DROP) {
+            publishOnTime(attempt, table, commit, holders, guard);
         } else {
-            SnapshotCommit.run(table, plan.dataFolder(), added, removal, Map.of(COMMIT_ID, commit.id()));
+            publish(attempt, table, commit, removal(table, commit, holders, guard), guard);
         }
     }
 
-    private FileDirectory directory(Table table, List<Integer> keyIds) {
+    /** Late rows go before keys are looked up, so that they replace no row. */
+    private void publishOnTime(
+            CommitAttempt attempt, Table table, PendingCommit commit, KeyHolders holders, WaterlineGuard guard)
+            throws IOException {
+        LateRows late = new LateRows(plan, table, commit);
+        late.dropFrozen(guard);
+        Removal removal =
+                removal(table, late.rest(), late.dropped() == 0 ? holders : new KeyHolders(late.rest(), search), guard);
+        if (!removal.isEmpty() && late.dropReplacingFrozen(guard, removal)) {
+            removal = removal(table, late.rest(), new KeyHolders(late.rest(), search), guard);
+        }
+        try {
+            publish(attempt, table, late.rest(), removal, guard);
+        } catch (CommitAttempt.LostRace | CommitRefusedException e) {
+            late.deleteMade();
+            throw e;
+        }
+        lateRowsDropped += late.dropped();
+        late.deleteReplaced();
+    }
+
+    private Removal removal(Table table, PendingCommit commit, KeyHolders holders, @Nullable WaterlineGuard guard) {
+        PendingCommit.Destination destination = commit.destination();
+        Removal removal = new Removal(plan, table);
+        if (!destination.keyIds().isEmpty()) {
+            FileDirectory files = directory(table, destination.keyIds(), WaterlineGuard.boundedFields(guard));
+            RowChanges rows = holders.in(files, table, dataFiles(commit), known.spec(destination.specId()));
+            removal.take(files.target(), files::entry, rows.removed(), rows.keyHolders());
+        }
+        return removal;
+    }
+
+    private void publish(
+            CommitAttempt attempt, Table table, PendingCommit commit, Removal removal, @Nullable WaterlineGuard guard)
+            throws IOException {
+        List<DataFile> added = dataFiles(commit);
+        Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        attempt.alsoSet(waterline);
+        if (added.isEmpty() && removal.isEmpty()) {
+            // Its keys to delete are absent, and its rows late. That makes no snapshot, but must not be tried again.
+            attempt.commit(known, known);
+        } else {
+            Map<String, String> summary = new HashMap<>(waterline);
+            summary.put(COMMIT_ID, commit.id());
+            SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
+        }
+    }
+
+    private List<DataFile> dataFiles(PendingCommit commit) {
+        PartitionSpec spec = known.spec(commit.destination().specId());
+        return commit.files().stream()
+                .map(file -> file.toDataFile(spec, commit.destination().sortOrderId()))
+                .toList();
+    }
+
+    private FileDirectory directory(Table table, List<Integer> keyIds, Set<Integer> boundedFields) {
         if (directory == null || directory.schemaId() != table.schema().schemaId()) {
             // The key's own type may have been widened.
             IcebergTarget keys = IcebergTarget.ofFields(plan.location(), table, keyIds);
-            directory = new FileDirectory(keys, keys.leafColumns());
+            directory = new FileDirectory(keys, keys.leafColumns(), boundedFields);
         }
         directory.moveTo(table, table.currentSnapshot());
         return directory;

@@ -24,8 +24,21 @@ public record WritePlan(
         FileLayout layout,
         Replacement replacement,
         boolean singlePartition,
-        RowRules rules)
+        RowRules rules,
+        WaterlineRules waterline)
         implements Serializable {
+
+    /** A plan that brings no waterline of its own. */
+    public WritePlan(
+            String table,
+            TableLocation location,
+            Target target,
+            FileLayout layout,
+            Replacement replacement,
+            boolean singlePartition,
+            RowRules rules) {
+        this(table, location, target, layout, replacement, singlePartition, rules, WaterlineRules.DEFAULT);
+    }
 
     /** Checks a request against what is at the location, and changes nothing there. */
     public static WritePlan of(TableLocation location, WriteRequest request) {

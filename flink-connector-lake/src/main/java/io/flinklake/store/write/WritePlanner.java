@@ -6,6 +6,7 @@ import io.flinklake.store.IcebergTypes;
 import io.flinklake.store.KeyFit;
 import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.Waterline;
 import io.flinklake.store.scan.IcebergTarget;
 import java.io.Serializable;
 import java.util.HashMap;
@@ -52,6 +53,10 @@ final class WritePlanner {
         }
         TableMetadata fresh = newTable();
         Map<String, String> properties = creationProperties();
+        Waterline waterline = waterline(fresh).planned();
+        if (waterline != null) {
+            properties.putAll(waterline.toProperties(Waterline.NONE));
+        }
         return plan(new Target.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties), fresh, null);
     }
 
@@ -86,7 +91,12 @@ final class WritePlanner {
                 layout,
                 replacement(table.spec(), columns),
                 partitionFields == request.staticPartition().size(),
-                new RowRules(Statement.INSERT, List.of(), keyIds, keys));
+                new RowRules(Statement.INSERT, List.of(), keyIds, keys),
+                waterline(table));
+    }
+
+    WaterlineRules waterline(TableMetadata table) {
+        return request.waterline().fit(declared.name(), table);
     }
 
     /** @param schema the table's, perhaps with lineage columns added */

@@ -23,7 +23,30 @@ public record WriteRequest(
         Mode mode,
         Map<String, String> staticPartition,
         Set<String> unlistedColumns,
-        ZoneId sessionZone) {
+        ZoneId sessionZone,
+        WaterlineRules.Request waterline) {
+
+    /** A request that says nothing of a waterline. */
+    public WriteRequest(
+            DeclaredTable declared,
+            int formatVersion,
+            Optional<List<SortColumn>> sortBy,
+            Map<String, String> properties,
+            Mode mode,
+            Map<String, String> staticPartition,
+            Set<String> unlistedColumns,
+            ZoneId sessionZone) {
+        this(
+                declared,
+                formatVersion,
+                sortBy,
+                properties,
+                mode,
+                staticPartition,
+                unlistedColumns,
+                sessionZone,
+                WaterlineRules.Request.DEFAULT);
+    }
 
     /** The kind of INSERT. */
     public enum Mode {
