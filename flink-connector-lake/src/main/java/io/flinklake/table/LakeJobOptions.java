@@ -1,7 +1,9 @@
 package io.flinklake.table;
 
+import java.util.List;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 
@@ -16,6 +18,33 @@ public final class LakeJobOptions {
             .intType()
             .defaultValue(8)
             .withDescription("The most scans that an IN list of a backfill is expanded into; 0 for no expansion.");
+
+    public static final ConfigOption<Boolean> RETENTION = ConfigOptions.key("lake.retention.enabled")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("False leaves every operator to Flink, whatever waterline is declared.");
+
+    public static final ConfigOption<MemorySize> RETENTION_CACHE = ConfigOptions.key("lake.retention.cache-size")
+            .memoryType()
+            .defaultValue(MemorySize.ofMebiBytes(32))
+            .withDescription("The heap that each subtask of a bounded operator may use in front of RocksDB.");
+
+    public static final ConfigOption<List<String>> WATERLINE_TABLES = ConfigOptions.key("lake.waterline.tables")
+            .stringType()
+            .asList()
+            .defaultValues()
+            .withDescription("Tables of other connectors whose WATERMARK is a waterline.");
+
+    public static final ConfigOption<LateChange> WATERLINE_ON_LATE = ConfigOptions.key("lake.waterline.on-late")
+            .enumType(LateChange.class)
+            .defaultValue(LateChange.FAIL)
+            .withDescription("What a query does with a row behind the waterline.");
+
+    /** What a query does with a row behind the waterline. */
+    public enum LateChange {
+        FAIL,
+        DROP
+    }
 
     private LakeJobOptions() {}
 

@@ -42,10 +42,14 @@ public final class LiveQuery {
                 .toList();
     }
 
-    /** What the changelog adds up to. It must never retract a row that it does not hold. */
     public List<String> rows() {
+        return sum(changes());
+    }
+
+    /** What a changelog adds up to. It must never retract a row that it does not hold. */
+    public static List<String> sum(List<Row> changes) {
         Map<String, Integer> counts = new TreeMap<>();
-        for (Row row : changes()) {
+        for (Row row : changes) {
             boolean adds = row.getKind() == RowKind.INSERT || row.getKind() == RowKind.UPDATE_AFTER;
             if (counts.merge(text(row), adds ? 1 : -1, Integer::sum) < 0) {
                 throw new IllegalStateException("Retracted before it was emitted: " + row);

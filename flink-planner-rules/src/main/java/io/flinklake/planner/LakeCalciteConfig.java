@@ -2,6 +2,7 @@ package io.flinklake.planner;
 
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.sql.SqlOperatorTable;
 import org.apache.calcite.sql.parser.SqlParser;
@@ -23,12 +24,24 @@ public final class LakeCalciteConfig implements CalciteConfig {
     private final TableConfig session;
     private final @Nullable String whyInactive;
     private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules;
+    private final Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules;
 
     public LakeCalciteConfig(
             CalciteConfig base,
             TableConfig session,
             @Nullable String whyInactive,
             BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules) {
+        this(base, session, whyInactive, indexRules, program -> {});
+    }
+
+    /** The stream rules add their own steps to a program. */
+    public LakeCalciteConfig(
+            CalciteConfig base,
+            TableConfig session,
+            @Nullable String whyInactive,
+            BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules,
+            Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules) {
+        this.streamRules = streamRules;
         this.indexRules = indexRules;
         this.base = base;
         this.session = session;
@@ -67,6 +80,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
                 FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
+        streamRules.accept(program);
         return Option.apply(program);
     }
 

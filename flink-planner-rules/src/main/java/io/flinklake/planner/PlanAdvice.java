@@ -16,7 +16,11 @@ public final class PlanAdvice {
     private PlanAdvice() {}
 
     public static void note(TableSourceTable table, String advice) {
-        String line = table.contextResolvedTable().getIdentifier().asSummaryString() + ": " + advice;
+        note(table.contextResolvedTable().getIdentifier().asSummaryString(), advice);
+    }
+
+    public static void note(String subject, String advice) {
+        String line = subject + ": " + advice;
         LOG.info("{}", line);
         Set<String> lines = COLLECTED.get();
         if (lines != null) {

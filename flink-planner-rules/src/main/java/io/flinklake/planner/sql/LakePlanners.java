@@ -1,6 +1,8 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.planner.PlanAdvice;
+import io.flinklake.table.LakeJobOptions;
+import io.flinklake.table.PlannerExtension;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -8,8 +10,10 @@ import java.util.function.Supplier;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.ExplainFormat;
+import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.delegation.Executor;
+import org.apache.flink.table.delegation.InternalPlan;
 import org.apache.flink.table.delegation.Parser;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.delegation.PlannerFactory;
@@ -79,6 +83,22 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
         public String explain(List<Operation> operations, ExplainFormat format, ExplainDetail... details) {
             Supplier<String> plan = () -> super.explain(operations, format, details);
             return List.of(details).contains(ExplainDetail.PLAN_ADVICE) ? PlanAdvice.appendTo(plan) : plan.get();
+        }
+
+        /** A session without a lake table has no factory to install the rules. */
+        @Override
+        public void beforeTranslation() {
+            super.beforeTranslation();
+            if (!getTableConfig().get(LakeJobOptions.WATERLINE_TABLES).isEmpty()) {
+                PlannerExtension.installInto(getTableConfig());
+            }
+        }
+
+        /** Flink has to know our nodes before it meets the plan's tables. */
+        @Override
+        public InternalPlan loadPlan(PlanReference plan) {
+            PlannerExtension.installInto(getTableConfig());
+            return super.loadPlan(plan);
         }
 
         @Override

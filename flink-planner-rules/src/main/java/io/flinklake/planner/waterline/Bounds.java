@@ -1,0 +1,95 @@
+package io.flinklake.planner.waterline;
+
+import io.flinklake.planner.PlanAdvice;
+import io.flinklake.retention.Retention;
+import io.flinklake.retention.RowList;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.planner.plan.nodes.FlinkRelNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChangelogModeInferenceProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
+import org.jspecify.annotations.Nullable;
+
+/** What the rules for the shapes share: they ask it about their input, and tell it their verdict. */
+final class Bounds {
+    final WaterlineAnalysis analysis;
+    final TimeExposure exposure;
+    private final Promises promises;
+    private final StreamOptimizeContext context;
+
+    Bounds(Promises promises, WaterlineAnalysis analysis, StreamOptimizeContext context) {
+        this.promises = promises;
+        this.analysis = analysis;
+        this.exposure = new TimeExposure(analysis);
+        this.context = context;
+    }
+
+    /** Whether a node emits updates or deletes, by Flink's own inference. */
+    boolean updates(RelNode node) {
+        RelNode inferred = new FlinkChangelogModeInferenceProgram().optimize(node, context);
+        return !ChangelogPlanUtils.isInsertOnly((StreamPhysicalRel) inferred);
+    }
+
+    /**
+     * Derives a retention.
+     *
+     * @param lists each with the name that plans give it, which may be empty
+     * @param times the columns by which their rows freeze
+     */
+    Bound of(
+            RelNode input,
+            List<Map.Entry<String, RowList>> lists,
+            List<Waterlines.Column> times,
+            Waterlines.@Nullable Column closing) {
+        Set<Promise> relied = Stream.concat(times.stream(), Stream.ofNullable(closing))
+                .flatMap(column -> column.waterline().promises().stream())
+                .collect(Collectors.toSet());
+        List<String> rules = new ArrayList<>();
+        if (!times.isEmpty()) {
+            lists.forEach(
+                    list -> rules.add((list.getKey() + " " + list.getValue().describe()).strip()));
+        }
+        if (closing != null) {
+            rules.add("closed by " + input.getRowType().getFieldNames().get(closing.field()));
+        }
+        return new Bound(
+                new Retention(
+                        lists.stream().map(Map.Entry::getValue).toList(),
+                        closing == null ? null : closing.time(),
+                        relied.stream().map(Promise::table).distinct().sorted().toList(),
+                        promises.dropLate(relied)),
+                rules.isEmpty() ? null : String.join(", ", rules));
+    }
+
+    /** Says why a node stays as it is, and returns it. */
+    static RelNode leave(RelNode node, String why) {
+        PlanAdvice.note(
+                ((FlinkRelNode) node).getRelDetailedDescription(), "no waterline bounds its state, as " + why + ".");
+        return node;
+    }
+
+    /** Leaves a node for want of a waterline, and names the step that ends it. */
+    RelNode leaveWithout(RelNode node, RelNode input) {
+        RelNode end = input;
+        while (end.getInputs().size() == 1 && isBare(end.getInput(0))) {
+            end = end.getInput(0);
+        }
+        return leave(
+                node,
+                end.getInputs().isEmpty()
+                        ? "its input reads a table without one"
+                        : "no column of " + ((FlinkRelNode) end).getRelDetailedDescription() + " has one");
+    }
+
+    private boolean isBare(RelNode node) {
+        Waterlines waterlines = analysis.of(exposure.expose(node));
+        return waterlines.finest() == null;
+    }
+}

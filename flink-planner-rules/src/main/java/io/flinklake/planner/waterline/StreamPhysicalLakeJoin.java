@@ -1,0 +1,66 @@
+package io.flinklake.planner.waterline;
+
+import io.flinklake.retention.JoinOperator;
+import org.apache.calcite.plan.RelTraitSet;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.RelWriter;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.JoinRelType;
+import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.jspecify.annotations.Nullable;
+
+/** Our join on time. */
+final class StreamPhysicalLakeJoin extends StreamPhysicalJoin {
+    private final Bound bound;
+    private final Band band;
+    private final @Nullable Integer probes;
+
+    /** See {@link JoinOperator.Spec#asOf} for the probes. */
+    StreamPhysicalLakeJoin(
+            Join like,
+            RelTraitSet traits,
+            RelNode left,
+            RelNode right,
+            Bound bound,
+            Band band,
+            @Nullable Integer probes) {
+        super(like.getCluster(), traits, left, right, like.getCondition(), like.getJoinType(), like.getHints());
+        this.bound = bound;
+        this.band = band;
+        this.probes = probes;
+    }
+
+    Band band() {
+        return band;
+    }
+
+    @Override
+    public boolean requireWatermark() {
+        return true;
+    }
+
+    @Override
+    public Join copy(
+            RelTraitSet traits,
+            RexNode test,
+            RelNode newLeft,
+            RelNode newRight,
+            JoinRelType kind,
+            boolean semiJoinDone) {
+        return new StreamPhysicalLakeJoin(this, traits, newLeft, newRight, bound, band, probes);
+    }
+
+    @Override
+    public RelWriter explainTerms(RelWriter writer) {
+        return bound.explain(super.explainTerms(writer));
+    }
+
+    @Override
+    public ExecNode<?> translateToExecNode() {
+        JoinOperator.Spec spec =
+                new JoinOperator.Spec(band.left().time(), band.right().time(), band.least(), band.most(), probes);
+        return new StreamExecRetaining(this, bound.retention(), new JoinShape(joinSpec(), spec));
+    }
+}

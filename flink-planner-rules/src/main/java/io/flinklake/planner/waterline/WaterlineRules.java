@@ -1,0 +1,134 @@
+package io.flinklake.planner.waterline;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.table.LakeJobOptions;
+import java.util.List;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeMetadata;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupTableAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
+
+/** The steps of Flink's streaming optimizer that bound state by waterlines. They leave a plan without one as it is. */
+public final class WaterlineRules {
+    private WaterlineRules() {}
+
+    /** Adds nothing to a user's own program that lacks one of the steps between which ours belong. */
+    public static void addTo(FlinkChainedProgram<StreamOptimizeContext> program) {
+        String timeIndicator = FlinkStreamProgram.TIME_INDICATOR();
+        if (!program.getProgramNames()
+                .containsAll(
+                        List.of(timeIndicator, FlinkStreamProgram.PHYSICAL(), FlinkStreamProgram.PHYSICAL_REWRITE()))) {
+            return;
+        }
+        program.addBefore(
+                timeIndicator,
+                "lake_prepare_times",
+                step((root, promises, context) -> TimeAttributes.prepare(root, promises)));
+        program.addBefore(
+                FlinkStreamProgram.PHYSICAL(),
+                "lake_finish_times",
+                step((root, promises, context) -> TimeAttributes.finish(root)));
+        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_advise_waterlines", WaterlineRules::advise);
+        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(WaterlineRules::bound));
+        program.addLast(
+                "lake_guard_waterlines",
+                step((root, promises, context) ->
+                        new Guards(promises, analysis(promises, context)).addTo(StreamPhysicalFence.removeAll(root))));
+    }
+
+    /** Makes our nodes known to Flink, which has no other way to write and read them in compiled plans. */
+    public static void registerNodes() {
+        synchronized (ExecNodeMetadataUtil.class) {
+            for (Class<? extends ExecNode<?>> node :
+                    List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class)) {
+                ExecNodeMetadata name = ExecNodeMetadataUtil.latestAnnotation(node);
+                if (ExecNodeMetadataUtil.retrieveExecNode(name.name(), name.version()) == null) {
+                    ExecNodeMetadataUtil.addTestNode(node);
+                }
+                ExecNodeMetadataUtil.execNodes().add(node);
+            }
+        }
+    }
+
+    private interface Step {
+        RelNode apply(RelNode root, Promises promises, StreamOptimizeContext context);
+    }
+
+    private static FlinkOptimizeProgram<StreamOptimizeContext> step(Step step) {
+        return (root, context) -> {
+            if (!context.getTableConfig().get(LakeJobOptions.RETENTION)) {
+                return root;
+            }
+            Promises promises = new Promises(context);
+            return promises.areReadBy(root) ? step.apply(root, promises, context) : root;
+        };
+    }
+
+    /** Speaks for the operators that the rules never see. */
+    private static RelNode advise(RelNode root, StreamOptimizeContext context) {
+        boolean enabled = context.getTableConfig().get(LakeJobOptions.RETENTION);
+        Promises promises = new Promises(context);
+        return LakeScans.rewrite(root, node -> {
+            if (!isShape(node)) {
+                return node;
+            } else if (!enabled) {
+                return Bounds.leave(node, "'" + LakeJobOptions.RETENTION.key() + "' is false");
+            }
+            return promises.areReadBy(node)
+                    ? node
+                    : Bounds.leave(
+                            node,
+                            "no table that it reads has one. See 'waterline.lateness' and '"
+                                    + LakeJobOptions.WATERLINE_TABLES.key() + "'");
+        });
+    }
+
+    private static RelNode bound(RelNode root, Promises promises, StreamOptimizeContext context) {
+        Bounds bounds = new Bounds(promises, analysis(promises, context), context);
+        return LakeScans.rewrite(root, node -> {
+            if (!promises.areReadBy(node)) {
+                return node;
+            } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
+                return AggregateRule.apply(aggregate, bounds);
+            } else if (node instanceof StreamPhysicalRank rank) {
+                return TopNRule.apply(rank, bounds);
+            } else if (node instanceof StreamPhysicalSortLimit sort) {
+                return TopNRule.apply(sort, bounds);
+            } else if (node instanceof StreamPhysicalOverAggregate over) {
+                return OverRule.apply(over, bounds);
+            } else if (node instanceof StreamPhysicalJoin join) {
+                return JoinRule.apply(join, bounds);
+            } else if (node instanceof StreamPhysicalChangelogNormalize) {
+                return Bounds.leave(node, "it needs each key's row to tell an update from an insert");
+            } else if (node instanceof StreamPhysicalMultiJoin
+                    || node instanceof StreamPhysicalGroupTableAggregateBase) {
+                return Bounds.leave(node, "there is no rule for it");
+            }
+            return node;
+        });
+    }
+
+    private static boolean isShape(RelNode node) {
+        return node instanceof StreamPhysicalGroupAggregate
+                || node instanceof StreamPhysicalRank
+                || node instanceof StreamPhysicalSortLimit
+                || node instanceof StreamPhysicalOverAggregate
+                || node instanceof StreamPhysicalJoin;
+    }
+
+    private static WaterlineAnalysis analysis(Promises promises, StreamOptimizeContext context) {
+        return new WaterlineAnalysis(promises, context.getTableConfig().getLocalTimeZone());
+    }
+}

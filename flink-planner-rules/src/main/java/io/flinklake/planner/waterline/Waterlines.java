@@ -1,0 +1,76 @@
+package io.flinklake.planner.waterline;
+
+import io.flinklake.retention.TimeColumn;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.util.ImmutableBitSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The waterlines of one plan node.
+ *
+ * @param computed a table's time, where that is an expression over the node's columns which is yet to be computed
+ */
+record Waterlines(
+        SortedMap<Integer, Waterline> columns, @Nullable Computed computed) {
+    static final Waterlines NONE = new Waterlines(Collections.emptySortedMap(), null);
+
+    record Computed(RexNode expression, Waterline waterline) {}
+
+    /** One column with its waterline. */
+    record Column(int field, Waterline waterline) {
+        TimeColumn time() {
+            return waterline.at(field);
+        }
+    }
+
+    /** Asks for each of a node's columns; null stands for no waterline. */
+    static Waterlines of(RelNode node, IntFunction<@Nullable Waterline> column) {
+        SortedMap<Integer, Waterline> found = new TreeMap<>();
+        for (int field = 0; field < node.getRowType().getFieldCount(); field++) {
+            Waterline waterline = column.apply(field);
+            if (waterline != null) {
+                found.put(field, waterline);
+            }
+        }
+        return new Waterlines(found, null);
+    }
+
+    @Nullable
+    Waterline get(int field) {
+        return columns.get(field);
+    }
+
+    /** The column by which rows freeze the soonest; null if there is none. */
+    @Nullable
+    Column finest() {
+        return finest(column -> true);
+    }
+
+    /** The column by which groups of a key close; null if they stay open. */
+    @Nullable
+    Column closing(ImmutableBitSet key) {
+        return finest(column -> closes(column.field(), key));
+    }
+
+    boolean closes(int field, ImmutableBitSet key) {
+        Waterline waterline = columns.get(field);
+        return waterline != null && (key.get(field) || waterline.keys().stream().anyMatch(key::contains));
+    }
+
+    @Nullable
+    Column finest(Predicate<Column> test) {
+        return columns.entrySet().stream()
+                .map(column -> new Column(column.getKey(), column.getValue()))
+                .filter(test)
+                .min(Comparator.comparing((Column column) -> !column.waterline().exact())
+                        .thenComparingLong(column -> Math.abs(column.waterline().lag())))
+                .orElse(null);
+    }
+}

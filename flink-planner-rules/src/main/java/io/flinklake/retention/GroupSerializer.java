@@ -1,0 +1,178 @@
+package io.flinklake.retention;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.StringValue;
+import org.jspecify.annotations.Nullable;
+
+/** The stored form of a {@link Group}. It refuses state of other columns, or that other rules have pruned. */
+public final class GroupSerializer extends TypeSerializer<Group> {
+    private static final long serialVersionUID = 1L;
+    private static final int VERSION = 1;
+
+    private final String layout;
+    private final TypeSerializer<RowData> accumulators;
+
+    GroupSerializer(String layout, TypeSerializer<RowData> accumulators) {
+        this.layout = layout;
+        this.accumulators = accumulators;
+    }
+
+    @Override
+    public void serialize(Group group, DataOutputView out) throws IOException {
+        out.writeLong(group.timer);
+        out.writeLong(group.closesAt);
+        out.writeLong(group.pagesMade);
+        out.writeBoolean(group.accumulator != null);
+        if (group.accumulator != null) {
+            accumulators.serialize(group.accumulator, out);
+        }
+        out.writeShort(group.lists.size());
+        for (Group.Directory list : group.lists) {
+            out.writeInt(list.earlier().size());
+            for (Group.Link link : list.earlier()) {
+                out.writeLong(link.page);
+                PageSerializer.write(link.bound, out);
+                out.writeInt(link.end);
+            }
+            PageSerializer.INSTANCE.serialize(list.last(), out);
+        }
+    }
+
+    @Override
+    public Group deserialize(DataInputView in) throws IOException {
+        Group group = new Group();
+        group.timer = in.readLong();
+        group.closesAt = in.readLong();
+        group.pagesMade = in.readLong();
+        group.accumulator = in.readBoolean() ? accumulators.deserialize(in) : null;
+        for (int lists = in.readShort(); lists > 0; lists--) {
+            List<Group.Link> links = new ArrayList<>();
+            for (int left = in.readInt(); left > 0; left--) {
+                links.add(new Group.Link(in.readLong(), PageSerializer.read(in), in.readInt()));
+            }
+            group.lists.add(new Group.Directory(links, PageSerializer.INSTANCE.deserialize(in)));
+        }
+        return group;
+    }
+
+    @Override
+    public Group copy(Group from) {
+        Group group = new Group();
+        group.timer = from.timer;
+        group.closesAt = from.closesAt;
+        group.pagesMade = from.pagesMade;
+        group.accumulator = from.accumulator == null ? null : accumulators.copy(from.accumulator);
+        from.lists.forEach(list -> group.lists.add(list.copy()));
+        return group;
+    }
+
+    @Override
+    public boolean isImmutableType() {
+        return false;
+    }
+
+    @Override
+    public TypeSerializer<Group> duplicate() {
+        return new GroupSerializer(layout, accumulators.duplicate());
+    }
+
+    @Override
+    public Group createInstance() {
+        return new Group();
+    }
+
+    @Override
+    public Group copy(Group from, Group reuse) {
+        return copy(from);
+    }
+
+    @Override
+    public void copy(DataInputView in, DataOutputView out) throws IOException {
+        serialize(deserialize(in), out);
+    }
+
+    @Override
+    public Group deserialize(Group reuse, DataInputView in) throws IOException {
+        return deserialize(in);
+    }
+
+    @Override
+    public int getLength() {
+        return -1;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof GroupSerializer that
+                && layout.equals(that.layout)
+                && accumulators.equals(that.accumulators);
+    }
+
+    @Override
+    public int hashCode() {
+        return layout.hashCode();
+    }
+
+    @Override
+    public TypeSerializerSnapshot<Group> snapshotConfiguration() {
+        Snapshot snapshot = new Snapshot();
+        snapshot.layout = layout;
+        snapshot.accumulators = accumulators.snapshotConfiguration();
+        return snapshot;
+    }
+
+    /** Savepoints name this class. */
+    @SuppressWarnings("NullAway.Init") // Flink makes it empty, and then has it read.
+    public static final class Snapshot implements TypeSerializerSnapshot<Group> {
+        private String layout;
+        private TypeSerializerSnapshot<RowData> accumulators;
+
+        @Override
+        public int getCurrentVersion() {
+            return VERSION;
+        }
+
+        @Override
+        public void writeSnapshot(DataOutputView out) throws IOException {
+            StringValue.writeString(layout, out);
+            TypeSerializerSnapshot.writeVersionedSnapshot(out, accumulators);
+        }
+
+        @Override
+        public void readSnapshot(int version, DataInputView in, ClassLoader loader) throws IOException {
+            PageSerializer.checkVersion(version, VERSION);
+            layout = StringValue.readString(in);
+            accumulators = TypeSerializerSnapshot.readVersionedSnapshot(in, loader);
+        }
+
+        @Override
+        public TypeSerializer<Group> restoreSerializer() {
+            return new GroupSerializer(layout, accumulators.restoreSerializer());
+        }
+
+        /** Throws where it knows the cause, as Flink's own message would name only the serializers. */
+        @Override
+        public TypeSerializerSchemaCompatibility<Group> resolveSchemaCompatibility(TypeSerializerSnapshot<Group> old) {
+            if (!(old instanceof Snapshot stored)) {
+                return TypeSerializerSchemaCompatibility.incompatible();
+            }
+            if (!stored.layout.equals(layout)) {
+                throw new SuppressRestartsException(new IllegalStateException(
+                        "Cannot restore an operator that a waterline bounds: its query has changed, and rows that it needs now may have been dropped. Restore the earlier query, or start without state. The state is for %s, the query for %s."
+                                .formatted(stored.layout, layout)));
+            }
+            return accumulators.resolveSchemaCompatibility(stored.accumulators).isCompatibleAsIs()
+                    ? TypeSerializerSchemaCompatibility.compatibleAsIs()
+                    : TypeSerializerSchemaCompatibility.incompatible();
+        }
+    }
+}

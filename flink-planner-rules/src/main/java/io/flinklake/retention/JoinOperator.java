@@ -1,0 +1,148 @@
+package io.flinklake.retention;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.apache.flink.api.common.functions.DefaultOpenContext;
+import org.apache.flink.streaming.api.operators.TwoInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.generated.GeneratedJoinCondition;
+import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
+import org.apache.flink.table.runtime.operators.join.JoinConditionWithNullFilters;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/** A join of rows that are near each other in time. Each key has a list for each side, in order of time. */
+@SuppressWarnings("NullAway.Init") // Flink calls open() first.
+public abstract class JoinOperator extends RetainingOperator
+        implements TwoInputStreamOperator<RowData, RowData, RowData> {
+    static final int LEFT = 0;
+    static final int RIGHT = 1;
+
+    private static final long serialVersionUID = 1L;
+
+    /**
+     * Rows can match only if the right one's time less the left one's lies between two bounds, both inclusive.
+     *
+     * @param least null for no bound, and likewise {@code most}
+     * @param asOf the side, 0 or 1, whose rows join only the latest rows in their reach; null if all pairs are wanted
+     */
+    public record Spec(
+            TimeColumn left,
+            TimeColumn right,
+            @Nullable Long least,
+            @Nullable Long most,
+            @Nullable Integer asOf) implements Serializable {}
+
+    /**
+     * Flink's part of the join.
+     *
+     * @param condition all but the equal keys
+     * @param rejectsNull for each key column, whether NULL equals nothing
+     */
+    public record Code(
+            FlinkJoinType kind, GeneratedJoinCondition condition, List<Boolean> rejectsNull, List<RowType> types)
+            implements Serializable {}
+
+    final Spec spec;
+    final FlinkJoinType kind;
+    private final Code code;
+    private transient JoinConditionWithNullFilters condition;
+    private transient List<RowDataSerializer> serializers;
+    private transient List<ToLongFunction<RowData>> times;
+    private transient List<RowData> nulls;
+
+    JoinOperator(Setup setup, Spec spec, Code code) {
+        super(setup, code.types());
+        this.spec = spec;
+        this.code = code;
+        this.kind = code.kind();
+    }
+
+    /** The operator for a join. */
+    public static JoinOperator of(Setup setup, Spec spec, Code code) {
+        return spec.asOf() != null ? new AsOfJoinOperator(setup, spec, code) : new BandJoinOperator(setup, spec, code);
+    }
+
+    /** Emits what follows from a change. The side's list lacks the entry, and a new one has to be added to it. */
+    abstract void change(int side, Entry entry, RowKind change) throws IOException;
+
+    @Override
+    String layout() {
+        return kind.name() + " as of " + spec.asOf() + " from " + spec.least() + " to " + spec.most() + " by "
+                + spec.left().layout() + " and " + spec.right().layout();
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        boolean[] rejectsNull = new boolean[code.rejectsNull().size()];
+        for (int i = 0; i < rejectsNull.length; i++) {
+            rejectsNull[i] = code.rejectsNull().get(i);
+        }
+        condition = new JoinConditionWithNullFilters(
+                code.condition().newInstance(getUserCodeClassloader()), rejectsNull, this);
+        condition.setRuntimeContext(getRuntimeContext());
+        condition.open(DefaultOpenContext.INSTANCE);
+        serializers = code.types().stream().map(RowDataSerializer::new).toList();
+        times = List.of(
+                spec.left().reader(code.types().get(LEFT)),
+                spec.right().reader(code.types().get(RIGHT)));
+        nulls = code.types().stream()
+                .<RowData>map(type -> new GenericRowData(type.getFieldCount()))
+                .toList();
+    }
+
+    @Override
+    public void processElement1(StreamRecord<RowData> element) throws IOException {
+        process(LEFT, element.getValue());
+    }
+
+    @Override
+    public void processElement2(StreamRecord<RowData> element) throws IOException {
+        process(RIGHT, element.getValue());
+    }
+
+    /** An idle side may still change its unfrozen rows, so the other must not overtake it. */
+    @Override
+    protected void processWatermarkStatus(WatermarkStatus status, int input) {}
+
+    @Override
+    public void close() throws Exception {
+        super.close();
+        if (condition != null) {
+            condition.close();
+        }
+    }
+
+    final boolean matches(int side, Entry own, Entry other) {
+        return side == LEFT ? condition.apply(own.row(), other.row()) : condition.apply(other.row(), own.row());
+    }
+
+    /** Without another row, NULLs take its place. */
+    final void emitPair(RowKind change, int side, Entry own, @Nullable Entry other) {
+        RowData second = other == null ? nulls.get(1 - side) : other.row();
+        emit(change, side == LEFT ? own.row() : second, side == LEFT ? second : own.row());
+    }
+
+    private void process(int side, RowData row) throws IOException {
+        Entry entry = Entry.of(row, serializers.get(side), times.get(side).applyAsLong(row));
+        if (!begin(row, entry.time())) {
+            return;
+        }
+        if (adds(row.getRowKind()) || remove(side, entry)) {
+            change(side, entry, row.getRowKind());
+        }
+        end();
+    }
+
+    static boolean adds(RowKind change) {
+        return change == RowKind.INSERT || change == RowKind.UPDATE_AFTER;
+    }
+}

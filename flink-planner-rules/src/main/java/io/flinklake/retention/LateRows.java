@@ -1,0 +1,49 @@
+package io.flinklake.retention;
+
+import java.util.List;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.utils.DateTimeUtils;
+import org.apache.flink.types.RowKind;
+
+/** Deals with changes to frozen rows: none may reach a result, whose inputs may have been dropped. */
+final class LateRows {
+    private final String tables;
+    private final boolean drops;
+    private final Counter dropped;
+
+    LateRows(List<String> tables, boolean drops, MetricGroup metrics) {
+        this.tables = String.join(" or ", tables);
+        this.drops = drops;
+        this.dropped = metrics.counter("lateRowsDropped");
+    }
+
+    /** A change at the waterline itself is legal, and one at the watermark is not. */
+    static long waterline(long watermark) {
+        return watermark == Long.MIN_VALUE || watermark == Long.MAX_VALUE ? watermark : watermark + 1;
+    }
+
+    /** Counts the row, or fails the job. A restart would meet the same row. */
+    void reject(RowKind kind, long time, long watermark) {
+        if (drops) {
+            dropped.inc();
+            return;
+        }
+        throw new SuppressRestartsException(new TableException(
+                "Cannot keep the result exact: table %s %s a frozen row. Its time is %s, and the waterline is at %s. Start the job again without its state. If this can recur, allow a greater lateness or set 'lake.retention.enabled' to false."
+                        .formatted(
+                                tables,
+                                kind == RowKind.INSERT ? "has added" : "has changed",
+                                text(time),
+                                watermark == Long.MAX_VALUE
+                                        ? "the end of time, since the job was drained"
+                                        : text(watermark + 1))));
+    }
+
+    private static String text(long millis) {
+        return DateTimeUtils.formatTimestamp(TimestampData.fromEpochMillis(millis), "yyyy-MM-dd HH:mm:ss.SSS");
+    }
+}

@@ -1,0 +1,270 @@
+package io.flinklake.retention;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.InternalTimer;
+import org.apache.flink.streaming.api.operators.InternalTimerService;
+import org.apache.flink.streaming.api.operators.Triggerable;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operator whose state a {@link Retention} bounds. A subclass changes the current key's lists between {@link #begin}
+ * and {@link #end}. This class stores them, prunes them by one timer for each key, and turns late rows away.
+ */
+@SuppressWarnings("NullAway.Init") // Flink calls initializeState() and open() first.
+public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
+        implements Triggerable<RowData, VoidNamespace> {
+    private static final long serialVersionUID = 1L;
+
+    /**
+     * What all such operators are given.
+     *
+     * @param cacheBytes how much state stays on the heap over a back end that serializes
+     */
+    public record Setup(Retention retention, long cacheBytes) implements Serializable {}
+
+    private final Setup setup;
+    private final List<RowType> listTypes;
+    private transient CachedState<Group> groups;
+    private transient CachedState<Page> pages;
+    private transient List<Rows> lists;
+    private transient List<Sweep> sweeps;
+    private transient InternalTimerService<VoidNamespace> timers;
+    private transient Frontier frontier;
+    private transient LateRows late;
+    private transient Counter dropped;
+    private transient StreamRecord<RowData> record;
+    private transient JoinedRowData emitted;
+
+    private transient Group group;
+    private transient int keyGroup;
+    private transient long rowsBefore;
+    private transient long timer;
+
+    RetainingOperator(Setup setup, List<RowType> listTypes) {
+        this.setup = setup;
+        this.listTypes = listTypes;
+    }
+
+    /** All that gives the stored rows their meaning, beyond the retention and their types. */
+    abstract String layout();
+
+    RowType accumulatorType() {
+        return RowType.of();
+    }
+
+    /** Clears what a subclass keeps apart for the current key, which has closed. */
+    void onClose(Group closed) throws Exception {}
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        frontier = new Frontier(
+                context.getOperatorStateStore(),
+                ((CheckpointableKeyedStateBackend<?>) getKeyedStateBackend()).getKeyGroupRange());
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        Retention retention = setup.retention();
+        String layout = layout() + " " + retention.layout() + " "
+                + listTypes.stream().map(RetainingOperator::layout).toList();
+        GroupSerializer serializer = new GroupSerializer(layout, new RowDataSerializer(accumulatorType()));
+        long half = setup.cacheBytes() / 2;
+        groups = new CachedState<>(
+                getKeyedStateBackend(), new ValueStateDescriptor<>("groups", serializer), Group::heapBytes, half);
+        pages = new CachedState<>(
+                getKeyedStateBackend(),
+                new ValueStateDescriptor<>("pages", PageSerializer.INSTANCE),
+                Page::heapBytes,
+                half);
+        lists = IntStream.range(0, listTypes.size())
+                .mapToObj(i -> new Rows(i, retention.lists().get(i).comparator(listTypes.get(i)), pages))
+                .toList();
+        sweeps = retention.lists().stream().map(Sweep::new).toList();
+        timers = getInternalTimerService("sweeps", VoidNamespaceSerializer.INSTANCE, this);
+        record = new StreamRecord<>(new GenericRowData(0));
+        emitted = new JoinedRowData();
+
+        MetricGroup metrics = getMetricGroup().addGroup("lake");
+        metrics.gauge("rowsRetained", frontier::rows);
+        metrics.gauge("waterline", frontier::waterline);
+        dropped = metrics.counter("rowsDropped");
+        late = new LateRows(retention.tables(), retention.dropsLate(), metrics);
+    }
+
+    @Override
+    public boolean useInterruptibleTimers() {
+        return true;
+    }
+
+    @Override
+    public void processWatermark(Watermark mark) throws Exception {
+        frontier.advance(mark.getTimestamp());
+        super.processWatermark(mark);
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        groups.flush();
+        pages.flush();
+        frontier.snapshot();
+    }
+
+    @Override
+    public void onEventTime(InternalTimer<RowData, VoidNamespace> fired) throws Exception {
+        load();
+        group.timer = Group.NEVER;
+        timer = Group.NEVER;
+        long watermark = frontier.frozenUpTo(keyGroup);
+        boolean closes = group.closesAt != Long.MIN_VALUE;
+        if (closes && group.closesAt <= watermark) {
+            onClose(group);
+            group.accumulator = null;
+            lists.forEach(Rows::clear);
+        } else {
+            timer = closes ? group.closesAt : Group.NEVER;
+            for (int i = 0; i < lists.size(); i++) {
+                timer = Math.min(timer, sweeps.get(i).run(lists.get(i), watermark));
+            }
+        }
+        dropped.inc(rowsBefore - group.rowCount());
+        end();
+    }
+
+    @Override
+    public void onProcessingTime(InternalTimer<RowData, VoidNamespace> fired) {}
+
+    final Retention retention() {
+        return setup.retention();
+    }
+
+    /** Opens the current key for a change to a row of some time; false if the row is late and has been dropped. */
+    final boolean begin(RowData row, long time) throws IOException {
+        long watermark = frontier.frozenUpTo(currentKeyGroup());
+        if (time <= watermark) {
+            late.reject(row.getRowKind(), time, watermark);
+            return false;
+        }
+        load();
+        return true;
+    }
+
+    final Group group() {
+        return group;
+    }
+
+    final Rows rows(int list) {
+        return lists.get(list);
+    }
+
+    /** Returns the entry's index. */
+    final int add(int list, Entry entry) throws IOException {
+        int index = lists.get(list).add(entry);
+        timer = sweeps.get(list).after(entry, lists.get(list), timer);
+        return index;
+    }
+
+    /** False if the list has no such row, which a stream that started after the row's insertion can retract. */
+    final boolean remove(int list, Entry entry) throws IOException {
+        int index = lists.get(list).indexOf(entry);
+        if (index >= 0) {
+            lists.get(list).remove(index);
+        }
+        return index >= 0;
+    }
+
+    /** Tells the time that an added row has by the column which closes keys; {@link Group#NEVER} if none does. */
+    final void closeAfter(long time) {
+        // A row's new image can overtake its old one, so only the greatest time is safe.
+        if (time != Group.NEVER && time > group.closesAt) {
+            group.closesAt = time;
+            timer = Math.min(timer, time);
+        }
+    }
+
+    final void end() throws IOException {
+        long count = group.rowCount();
+        frontier.count(keyGroup, count - rowsBefore);
+        timer = count == 0 ? Group.NEVER : timer;
+        if (timer != group.timer) {
+            if (group.timer != Group.NEVER) {
+                timers.deleteEventTimeTimer(VoidNamespace.INSTANCE, group.timer);
+            }
+            if (timer != Group.NEVER) {
+                timers.registerEventTimeTimer(VoidNamespace.INSTANCE, timer);
+            }
+            group.timer = timer;
+        }
+        if (count > 0) {
+            groups.put(0, group);
+        } else if (rowsBefore > 0) {
+            groups.remove(0);
+        }
+        groups.trim();
+        pages.trim();
+    }
+
+    final void emit(RowKind kind, RowData first, RowData second) {
+        emitted.replace(first, second).setRowKind(kind);
+        output.collect(record.replace(emitted));
+    }
+
+    /** Gives {@link Group#NEVER} if there is no such column. */
+    static ToLongFunction<RowData> reader(@Nullable TimeColumn column, RowType type) {
+        return column == null ? row -> Group.NEVER : column.reader(type);
+    }
+
+    static String layout(@Nullable TimeColumn column) {
+        return column == null ? "timeless" : column.layout();
+    }
+
+    static String layout(RowType type) {
+        return type.getChildren().stream()
+                .map(field -> field.copy(true).asSerializableString())
+                .toList()
+                .toString();
+    }
+
+    private void load() throws IOException {
+        Group stored = groups.get(0);
+        group = stored == null ? Group.withLists(lists.size()) : stored;
+        keyGroup = currentKeyGroup();
+        rowsBefore = group.rowCount();
+        timer = group.timer;
+        for (Rows rows : lists) {
+            rows.open(group);
+        }
+    }
+
+    private int currentKeyGroup() {
+        return getKeyedStateBackend() instanceof AbstractKeyedStateBackend<?> backend
+                ? backend.getCurrentKeyGroupIndex()
+                : KeyGroupRangeAssignment.assignToKeyGroup(
+                        getCurrentKey(), getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks());
+    }
+}

@@ -1,0 +1,48 @@
+package io.flinklake.retention;
+
+import java.io.Serializable;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * One sorted list that an operator holds for each key, and which of its frozen rows stay: all that any reason keeps.
+ *
+ * @param inTimeOrder whether rows are sorted by their times before all else
+ */
+public record RowList(boolean inTimeOrder, List<SortKey> order, List<Keep> keeps) implements Serializable {
+    /** For plans. */
+    public String describe() {
+        return keeps.isEmpty() ? "none" : keeps.stream().map(Keep::describe).collect(Collectors.joining(" and "));
+    }
+
+    /** A total order: rows that tie are told apart by their bytes, so that arrival decides nothing. */
+    Comparator<Entry> comparator(RowType type) {
+        Comparator<RowData> columns = columns(type);
+        return (a, b) -> {
+            int result = inTimeOrder ? Long.compare(a.time(), b.time()) : 0;
+            result = result != 0 ? result : columns.compare(a.row(), b.row());
+            result = result != 0 ? result : Long.compare(a.time(), b.time());
+            return result != 0 ? result : bytes(a.row(), b.row());
+        };
+    }
+
+    Comparator<RowData> columns(RowType type) {
+        return order.stream()
+                .map(key -> key.comparator(type))
+                .reduce(Comparator::thenComparing)
+                .orElse((a, b) -> 0);
+    }
+
+    String layout() {
+        return inTimeOrder + " " + order.stream().map(SortKey::layout).toList() + " " + describe();
+    }
+
+    private static int bytes(BinaryRowData a, BinaryRowData b) {
+        return a.getSegments()[0].compare(
+                b.getSegments()[0], a.getOffset(), b.getOffset(), a.getSizeInBytes(), b.getSizeInBytes());
+    }
+}

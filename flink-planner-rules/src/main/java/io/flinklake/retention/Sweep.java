@@ -1,0 +1,74 @@
+package io.flinklake.retention;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.BitSet;
+
+/** Drops the frozen rows of a list that nothing keeps, and says when to come again. */
+final class Sweep {
+    /** A long list in another order than time is swept only once this share of its unfrozen rows has frozen. */
+    private static final int SHARE = 16;
+
+    private final RowList list;
+    private final long least;
+
+    Sweep(RowList list) {
+        this.list = list;
+        this.least = list.keeps().stream().mapToLong(Keep::least).max().orElse(0);
+    }
+
+    /** The time for the key's timer, now that a row has been added. */
+    long after(Entry added, Rows rows, long timer) {
+        boolean cheap = list.inTimeOrder() || rows.size() <= Rows.PAGE_SIZE;
+        return rows.size() > least && (cheap || timer == Group.NEVER) ? Math.min(timer, added.time()) : timer;
+    }
+
+    /** Returns the watermark at which the next sweep is due. */
+    long run(Rows rows, long watermark) throws IOException {
+        if (rows.size() <= least) {
+            return Group.NEVER;
+        }
+        int seen = list.inTimeOrder()
+                ? Math.min(rows.size(), rows.seek(entry -> entry.time() > watermark) + 1)
+                : rows.size();
+        int[] places = new int[seen];
+        long[] times = new long[seen];
+        int frozen = 0;
+        int unfrozen = seen;
+        for (int i = 0; i < seen; i++) {
+            long time = rows.get(i).time();
+            int slot = time <= watermark ? frozen++ : --unfrozen;
+            places[slot] = i;
+            times[slot] = time;
+        }
+
+        BitSet kept = new BitSet();
+        long[] frozenTimes = Arrays.copyOf(times, frozen);
+        list.keeps().forEach(keep -> keep.mark(frozenTimes, watermark, kept));
+        BitSet dropped = new BitSet();
+        long next = Group.NEVER;
+        for (int i = 0; i < frozen; i++) {
+            if (kept.get(i)) {
+                next = Math.min(next, expiry(times[i], watermark));
+            } else {
+                dropped.set(places[i]);
+            }
+        }
+        rows.removeAll(dropped);
+
+        if (frozen < seen) {
+            Arrays.sort(times, frozen, seen);
+            next = Math.min(next, times[frozen + (rows.size() <= Rows.PAGE_SIZE ? 0 : (seen - frozen) / SHARE)]);
+        }
+        return rows.size() > least ? next : Group.NEVER;
+    }
+
+    private long expiry(long time, long watermark) {
+        long first = Group.NEVER;
+        for (Keep keep : list.keeps()) {
+            long expiry = keep.expiry(time);
+            first = expiry > watermark ? Math.min(first, expiry) : first;
+        }
+        return first;
+    }
+}
