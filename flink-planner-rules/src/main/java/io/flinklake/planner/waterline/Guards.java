@@ -97,7 +97,7 @@ final class Guards {
                 !promise.stored(),
                 above.merges() && !promise.stored(),
                 promises.dropLate(Set.of(promise)));
-        RelNode guard = new StreamPhysicalWaterlineGuard(input.getTraitSet(), input, spec);
+        RelNode guard = new StreamPhysicalWaterlineGuard(input.getTraitSet(), input, input.getRowType(), spec);
         return Projections.without(guard, time.field(), source.getRowType());
     }
 }

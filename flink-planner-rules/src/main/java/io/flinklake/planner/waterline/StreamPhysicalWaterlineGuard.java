@@ -1,4 +1,5 @@
 package io.flinklake.planner.waterline;
+import org.apache.calcite.rel.type.RelDataType;
 
 import io.flinklake.retention.GuardOperator;
 import java.util.List;
@@ -12,14 +13,15 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalM
 final class StreamPhysicalWaterlineGuard extends StreamPhysicalMiniBatchAssigner {
     private final GuardOperator.Spec spec;
 
-    StreamPhysicalWaterlineGuard(RelTraitSet traits, RelNode input, GuardOperator.Spec spec) {
-        super(input.getCluster(), traits, input);
+    /** It keeps its type: where Flink merges two scans with a {@code SOURCE_WATERMARK()}, they lose their time attribute. */
+StreamPhysicalWaterlineGuard(RelTraitSet traits, RelNode input, RelDataType type, GuardOperator.Spec spec) { super(input.getCluster(), traits, input);
+this.rowType = type;
         this.spec = spec;
     }
 
     @Override
     public RelNode copy(RelTraitSet traits, List<RelNode> inputs) {
-        return new StreamPhysicalWaterlineGuard(traits, inputs.get(0), spec);
+        return new StreamPhysicalWaterlineGuard(traits, inputs.get(0), getRowType(), spec);
     }
 
     @Override

@@ -1,4 +1,5 @@
 package io.flinklake.planner.waterline;
+import java.util.function.UnaryOperator;
 
 import io.flinklake.planner.LakeScans;
 import java.util.List;
@@ -121,8 +122,9 @@ final class TimeAttributes {
     private static RelNode materialize(RelNode input, Predicate<RelDataType> hidden) {
         RexBuilder builder = input.getCluster().getRexBuilder();
         List<RexNode> projects = Projections.fields(input);
-        projects.replaceAll(
-                field -> hidden.test(field.getType()) ? materialized(builder, field, field.getType()) : field);
+        // Flink follows the bounds of a window through one cast, but not through two.
+UnaryOperator<RexNode> cast = value -> materialized(builder, value, value.getType());
+projects.replaceAll(field -> hidden.test(field.getType()) ? cast.apply(cast.apply(field)) : field);
         return FlinkLogicalCalc.create(
                 input, Projections.program(input, projects, input.getRowType().getFieldNames(), null));
     }

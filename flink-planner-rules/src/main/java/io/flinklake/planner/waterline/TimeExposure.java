@@ -74,8 +74,7 @@ final class TimeExposure {
                 .getTypeFactory()
                 .builder()
                 .addAll(union.getRowType().getFieldList())
-                .add(branches.get(0).getRowType().getFieldList().get(names.size()))
-                .build();
+                .add("$time", types.get(0)).uniquify().build();
         return new StreamPhysicalUnion(union.getCluster(), union.getTraitSet(), branches, true, type);
     }
 
