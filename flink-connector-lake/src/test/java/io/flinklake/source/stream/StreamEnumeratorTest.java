@@ -4,28 +4,35 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.source.ScanSpec;
+import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.Waterline;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.Span;
 import io.flinklake.store.scan.TimeTravel;
 import io.flinklake.store.write.Inserts;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.api.connector.source.ReaderInfo;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitsAssignment;
 import org.apache.flink.api.connector.source.mocks.MockSplitEnumeratorContext;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.hadoop.HadoopTables;
+import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -42,6 +49,11 @@ class StreamEnumeratorTest {
     /** An enumerator with two readers, which are played by the test. */
     private final class Run {
         final List<Boolean> backlog = new ArrayList<>();
+        /** The watermark that reader 0 knew of, each time it was given splits. */
+        final List<Long> watermarksAtSplits = new ArrayList<>();
+
+        long watermark = Long.MIN_VALUE;
+
         final Map<Integer, List<StreamSplit>> assigned = new HashMap<>();
         final MockSplitEnumeratorContext<StreamSplit> context = new MockSplitEnumeratorContext<>(2) {
             @Override
@@ -50,7 +62,18 @@ class StreamEnumeratorTest {
             }
 
             @Override
+            public void sendEventToSourceReader(int reader, SourceEvent event) {
+                super.sendEventToSourceReader(reader, event);
+                if (reader == 0) {
+                    watermark = ((Status) event).time().watermark();
+                }
+            }
+
+            @Override
             public void assignSplits(SplitsAssignment<StreamSplit> splits) {
+                if (splits.assignment().containsKey(0)) {
+                    watermarksAtSplits.add(watermark);
+                }
                 splits.assignment()
                         .forEach((reader, some) -> assigned.computeIfAbsent(reader, any -> new ArrayList<>())
                                 .addAll(some));
@@ -100,7 +123,9 @@ class StreamEnumeratorTest {
     void createTable() {
         table = new HadoopTables()
                 .create(
-                        new org.apache.iceberg.Schema(Types.NestedField.optional(1, "id", Types.LongType.get())),
+                        new org.apache.iceberg.Schema(
+                                Types.NestedField.optional(1, "id", Types.LongType.get()),
+                                Types.NestedField.optional(2, "ts", Types.TimestampType.withoutZone())),
                         path.toString());
     }
 
@@ -184,13 +209,86 @@ class StreamEnumeratorTest {
     }
 
     @Test
+    void aSlicedBackfillIsBacklogAndUnclaimedUntilItsLastSliceAlsoAfterARestore() throws Throwable {
+        appendAt(1000, 2000, 3000, 4000);
+        StreamSpec spec = withWaterline();
+        long snapshot = table.currentSnapshot().snapshotId();
+        Run first = new Run(spec, StreamState.startingWith(spec.start()));
+        first.ask(0);
+        first.ask(1);
+        first.emitted(0, 0);
+        first.emitted(1, 0);
+        StreamSerializers.States serializer = new StreamSerializers.States();
+        StreamState state = serializer.deserialize(2, serializer.serialize(first.enumerator.snapshotState(1)));
+
+        assertThat(state.emitted()).isTrue();
+        assertThat(state.needs()).isEqualTo(new ConsumerTag.Needs(null, snapshot));
+        assertThatThrownBy(() -> new Run(spec(), state)).hasMessageContaining("Declare SOURCE_WATERMARK() as before");
+
+        Run restored = new Run(spec, state);
+        assertThat(restored.watermark).isEqualTo(2999);
+        assertThat(restored.ask(0)).isEmpty();
+        restored.emitted(0, 0);
+        restored.emitted(1, 0);
+        assertThat(restored.take(0))
+                .singleElement()
+                .extracting(StreamSplit::splitId)
+                .asString()
+                .contains("2.parquet");
+        assertThat(restored.ask(1)).hasSize(1);
+        restored.emitted(0, 1);
+        assertThat(restored.backlog).containsExactly(true);
+        assertThat(restored.watermark).isEqualTo(2999);
+
+        restored.emitted(1, 1);
+        assertThat(restored.backlog).containsExactly(true, false);
+        assertThat(restored.watermark).isEqualTo(3899);
+        assertThat(restored.enumerator.snapshotState(2).needs()).isEqualTo(new ConsumerTag.Needs(snapshot, null));
+    }
+
+    @Test
+    void appendsAreSlicedTooAndEachWaterlineGoesAheadOfTheNextSplits() throws Throwable {
+        appendAt(500);
+        StreamSpec spec = withWaterline();
+        appendAt(1000, 2000, 3000, 4000);
+        Run run = new Run(spec, StreamState.startingWith(Span.at(spec.start().to())));
+
+        for (int step = 0; step < 2; step++) {
+            run.enumerator.handleSplitRequest(0, null);
+            run.emitted(0, step);
+            run.emitted(1, step);
+            assertThat(run.ask(1)).hasSize(1);
+            run.work();
+        }
+
+        assertThat(run.watermarksAtSplits).containsExactly(399L, 2999L);
+    }
+
+    @Test
+    void stateOfVersion1IsReadAndItsWatermarkIsNotTakenForAWaterline() throws Throwable {
+        byte[] stored = HexFormat.of()
+                .parseHex("0000000000000003" + "0007415050454e4453" + "010000000000000007" + "010000000000000008"
+                        + "0000000000000005" + "0266" + "0000000000000004" + "00000000" + "00"
+                        + "0000000000000002" + "0000000000000064" + "0000000000000065");
+
+        StreamState state = new StreamSerializers.States().deserialize(1, stored);
+
+        assertThat(state)
+                .isEqualTo(new StreamState(
+                        3, new Span(Span.Kind.APPENDS, 7L, 8L), new Cursor(5, "f", 4), List.of(), false, 2, 100, 101));
+        assertThat(state.fittedTo(spec())).isEqualTo(state);
+        assertThat(state.fittedTo(withWaterline()).seenWatermark()).isEqualTo(Long.MIN_VALUE);
+    }
+
+    @Test
     void stateOfALaterReleaseIsRefused() {
         assertThatThrownBy(() -> new StreamSerializers.States().deserialize(3, new byte[0]))
                 .hasMessageContaining("a newer flink-lake wrote it");
     }
 
     private StreamSpec spec() {
-        DeclaredTable declared = new DeclaredTable("t", Inserts.row("id BIGINT"), List.of(), List.of());
+        DeclaredTable declared =
+                new DeclaredTable("t", Inserts.row("id BIGINT, ts TIMESTAMP(3)"), List.of(), List.of());
         IcebergTarget target =
                 (IcebergTarget) ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW);
         return new StreamSpec(
@@ -203,6 +301,37 @@ class StreamEnumeratorTest {
                 null,
                 null,
                 null);
+    }
+
+    /** With a lateness of 100 ms. */
+    private StreamSpec withWaterline() {
+        StreamSpec plain = spec();
+        return new StreamSpec(
+                plain.target(),
+                plain.scan(),
+                plain.key(),
+                plain.appendOnly(),
+                plain.start(),
+                plain.discoveryInterval(),
+                null,
+                null,
+                null,
+                new StreamWaterline(
+                        new Waterline(2, Duration.ofMillis(100), Duration.ZERO),
+                        plain.scan().columns().get(1)));
+    }
+
+    /** Each file is worth a slice, and has one time. */
+    private void appendAt(long... millis) {
+        AppendFiles append = table.newFastAppend();
+        for (long time : millis) {
+            Map<Integer, ByteBuffer> bounds = Map.of(2, Conversions.toByteBuffer(Types.LongType.get(), time * 1000));
+            append.appendFile(DataFiles.builder(table.spec())
+                    .copy(file(files++))
+                    .withMetrics(new Metrics(TimeSlicer.ROWS_PER_SLICE, null, null, null, null, bounds, bounds))
+                    .build());
+        }
+        append.commit();
     }
 
     private void append(int count) {

@@ -118,6 +118,32 @@ class SourceWaterlineITCase extends StreamCase {
     }
 
     @Test
+    void aScanThroughAnIndexEmitsItAndKeepsItsInList() {
+        declare(EVENTS, LATENESS);
+        sql.run("INSERT INTO t VALUES (1, %s), (2, %s), (9, %s)", at("09:00:00"), at("09:00:00"), at("12:00:00"));
+        sql.run("CREATE INDEX by_id ON t (id) INCLUDE (ts)");
+        streaming.run(
+                "CREATE VIEW wanted AS SELECT * FROM t /*+ OPTIONS('scan.index' = 'by_id') */ WHERE id IN (1, 5)");
+
+        assertThat(streaming.explain(PER_HOUR, "wanted"))
+                .contains("index=by_id")
+                .doesNotContain("Union");
+        stream(PER_HOUR, "wanted").awaitRows("9|1");
+    }
+
+    @Test
+    void aStreamFailsOnceTheTableStoresAnotherLateness() {
+        declare(EVENTS);
+        sql.run("INSERT INTO t VALUES (1, %s)", at("12:00:00"));
+        LiveQuery query = stream("SELECT id FROM t /*+ OPTIONS('waterline.lateness' = '1 h') */")
+                .awaitRows("1");
+
+        sql.run("INSERT INTO t /*+ OPTIONS('waterline.lateness' = '2 h') */ VALUES (2, %s)", at("12:00:00"));
+
+        query.awaitFailure("it now has a waterline with another column or lateness");
+    }
+
+    @Test
     void scansWithDifferentColumnsBothEmitIt() {
         declare(
                 "(a BIGINT, b BIGINT, c BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK())",
