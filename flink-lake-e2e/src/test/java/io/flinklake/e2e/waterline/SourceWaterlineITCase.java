@@ -158,7 +158,7 @@ class SourceWaterlineITCase extends StreamCase {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aBackfillRaisesItAsItGoesAndIsRescaledHalfway(boolean appendOnly) throws Exception {
+    void aBackfillRaisesItAsItGoesThroughARescaleAndAFailure(boolean appendOnly) throws Exception {
         int rows = 400_000;
         numbers(rows);
         declare(
@@ -183,9 +183,11 @@ class SourceWaterlineITCase extends StreamCase {
         stop(first);
         assertThat(Slowly.rowsSeen()).isLessThan(rows);
 
-        Slowly.hurry();
         streaming.set("parallelism.default", "3");
         job(insert);
+        Slowly.awaitMoreRows(10_000);
+        Slowly.failOnce();
+        Slowly.hurry();
 
         Eventually.holds(() -> assertThat(IcebergTable.load(result).rows())
                 .singleElement(STRING)
