@@ -14,8 +14,9 @@
     <module name="AvoidStarImport"/>
     <module name="IllegalImport">
       <!-- Other projects' private copies change with their releases; JUnit 4 is only there for Flink's utilities. -->
+      <!-- Flink reads compiled plans with its own Jackson, so our plan nodes need that one's annotations. -->
       <property name="regexp" value="true"/>
-      <property name="illegalPkgs" value="sun, .*\.shaded, shaded, org\.apache\.iceberg\.relocated, junit"/>
+      <property name="illegalPkgs" value="sun, (?!org\.apache\.flink\.shaded\.jackson2\..*\.annotation\.).*\.shaded, shaded, org\.apache\.iceberg\.relocated, junit"/>
       <property name="illegalClasses" value="javax\.annotation\.Nullable, org\.junit\.[A-Z].*"/>
     </module>
 

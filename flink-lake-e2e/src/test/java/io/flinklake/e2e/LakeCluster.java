@@ -1,9 +1,9 @@
 package io.flinklake.e2e;
-import java.util.stream.LongStream;
 
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.stream.LongStream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
@@ -64,17 +64,18 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
     }
 
     /** The values of one counter or gauge in all of a job's operators and subtasks. */
-public static LongStream values(String jobId, String wanted) {
-LongStream.Builder values = LongStream.builder();
-lakeMetrics(jobId, (name, metric) -> {
-if (name.equals(wanted)) {
-values.add(metric instanceof Counter counter ? counter.getCount() : (Long) ((Gauge<?>) metric).getValue());
-}
-});
-return values.build();
-}
+    public static LongStream values(String jobId, String wanted) {
+        LongStream.Builder values = LongStream.builder();
+        lakeMetrics(jobId, (name, metric) -> {
+            if (name.equals(wanted)) {
+                values.add(
+                        metric instanceof Counter counter ? counter.getCount() : (Long) ((Gauge<?>) metric).getValue());
+            }
+        });
+        return values.build();
+    }
 
-/** The records that the operators with this in their names have taken, in their latest attempts. */
+    /** The records that the operators with this in their names have taken, in their latest attempts. */
     public static long recordsInto(JobID job, String operator) {
         return METRICS.findGroups("").stream()
                 .filter(group -> group instanceof OperatorMetricGroup && !((AbstractMetricGroup<?>) group).isClosed())

@@ -80,6 +80,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
                 FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
+        program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", ScanAbilities::keepRowtime);
         streamRules.accept(program);
         return Option.apply(program);
     }

@@ -1,5 +1,6 @@
 package io.flinklake.planner;
 
+import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -15,9 +16,12 @@ import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.LimitPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.abilities.source.SourceWatermarkSpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
@@ -85,6 +89,31 @@ final class ScanAbilities {
                     earlier.add(earlier.stream().reduce(source, LakeTableSource::alongside));
                     return earlier.get(earlier.size() - 1);
                 }));
+    }
+
+    /**
+     * Flink merges scans that differ only in their columns, and under a source watermark the merged scan loses its
+     * rowtime. It leaves alone a scan that has a filter after its projection, even an empty one. Mostly the scans may
+     * be merged: what acts on watermarks has a waterline's guard beneath it, which gives the rowtime back.
+     */
+    static RelNode keepRowtime(RelNode root, FlinkOptimizeContext context) {
+        boolean emitsRowtime = root.getRowType().getFieldList().stream()
+                .anyMatch(field -> FlinkTypeFactory.isRowtimeIndicatorType(field.getType()));
+        if (!emitsRowtime && context.getTableConfig().get(LakeJobOptions.RETENTION)) {
+            return root;
+        }
+        return LakeScans.rewrite(root, node -> {
+            TableSourceTable table = LakeScans.tableOf(node);
+            if (table == null
+                    || !(node instanceof FlinkLogicalTableSourceScan scan)
+                    || Arrays.stream(table.abilitySpecs()).noneMatch(SourceWatermarkSpec.class::isInstance)) {
+                return node;
+            }
+            // A copy of the table would put the empty filter in the place of the real one.
+            SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
+            specs[specs.length - 1] = new FilterPushDownSpec(List.of());
+            return scan.copy(scan.getTraitSet(), table.replace(table.tableSource(), table.getRowType(), specs));
+        });
     }
 
     private static boolean hasCalcOverScan(RelNode node) {

@@ -31,10 +31,15 @@ public record RowList(boolean inTimeOrder, List<SortKey> order, List<Keep> keeps
     }
 
     Comparator<RowData> columns(RowType type) {
-        return order.stream()
-                .map(key -> key.comparator(type))
-                .reduce(Comparator::thenComparing)
-                .orElse((a, b) -> 0);
+        List<Comparator<RowData>> keys =
+                order.stream().map(key -> key.comparator(type)).toList();
+        return (a, b) -> {
+            int result = 0;
+            for (int i = 0; result == 0 && i < keys.size(); i++) {
+                result = keys.get(i).compare(a, b);
+            }
+            return result;
+        };
     }
 
     String layout() {

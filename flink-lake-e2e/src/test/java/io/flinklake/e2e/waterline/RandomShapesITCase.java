@@ -30,8 +30,10 @@ class RandomShapesITCase {
 
     /** Each has that many bounded operators. No result depends on how ties are broken. */
     record Shape(String query, int bounded, Changes.Kind kind, String inBatch) {
-Shape(String query, int bounded, Changes.Kind kind) { this(query, bounded, kind, query); }
-}
+        Shape(String query, int bounded, Changes.Kind kind) {
+            this(query, bounded, kind, query);
+        }
+    }
 
     private enum Run {
         ON_THE_HEAP,
@@ -82,8 +84,11 @@ Shape(String query, int bounded, Changes.Kind kind) { this(query, bounded, kind,
                     Changes.Kind.KEYED),
             updating("SELECT id, MIN(v) OVER (PARTITION BY k ORDER BY ts, id ROWS 3 PRECEDING) FROM a"),
             // Flink's batch code for such a frame does not compile.
-new Shape("SELECT id, SUM(v) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '30' SECOND PRECEDING) FROM a", 1, Changes.Kind.KEYED,
-"SELECT a.id, SUM(x.v) FROM a JOIN a AS x ON COALESCE(a.k, -1) = COALESCE(x.k, -1) AND x.ts BETWEEN a.ts - INTERVAL '30' SECOND AND a.ts GROUP BY a.id"),
+            new Shape(
+                    "SELECT id, SUM(v) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '30' SECOND PRECEDING) FROM a",
+                    1,
+                    Changes.Kind.KEYED,
+                    "SELECT a.id, SUM(x.v) FROM a JOIN a AS x ON COALESCE(a.k, -1) = COALESCE(x.k, -1) AND x.ts BETWEEN a.ts - INTERVAL '30' SECOND AND a.ts GROUP BY a.id"),
             asOf("a JOIN b ON a.k = b.k AND b.ts <= a.ts", Changes.Kind.KEYED),
             asOf(
                     "a LEFT JOIN b ON a.k = b.k AND b.ts < a.ts - INTERVAL '2' SECOND AND a.v > 0",

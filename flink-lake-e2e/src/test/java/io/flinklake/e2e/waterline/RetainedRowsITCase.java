@@ -1,19 +1,21 @@
 package io.flinklake.e2e.waterline;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.flinklake.e2e.Eventually;
-import java.nio.file.Files;
-import java.time.Instant;
-import org.apache.flink.core.execution.JobClient;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.LiveQuery;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
-import io.flinklake.e2e.LiveQuery;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.apache.flink.core.execution.SavepointFormatType;
 import java.util.stream.Stream;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Counts the rows that each shape holds. Of 1,000 rows a second apart over four keys, the last 101 are unfrozen. */
@@ -26,7 +28,9 @@ class RetainedRowsITCase extends RetentionCase {
     void eachShapeKeepsTheUnfrozenRowsAndWhatItsRuleSays() {
         Map<String, Integer> retained = new LinkedHashMap<>();
         retained.put(top(3), UNFROZEN + 3 * KEYS);
-        retained.put("SELECT k, id FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) AS n FROM t) WHERE n = 1", UNFROZEN + KEYS);
+        retained.put(
+                "SELECT k, id FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) AS n FROM t) WHERE n = 1",
+                UNFROZEN + KEYS);
         // One accumulator and two extremes for each key.
         retained.put(EXTREMES, UNFROZEN + 3 * KEYS);
         retained.put("SELECT id, LAG(v, 2) %s, LEAD(v, 3) %<s FROM t".formatted(WINDOW), UNFROZEN + 3 * KEYS);
@@ -34,7 +38,9 @@ class RetainedRowsITCase extends RetentionCase {
         // The waterline is at 14:59, so that minute and two more are open.
         retained.put("SELECT FLOOR(ts TO MINUTE), SUM(v) FROM t GROUP BY FLOOR(ts TO MINUTE)", 3);
         retained.put("SELECT DISTINCT k, DATE_FORMAT(ts, 'yyyy-MM-dd HH:mm') FROM t", 3 * KEYS);
-        retained.put("SELECT a.id, b.id FROM t AS a JOIN t AS b ON a.v = b.v AND FLOOR(a.ts TO MINUTE) = FLOOR(b.ts TO MINUTE)", 2 * 160);
+        retained.put(
+                "SELECT a.id, b.id FROM t AS a JOIN t AS b ON a.v = b.v AND FLOOR(a.ts TO MINUTE) = FLOOR(b.ts TO MINUTE)",
+                2 * 160);
         retained.put(
                 "SELECT a.id, b.id FROM t AS a JOIN t AS b ON a.k = b.k AND b.ts BETWEEN a.ts - INTERVAL '10' SECOND AND a.ts + INTERVAL '5' SECOND",
                 (UNFROZEN + 5) + (UNFROZEN + 10));
@@ -53,7 +59,8 @@ class RetainedRowsITCase extends RetentionCase {
 
         queries.forEach((query, live) -> {
             live.awaitRows(batch(query));
-            Eventually.holds(() -> assertThat(total(live.job, "rowsRetained")).as(query).isEqualTo((long) retained.get(query)));
+            Eventually.holds(
+                    () -> assertThat(total(live.job, "rowsRetained")).as(query).isEqualTo((long) retained.get(query)));
             assertThat(LakeCluster.values(live.job.getJobID().toString(), "waterline"))
                     .containsOnly(Instant.parse("2024-01-01T00:14:59Z").toEpochMilli());
         });
@@ -64,7 +71,8 @@ class RetainedRowsITCase extends RetentionCase {
     void keptRowsAreCountedAsRowsAndNotAsEntries() {
         declare(EVENTS, LATENESS);
         // Three equal frozen rows, and an equal unfrozen one whose retraction must cancel none of them.
-        sql.run("INSERT INTO t VALUES %s, %<s, %<s, (1, 0, 9, TIMESTAMP '2024-01-01 00:05:00'), (2, 0, 1, TIMESTAMP '2024-01-01 00:05:01')",
+        sql.run(
+                "INSERT INTO t VALUES %s, %<s, %<s, (1, 0, 9, TIMESTAMP '2024-01-01 00:05:00'), (2, 0, 1, TIMESTAMP '2024-01-01 00:05:01')",
                 "(1, 0, 9, TIMESTAMP '2024-01-01 00:00:00')");
         LiveQuery best = stream(top(2));
         LiveQuery lag = stream("SELECT id, LAG(v, 2) %s FROM t", WINDOW);
@@ -98,7 +106,8 @@ class RetainedRowsITCase extends RetentionCase {
 
     private long savepointBytes(JobClient job) throws Exception {
         awaitRunning(job);
-        String savepoint = job.triggerSavepoint(savepoints(), SavepointFormatType.CANONICAL).get();
+        String savepoint = job.triggerSavepoint(savepoints(), SavepointFormatType.CANONICAL)
+                .get();
         try (Stream<Path> files = Files.list(Path.of(new org.apache.flink.core.fs.Path(savepoint).getPath()))) {
             return files.mapToLong(file -> file.toFile().length()).sum();
         }

@@ -1,8 +1,9 @@
 package io.flinklake.e2e.waterline;
-import org.apache.flink.table.api.ExplainDetail;
-import org.apache.flink.core.execution.JobClient;
+
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.StreamCase;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.ExplainDetail;
 
 /** Works on lake tables whose rows may change for 100 seconds. */
 abstract class RetentionCase extends StreamCase {
@@ -20,7 +21,8 @@ abstract class RetentionCase extends StreamCase {
     }
 
     static String top(int count) {
-        return "SELECT k, id, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v DESC, id) AS n FROM t) WHERE n <= " + count;
+        return "SELECT k, id, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v DESC, id) AS n FROM t) WHERE n <= "
+                + count;
     }
 
     String plan(String query) {
@@ -28,7 +30,10 @@ abstract class RetentionCase extends StreamCase {
     }
 
     String advice(String query) {
-        return streaming.environment().explainSql(query, ExplainDetail.PLAN_ADVICE).replaceFirst("(?s).*== Lake Advice ==\n", "");
+        return streaming
+                .environment()
+                .explainSql(query, ExplainDetail.PLAN_ADVICE)
+                .replaceFirst("(?s).*== Lake Advice ==\n", "");
     }
 
     /** The sum of a metric over a job's operators and subtasks. */

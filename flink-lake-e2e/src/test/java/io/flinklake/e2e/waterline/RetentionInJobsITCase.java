@@ -1,17 +1,19 @@
 package io.flinklake.e2e.waterline;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.e2e.Eventually;
+import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Sql;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
-import io.flinklake.e2e.Eventually;
-import org.apache.flink.table.api.ExplainDetail;
-import org.apache.flink.core.execution.JobClient;
-import java.util.List;
-import io.flinklake.e2e.LiveQuery;
-import java.util.Map;
-import java.nio.file.Path;
-import io.flinklake.e2e.Sql;
-import org.apache.flink.table.api.StatementSet;
 import java.util.stream.Stream;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.ExplainDetail;
+import org.apache.flink.table.api.StatementSet;
 import org.junit.jupiter.api.Test;
 
 /** Bounded operators beside the other parts of a job. */
@@ -37,19 +39,25 @@ class RetentionInJobsITCase extends RetentionCase {
         declareOther("most", "(k INT PRIMARY KEY NOT ENFORCED, v BIGINT)");
         declareOther("minutes", "(m STRING PRIMARY KEY NOT ENFORCED, n BIGINT)");
         String most = "SELECT k, MAX(v) FROM recent GROUP BY k";
-        String minutes = "SELECT DATE_FORMAT(ts, 'yyyyMMddHHmm'), COUNT(*) FROM recent GROUP BY DATE_FORMAT(ts, 'yyyyMMddHHmm')";
+        String minutes =
+                "SELECT DATE_FORMAT(ts, 'yyyyMMddHHmm'), COUNT(*) FROM recent GROUP BY DATE_FORMAT(ts, 'yyyyMMddHHmm')";
         for (Sql session : List.of(sql, streaming)) {
             session.run("CREATE VIEW recent AS SELECT k, v + 1 AS v, ts FROM t WHERE id > 10");
         }
         checkpointEvery("100 ms");
-        streaming.set("table.optimizer.reuse-optimize-block-with-digest-enabled", "true")
+        streaming
+                .set("table.optimizer.reuse-optimize-block-with-digest-enabled", "true")
                 .set("table.exec.mini-batch.enabled", "true")
                 .set("table.exec.mini-batch.allow-latency", "10 ms")
                 .set("table.exec.mini-batch.size", "100");
-        StatementSet both = streaming.environment().createStatementSet()
+        StatementSet both = streaming
+                .environment()
+                .createStatementSet()
                 .addInsertSql("INSERT INTO most " + most)
                 .addInsertSql("INSERT INTO minutes " + minutes);
-        assertThat(both.explain()).contains("Reused(", "retention=[v: last 1]", "retention=[closed by").doesNotContain("ProcTime");
+        assertThat(both.explain())
+                .contains("Reused(", "retention=[v: last 1]", "retention=[closed by")
+                .doesNotContain("ProcTime");
 
         JobClient job = both.execute().getJobClient().orElseThrow();
         insert("t", 400, 800);
@@ -61,7 +69,8 @@ class RetentionInJobsITCase extends RetentionCase {
     @Test
     void aTimeThatIsComputedInsideTheScanIsFollowed() {
         numbers(400);
-        declare("(k INT, millis BIGINT, ts AS TO_TIMESTAMP_LTZ(millis, 3), WATERMARK FOR ts AS ts - INTERVAL '9' SECOND)");
+        declare(
+                "(k INT, millis BIGINT, ts AS TO_TIMESTAMP_LTZ(millis, 3), WATERMARK FOR ts AS ts - INTERVAL '9' SECOND)");
         sql.run("INSERT INTO t SELECT 1, 1000 * n FROM numbers");
         streaming.set("lake.waterline.tables", "t");
         Map<String, Long> retained = Map.of(
@@ -75,7 +84,8 @@ class RetentionInJobsITCase extends RetentionCase {
 
     @Test
     void anUpsertSinkLosesTheRowThatLeavesATopN() {
-        String keyed = "(id BIGINT, k INT, v BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK(), PRIMARY KEY (id, k) NOT ENFORCED)";
+        String keyed =
+                "(id BIGINT, k INT, v BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK(), PRIMARY KEY (id, k) NOT ENFORCED)";
         numbers(400);
         declare(keyed, LATENESS);
         insert("t", 0, 400);
@@ -95,15 +105,24 @@ class RetentionInJobsITCase extends RetentionCase {
 
     @Test
     void everyTypeOfValueIsFoundAgainWhenItIsRetracted() {
-        declare("(id INT, d DOUBLE, m DECIMAL(30, 2), b BYTES, tags ARRAY<STRING>, ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK())", LATENESS);
-        String row = "(%s, CAST('%s' AS DOUBLE), CAST(%s AS DECIMAL(30, 2)), x'%s', ARRAY['%1$s', NULL], TIMESTAMP '2024-01-01 00:00:0%1$s')";
-        sql.run("INSERT INTO t VALUES " + String.join(", ",
-                row.formatted(1, "1.5", "1", "01"), row.formatted(2, "NaN", "NULL", "ff"), row.formatted(3, "-0.0", "3", "80"),
-                row.formatted(4, "NaN", "-4", "00"), row.formatted(5, "0.0", "NULL", "7f")));
+        declare(
+                "(id INT, d DOUBLE, m DECIMAL(30, 2), b BYTES, tags ARRAY<STRING>, ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK())",
+                LATENESS);
+        String row =
+                "(%s, CAST('%s' AS DOUBLE), CAST(%s AS DECIMAL(30, 2)), x'%s', ARRAY['%1$s', NULL], TIMESTAMP '2024-01-01 00:00:0%1$s')";
+        sql.run("INSERT INTO t VALUES "
+                + String.join(
+                        ", ",
+                        row.formatted(1, "1.5", "1", "01"),
+                        row.formatted(2, "NaN", "NULL", "ff"),
+                        row.formatted(3, "-0.0", "3", "80"),
+                        row.formatted(4, "NaN", "-4", "00"),
+                        row.formatted(5, "0.0", "NULL", "7f")));
         String extremes = "SELECT MAX(m), MIN(m), MIN(d) + 0 = 0 FROM t";
-        String shifted = "SELECT id, LAG(tags) OVER (ORDER BY ts), LEAD(m) OVER (ORDER BY ts) FROM t";
+        String shifted = "SELECT id, tags, LAG(id) OVER (ORDER BY ts), LEAD(m) OVER (ORDER BY ts) FROM t";
         String ordered = "SELECT id, tags FROM t ORDER BY d DESC, b LIMIT 2";
-        Map<String, LiveQuery> queries = Stream.of(extremes, shifted, ordered).collect(Collectors.toMap(query -> query, this::stream));
+        Map<String, LiveQuery> queries =
+                Stream.of(extremes, shifted, ordered).collect(Collectors.toMap(query -> query, this::stream));
         queries.get(shifted).awaitRows(batch(shifted));
 
         sql.run("DELETE FROM t WHERE id IN (2, 4)");

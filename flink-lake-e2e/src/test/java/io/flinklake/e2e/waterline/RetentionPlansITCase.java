@@ -1,16 +1,18 @@
 package io.flinklake.e2e.waterline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.flink.table.connector.ChangelogMode;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
+
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class RetentionPlansITCase extends RetentionCase {
@@ -78,14 +80,19 @@ class RetentionPlansITCase extends RetentionCase {
 
     @Test
     void localTimeCountsOnlyWhereTheClockNeverRunsBackwards() {
-        List<String> local = List.of("CAST(ts AS DATE)", "FLOOR(ts TO DAY)", "DATE_FORMAT(ts, 'yyyy-MM-dd HH')", "CAST(ts AS TIMESTAMP(3))");
+        List<String> local = List.of(
+                "CAST(ts AS DATE)", "FLOOR(ts TO DAY)", "DATE_FORMAT(ts, 'yyyy-MM-dd HH')", "CAST(ts AS TIMESTAMP(3))");
         streaming.set("table.local-time-zone", "Europe/Berlin");
-        assertThat(local).allSatisfy(key -> assertThat(plan(BY.formatted(key, "instants"))).doesNotContain("retention"));
+        assertThat(local)
+                .allSatisfy(
+                        key -> assertThat(plan(BY.formatted(key, "instants"))).doesNotContain("retention"));
         assertThat(plan(BY.formatted("ts + INTERVAL '1' HOUR", "instants"))).contains("retention");
         assertThat(plan(BY.formatted("FLOOR(ts TO DAY)", "t"))).contains("retention");
 
         streaming.set("table.local-time-zone", "GMT-08:00");
-        assertThat(local).allSatisfy(key -> assertThat(plan(BY.formatted(key, "instants"))).contains("retention"));
+        assertThat(local)
+                .allSatisfy(
+                        key -> assertThat(plan(BY.formatted(key, "instants"))).contains("retention"));
     }
 
     @Test
@@ -117,7 +124,8 @@ class RetentionPlansITCase extends RetentionCase {
     void withoutAWaterlineOrWithTheRulesOffThePlanIsFlinks() {
         String undeclared = EXTREMES.replace(" t ", " loose ");
         String plan = plan(undeclared);
-        assertThat(advice(undeclared)).contains("GroupAggregate(", "no table that it reads has one", "waterline.lateness");
+        assertThat(advice(undeclared))
+                .contains("GroupAggregate(", "no table that it reads has one", "waterline.lateness");
 
         streaming.set("lake.retention.enabled", "false");
         assertThat(plan(undeclared)).isEqualTo(plan).doesNotContain("Lake", "Waterline");
@@ -130,16 +138,23 @@ class RetentionPlansITCase extends RetentionCase {
         assertThat(advice("SELECT a.k, MAX(b.v) FROM t AS a JOIN log AS b ON a.k = b.k GROUP BY a.k"))
                 .containsPattern("Join\\(.*compares no two times")
                 .containsPattern("GroupAggregate\\(.*no column of Join\\(");
-        assertThat(advice("SELECT k, MAX(v), COUNT(DISTINCT v) FROM t GROUP BY k")).contains("keeps every distinct value");
+        assertThat(advice("SELECT k, MAX(v), COUNT(DISTINCT v) FROM t GROUP BY k"))
+                .contains("keeps every distinct value");
     }
 
     @Test
     void miniBatchesBeneathFollowTheWaterlineAndThoseAboveTheClock() {
-        streaming.set("table.exec.mini-batch.enabled", "true")
+        streaming
+                .set("table.exec.mini-batch.enabled", "true")
                 .set("table.exec.mini-batch.allow-latency", "1 s")
                 .set("table.exec.mini-batch.size", "1000");
         assertThat(plan("SELECT most, COUNT(*) FROM (SELECT k, MAX(v) AS most FROM t GROUP BY k) GROUP BY most"))
-                .containsSubsequence("GlobalGroupAggregate", "mode=[ProcTime]", "LakeGroupAggregate", "mode=[RowTime]", "WaterlineGuard");
+                .containsSubsequence(
+                        "GlobalGroupAggregate",
+                        "mode=[ProcTime]",
+                        "LakeGroupAggregate",
+                        "mode=[RowTime]",
+                        "WaterlineGuard");
     }
 
     @Test
@@ -147,16 +162,22 @@ class RetentionPlansITCase extends RetentionCase {
         streaming.run("CREATE TABLE bare (v BIGINT) WITH ('connector' = 'datagen')");
         streaming.set("lake.waterline.tables", "bare");
         assertThatThrownBy(() -> plan("SELECT MAX(v) FROM bare"))
-                .hasStackTraceContaining("'lake.waterline.tables': table default_catalog.default_database.bare has no WATERMARK");
+                .hasStackTraceContaining(
+                        "'lake.waterline.tables': table default_catalog.default_database.bare has no WATERMARK");
         streaming.set("lake.waterline.tables", "a.b.c.d");
-        assertThatThrownBy(() -> plan(EXTREMES)).hasStackTraceContaining("Invalid name 'a.b.c.d' in option 'lake.waterline.tables'");
+        assertThatThrownBy(() -> plan(EXTREMES))
+                .hasStackTraceContaining("Invalid name 'a.b.c.d' in option 'lake.waterline.tables'");
         streaming.set("lake.waterline.tables", "topic").set("lake.waterline.on-late", "drop");
         assertThatThrownBy(() -> plan("SELECT MAX(v) FROM topic"))
-                .hasStackTraceContaining("'drop' for option 'lake.waterline.on-late': table default_catalog.default_database.topic has updates");
+                .hasStackTraceContaining(
+                        "'drop' for option 'lake.waterline.on-late': table default_catalog.default_database.topic has updates");
     }
 
     /** The plan's line for a count by day of a query's {@code ts}. */
     private String topOf(String input) {
-        return plan(BY.formatted("CAST(ts AS DATE)", "(" + input + ")")).lines().findFirst().orElseThrow();
+        return plan(BY.formatted("CAST(ts AS DATE)", "(" + input + ")"))
+                .lines()
+                .findFirst()
+                .orElseThrow();
     }
 }

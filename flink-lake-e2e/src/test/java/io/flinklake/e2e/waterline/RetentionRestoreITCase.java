@@ -1,11 +1,13 @@
 package io.flinklake.e2e.waterline;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.flink.core.execution.JobClient;
-import java.util.Map;
-import org.apache.flink.table.api.PlanReference;
+
 import io.flinklake.e2e.Sql;
+import java.util.Map;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.StatementSet;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class RetentionRestoreITCase extends RetentionCase {
@@ -45,7 +47,12 @@ class RetentionRestoreITCase extends RetentionCase {
         long retained = total(first, "rowsRetained");
         String savepoint = stop(first);
 
-        JobClient second = run(plan, Sql.streaming().set("parallelism.default", "3").set("state.backend.type", "rocksdb").set("execution.state-recovery.path", savepoint));
+        JobClient second = run(
+                plan,
+                Sql.streaming()
+                        .set("parallelism.default", "3")
+                        .set("state.backend.type", "rocksdb")
+                        .set("execution.state-recovery.path", savepoint));
         awaitRunning(second);
         assertThat(total(second, "rowsRetained")).isPositive().isLessThanOrEqualTo(retained);
         sql.run("UPDATE t SET v = v + 2000 WHERE id BETWEEN 300 AND 320");

@@ -154,6 +154,14 @@ class SourceWaterlineITCase extends StreamCase {
                 + " GROUP BY window_start, window_end";
 
         stream(sum.formatted("a") + " UNION ALL " + sum.formatted("b")).awaitRows("1", "2");
+        String running = "SELECT SUM(%s) OVER (ORDER BY ts) FROM t";
+        for (String retention : List.of("true", "false")) {
+            streaming.set("lake.retention.enabled", retention);
+            assertThat(stream(running.formatted("a") + " UNION ALL " + running.formatted("b"))
+                            .awaitRows("1", "2")
+                            .log())
+                    .hasSize(2);
+        }
     }
 
     @ParameterizedTest

@@ -2,7 +2,7 @@ package io.flinklake.planner.setup;
 
 import io.flinklake.planner.LakeCalciteConfig;
 import io.flinklake.planner.index.IndexRules;
-import io.flinklake.planner.waterline.WaterlineRules;
+import io.flinklake.planner.waterline.RetentionRules;
 import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
@@ -16,9 +16,9 @@ public final class LakeRules implements BiConsumer<TableConfig, @Nullable String
     public void accept(TableConfig config, @Nullable String whyInactive) {
         CalciteConfig current = TableConfigUtils.getCalciteConfig(config);
         if (!(current instanceof LakeCalciteConfig)) {
-            WaterlineRules.registerNodes();
+            RetentionRules.registerNodes();
             config.setPlannerConfig(
-                    new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply, WaterlineRules::addTo));
+                    new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply, RetentionRules::addTo));
         }
     }
 }

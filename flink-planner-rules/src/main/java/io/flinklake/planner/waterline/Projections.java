@@ -48,10 +48,11 @@ final class Projections {
 
     static RelNode calc(RelNode input, List<RexNode> projects, List<String> names, @Nullable RexNode condition) {
         if (condition == null && projects.equals(fields(input))) {
-// Flink refuses to generate code for it.
-return input;
-}
-RexProgram program = program(input, projects, names, condition); return new StreamPhysicalCalc(input.getCluster(), unordered(input), input, program, program.getOutputRowType());
+            // Flink refuses to generate code for it.
+            return input;
+        }
+        RexProgram program = program(input, projects, names, condition);
+        return new StreamPhysicalCalc(input.getCluster(), unordered(input), input, program, program.getOutputRowType());
     }
 
     static RelNode append(RelNode input, RexNode value) {

@@ -1,11 +1,11 @@
 package io.flinklake.planner.waterline;
-import org.apache.calcite.rel.type.RelDataType;
 
 import io.flinklake.retention.GuardOperator;
 import java.util.List;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.RelWriter;
+import org.apache.calcite.rel.type.RelDataType;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 
@@ -14,8 +14,9 @@ final class StreamPhysicalWaterlineGuard extends StreamPhysicalMiniBatchAssigner
     private final GuardOperator.Spec spec;
 
     /** It keeps its type: where Flink merges two scans with a {@code SOURCE_WATERMARK()}, they lose their time attribute. */
-StreamPhysicalWaterlineGuard(RelTraitSet traits, RelNode input, RelDataType type, GuardOperator.Spec spec) { super(input.getCluster(), traits, input);
-this.rowType = type;
+    StreamPhysicalWaterlineGuard(RelTraitSet traits, RelNode input, RelDataType type, GuardOperator.Spec spec) {
+        super(input.getCluster(), traits, input);
+        this.rowType = type;
         this.spec = spec;
     }
 

@@ -1,9 +1,9 @@
 package io.flinklake.planner.waterline;
-import java.util.function.UnaryOperator;
 
 import io.flinklake.planner.LakeScans;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Snapshot;
 import org.apache.calcite.rel.core.TableScan;
@@ -66,7 +66,7 @@ final class TimeAttributes {
             public RexNode visitCall(RexCall call) {
                 return call.getOperator().equals(MATERIALIZE)
                         ? builder.makeAbstractCast(
-                                call.getType(), call.getOperands().get(0).accept(this))
+                                call.getType(), call.getOperands().get(0).accept(this), false)
                         : super.visitCall(call);
             }
         };
@@ -123,8 +123,8 @@ final class TimeAttributes {
         RexBuilder builder = input.getCluster().getRexBuilder();
         List<RexNode> projects = Projections.fields(input);
         // Flink follows the bounds of a window through one cast, but not through two.
-UnaryOperator<RexNode> cast = value -> materialized(builder, value, value.getType());
-projects.replaceAll(field -> hidden.test(field.getType()) ? cast.apply(cast.apply(field)) : field);
+        UnaryOperator<RexNode> cast = value -> materialized(builder, value, value.getType());
+        projects.replaceAll(field -> hidden.test(field.getType()) ? cast.apply(cast.apply(field)) : field);
         return FlinkLogicalCalc.create(
                 input, Projections.program(input, projects, input.getRowType().getFieldNames(), null));
     }

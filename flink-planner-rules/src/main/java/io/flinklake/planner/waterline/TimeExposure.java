@@ -74,7 +74,9 @@ final class TimeExposure {
                 .getTypeFactory()
                 .builder()
                 .addAll(union.getRowType().getFieldList())
-                .add("$time", types.get(0)).uniquify().build();
+                .add("$time", types.get(0))
+                .uniquify()
+                .build();
         return new StreamPhysicalUnion(union.getCluster(), union.getTraitSet(), branches, true, type);
     }
 
@@ -84,6 +86,6 @@ final class TimeExposure {
         RexNode value = builder.makeInputRef(node, field);
         RelDataType type = builder.getTypeFactory()
                 .createTypeWithNullability(TimeAttributes.plain(builder, value.getType()), true);
-        return type.equals(value.getType()) ? value : builder.makeAbstractCast(type, value);
+        return type.equals(value.getType()) ? value : builder.makeAbstractCast(type, value, false);
     }
 }

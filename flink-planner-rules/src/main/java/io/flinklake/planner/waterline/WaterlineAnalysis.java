@@ -272,6 +272,7 @@ final class WaterlineAnalysis {
     }
 
     /** Flink emits a window just before the watermark that reaches its last millisecond. */
+    @SuppressWarnings("deprecation") // Flink's current window aggregate still names its bounds by these classes.
     private Waterlines windowAggregate(StreamPhysicalWindowAggregate aggregate, Waterlines input) {
         Waterlines.Column time = input.finest(column -> isRowtime(aggregate.getInput(), column.field()));
         Duration size = size(aggregate.windowing().getWindow());

@@ -151,6 +151,6 @@ final class WindowSplit {
     }
 
     private RexNode cast(RexNode value, RelDataType type) {
-        return value.getType().equals(type) ? value : builder.makeAbstractCast(type, value);
+        return value.getType().equals(type) ? value : builder.makeAbstractCast(type, value, false);
     }
 }

@@ -13,6 +13,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJ
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSink;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
@@ -21,8 +22,8 @@ import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContex
 import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
 
 /** The steps of Flink's streaming optimizer that bound state by waterlines. They leave a plan without one as it is. */
-public final class WaterlineRules {
-    private WaterlineRules() {}
+public final class RetentionRules {
+    private RetentionRules() {}
 
     /** Adds nothing to a user's own program that lacks one of the steps between which ours belong. */
     public static void addTo(FlinkChainedProgram<StreamOptimizeContext> program) {
@@ -40,25 +41,19 @@ public final class WaterlineRules {
                 FlinkStreamProgram.PHYSICAL(),
                 "lake_finish_times",
                 step((root, promises, context) -> TimeAttributes.finish(root)));
-        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_advise_waterlines", WaterlineRules::advise);
-        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(WaterlineRules::bound));
-        program.addLast(
-                "lake_guard_waterlines",
-                step((root, promises, context) ->
-                        new Guards(promises, analysis(promises, context)).addTo(StreamPhysicalFence.removeAll(root))));
+        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_advise_waterlines", RetentionRules::advise);
+        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(RetentionRules::bound));
+        program.addLast("lake_guard_waterlines", step(RetentionRules::guard));
     }
 
     /** Makes our nodes known to Flink, which has no other way to write and read them in compiled plans. */
-    public static void registerNodes() {
-        synchronized (ExecNodeMetadataUtil.class) {
-            for (Class<? extends ExecNode<?>> node :
-                    List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class)) {
-                ExecNodeMetadata name = ExecNodeMetadataUtil.latestAnnotation(node);
-                if (ExecNodeMetadataUtil.retrieveExecNode(name.name(), name.version()) == null) {
-                    ExecNodeMetadataUtil.addTestNode(node);
-                }
-                ExecNodeMetadataUtil.execNodes().add(node);
+    public static synchronized void registerNodes() {
+        for (Class<? extends ExecNode<?>> node : List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class)) {
+            ExecNodeMetadata name = ExecNodeMetadataUtil.latestAnnotation(node);
+            if (ExecNodeMetadataUtil.retrieveExecNode(name.name(), name.version()) == null) {
+                ExecNodeMetadataUtil.addTestNode(node);
             }
+            ExecNodeMetadataUtil.execNodes().add(node);
         }
     }
 
@@ -118,6 +113,13 @@ public final class WaterlineRules {
             }
             return node;
         });
+    }
+
+    private static RelNode guard(RelNode root, Promises promises, StreamOptimizeContext context) {
+        if (root instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
+            Bounds.leave(sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
+        }
+        return new Guards(promises, analysis(promises, context)).addTo(StreamPhysicalFence.removeAll(root));
     }
 
     private static boolean isShape(RelNode node) {
