@@ -2,6 +2,7 @@ package io.flinklake.retention;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import org.apache.flink.api.common.functions.DefaultOpenContext;
@@ -10,10 +11,12 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.runtime.generated.GeneratedJoinCondition;
 import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
 import org.apache.flink.table.runtime.operators.join.JoinConditionWithNullFilters;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +34,7 @@ public abstract class JoinOperator extends RetainingOperator
      * Rows can match only if the right one's time less the left one's lies between two bounds, both inclusive.
      *
      * @param least null for no bound, and likewise {@code most}
+     * @param rowKeys for each side, the columns by which Flink takes a row to be known; empty if it takes them all
      * @param asOf the side, 0 or 1, whose rows join only the latest rows in their reach; null if all pairs are wanted
      */
     public record Spec(
@@ -38,7 +42,9 @@ public abstract class JoinOperator extends RetainingOperator
             TimeColumn right,
             @Nullable Long least,
             @Nullable Long most,
-            @Nullable Integer asOf) implements Serializable {}
+            List<List<Integer>> rowKeys,
+            @Nullable Integer asOf)
+            implements Serializable {}
 
     /**
      * Flink's part of the join.
@@ -136,10 +142,36 @@ public abstract class JoinOperator extends RetainingOperator
         if (!begin(row, entry.time())) {
             return;
         }
-        if (adds(row.getRowKind()) || remove(side, entry)) {
-            change(side, entry, row.getRowKind());
+        Entry changed = adds(row.getRowKind()) || remove(side, entry) ? entry : removeByKey(side, entry);
+        if (changed != null) {
+            change(side, changed, row.getRowKind());
         }
         end();
+    }
+
+    /** Beside a key, Flink lets an old image differ from the row that it retracts: in NOW(), say. Null if there is none. */
+    private @Nullable Entry removeByKey(int side, Entry image) throws IOException {
+        int[] fields =
+                spec.rowKeys().get(side).stream().mapToInt(field -> field).toArray();
+        if (fields.length == 0) {
+            return null;
+        }
+        RowDataSerializer keys = new RowDataSerializer(Arrays.stream(fields)
+                .mapToObj(code.types().get(side)::getTypeAt)
+                .toArray(LogicalType[]::new));
+        ProjectedRowData key = ProjectedRowData.from(fields);
+        RowData wanted = keys.toBinaryRow(key.replaceRow(image.row())).copy();
+        Rows rows = rows(side);
+        for (int index = rows.seek(entry -> entry.time() >= image.time());
+                index < rows.size() && rows.get(index).time() == image.time();
+                index++) {
+            Entry stored = rows.get(index);
+            if (wanted.equals(keys.toBinaryRow(key.replaceRow(stored.row())))) {
+                rows.remove(index);
+                return stored;
+            }
+        }
+        return null;
     }
 
     static boolean adds(RowKind change) {

@@ -89,6 +89,12 @@ class RandomShapesITCase {
                     1,
                     Changes.Kind.KEYED,
                     "SELECT a.id, SUM(x.v) FROM a JOIN a AS x ON COALESCE(a.k, -1) = COALESCE(x.k, -1) AND x.ts BETWEEN a.ts - INTERVAL '30' SECOND AND a.ts GROUP BY a.id"),
+            // Flink takes the rows of any OVER window for ones that never change.
+            updating(
+                    "SELECT k, MAX(next_v), MIN(next_v) FROM (SELECT k, LEAD(v) %s AS next_v FROM a) WHERE next_v <> k GROUP BY k"
+                            .formatted(BY_TIME)),
+            keyed(
+                    "SELECT id, next_v FROM (SELECT id, LEAD(v) OVER (ORDER BY ts, id) AS next_v FROM a) ORDER BY next_v DESC, id LIMIT 4"),
             asOf("a JOIN b ON a.k = b.k AND b.ts <= a.ts", Changes.Kind.KEYED),
             asOf(
                     "a LEFT JOIN b ON a.k = b.k AND b.ts < a.ts - INTERVAL '2' SECOND AND a.v > 0",

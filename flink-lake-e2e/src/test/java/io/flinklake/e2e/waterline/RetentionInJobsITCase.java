@@ -14,6 +14,11 @@ import java.util.stream.Stream;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.StatementSet;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 
 /** Bounded operators beside the other parts of a job. */
@@ -59,6 +64,14 @@ class RetentionInJobsITCase extends RetentionCase {
                 .contains("Reused(", "retention=[v: last 1]", "retention=[closed by")
                 .doesNotContain("ProcTime");
 
+        assertThat(streaming
+                        .environment()
+                        .createStatementSet()
+                        .addInsertSql("INSERT INTO minutes " + minutes)
+                        .addInsertSql("INSERT INTO most SELECT k, SUM(v) FROM recent GROUP BY k")
+                        .explain())
+                .containsSubsequence("mode=[RowTime]", "LocalGroupAggregate", "mode=[ProcTime]", "Reused(");
+
         JobClient job = both.execute().getJobClient().orElseThrow();
         insert("t", 400, 800);
         sql.run("DELETE FROM t WHERE id > 700");
@@ -101,6 +114,23 @@ class RetentionInJobsITCase extends RetentionCase {
         awaitTable(job, best, batch(top(3)));
         sql.run("DELETE FROM t WHERE id > 385");
         awaitTable(job, best, batch(top(3)));
+    }
+
+    @Test
+    void aJoinRetractsByKeyWhereTheOldImageDiffers() {
+        TimestampData time = TimestampData.fromEpochMillis(0);
+        List<RowData> log = List.of(
+                GenericRowData.of(1L, 10L, time),
+                GenericRowData.of(2L, 20L, time),
+                GenericRowData.ofKind(RowKind.DELETE, 1L, 11L, time));
+        String columns =
+                "(id BIGINT, written BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts, PRIMARY KEY (id, ts) NOT ENFORCED)";
+        streaming.run("CREATE TABLE a %s %s", columns, ScriptedTables.with(log, ChangelogMode.all()));
+        streaming.run("CREATE TABLE b %s %s", columns, ScriptedTables.with(log.subList(0, 2), ChangelogMode.all()));
+        streaming.set("lake.waterline.tables", "a, b");
+        String query = "SELECT a.written, b.written FROM a JOIN b ON a.id = b.id AND a.ts = b.ts";
+        assertThat(plan(query)).contains("retention=");
+        assertThat(LiveQuery.sum(streaming.collect(query))).containsExactly("20|20");
     }
 
     @Test

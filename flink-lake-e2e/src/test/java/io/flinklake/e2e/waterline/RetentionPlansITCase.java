@@ -105,6 +105,9 @@ class RetentionPlansITCase extends RetentionCase {
                         "SELECT b.ts FROM t AS a LEFT JOIN log AS b ON " + BAND,
                         "SELECT a.ts FROM t AS a FULL JOIN log AS b ON " + BAND,
                         "SELECT b.ts FROM t AS a JOIN log AS b ON a.k = b.k AND b.ts <= a.ts",
+                        "SELECT a.ts FROM log AS a JOIN log AS b ON " + BAND
+                                + " JOIN log AS c ON b.k = c.k AND c.ts BETWEEN b.ts AND b.ts + INTERVAL '1' SECOND",
+                        "SELECT m AS ts FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, m ORDER BY v) AS n FROM (SELECT *, FLOOR(ts TO MINUTE) AS m FROM TUMBLE(TABLE log, DESCRIPTOR(ts), INTERVAL '1' HOUR))) WHERE n <= 2",
                         "SELECT ts FROM t UNION ALL SELECT ts FROM loose"))
                 .allSatisfy(input -> assertThat(topOf(input)).doesNotContain("retention"));
     }

@@ -81,6 +81,16 @@ final class AggregateRule {
                 new AggregateOperator.Spec(null, values, extremes, true));
     }
 
+    /** Our operator with nothing to prune. */
+    static RelNode unbounded(StreamPhysicalGroupAggregate aggregate, Bounds bounds) {
+        RelNode input = aggregate.getInput();
+        return bounded(
+                aggregate,
+                input,
+                bounds.of(input, List.of(), List.of(), null),
+                new AggregateOperator.Spec(null, List.of(), List.of(), true));
+    }
+
     private static RelNode bounded(
             StreamPhysicalGroupAggregate aggregate, RelNode input, Bound bound, AggregateOperator.Spec spec) {
         return new StreamPhysicalLakeGroupAggregate(

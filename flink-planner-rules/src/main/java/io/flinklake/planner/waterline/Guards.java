@@ -14,6 +14,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalC
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
+import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
 import org.apache.flink.table.planner.plan.trait.MiniBatchIntervalTraitDef;
 import org.apache.flink.table.planner.plan.trait.MiniBatchMode;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +69,9 @@ final class Guards {
         if (guarded != null) {
             return guarded;
         }
+        if (node instanceof TableScan scan && scan.getTable() instanceof IntermediateRelTable shared) {
+            return batchesByWaterline(shared.relNode()) ? byClockAgain(node, above) : node;
+        }
         Above below = above.and(node);
         List<RelNode> inputs =
                 node.getInputs().stream().map(input -> visit(input, below)).toList();
@@ -75,10 +79,20 @@ final class Guards {
             return node;
         }
         RelNode copy = node.copy(node.getTraitSet(), inputs);
-        // A waterline stands still while rows change, so it cannot be what ends the mini-batches above.
-        return below.relies() && !above.relies() && above.buffers() && batchesByClock(node)
-                ? new StreamPhysicalMiniBatchAssigner(node.getCluster(), node.getTraitSet(), copy)
-                : copy;
+        return below.relies() ? byClockAgain(copy, above) : copy;
+    }
+
+    /** A waterline stands still while rows change, so it cannot be what ends the mini-batches above. */
+    private static RelNode byClockAgain(RelNode node, Above above) {
+        return !above.relies() && above.buffers() && batchesByClock(node)
+                ? new StreamPhysicalMiniBatchAssigner(node.getCluster(), node.getTraitSet(), node)
+                : node;
+    }
+
+    private boolean batchesByWaterline(RelNode node) {
+        return node instanceof StreamPhysicalMiniBatchAssigner
+                ? !batchesByClock(node) && promises.areReadBy(node)
+                : node.getInputs().stream().anyMatch(this::batchesByWaterline);
     }
 
     private @Nullable RelNode guard(RelNode source, Above above) {

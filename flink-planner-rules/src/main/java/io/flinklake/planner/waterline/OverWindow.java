@@ -110,7 +110,7 @@ record OverWindow(Window node, Window.Group group) {
         if (!hasAggregates() || (start.isUnbounded() && start.isPreceding())) {
             return OverOperator.UNBOUNDED;
         }
-        if (!group.isRows && !isOrderedByTime()) {
+        if (!group.isRows && (!isOrderedByTime() || order().size() > 1)) {
             return null;
         }
         Long distance = start.isCurrentRow() ? Long.valueOf(0) : constant(requireNonNull(start.getOffset()));

@@ -96,11 +96,11 @@ public final class RetentionRules {
             if (!promises.areReadBy(node)) {
                 return node;
             } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
-                return AggregateRule.apply(aggregate, bounds);
+                return UpdatingWindows.protect(AggregateRule.apply(aggregate, bounds), bounds);
             } else if (node instanceof StreamPhysicalRank rank) {
-                return TopNRule.apply(rank, bounds);
+                return UpdatingWindows.protect(TopNRule.apply(rank, bounds), bounds);
             } else if (node instanceof StreamPhysicalSortLimit sort) {
-                return TopNRule.apply(sort, bounds);
+                return UpdatingWindows.protect(TopNRule.apply(sort, bounds), bounds);
             } else if (node instanceof StreamPhysicalOverAggregate over) {
                 return OverRule.apply(over, bounds);
             } else if (node instanceof StreamPhysicalJoin join) {

@@ -37,7 +37,7 @@ final class StreamPhysicalLakeGroupAggregate extends StreamPhysicalGroupAggregat
 
     @Override
     public boolean requireWatermark() {
-        return true;
+        return bound.text() != null;
     }
 
     @Override

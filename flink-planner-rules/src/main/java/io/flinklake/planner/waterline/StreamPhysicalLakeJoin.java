@@ -1,12 +1,18 @@
 package io.flinklake.planner.waterline;
 
 import io.flinklake.retention.JoinOperator;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.RelWriter;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.jspecify.annotations.Nullable;
@@ -59,8 +65,25 @@ final class StreamPhysicalLakeJoin extends StreamPhysicalJoin {
 
     @Override
     public ExecNode<?> translateToExecNode() {
-        JoinOperator.Spec spec =
-                new JoinOperator.Spec(band.left().time(), band.right().time(), band.least(), band.most(), probes);
+        JoinOperator.Spec spec = new JoinOperator.Spec(
+                band.left().time(),
+                band.right().time(),
+                band.least(),
+                band.most(),
+                List.of(
+                        rowKey(getLeft(), joinSpec().getLeftKeys()),
+                        rowKey(getRight(), joinSpec().getRightKeys())),
+                probes);
         return new StreamExecRetaining(this, bound.retention(), new JoinShape(joinSpec(), spec));
+    }
+
+    private List<Integer> rowKey(RelNode input, int[] joinKeys) {
+        Set<ImmutableBitSet> keys = FlinkRelMetadataQuery.reuseOrCreate(
+                        getCluster().getMetadataQuery())
+                .getUpsertKeysInKeyGroupRange(input, joinKeys);
+        return keys == null || keys.isEmpty()
+                ? List.of()
+                : Collections.min(keys, Comparator.comparingInt(ImmutableBitSet::cardinality))
+                        .toList();
     }
 }

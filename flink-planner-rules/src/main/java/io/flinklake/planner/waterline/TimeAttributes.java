@@ -1,9 +1,8 @@
 package io.flinklake.planner.waterline;
 
 import io.flinklake.planner.LakeScans;
+import java.math.BigDecimal;
 import java.util.List;
-import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Snapshot;
 import org.apache.calcite.rel.core.TableScan;
@@ -15,8 +14,10 @@ import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlBasicFunction;
+import org.apache.calcite.sql.SqlIntervalQualifier;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.type.OperandTypes;
 import org.apache.calcite.sql.type.ReturnTypes;
 import org.apache.flink.table.connector.source.ScanTableSource;
@@ -29,6 +30,7 @@ import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalJoin;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalOverAggregate;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalWindowAggregate;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import org.apache.flink.table.planner.plan.trait.RelWindowProperties;
 import org.apache.flink.table.planner.plan.utils.IntervalJoinUtil;
 import org.apache.flink.table.planner.plan.utils.RankUtil;
 import org.apache.flink.table.planner.plan.utils.TemporalJoinUtil;
@@ -111,20 +113,33 @@ final class TimeAttributes {
                 || !(byWindow || IntervalJoinUtil.satisfyIntervalJoin(join))) {
             return join;
         }
-        Predicate<RelDataType> hidden = byWindow ? TimeExpressions::isTime : FlinkTypeFactory::isRowtimeIndicatorType;
+
         return join.copy(
                 join.getTraitSet(),
                 join.getInputs().stream()
-                        .map(input -> materialize(input, hidden))
+                        .map(input -> materialize(input, byWindow))
                         .toList());
     }
 
-    private static RelNode materialize(RelNode input, Predicate<RelDataType> hidden) {
+    private static RelNode materialize(RelNode input, boolean hidesWindows) {
         RexBuilder builder = input.getCluster().getRexBuilder();
         List<RexNode> projects = Projections.fields(input);
-        // Flink follows the bounds of a window through one cast, but not through two.
-        UnaryOperator<RexNode> cast = value -> materialized(builder, value, value.getType());
-        projects.replaceAll(field -> hidden.test(field.getType()) ? cast.apply(cast.apply(field)) : field);
+        projects.replaceAll(field -> FlinkTypeFactory.isRowtimeIndicatorType(field.getType())
+                ? materialized(builder, field, field.getType())
+                : field);
+        if (hidesWindows) {
+            // Flink follows the bounds of a window through casts, but not through sums.
+            RelWindowProperties windows = windows(input);
+            RexNode nothing = builder.makeIntervalLiteral(
+                    BigDecimal.ZERO,
+                    new SqlIntervalQualifier(org.apache.calcite.avatica.util.TimeUnit.SECOND, null, SqlParserPos.ZERO));
+            for (int field : windows.getWindowStartColumns().union(windows.getWindowEndColumns())) {
+                RexNode bound = projects.get(field);
+                projects.set(
+                        field,
+                        builder.makeCall(bound.getType(), SqlStdOperatorTable.DATETIME_PLUS, List.of(bound, nothing)));
+            }
+        }
         return FlinkLogicalCalc.create(
                 input, Projections.program(input, projects, input.getRowType().getFieldNames(), null));
     }
@@ -158,9 +173,11 @@ final class TimeAttributes {
     }
 
     private static boolean isPerWindow(Rank rank) {
-        FlinkRelMetadataQuery metadata =
-                FlinkRelMetadataQuery.reuseOrCreate(rank.getCluster().getMetadataQuery());
-        return WindowUtil.groupingContainsWindowStartEnd(
-                rank.partitionKey(), metadata.getRelWindowProperties(rank.getInput()));
+        return WindowUtil.groupingContainsWindowStartEnd(rank.partitionKey(), windows(rank.getInput()));
+    }
+
+    private static RelWindowProperties windows(RelNode node) {
+        return FlinkRelMetadataQuery.reuseOrCreate(node.getCluster().getMetadataQuery())
+                .getRelWindowProperties(node);
     }
 }

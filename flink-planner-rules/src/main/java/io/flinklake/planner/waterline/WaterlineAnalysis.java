@@ -10,6 +10,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelFieldCollation;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
@@ -32,7 +33,6 @@ import org.apache.flink.table.planner.plan.logical.HoppingWindowSpec;
 import org.apache.flink.table.planner.plan.logical.TumblingWindowSpec;
 import org.apache.flink.table.planner.plan.logical.WindowSpec;
 import org.apache.flink.table.planner.plan.nodes.calcite.Expand;
-import org.apache.flink.table.planner.plan.nodes.calcite.Rank;
 import org.apache.flink.table.planner.plan.nodes.calcite.WatermarkAssigner;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCorrelate;
@@ -42,6 +42,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalI
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLookupJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowTableFunction;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
@@ -101,7 +102,7 @@ final class WaterlineAnalysis {
         } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
             return select(
                     node, input, Arrays.stream(aggregate.grouping()).boxed().toList());
-        } else if (node instanceof Rank rank) {
+        } else if (node instanceof StreamPhysicalRank rank) {
             // A row can push out a frozen one of its group, unless the whole group freezes at once.
             return Waterlines.of(node, field -> input.closes(field, rank.partitionKey()) ? input.get(field) : null);
         } else if (node instanceof StreamPhysicalOverAggregate over) {
@@ -222,7 +223,12 @@ final class WaterlineAnalysis {
         Waterlines right = of(join.getRight());
         Waterlines.Column leftTime = left.finest(column -> isRowtime(join, column.field()));
         Waterlines.Column rightTime = right.finest(column -> isRowtime(join, leftCount + column.field()));
-        if (!join.requireWatermark()
+        // With a third time attribute, the band may be on that one.
+        long rowtimes = IntStream.range(0, join.getRowType().getFieldCount())
+                .filter(field -> isRowtime(join, field))
+                .count();
+        if (rowtimes != 2
+                || !join.requireWatermark()
                 || join.getJoinType() != JoinRelType.INNER
                 || leftTime == null
                 || rightTime == null) {

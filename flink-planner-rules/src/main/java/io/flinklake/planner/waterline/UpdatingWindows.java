@@ -1,0 +1,42 @@
+package io.flinklake.planner.waterline;
+
+import java.util.List;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.sql.fun.SqlMinMaxAggFunction;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
+import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
+
+/**
+ * Flink takes the rows of any OVER window for ones that never change. Above one that updates, its MAX would ignore
+ * retractions, and its Top-N values that fall.
+ */
+final class UpdatingWindows {
+    private UpdatingWindows() {}
+
+    /** Takes a node as our rules have left it. */
+    static RelNode protect(RelNode node, Bounds bounds) {
+        boolean isOurs = node instanceof Calc || node.getInput(0) instanceof StreamPhysicalFence;
+        if (isOurs || !liesIn(node)) {
+            return node;
+        }
+        if (node instanceof StreamPhysicalGroupAggregate aggregate) {
+            boolean hasExtremes = JavaScalaConversionUtil.toJava(aggregate.aggCalls()).stream()
+                    .anyMatch(call -> call.getAggregation() instanceof SqlMinMaxAggFunction);
+            return hasExtremes ? AggregateRule.unbounded(aggregate, bounds) : node;
+        }
+        return node.copy(node.getTraitSet(), List.of(StreamPhysicalFence.around(node.getInput(0))));
+    }
+
+    private static boolean liesIn(RelNode node) {
+        if (node instanceof TableScan scan) {
+            return scan.getTable() instanceof IntermediateRelTable shared && liesIn(shared.relNode());
+        }
+        return node instanceof StreamPhysicalLakeOverAggregate
+                || (node instanceof StreamPhysicalOverAggregate over && !over.requireWatermark())
+                || node.getInputs().stream().anyMatch(UpdatingWindows::liesIn);
+    }
+}
