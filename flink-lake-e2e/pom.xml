@@ -235,6 +235,12 @@
       <dependencies>
         <dependency>
           <groupId>org.apache.flink</groupId>
+          <artifactId>flink-statebackend-rocksdb</artifactId>
+          <version>${flink.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
           <artifactId>flink-parquet</artifactId>
           <version>${flink.version}</version>
           <scope>runtime</scope>

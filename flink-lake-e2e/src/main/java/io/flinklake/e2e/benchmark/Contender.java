@@ -11,6 +11,7 @@ enum Contender {
     LAKE_KEYED("lake, primary key"),
     LAKE_COVERING("lake, covering index"),
     LAKE_INDEXED("lake, index on k alone"),
+    FLINK("stock Flink"),
     FILESYSTEM("Flink filesystem + Parquet"),
     ICEBERG("Iceberg's Flink connector"),
     ICEBERG_UPSERT("Iceberg's Flink connector, upsert mode"),

@@ -20,6 +20,7 @@ record Options(
         int warmUps,
         int runs,
         Streaming streaming,
+        Retention retention,
         List<Contender> contenders,
         List<Suite> suites,
         List<String> cases,
@@ -28,6 +29,9 @@ record Options(
 
     /** The flags of streaming jobs alone. */
     record Streaming(long updates, Duration checkpointInterval, Duration scanLimit, int commits) {}
+
+    /** The flags of the retention suite alone. */
+    record Retention(List<Backend> backends, Duration limit) {}
 
     static String usage(List<Suite> suites) {
         return """
@@ -55,13 +59,22 @@ record Options(
                 The index suite also warms its writers up on a twentieth of the rows, and times each write once.
                 Its defaults are %s.
 
+                The retention suite has a case for each shape. --rows is the short history, rounded up to whole minutes
+                of 6000 rows. The parallelism is always 1. It plots state against history in retention/state.svg
+                under --work. Its defaults are %s, and it also takes --checkpoint-ms and:
+
+                  --backends A,B    of %s (all)
+                  --run-limit-ms N  when a run is stopped and reported with the rate that it had reached (10000)
+
                 JAVA_OPTS adds flags for the JVM.
                 """.formatted(
                         names(List.of(Contender.values()), Contender::id),
                         names(suites, Suite::name),
                         String.join(", ", caseNames(suites)),
                         String.join(" ", StreamSuite.DEFAULT_FLAGS),
-                        String.join(" ", IndexSuite.DEFAULT_FLAGS));
+                        String.join(" ", IndexSuite.DEFAULT_FLAGS),
+                        String.join(" ", RetentionSuite.DEFAULT_FLAGS),
+                        names(List.of(Backend.values()), Backend::id));
     }
 
     /** Of a repeated flag, the last counts. */
@@ -75,6 +88,8 @@ record Options(
         Duration checkpointInterval = Duration.ofSeconds(1);
         Duration scanLimit = Duration.ofSeconds(20);
         int commits = 30;
+        List<Backend> backends = List.of(Backend.values());
+        Duration runLimit = Duration.ofSeconds(10);
         List<Contender> contenders = List.of(Contender.values());
         List<Suite> suites = known;
         List<String> cases = caseNames(known);
@@ -92,6 +107,8 @@ record Options(
                 case "--checkpoint-ms" -> checkpointInterval = Duration.ofMillis(number(flag, rest, 10));
                 case "--scan-limit-ms" -> scanLimit = Duration.ofMillis(number(flag, rest, 1));
                 case "--commits" -> commits = number(flag, rest, 1);
+                case "--backends" -> backends = choose(flag, rest, List.of(Backend.values()), Backend::id);
+                case "--run-limit-ms" -> runLimit = Duration.ofMillis(number(flag, rest, 1));
                 case "--engines" -> contenders = choose(flag, rest, List.of(Contender.values()), Contender::id);
                 case "--suites" -> suites = choose(flag, rest, known, Suite::name);
                 case "--cases" -> cases = choose(flag, rest, caseNames(known), name -> name);
@@ -113,6 +130,7 @@ record Options(
                 warmUps,
                 runs,
                 new Streaming(updates.orElse(rows), checkpointInterval, scanLimit, commits),
+                new Retention(backends, runLimit),
                 contenders,
                 suites,
                 cases,

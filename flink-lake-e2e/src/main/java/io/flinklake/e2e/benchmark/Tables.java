@@ -70,7 +70,7 @@ final class Tables {
                         "k",
                         "parquet.page.row.count.limit",
                         "1024");
-            case DUCKDB -> throw new IllegalArgumentException("DuckDB is not a Flink connector");
+            case FLINK, DUCKDB -> throw new IllegalArgumentException(contender.title() + " is not a Flink connector");
         };
     }
 
@@ -99,7 +99,7 @@ final class Tables {
             case PAIMON, PAIMON_INDEXED, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
                 Map.of("parquet.page.row.count.limit", String.valueOf(rows));
             // The filesystem connector passes no such limit on to its writer.
-            case FILESYSTEM, LAKE_FILES, DUCKDB -> Map.of();
+            case FILESYSTEM, LAKE_FILES, FLINK, DUCKDB -> Map.of();
         };
     }
 
