@@ -9,6 +9,7 @@ import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.runtime.state.KeyedStateBackend;
+import org.apache.flink.runtime.state.heap.HeapKeyedStateBackend;
 import org.apache.flink.runtime.state.internal.InternalValueState;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +76,15 @@ final class CachedState<V> {
         return slot.value;
     }
 
-    /** Takes a new value, or the one that {@link #get} gave since the last {@link #trim}. */
+    /** Takes the value that {@link #get} gave since the last {@link #trim}, after a change to it. */
+    void changed(long number, V value) throws IOException {
+        // That back end holds the very object. One that logs changes has to be told.
+        if (!(backend instanceof HeapKeyedStateBackend)) {
+            put(number, value);
+        }
+    }
+
+    /** Takes a new value. */
     void put(long number, V value) throws IOException {
         if (!caches) {
             at(number).update(value);

@@ -220,7 +220,9 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
             }
             group.timer = timer;
         }
-        if (count > 0) {
+        if (count > 0 && rowsBefore > 0) {
+            groups.changed(0, group);
+        } else if (count > 0) {
             groups.put(0, group);
         } else if (rowsBefore > 0) {
             groups.remove(0);

@@ -1,5 +1,6 @@
 package io.flinklake.planner.waterline;
 
+import io.flinklake.planner.LakeScans;
 import io.flinklake.retention.GuardOperator;
 import java.util.List;
 import java.util.Set;
@@ -15,6 +16,8 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalI
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import org.apache.flink.table.planner.plan.trait.MiniBatchInterval;
+import org.apache.flink.table.planner.plan.trait.MiniBatchIntervalTrait;
 import org.apache.flink.table.planner.plan.trait.MiniBatchIntervalTraitDef;
 import org.apache.flink.table.planner.plan.trait.MiniBatchMode;
 import org.jspecify.annotations.Nullable;
@@ -49,15 +52,29 @@ final class Guards {
     }
 
     static boolean batchesByClock(RelNode node) {
-        return node.getTraitSet()
-                        .getTrait(MiniBatchIntervalTraitDef.INSTANCE())
-                        .getMiniBatchInterval()
-                        .getMode()
-                == MiniBatchMode.ProcTime;
+        return interval(node).getMode() == MiniBatchMode.ProcTime;
     }
 
     RelNode addTo(RelNode root) {
         return visit(root, new Above(false, false, false));
+    }
+
+    /** For a part that statements share. Flink gives it the mini-batches of the last one, though another needs watermarks. */
+    RelNode keepWatermarks(RelNode shared) {
+        RelNode byWaterline = LakeScans.rewrite(shared, node -> {
+            if (!(node instanceof StreamPhysicalMiniBatchAssigner) || !batchesByClock(node)) {
+                return node;
+            }
+            MiniBatchInterval interval = new MiniBatchInterval(interval(node).getInterval(), MiniBatchMode.RowTime);
+            return node.copy(node.getTraitSet().replace(new MiniBatchIntervalTrait(interval)), node.getInputs());
+        });
+        return analysis.of(byWaterline).finest(column -> column.waterline().isPromised()) == null
+                ? shared
+                : byWaterline;
+    }
+
+    private static MiniBatchInterval interval(RelNode node) {
+        return node.getTraitSet().getTrait(MiniBatchIntervalTraitDef.INSTANCE()).getMiniBatchInterval();
     }
 
     private RelNode visit(RelNode node, Above above) {

@@ -119,7 +119,10 @@ public final class RetentionRules {
         if (root instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
             Bounds.leave(sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
         }
-        return new Guards(promises, analysis(promises, context)).addTo(StreamPhysicalFence.removeAll(root));
+        Guards guards = new Guards(promises, analysis(promises, context));
+        RelNode guarded = guards.addTo(StreamPhysicalFence.removeAll(root));
+        boolean isShared = !context.needFinalTimeIndicatorConversion();
+        return isShared ? guards.keepWatermarks(guarded) : guarded;
     }
 
     private static boolean isShape(RelNode node) {
