@@ -84,7 +84,7 @@ final class CachedState<V> {
         }
     }
 
-    /** Takes a new value. */
+    /** Takes a new value, or the one that {@link #get} gave since the last {@link #trim}. */
     void put(long number, V value) throws IOException {
         if (!caches) {
             at(number).update(value);
