@@ -11,6 +11,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
@@ -25,6 +28,8 @@ import org.apache.iceberg.Table;
 public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
     /** A segment is written before its files are committed, which a checkpoint may put off for a while. */
     private static final Duration GRACE = Duration.ofHours(1);
+
+    private static final Pattern INDEX_FOLDER = Pattern.compile("/_lake/indexes/([^/]+)/[^/]+$");
 
     /** Small segments are merged by building one anew, which also rids them of dead files. */
     public static IndexUpkeep of(TableLocation location, Table state, IndexDefinition definition, Instant now) {
@@ -63,5 +68,64 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
                         .filter(file -> !index.covers(file) || paths.contains(file.path()))
                         .toList(),
                 Stream.concat(rebuilt.stream().map(Index.Share::segment), dead).toList());
+    }
+
+    /** Deletes the segments that had one of some files that have gone, and have no live one. They need no grace. */
+    public static void removeSegmentsOf(TableLocation location, Set<String> gone) {
+        removeUnused(location, segment -> segment.covered().stream().anyMatch(file -> gone.contains(file.path())));
+    }
+
+    /** Deletes the segments of which no file is live, nor can still be committed. */
+    public static void removeDeadSegments(TableLocation location, Instant now) {
+        removeUnused(location, segment -> segment.written().isBefore(now.minus(GRACE)));
+    }
+
+    /** Tells the files of segments in use, and all those of an index that only a later release understands. */
+    public static Predicate<String> neededFiles(TableLocation location, Table state) {
+        List<IndexDefinition> known = IndexDefinition.allIn(state.properties());
+        Set<String> live = known.isEmpty() ? Set.of() : liveFiles(location, state);
+        Set<String> needed = known.stream()
+                .flatMap(index -> Index.load(location, index).segments().stream())
+                .filter(segment -> isInUse(segment, live))
+                .map(segment -> stem(segment.file().path()))
+                .collect(Collectors.toSet());
+        return file -> {
+            Matcher folder = INDEX_FOLDER.matcher(file);
+            return folder.find()
+                    && (needed.contains(stem(file))
+                            || (known.stream()
+                                            .noneMatch(index ->
+                                                    index.id().toString().equals(folder.group(1)))
+                                    && state.properties().values().stream()
+                                            .anyMatch(value -> value.contains(folder.group(1)))));
+        };
+    }
+
+    private static void removeUnused(TableLocation location, Predicate<Segment> settled) {
+        Table state = location.load();
+        List<Segment> candidates = IndexDefinition.allIn(state.properties()).stream()
+                .flatMap(index -> Index.load(location, index).segments().stream())
+                .filter(settled)
+                .toList();
+        if (!candidates.isEmpty()) {
+            Set<String> live = liveFiles(location, state);
+            candidates.stream()
+                    .filter(segment -> !isInUse(segment, live))
+                    .forEach(segment -> segment.delete(location.io()));
+        }
+    }
+
+    private static Set<String> liveFiles(TableLocation location, Table state) {
+        return IcebergTarget.of(location, state, List.of())
+                .entries(Filter.all())
+                .keySet();
+    }
+
+    private static boolean isInUse(Segment segment, Set<String> live) {
+        return segment.covered().stream().anyMatch(file -> live.contains(file.path()));
+    }
+
+    private static String stem(String location) {
+        return location.replaceFirst(".*/", "").replaceFirst("\\.[^.]*$", "");
     }
 }

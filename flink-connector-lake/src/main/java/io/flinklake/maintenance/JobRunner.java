@@ -1,8 +1,15 @@
 package io.flinklake.maintenance;
 
+import java.util.Map;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.table.api.config.ExecutionConfigOptions;
 
 /** Submits a maintenance job where the session's own jobs go. */
 public interface JobRunner {
@@ -12,4 +19,17 @@ public interface JobRunner {
     StreamExecutionEnvironment newEnvironment();
 
     JobClient submit(StreamGraph job) throws Exception;
+
+    /** A session's settings, without those that are about its streaming jobs. */
+    static Configuration forBatch(Map<String, String> session) {
+        Configuration settings = Configuration.fromMap(session);
+        settings.removeConfig(CheckpointingOptions.CHECKPOINTING_INTERVAL);
+        settings.removeConfig(StateRecoveryOptions.SAVEPOINT_PATH);
+        return settings;
+    }
+
+    static int parallelismOf(ReadableConfig session) {
+        int forTables = session.get(ExecutionConfigOptions.TABLE_EXEC_RESOURCE_DEFAULT_PARALLELISM);
+        return Math.max(1, forTables > 0 ? forTables : session.get(CoreOptions.DEFAULT_PARALLELISM));
+    }
 }

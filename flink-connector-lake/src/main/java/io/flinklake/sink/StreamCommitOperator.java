@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.index.IndexUse;
 import io.flinklake.store.write.PendingCommit;
+import io.flinklake.store.write.SortSpace;
 import io.flinklake.store.write.StreamCommitter;
 import io.flinklake.store.write.WritePlan;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
 
 /** The one committer of a streaming sink. A checkpoint stores what the writers flushed, and its completion commits that. */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState() first.
@@ -40,6 +42,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private final WritePlan plan;
     private final IndexUse indexes;
+    private final Upkeep.Spec upkeepSpec;
     private final UUID planId = UUID.randomUUID();
     private transient ListState<PendingCommit> state;
     private transient StreamCommitter committer;
@@ -54,8 +57,10 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private transient volatile long commitMillis;
     private transient Counter lateRows;
+    private transient Upkeep upkeep;
 
-    StreamCommitOperator(WritePlan plan, IndexUse indexes) {
+    StreamCommitOperator(WritePlan plan, IndexUse indexes, Upkeep.Spec upkeepSpec) {
+        this.upkeepSpec = upkeepSpec;
         this.indexes = indexes;
         this.plan = plan;
     }
@@ -76,6 +81,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         MetricGroup metrics = getMetricGroup().addGroup("lake");
         metrics.gauge("commitTimeMs", () -> commitMillis);
         lateRows = metrics.counter("lateRowsDropped");
+        upkeep = new Upkeep(upkeepSpec, plan, new SortSpace(getContainingTask().getEnvironment(), 0), metrics);
         for (PendingCommit restored : state.get()) {
             commit(restored);
         }
@@ -125,6 +131,11 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         }
     }
 
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(upkeep, super::close);
+    }
+
     private void seal(long checkpointId) {
         for (Map<Integer, Flush> round : rounds) {
             sealed.add(new Sealed(
@@ -146,6 +157,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         long before = committer.lateRowsDropped();
         committer.commit(commit);
         lateRows.inc(committer.lateRowsDropped() - before);
+        upkeep.committed(commit);
     }
 
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {

@@ -35,9 +35,15 @@ import org.apache.flink.table.types.logical.RowType;
 public final class StreamSink implements DataStreamSinkProvider {
     private final WritePlan plan;
     private final IndexUse indexes;
+    private final Upkeep.Spec upkeep;
     private final Optional<Integer> writers;
 
     public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes) {
+        this(plan, writers, indexes, Upkeep.Spec.DEFAULT);
+    }
+
+    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes, Upkeep.Spec upkeep) {
+        this.upkeep = upkeep;
         this.indexes = indexes;
         this.plan = plan;
         this.writers = writers;
@@ -76,7 +82,9 @@ public final class StreamSink implements DataStreamSinkProvider {
         SingleOutputStreamOperator<Void> commit = new DataStream<>(
                         environment, new PartitionTransformation<>(write, toOne))
                 .transform(
-                        "Commit " + plan.table(), BasicTypeInfo.VOID_TYPE_INFO, new StreamCommitOperator(plan, indexes))
+                        "Commit " + plan.table(),
+                        BasicTypeInfo.VOID_TYPE_INFO,
+                        new StreamCommitOperator(plan, indexes, upkeep))
                 .forceNonParallel();
         context.generateUid("lake-commit").ifPresent(commit::uid);
         DataStreamSink<Void> end =

@@ -89,6 +89,21 @@ public final class LakeOptions {
     public static final ConfigOption<Boolean> SCAN_PRUNING =
             key("scan.pruning").booleanType().defaultValue(true).withDescription("False leaves every filter to Flink.");
 
+    public static final ConfigOption<Boolean> SINK_COMPACTION = key("sink.compaction")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("Whether a streaming sink compacts small files and their index segments.");
+
+    public static final ConfigOption<Duration> SINK_EXPIRE_OLDER_THAN = key("sink.expire-snapshots.older-than")
+            .durationType()
+            .noDefaultValue()
+            .withDescription("Makes a streaming sink expire the snapshots that are older than this.");
+
+    public static final ConfigOption<Integer> SINK_EXPIRE_RETAIN_LAST = key("sink.expire-snapshots.retain-last")
+            .intType()
+            .defaultValue(1)
+            .withDescription("How many of the newest snapshots it keeps whatever their age.");
+
     public static final ConfigOption<Integer> SCAN_PARALLELISM = FactoryUtil.SOURCE_PARALLELISM;
 
     public static final ConfigOption<Integer> SINK_PARALLELISM = FactoryUtil.SINK_PARALLELISM;

@@ -46,6 +46,9 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                 LakeOptions.SCAN_INDEX,
                 LakeOptions.SCAN_PRUNING,
                 LakeOptions.SCAN_PARALLELISM,
+                LakeOptions.SINK_COMPACTION,
+                LakeOptions.SINK_EXPIRE_OLDER_THAN,
+                LakeOptions.SINK_EXPIRE_RETAIN_LAST,
                 LakeOptions.SINK_PARALLELISM);
         return options;
     }

@@ -4,7 +4,9 @@ import io.flinklake.maintenance.JobRunner;
 import io.flinklake.sink.ChangeRows;
 import io.flinklake.sink.LakeSink;
 import io.flinklake.sink.StreamSink;
+import io.flinklake.sink.Upkeep;
 import io.flinklake.store.write.ChangeRequest;
+import io.flinklake.store.write.SnapshotExpiry;
 import io.flinklake.store.write.Statement;
 import io.flinklake.store.write.WaterlineRules;
 import io.flinklake.store.write.WritePlan;
@@ -20,6 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
@@ -102,11 +105,21 @@ public final class LakeTableSink
         return context.isBounded()
                 ? SinkV2Provider.of(
                         new LakeSink(plan, table.indexes()), table.options().get(LakeOptions.SINK_PARALLELISM))
-                : new StreamSink(plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes());
+                : new StreamSink(
+                        plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes(), upkeep());
     }
 
     public TableIndexes indexes(JobRunner jobs) {
         return new TableIndexes(table, () -> WritePlan.of(table.location(), request()), jobs);
+    }
+
+    private Upkeep.Spec upkeep() {
+        Configuration options = table.options();
+        return new Upkeep.Spec(
+                options.get(LakeOptions.SINK_COMPACTION),
+                options.getOptional(LakeOptions.SINK_EXPIRE_OLDER_THAN)
+                        .map(age -> new SnapshotExpiry(age, options.get(LakeOptions.SINK_EXPIRE_RETAIN_LAST)))
+                        .orElse(null));
     }
 
     private WriteRequest request() {

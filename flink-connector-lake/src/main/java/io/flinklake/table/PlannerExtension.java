@@ -1,8 +1,11 @@
 package io.flinklake.table;
 
+import java.util.Optional;
 import java.util.ServiceLoader;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.TableEnvironment;
 
 /** The way from the connector to our planner rules, which lie in a module that it must not import. */
 public interface PlannerExtension {
@@ -20,13 +23,20 @@ public interface PlannerExtension {
     /** Adds the rules to a session's planner, unless it has them. */
     Status install(TableConfig config);
 
+    /** A session that has our statements, whatever the order of the jars. */
+    default TableEnvironment newSession(EnvironmentSettings settings) {
+        return TableEnvironment.create(settings);
+    }
+
+    static Optional<PlannerExtension> find() {
+        return ServiceLoader.load(PlannerExtension.class, PlannerExtension.class.getClassLoader())
+                .findFirst();
+    }
+
     static Status installInto(ReadableConfig config) {
         if (!(config instanceof TableConfig session)) {
             return Status.ABSENT;
         }
-        return ServiceLoader.load(PlannerExtension.class, PlannerExtension.class.getClassLoader())
-                .findFirst()
-                .map(extension -> extension.install(session))
-                .orElse(Status.ABSENT);
+        return find().map(extension -> extension.install(session)).orElse(Status.ABSENT);
     }
 }

@@ -84,6 +84,12 @@ public record FileTask(
         return withDeletes(List.of());
     }
 
+    public FileTask withoutEqualityDeletes() {
+        return withDeletes(deletes.stream()
+                .filter(source -> !(source instanceof DeleteSource.Equalities))
+                .toList());
+    }
+
     FileTask withDeletes(List<DeleteSource> others) {
         return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, verdict, selected);
     }

@@ -20,6 +20,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,11 @@ public final class IcebergFiles {
                 partitionValues(task),
                 task.deletes().stream().map(DeleteSource::of).toList(),
                 Verdict.MIGHT_MATCH);
+    }
+
+    /** The entry of a file that has no deletes yet. */
+    public static FileScanTask entry(DataFile file, PartitionSpec spec) {
+        return new FileEntry(file, spec, List.of());
     }
 
     static void checkReadable(ContentFile<?> file) {
@@ -106,7 +112,7 @@ public final class IcebergFiles {
     }
 
     /** Format 1 has none, which counts as zero. */
-    static long sequenceNumber(ContentFile<?> file) {
+    public static long sequenceNumber(ContentFile<?> file) {
         return file.dataSequenceNumber() == null ? 0 : file.dataSequenceNumber();
     }
 }

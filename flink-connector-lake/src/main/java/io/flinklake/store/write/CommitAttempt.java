@@ -1,7 +1,9 @@
 package io.flinklake.store.write;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -21,6 +23,7 @@ final class CommitAttempt implements TableOperations {
     private final @Nullable TableMetadata base;
     private final String dataFolder;
     private final Map<String, String> properties;
+    private final Set<String> removed = new HashSet<>();
     private TableMetadata state;
 
     /** Another writer committed first. Iceberg deletes the attempt's manifests, and does not retry. */
@@ -55,6 +58,11 @@ final class CommitAttempt implements TableOperations {
         properties.putAll(more);
     }
 
+    /** Removes properties in the same commit, if it sets any. */
+    void alsoRemove(Set<String> names) {
+        removed.addAll(names);
+    }
+
     @Override
     public TableMetadata current() {
         return state;
@@ -69,7 +77,10 @@ final class CommitAttempt implements TableOperations {
     public void commit(TableMetadata from, TableMetadata to) {
         TableMetadata next = properties.isEmpty()
                 ? to
-                : TableMetadata.buildFrom(to).setProperties(properties).build();
+                : TableMetadata.buildFrom(to)
+                        .setProperties(properties)
+                        .removeProperties(removed)
+                        .build();
         try {
             table.commit(base, next);
         } catch (CommitFailedException e) {

@@ -22,8 +22,7 @@ final class SnapshotCommit {
     static void run(Table table, String dataFolder, List<DataFile> added, Removal removal, Map<String, String> summary)
             throws IOException {
         DeleteFileWriter deleteFiles = new DeleteFileWriter(table, dataFolder);
-        // Iceberg's shared pool would keep the class loader of the first job that used it.
-        ExecutorService pool = Executors.newSingleThreadExecutor();
+
         try {
             SnapshotUpdate<?> update =
                     update(table, added, removal, deleteFiles.write(TableUtil.formatVersion(table), removal.deletes));
@@ -33,12 +32,20 @@ final class SnapshotCommit {
             update.set("lake.rows-inserted", Long.toString(addedRows - updatedRows));
             update.set("lake.rows-updated", Long.toString(updatedRows));
             update.set("lake.rows-deleted", Long.toString(removal.rows - updatedRows));
-            update.scanManifestsWith(pool);
-            update.writeManifestsWith(pool, 1);
-            update.commit();
+            commit(update);
         } catch (CommitAttempt.LostRace e) {
             deleteFiles.discard();
             throw e;
+        }
+    }
+
+    static void commit(SnapshotUpdate<?> update) {
+        // Iceberg's shared pool would keep the class loader of the first job that used it.
+        ExecutorService pool = Executors.newSingleThreadExecutor();
+        try {
+            update.scanManifestsWith(pool);
+            update.writeManifestsWith(pool, 1);
+            update.commit();
         } finally {
             pool.shutdownNow();
         }

@@ -2,6 +2,7 @@ package io.flinklake.store.write;
 
 import io.flinklake.store.TableLocation;
 import java.io.Serializable;
+import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
@@ -66,7 +67,11 @@ public record WritePlan(
     }
 
     String dataFolder() {
-        String elsewhere = layout.properties().get(TableProperties.WRITE_DATA_LOCATION);
+        return dataFolder(location, layout.properties());
+    }
+
+    static String dataFolder(TableLocation location, Map<String, String> properties) {
+        String elsewhere = properties.get(TableProperties.WRITE_DATA_LOCATION);
         return elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere);
     }
 

@@ -214,6 +214,10 @@ final class WritePlanner {
     }
 
     void checkSupported(TableMetadata table) {
+        checkSupported(declared.name(), table);
+    }
+
+    static void checkSupported(String name, TableMetadata table) {
         String feature = null;
         if (table.formatVersion() > NEWEST_FORMAT) {
             feature = "format version " + table.formatVersion();
@@ -222,7 +226,7 @@ final class WritePlanner {
         }
         if (feature != null) {
             throw new ValidationException("Cannot write to table %s: %s is not supported. Use the engine that made it."
-                    .formatted(declared.name(), feature));
+                    .formatted(name, feature));
         }
     }
 }

@@ -1,14 +1,11 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.maintenance.JobRunner;
-import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.CoreOptions;
-import org.apache.flink.configuration.StateRecoveryOptions;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
-import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.delegation.Executor;
 import org.apache.flink.table.planner.delegation.PlannerBase;
 
@@ -16,19 +13,15 @@ import org.apache.flink.table.planner.delegation.PlannerBase;
 record SessionJobs(PlannerBase planner, Executor executor) implements JobRunner {
     @Override
     public int parallelism() {
-        int forTables = planner.getTableConfig().get(ExecutionConfigOptions.TABLE_EXEC_RESOURCE_DEFAULT_PARALLELISM);
-        return Math.max(1, forTables > 0 ? forTables : planner.getTableConfig().get(CoreOptions.DEFAULT_PARALLELISM));
+        return JobRunner.parallelismOf(planner.getTableConfig());
     }
 
     @Override
     public StreamExecutionEnvironment newEnvironment() {
-        Configuration settings =
-                Configuration.fromMap(executor.getConfiguration().toMap());
-        settings.addAll(planner.getTableConfig().getConfiguration());
-        settings.removeConfig(CheckpointingOptions.CHECKPOINTING_INTERVAL);
-        settings.removeConfig(StateRecoveryOptions.SAVEPOINT_PATH);
+        Map<String, String> settings = new HashMap<>(executor.getConfiguration().toMap());
+        settings.putAll(planner.getTableConfig().getConfiguration().toMap());
         return new StreamExecutionEnvironment(
-                settings, planner.getFlinkContext().getClassLoader());
+                JobRunner.forBatch(settings), planner.getFlinkContext().getClassLoader());
     }
 
     @Override

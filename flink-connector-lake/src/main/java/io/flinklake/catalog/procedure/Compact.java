@@ -1,0 +1,54 @@
+package io.flinklake.catalog.procedure;
+
+import io.flinklake.maintenance.Compaction;
+import io.flinklake.sink.Compactor;
+import io.flinklake.store.TableLocation;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** {@code compact}: packs small files and applies deletes. */
+public final class Compact implements Procedure {
+
+    private final Tables tables;
+
+    Compact(Tables tables) {
+        this.tables = tables;
+    }
+
+    /** With a filter, only the files that hold a row which passes it are touched. */
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
+                @ArgumentHint(name = "filter", type = @DataTypeHint("STRING"), isOptional = true)
+            },
+            output =
+                    @DataTypeHint(
+                            "ROW<removed_files BIGINT, added_files BIGINT, rewritten_rows BIGINT, skipped_files BIGINT>"))
+    public Row[] call(ProcedureContext context, String table, @Nullable String filter) {
+        Caller caller = new Caller(context);
+        TableLocation location = tables.location(Arguments.required("table", table));
+        Predicate<String> wanted = filter == null ? any -> true : filesWith(filter, table, caller)::contains;
+        Compactor.Result done = Compaction.run(location, caller, wanted);
+        return new Row[] {Row.of(done.removedFiles(), done.addedFiles(), done.rows(), done.skippedFiles())};
+    }
+
+    private Set<String> filesWith(String filter, String table, Caller caller) {
+        TableEnvironment session = caller.newSession();
+        session.executeSql("CREATE TEMPORARY TABLE `$files` (`$file` STRING METADATA FROM '_file' VIRTUAL) LIKE "
+                + tables.declareIn(session, table));
+        return Caller.rows(session.sqlQuery("SELECT DISTINCT `$file` FROM `$files` WHERE " + filter)
+                        .execute())
+                .stream()
+                .map(row -> row.<String>getFieldAs(0))
+                .collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,44 @@
+package io.flinklake.catalog.procedure;
+
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** {@code create_index}: the twin of {@code CREATE INDEX}. */
+public final class CreateIndex implements Procedure {
+
+    private final Tables tables;
+
+    CreateIndex(Tables tables) {
+        this.tables = tables;
+    }
+
+    /** The two lists of columns are as in the statement, without their brackets. */
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
+                @ArgumentHint(name = "name", type = @DataTypeHint("STRING")),
+                @ArgumentHint(name = "columns", type = @DataTypeHint("STRING")),
+                @ArgumentHint(name = "include", type = @DataTypeHint("STRING"), isOptional = true),
+                @ArgumentHint(name = "if_not_exists", type = @DataTypeHint("BOOLEAN"), isOptional = true)
+            },
+            output = @DataTypeHint(IndexStatement.RESULT))
+    public Row[] call(
+            ProcedureContext context,
+            String table,
+            String name,
+            String columns,
+            @Nullable String include,
+            @Nullable Boolean ifNotExists) {
+        IndexStatement statement = new IndexStatement(context, tables, table, name);
+        statement.run(
+                ifNotExists != null && ifNotExists ? "CREATE INDEX IF NOT EXISTS" : "CREATE INDEX",
+                "(" + Arguments.required("columns", columns) + ")"
+                        + (include == null ? "" : " INCLUDE (" + include + ")"));
+        return statement.describe();
+    }
+}

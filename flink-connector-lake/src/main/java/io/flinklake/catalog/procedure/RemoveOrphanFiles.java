@@ -1,0 +1,37 @@
+package io.flinklake.catalog.procedure;
+
+import io.flinklake.maintenance.OrphanFiles;
+import io.flinklake.store.TableLocation;
+import java.time.Duration;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** {@code remove_orphan_files}: deletes old files that nothing refers to. */
+public final class RemoveOrphanFiles implements Procedure {
+
+    private final Tables tables;
+
+    RemoveOrphanFiles(Tables tables) {
+        this.tables = tables;
+    }
+
+    /** Returns a row for each file. */
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
+                @ArgumentHint(name = "older_than", type = @DataTypeHint("STRING"), isOptional = true),
+                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true)
+            },
+            output = @DataTypeHint("ROW<orphan_file STRING, size_in_bytes BIGINT>"))
+    public Row[] call(ProcedureContext context, String table, @Nullable String olderThan, @Nullable Boolean dryRun) {
+        TableLocation location = tables.location(Arguments.required("table", table));
+        Duration age = olderThan == null ? OrphanFiles.DEFAULT_AGE : Arguments.duration("older_than", olderThan);
+        return (dryRun != null && dryRun ? OrphanFiles.find(location, age) : OrphanFiles.remove(location, age))
+                .stream().map(file -> Row.of(file.location(), file.size())).toArray(Row[]::new);
+    }
+}

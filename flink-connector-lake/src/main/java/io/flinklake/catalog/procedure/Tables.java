@@ -1,0 +1,13 @@
+package io.flinklake.catalog.procedure;
+
+import io.flinklake.store.TableLocation;
+import org.apache.flink.table.api.TableEnvironment;
+
+/** Finds the table that a procedure's first argument names: {@code db.t} in the catalog, or a path. */
+public interface Tables {
+    /** The table need not exist yet. */
+    TableLocation location(String nameOrPath);
+
+    /** Makes the table known to a new session, with all others of the catalog, and returns its quoted name there. */
+    String declareIn(TableEnvironment session, String nameOrPath);
+}

@@ -1,0 +1,61 @@
+package io.flinklake.maintenance;
+
+import io.flinklake.sink.Compactor;
+import io.flinklake.store.write.RewritePlan;
+import io.flinklake.store.write.SortSpace;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.runtime.operators.TableStreamOperator;
+import org.apache.flink.util.IOUtils;
+
+/** Rewrites a group of files for each number that it is sent. Each task commits its own. */
+@SuppressWarnings("NullAway.Init") // Flink calls open() first.
+final class CompactOperator extends TableStreamOperator<Void>
+        implements OneInputStreamOperator<Long, Void>, BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    /** Flink's client cannot load our classes from a job's result in every set-up, so these are plain numbers. */
+    private static final List<String> COUNTS = List.of("removed-files", "added-files", "rows", "skipped-files");
+
+    private final RewritePlan plan;
+    private transient Compactor compactor;
+
+    CompactOperator(RewritePlan plan) {
+        this.plan = plan;
+    }
+
+    static Compactor.Result resultOf(JobExecutionResult job) {
+        long[] counts =
+                COUNTS.stream().mapToLong(job::<Long>getAccumulatorResult).toArray();
+        return new Compactor.Result(counts[0], counts[1], counts[2], counts[3]);
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        compactor = new Compactor(plan, new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()));
+    }
+
+    @Override
+    public void processElement(StreamRecord<Long> number) throws IOException, InterruptedException {
+        compactor.rewrite(plan.groups().get(Math.toIntExact(number.getValue())));
+    }
+
+    @Override
+    public void endInput() throws IOException, InterruptedException {
+        Compactor.Result result = compactor.commit();
+        long[] counts = {result.removedFiles(), result.addedFiles(), result.rows(), result.skippedFiles()};
+        for (int i = 0; i < counts.length; i++) {
+            getRuntimeContext().getLongCounter(COUNTS.get(i)).add(counts[i]);
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(super::close, compactor);
+    }
+}

@@ -1,0 +1,38 @@
+package io.flinklake.maintenance;
+
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.sink.Compactor;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.FileGroups;
+import io.flinklake.store.write.RewritePlan;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.apache.iceberg.Table;
+
+/** Packs a table's small files and applies its deletes, in a parallel job. */
+public final class Compaction {
+    private Compaction() {}
+
+    /** Returns once the new files are committed and indexed. Only files whose location passes the test are touched. */
+    public static Compactor.Result run(TableLocation location, JobRunner jobs, Predicate<String> wanted) {
+        RewritePlan plan = RewritePlan.of(
+                location,
+                location.load(),
+                Map.of(),
+                (files, targetBytes) -> FileGroups.forCompaction(
+                        files.stream()
+                                .filter(file -> wanted.test(file.file().location()))
+                                .toList(),
+                        targetBytes));
+        Compactor.Result result = plan.groups().isEmpty()
+                ? Compactor.Result.NOTHING
+                : CompactOperator.resultOf(MaintenanceJob.run(
+                        jobs, "compact " + location, plan.groups().size(), new CompactOperator(plan)));
+
+        Table table = location.load();
+        IndexDefinition.allIn(table.properties()).stream()
+                .filter(index -> index.fits(table.schema()))
+                .forEach(new IndexJobs(location, jobs)::refresh);
+        return result;
+    }
+}

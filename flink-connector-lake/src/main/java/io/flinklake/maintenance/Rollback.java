@@ -1,0 +1,39 @@
+package io.flinklake.maintenance;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.Commits;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+
+/** Makes an earlier snapshot the current one. Later ones stay until they expire. */
+public final class Rollback {
+
+    private Rollback() {}
+
+    /** Any snapshot that the table still has will do, so a rollback can be undone. Returns the one that was current. */
+    public static long to(TableLocation location, long wanted) {
+        location.checkWritable();
+        return Commits.retrying(location, "roll back the snapshots", table -> {
+            if (table.snapshot(wanted) == null || table.currentSnapshot() == null) {
+                throw new ValidationException(
+                        "Cannot roll %s back to snapshot %s: it has none with that id. Its $snapshots table lists them."
+                                .formatted(location, wanted));
+            }
+            long before = table.currentSnapshot().snapshotId();
+            if (before != wanted) {
+                // Iceberg's own update would commit through a transaction, which retries on a state of its own.
+                TableOperations operations = ((HasTableOperations) table).operations();
+                TableMetadata state = operations.current();
+                operations.commit(
+                        state,
+                        TableMetadata.buildFrom(state)
+                                .setBranchSnapshot(wanted, SnapshotRef.MAIN_BRANCH)
+                                .build());
+            }
+            return before;
+        });
+    }
+}

@@ -1,0 +1,109 @@
+package io.flinklake.sink;
+
+import io.flinklake.index.IndexUpkeep;
+import io.flinklake.index.SegmentWriter;
+import io.flinklake.store.write.RewriteCommit;
+import io.flinklake.store.write.RewritePlan;
+import io.flinklake.store.write.Rewritten;
+import io.flinklake.store.write.SortSpace;
+import io.flinklake.store.write.WrittenFile;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.util.IOUtils;
+
+/** Rewrites groups of files in a task, and commits them with their index segments. */
+public final class Compactor implements AutoCloseable {
+    /** Bounds the work that a failure loses, and the disk that uncommitted groups take. */
+    private static final int MAX_PENDING_GROUPS = 100;
+
+    private static final long MAX_PENDING_ROWS = 50_000_000;
+
+    /**
+     * What a compaction did.
+     *
+     * @param skippedFiles those that another commit got to first
+     */
+    public record Result(long removedFiles, long addedFiles, long rows, long skippedFiles) implements Serializable {
+        public static final Result NOTHING = new Result(0, 0, 0, 0);
+
+        public Result plus(Result other) {
+            return new Result(
+                    removedFiles + other.removedFiles,
+                    addedFiles + other.addedFiles,
+                    rows + other.rows,
+                    skippedFiles + other.skippedFiles);
+        }
+    }
+
+    private final RewritePlan plan;
+    private final SortSpace space;
+    private final List<Rewritten> pending = new ArrayList<>();
+    private Result done = Result.NOTHING;
+
+    public Compactor(RewritePlan plan, SortSpace space) {
+        this.plan = plan;
+        this.space = space;
+    }
+
+    public void rewrite(RewritePlan.Group group) throws IOException, InterruptedException {
+        pending.add(Rewritten.write(plan, group, space));
+        if (pending.size() == MAX_PENDING_GROUPS || rows(pending) > MAX_PENDING_ROWS) {
+            commit();
+        }
+    }
+
+    /** Returns all that has been done so far. */
+    public Result commit() throws IOException, InterruptedException {
+        if (pending.isEmpty()) {
+            return done;
+        }
+        SegmentWriter.indexNewFiles(plan.location(), outputs(pending), space);
+        List<Rewritten> tried = List.copyOf(pending);
+        pending.clear();
+        try {
+            List<Rewritten> held = RewriteCommit.run(plan, tried);
+            Set<String> gone = inputs(held);
+            done = done.plus(new Result(
+                    gone.size(),
+                    outputs(held).size(),
+                    rows(held),
+                    (long) inputs(tried).size() - gone.size()));
+            outputs(tried.stream().filter(group -> !held.contains(group)).toList())
+                    .forEach(file -> gone.add(file.location()));
+            IndexUpkeep.removeSegmentsOf(plan.location(), gone);
+            return done;
+        } finally {
+            IOUtils.closeAllQuietly(tried);
+        }
+    }
+
+    /** Deletes the files that no commit has been tried with. */
+    @Override
+    public void close() {
+        IOUtils.closeAllQuietly(pending);
+        outputs(pending).forEach(file -> plan.location().io().deleteFile(file.location()));
+        pending.clear();
+    }
+
+    private static Set<String> inputs(List<Rewritten> groups) {
+        return groups.stream()
+                .flatMap(group -> group.group().inputs().stream())
+                .map(input -> input.file().path())
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    private static List<WrittenFile> outputs(List<Rewritten> groups) {
+        return groups.stream().flatMap(group -> group.files().stream()).toList();
+    }
+
+    private static long rows(List<Rewritten> groups) {
+        return outputs(groups).stream()
+                .mapToLong(file -> file.metrics().recordCount())
+                .sum();
+    }
+}

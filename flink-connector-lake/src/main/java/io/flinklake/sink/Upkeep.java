@@ -1,0 +1,127 @@
+package io.flinklake.sink;
+
+import io.flinklake.index.IndexUpkeep;
+import io.flinklake.store.write.FileGroups;
+import io.flinklake.store.write.PendingCommit;
+import io.flinklake.store.write.RewritePlan;
+import io.flinklake.store.write.SnapshotExpiry;
+import io.flinklake.store.write.SortSpace;
+import io.flinklake.store.write.WritePlan;
+import java.io.IOException;
+import java.io.Serializable;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.ThreadSafeSimpleCounter;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. It commits like any
+ * other writer, so no checkpoint waits for it, and its failure fails no job.
+ */
+public final class Upkeep implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+    private static final Duration PATIENCE_AT_CLOSE = Duration.ofSeconds(10);
+
+    /**
+     * What is to be done.
+     *
+     * @param expiry null to keep all snapshots
+     */
+    public record Spec(boolean compacts, @Nullable SnapshotExpiry expiry) implements Serializable {
+        public static final Spec DEFAULT = new Spec(true, null);
+    }
+
+    private final Spec spec;
+    private final WritePlan plan;
+    private final SortSpace space;
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-upkeep"));
+    private final AtomicBoolean running = new AtomicBoolean();
+    private final AtomicLong news = new AtomicLong();
+    private final Counter compacted;
+    private final Counter failures;
+
+    Upkeep(Spec spec, WritePlan plan, SortSpace space, MetricGroup metrics) {
+        this.spec = spec;
+        this.plan = plan;
+        this.space = space;
+        this.compacted = metrics.counter("filesCompacted", new ThreadSafeSimpleCounter());
+        this.failures = metrics.counter("upkeepFailures", new ThreadSafeSimpleCounter());
+    }
+
+    /** Each round lists the whole table, so it waits until there can be a pile of new files. */
+    void committed(PendingCommit commit) {
+        news.addAndGet(Math.max(1, commit.files().size()));
+        startIfDue();
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        thread.shutdownNow();
+        if (!thread.awaitTermination(PATIENCE_AT_CLOSE.toMillis(), TimeUnit.MILLISECONDS)) {
+            LOG.warn("The upkeep of {} has not ended yet", plan.table());
+        }
+    }
+
+    private void startIfDue() {
+        if ((spec.compacts() || spec.expiry() != null)
+                && news.get() >= FileGroups.FAN_IN
+                && running.compareAndSet(false, true)) {
+            thread.execute(this::rounds);
+        }
+    }
+
+    private void rounds() {
+        try {
+            do {
+                news.set(0);
+                round();
+            } while (news.get() >= FileGroups.FAN_IN && !thread.isShutdown());
+        } finally {
+            running.set(false);
+        }
+    }
+
+    private void round() {
+        if (spec.compacts()) {
+            tolerate("compact", this::compact);
+        }
+        SnapshotExpiry expiry = spec.expiry();
+        if (expiry != null && !thread.isShutdown()) {
+            tolerate("expire snapshots of", () -> expiry.run(plan.location()));
+        }
+    }
+
+    private void compact() throws IOException, InterruptedException {
+        RewritePlan rewrite = RewritePlan.of(
+                plan.location(), plan.location().load(), plan.layout().properties(), FileGroups::forUpkeep);
+        try (Compactor compactor = new Compactor(rewrite, space)) {
+            for (RewritePlan.Group group : rewrite.groups()) {
+                compactor.rewrite(group);
+            }
+            compacted.inc(compactor.commit().removedFiles());
+        }
+        IndexUpkeep.removeDeadSegments(plan.location(), Instant.now());
+    }
+
+    private void tolerate(String verb, ThrowingRunnable<Exception> work) {
+        try {
+            work.run();
+        } catch (Exception e) {
+            if (!thread.isShutdown()) {
+                failures.inc();
+                LOG.warn("Cannot {} table {} now; the sink tries again later", verb, plan.table(), e);
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package io.flinklake.store.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.ChangedRows;
+import io.flinklake.store.scan.DeleteSource;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergFiles;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.TaskReader;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.StreamSupport;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Puts rewritten files in the place of their inputs, in one snapshot that changes no row. Positions that were deleted
+ * in the meantime are deleted in the new files too, so that a stream of upserts does not undo every compaction.
+ */
+public final class RewriteCommit {
+    private static final String REWRITE_ID = "lake.rewrite-id";
+
+    private final RewritePlan plan;
+    private final List<Rewritten> groups;
+    private final String id = UUID.randomUUID().toString();
+
+    /** The groups of a try whose outcome was never learnt. Their files may be in use. */
+    private final Set<Rewritten> doubtful = new HashSet<>();
+
+    private RewriteCommit(RewritePlan plan, List<Rewritten> groups) {
+        this.plan = plan;
+        this.groups = groups;
+    }
+
+    /** Returns the groups that the table holds now. Another commit has rewritten or revived rows of the others. */
+    public static List<Rewritten> run(RewritePlan plan, List<Rewritten> groups) {
+        RewriteCommit commit = new RewriteCommit(plan, groups);
+        List<Rewritten> held = Commits.retrying(plan.location(), "compact the files", commit::attempt);
+        groups.stream()
+                .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
+                .flatMap(group -> group.files().stream())
+                .forEach(file -> plan.location().io().deleteFile(file.location()));
+        return held;
+    }
+
+    private List<Rewritten> attempt(Table table) throws IOException {
+        if (!plan.target().matches(((HasTableOperations) table).operations().current())) {
+            throw new CommitRefusedException(
+                    "Cannot compact %s: it was deleted or replaced meanwhile.".formatted(plan.location()));
+        }
+        if (StreamSupport.stream(table.snapshots().spliterator(), false)
+                .anyMatch(snapshot -> snapshot.summary() != null
+                        && id.equals(snapshot.summary().get(REWRITE_ID)))) {
+            return groups.stream().filter(doubtful::contains).toList();
+        }
+        IcebergTarget state = plan.rows().in(table);
+        Map<String, FileScanTask> others = state.entries(Filter.all());
+        List<Rewritten> held = new ArrayList<>();
+        List<FileScanTask> replaced = new ArrayList<>();
+        List<DataFile> added = new ArrayList<>();
+        Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
+        try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
+            for (Rewritten group : groups) {
+                List<RoaringBitmap> deleted = deletedSince(group.group(), others, reader);
+                if (deleted == null
+                        || !group.files().stream()
+                                .allMatch(file ->
+                                        table.io().newInputFile(file.location()).exists())) {
+                    continue;
+                }
+                held.add(group);
+                group.group()
+                        .inputs()
+                        .forEach(input -> replaced.add(
+                                requireNonNull(others.remove(input.file().path()))));
+                PartitionSpec spec =
+                        requireNonNull(table.specs().get(group.group().specId()));
+                List<RoaringBitmap> moved = group.locate(deleted);
+                for (int i = 0; i < moved.size(); i++) {
+                    DataFile file = group.files().get(i).toDataFile(spec, plan.sortOrderId());
+                    added.add(file);
+                    if (!moved.get(i).isEmpty()) {
+                        deletes.put(IcebergFiles.entry(file, spec), moved.get(i));
+                    }
+                }
+            }
+        }
+        if (!held.isEmpty()) {
+            commit(table, held, replaced, obsolete(replaced, others.values()), added, deletes);
+        }
+        return held;
+    }
+
+    private void commit(
+            Table table,
+            List<Rewritten> held,
+            List<FileScanTask> replaced,
+            Set<DeleteFile> obsolete,
+            List<DataFile> added,
+            Map<FileScanTask, RoaringBitmap> deletes)
+            throws IOException {
+        RewriteFiles rewrite = table.newRewrite()
+                .validateFromSnapshot(table.currentSnapshot().snapshotId())
+                .dataSequenceNumber(plan.sequenceNumber())
+                .set(REWRITE_ID, id);
+        replaced.forEach(entry -> rewrite.deleteFile(entry.file()));
+        obsolete.forEach(rewrite::deleteFile);
+        added.forEach(rewrite::addFile);
+        DeleteFileWriter deleteFiles = new DeleteFileWriter(table, plan.dataFolder());
+        deleteFiles.write(TableUtil.formatVersion(table), deletes).forEach(rewrite::addFile);
+        try {
+            SnapshotCommit.commit(rewrite);
+        } catch (CommitAttempt.LostRace e) {
+            deleteFiles.discard();
+            throw e;
+        } catch (CommitStateUnknownException e) {
+            doubtful.addAll(held);
+            throw e;
+        }
+    }
+
+    /** The positions of each input that have been deleted since; null if the group cannot be committed. */
+    private static @Nullable List<RoaringBitmap> deletedSince(
+            RewritePlan.Group group, Map<String, FileScanTask> live, TaskReader reader) {
+        List<RoaringBitmap> deleted = new ArrayList<>();
+        for (RewritePlan.Input input : group.inputs()) {
+            FileScanTask entry = live.get(input.file().path());
+            if (entry == null) {
+                return null;
+            }
+            FileTask then = input.file();
+            FileTask now = IcebergFiles.task(entry);
+            // Later equality deletes find the new files by themselves. One that has gone was rolled back.
+            if (!then.deletes().stream()
+                    .filter(DeleteSource.Equalities.class::isInstance)
+                    .allMatch(now.deletes()::contains)) {
+                return null;
+            }
+            ChangedRows changed = Set.copyOf(then.deletes()).equals(Set.copyOf(now.deletes()))
+                    ? new ChangedRows(new RoaringBitmap(), new RoaringBitmap())
+                    : reader.changedSince(then.withoutEqualityDeletes().deletes(), now.withoutEqualityDeletes());
+            // Iceberg lets a rewrite add delete files only if it removes some, and a shared one has to stay.
+            boolean canMove =
+                    changed.deleted().isEmpty() || entry.deletes().stream().anyMatch(ContentFileUtil::isFileScoped);
+            if (!changed.revived().isEmpty() || !canMove) {
+                return null;
+            }
+            deleted.add(changed.deleted());
+        }
+        return deleted;
+    }
+
+    /** The delete files that only the replaced files needed. */
+    private Set<DeleteFile> obsolete(List<FileScanTask> replaced, Collection<FileScanTask> others) {
+        Set<DeleteFile> obsolete = DeleteFileSet.create();
+        replaced.forEach(entry -> obsolete.addAll(entry.deletes()));
+        others.forEach(entry -> entry.deletes().forEach(obsolete::remove));
+        obsolete.removeIf(file -> file.content() == FileContent.EQUALITY_DELETES
+                && IcebergFiles.sequenceNumber(file) > plan.sequenceNumber());
+        return obsolete;
+    }
+}

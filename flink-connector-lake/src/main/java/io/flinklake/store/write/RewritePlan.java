@@ -1,0 +1,118 @@
+package io.flinklake.store.write;
+
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.FittedField;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.IcebergFiles;
+import io.flinklake.store.scan.IcebergTarget;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Groups of files, each to be written anew without its deleted rows. It is fixed on one snapshot.
+ *
+ * @param rows the stored columns in their exact types, and in format 3 the two of row lineage after them
+ * @param sequenceNumber the snapshot's. New files take it, so that later equality deletes apply to them
+ */
+public record RewritePlan(
+        TableLocation location,
+        Target target,
+        IcebergTarget rows,
+        Map<Integer, FileLayout> layouts,
+        String dataFolder,
+        long sequenceNumber,
+        int sortOrderId,
+        List<Group> groups)
+        implements Serializable {
+    /** A data file with what its rows inherit in format 3. */
+    public record Input(FileTask file, @Nullable Long firstRowId, long sequenceNumber) implements Serializable {}
+
+    /** Files of one partition. */
+    public record Group(int specId, List<Input> inputs) implements Serializable {}
+
+    /** Chooses groups among a table's files, given the size that a file should have. */
+    public interface Choice {
+        List<List<FileScanTask>> among(Collection<FileScanTask> files, long targetBytes);
+    }
+
+    /**
+     * Refuses a table of which a value would be lost.
+     *
+     * @param overrides write properties that count before the table's
+     */
+    public static RewritePlan of(TableLocation location, Table table, Map<String, String> overrides, Choice choice) {
+        location.checkWritable();
+        TableMetadata metadata = ((HasTableOperations) table).operations().current();
+        WritePlanner.checkSupported(location.toString(), metadata);
+        Map<String, String> properties = new HashMap<>(metadata.properties());
+        properties.putAll(overrides);
+
+        List<NestedField> fields = new ArrayList<>(metadata.schema().columns());
+        if (metadata.formatVersion() >= 3) {
+            fields.addAll(List.of(MetadataColumns.ROW_ID, MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER));
+        }
+        List<FittedField> columns = fields.stream()
+                .filter(field -> field.type().typeId() != Type.TypeID.UNKNOWN)
+                .map(field -> FittedField.exact(field)
+                        .orElseThrow(() -> new ValidationException(
+                                "Cannot compact %s: column '%s' is of type %s, which is not supported and would lose its values. Use the engine that made it."
+                                        .formatted(location, field.name(), field.type()))))
+                .toList();
+        IcebergTarget rows = IcebergTarget.of(location, table, columns);
+
+        long targetBytes = WriteProperties.value(properties, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES)
+                .map(Long::parseLong)
+                .orElse(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT);
+        Map<Integer, FileLayout> layouts = new HashMap<>();
+        List<Group> groups = new ArrayList<>();
+        for (List<FileScanTask> files : choice.among(rows.entries(Filter.all()).values(), targetBytes)) {
+            int specId = files.get(0).spec().specId();
+            layouts.computeIfAbsent(
+                    specId,
+                    any -> new FileLayout(
+                            new Schema(fields),
+                            columns,
+                            Set.of(),
+                            metadata.spec(specId),
+                            metadata.sortOrder(),
+                            properties));
+            groups.add(new Group(specId, files.stream().map(RewritePlan::input).toList()));
+        }
+        layouts.values().forEach(FileLayout::check);
+        Snapshot snapshot = rows.snapshotIn(table);
+        return new RewritePlan(
+                location,
+                new Target.StoredTable(metadata.uuid()),
+                rows,
+                layouts,
+                WritePlan.dataFolder(location, properties),
+                snapshot == null ? 0 : snapshot.sequenceNumber(),
+                metadata.sortOrder().orderId(),
+                groups);
+    }
+
+    private static Input input(FileScanTask entry) {
+        return new Input(
+                IcebergFiles.task(entry).withRowGroupStarts(List.of()),
+                entry.file().firstRowId(),
+                IcebergFiles.sequenceNumber(entry.file()));
+    }
+}

@@ -1,0 +1,70 @@
+package io.flinklake.store.write;
+
+import io.flinklake.store.TableLocation;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.LocationUtil;
+
+/**
+ * Removes old snapshots, and then the files that only they needed. Tags and branches keep theirs.
+ *
+ * @param retainLast how many of the newest snapshots stay whatever their age
+ */
+public record SnapshotExpiry(Duration olderThan, int retainLast) implements Serializable {
+    /** What was removed. */
+    public record Result(long snapshots, long files) {}
+
+    public Result run(TableLocation location) {
+        location.checkWritable();
+        // A snapshot of this very millisecond is as old as no time at all.
+        long before = System.currentTimeMillis() - olderThan.toMillis() + 1;
+        Table table = location.load();
+        Table earlier = new BaseTable(
+                new StaticTableOperations(
+                        ((HasTableOperations) table).operations().current(), table.io()),
+                table.name());
+        Commits.retrying(location, "expire snapshots", state -> {
+            // Iceberg's own clean-up would also delete adopted files, and those of the table that this one is a copy
+            // of.
+            state.expireSnapshots()
+                    .expireOlderThan(before)
+                    .retainLast(retainLast)
+                    .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
+                    .commit();
+            return state;
+        });
+
+        table.refresh();
+        List<Snapshot> expired = StreamSupport.stream(earlier.snapshots().spliterator(), false)
+                .filter(snapshot -> table.snapshot(snapshot.snapshotId()) == null)
+                .toList();
+        if (expired.isEmpty()) {
+            return new Result(0, 0);
+        }
+        List<String> own = Stream.of(location.path(), WritePlan.dataFolder(location, table.properties()))
+                .map(folder -> withoutScheme(folder) + "/")
+                .limit(withoutScheme(table.location()).equals(withoutScheme(location.path())) ? 2 : 1)
+                .toList();
+        List<String> unneeded = NeededFiles.ofNewest(table).onlyOf(earlier, expired).stream()
+                .filter(file -> own.stream().anyMatch(withoutScheme(file)::startsWith))
+                .toList();
+        unneeded.forEach(table.io()::deleteFile);
+        return new Result(expired.size(), unneeded.size());
+    }
+
+    /** The host stays, as another bucket holds other files. */
+    private static String withoutScheme(String location) {
+        return LocationUtil.stripTrailingSlash(location)
+                .replaceFirst("^[A-Za-z][A-Za-z0-9+.-]*:", "")
+                .replaceFirst("^///", "/");
+    }
+}

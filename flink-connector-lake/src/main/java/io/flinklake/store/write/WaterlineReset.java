@@ -1,0 +1,92 @@
+package io.flinklake.store.write;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.ColumnSummary;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.ValueSet;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.Waterline;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.TaskReader;
+import io.flinklake.store.scan.TimeColumn;
+import io.flinklake.store.scan.WaterlineLevels;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a table's waterline to where it is told, or back to where its rows put it. */
+public final class WaterlineReset {
+    /** Levels are {@link Waterline#NONE} while no row is frozen. */
+    public record Result(long before, long after) {}
+
+    private WaterlineReset() {}
+
+    /**
+     * It makes an empty snapshot, since those before it record the old level.
+     *
+     * @param level null for the greatest time of a live row, less the lateness
+     * @param lateness null to keep it
+     */
+    public static Result run(TableLocation location, @Nullable Long level, @Nullable Duration lateness) {
+        location.checkWritable();
+        return Commits.retrying(location, "reset the waterline", table -> {
+            Waterline old = Waterline.storedIn(table.properties());
+            NestedField field = old == null ? null : table.schema().findField(old.fieldId());
+            if (old == null || field == null) {
+                throw new ValidationException(
+                        "Cannot reset the waterline of %s: it has none. Write to it with 'waterline.lateness'."
+                                .formatted(location));
+            }
+            if (level != null && old.isTooFarAhead(level, System.currentTimeMillis())) {
+                throw new ValidationException(
+                        "Invalid waterline for %s: %s is so far ahead of the clock that it would freeze the table. Give an earlier time."
+                                .formatted(location, Instant.ofEpochMilli(level)));
+            }
+            Waterline waterline = lateness == null ? old : new Waterline(old.fieldId(), lateness, old.maxAhead());
+            long before = new WaterlineLevels(location, old).current(table);
+            long after = level != null ? level : fromRows(new TimeColumn(location, table, field), waterline);
+
+            Map<String, String> record = waterline.toProperties(after);
+            Set<String> outdated = new HashSet<>(old.toProperties(0).keySet());
+            outdated.removeAll(record.keySet());
+            Commits.alongWith(table, record, outdated);
+            AppendFiles nothing = table.newFastAppend();
+            record.forEach(nothing::set);
+            SnapshotCommit.commit(nothing);
+            return new Result(before, after);
+        });
+    }
+
+    /** Bounds would not do: the row that raised the waterline too far has usually been deleted from its file. */
+    private static long fromRows(TimeColumn time, Waterline waterline) {
+        long now = System.currentTimeMillis();
+        Filter plausible = Filter.in(
+                time.column(),
+                ValueSet.atLeast(Key.of(now + waterline.maxAhead().toMillis())).complement());
+        ColumnSummary times = ColumnSummary.EMPTY;
+        try (TaskReader reader = new TaskReader(time.target(), new ScanCounts())) {
+            for (FileTask file : time.target().plan(plausible, new ScanCounts())) {
+                try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, List.of(time.column()), plausible)) {
+                    for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                        times = times.plus(
+                                ColumnSummary.of((LeafVector) batch.columns().get(0)));
+                    }
+                }
+            }
+        }
+        Key greatest = times.max();
+        return greatest == null ? Waterline.NONE : waterline.levelAfter(greatest.asLong());
+    }
+}
