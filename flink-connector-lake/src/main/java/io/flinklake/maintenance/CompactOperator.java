@@ -1,4 +1,5 @@
 package io.flinklake.maintenance;
+import java.util.concurrent.locks.ReentrantLock;
 
 import io.flinklake.sink.Compactor;
 import io.flinklake.store.write.RewritePlan;
@@ -37,7 +38,7 @@ final class CompactOperator extends TableStreamOperator<Void>
     @Override
     public void open() throws Exception {
         super.open();
-        compactor = new Compactor(plan, new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()));
+        compactor = new Compactor(plan, new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()), new ReentrantLock());
     }
 
     @Override

@@ -1,4 +1,5 @@
 package io.flinklake.sink;
+import java.util.concurrent.locks.Lock;
 
 import io.flinklake.index.IndexUpkeep;
 import io.flinklake.index.SegmentWriter;
@@ -42,10 +43,13 @@ public final class Compactor implements AutoCloseable {
 
     private final RewritePlan plan;
     private final SortSpace space;
+private final Lock turn;
     private final List<Rewritten> pending = new ArrayList<>();
     private Result done = Result.NOTHING;
 
-    public Compactor(RewritePlan plan, SortSpace space) {
+    /** The lock is held for each commit. */
+public Compactor(RewritePlan plan, SortSpace space, Lock turn) {
+this.turn = turn;
         this.plan = plan;
         this.space = space;
     }
@@ -66,7 +70,7 @@ public final class Compactor implements AutoCloseable {
         List<Rewritten> tried = List.copyOf(pending);
         pending.clear();
         try {
-            List<Rewritten> held = RewriteCommit.run(plan, tried);
+            List<Rewritten> held = RewriteCommit.run(plan, tried, turn);
             Set<String> gone = inputs(held);
             done = done.plus(new Result(
                     gone.size(),

@@ -155,9 +155,9 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private void commit(PendingCommit commit) throws IOException, InterruptedException {
         long before = committer.lateRowsDropped();
-        committer.commit(commit);
+        upkeep.commit(committer, commit);
         lateRows.inc(committer.lateRowsDropped() - before);
-        upkeep.committed(commit);
+        
     }
 
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {

@@ -1,4 +1,7 @@
 package io.flinklake.sink;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import io.flinklake.store.write.StreamCommitter;
 
 import io.flinklake.index.IndexUpkeep;
 import io.flinklake.store.write.FileGroups;
@@ -26,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. It commits like any
- * other writer, so no checkpoint waits for it, and its failure fails no job.
+ * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. The two only take
+ * turns at committing, and a failure here fails no job.
  */
 public final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
@@ -46,7 +49,8 @@ public final class Upkeep implements AutoCloseable {
     private final WritePlan plan;
     private final SortSpace space;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-upkeep"));
-    private final AtomicBoolean running = new AtomicBoolean();
+    private final Lock turn = new ReentrantLock(true);
+private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicLong news = new AtomicLong();
     private final Counter compacted;
     private final Counter failures;
@@ -59,8 +63,14 @@ public final class Upkeep implements AutoCloseable {
         this.failures = metrics.counter("upkeepFailures", new ThreadSafeSimpleCounter());
     }
 
-    /** Each round lists the whole table, so it waits until there can be a pile of new files. */
-    void committed(PendingCommit commit) {
+    /** Commits a checkpoint in its turn. A round lists the whole table, so it waits for a pile of new files. */
+void commit(StreamCommitter committer, PendingCommit commit) throws IOException, InterruptedException {
+turn.lockInterruptibly();
+try {
+committer.commit(commit);
+} finally {
+turn.unlock();
+}
         news.addAndGet(Math.max(1, commit.files().size()));
         startIfDue();
     }
@@ -98,14 +108,14 @@ public final class Upkeep implements AutoCloseable {
         }
         SnapshotExpiry expiry = spec.expiry();
         if (expiry != null && !thread.isShutdown()) {
-            tolerate("expire snapshots of", () -> expiry.run(plan.location()));
+            tolerate("expire snapshots of", () -> expiry.run(plan.location(), turn));
         }
     }
 
     private void compact() throws IOException, InterruptedException {
         RewritePlan rewrite = RewritePlan.of(
                 plan.location(), plan.location().load(), plan.layout().properties(), FileGroups::forUpkeep);
-        try (Compactor compactor = new Compactor(rewrite, space)) {
+        try (Compactor compactor = new Compactor(rewrite, space, turn)) {
             for (RewritePlan.Group group : rewrite.groups()) {
                 compactor.rewrite(group);
             }

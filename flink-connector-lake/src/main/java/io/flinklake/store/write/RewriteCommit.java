@@ -1,4 +1,5 @@
 package io.flinklake.store.write;
+import java.util.concurrent.locks.Lock;
 
 import static java.util.Objects.requireNonNull;
 
@@ -55,9 +56,9 @@ public final class RewriteCommit {
     }
 
     /** Returns the groups that the table holds now. Another commit has rewritten or revived rows of the others. */
-    public static List<Rewritten> run(RewritePlan plan, List<Rewritten> groups) {
+    public static List<Rewritten> run(RewritePlan plan, List<Rewritten> groups, Lock turn) {
         RewriteCommit commit = new RewriteCommit(plan, groups);
-        List<Rewritten> held = Commits.retrying(plan.location(), "compact the files", commit::attempt);
+        List<Rewritten> held = Commits.retrying(plan.location(), "compact the files", turn, commit::attempt);
         groups.stream()
                 .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
                 .flatMap(group -> group.files().stream())

@@ -1,4 +1,6 @@
 package io.flinklake.store.write;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 import io.flinklake.store.TableLocation;
 import java.io.Serializable;
@@ -24,6 +26,11 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     public record Result(long snapshots, long files) {}
 
     public Result run(TableLocation location) {
+return run(location, new ReentrantLock());
+}
+
+/** The lock is held for the commit alone. */
+public Result run(TableLocation location, Lock turn) {
         location.checkWritable();
         // A snapshot of this very millisecond is as old as no time at all.
         long before = System.currentTimeMillis() - olderThan.toMillis() + 1;
@@ -32,7 +39,7 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
                 new StaticTableOperations(
                         ((HasTableOperations) table).operations().current(), table.io()),
                 table.name());
-        Commits.retrying(location, "expire snapshots", state -> {
+        Commits.retrying(location, "expire snapshots", turn, state -> {
             // Iceberg's own clean-up would also delete adopted files, and those of the table that this one is a copy
             // of.
             state.expireSnapshots()
