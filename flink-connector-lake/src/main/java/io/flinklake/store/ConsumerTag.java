@@ -1,4 +1,6 @@
 package io.flinklake.store;
+import org.apache.iceberg.Snapshot;
+import java.util.stream.Stream;
 
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -24,7 +26,14 @@ public record ConsumerTag(TableLocation location, String consumerId) {
      */
     public record Needs(@Nullable Long position, @Nullable Long reading) {}
 
-    public OptionalLong position() {
+    /** The snapshots that the tags of all consumers keep. */
+public static Stream<Snapshot> snapshotsIn(Table table) {
+return table.refs().entrySet().stream()
+.filter(ref -> ref.getKey().startsWith(POSITION) || ref.getKey().startsWith(READING))
+.map(ref -> table.snapshot(ref.getValue().snapshotId()));
+}
+
+public OptionalLong position() {
         SnapshotRef tag = location.load().refs().get(name());
         return tag == null ? OptionalLong.empty() : OptionalLong.of(tag.snapshotId());
     }

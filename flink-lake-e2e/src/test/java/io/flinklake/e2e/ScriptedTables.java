@@ -1,4 +1,4 @@
-package io.flinklake.e2e.waterline;
+package io.flinklake.e2e;
 
 import java.io.IOException;
 import java.util.List;
@@ -34,18 +34,23 @@ public final class ScriptedTables implements DynamicTableSourceFactory {
             ConfigOptions.key("script").stringType().noDefaultValue();
     private static final Map<String, Script> SCRIPTS = new ConcurrentHashMap<>();
 
-    /** With a failure pending, it sends a few rows for each checkpoint, and fails once after most of them. */
-    record Script(List<? extends RowData> log, ChangelogMode mode, AtomicBoolean failurePending) {}
+    /** A pending failure comes once, after most rows. With no rows for each checkpoint, none is waited for. */
+    public record Script(
+            List<? extends RowData> log, ChangelogMode mode, int perCheckpoint, AtomicBoolean failurePending) {}
 
     /** Returns a WITH clause. */
-    static String with(Script script) {
+    public static String with(Script script) {
         String name = UUID.randomUUID().toString();
         SCRIPTS.put(name, script);
         return "WITH ('connector' = 'scripted', 'script' = '" + name + "')";
     }
 
-    static String with(List<? extends RowData> log, ChangelogMode mode) {
-        return with(new Script(log, mode, new AtomicBoolean()));
+    public static String with(List<? extends RowData> log, ChangelogMode mode) {
+        return with(new Script(log, mode, 0, new AtomicBoolean()));
+    }
+
+    public static String paced(List<? extends RowData> inserts, int perCheckpoint) {
+        return with(new Script(inserts, ChangelogMode.insertOnly(), perCheckpoint, new AtomicBoolean()));
     }
 
     @Override
@@ -81,8 +86,8 @@ public final class ScriptedTables implements DynamicTableSourceFactory {
             DataGeneratorSource<RowData> source = new DataGeneratorSource<>(
                     rowsOf(name),
                     script.log().size(),
-                    script.failurePending().get()
-                            ? RateLimiterStrategy.perCheckpoint(script.log().size() / 6)
+                    script.perCheckpoint() > 0
+                            ? RateLimiterStrategy.perCheckpoint(script.perCheckpoint())
                             : RateLimiterStrategy.noOp(),
                     rows);
             return new DataStreamScanProvider() {

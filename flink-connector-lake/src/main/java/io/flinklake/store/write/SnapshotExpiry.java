@@ -1,4 +1,6 @@
 package io.flinklake.store.write;
+import io.flinklake.store.ConsumerTag;
+import io.flinklake.store.DeclaredTable;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -43,7 +45,7 @@ public Result run(TableLocation location, Lock turn) {
             // Iceberg's own clean-up would also delete adopted files, and those of the table that this one is a copy
             // of.
             state.expireSnapshots()
-                    .expireOlderThan(before)
+                    .expireOlderThan(Math.min(before, neededSince(state)))
                     .retainLast(retainLast)
                     .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
                     .commit();
@@ -68,7 +70,14 @@ public Result run(TableLocation location, Lock turn) {
         return new Result(expired.size(), unneeded.size());
     }
 
-    /** The host stays, as another bucket holds other files. */
+    /** A consumer can take expired commits as one, but not an insert-only one across a compaction. */
+private static long neededSince(Table table) {
+return Boolean.parseBoolean(table.properties().get(DeclaredTable.APPEND_ONLY))
+? ConsumerTag.snapshotsIn(table).mapToLong(Snapshot::timestampMillis).min().orElse(Long.MAX_VALUE)
+: Long.MAX_VALUE;
+}
+
+/** The host stays, as another bucket holds other files. */
     private static String withoutScheme(String location) {
         return LocationUtil.stripTrailingSlash(location)
                 .replaceFirst("^[A-Za-z][A-Za-z0-9+.-]*:", "")

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.ScriptedTables;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.flink.core.execution.JobClient;

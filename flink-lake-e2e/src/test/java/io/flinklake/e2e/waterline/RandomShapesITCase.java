@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.ScriptedTables;
 import io.flinklake.e2e.Sql;
 import java.util.List;
 import java.util.Map;
@@ -152,6 +153,7 @@ class RandomShapesITCase {
                     ScriptedTables.with(new ScriptedTables.Script(
                             changes.log,
                             shape.kind() == Changes.Kind.INSERTS ? ChangelogMode.insertOnly() : ChangelogMode.all(),
+                            run == Run.ON_THE_HEAP ? 0 : changes.log.size() / 6,
                             failurePending))));
             if (run == Run.ON_THE_HEAP) {
                 String plan = streaming.explain(shape.query()).replaceFirst("(?s).*Optimized Execution Plan", "");

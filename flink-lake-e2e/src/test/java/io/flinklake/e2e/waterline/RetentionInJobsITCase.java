@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.ScriptedTables;
 import io.flinklake.e2e.Sql;
 import java.nio.file.Path;
 import java.util.List;
