@@ -1,12 +1,13 @@
 package io.flinklake.store;
 
 import java.io.Serializable;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
 
 /** How any process finds a table. It holds no state of the table, and nothing to close. */
-public sealed interface TableLocation extends Serializable permits PathLocation {
+public sealed interface TableLocation extends Serializable permits PathLocation, CatalogLocation {
     /** What is at a location. */
     enum Contents {
         ABSENT,
@@ -20,6 +21,18 @@ public sealed interface TableLocation extends Serializable permits PathLocation 
     /** The location that a {@code path} option names, resolved in the calling process. */
     static TableLocation ofPath(String path) {
         return PathLocation.parse(path);
+    }
+
+    /** A table of a catalog. One that is absent is an error, here or when it is first used. */
+    static TableLocation inCatalog(CatalogConfig catalog, String database, String table) {
+        if (!catalog.isFileSystem()) {
+            return new CatalogLocation(catalog, database, table);
+        }
+        return Warehouse.of(catalog)
+                .find(Warehouse.checked(database), Warehouse.checked(table))
+                .orElseThrow(() -> new ValidationException(
+                        "Cannot find table %s.%s.%s. Check its name, or create it in a catalog of 'type' = 'lake'."
+                                .formatted(catalog, database, table)));
     }
 
     /** The absolute path with its scheme, as text: {@code file:/data/50% off}. */

@@ -23,14 +23,16 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
     @Override
     public Set<ConfigOption<?>> requiredOptions() {
-        return Set.of(LakeOptions.PATH);
+        return Set.of();
     }
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
         Set<ConfigOption<?>> options = new HashSet<>(LookupProviders.OPTIONS);
+        options.addAll(CatalogOptions.ALL);
         Collections.addAll(
                 options,
+                LakeOptions.PATH,
                 LakeOptions.SORT_BY,
                 LakeOptions.FORMAT_VERSION,
                 LakeOptions.APPEND_ONLY,

@@ -26,7 +26,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A DDL with its options checked. Making one touches no file.
+ * A DDL with its options checked. Making one touches no file, but to look a name up in a file-system catalog.
  *
  * @param watermarkColumn see {@link WatermarkColumn}
  */
@@ -43,10 +43,10 @@ record TableDefinition(
         String name = context.getObjectIdentifier().asSummaryString();
         Configuration options = Configuration.fromMap(table.getOptions());
         DeclaredWaterline waterline = WaterlineOptions.of(name, table.getResolvedSchema(), options);
-        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
+        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.", CatalogOptions.PREFIX);
         TableDefinition definition = new TableDefinition(
                 declared(name, table),
-                TableLocation.ofPath(options.get(LakeOptions.PATH)),
+                CatalogOptions.location(context),
                 options,
                 WatermarkColumn.of(table.getResolvedSchema()),
                 waterline,

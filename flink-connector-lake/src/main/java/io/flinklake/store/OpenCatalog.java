@@ -1,0 +1,106 @@
+package io.flinklake.store;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.lang.ref.Cleaner;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.TemporaryClassLoaderContext;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+import org.apache.iceberg.rest.RESTCatalog;
+
+/**
+ * An Iceberg catalog that all in a JVM share who have the same configuration. Locations have nothing to close, so it
+ * is closed once nobody holds this handle: hold it for as long as the catalog or one of its tables is in use.
+ */
+public final class OpenCatalog {
+    private static final Cleaner CLEANER = Cleaner.create();
+    private static final Cache<CatalogConfig, OpenCatalog> OPEN =
+            Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+
+    private final Catalog catalog;
+
+    private OpenCatalog(Catalog catalog) {
+        this.catalog = catalog;
+    }
+
+    public static OpenCatalog of(CatalogConfig config) {
+        return OPEN.get(config, OpenCatalog::open);
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    @SuppressWarnings("try")
+    private static OpenCatalog open(CatalogConfig config) {
+        Map<String, String> properties = new HashMap<>(config.properties());
+        properties.remove(CatalogConfig.TYPE);
+        properties.put(CatalogProperties.FILE_IO_IMPL, CatalogFileIO.className(config.properties()));
+        // Or a new table would share the folder of one that was renamed.
+        properties.putIfAbsent(CatalogProperties.UNIQUE_TABLE_LOCATION, "true");
+        Catalog catalog = create(config, properties);
+        OpenCatalog handle = new OpenCatalog(catalog);
+        Cleaner.Cleanable closing = CLEANER.register(handle, () -> {
+            if (catalog instanceof AutoCloseable resource) {
+                IOUtils.closeQuietly(resource);
+            }
+        });
+        // The threads that a catalog starts must not keep the class loader of a job.
+        try (TemporaryClassLoaderContext ignored =
+                TemporaryClassLoaderContext.of(catalog.getClass().getClassLoader())) {
+            catalog.initialize(config.name(), properties);
+            return handle;
+        } catch (RuntimeException | LinkageError e) {
+            closing.clean();
+            throw config.failure("open a connection", e);
+        }
+    }
+
+    private static Catalog create(CatalogConfig config, Map<String, String> properties) {
+        String named = properties.remove(CatalogProperties.CATALOG_IMPL);
+        Class<?> type = named != null
+                ? IcebergClasses.find(CatalogProperties.CATALOG_IMPL, named)
+                : config.type().equals(CatalogConfig.REST) ? RESTCatalog.class : JdbcCatalog.class;
+        if (type == RESTCatalog.class) {
+            return new RESTCatalog(PinnedRestCommits::client);
+        }
+        if (type == JdbcCatalog.class) {
+            return jdbc(config, properties);
+        }
+        if (type.getSimpleName().equals("HadoopCatalog")) {
+            throw new ValidationException(
+                    "Invalid value '%s' for option 'catalog-impl': it can lose commits. Use 'catalog-type' = 'filesystem', which has the same layout."
+                            .formatted(named));
+        }
+        try {
+            return type.asSubclass(Catalog.class).getConstructor().newInstance();
+        } catch (ReflectiveOperationException | ClassCastException | LinkageError e) {
+            throw new ValidationException(
+                    "Invalid value '%s' for option 'catalog-impl'. Name a class that implements %s and has a public constructor without parameters."
+                            .formatted(named, Catalog.class.getName()),
+                    e);
+        }
+    }
+
+    private static Catalog jdbc(CatalogConfig config, Map<String, String> properties) {
+        String uri = properties.getOrDefault(CatalogProperties.URI, "");
+        // Iceberg logs it.
+        properties.put(CatalogProperties.URI, Secrets.redact(uri));
+        JdbcConnections connections = new JdbcConnections(
+                config,
+                uri,
+                Objects.requireNonNullElse(
+                        Thread.currentThread().getContextClassLoader(), OpenCatalog.class.getClassLoader()));
+        return new JdbcCatalog(
+                given -> CatalogUtil.loadFileIO(given.get(CatalogProperties.FILE_IO_IMPL), given, null),
+                given -> connections,
+                true);
+    }
+}

@@ -1,0 +1,80 @@
+package io.flinklake.table;
+
+import static org.apache.flink.configuration.ConfigOptions.key;
+
+import io.flinklake.store.CatalogConfig;
+import io.flinklake.store.TableLocation;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.iceberg.util.PropertyUtil;
+
+/** The options that name a table of a catalog, in place of {@code path}. */
+public final class CatalogOptions {
+    public static final ConfigOption<String> TYPE = text(CatalogConfig.TYPE, "filesystem, rest or jdbc.");
+    public static final ConfigOption<String> IMPL = text("catalog-impl", "The class of another Iceberg catalog.");
+    public static final ConfigOption<String> URI = text("uri", "The address of a REST server or a database.");
+    public static final ConfigOption<String> WAREHOUSE = text("warehouse", "Where the catalog keeps new tables.");
+    public static final ConfigOption<String> NAME = text("catalog-name", "The catalog's name in Iceberg.");
+    public static final ConfigOption<String> DATABASE = text("catalog-database", "The table's database.");
+    public static final ConfigOption<String> TABLE = text("catalog-table", "The table's name in its database.");
+
+    /** Goes before any other property of the catalog. */
+    public static final String PREFIX = "catalog.";
+
+    static final Set<ConfigOption<?>> ALL = Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE);
+
+    private static final Set<String> UNPREFIXED = Set.of(TYPE.key(), IMPL.key(), URI.key(), WAREHOUSE.key());
+
+    private CatalogOptions() {}
+
+    /** Whether an option is one of these. */
+    public static boolean covers(String option) {
+        return option.startsWith(PREFIX) || ALL.stream().anyMatch(each -> each.key().equals(option));
+    }
+
+    /** The options that reach a table. They hold no secret: see {@link SessionSecrets}. */
+    public static Map<String, String> of(CatalogConfig catalog, String database, String table) {
+        Map<String, String> options = new TreeMap<>();
+        catalog.withoutSecrets()
+                .properties()
+                .forEach((name, value) -> options.put(UNPREFIXED.contains(name) ? name : PREFIX + name, value));
+        options.put(NAME.key(), catalog.name());
+        options.put(DATABASE.key(), database);
+        options.put(TABLE.key(), table);
+        return options;
+    }
+
+    /** The table that a DDL names, by these options or by its path. */
+    public static TableLocation location(DynamicTableFactory.Context context) {
+        Map<String, String> options = context.getCatalogTable().getOptions();
+        String path = options.get(LakeOptions.PATH.key());
+        String own = options.keySet().stream().filter(CatalogOptions::covers).sorted().findFirst().orElse(null);
+        if (path != null && own != null) {
+            throw new ValidationException(
+                    "Invalid options 'path' and '%s'. Name a table by its path or by its catalog, not both.".formatted(own));
+        }
+        if (path != null) {
+            return TableLocation.ofPath(path);
+        }
+        String database = options.get(DATABASE.key());
+        String table = options.get(TABLE.key());
+        if (database == null || table == null) {
+            throw new ValidationException(
+                    "Invalid options: required options are missing. Set 'path', or a catalog's options with 'catalog-database' and 'catalog-table'.");
+        }
+        Map<String, String> properties = new HashMap<>(PropertyUtil.propertiesWithPrefix(options, PREFIX));
+        UNPREFIXED.stream().filter(options::containsKey).forEach(name -> properties.put(name, options.get(name)));
+        CatalogConfig shown = new CatalogConfig(options.getOrDefault(NAME.key(), LakeTableFactory.IDENTIFIER), properties);
+        CatalogConfig whole = SessionSecrets.complete(shown, context);
+        return TableLocation.inCatalog(CatalogConfig.of(whole.name(), whole.properties()), database, table);
+    }
+
+    private static ConfigOption<String> text(String name, String description) {
+        return key(name).stringType().noDefaultValue().withDescription(description);
+    }
+}
