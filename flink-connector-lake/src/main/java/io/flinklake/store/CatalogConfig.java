@@ -27,26 +27,30 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
     /** Refuses properties that describe no catalog. It reaches none. */
     public static CatalogConfig of(String name, Map<String, String> properties) {
         CatalogConfig config = new CatalogConfig(name, properties);
+        config.check();
+        return config;
+    }
+
+    public void check() {
         if (properties.containsKey(CatalogProperties.CATALOG_IMPL)) {
             if (properties.containsKey(TYPE)) {
                 throw new ValidationException("Invalid options 'catalog-type' and 'catalog-impl'. Set only one.");
             }
-            return config;
+            return;
         }
-        switch (config.type()) {
-            case FILESYSTEM -> config.require(CatalogProperties.WAREHOUSE_LOCATION);
-            case REST -> config.require(CatalogProperties.URI);
-            case JDBC -> config.require(CatalogProperties.URI, CatalogProperties.WAREHOUSE_LOCATION);
+        switch (type()) {
+            case FILESYSTEM -> require(CatalogProperties.WAREHOUSE_LOCATION);
+            case REST -> require(CatalogProperties.URI);
+            case JDBC -> require(CatalogProperties.URI, CatalogProperties.WAREHOUSE_LOCATION);
             default ->
                 throw new ValidationException(
                         "Invalid value '%s' for option 'catalog-type'. Use filesystem, rest or jdbc, or set 'catalog-impl'."
-                                .formatted(config.type()));
+                                .formatted(type()));
         }
-        if (config.isFileSystem() && properties.containsKey(CatalogProperties.URI)) {
+        if (isFileSystem() && properties.containsKey(CatalogProperties.URI)) {
             throw new ValidationException(
                     "Invalid option 'uri': a file-system catalog has none. Set 'catalog-type' to rest or jdbc.");
         }
-        return config;
     }
 
     public boolean isFileSystem() {
@@ -86,8 +90,8 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
     private void require(String... keys) {
         for (String key : keys) {
             if (properties.getOrDefault(key, "").isBlank()) {
-                throw new ValidationException(
-                        "Invalid options of catalog '%s': a %s catalog needs '%s'. Set it.".formatted(name, type(), key));
+                throw new ValidationException("Invalid options of catalog '%s': a %s catalog needs '%s'. Set it."
+                        .formatted(name, type(), key));
             }
         }
     }

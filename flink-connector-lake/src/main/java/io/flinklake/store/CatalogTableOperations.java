@@ -93,7 +93,8 @@ final class CatalogTableOperations implements TableOperations {
             return state.get();
         } catch (NoSuchTableException e) {
             throw new ValidationException(
-                    "Cannot go on with table %s: it was dropped or renamed while in use. Run the statement again.", name);
+                    "Cannot go on with table %s: it was dropped or renamed while in use. Run the statement again.",
+                    name);
         } catch (RuntimeException e) {
             throw config.failure("load table " + name, e);
         } finally {

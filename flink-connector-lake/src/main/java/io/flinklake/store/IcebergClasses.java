@@ -11,7 +11,8 @@ final class IcebergClasses {
     private IcebergClasses() {}
 
     static Class<?> find(String option, String name) {
-        String actual = name.startsWith(USUAL) ? Table.class.getPackageName() + "." + name.substring(USUAL.length()) : name;
+        String actual =
+                name.startsWith(USUAL) ? Table.class.getPackageName() + "." + name.substring(USUAL.length()) : name;
         try {
             try {
                 return Class.forName(actual, false, IcebergClasses.class.getClassLoader());

@@ -52,7 +52,7 @@ final class JdbcConnections extends JdbcClientPool {
         } catch (SQLException e) {
             throw config.failure("find a JDBC driver", e);
         }
-        throw new ValidationException(
-                "Cannot find a JDBC driver for '%s'. Put its jar into Flink's lib folder.".formatted(Secrets.redact(uri)));
+        throw new ValidationException("Cannot find a JDBC driver for '%s'. Put its jar into Flink's lib folder."
+                .formatted(Secrets.redact(uri)));
     }
 }

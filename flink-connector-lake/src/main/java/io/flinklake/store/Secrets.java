@@ -16,8 +16,8 @@ final class Secrets {
     private static final Pattern NAME = Pattern.compile("(?i)^header\\.|" + WORDS);
 
     /** A URI's parameter, or the user and password before its host. */
-    private static final Pattern IN_URI = Pattern.compile("(?i)(?:" + WORDS + ")[\\w.-]*=(\\{.*\\}|[^&;]+)"
-            + "|//[^/:@]*:([^/]+)@|^jdbc:oracle:\\w+:[^/@]+/(.+)@");
+    private static final Pattern IN_URI = Pattern.compile(
+            "(?i)(?:" + WORDS + ")[\\w.-]*=(\\{.*\\}|[^&;]+)" + "|//[^/:@]*:([^/]+)@|^jdbc:oracle:\\w+:[^/@]+/(.+)@");
 
     private Secrets() {}
 

@@ -80,13 +80,18 @@ public record Warehouse(String root) {
 
     /** Where a new table of this name goes. It must be created with the properties that come with it. */
     public Place placeFor(String database, String table) {
-        if (nameOfTableIn(database, checked(table)).filter(name -> !name.equals(table)).isEmpty()) {
+        if (nameOfTableIn(database, checked(table))
+                .filter(name -> !name.equals(table))
+                .isEmpty()) {
             return new Place(at(database, table), Map.of());
         }
         // The same for all who race to create it, so that one of them wins.
         for (int i = 1; ; i++) {
-            String folder = table + "-" + UUID.nameUUIDFromBytes(Integer.toString(i).getBytes(StandardCharsets.UTF_8));
-            if (nameOfTableIn(database, folder).filter(name -> !name.equals(table)).isEmpty()) {
+            String folder =
+                    table + "-" + UUID.nameUUIDFromBytes(Integer.toString(i).getBytes(StandardCharsets.UTF_8));
+            if (nameOfTableIn(database, folder)
+                    .filter(name -> !name.equals(table))
+                    .isEmpty()) {
                 TableLocation location = at(database, folder);
                 link(database, table, location);
                 return new Place(location, Map.of(NAME, table));
@@ -133,7 +138,8 @@ public record Warehouse(String root) {
         String file = linkFile(database, table);
         try (InputStream in = IO.newInputFile(file).newStream()) {
             return Optional.of(new String(in.readAllBytes(), StandardCharsets.UTF_8))
-                    .filter(folder -> !folder.isEmpty() && !folder.startsWith(".") && !folder.matches("(?s).*[/\\\\].*"));
+                    .filter(folder ->
+                            !folder.isEmpty() && !folder.startsWith(".") && !folder.matches("(?s).*[/\\\\].*"));
         } catch (NotFoundException e) {
             return Optional.empty();
         } catch (IOException e) {

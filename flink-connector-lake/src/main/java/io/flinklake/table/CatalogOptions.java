@@ -26,7 +26,7 @@ public final class CatalogOptions {
     /** Goes before any other property of the catalog. */
     public static final String PREFIX = "catalog.";
 
-    static final Set<ConfigOption<?>> ALL = Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE);
+    public static final Set<ConfigOption<?>> ALL = Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE);
 
     private static final Set<String> UNPREFIXED = Set.of(TYPE.key(), IMPL.key(), URI.key(), WAREHOUSE.key());
 
@@ -34,7 +34,8 @@ public final class CatalogOptions {
 
     /** Whether an option is one of these. */
     public static boolean covers(String option) {
-        return option.startsWith(PREFIX) || ALL.stream().anyMatch(each -> each.key().equals(option));
+        return option.startsWith(PREFIX)
+                || ALL.stream().anyMatch(each -> each.key().equals(option));
     }
 
     /** The options that reach a table. They hold no secret: see {@link SessionSecrets}. */
@@ -53,10 +54,15 @@ public final class CatalogOptions {
     public static TableLocation location(DynamicTableFactory.Context context) {
         Map<String, String> options = context.getCatalogTable().getOptions();
         String path = options.get(LakeOptions.PATH.key());
-        String own = options.keySet().stream().filter(CatalogOptions::covers).sorted().findFirst().orElse(null);
+        String own = options.keySet().stream()
+                .filter(CatalogOptions::covers)
+                .sorted()
+                .findFirst()
+                .orElse(null);
         if (path != null && own != null) {
             throw new ValidationException(
-                    "Invalid options 'path' and '%s'. Name a table by its path or by its catalog, not both.".formatted(own));
+                    "Invalid options 'path' and '%s'. Name a table by its path or by its catalog, not both."
+                            .formatted(own));
         }
         if (path != null) {
             return TableLocation.ofPath(path);
@@ -69,7 +75,8 @@ public final class CatalogOptions {
         }
         Map<String, String> properties = new HashMap<>(PropertyUtil.propertiesWithPrefix(options, PREFIX));
         UNPREFIXED.stream().filter(options::containsKey).forEach(name -> properties.put(name, options.get(name)));
-        CatalogConfig shown = new CatalogConfig(options.getOrDefault(NAME.key(), LakeTableFactory.IDENTIFIER), properties);
+        CatalogConfig shown =
+                new CatalogConfig(options.getOrDefault(NAME.key(), LakeTableFactory.IDENTIFIER), properties);
         CatalogConfig whole = SessionSecrets.complete(shown, context);
         return TableLocation.inCatalog(CatalogConfig.of(whole.name(), whole.properties()), database, table);
     }

@@ -21,6 +21,11 @@ public final class LakeOptions {
             .withDescription("Columns by which written files are sorted, each with an optional ASC or DESC and"
                     + " NULLS FIRST or NULLS LAST. A new table's default is its primary key.");
 
+    public static final ConfigOption<String> PARTITIONING = key("partitioning")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Partition transforms, such as 'day(ts), bucket(16, id)'. They follow PARTITIONED BY.");
+
     public static final ConfigOption<Integer> FORMAT_VERSION = key("format-version")
             .intType()
             .defaultValue(3)
@@ -61,6 +66,11 @@ public final class LakeOptions {
             .stringType()
             .noDefaultValue()
             .withDescription("Reads the table, or starts a stream, at this time.");
+
+    public static final ConfigOption<String> SCAN_TAG = key("scan.tag")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Reads the table, or starts a stream, at the snapshot with this tag.");
 
     public static final ConfigOption<StartupMode> SCAN_STARTUP_MODE = key("scan.startup.mode")
             .enumType(StartupMode.class)

@@ -87,7 +87,8 @@ public final class LakeTableSink
                                     changes == null ? "INSERT OVERWRITE" : statement(),
                                     table.declared().name()));
         }
-        for (ConfigOption<?> option : List.of(LakeOptions.SCAN_SNAPSHOT_ID, LakeOptions.SCAN_TIMESTAMP)) {
+        for (ConfigOption<?> option :
+                List.of(LakeOptions.SCAN_SNAPSHOT_ID, LakeOptions.SCAN_TIMESTAMP, LakeOptions.SCAN_TAG)) {
             if (table.options().contains(option)) {
                 throw new ValidationException(
                         "Cannot write to table %s: option '%s' names a past state, which is read-only. Remove it."
@@ -122,7 +123,8 @@ public final class LakeTableSink
                 staticPartition,
                 unlisted,
                 sessionZone,
-                new WaterlineRules.Request(table.waterline(), late()));
+                new WaterlineRules.Request(table.waterline(), late()),
+                table.partitioning());
     }
 
     private WaterlineRules.Late late() {

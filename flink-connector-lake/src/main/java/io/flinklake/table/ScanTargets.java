@@ -34,8 +34,13 @@ final class ScanTargets implements Supplier<ScanTarget> {
     private static TimeTravel travel(Configuration options, ZoneId zone) {
         Long snapshotId = options.get(LakeOptions.SCAN_SNAPSHOT_ID);
         String time = options.get(LakeOptions.SCAN_TIMESTAMP);
+        String tag = options.get(LakeOptions.SCAN_TAG);
+        if (tag != null && (snapshotId != null || time != null)) {
+            throw new ValidationException(
+                    "Invalid option 'scan.tag' beside 'scan.snapshot-id' or 'scan.timestamp'. Set only one.");
+        }
         if (time == null) {
-            return new TimeTravel(snapshotId, null);
+            return new TimeTravel(snapshotId, null, tag);
         }
         if (snapshotId != null) {
             throw new ValidationException("Invalid options 'scan.snapshot-id' and 'scan.timestamp'. Set only one.");

@@ -36,7 +36,8 @@ public final class SessionSecrets {
     }
 
     static synchronized CatalogConfig complete(CatalogConfig shown, DynamicTableFactory.Context context) {
-        CatalogConfig offered = SESSIONS.getOrDefault(context.getClassLoader(), Map.of()).get(shown);
+        CatalogConfig offered =
+                SESSIONS.getOrDefault(context.getClassLoader(), Map.of()).get(shown);
         return offered != null
                 ? offered
                 : shown.with(PropertyUtil.propertiesWithPrefix(
@@ -47,7 +48,8 @@ public final class SessionSecrets {
         if (!(session instanceof TableConfig table)) {
             return session.toMap();
         }
-        Map<String, String> settings = new HashMap<>(table.getRootConfiguration().toMap());
+        Map<String, String> settings =
+                new HashMap<>(table.getRootConfiguration().toMap());
         settings.putAll(table.getConfiguration().toMap());
         return settings;
     }

@@ -4,6 +4,7 @@ import io.flinklake.index.IndexUse;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.DeclaredWaterline;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.PartitionTerm;
 import io.flinklake.store.write.SortColumn;
 import io.flinklake.store.write.WriteProperties;
 import java.util.ArrayList;
@@ -43,7 +44,8 @@ record TableDefinition(
         String name = context.getObjectIdentifier().asSummaryString();
         Configuration options = Configuration.fromMap(table.getOptions());
         DeclaredWaterline waterline = WaterlineOptions.of(name, table.getResolvedSchema(), options);
-        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.", CatalogOptions.PREFIX);
+        FactoryUtil.createTableFactoryHelper(factory, context)
+                .validateExcept("write.", "commit.", CatalogOptions.PREFIX);
         TableDefinition definition = new TableDefinition(
                 declared(name, table),
                 CatalogOptions.location(context),
@@ -80,6 +82,12 @@ record TableDefinition(
         Map<String, String> properties = new TreeMap<>(options.toMap());
         properties.keySet().removeIf(name -> !WriteProperties.covers(name));
         return properties;
+    }
+
+    List<PartitionTerm> partitioning() {
+        return options.getOptional(LakeOptions.PARTITIONING)
+                .map(PartitionTerm::parse)
+                .orElse(List.of());
     }
 
     Optional<List<SortColumn>> sortBy() {

@@ -89,17 +89,21 @@ public final class TableIndexes {
     }
 
     public List<Summary> list() {
-        List<IndexDefinition> defined = definitions();
+        return exists() ? list(table.location()) : List.of();
+    }
+
+    /** The indexes of an Iceberg table that exists. */
+    public static List<Summary> list(TableLocation location) {
+        Table stored = location.load();
+        List<IndexDefinition> defined = IndexDefinition.allIn(stored.properties());
         if (defined.isEmpty()) {
             return List.of();
         }
-        IcebergTarget state =
-                IcebergTarget.of(table.location(), table.location().load(), List.of());
+        IcebergTarget state = IcebergTarget.of(location, stored, List.of());
         List<FileTask> files = state.filesByAge();
         return defined.stream()
                 .map(index -> {
-                    List<Index.Share> shares =
-                            Index.load(table.location(), index).shares(files);
+                    List<Index.Share> shares = Index.load(location, index).shares(files);
                     return new Summary(
                             index.name(),
                             index.key().stream()

@@ -30,7 +30,7 @@ public record FolderTarget(TableLocation location, Field table) implements ScanT
     static FolderTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
         if (!travel.equals(TimeTravel.NOW)) {
             throw new ValidationException("Invalid option '%s' for %s: plain Parquet has no history. Leave it out."
-                    .formatted(travel.time() == null ? "scan.snapshot-id" : "scan.timestamp", location));
+                    .formatted(travel.option(), location));
         }
         FolderTarget target = new FolderTarget(location, Field.named(declared.name(), declared.rowType()));
         target.checkColumns();

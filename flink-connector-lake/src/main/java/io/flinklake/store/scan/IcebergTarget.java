@@ -37,6 +37,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
@@ -80,6 +81,11 @@ public final class IcebergTarget implements ScanTarget {
 
     static IcebergTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
         Table stored = location.load();
+        if (stored.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+            throw new ValidationException(
+                    "Cannot read table %s: it is encrypted, and encryption is not supported. Use the engine that made it."
+                            .formatted(declared.name()));
+        }
         Snapshot snapshot = travel.snapshot(stored);
         List<FittedField> columns = snapshot == null || travel.equals(TimeTravel.NOW)
                 ? SchemaFit.forReading(declared.name(), declared.rowType(), stored.schema())

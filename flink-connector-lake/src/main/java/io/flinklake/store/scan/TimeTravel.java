@@ -4,14 +4,26 @@ import java.io.Serializable;
 import java.time.Instant;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Which snapshot to read. At most one of the two is set; with neither, the current one. */
+/** Which snapshot to read. At most one part is set; with none, the current one. */
 public record TimeTravel(
-        @Nullable Long snapshotId, @Nullable Instant time) implements Serializable {
+        @Nullable Long snapshotId,
+        @Nullable Instant time,
+        @Nullable String tag) implements Serializable {
     public static final TimeTravel NOW = new TimeTravel(null, null);
+
+    public TimeTravel(@Nullable Long snapshotId, @Nullable Instant time) {
+        this(snapshotId, time, null);
+    }
+
+    /** The option that asks for it. */
+    String option() {
+        return tag != null ? "scan.tag" : time != null ? "scan.timestamp" : "scan.snapshot-id";
+    }
 
     /** Null for a table that has no snapshot yet. */
     @Nullable
@@ -25,6 +37,15 @@ public record TimeTravel(
                                 + " expired; choose one that the table still lists. A restored stream needs no such option.");
             }
             return snapshot;
+        }
+        if (tag != null) {
+            SnapshotRef ref = table.refs().get(tag);
+            if (ref == null || !ref.isTag()) {
+                throw new ValidationException(
+                        "Invalid 'scan.tag' '%s': table %s has no such tag. Choose one that it has."
+                                .formatted(tag, table.name()));
+            }
+            return table.snapshot(ref.snapshotId());
         }
         if (time != null) {
             Long id = SnapshotUtil.nullableSnapshotIdAsOfTime(table, time.toEpochMilli());

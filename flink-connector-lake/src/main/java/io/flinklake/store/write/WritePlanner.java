@@ -49,8 +49,13 @@ final class WritePlanner {
         TableMetadata stored = operations.current();
         if (stored != null) {
             checkSupported(stored);
+            checkPartitioning(stored);
             return plan(new Target.StoredTable(stored.uuid()), stored, new BaseTable(operations, declared.name()));
         }
+        return planNewTable();
+    }
+
+    WritePlan planNewTable() {
         TableMetadata fresh = newTable();
         Map<String, String> properties = creationProperties();
         Waterline waterline = waterline(fresh).planned();
@@ -159,15 +164,13 @@ final class WritePlanner {
         Set<Integer> key = declared.primaryKey().stream()
                 .map(name -> columns.field(name).fieldId())
                 .collect(Collectors.toSet());
-        List<SortColumn> keyOrder = declared.primaryKey().stream()
-                .map(name -> SortColumn.of(name, SortDirection.ASC))
-                .toList();
         try {
             Schema schema = new Schema(columns.fields(), key);
             checkColumnOptions(schema);
             PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
             declared.partitionKeys().forEach(spec::identity);
-            SortOrder order = sortOrder(schema, request.sortBy().orElse(keyOrder));
+            request.partitioning().forEach(term -> term.boundTo(schema).addTo(spec));
+            SortOrder order = declaredOrder(schema);
             return TableMetadata.newTableMetadata(schema, spec.build(), order, location.path(), creationProperties());
         } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
             throw new ValidationException(
@@ -177,7 +180,26 @@ final class WritePlanner {
         }
     }
 
-    private Map<String, String> creationProperties() {
+    SortOrder declaredOrder(Schema schema) {
+        List<SortColumn> keyOrder = declared.primaryKey().stream()
+                .map(name -> SortColumn.of(name, SortDirection.ASC))
+                .toList();
+        return sortOrder(schema, request.sortBy().orElse(keyOrder));
+    }
+
+    private void checkPartitioning(TableMetadata table) {
+        List<PartitionTerm> stored = PartitionTerm.in(table.spec(), table.schema());
+        Set<PartitionTerm> named = request.partitioning().stream()
+                .map(term -> term.boundTo(table.schema()))
+                .collect(Collectors.toSet());
+        if (!named.isEmpty() && !named.equals(Set.copyOf(stored))) {
+            throw new ValidationException(
+                    "Invalid option 'partitioning' for table %s: the stored table has %s. Declare that, or leave the option out."
+                            .formatted(declared.name(), stored));
+        }
+    }
+
+    Map<String, String> creationProperties() {
         Map<String, String> properties = new HashMap<>(request.properties());
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(request.formatVersion()));
         // Other engines write to the table too, and know these two only by Iceberg's spelling.
@@ -201,7 +223,7 @@ final class WritePlanner {
         return order.build();
     }
 
-    private void checkColumnOptions(Schema schema) {
+    void checkColumnOptions(Schema schema) {
         for (String option : request.properties().keySet()) {
             String column = WriteProperties.column(option).orElse(null);
             NestedField field = column == null ? null : schema.findField(column);

@@ -24,7 +24,32 @@ public record WriteRequest(
         Map<String, String> staticPartition,
         Set<String> unlistedColumns,
         ZoneId sessionZone,
-        WaterlineRules.Request waterline) {
+        WaterlineRules.Request waterline,
+        List<PartitionTerm> partitioning) {
+
+    /** A request that names no partition transform. */
+    public WriteRequest(
+            DeclaredTable declared,
+            int formatVersion,
+            Optional<List<SortColumn>> sortBy,
+            Map<String, String> properties,
+            Mode mode,
+            Map<String, String> staticPartition,
+            Set<String> unlistedColumns,
+            ZoneId sessionZone,
+            WaterlineRules.Request waterline) {
+        this(
+                declared,
+                formatVersion,
+                sortBy,
+                properties,
+                mode,
+                staticPartition,
+                unlistedColumns,
+                sessionZone,
+                waterline,
+                List.of());
+    }
 
     /** A request that says nothing of a waterline. */
     public WriteRequest(

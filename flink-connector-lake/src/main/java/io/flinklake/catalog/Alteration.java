@@ -1,0 +1,154 @@
+package io.flinklake.catalog;
+
+import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.DeclaredWaterline;
+import io.flinklake.store.Waterline;
+import io.flinklake.store.write.PartitionTerm;
+import io.flinklake.store.write.TableDesign;
+import io.flinklake.store.write.WriteProperties;
+import io.flinklake.table.CatalogOptions;
+import io.flinklake.table.LakeOptions;
+import io.flinklake.table.TableDesigns;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.UpdatePartitionSpec;
+import org.jspecify.annotations.Nullable;
+
+/** One ALTER TABLE. It changes metadata alone. */
+final class Alteration {
+    private final String name;
+    private final ResolvedCatalogTable wanted;
+    private final List<TableChange> changes;
+    private final Set<String> changedOptions = new TreeSet<>();
+    private final TableDesign design;
+
+    Alteration(ObjectIdentifier table, ResolvedCatalogTable wanted, List<TableChange> changes) {
+        this.name = table.asSummaryString();
+        this.wanted = wanted;
+        this.changes = changes;
+        for (TableChange change : changes) {
+            if (change instanceof TableChange.SetOption set) {
+                changedOptions.add(set.getKey());
+            } else if (change instanceof TableChange.ResetOption reset) {
+                changedOptions.add(reset.getKey());
+            }
+        }
+        for (String option : changedOptions) {
+            if (CatalogOptions.covers(option)
+                    || option.equals(LakeOptions.PATH.key())
+                    || option.equals(FactoryUtil.CONNECTOR.key())) {
+                throw new ValidationException("Cannot alter option '%s' of table %s: the catalog sets it. Leave it out."
+                        .formatted(option, name));
+            }
+        }
+        this.design = TableDesigns.of(table, wanted);
+    }
+
+    void applyTo(BaseTable draft) {
+        StoredDdl.checkKnown(name, draft.properties());
+        try {
+            ColumnChanges columns = new ColumnChanges(name, draft, wanted.getResolvedSchema());
+            changes.forEach(columns::apply);
+            columns.order();
+            if (changedOptions.contains(LakeOptions.PARTITIONING.key())) {
+                partition(draft);
+            }
+            TableOperations operations = draft.operations();
+            operations.commit(operations.current(), withOptions(operations.current()));
+        } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
+            throw new ValidationException(
+                    "Cannot alter table %s: Iceberg refuses the change. %s".formatted(name, e.getMessage()), e);
+        }
+    }
+
+    /** Files keep the partitioning with which they were written. */
+    private void partition(BaseTable draft) {
+        List<PartitionTerm> old = PartitionTerm.in(draft.spec(), draft.schema());
+        List<PartitionTerm> next = design.partitioning(draft.schema());
+        UpdatePartitionSpec update = draft.updateSpec();
+        old.stream().filter(term -> !next.contains(term)).forEach(term -> update.removeField(term.toIceberg()));
+        next.stream().filter(term -> !old.contains(term)).forEach(term -> update.addField(term.toIceberg()));
+        update.commit();
+    }
+
+    private TableMetadata withOptions(TableMetadata table) {
+        TableMetadata.Builder next = TableMetadata.buildFrom(table);
+        Map<String, String> properties = new HashMap<>(table.properties());
+        properties.keySet().removeIf(property -> property.startsWith(StoredDdl.PREFIX));
+        properties.putAll(StoredDdl.toProperties(wanted.getResolvedSchema(), table.schema()));
+        for (String option : changedOptions) {
+            if (WriteProperties.covers(option)) {
+                put(properties, option, design.properties(table.schema()).get(option));
+            } else if (StoredOptions.isKeptAsText(option)) {
+                put(
+                        properties,
+                        StoredOptions.PREFIX + option,
+                        wanted.getOptions().get(option));
+            } else if (option.equals(LakeOptions.APPEND_ONLY.key())) {
+                put(
+                        properties,
+                        DeclaredTable.APPEND_ONLY,
+                        design.request().properties().get(DeclaredTable.APPEND_ONLY));
+            } else if (option.equals(LakeOptions.SORT_BY.key())) {
+                next.setDefaultSortOrder(design.sortOrder(table.schema()));
+            } else if (option.equals(LakeOptions.FORMAT_VERSION.key())
+                    && wanted.getOptions().containsKey(option)) {
+                next.upgradeFormatVersion(design.request().formatVersion());
+            }
+        }
+        setWaterline(table, properties);
+        Set<String> removed = new TreeSet<>(table.properties().keySet());
+        removed.removeAll(properties.keySet());
+        // Only what differs, since a REST server applies it to a state whose other properties may be newer.
+        properties.entrySet().removeAll(table.properties().entrySet());
+        return next.removeProperties(removed).setProperties(properties).build();
+    }
+
+    private void setWaterline(TableMetadata table, Map<String, String> properties) {
+        DeclaredWaterline declared = design.request().waterline().declared();
+        Waterline stored = Waterline.storedIn(properties);
+        if (changedOptions.contains(LakeOptions.WATERLINE_LATENESS.key())) {
+            Waterline next = declared.fit(name, table.schema(), Map.of());
+            if (stored == null || next == null || !stored.agreesWith(next)) {
+                properties.keySet().removeIf(property -> property.startsWith(Waterline.PREFIX));
+                if (next != null) {
+                    properties.putAll(next.toProperties(Waterline.NONE));
+                }
+                return;
+            }
+        }
+        if (stored == null) {
+            return;
+        }
+        if (table.schema().findField(stored.fieldId()) == null) {
+            throw new ValidationException(
+                    "Cannot alter table %s: its waterline would have no column. Reset 'waterline.lateness' first."
+                            .formatted(name));
+        }
+        declared.fit(name, table.schema(), properties);
+        if (changedOptions.contains(LakeOptions.WATERLINE_MAX_AHEAD.key())) {
+            properties.putAll(
+                    stored.withMaxAhead(declared.maxAhead() == null ? Waterline.DEFAULT_MAX_AHEAD : declared.maxAhead())
+                            .toProperties(Waterline.NONE));
+        }
+    }
+
+    private static void put(Map<String, String> properties, String name, @Nullable String value) {
+        if (value == null) {
+            properties.remove(name);
+        } else {
+            properties.put(name, value);
+        }
+    }
+}

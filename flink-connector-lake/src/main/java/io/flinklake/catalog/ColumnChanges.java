@@ -1,0 +1,221 @@
+package io.flinklake.catalog;
+
+import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getLength;
+
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.store.IcebergTypes;
+import io.flinklake.store.SchemaFit;
+import java.util.List;
+import java.util.Objects;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** Applies ALTER TABLE's changes of stored columns. It refuses any that the rows already written might not fit. */
+final class ColumnChanges {
+    private static final List<LogicalTypeRoot> INTEGERS =
+            List.of(LogicalTypeRoot.TINYINT, LogicalTypeRoot.SMALLINT, LogicalTypeRoot.INTEGER, LogicalTypeRoot.BIGINT);
+
+    private final String name;
+    private final Table table;
+    private final ResolvedSchema wanted;
+
+    ColumnChanges(String name, Table table, ResolvedSchema wanted) {
+        this.name = name;
+        this.table = table;
+        this.wanted = wanted;
+    }
+
+    void apply(TableChange change) {
+        UpdateSchema update = table.updateSchema();
+        if (change instanceof TableChange.AddColumn add && add.getColumn().isPhysical()) {
+            Column column = add.getColumn();
+            add(
+                    update,
+                    null,
+                    column.getName(),
+                    column.getDataType().getLogicalType(),
+                    column.getComment().orElse(null));
+        } else if (change instanceof TableChange.DropColumn drop && field(drop.getColumnName()) != null) {
+            checkUnused(drop.getColumnName());
+            update.deleteColumn(drop.getColumnName());
+        } else if (change instanceof TableChange.ModifyColumn modify) {
+            modify(update, modify.getOldColumn(), modify.getNewColumn(), modify);
+        } else if (change instanceof TableChange.DropConstraint) {
+            update.setIdentifierFields(List.of());
+        } else if (change instanceof TableChange.AddUniqueConstraint
+                || change instanceof TableChange.ModifyUniqueConstraint) {
+            throw new ValidationException(
+                    "Cannot give table %s another primary key: its rows may repeat it. Create a table with that key, and insert them there."
+                            .formatted(name));
+        }
+        if (!update.apply().sameSchema(table.schema())) {
+            update.commit();
+        }
+    }
+
+    /** Puts the stored columns into the order of the new DDL. */
+    void order() {
+        List<String> names = wanted.getColumns().stream()
+                .filter(Column::isPhysical)
+                .map(Column::getName)
+                .filter(column -> field(column) != null)
+                .toList();
+        if (!names.equals(
+                table.schema().columns().stream().map(NestedField::name).toList())) {
+            UpdateSchema update = table.updateSchema();
+            for (int i = names.size() - 1; i >= 0; i--) {
+                update.moveFirst(names.get(i));
+            }
+            update.commit();
+        }
+    }
+
+    private void modify(UpdateSchema update, Column old, Column next, TableChange change) {
+        if (old.isPhysical() != next.isPhysical()) {
+            throw refusal(
+                    old.getName(),
+                    "a stored column and a computed one cannot become each other. Drop it, and add it again");
+        }
+        if (!old.isPhysical()) {
+            return;
+        }
+        NestedField field = field(old.getName());
+        if (field == null) {
+            throw refusal(old.getName(), "another writer has just removed it. Check the table");
+        }
+        if (change instanceof TableChange.ModifyColumnName) {
+            update.renameColumn(old.getName(), next.getName());
+        } else if (change instanceof TableChange.ModifyColumnComment) {
+            update.updateColumnDoc(old.getName(), next.getComment().orElse(null));
+        } else {
+            widen(
+                    update,
+                    field,
+                    old.getDataType().getLogicalType(),
+                    next.getDataType().getLogicalType());
+        }
+    }
+
+    private void add(
+            UpdateSchema update, @Nullable String parent, String column, LogicalType type, @Nullable String comment) {
+        if (!type.isNullable()) {
+            throw refusal(column, "the rows already written have no value for it. Add it without NOT NULL");
+        }
+        update.addColumn(parent, column, storedType(column, type), comment);
+    }
+
+    private void widen(UpdateSchema update, NestedField field, LogicalType from, LogicalType to) {
+        String path = table.schema().findColumnName(field.fieldId());
+        if (from.isNullable() && !to.isNullable()) {
+            throw refusal(path, "it may hold NULL. Leave out NOT NULL");
+        }
+        if (!from.isNullable() && to.isNullable()) {
+            update.makeColumnOptional(path);
+        }
+        if (from.copy(true).equals(to.copy(true))) {
+            return;
+        }
+        if (from instanceof RowType old
+                && to instanceof RowType next
+                && next.getFieldNames().containsAll(old.getFieldNames())) {
+            for (RowType.RowField child : next.getFields()) {
+                int index = old.getFieldIndex(child.getName());
+                if (index < 0) {
+                    add(
+                            update,
+                            path,
+                            child.getName(),
+                            child.getType(),
+                            child.getDescription().orElse(null));
+                } else {
+                    widen(
+                            update,
+                            field.type().asStructType().field(child.getName()),
+                            old.getTypeAt(index),
+                            child.getType());
+                }
+            }
+        } else if (to.is(from.getTypeRoot()) && to.isAnyOf(LogicalTypeRoot.ARRAY, LogicalTypeRoot.MAP)) {
+            for (int i = 0; i < to.getChildren().size(); i++) {
+                widen(
+                        update,
+                        field.type().asNestedType().fields().get(i),
+                        from.getChildren().get(i),
+                        to.getChildren().get(i));
+            }
+        } else if (!field.type().isPrimitiveType() || isNarrower(to, from)) {
+            throw cannotBecome(path, from, to);
+        } else if (!to.is(LogicalTypeFamily.TIMESTAMP) || !SchemaFit.canRead(to, field.type())) {
+            // A timestamp keeps its stored digits and shows fewer, which is what a watermark needs.
+            Type next = storedType(path, to);
+            if (!next.isPrimitiveType() || !TypeUtil.isPromotionAllowed(field.type(), next.asPrimitiveType())) {
+                throw cannotBecome(path, from, to);
+            }
+            update.updateColumn(path, next.asPrimitiveType());
+        } else if (storedType(path, to).typeId() == Type.TypeID.TIMESTAMP_NANO
+                && field.type().typeId() == Type.TypeID.TIMESTAMP) {
+            throw cannotBecome(path, from, to);
+        }
+    }
+
+    private static boolean isNarrower(LogicalType to, LogicalType from) {
+        if (INTEGERS.contains(from.getTypeRoot())) {
+            return INTEGERS.indexOf(to.getTypeRoot()) < INTEGERS.indexOf(from.getTypeRoot());
+        }
+        boolean strings = (from.is(LogicalTypeFamily.CHARACTER_STRING) && to.is(LogicalTypeFamily.CHARACTER_STRING))
+                || (from.is(LogicalTypeFamily.BINARY_STRING) && to.is(LogicalTypeFamily.BINARY_STRING));
+        return strings && (getLength(to) < getLength(from) || to.is(LogicalTypeRoot.CHAR));
+    }
+
+    private void checkUnused(String column) {
+        int id = Objects.requireNonNull(field(column)).fieldId();
+        for (IndexDefinition index : IndexDefinition.allIn(table.properties())) {
+            if (index.fieldIds().contains(id)) {
+                throw refusal(column, "index '" + index.name() + "' holds it. Drop the index first");
+            }
+        }
+        if (table.sortOrder().fields().stream().anyMatch(field -> field.sourceId() == id)) {
+            throw refusal(column, "the table is sorted by it. Change 'sort-by' first");
+        }
+        if (table.specs().values().stream()
+                .anyMatch(spec -> !spec.getFieldsBySourceId(id).isEmpty())) {
+            throw refusal(column, "the table is or was partitioned by it. Keep it");
+        }
+    }
+
+    private Type storedType(String column, LogicalType type) {
+        RowType row = new RowType(List.of(new RowType.RowField(column, type)));
+        return IcebergTypes.of(name, row, TableUtil.formatVersion(table))
+                .fields()
+                .get(0)
+                .type();
+    }
+
+    private @Nullable NestedField field(String column) {
+        return table.schema().asStruct().field(column);
+    }
+
+    private ValidationException cannotBecome(String column, LogicalType from, LogicalType to) {
+        return refusal(
+                column,
+                "%s cannot become %s without rewriting data. Choose a wider type, or add a column"
+                        .formatted(from.asSummaryString(), to.asSummaryString()));
+    }
+
+    private ValidationException refusal(String column, String reason) {
+        return new ValidationException("Cannot alter column '%s' of table %s: %s.".formatted(column, name, reason));
+    }
+}

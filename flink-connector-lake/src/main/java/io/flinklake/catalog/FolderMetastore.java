@@ -1,0 +1,173 @@
+package io.flinklake.catalog;
+
+import io.flinklake.store.Folders;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.Warehouse;
+import io.flinklake.store.write.Target;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.UUID;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.util.PropertyUtil;
+
+/** Keeps databases and tables as the folders of a {@link Warehouse}. */
+record FolderMetastore(Warehouse warehouse) implements Metastore {
+    private static final String PROPERTIES = "/.database.properties";
+
+    private interface FileAction<T> {
+        T on(FileSystem files, Path path) throws IOException;
+    }
+
+    @Override
+    public List<String> databases() {
+        return Folders.names(warehouse.root()).stream()
+                .filter(this::hasDatabase)
+                .toList();
+    }
+
+    @Override
+    public boolean hasDatabase(String database) {
+        return Warehouse.isLegal(database)
+                && at(
+                        warehouse.folder(database),
+                        (files, path) ->
+                                files.exists(path) && files.getFileStatus(path).isDir());
+    }
+
+    @Override
+    public Map<String, String> properties(String database) {
+        return at(warehouse.folder(database) + PROPERTIES, (files, path) -> {
+            Properties stored = new Properties();
+            if (files.exists(path)) {
+                try (InputStream in = files.open(path)) {
+                    stored.load(in);
+                }
+            }
+            Map<String, String> properties = new HashMap<>();
+            stored.stringPropertyNames().forEach(name -> properties.put(name, stored.getProperty(name)));
+            return properties;
+        });
+    }
+
+    @Override
+    public boolean createDatabase(String database, Map<String, String> properties) {
+        if (hasDatabase(database)) {
+            return false;
+        }
+        change(warehouse.folder(database), FileSystem::mkdirs);
+        if (!properties.isEmpty()) {
+            setProperties(database, properties);
+        }
+        return true;
+    }
+
+    @Override
+    public void setProperties(String database, Map<String, String> properties) {
+        Properties stored = new Properties();
+        properties.forEach(stored::setProperty);
+        change(warehouse.folder(database) + PROPERTIES, (files, path) -> {
+            try (OutputStream out = files.create(path, FileSystem.WriteMode.OVERWRITE)) {
+                stored.store(out, null);
+            }
+            return true;
+        });
+    }
+
+    /** Files that are no table's are not ours to delete. */
+    @Override
+    public boolean dropDatabase(String database) {
+        String folder = warehouse.folder(database);
+        if (Folders.names(folder).stream().anyMatch(Warehouse::isLegal)) {
+            return false;
+        }
+        Folders.delete(folder);
+        return true;
+    }
+
+    @Override
+    public List<String> tables(String database) {
+        return warehouse.tables(database);
+    }
+
+    @Override
+    public boolean hasTable(String database, String table) {
+        return warehouse.find(database, table).isPresent();
+    }
+
+    @Override
+    public boolean createTable(String database, String table, Target.NewTable design) {
+        Warehouse.Place place = warehouse.placeFor(database, table);
+        TableLocation location = place.location();
+        if (location.contents() == TableLocation.Contents.PARQUET) {
+            throw new ValidationException(
+                    "Cannot create table %s.%s: its folder %s holds other files. Move them, or choose another name."
+                            .formatted(database, table, location));
+        }
+        location.checkWritable();
+        location.reserve();
+        Map<String, String> properties = new HashMap<>(design.properties());
+        properties.putAll(place.properties());
+        try {
+            location.operations()
+                    .commit(
+                            null,
+                            TableMetadata.newTableMetadata(
+                                    design.schema(), design.spec(), design.order(), location.path(), properties));
+            return true;
+        } catch (CommitFailedException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public void dropTable(String database, String table, TableLocation location) {
+        boolean ownsData =
+                PropertyUtil.propertyAsBoolean(location.load().properties(), TableProperties.GC_ENABLED, true);
+        // One rename ends the table. Deleting file by file could leave an earlier version of it.
+        String dropped = warehouse.folder(database) + "/.dropped-" + UUID.randomUUID();
+        change(location.path() + (ownsData ? "" : "/metadata"), (files, path) -> files.rename(path, new Path(dropped)));
+        warehouse.unlink(database, table);
+        Folders.delete(dropped);
+    }
+
+    @Override
+    public boolean renameTable(String database, String table, String newName) {
+        if (hasTable(database, newName)) {
+            return false;
+        }
+        TableLocation location = warehouse.find(database, table).orElseThrow();
+        warehouse.link(database, newName, location);
+        Draft.commit(
+                location,
+                draft -> draft.updateProperties().set(Warehouse.NAME, newName).commit());
+        warehouse.unlink(database, table);
+        return true;
+    }
+
+    private static void change(String location, FileAction<Boolean> action) {
+        if (!at(location, action)) {
+            throw new CatalogException(
+                    "Cannot change " + location + ": the file system refused. Check its permissions.");
+        }
+    }
+
+    private static <T> T at(String location, FileAction<T> action) {
+        Path path = new Path(location);
+        try {
+            return action.on(path.getFileSystem(), path);
+        } catch (IOException e) {
+            throw new CatalogException("Cannot reach " + location + ": " + e, e);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package io.flinklake.catalog;
+
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.store.CatalogConfig;
+import io.flinklake.store.Folders;
+import io.flinklake.store.OpenCatalog;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.Target;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps databases as the top-level namespaces of an Iceberg catalog, which is opened when first needed. */
+final class IcebergMetastore implements Metastore {
+    private static final Logger LOG = LoggerFactory.getLogger(IcebergMetastore.class);
+
+    private final CatalogConfig config;
+    private @Nullable OpenCatalog open;
+
+    IcebergMetastore(CatalogConfig config) {
+        this.config = config;
+    }
+
+    @Override
+    public List<String> databases() {
+        return ask(
+                "list databases",
+                catalog -> namespaces(catalog).listNamespaces().stream()
+                        .map(namespace -> namespace.level(0))
+                        .toList());
+    }
+
+    @Override
+    public boolean hasDatabase(String database) {
+        return ask(
+                "look for database " + database,
+                catalog -> namespaces(catalog).namespaceExists(Namespace.of(database)));
+    }
+
+    @Override
+    public Map<String, String> properties(String database) {
+        return ask(
+                "load database " + database,
+                catalog -> namespaces(catalog).loadNamespaceMetadata(Namespace.of(database)));
+    }
+
+    @Override
+    public boolean createDatabase(String database, Map<String, String> properties) {
+        return change(
+                "create database " + database,
+                catalog -> namespaces(catalog).createNamespace(Namespace.of(database), properties));
+    }
+
+    @Override
+    public void setProperties(String database, Map<String, String> properties) {
+        Set<String> removed = new HashSet<>(properties(database).keySet());
+        removed.removeAll(properties.keySet());
+        change("alter database " + database, catalog -> {
+            if (!properties.isEmpty()) {
+                namespaces(catalog).setProperties(Namespace.of(database), properties);
+            }
+            if (!removed.isEmpty()) {
+                namespaces(catalog).removeProperties(Namespace.of(database), removed);
+            }
+        });
+    }
+
+    @Override
+    public boolean dropDatabase(String database) {
+        return change(
+                "drop database " + database, catalog -> namespaces(catalog).dropNamespace(Namespace.of(database)));
+    }
+
+    @Override
+    public List<String> tables(String database) {
+        return ask(
+                "list the tables of " + database,
+                catalog -> catalog.listTables(Namespace.of(database)).stream()
+                        .map(TableIdentifier::name)
+                        .toList());
+    }
+
+    @Override
+    public boolean hasTable(String database, String table) {
+        return ask(
+                "look for table " + database + "." + table,
+                catalog -> catalog.tableExists(TableIdentifier.of(database, table)));
+    }
+
+    @Override
+    public boolean createTable(String database, String table, Target.NewTable design) {
+        return change("create table " + database + "." + table, catalog -> {
+            Table created = catalog.buildTable(TableIdentifier.of(database, table), design.schema())
+                    .withPartitionSpec(design.spec())
+                    .withSortOrder(design.order())
+                    .withProperties(design.properties())
+                    .create();
+            if (sharesFolder(created)) {
+                created.updateLocation()
+                        .setLocation(created.location() + "-" + UUID.randomUUID())
+                        .commit();
+            }
+        });
+    }
+
+    @Override
+    public void dropTable(String database, String table, TableLocation location) {
+        String folder = location.path();
+        List<IndexDefinition> indexes = IndexDefinition.allIn(location.load().properties());
+        change(
+                "drop table " + database + "." + table,
+                catalog -> catalog.dropTable(TableIdentifier.of(database, table), true));
+        try {
+            // Iceberg does not know these files. The rest of the folder may be shared with another table.
+            indexes.forEach(index -> Folders.delete(folder + "/_lake/indexes/" + index.id()));
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot delete the indexes of the dropped table under {}", folder, e);
+        }
+    }
+
+    @Override
+    public boolean renameTable(String database, String table, String newName) {
+        return change(
+                "rename table " + database + "." + table,
+                catalog -> catalog.renameTable(
+                        TableIdentifier.of(database, table), TableIdentifier.of(database, newName)));
+    }
+
+    /** A catalog may give a new table the folder of one that was renamed. Each would take the other's files for orphans. */
+    private static boolean sharesFolder(Table created) {
+        try {
+            return Folders.names(created.location() + "/metadata").stream()
+                            .filter(name -> !Folders.isHidden(name))
+                            .count()
+                    > 1;
+        } catch (RuntimeException e) {
+            LOG.debug("Cannot list the folder of new table {}", created.name(), e);
+            return false;
+        }
+    }
+
+    private SupportsNamespaces namespaces(Catalog catalog) {
+        if (catalog instanceof SupportsNamespaces namespaces) {
+            return namespaces;
+        }
+        throw new ValidationException(
+                "Invalid option 'catalog-impl': it has no namespaces. Reach its tables by connector options.");
+    }
+
+    /** False if the catalog refuses since a name is taken or a namespace in use. */
+    private boolean change(String action, Consumer<Catalog> change) {
+        return ask(action, catalog -> {
+            try {
+                change.accept(catalog);
+                return true;
+            } catch (AlreadyExistsException | NamespaceNotEmptyException e) {
+                return false;
+            }
+        });
+    }
+
+    private <T> T ask(String action, Function<Catalog, T> question) {
+        Catalog catalog = catalog();
+        try {
+            return question.apply(catalog);
+        } catch (RuntimeException e) {
+            throw config.failure(action, e);
+        }
+    }
+
+    private synchronized Catalog catalog() {
+        if (open == null) {
+            open = OpenCatalog.of(config);
+        }
+        return open.catalog();
+    }
+}

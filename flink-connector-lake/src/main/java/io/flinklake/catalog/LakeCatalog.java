@@ -1,0 +1,368 @@
+package io.flinklake.catalog;
+
+import io.flinklake.catalog.system.SystemTable;
+import io.flinklake.store.CatalogConfig;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.Warehouse;
+import io.flinklake.store.write.Target;
+import io.flinklake.table.CatalogOptions;
+import io.flinklake.table.LakeOptions;
+import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.SessionSecrets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+import org.apache.flink.table.catalog.CatalogDescriptor;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.CommonCatalogOptions;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Flink's view of an Iceberg catalog or of a warehouse folder. Its default database is made by its first table. */
+public final class LakeCatalog extends TablesOnlyCatalog {
+    /** The database of the procedures. It holds no table, and is not listed. */
+    public static final String SYSTEM_DATABASE = "sys";
+
+    private final Map<String, String> options;
+    private final ClassLoader session;
+    private final CatalogConfig config;
+    private @Nullable Metastore metastore;
+
+    /** @param session the class loader of the session that uses the catalog: see {@link SessionSecrets} */
+    public LakeCatalog(String name, Map<String, String> options, ClassLoader session) {
+        super(name, options.getOrDefault(CommonCatalogOptions.DEFAULT_DATABASE_KEY, "default"));
+        this.options = Map.copyOf(options);
+        this.session = session;
+        Map<String, String> properties = new HashMap<>(options);
+        Stream.of(
+                        CommonCatalogOptions.CATALOG_TYPE.key(),
+                        CommonCatalogOptions.DEFAULT_DATABASE_KEY,
+                        CatalogOptions.NAME.key())
+                .forEach(properties::remove);
+        this.config = new CatalogConfig(options.getOrDefault(CatalogOptions.NAME.key(), name), properties);
+    }
+
+    /** The table that {@code t}, {@code db.t}, {@code catalog.db.t} or a path names. */
+    public TableLocation location(String nameOrPath) {
+        return TableNames.isPath(nameOrPath) ? TableLocation.ofPath(nameOrPath) : location(existing(nameOrPath));
+    }
+
+    /** Makes this catalog current in a fresh session, and returns the quoted name that a table or path has there. */
+    public String declareIn(TableEnvironment fresh, String nameOrPath) {
+        if (fresh.getCatalog(getName()).isEmpty()) {
+            Configuration all = Configuration.fromMap(options);
+            all.set(CommonCatalogOptions.CATALOG_TYPE, LakeTableFactory.IDENTIFIER);
+            fresh.createCatalog(getName(), CatalogDescriptor.of(getName(), all));
+        }
+        fresh.useCatalog(getName());
+        if (!TableNames.isPath(nameOrPath)) {
+            ObjectPath table = existing(nameOrPath);
+            fresh.useDatabase(table.getDatabaseName());
+            return identifier(table).asSerializableString();
+        }
+        TableLocation location = location(nameOrPath);
+        CatalogTable table = Declarations.current(location.load(), Map.of(LakeOptions.PATH.key(), location.path()));
+        TableDescriptor.Builder descriptor = TableDescriptor.forConnector(LakeTableFactory.IDENTIFIER)
+                .schema(table.getUnresolvedSchema())
+                .partitionedBy(table.getPartitionKeys().toArray(String[]::new));
+        table.getOptions().forEach(descriptor::option);
+        String name = identifier(new ObjectPath(getDefaultDatabase(), "path_" + UUID.randomUUID()))
+                .asSerializableString();
+        fresh.createTemporaryTable(name, descriptor.build());
+        return name;
+    }
+
+    /** Options are checked here, as Flink prints them all, secrets too, when a catalog's factory fails. */
+    @Override
+    public void open() {
+        checkDatabaseName(getDefaultDatabase());
+        config.check();
+        SessionSecrets.offer(session, config);
+    }
+
+    @Override
+    public synchronized void close() {
+        SessionSecrets.withdraw(session, config);
+        metastore = null;
+    }
+
+    @Override
+    public List<String> listDatabases() {
+        return Stream.concat(Stream.of(getDefaultDatabase()), metastore().databases().stream())
+                .filter(name -> !name.equals(SYSTEM_DATABASE))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    @Override
+    public boolean databaseExists(String name) {
+        return name.equals(SYSTEM_DATABASE) || name.equals(getDefaultDatabase()) || isStored(name);
+    }
+
+    @Override
+    public CatalogDatabase getDatabase(String name) throws DatabaseNotExistException {
+        checkExists(name);
+        Map<String, String> properties =
+                new HashMap<>(isStored(name) ? metastore().properties(name) : Map.of());
+        return new CatalogDatabaseImpl(properties, properties.remove(Declarations.COMMENT));
+    }
+
+    @Override
+    public void createDatabase(String name, CatalogDatabase database, boolean ignoreIfExists)
+            throws DatabaseAlreadyExistException {
+        checkDatabaseName(name);
+        if (!metastore().createDatabase(name, properties(database)) && !ignoreIfExists) {
+            throw new DatabaseAlreadyExistException(getName(), name);
+        }
+    }
+
+    @Override
+    public void alterDatabase(String name, CatalogDatabase database, boolean ignoreIfAbsent)
+            throws DatabaseNotExistException {
+        if (!ignoreIfAbsent || databaseExists(name)) {
+            store(name);
+            metastore().setProperties(name, properties(database));
+        }
+    }
+
+    @Override
+    public void dropDatabase(String name, boolean ignoreIfAbsent, boolean cascade)
+            throws DatabaseNotExistException, DatabaseNotEmptyException {
+        checkDatabaseName(name);
+        if (!isStored(name)) {
+            if (!ignoreIfAbsent) {
+                checkExists(name);
+            }
+            return;
+        }
+        List<String> tables = metastore().tables(name);
+        if (cascade) {
+            tables.forEach(table -> metastore().dropTable(name, table, location(new ObjectPath(name, table))));
+        }
+        if ((!cascade && !tables.isEmpty()) || !metastore().dropDatabase(name)) {
+            throw new DatabaseNotEmptyException(getName(), name);
+        }
+    }
+
+    @Override
+    public List<String> listTables(String database) throws DatabaseNotExistException {
+        checkExists(database);
+        return isStored(database)
+                ? metastore().tables(database).stream().sorted().toList()
+                : List.of();
+    }
+
+    @Override
+    public boolean tableExists(ObjectPath path) {
+        return isStored(path)
+                || SystemTable.of(path)
+                        .filter(system -> isStored(system.base()))
+                        .isPresent();
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+        if (isStored(path)) {
+            return Declarations.current(location(path).load(), whereabouts(path));
+        }
+        Optional<SystemTable> system = SystemTable.of(path).filter(table -> isStored(table.base()));
+        if (system.isEmpty()) {
+            throw new TableNotExistException(getName(), path);
+        }
+        ObjectPath base = system.get().base();
+        return system.get().declare(location(base).load(), whereabouts(base));
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
+        if (!isStored(path, false)) {
+            throw new TableNotExistException(getName(), path);
+        }
+        return Declarations.asOf(location(path).load(), whereabouts(path), timestamp);
+    }
+
+    @Override
+    public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
+            throws TableAlreadyExistException, DatabaseNotExistException {
+        checkTableName(path);
+        Target.NewTable design = Declarations.design(identifier(path), storable(path, table));
+        store(path.getDatabaseName());
+        boolean created =
+                !isStored(path) && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
+        if (!created && !ignoreIfExists) {
+            throw new TableAlreadyExistException(getName(), path);
+        }
+    }
+
+    @Override
+    public void dropTable(ObjectPath path, boolean ignoreIfAbsent) throws TableNotExistException {
+        if (isStored(path, ignoreIfAbsent)) {
+            metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location(path));
+        }
+    }
+
+    @Override
+    public void renameTable(ObjectPath path, String newName, boolean ignoreIfAbsent)
+            throws TableNotExistException, TableAlreadyExistException {
+        ObjectPath target = new ObjectPath(path.getDatabaseName(), newName);
+        checkTableName(target);
+        if (isStored(path, ignoreIfAbsent)
+                && !metastore().renameTable(path.getDatabaseName(), path.getObjectName(), newName)) {
+            throw new TableAlreadyExistException(getName(), target);
+        }
+    }
+
+    @Override
+    public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfAbsent) {
+        throw new ValidationException(
+                "Cannot replace the definition of %s: a renamed column would look like a new one. Use ALTER TABLE."
+                        .formatted(path));
+    }
+
+    @Override
+    public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfAbsent)
+            throws TableNotExistException {
+        if (isStored(path, ignoreIfAbsent)) {
+            Draft.commit(location(path), new Alteration(identifier(path), storable(path, table), changes)::applyTo);
+        }
+    }
+
+    private ResolvedCatalogTable storable(ObjectPath path, CatalogBaseTable table) {
+        Map<String, String> own = whereabouts(path);
+        String obstacle;
+        if (!(table instanceof ResolvedCatalogTable resolved)) {
+            obstacle = "it keeps only tables. Use a TEMPORARY view";
+        } else if (!LakeTableFactory.IDENTIFIER.equals(
+                table.getOptions().getOrDefault(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER))) {
+            obstacle = "it keeps only lake tables. Use CREATE TEMPORARY TABLE for another connector";
+        } else if (resolved.getDistribution().isPresent()) {
+            obstacle = "DISTRIBUTED BY is not supported. Use the option 'partitioning' = 'bucket(N, column)'";
+        } else if (table.getOptions().entrySet().stream()
+                .anyMatch(option -> leadsElsewhere(option.getKey(), option.getValue(), own))) {
+            obstacle =
+                    "the options name a path or another catalog, but it places its tables itself. Use CREATE TEMPORARY TABLE, or LIKE with EXCLUDING OPTIONS";
+        } else {
+            return resolved;
+        }
+        throw new ValidationException("Cannot keep %s in catalog '%s': %s.".formatted(path, getName(), obstacle));
+    }
+
+    /** LIKE copies the options that name another table of this catalog. Those are passed over. */
+    private static boolean leadsElsewhere(String option, String value, Map<String, String> own) {
+        boolean namesTable = option.equals(CatalogOptions.DATABASE.key()) || option.equals(CatalogOptions.TABLE.key());
+        return option.equals(LakeOptions.PATH.key())
+                || (CatalogOptions.covers(option) && !namesTable && !value.equals(own.get(option)));
+    }
+
+    private ObjectPath existing(String name) {
+        ObjectPath path = TableNames.parse(name, getName(), getDefaultDatabase());
+        if (!isStored(path)) {
+            throw new ValidationException("Cannot find table %s. Name it as 'database.table', or by its path."
+                    .formatted(identifier(path).asSummaryString()));
+        }
+        return path;
+    }
+
+    private boolean isStored(String database) {
+        return !database.equals(SYSTEM_DATABASE)
+                && Warehouse.isLegal(database)
+                && metastore().hasDatabase(database);
+    }
+
+    private boolean isStored(ObjectPath path) {
+        return !path.getDatabaseName().equals(SYSTEM_DATABASE)
+                && Warehouse.isLegal(path.getDatabaseName())
+                && Warehouse.isLegal(path.getObjectName())
+                && metastore().hasTable(path.getDatabaseName(), path.getObjectName());
+    }
+
+    private boolean isStored(ObjectPath path, boolean mayBeAbsent) throws TableNotExistException {
+        if (isStored(path)) {
+            return true;
+        }
+        if (tableExists(path)) {
+            throw new ValidationException(
+                    "Cannot change %s or read its past: it is a system table. Name the table itself.".formatted(path));
+        }
+        if (!mayBeAbsent) {
+            throw new TableNotExistException(getName(), path);
+        }
+        return false;
+    }
+
+    private void store(String database) throws DatabaseNotExistException {
+        checkDatabaseName(database);
+        checkExists(database);
+        if (!isStored(database)) {
+            metastore().createDatabase(database, Map.of());
+        }
+    }
+
+    private void checkExists(String database) throws DatabaseNotExistException {
+        if (!databaseExists(database)) {
+            throw new DatabaseNotExistException(getName(), database);
+        }
+    }
+
+    private static void checkDatabaseName(String name) {
+        if (Warehouse.checked(name).equals(SYSTEM_DATABASE)) {
+            throw new ValidationException("Invalid database 'sys': it is reserved for procedures. Choose another.");
+        }
+    }
+
+    private static void checkTableName(ObjectPath path) {
+        Warehouse.checked(path.getObjectName());
+        if (SystemTable.of(path).isPresent()) {
+            throw new ValidationException("Invalid name '%s': it is that of a system table. Choose another ending."
+                    .formatted(path.getObjectName()));
+        }
+    }
+
+    private static Map<String, String> properties(CatalogDatabase database) {
+        Map<String, String> properties = new HashMap<>(database.getProperties());
+        if (database.getComment() != null) {
+            properties.put(Declarations.COMMENT, database.getComment());
+        }
+        return properties;
+    }
+
+    private TableLocation location(ObjectPath path) {
+        return TableLocation.inCatalog(config, path.getDatabaseName(), path.getObjectName());
+    }
+
+    private Map<String, String> whereabouts(ObjectPath path) {
+        return CatalogOptions.of(config, path.getDatabaseName(), path.getObjectName());
+    }
+
+    private ObjectIdentifier identifier(ObjectPath path) {
+        return ObjectIdentifier.of(getName(), path.getDatabaseName(), path.getObjectName());
+    }
+
+    private synchronized Metastore metastore() {
+        if (metastore == null) {
+            metastore =
+                    config.isFileSystem() ? new FolderMetastore(Warehouse.of(config)) : new IcebergMetastore(config);
+        }
+        return metastore;
+    }
+}

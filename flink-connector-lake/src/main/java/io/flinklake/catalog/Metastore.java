@@ -1,0 +1,36 @@
+package io.flinklake.catalog;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.Target;
+import java.util.List;
+import java.util.Map;
+
+/** Where a catalog keeps its names. The caller has checked that what it changes is there, and that new names are legal. */
+interface Metastore {
+    List<String> databases();
+
+    boolean hasDatabase(String database);
+
+    Map<String, String> properties(String database);
+
+    /** False if it is there already. */
+    boolean createDatabase(String database, Map<String, String> properties);
+
+    void setProperties(String database, Map<String, String> properties);
+
+    /** False if it still holds something. */
+    boolean dropDatabase(String database);
+
+    List<String> tables(String database);
+
+    boolean hasTable(String database, String table);
+
+    /** False if the name is taken. */
+    boolean createTable(String database, String table, Target.NewTable design);
+
+    /** With its data. */
+    void dropTable(String database, String table, TableLocation location);
+
+    /** False if the new name is taken. */
+    boolean renameTable(String database, String table, String newName);
+}

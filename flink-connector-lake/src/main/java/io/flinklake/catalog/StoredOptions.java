@@ -1,0 +1,115 @@
+package io.flinklake.catalog;
+
+import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.Waterline;
+import io.flinklake.store.write.PartitionTerm;
+import io.flinklake.store.write.WriteProperties;
+import io.flinklake.table.CatalogOptions;
+import io.flinklake.table.LakeOptions;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.utils.EncodingUtils;
+import org.apache.flink.util.TimeUtils;
+import org.apache.iceberg.NullOrder;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortDirection;
+import org.apache.iceberg.SortField;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.PropertyUtil;
+
+/** A table's options, read from the forms in which the connector and other engines store them. */
+final class StoredOptions {
+    /** Goes before an option that has no such form. */
+    static final String PREFIX = "lake.option.";
+
+    private static final Set<String> WITH_OWN_FORM = Set.of(
+            FactoryUtil.CONNECTOR.key(),
+            LakeOptions.SORT_BY.key(),
+            LakeOptions.PARTITIONING.key(),
+            LakeOptions.FORMAT_VERSION.key(),
+            LakeOptions.APPEND_ONLY.key(),
+            LakeOptions.WATERLINE_LATENESS.key());
+    private static final String COLUMN = ".column.";
+
+    private StoredOptions() {}
+
+    static boolean isKeptAsText(String option) {
+        return !WITH_OWN_FORM.contains(option) && !WriteProperties.covers(option) && !CatalogOptions.covers(option);
+    }
+
+    static Map<String, String> of(TableMetadata table, StoredDdl ddl) {
+        Map<String, String> options = new TreeMap<>(PropertyUtil.propertiesWithPrefix(table.properties(), PREFIX));
+        // A property must not redirect the table, or its catalog's secrets.
+        options.keySet().removeIf(option -> !isKeptAsText(option) || option.equals(LakeOptions.PATH.key()));
+        table.properties().forEach((name, value) -> {
+            if (WriteProperties.covers(name) && isValid(name, value, table.schema())) {
+                options.put(name, value);
+            }
+        });
+        if (table.formatVersion() == 2) {
+            options.put(LakeOptions.FORMAT_VERSION.key(), "2");
+        }
+        if (table.propertyAsBoolean(DeclaredTable.APPEND_ONLY, false)) {
+            options.put(LakeOptions.APPEND_ONLY.key(), "true");
+        }
+        List<PartitionTerm> terms = PartitionTerm.in(table.spec(), table.schema());
+        if (!terms.isEmpty()) {
+            options.put(
+                    LakeOptions.PARTITIONING.key(),
+                    terms.stream().map(PartitionTerm::toString).collect(Collectors.joining(", ")));
+        }
+        String keyOrder = ddl.key().stream().map(StoredOptions::quoted).collect(Collectors.joining(", "));
+        sortBy(table)
+                .filter(order -> !order.equals(keyOrder))
+                .ifPresent(order -> options.put(LakeOptions.SORT_BY.key(), order));
+        Waterline waterline = Waterline.storedIn(table.properties());
+        // The option is refused without its watermark. The stored waterline binds writers in any case.
+        if (waterline != null
+                && ddl.watermark()
+                        .filter(watermark ->
+                                watermark.column().equals(table.schema().findColumnName(waterline.fieldId())))
+                        .filter(watermark -> watermark.expression().matches("(?i)`?SOURCE_WATERMARK`?\\(\\)"))
+                        .isPresent()) {
+            options.put(LakeOptions.WATERLINE_LATENESS.key(), TimeUtils.formatWithHighestUnit(waterline.lateness()));
+        }
+        return options;
+    }
+
+    /** Empty if the option cannot express the order. */
+    private static Optional<String> sortBy(TableMetadata table) {
+        List<SortField> fields = table.sortOrder().fields();
+        if (!fields.stream().allMatch(field -> field.transform().isIdentity())) {
+            return Optional.empty();
+        }
+        return Optional.of(fields.stream()
+                .map(field -> {
+                    boolean descending = field.direction() == SortDirection.DESC;
+                    boolean last = field.nullOrder() == NullOrder.NULLS_LAST;
+                    return quoted(table.schema().findColumnName(field.sourceId()))
+                            + (descending ? " DESC" : "")
+                            + (descending == last ? "" : " " + field.nullOrder());
+                })
+                .collect(Collectors.joining(", ")));
+    }
+
+    private static String quoted(String name) {
+        return name.matches("\\w+") ? name : EncodingUtils.escapeIdentifier(name);
+    }
+
+    /** Another engine may store what the connector would refuse as an option. */
+    private static boolean isValid(String name, String value, Schema schema) {
+        try {
+            WriteProperties.check(Map.of(name, value));
+        } catch (ValidationException e) {
+            return false;
+        }
+        return !name.contains(COLUMN)
+                || schema.findField(name.substring(name.indexOf(COLUMN) + COLUMN.length())) != null;
+    }
+}

@@ -1,0 +1,73 @@
+package io.flinklake.catalog.system;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.table.CatalogOptions;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.InputFormatProvider;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.RowType;
+
+/** The connector that the catalog gives its system tables. */
+public final class SystemTableFactory implements DynamicTableSourceFactory {
+    static final String IDENTIFIER = "lake-system";
+    static final ConfigOption<String> KIND =
+            ConfigOptions.key("system-table").stringType().noDefaultValue();
+
+    @Override
+    public String factoryIdentifier() {
+        return IDENTIFIER;
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of(KIND);
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        return CatalogOptions.ALL;
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+        FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+        helper.validateExcept(CatalogOptions.PREFIX);
+        String kind = helper.getOptions().get(KIND);
+        if (!SystemTable.KINDS.contains(kind)) {
+            throw new ValidationException("Invalid value '%s' for option 'system-table'. Use one of %s."
+                    .formatted(kind, new TreeSet<>(SystemTable.KINDS)));
+        }
+        return new Source(CatalogOptions.location(context), kind, (RowType)
+                context.getPhysicalRowDataType().getLogicalType());
+    }
+
+    private record Source(TableLocation location, String kind, RowType type) implements ScanTableSource {
+        @Override
+        public ChangelogMode getChangelogMode() {
+            return ChangelogMode.insertOnly();
+        }
+
+        @Override
+        public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+            return InputFormatProvider.of(new SystemTableInput(location, kind, type), 1);
+        }
+
+        @Override
+        public DynamicTableSource copy() {
+            return this;
+        }
+
+        @Override
+        public String asSummaryString() {
+            return IDENTIFIER;
+        }
+    }
+}

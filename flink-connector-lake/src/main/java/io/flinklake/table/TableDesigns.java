@@ -1,0 +1,47 @@
+package io.flinklake.table;
+
+import io.flinklake.store.write.TableDesign;
+import io.flinklake.store.write.WaterlineRules;
+import io.flinklake.store.write.WriteRequest;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.FactoryUtil;
+
+/** Checks a catalog's DDL as the connector would check it. */
+public final class TableDesigns {
+    private TableDesigns() {}
+
+    /** The options that say where the table is are passed over. */
+    public static TableDesign of(ObjectIdentifier name, ResolvedCatalogTable table) {
+        Map<String, String> options = new HashMap<>(table.getOptions());
+        options.keySet().removeIf(CatalogOptions::covers);
+        options.put(LakeOptions.PATH.key(), "file:/");
+        TableDefinition definition = TableDefinition.of(
+                new LakeTableFactory(),
+                new FactoryUtil.DefaultDynamicTableContext(
+                        name,
+                        table.copy(options),
+                        Map.of(),
+                        new Configuration(),
+                        TableDesigns.class.getClassLoader(),
+                        false));
+        return new TableDesign(
+                definition.location(),
+                new WriteRequest(
+                        definition.declared(),
+                        definition.options().get(LakeOptions.FORMAT_VERSION),
+                        definition.sortBy(),
+                        definition.tableProperties(),
+                        WriteRequest.Mode.APPEND,
+                        Map.of(),
+                        Set.of(),
+                        ZoneOffset.UTC,
+                        new WaterlineRules.Request(definition.waterline(), WaterlineRules.Late.REFUSE),
+                        definition.partitioning()));
+    }
+}

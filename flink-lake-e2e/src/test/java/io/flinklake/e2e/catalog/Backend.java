@@ -1,0 +1,98 @@
+package io.flinklake.e2e.catalog;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.StreamSupport;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.hadoop.HadoopCatalog;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+import org.apache.iceberg.rest.RESTCatalogAdapter;
+import org.apache.iceberg.rest.RESTCatalogServlet;
+import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
+import org.eclipse.jetty.ee10.servlet.ServletHolder;
+import org.eclipse.jetty.server.Server;
+
+/** A catalog in a folder, as our options name it and as Iceberg's own classes see it. */
+public final class Backend {
+    public static final String SECRET = "hush-7f3a";
+
+    public enum Type {
+        FILESYSTEM,
+        JDBC,
+        REST
+    }
+
+    public final Catalog iceberg;
+    public final Map<String, String> options;
+    private Server server;
+
+    public Backend(Type type, Path folder) throws Exception {
+        String warehouse = folder.resolve("warehouse").toString();
+        String database = "jdbc:sqlite:" + folder.resolve("catalog.db") + "?busy_timeout=30000";
+        Configuration hadoop = new Configuration();
+        iceberg = type == Type.FILESYSTEM
+                ? new HadoopCatalog(hadoop, warehouse)
+                : CatalogUtil.loadCatalog(
+                        JdbcCatalog.class.getName(), "lake", Map.of("uri", database, "warehouse", warehouse), hadoop);
+        options = switch (type) {
+            case FILESYSTEM -> Map.of("warehouse", warehouse);
+            case JDBC ->
+                Map.of("catalog-type", "jdbc", "uri", database + "&password=" + SECRET, "warehouse", warehouse);
+            case REST -> Map.of("catalog-type", "rest", "uri", serve(), "token", SECRET);
+        };
+    }
+
+    /** Options as they stand in a WITH clause. */
+    public static String sql(Map<String, String> options) {
+        return options.entrySet().stream()
+                .map(option -> "'%s' = '%s'"
+                        .formatted(option.getKey(), option.getValue().replace("'", "''")))
+                .collect(Collectors.joining(", "));
+    }
+
+    public Table table(String name) {
+        return iceberg.loadTable(TableIdentifier.of("db", name));
+    }
+
+    /** What Iceberg's reader finds, sorted. */
+    public List<String> rows(String name) throws Exception {
+        Table table = table(name);
+        try (CloseableIterable<Record> rows = IcebergGenerics.read(table).build()) {
+            return StreamSupport.stream(rows.spliterator(), false)
+                    .map(row -> IntStream.range(0, table.schema().columns().size())
+                            .mapToObj(i ->
+                                    row.get(i) == null ? "NULL" : row.get(i).toString())
+                            .collect(Collectors.joining("|")))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    public void stop() throws Exception {
+        if (server != null) {
+            server.stop();
+        }
+        ((AutoCloseable) iceberg).close();
+    }
+
+    private String serve() throws Exception {
+        ServletContextHandler handler = new ServletContextHandler();
+        handler.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(iceberg))), "/*");
+        server = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        server.setHandler(handler);
+        server.start();
+        return server.getURI().toString();
+    }
+}
