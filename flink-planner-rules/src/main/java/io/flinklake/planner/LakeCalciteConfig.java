@@ -65,6 +65,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
+        program.addFirst("lake_set_past_apart", PastScans::setApart);
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
         program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
@@ -82,6 +83,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
         program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", ScanAbilities::keepRowtime);
         streamRules.accept(program);
+        program.addFirst("lake_set_past_apart", PastScans::setApart);
         return Option.apply(program);
     }
 

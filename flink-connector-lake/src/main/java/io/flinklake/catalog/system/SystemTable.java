@@ -29,7 +29,7 @@ public record SystemTable(ObjectPath base, String kind) {
                         new ObjectPath(path.getDatabaseName(), name.substring(0, mark)), name.substring(mark + 1)));
     }
 
-    /** @param whereabouts the options that say where the base table is */
+    /** Its definition, with the options that say where the base table is. */
     public CatalogTable declare(Table table, Map<String, String> whereabouts) {
         Schema.Builder schema = Schema.newBuilder();
         for (NestedField field :
