@@ -45,7 +45,8 @@ class CatalogFeaturesITCase extends CatalogCase {
                                 + " UNION ALL SELECT 'id', x FROM t /*+ OPTIONS('scan.snapshot-id' = '%s') */",
                         asOf, first.snapshotId()))
                 .containsExactly("id|1", "now|1", "now|2", "tag|1", "time|1");
-        assertThat(sql.rows("SELECT x FROM t WHERE x NOT IN (SELECT x FROM %s)", asOf)).containsExactly("2");
+        assertThat(sql.rows("SELECT x FROM t WHERE x NOT IN (SELECT x FROM %s)", asOf))
+                .containsExactly("2");
         sql.run("ALTER TABLE t RENAME x TO y");
         assertThat(sql.rows("SELECT x FROM %s", asOf)).containsExactly("1");
         refused("SELECT * FROM t /*+ OPTIONS('scan.tag' = 'other') */", "no such tag");
