@@ -23,15 +23,18 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
     @Override
     public Set<ConfigOption<?>> requiredOptions() {
-        return Set.of(LakeOptions.PATH);
+        return Set.of();
     }
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
         Set<ConfigOption<?>> options = new HashSet<>(LookupProviders.OPTIONS);
+        options.addAll(CatalogOptions.ALL);
         Collections.addAll(
                 options,
+                LakeOptions.PATH,
                 LakeOptions.SORT_BY,
+                LakeOptions.PARTITIONING,
                 LakeOptions.FORMAT_VERSION,
                 LakeOptions.APPEND_ONLY,
                 LakeOptions.WATERLINE_LATENESS,
@@ -40,6 +43,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                 LakeOptions.WATERLINE_MAX_AHEAD,
                 LakeOptions.SCAN_SNAPSHOT_ID,
                 LakeOptions.SCAN_TIMESTAMP,
+                LakeOptions.SCAN_TAG,
                 LakeOptions.SCAN_STARTUP_MODE,
                 LakeOptions.SCAN_DISCOVERY_INTERVAL,
                 LakeOptions.SCAN_CONSUMER_ID,

@@ -4,6 +4,7 @@ import io.flinklake.index.IndexUse;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.DeclaredWaterline;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.PartitionTerm;
 import io.flinklake.store.write.SortColumn;
 import io.flinklake.store.write.WriteProperties;
 import java.util.ArrayList;
@@ -26,7 +27,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A DDL with its options checked. Making one touches no file.
+ * A DDL with its options checked. Making one touches no file, but to look a name up in a file-system catalog.
  *
  * @param watermarkColumn see {@link WatermarkColumn}
  */
@@ -43,10 +44,11 @@ record TableDefinition(
         String name = context.getObjectIdentifier().asSummaryString();
         Configuration options = Configuration.fromMap(table.getOptions());
         DeclaredWaterline waterline = WaterlineOptions.of(name, table.getResolvedSchema(), options);
-        FactoryUtil.createTableFactoryHelper(factory, context).validateExcept("write.", "commit.");
+        FactoryUtil.createTableFactoryHelper(factory, context)
+                .validateExcept("write.", "commit.", CatalogOptions.PREFIX);
         TableDefinition definition = new TableDefinition(
                 declared(name, table),
-                TableLocation.ofPath(options.get(LakeOptions.PATH)),
+                CatalogOptions.location(context),
                 options,
                 WatermarkColumn.of(table.getResolvedSchema()),
                 waterline,
@@ -81,6 +83,12 @@ record TableDefinition(
         Map<String, String> properties = new TreeMap<>(options.toMap());
         properties.keySet().removeIf(name -> !WriteProperties.covers(name));
         return properties;
+    }
+
+    List<PartitionTerm> partitioning() {
+        return options.getOptional(LakeOptions.PARTITIONING)
+                .map(PartitionTerm::parse)
+                .orElse(List.of());
     }
 
     Optional<List<SortColumn>> sortBy() {
