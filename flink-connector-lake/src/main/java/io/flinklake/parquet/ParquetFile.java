@@ -62,6 +62,10 @@ public final class ParquetFile implements AutoCloseable {
         return source.name();
     }
 
+    public Footer footer() {
+        return footer;
+    }
+
     /** What the footer says of some primitive columns in each row group. */
     public List<Zone> zones(Field table, List<ColumnRef> columns) {
         ColumnBinder binder = binder(table);

@@ -183,9 +183,13 @@ public final class IcebergTable {
 
     /** The rows by Iceberg's reader, in the form of {@link DuckDb#rows}. */
     public List<String> rows() {
+        return rows(records());
+    }
+
+    public List<String> rows(List<Record> records) {
         // Where a file has deletes, the reader appends the row's position.
         int[] columns = IntStream.range(0, table().schema().columns().size()).toArray();
-        return DuckDb.asRows(records().stream()
+        return DuckDb.asRows(records.stream()
                 .map(record -> Row.project((Row) asFlink(record), columns))
                 .toList());
     }

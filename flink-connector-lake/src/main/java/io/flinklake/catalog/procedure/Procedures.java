@@ -18,6 +18,7 @@ public final class Procedures {
             "remove_orphan_files", RemoveOrphanFiles::new,
             "rollback", RollbackTo::new,
             "reset_waterline", ResetWaterline::new,
+            "import_parquet", ImportParquet::new,
             "merge_into", MergeInto::new,
             "create_index", CreateIndex::new,
             "drop_index", DropIndex::new,

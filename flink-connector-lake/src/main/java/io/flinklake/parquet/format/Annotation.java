@@ -7,8 +7,9 @@ import static io.flinklake.parquet.format.ThriftReader.END;
  *
  * @param precision of a decimal
  * @param scale of a decimal; of a time or timestamp, the digits of a second that it counts in
+ * @param instant whether a timestamp is adjusted to UTC
  */
-public record Annotation(Kind kind, int precision, int scale) {
+public record Annotation(Kind kind, int precision, int scale, boolean instant) {
     static final Annotation NONE = of(Kind.NONE);
 
     public enum Kind {
@@ -30,6 +31,10 @@ public record Annotation(Kind kind, int precision, int scale) {
         OPAQUE
     }
 
+    public Annotation(Kind kind, int precision, int scale) {
+        this(kind, precision, scale, false);
+    }
+
     private static Annotation of(Kind kind) {
         return new Annotation(kind, 0, 0);
     }
@@ -42,7 +47,7 @@ public record Annotation(Kind kind, int precision, int scale) {
             case 5 -> new Annotation(Kind.DECIMAL, precision, scale);
             case 6 -> of(Kind.DATE);
             case 7, 8 -> new Annotation(Kind.TIME, 0, code == 7 ? 3 : 6);
-            case 9, 10 -> new Annotation(Kind.TIMESTAMP, 0, code == 9 ? 3 : 6);
+            case 9, 10 -> new Annotation(Kind.TIMESTAMP, 0, code == 9 ? 3 : 6, true);
             case 11, 12, 13, 14 -> of(Kind.UNSIGNED);
             case 21 -> of(Kind.INTERVAL);
             default -> NONE;
@@ -95,14 +100,17 @@ public record Annotation(Kind kind, int precision, int scale) {
 
     private static Annotation parseTime(ThriftReader in, Kind kind) {
         int unit = 0;
+        boolean instant = false;
         for (int id = in.field(0); id != END; id = in.field(id)) {
             if (id == 2) {
                 unit = in.union();
+            } else if (id == 1 && kind == Kind.TIMESTAMP) {
+                instant = in.boolField();
             } else {
                 in.skip();
             }
         }
-        return unit >= 1 && unit <= 3 ? new Annotation(kind, 0, 3 * unit) : of(Kind.OPAQUE);
+        return unit >= 1 && unit <= 3 ? new Annotation(kind, 0, 3 * unit, instant) : of(Kind.OPAQUE);
     }
 
     private static Annotation parseInteger(ThriftReader in) {

@@ -10,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds the data files under a path, leaving out markers, scratch folders and the notes that people put beside data. */
-final class FolderListing {
+public final class FolderListing {
     private static final Logger LOG = LoggerFactory.getLogger(FolderListing.class);
     private static final Pattern NOT_DATA = Pattern.compile(
             ".*(\\.(crc|md|txt|json|ya?ml|html?|log|ini|sql|md5|sha\\d+|_copying_)|\\$folder\\$)"
@@ -20,7 +20,7 @@ final class FolderListing {
     private FolderListing() {}
 
     /** In the order of their paths. Any file that is not plainly something else counts, so none is lost unsaid. */
-    static List<FileTask> of(String root) {
+    public static List<FileTask> of(String root) {
         List<FileTask> files = new ArrayList<>();
         Folders.Entry top = Folders.entry(root);
         if (top.isFolder()) {

@@ -15,8 +15,10 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
@@ -26,7 +28,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /** Reads column values from folders named {@code column=value}. */
-final class HivePartitions {
+public final class HivePartitions {
     private static final String NULL_VALUE = "__HIVE_DEFAULT_PARTITION__";
     private static final Pattern LONE_PERCENT = Pattern.compile("%(?![0-9a-fA-F]{2})");
 
@@ -62,6 +64,18 @@ final class HivePartitions {
         return table.withChildren(columns);
     }
 
+    /** The columns that the folders of a path name, outermost first, with the text of their values. */
+    public static Map<String, String> namedBy(String file) {
+        Map<String, String> values = new LinkedHashMap<>();
+        for (String folder : file.substring(0, file.lastIndexOf('/') + 1).split("/", -1)) {
+            int equals = folder.indexOf('=');
+            if (equals > 0) {
+                values.put(unescape(folder.substring(0, equals)), unescape(folder.substring(equals + 1)));
+            }
+        }
+        return values;
+    }
+
     private static int find(List<Field> columns, String name) {
         List<String> names = columns.stream().map(Field::name).toList();
         return names.contains(name)
@@ -77,7 +91,8 @@ final class HivePartitions {
         return URLDecoder.decode(LONE_PERCENT.matcher(text).replaceAll("%25").replace("+", "%2B"), UTF_8);
     }
 
-    private static @Nullable Key parse(String text, LogicalType type) {
+    /** Null for a name that means NULL. */
+    public static @Nullable Key parse(String text, LogicalType type) {
         if (text.equals(NULL_VALUE)) {
             return null;
         }

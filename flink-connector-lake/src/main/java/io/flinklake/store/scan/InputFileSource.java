@@ -22,7 +22,7 @@ public final class InputFileSource implements ByteSource {
         this.stream = io.newInputFile(path, length).newStream();
     }
 
-    static ParquetFile open(FileIO io, String path, long length, ScanCounts counts) {
+    public static ParquetFile open(FileIO io, String path, long length, ScanCounts counts) {
         return ParquetFile.open(new InputFileSource(io, path, length), counts);
     }
 

@@ -1,0 +1,30 @@
+package io.flinklake.catalog.procedure;
+
+import io.flinklake.maintenance.ParquetImport;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+
+/** {@code import_parquet}: adopts a Parquet file or folder without copying it. */
+public final class ImportParquet implements Procedure {
+    private final Tables tables;
+
+    ImportParquet(Tables tables) {
+        this.tables = tables;
+    }
+
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
+                @ArgumentHint(name = "path", type = @DataTypeHint("STRING"))
+            },
+            output = @DataTypeHint("ROW<added_files BIGINT, added_rows BIGINT, added_bytes BIGINT>"))
+    public Row[] call(ProcedureContext context, String table, String path) {
+        ParquetImport.Result done = ParquetImport.run(
+                tables.location(Arguments.required("table", table)), Arguments.required("path", path));
+        return new Row[] {Row.of(done.files(), done.rows(), done.bytes())};
+    }
+}

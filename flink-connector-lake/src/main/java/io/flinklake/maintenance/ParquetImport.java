@@ -1,0 +1,78 @@
+package io.flinklake.maintenance;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.Waterline;
+import io.flinklake.store.adopt.AdoptedFiles;
+import io.flinklake.store.adopt.InferredTable;
+import io.flinklake.store.adopt.ListedFiles;
+import io.flinklake.store.adopt.SourceFolder;
+import io.flinklake.store.write.ImportCommit;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+
+/** Adopts a Parquet file or folder into an Iceberg table, in one commit and without copying it. */
+public final class ParquetImport {
+    /** What was added. */
+    public record Result(long files, long rows, long bytes) {}
+
+    private final SourceFolder source;
+    private final ListedFiles listed;
+    private List<Object> checkedFor = List.of();
+    private List<DataFile> files = List.of();
+
+    private ParquetImport(SourceFolder source) {
+        this.source = source;
+        this.listed = new ListedFiles(source);
+    }
+
+    /** Creates the table from the files if there is none. A refusal changes nothing. */
+    public static Result run(TableLocation table, String path) {
+        TableLocation from = TableLocation.ofPath(path);
+        checkApart(from, table.path());
+        table.checkWritable();
+        SourceFolder source = SourceFolder.of(from);
+        List<DataFile> added = ImportCommit.run(
+                table, () -> InferredTable.of(source, table.path()), new ParquetImport(source)::additionTo);
+        return new Result(
+                added.size(),
+                added.stream().mapToLong(DataFile::recordCount).sum(),
+                added.stream().mapToLong(DataFile::fileSizeInBytes).sum());
+    }
+
+    private ImportCommit.Addition additionTo(Table table) {
+        boolean hasKey = !table.schema().identifierFieldIds().isEmpty();
+        if (hasKey || Waterline.storedIn(table.properties()) != null) {
+            throw new ValidationException(
+                    "Cannot import %s into %s: the table has a %s, which the files may break. Copy the rows with INSERT instead."
+                            .formatted(source.location(), table.name(), hasKey ? "primary key" : "waterline"));
+        }
+        String dataFolder = table.properties().get(TableProperties.WRITE_DATA_LOCATION);
+        if (dataFolder != null) {
+            checkApart(source.location(), dataFolder);
+        }
+        listed.checkAbsentFrom(table);
+        String mapping = AdoptedFiles.nameMapping(table);
+        // Footers are read again after a lost race only if the table's shape has changed.
+        List<Object> shape =
+                List.of(table.schema().asStruct(), table.spec(), table.spec().specId(), mapping);
+        if (!shape.equals(checkedFor)) {
+            files = AdoptedFiles.of(source, table);
+            checkedFor = shape;
+        }
+        return new ImportCommit.Addition(files, Map.of(TableProperties.DEFAULT_NAME_MAPPING, mapping));
+    }
+
+    private static void checkApart(TableLocation source, String tableFolder) {
+        String theirs = ListedFiles.canonical(source.path()) + "/";
+        String ours = ListedFiles.canonical(tableFolder).replaceFirst("/*$", "/");
+        if (theirs.startsWith(ours) || ours.startsWith(theirs)) {
+            throw new ValidationException(
+                    "Cannot import %s into the table's folder %s: one lies inside the other, and a table cleans up its own folder. Keep the two apart."
+                            .formatted(source, tableFolder));
+        }
+    }
+}

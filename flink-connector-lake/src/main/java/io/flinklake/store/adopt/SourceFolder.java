@@ -1,0 +1,51 @@
+package io.flinklake.store.adopt;
+
+import io.flinklake.parquet.ParquetException;
+import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.scan.FileTask;
+import io.flinklake.store.scan.FolderListing;
+import io.flinklake.store.scan.HivePartitions;
+import io.flinklake.store.scan.InputFileSource;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.flink.table.api.ValidationException;
+
+/** The Parquet files to adopt: one, or all beneath a folder. They are only ever read. */
+public record SourceFolder(TableLocation location, List<FileTask> files) {
+    public static SourceFolder of(TableLocation location) {
+        TableLocation.Contents contents = location.contents();
+        if (contents == TableLocation.Contents.ICEBERG) {
+            throw new ValidationException(
+                    "Cannot import %s: it is an Iceberg table, whose files also hold deleted rows. Copy it with INSERT."
+                            .formatted(location));
+        }
+        List<FileTask> files =
+                contents == TableLocation.Contents.PARQUET ? FolderListing.of(location.path()) : List.of();
+        if (files.isEmpty()) {
+            throw new ValidationException(
+                    "Cannot import %s: there is no Parquet file. Check 'path'.".formatted(location));
+        }
+        return new SourceFolder(location, files);
+    }
+
+    /** The {@code column=value} folders between the root and the file. */
+    Map<String, String> foldersBelow(FileTask file) {
+        return HivePartitions.namedBy(file.path().substring(location.path().length()));
+    }
+
+    <T> T inspect(FileTask file, Function<ParquetFile, T> question) {
+        try (ParquetFile parquet = InputFileSource.open(location.io(), file.path(), file.length(), new ScanCounts())) {
+            return question.apply(parquet);
+        } catch (Unfit e) {
+            throw new ValidationException("Cannot import %s: %s".formatted(file.path(), e.getMessage()), e);
+        } catch (ParquetException | io.flinklake.parquet.format.FormatException e) {
+            throw new ValidationException(
+                    "Cannot import %s. Mend it, or move it out of the folder. %s"
+                            .formatted(file.path(), e.getMessage()),
+                    e);
+        }
+    }
+}
