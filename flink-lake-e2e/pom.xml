@@ -220,6 +220,85 @@
 
   <profiles>
     <profile>
+      <!-- Other engines, which tests start in JVMs of their own. The launchers skip tests, and so fetch none. -->
+      <id>engines</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <!-- A plugin's dependencies are resolved apart from ours, so Spark keeps its own versions. -->
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.2.0</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.apache.spark</groupId>
+                <artifactId>spark-sql_2.12</artifactId>
+                <version>3.5.9</version>
+              </dependency>
+              <dependency>
+                <groupId>org.apache.iceberg</groupId>
+                <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+                <version>${iceberg.version}</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <id>spark-class-path</id>
+                <phase>generate-test-resources</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <pathconvert property="spark" refid="maven.plugin.classpath"/>
+                    <echo file="${project.build.directory}/spark.classpath" message="${spark}"/>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>iceberg-flink</id>
+                <phase>generate-test-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/iceberg-flink</outputDirectory>
+                  <stripVersion>true</stripVersion>
+                  <overWriteReleases>true</overWriteReleases>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-flink-runtime-2.1</artifactId>
+                      <version>${iceberg.version}</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.hadoop</groupId>
+                      <artifactId>hadoop-client-api</artifactId>
+                      <version>${hadoop.version}</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.hadoop</groupId>
+                      <artifactId>hadoop-client-runtime</artifactId>
+                      <version>${hadoop.version}</version>
+                    </artifactItem>
+                  </artifactItems>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <!-- The peers, which the benchmark reaches only through SQL. No other build fetches them. -->
       <id>benchmark</id>
       <activation>
