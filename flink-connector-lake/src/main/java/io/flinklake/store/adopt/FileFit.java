@@ -14,6 +14,7 @@ import io.flinklake.store.FlinkTypes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,7 @@ final class FileFit {
     private final ParquetFile file;
     private final boolean hasIds;
     private final Set<Integer> constantIds;
-    private final Map<StoredColumn, NestedField> matches = new java.util.IdentityHashMap<>();
+    private final IdentityHashMap<StoredColumn, NestedField> matches = new IdentityHashMap<>();
     private final Map<Integer, Leaf> leaves = new LinkedHashMap<>();
     private final List<StoredColumn> columns;
     private final RowType rowType;
