@@ -28,6 +28,7 @@
     <iceberg.version>1.12.0</iceberg.version>
     <parquet.version>1.18.2</parquet.version>
     <hadoop.version>3.4.2</hadoop.version>
+    <aws.version>2.59.7</aws.version>
     <duckdb.version>1.5.1.0</duckdb.version>
     <log4j.version>2.24.3</log4j.version>
 

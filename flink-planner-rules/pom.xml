@@ -126,6 +126,12 @@
                     <exclude>*.avdl</exclude>
                     <exclude>*.avsc</exclude>
                     <exclude>*.thrift</exclude>
+                    <!-- Left in the AWS SDK by its build, and read by nothing. -->
+                    <exclude>META-INF/native-image/**</exclude>
+                    <exclude>META-INF/software.amazon.awssdk/**</exclude>
+                    <exclude>VersionInfo.java</exclude>
+                    <exclude>mime.types</exclude>
+                    <exclude>s3-signer-open-api.yaml</exclude>
                     <!-- These are under META-INF/licenses. -->
                     <exclude>LICENSE</exclude>
                     <exclude>NOTICE</exclude>
@@ -175,6 +181,18 @@
                 <relocation>
                   <pattern>org.brotli.</pattern>
                   <shadedPattern>io.flinklake.shaded.org.brotli.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>software.amazon.</pattern>
+                  <shadedPattern>io.flinklake.shaded.software.amazon.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.reactivestreams.</pattern>
+                  <shadedPattern>io.flinklake.shaded.org.reactivestreams.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>dev.failsafe.</pattern>
+                  <shadedPattern>io.flinklake.shaded.dev.failsafe.</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.roaringbitmap.</pattern>

@@ -60,7 +60,7 @@ public final class Index {
         String folder = definition.folder(table);
         Set<String> names = new TreeSet<>();
         try {
-            names.addAll(Folders.names(folder));
+            names.addAll(Folders.names(table.io(), folder));
         } catch (UncheckedIOException e) {
             warnOfDamage(folder, e);
         }
@@ -101,7 +101,7 @@ public final class Index {
 
     /** Removes all segments of an index that the table does not have, or no longer has. */
     public static void deleteSegments(TableLocation table, IndexDefinition definition) {
-        Folders.delete(definition.folder(table));
+        Folders.delete(table.io(), definition.folder(table));
     }
 
     static void warnOfDamage(String path, Exception cause) {

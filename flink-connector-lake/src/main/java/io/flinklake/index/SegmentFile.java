@@ -33,11 +33,14 @@ public record SegmentFile(String path, long length, long tailStart, List<Integer
         try (ParquetFile file = ParquetFile.open(source, new ScanCounts())) {
             long start = file.endOfPages();
             List<Integer> checks = new ArrayList<>();
-            byte[] block = new byte[BLOCK_BYTES];
-            for (long at = start; at < length; at += BLOCK_BYTES) {
-                int size = (int) Math.min(BLOCK_BYTES, length - at);
-                source.readFully(at, block, 0, size);
-                checks.add(checksum(block, 0, size));
+            // Many blocks at once, since a read may be a request.
+            byte[] blocks = new byte[(int) Math.min(256L * BLOCK_BYTES, length - start)];
+            for (long at = start; at < length; at += blocks.length) {
+                int size = (int) Math.min(blocks.length, length - at);
+                source.readFully(at, blocks, 0, size);
+                for (int from = 0; from < size; from += BLOCK_BYTES) {
+                    checks.add(checksum(blocks, from, Math.min(BLOCK_BYTES, size - from)));
+                }
             }
             return new SegmentFile(path, length, start, checks);
         }
@@ -101,11 +104,23 @@ public record SegmentFile(String path, long length, long tailStart, List<Integer
         }
 
         @Override
+        public boolean isRemote() {
+            return source.isRemote();
+        }
+
+        @Override
         public void readFully(long offset, byte[] into, int at, int count) throws IOException {
             int plain = (int) Math.max(0, Math.min(count, file.tailStart - offset));
             if (plain > 0) {
                 source.readFully(offset, into, at, plain);
             }
+            if (plain < count) {
+                readTail(offset, into, at, count, plain);
+            }
+        }
+
+        /** A remote file is read by several threads. */
+        private synchronized void readTail(long offset, byte[] into, int at, int count, int plain) throws IOException {
             if (kept.size() > KEPT_BLOCKS) {
                 kept.clear();
             }

@@ -10,5 +10,10 @@ public interface ByteSource extends Closeable {
 
     long length();
 
+    /** Whether each read is a request with a long wait. If so, several threads must be able to read at once. */
+    default boolean isRemote() {
+        return false;
+    }
+
     void readFully(long offset, byte[] into, int at, int length) throws IOException;
 }

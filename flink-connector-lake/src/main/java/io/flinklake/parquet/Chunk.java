@@ -11,8 +11,10 @@ import io.flinklake.parquet.format.OffsetIndex;
 import io.flinklake.parquet.format.PageHeader;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.parquet.vector.LeafVector;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,10 +65,35 @@ final class Chunk {
     /** Starts a pass over the pages that hold the selected rows. */
     PageCursor pages(RowSelection rows, int readAhead) {
         passesToCome--;
-        OffsetIndex index = rows.isAll() ? null : offsetIndex();
+        OffsetIndex index = needsOffsetIndex(rows) ? offsetIndex() : null;
         return index == null
                 ? new SequentialPages(this, rows.isAll() ? readAhead : 0, readAhead)
                 : new IndexedPages(this, index, rows, readAhead);
+    }
+
+    /** A walk over all pages reads ahead through those that are kept, which is cheap only on a disk. */
+    boolean needsOffsetIndex(RowSelection rows) {
+        return !rows.isAll() || (context.file.isRemote() && !cache.isEmpty());
+    }
+
+    /** What a pass over the selected rows will fetch. */
+    List<Prefetch.Wanted> wantedBy(RowSelection rows) {
+        OffsetIndex index = needsOffsetIndex(rows) ? offsetIndex() : null;
+        if (index == null) {
+            return List.of(new Prefetch.Wanted(metadata.bytes(), 0, rowCount));
+        }
+        List<Prefetch.Wanted> wanted = new ArrayList<>();
+        if (!soughtDictionary) {
+            wanted.add(new Prefetch.Wanted(new ByteRange(metadata.bytes().start(), index.offset(0)), 0, 0));
+        }
+        for (int page = 0; page < index.pageCount(); page++) {
+            long offset = index.offset(page);
+            if (rows.intersects(index.firstRow(page), index.endRow(page)) && cached(offset) == null) {
+                ByteRange range = new ByteRange(offset, offset + index.size(page));
+                wanted.add(new Prefetch.Wanted(range, index.firstRow(page), index.endRow(page)));
+            }
+        }
+        return wanted;
     }
 
     @Nullable

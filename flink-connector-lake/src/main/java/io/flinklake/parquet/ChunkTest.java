@@ -94,6 +94,9 @@ final class ChunkTest {
     }
 
     private RowSelection byValues(RowSelection selection) {
+        if (chunk.context.file.isRemote()) {
+            chunk.context.file.announce(chunk.wantedBy(selection), 1);
+        }
         FlatReader reader = new FlatReader(chunk, chunk.pages(selection, Chunks.readAhead(1)));
         int capacity = Math.min(selection.count(), BatchReader.MAX_ROWS);
         LeafVector values = PlainDecoders.vectorFor(leaf.node(), capacity);

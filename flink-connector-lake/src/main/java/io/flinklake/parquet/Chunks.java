@@ -57,6 +57,10 @@ final class Chunks {
 
     /** Merges the reads of neighbouring columns: of small chunks if all rows are wanted, else of offset indexes. */
     void fetchNeighbours(List<Leaf> leaves, RowSelection rows) {
+        if (context.file.isRemote()) {
+            announce(leaves, rows);
+            return;
+        }
         int readAhead = readAhead(leaves.size());
         Stream<Chunk> chunks = leaves.stream().map(this::of);
         Stream<ByteRange> ranges = rows.isAll()
@@ -65,6 +69,23 @@ final class Chunks {
                         .filter(range -> range.length() <= readAhead)
                 : chunks.flatMap(Chunk::pendingOffsetIndex);
         context.file.fetchNeighbours(ranges.toList());
+    }
+
+    /** The offset indexes come first, as they say where the pages are. */
+    private void announce(List<Leaf> leaves, RowSelection rows) {
+        context.file.announce(
+                leaves.stream()
+                        .map(this::of)
+                        .filter(chunk -> chunk.needsOffsetIndex(rows))
+                        .flatMap(Chunk::pendingOffsetIndex)
+                        .map(range -> new Prefetch.Wanted(range, 0, 0))
+                        .toList(),
+                1);
+        context.file.announce(
+                leaves.stream()
+                        .flatMap(leaf -> context.naming(leaf.name(), () -> of(leaf).wantedBy(rows)).stream())
+                        .toList(),
+                leaves.size());
     }
 
     /** A row group counts as read if a data page of it was. */

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a file for a scan: counts the bytes, and can fetch neighbouring ranges ahead in one read. */
 final class FileBytes {
@@ -16,10 +17,23 @@ final class FileBytes {
     private final ByteSource source;
     private final ScanCounts counts;
     private final TreeMap<Long, byte[]> fetched = new TreeMap<>();
+    private final @Nullable Prefetch prefetch;
 
     FileBytes(ByteSource source, ScanCounts counts) {
         this.source = source;
         this.counts = counts;
+        this.prefetch = source instanceof RecentReads remote ? new Prefetch(remote, counts) : null;
+    }
+
+    boolean isRemote() {
+        return prefetch != null;
+    }
+
+    /** Says what some columns will read next of a remote file. */
+    void announce(List<Prefetch.Wanted> ranges, int columns) {
+        if (prefetch != null) {
+            prefetch.announce(ranges, columns);
+        }
     }
 
     String name() {
@@ -45,6 +59,10 @@ final class FileBytes {
             return;
         }
         try {
+            if (prefetch != null) {
+                prefetch.read(offset, into, at, length);
+                return;
+            }
             source.readFully(offset, into, at, length);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -76,6 +94,9 @@ final class FileBytes {
 
     void release() {
         fetched.clear();
+        if (prefetch != null) {
+            prefetch.clear();
+        }
     }
 
     void checkInside(long offset, long length) {

@@ -46,7 +46,8 @@ public final class ParquetFile implements AutoCloseable {
     /** Reads the footer. The file takes the source over, and closes it even if this fails. */
     public static ParquetFile open(ByteSource source, ScanCounts counts) {
         try {
-            return new ParquetFile(source, counts, readFooter(new FileBytes(source, counts)));
+            ByteSource bytes = source.isRemote() ? new RecentReads(source, counts) : source;
+            return new ParquetFile(bytes, counts, readFooter(new FileBytes(bytes, counts)));
         } catch (RuntimeException e) {
             ParquetException failure = ParquetException.of(source.name(), null, e);
             try {

@@ -40,6 +40,7 @@ final class ScanContext implements AutoCloseable {
 
     @Override
     public void close() {
+        file.release();
         decompressor.close();
     }
 }

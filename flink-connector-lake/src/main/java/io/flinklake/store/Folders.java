@@ -1,15 +1,21 @@
 package io.flinklake.store;
 
+import io.flinklake.store.s3.S3Store;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.SupportsPrefixOperations;
 
 /** Lists folders, also while other processes change them. */
 public final class Folders {
@@ -34,6 +40,37 @@ public final class Folders {
         } catch (IOException e) {
             throw FlinkFileIO.failure("list", folder, e);
         }
+    }
+
+    /** The same, as a table's file access sees it. */
+    public static List<String> names(FileIO io, String folder) {
+        if (!(io instanceof SupportsPrefixOperations store) || isFlinks(io, folder)) {
+            return names(folder);
+        }
+        String prefix = folder + "/";
+        Set<String> names = new HashSet<>();
+        // A store may spell the scheme and the host in its own way.
+        String path = "/" + prefix.replaceFirst("^(\\w+:(//[^/]*)?)?/*", "");
+        for (FileInfo file : store.listPrefix(prefix)) {
+            String below = file.location().substring(file.location().indexOf(path) + path.length());
+            names.add(below.split("/", -1)[0]);
+        }
+        names.remove("");
+        return List.copyOf(names);
+    }
+
+    /** Deletes a folder through a table's file access. */
+    public static void delete(FileIO io, String folder) {
+        if (io instanceof SupportsPrefixOperations store) {
+            store.deletePrefix(folder + "/");
+        } else {
+            delete(folder);
+        }
+    }
+
+    /** There, listing by prefix would ask for the status of every file. */
+    private static boolean isFlinks(FileIO io, String folder) {
+        return io instanceof RoutingFileIO && !S3Store.holds(folder);
     }
 
     public record Entry(String name, boolean isFolder, long length) {}

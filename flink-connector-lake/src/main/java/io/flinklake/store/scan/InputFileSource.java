@@ -3,23 +3,29 @@ package io.flinklake.store.scan;
 import io.flinklake.parquet.ByteSource;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.store.s3.RangedFile;
 import java.io.EOFException;
 import java.io.IOException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.IOUtil;
+import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Lets the Parquet reader read a file through Iceberg's file access. */
 public final class InputFileSource implements ByteSource {
     private final String name;
     private final long length;
     private final SeekableInputStream stream;
+    private final @Nullable RangedFile remote;
     private long position;
 
     public InputFileSource(FileIO io, String path, long length) {
         this.name = path;
         this.length = length;
-        this.stream = io.newInputFile(path, length).newStream();
+        InputFile file = io.newInputFile(path, length);
+        this.stream = file.newStream();
+        this.remote = file instanceof RangedFile ranged ? ranged : null;
     }
 
     static ParquetFile open(FileIO io, String path, long length, ScanCounts counts) {
@@ -37,16 +43,29 @@ public final class InputFileSource implements ByteSource {
     }
 
     @Override
+    public boolean isRemote() {
+        return remote != null;
+    }
+
+    @Override
     public void readFully(long offset, byte[] into, int at, int count) throws IOException {
+        try {
+            if (remote != null) {
+                remote.readFully(offset, into, at, count);
+            } else {
+                readStream(offset, into, at, count);
+            }
+        } catch (EOFException e) {
+            throw new EOFException("it is shorter than the " + length + " bytes on record. Restore it from a copy");
+        }
+    }
+
+    private void readStream(long offset, byte[] into, int at, int count) throws IOException {
         if (position != offset) {
             stream.seek(offset);
         }
         position = -1;
-        try {
-            IOUtil.readFully(stream, into, at, count);
-        } catch (EOFException e) {
-            throw new EOFException("it is shorter than the " + length + " bytes on record. Restore it from a copy");
-        }
+        IOUtil.readFully(stream, into, at, count);
         position = offset + count;
     }
 
