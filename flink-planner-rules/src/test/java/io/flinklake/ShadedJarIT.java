@@ -2,12 +2,18 @@ package io.flinklake;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import org.junit.jupiter.api.AfterAll;
@@ -96,6 +102,58 @@ class ShadedJarIT {
             Class<?> build = alone.loadClass("io.flinklake.shaded.org.apache.iceberg.IcebergBuild");
 
             assertThat(build.getMethod("version").invoke(null)).isEqualTo(System.getProperty("iceberg.version"));
+        }
+    }
+
+    @Test
+    void theSdkKeepsItsResourcesAndBringsNoNetty() {
+        assertThat(entries)
+                .contains(
+                        SERVICES + "io.flinklake.shaded.software.amazon.awssdk.http.SdkHttpService",
+                        "io/flinklake/shaded/software/amazon/awssdk/regions/internal/region/endpoints.json",
+                        "io/flinklake/shaded/software/amazon/awssdk/core/util/mime.types")
+                .noneMatch(name -> name.contains("/netty/"));
+        assertThat(PATH.toFile().length()).isLessThan(48L << 20);
+    }
+
+    @Test
+    void theS3ClientNeedsNoOtherJar() throws Exception {
+        System.setProperty("aws.disableEc2Metadata", "true");
+        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        List<String> requests = new CopyOnWriteArrayList<>();
+        server.createContext("/bucket/file", exchange -> {
+            requests.add(exchange.getRequestMethod() + " " + exchange.getRequestHeaders().getFirst("Range"));
+            exchange.getRequestBody().readAllBytes();
+            exchange.sendResponseHeaders(200, 0);
+            exchange.getResponseBody().write(exchange.getRequestMethod().equals("GET") ? new byte[] {1, 2} : new byte[0]);
+            exchange.close();
+        });
+        server.start();
+        URL[] classPath = {
+            PATH.toUri().toURL(),
+            Logger.class.getProtectionDomain().getCodeSource().getLocation()
+        };
+        try (URLClassLoader alone = new URLClassLoader(classPath, ClassLoader.getPlatformClassLoader())) {
+            Class<?> type = alone.loadClass("io.flinklake.store.s3.S3Store");
+            Map<String, String> options = Map.of(
+                    "s3.endpoint", "http://127.0.0.1:" + server.getAddress().getPort(),
+                    "s3.path-style-access", "true",
+                    "s3.access-key-id", "id",
+                    "s3.secret-access-key", "key",
+                    "client.region", "us-east-1");
+            Object store = type.getMethod("of", Map.class).invoke(null, options);
+            Object output = type.getMethod("output", String.class).invoke(store, "s3://bucket/file");
+            Class<?> outputType = alone.loadClass("io.flinklake.shaded.org.apache.iceberg.io.OutputFile");
+            try (OutputStream stream = (OutputStream) outputType.getMethod("createOrOverwrite").invoke(output)) {
+                stream.write(1);
+            }
+            Object input = type.getMethod("input", String.class, long.class).invoke(store, "s3://bucket/file", 2L);
+            try (InputStream stream = (InputStream) input.getClass().getMethod("newStream").invoke(input)) {
+                assertThat(stream.readAllBytes()).containsExactly(1, 2);
+            }
+            assertThat(requests).containsExactly("PUT null", "GET bytes=0-1");
+        } finally {
+            server.stop(0);
         }
     }
 

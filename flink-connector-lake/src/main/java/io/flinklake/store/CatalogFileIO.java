@@ -2,6 +2,7 @@ package io.flinklake.store;
 
 import java.util.Map;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.aws.s3.S3FileIO;
 
 /** Chooses how the files of a catalog's tables are reached. */
 final class CatalogFileIO {
@@ -10,8 +11,13 @@ final class CatalogFileIO {
     /** The name of the FileIO class for a catalog with these properties, as it can be loaded here. */
     static String className(Map<String, String> properties) {
         String named = properties.get(CatalogProperties.FILE_IO_IMPL);
-        return named == null
-                ? FlinkFileIO.class.getName()
-                : IcebergClasses.find(CatalogProperties.FILE_IO_IMPL, named).getName();
+        if (named == null) {
+            return RoutingFileIO.class.getName();
+        }
+        // Ours does the job of ResolvingFileIO without Hadoop, and adds closed ranges and retries to S3FileIO.
+        Class<?> type = named.endsWith(".iceberg.io.ResolvingFileIO")
+                ? RoutingFileIO.class
+                : IcebergClasses.find(CatalogProperties.FILE_IO_IMPL, named);
+        return (type == S3FileIO.class ? RoutingFileIO.class : type).getName();
     }
 }

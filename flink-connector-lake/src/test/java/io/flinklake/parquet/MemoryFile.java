@@ -8,9 +8,21 @@ import java.util.List;
 final class MemoryFile implements ByteSource {
     final List<ByteRange> reads = new ArrayList<>();
     private final byte[] bytes;
+    private boolean remote;
 
     MemoryFile(byte[] bytes) {
         this.bytes = bytes;
+    }
+
+    /** Makes the reader treat it as an object of a store. */
+    MemoryFile remote() {
+        remote = true;
+        return this;
+    }
+
+    @Override
+    public boolean isRemote() {
+        return remote;
     }
 
     /** The bytes that were read, each counted as often as it was. */
@@ -29,7 +41,7 @@ final class MemoryFile implements ByteSource {
     }
 
     @Override
-    public void readFully(long offset, byte[] into, int at, int length) {
+    public synchronized void readFully(long offset, byte[] into, int at, int length) {
         reads.add(new ByteRange(offset, offset + length));
         System.arraycopy(bytes, (int) offset, into, at, length);
     }

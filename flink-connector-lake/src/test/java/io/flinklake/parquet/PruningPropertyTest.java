@@ -61,7 +61,7 @@ class PruningPropertyTest {
                         .toList()),
                 this::layOut));
         reading = new Reading(
-                new MemoryFile(file),
+                seed % 4 == 0 ? new MemoryFile(file).remote() : new MemoryFile(file),
                 join(columns, ", ", i -> "c" + i + " " + columns.get(i).declared()));
         flatFields = IntStream.range(0, columns.size())
                 .boxed()
