@@ -131,6 +131,19 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- HDFS, and Flink's file system for it. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-minicluster</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-hadoop-fs</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Oracles. This Iceberg is not relocated, so it shares no class with the one in the shaded jar. -->
     <dependency>
       <groupId>org.apache.iceberg</groupId>
@@ -162,16 +175,24 @@
       <version>${hadoop.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- A REST server and a database for the catalog tests. -->
     <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-minicluster</artifactId>
-      <version>${hadoop.version}</version>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-core</artifactId>
+      <version>${iceberg.version}</version>
+      <classifier>tests</classifier>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-hadoop-fs</artifactId>
-      <version>${flink.version}</version>
+      <groupId>org.eclipse.jetty.ee10</groupId>
+      <artifactId>jetty-ee10-servlet</artifactId>
+      <version>12.1.12</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.53.4.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
