@@ -291,6 +291,18 @@
           <scope>runtime</scope>
         </dependency>
         <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-aws-bundle</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.xerial</groupId>
+          <artifactId>sqlite-jdbc</artifactId>
+          <version>3.53.4.0</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
           <groupId>org.apache.paimon</groupId>
           <artifactId>paimon-flink-2.2</artifactId>
           <version>2.1.0</version>

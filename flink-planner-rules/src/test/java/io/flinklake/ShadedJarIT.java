@@ -122,10 +122,12 @@ class ShadedJarIT {
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
         List<String> requests = new CopyOnWriteArrayList<>();
         server.createContext("/bucket/file", exchange -> {
-            requests.add(exchange.getRequestMethod() + " " + exchange.getRequestHeaders().getFirst("Range"));
+            requests.add(exchange.getRequestMethod() + " "
+                    + exchange.getRequestHeaders().getFirst("Range"));
             exchange.getRequestBody().readAllBytes();
             exchange.sendResponseHeaders(200, 0);
-            exchange.getResponseBody().write(exchange.getRequestMethod().equals("GET") ? new byte[] {1, 2} : new byte[0]);
+            exchange.getResponseBody()
+                    .write(exchange.getRequestMethod().equals("GET") ? new byte[] {1, 2} : new byte[0]);
             exchange.close();
         });
         server.start();
@@ -144,11 +146,13 @@ class ShadedJarIT {
             Object store = type.getMethod("of", Map.class).invoke(null, options);
             Object output = type.getMethod("output", String.class).invoke(store, "s3://bucket/file");
             Class<?> outputType = alone.loadClass("io.flinklake.shaded.org.apache.iceberg.io.OutputFile");
-            try (OutputStream stream = (OutputStream) outputType.getMethod("createOrOverwrite").invoke(output)) {
+            try (OutputStream stream =
+                    (OutputStream) outputType.getMethod("createOrOverwrite").invoke(output)) {
                 stream.write(1);
             }
             Object input = type.getMethod("input", String.class, long.class).invoke(store, "s3://bucket/file", 2L);
-            try (InputStream stream = (InputStream) input.getClass().getMethod("newStream").invoke(input)) {
+            try (InputStream stream =
+                    (InputStream) input.getClass().getMethod("newStream").invoke(input)) {
                 assertThat(stream.readAllBytes()).containsExactly(1, 2);
             }
             assertThat(requests).containsExactly("PUT null", "GET bytes=0-1");

@@ -70,7 +70,9 @@ public final class RoutingFileIO implements SupportsPrefixOperations, SupportsSt
 
     @Override
     public Iterable<FileInfo> listPrefix(String prefix) {
-        return S3Store.holds(prefix) ? s3(prefix).list(prefix) : StoredFiles.beneath(flink, prefix.replaceFirst("/$", ""));
+        return S3Store.holds(prefix)
+                ? s3(prefix).list(prefix)
+                : StoredFiles.beneath(flink, prefix.replaceFirst("/$", ""));
     }
 
     @Override

@@ -85,8 +85,8 @@ public final class RangedFile implements InputFile {
     }
 
     private void pause(int retries) throws InterruptedIOException {
-        long longest = Math.min(
-                store.settings.s3RetryMaxWaitMs(), store.settings.s3RetryMinWaitMs() << Math.min(retries, 20));
+        long longest =
+                Math.min(store.settings.s3RetryMaxWaitMs(), store.settings.s3RetryMinWaitMs() << Math.min(retries, 20));
         try {
             Thread.sleep(ThreadLocalRandom.current().nextLong(longest + 1));
         } catch (InterruptedException e) {

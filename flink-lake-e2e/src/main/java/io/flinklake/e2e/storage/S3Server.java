@@ -24,7 +24,8 @@ public final class S3Server implements AutoCloseable {
     public static final String ACCESS_KEY = "lake-test-access";
     public static final String SECRET_KEY = "lake-test-s3cr3t";
     public static final String REGION = "us-east-1";
-    public static final String MISSING = "SeaweedFS's 'weed' is not on the PATH. docs/storage.md says how to install it";
+    public static final String MISSING =
+            "SeaweedFS's 'weed' is not on the PATH. docs/storage.md says how to install it";
 
     static final String LOOPBACK = "127.0.0.1";
 
@@ -50,7 +51,8 @@ public final class S3Server implements AutoCloseable {
     public static S3Server start(Path folder) throws IOException, InterruptedException {
         System.setProperty("aws.disableEc2Metadata", "true");
         Path weed = program().orElseThrow(() -> new IOException("Cannot start an S3 server: " + MISSING));
-        Path users = Files.writeString(Files.createDirectories(folder).resolve("users.json"), """
+        Path users = Files.writeString(
+                Files.createDirectories(folder).resolve("users.json"), """
                 {"identities": [{"name": "test", "actions": ["Admin", "Read", "Write", "List", "Tagging"],
                   "credentials": [{"accessKey": "%s", "secretKey": "%s"}]}]}""".formatted(ACCESS_KEY, SECRET_KEY));
         List<String> command = new ArrayList<>(List.of(
@@ -101,13 +103,20 @@ public final class S3Server implements AutoCloseable {
     /** Iceberg's options for a client of this server, or of a proxy before it. */
     public static Map<String, String> options(int port) {
         return Map.of(
-                "s3.endpoint", "http://" + LOOPBACK + ":" + port,
-                "s3.path-style-access", "true",
-                "s3.access-key-id", ACCESS_KEY,
-                "s3.secret-access-key", SECRET_KEY,
-                "client.region", REGION,
-                "http-client.proxy-use-system-property-values", "false",
-                "http-client.proxy-use-environment-variable-values", "false");
+                "s3.endpoint",
+                "http://" + LOOPBACK + ":" + port,
+                "s3.path-style-access",
+                "true",
+                "s3.access-key-id",
+                ACCESS_KEY,
+                "s3.secret-access-key",
+                SECRET_KEY,
+                "client.region",
+                REGION,
+                "http-client.proxy-use-system-property-values",
+                "false",
+                "http-client.proxy-use-environment-variable-values",
+                "false");
     }
 
     @Override

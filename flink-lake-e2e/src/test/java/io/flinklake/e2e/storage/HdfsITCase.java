@@ -21,7 +21,9 @@ class HdfsITCase extends StorageCase {
         settings.set("dfs.namenode.rpc-bind-host", "127.0.0.1");
         settings.set("dfs.namenode.http-bind-host", "127.0.0.1");
         settings.set("dfs.datanode.hostname", "127.0.0.1");
-        hdfs = new MiniDFSCluster.Builder(settings, folder.toFile()).numDataNodes(1).build();
+        hdfs = new MiniDFSCluster.Builder(settings, folder.toFile())
+                .numDataNodes(1)
+                .build();
         hdfs.waitActive();
     }
 

@@ -10,7 +10,7 @@ import io.flinklake.e2e.storage.S3Proxy.Exchange;
 import io.flinklake.e2e.storage.S3Proxy.Fault;
 import io.flinklake.e2e.storage.S3Proxy.Request;
 import java.io.IOException;
-import java.net.URI;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,16 +26,17 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.jdbc.JdbcCatalog;
+import org.apache.iceberg.rest.RESTCatalogAdapter;
+import org.apache.iceberg.rest.RESTCatalogServlet;
 import org.apache.iceberg.types.Types;
+import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
+import org.eclipse.jetty.ee10.servlet.ServletHolder;
+import org.eclipse.jetty.server.Server;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
-import software.amazon.awssdk.regions.Region;
-import software.amazon.awssdk.services.s3.S3Client;
 
 /** Tables of a JDBC catalog on SeaweedFS. Flink goes through a proxy, and Iceberg's own client does not. */
 class S3ITCase extends StorageCase {
@@ -61,13 +62,10 @@ class S3ITCase extends StorageCase {
         assumeTrue(S3Server.program().isPresent(), S3Server.MISSING);
         server = S3Server.start(folder.resolve("store"));
         proxy = new S3Proxy(server);
-        direct = new S3FileIO(() -> S3Client.builder()
-                .endpointOverride(URI.create(S3Server.options(server.port()).get("s3.endpoint")))
-                .forcePathStyle(true)
-                .region(Region.of(S3Server.REGION))
-                .credentialsProvider(StaticCredentialsProvider.create(
-                        AwsBasicCredentials.create(S3Server.ACCESS_KEY, S3Server.SECRET_KEY)))
-                .build());
+        direct = new S3FileIO();
+        Map<String, String> options = new HashMap<>(S3Server.options(server.port()));
+        options.put("s3.client-factory-impl", "org.apache.iceberg.aws.s3.DefaultS3FileIOAwsClientFactory");
+        direct.initialize(options);
         database = "jdbc:sqlite:" + folder.resolve("catalog.db") + "?busy_timeout=30000";
         iceberg = new JdbcCatalog(properties -> direct, null, true);
         iceberg.initialize("lake", Map.of("uri", database, "warehouse", WAREHOUSE));
@@ -90,6 +88,10 @@ class S3ITCase extends StorageCase {
     }
 
     private void declare(Sql session, Map<String, String> more) {
+        declare(session, "jdbc", database, more);
+    }
+
+    private void declare(Sql session, String type, String uri, Map<String, String> more) {
         table();
         Map<String, String> options = new HashMap<>(S3Server.options(proxy.port()));
         options.putAll(Map.of("s3.retry.min-wait-ms", "1", "s3.retry.max-wait-ms", "5"));
@@ -99,10 +101,11 @@ class S3ITCase extends StorageCase {
         }
         session.run("DROP TABLE IF EXISTS t");
         session.run(
-                "CREATE TABLE t %s WITH ('connector' = 'lake', 'catalog-type' = 'jdbc', 'uri' = '%s', 'warehouse' = '%s',"
+                "CREATE TABLE t %s WITH ('connector' = 'lake', 'catalog-type' = '%s', 'uri' = '%s', 'warehouse' = '%s',"
                         + " 'catalog-database' = 'db', 'catalog-table' = '%s', %s)",
                 COLUMNS,
-                database,
+                type,
+                uri,
                 WAREHOUSE,
                 name,
                 options.entrySet().stream()
@@ -155,7 +158,8 @@ class S3ITCase extends StorageCase {
 
         assertThat(sql.rows(SUMS)).containsExactly("19999|199989999|199982081|32");
         assertThat(proxy.drain())
-                .filteredOn(exchange -> isData(exchange.request()) && exchange.request().method().equals("GET"))
+                .filteredOn(exchange -> isData(exchange.request())
+                        && exchange.request().method().equals("GET"))
                 .extracting(Exchange::fault)
                 .containsAll(turns);
         try (var rows = IcebergGenerics.read(table()).build()) {
@@ -188,6 +192,25 @@ class S3ITCase extends StorageCase {
         assertThat(dataReads("SELECT * FROM t", "1|10|a")).hasSize(1);
     }
 
+    @Test
+    void aRestCatalogServesTheSameTable() throws Exception {
+        Server rest = new Server(new InetSocketAddress("127.0.0.1", 0));
+        ServletContextHandler context = new ServletContextHandler();
+        context.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(iceberg))), "/*");
+        rest.setHandler(context);
+        rest.start();
+        try {
+            Sql other = Sql.batch();
+            declare(other, "rest", "http://127.0.0.1:" + rest.getURI().getPort(), Map.of());
+            other.run("INSERT INTO t VALUES (1, 10, 'a')");
+
+            assertThat(other.rows("SELECT * FROM t")).containsExactly("1|10|a");
+            assertThat(files()).anyMatch(file -> file.endsWith(".parquet"));
+        } finally {
+            rest.stop();
+        }
+    }
+
     private void assertFails(String reason, String secret) {
         assertThatThrownBy(() -> sql.rows("SELECT * FROM t"))
                 .extracting(ExceptionUtils::stringifyException)
@@ -202,7 +225,8 @@ class S3ITCase extends StorageCase {
         List<Exchange> all = proxy.drain();
         assertThat(all)
                 .extracting(Exchange::request)
-                .filteredOn(request -> request.method().equals("GET") && !request.target().contains("list-type"))
+                .filteredOn(request ->
+                        request.method().equals("GET") && !request.target().contains("list-type"))
                 .allMatch(request -> request.range().matches("bytes=\\d+-\\d+"));
         return all.stream().filter(exchange -> isData(exchange.request())).toList();
     }

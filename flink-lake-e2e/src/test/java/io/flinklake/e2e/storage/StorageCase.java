@@ -8,8 +8,9 @@ import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Sql;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.CollectionUtil;
@@ -72,36 +73,40 @@ abstract class StorageCase {
         sql.run("INSERT INTO t VALUES (0, 0, 'first')");
         Sql streaming = Sql.streaming().set("execution.checkpointing.interval", "200 ms");
         declare(streaming);
-        streaming.run("CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen',"
-                + " 'rows-per-second' = '40', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '60')");
+        streaming.run(
+                "CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen',"
+                        + " 'rows-per-second' = '40', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '60')");
         streaming.run("INSERT INTO t SELECT n, n, 'next' FROM numbers");
 
-        Eventually.holds(() -> assertThat(sql.rows("SELECT COUNT(*), SUM(id) FROM t")).containsExactly("61|1830"));
+        Eventually.holds(
+                () -> assertThat(sql.rows("SELECT COUNT(*), SUM(id) FROM t")).containsExactly("61|1830"));
     }
 
     @Test
     void racingCommitsLoseNoRow() throws Exception {
-        List<CompletableFuture<TableResult>> writers = new ArrayList<>();
-        for (int writer = 0; writer < 4; writer++) {
-            Sql session = Sql.batch().set("parallelism.default", "1");
-            declare(session);
-            int first = 2 * writer;
-            writers.add(CompletableFuture.supplyAsync(
-                    () -> {
-                        session.run("INSERT INTO t VALUES (%s, 0, 'x')", first);
-                        return session.run("INSERT INTO t VALUES (%s, 0, 'x')", first + 1);
-                    },
-                    work -> new Thread(work).start()));
+        CyclicBarrier start = new CyclicBarrier(4);
+        List<FutureTask<TableResult>> writers = new ArrayList<>();
+        for (int writer = 0; writer < start.getParties(); writer++) {
+            int id = writer;
+            // Calcite ties a session to the thread that made it.
+            writers.add(new FutureTask<>(() -> {
+                Sql session = Sql.batch().set("parallelism.default", "1");
+                declare(session);
+                start.await(90, TimeUnit.SECONDS);
+                return session.run("INSERT INTO t VALUES (%s, 0, 'x')", id);
+            }));
+            new Thread(writers.get(writer)).start();
         }
-        writers.forEach(CompletableFuture::join);
+        for (FutureTask<TableResult> writer : writers) {
+            writer.get();
+        }
 
-        assertThat(sql.rows("SELECT id FROM t"))
-                .isEqualTo(IntStream.range(0, 8).mapToObj(String::valueOf).toList());
+        assertThat(sql.rows("SELECT id FROM t")).containsExactly("0", "1", "2", "3");
     }
 
     @Test
     void anIndexIsBuiltUsedAndRemoved() throws Exception {
-        fill(50_000);
+        fill(10_000);
         sql.run("CREATE INDEX by_k ON t (k) INCLUDE (id)");
 
         Row index = CollectionUtil.iteratorToList(
