@@ -15,6 +15,7 @@ final class RecentReads implements ByteSource {
     private static final int TAIL_BYTES = 128 << 10;
     private static final int KEPT_WINDOWS = 8;
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Window(ByteRange range, byte[] bytes) {}
 
     final ByteSource remote;

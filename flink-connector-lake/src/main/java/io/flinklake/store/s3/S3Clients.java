@@ -28,14 +28,22 @@ public final class S3Clients implements S3FileIOAwsClientFactory {
         S3ClientBuilder builder = S3Client.builder();
         client.applyClientRegionConfiguration(builder);
         client.applyLegacyMd5Plugin(builder);
-        new HttpClientProperties(options).applyHttpClientConfigurations(builder);
         s3.applyEndpointConfigurations(builder);
         s3.applyServiceConfigurations(builder);
         s3.applyCredentialConfigurations(client, builder);
         s3.applySignerConfiguration(builder);
         s3.applyUserAgentConfigurations(builder);
         s3.applyRetryConfigurations(builder);
-        return builder.build();
+        // Iceberg finds the HTTP client through the context class loader, which need not see our jar.
+        Thread thread = Thread.currentThread();
+        ClassLoader callers = thread.getContextClassLoader();
+        thread.setContextClassLoader(S3Clients.class.getClassLoader());
+        try {
+            new HttpClientProperties(options).applyHttpClientConfigurations(builder);
+            return builder.build();
+        } finally {
+            thread.setContextClassLoader(callers);
+        }
     }
 
     @Override
