@@ -5,8 +5,13 @@ import java.util.Locale;
 
 /** The benchmark command. Markdown goes to standard output and progress to standard error. */
 public final class Benchmark {
-    private static final List<Suite> SUITES =
-            List.of(new ScanSuite(), new ChangeSuite(), new StreamSuite(), new IndexSuite(), new RetentionSuite());
+    private static final List<Suite> SUITES = List.of(
+            new ScanSuite(),
+            new ChangeSuite(),
+            new StreamSuite(),
+            new IndexSuite(),
+            new RetentionSuite(),
+            new S3Suite());
 
     private Benchmark() {}
 

@@ -14,7 +14,7 @@ import org.apache.flink.util.FileUtils;
 /** Writes the index suite's tables, one folder for each contender, and measures what that costs. */
 final class IndexTables {
     private static final String COMPLETE = "_complete";
-    private static final Map<Contender, String> CREATE_INDEX = Map.of(
+    static final Map<Contender, String> CREATE_INDEX = Map.of(
             Contender.LAKE_COVERING, "CREATE INDEX ix ON events (k) INCLUDE (id, v)",
             Contender.LAKE_INDEXED, "CREATE INDEX ix ON events (k)");
 

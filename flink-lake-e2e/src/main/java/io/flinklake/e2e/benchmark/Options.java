@@ -66,6 +66,9 @@ record Options(
                   --backends A,B    of %s (all)
                   --run-limit-ms N  when a run is stopped and reported with the rate that it had reached (10000)
 
+                The s3 suite counts requests and bytes in one run of each case, and needs SeaweedFS's weed on the PATH.
+                Its defaults are %s.
+
                 JAVA_OPTS adds flags for the JVM.
                 """.formatted(
                         names(List.of(Contender.values()), Contender::id),
@@ -74,7 +77,8 @@ record Options(
                         String.join(" ", StreamSuite.DEFAULT_FLAGS),
                         String.join(" ", IndexSuite.DEFAULT_FLAGS),
                         String.join(" ", RetentionSuite.DEFAULT_FLAGS),
-                        names(List.of(Backend.values()), Backend::id));
+                        names(List.of(Backend.values()), Backend::id),
+                        String.join(" ", S3Suite.DEFAULT_FLAGS));
     }
 
     /** Of a repeated flag, the last counts. */

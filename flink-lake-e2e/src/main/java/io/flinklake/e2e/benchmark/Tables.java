@@ -16,12 +16,7 @@ final class Tables {
     static void declare(
             TableEnvironment session, Contender contender, Path folder, List<Dataset> datasets, Options options) {
         String parallelism = String.valueOf(options.parallelism());
-        session.getConfig()
-                .set("parallelism.default", parallelism)
-                .set("table.exec.resource.default-parallelism", parallelism)
-                .set("table.exec.iceberg.infer-source-parallelism", "false")
-                .set("table.dml-sync", "true")
-                .set("restart-strategy.type", "none");
+        configure(session, options);
         String warehouse = "file:" + folder;
         if (contender.isIceberg()) {
             useCatalog(session, Map.of("type", "iceberg", "catalog-type", "hadoop", "warehouse", warehouse));
@@ -44,7 +39,17 @@ final class Tables {
         }
     }
 
-    private static void useCatalog(TableEnvironment session, Map<String, String> catalog) {
+    static void configure(TableEnvironment session, Options options) {
+        String parallelism = String.valueOf(options.parallelism());
+        session.getConfig()
+                .set("parallelism.default", parallelism)
+                .set("table.exec.resource.default-parallelism", parallelism)
+                .set("table.exec.iceberg.infer-source-parallelism", "false")
+                .set("table.dml-sync", "true")
+                .set("restart-strategy.type", "none");
+    }
+
+    static void useCatalog(TableEnvironment session, Map<String, String> catalog) {
         session.executeSql("CREATE CATALOG peer " + with(catalog));
         session.useCatalog("peer");
         session.executeSql("CREATE DATABASE IF NOT EXISTS bench");
@@ -92,7 +97,7 @@ final class Tables {
         };
     }
 
-    private static Map<String, String> pageOptions(Contender contender, int rows) {
+    static Map<String, String> pageOptions(Contender contender, int rows) {
         return switch (contender) {
             case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, LAKE_COVERING, LAKE_INDEXED, ICEBERG, ICEBERG_UPSERT ->
                 Map.of("write.parquet.page-row-limit", String.valueOf(rows));

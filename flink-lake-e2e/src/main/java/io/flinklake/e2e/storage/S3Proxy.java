@@ -28,6 +28,7 @@ public final class S3Proxy implements AutoCloseable {
         NONE,
         INTERNAL_ERROR,
         SLOW_DOWN,
+        FORBIDDEN,
         /** The server answers, and the connection ends halfway through the body. */
         CUT
     }
@@ -89,21 +90,21 @@ public final class S3Proxy implements AutoCloseable {
         String[] words = head.split(" ", 3);
         Request request = new Request(words[0], words[1], header(head, "Range"));
         Fault fault = faults.apply(request);
-        if (fault == Fault.INTERNAL_ERROR || fault == Fault.SLOW_DOWN) {
+        if (fault != Fault.NONE && fault != Fault.CUT) {
             note(new Exchange(request, fault, 0));
-            String status = fault == Fault.SLOW_DOWN ? "503 Slow Down" : "500 Internal Server Error";
-            out.write(closing("HTTP/1.1 " + status + "\r\nContent-Length: 0" + END_OF_HEAD));
+            int status = fault == Fault.SLOW_DOWN ? 503 : fault == Fault.FORBIDDEN ? 403 : 500;
+            out.write(closing("HTTP/1.1 " + status + " Spoilt\r\nContent-Length: 0" + END_OF_HEAD));
             return;
         }
         try (Socket server = new Socket(loopback, serverPort)) {
             server.getOutputStream().write(closing(head));
             server.getOutputStream().write(body);
             InputStream answer = new BufferedInputStream(server.getInputStream());
-            byte[] answerHead = closing(readHead(answer));
-            byte[] answerBody = answer.readAllBytes();
+            String answerHead = readHead(answer);
+            byte[] answerBody = request.method().equals("HEAD") ? new byte[0] : readBody(answerHead, answer);
             int size = fault == Fault.CUT ? answerBody.length / 2 : answerBody.length;
             note(new Exchange(request, fault, size));
-            out.write(answerHead);
+            out.write(closing(answerHead));
             out.write(answerBody, 0, size);
         }
     }
@@ -121,6 +122,12 @@ public final class S3Proxy implements AutoCloseable {
     private static String header(String head, String name) {
         Matcher line = Pattern.compile("(?i)\r\n" + name + ": *([^\r]*)").matcher(head);
         return line.find() ? line.group(1) : "";
+    }
+
+    /** The server may be slow to close the connection, so that ends only a body of unstated length. */
+    private static byte[] readBody(String head, InputStream in) throws IOException {
+        String length = head.startsWith("HTTP/1.1 204") ? "0" : header(head, "Content-Length");
+        return length.isEmpty() ? in.readAllBytes() : in.readNBytes(Integer.parseInt(length));
     }
 
     private static String readHead(InputStream in) throws IOException {

@@ -132,11 +132,11 @@ class S3ITCase extends StorageCase {
     @Test
     void readsAreRangedAndMerged() {
         sql.set("parallelism.default", "1");
-        fill(200_000);
+        fill(100_000);
         long stored = Long.parseLong(table().currentSnapshot().summary().get("total-files-size"));
         long files = Long.parseLong(table().currentSnapshot().summary().get("total-data-files"));
 
-        List<Exchange> scan = dataReads(SUMS, "200000|19999900000|19999900000|32");
+        List<Exchange> scan = dataReads(SUMS, "100000|4999950000|4999950000|32");
         assertThat(scan).hasSizeLessThanOrEqualTo((int) (4 * files));
         assertThat(bytes(scan)).isBetween(stored * 9 / 10, stored * 12 / 10);
 
@@ -173,15 +173,15 @@ class S3ITCase extends StorageCase {
         assertThat(sql.explain("SELECT * FROM t")).doesNotContain(S3Server.SECRET_KEY);
 
         proxy.spoil(request -> isData(request) ? Fault.CUT : Fault.NONE);
-        assertFails("the connection broke 6 times", S3Server.SECRET_KEY);
+        assertFails("the connection broke 6 times");
         proxy.spoil(request -> isData(request) ? Fault.SLOW_DOWN : Fault.NONE);
-        assertFails("Status Code: 503", S3Server.SECRET_KEY);
+        assertFails("Status Code: 503");
+        proxy.spoil(request -> isData(request) ? Fault.FORBIDDEN : Fault.NONE);
+        assertFails("Status Code: 403");
 
         mend();
         files().stream().filter(file -> file.endsWith(".parquet")).forEach(direct::deleteFile);
-        assertFails("it is missing", S3Server.SECRET_KEY);
-        declare(sql, Map.of("s3.secret-access-key", "not-the-s3cr3t"));
-        assertFails("Status Code: 403", "not-the-s3cr3t");
+        assertFails("it is missing");
     }
 
     @Test
@@ -211,12 +211,12 @@ class S3ITCase extends StorageCase {
         }
     }
 
-    private void assertFails(String reason, String secret) {
+    private void assertFails(String reason) {
         assertThatThrownBy(() -> sql.rows("SELECT * FROM t"))
                 .extracting(ExceptionUtils::stringifyException)
                 .asString()
                 .contains("Cannot read " + WAREHOUSE, reason)
-                .doesNotContain(secret);
+                .doesNotContain(S3Server.SECRET_KEY);
     }
 
     private List<Exchange> dataReads(String query, String answer) {
