@@ -49,7 +49,10 @@ public final class RangedFile implements InputFile {
 
     /** One request, which any thread may make. The SDK retries until the body begins, and this does from there on. */
     public void readFully(long offset, byte[] into, int at, int count) throws IOException {
-        for (int retries = 0; count > 0; retries++) {
+        if (count == 0) {
+            return;
+        }
+        for (int retries = 0; ; retries++) {
             IOException cut;
             try {
                 store.run("read", location(), () -> request(offset, into, at, count));
