@@ -131,6 +131,19 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- HDFS, and Flink's file system for it. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-minicluster</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-hadoop-fs</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Oracles. This Iceberg is not relocated, so it shares no class with the one in the shaded jar. -->
     <dependency>
       <groupId>org.apache.iceberg</groupId>
@@ -354,6 +367,18 @@
           <groupId>org.apache.iceberg</groupId>
           <artifactId>iceberg-flink-runtime-2.1</artifactId>
           <version>${iceberg.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-aws-bundle</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.xerial</groupId>
+          <artifactId>sqlite-jdbc</artifactId>
+          <version>3.53.4.0</version>
           <scope>runtime</scope>
         </dependency>
         <dependency>
