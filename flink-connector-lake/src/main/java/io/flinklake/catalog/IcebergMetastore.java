@@ -5,6 +5,7 @@ import io.flinklake.store.CatalogConfig;
 import io.flinklake.store.Folders;
 import io.flinklake.store.OpenCatalog;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.NeededFiles;
 import io.flinklake.store.write.Target;
 import java.util.HashSet;
 import java.util.List;
@@ -15,12 +16,15 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -121,15 +125,21 @@ final class IcebergMetastore implements Metastore {
     @Override
     public void dropTable(String database, String table, TableLocation location) {
         String folder = location.path();
-        List<IndexDefinition> indexes = IndexDefinition.allIn(location.load().properties());
+        Table stored = location.load();
+        List<IndexDefinition> indexes = IndexDefinition.allIn(stored.properties());
+        // Iceberg's purge would also delete adopted files. And the folder may be shared with another table.
+        List<String> files = PropertyUtil.propertyAsBoolean(stored.properties(), TableProperties.GC_ENABLED, true)
+                ? NeededFiles.ownedBy(location, stored)
+                : List.of();
+        FileIO io = stored.io();
         change(
                 "drop table " + database + "." + table,
-                catalog -> catalog.dropTable(TableIdentifier.of(database, table), true));
+                catalog -> catalog.dropTable(TableIdentifier.of(database, table), false));
         try {
-            // Iceberg does not know these files. The rest of the folder may be shared with another table.
-            indexes.forEach(index -> Folders.delete(folder + "/_lake/indexes/" + index.id()));
+            files.forEach(io::deleteFile);
+            indexes.forEach(index -> Folders.delete(io, folder + "/_lake/indexes/" + index.id()));
         } catch (RuntimeException e) {
-            LOG.warn("Cannot delete the indexes of the dropped table under {}", folder, e);
+            LOG.warn("Cannot delete the files of the dropped table under {}", folder, e);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.flinklake.catalog;
 
+import io.flinklake.catalog.procedure.Procedures;
+import io.flinklake.catalog.procedure.Tables;
 import io.flinklake.catalog.system.SystemTable;
 import io.flinklake.store.CatalogConfig;
 import io.flinklake.store.TableLocation;
@@ -32,15 +34,17 @@ import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
 
 /** Flink's view of an Iceberg catalog or of a warehouse folder. Its default database is made by its first table. */
-public final class LakeCatalog extends TablesOnlyCatalog {
+public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
     /** The database of the procedures. It holds no table, and is not listed. */
-    public static final String SYSTEM_DATABASE = "sys";
+    public static final String SYSTEM_DATABASE = Procedures.DATABASE;
 
     private final Map<String, String> options;
     private final ClassLoader session;
@@ -62,11 +66,13 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     }
 
     /** The table that {@code t}, {@code db.t}, {@code catalog.db.t} or a path names. */
+    @Override
     public TableLocation location(String nameOrPath) {
         return TableNames.isPath(nameOrPath) ? TableLocation.ofPath(nameOrPath) : location(existing(nameOrPath));
     }
 
     /** Makes this catalog current in a fresh session, and returns the quoted name that a table or path has there. */
+    @Override
     public String declareIn(TableEnvironment fresh, String nameOrPath) {
         if (fresh.getCatalog(getName()).isEmpty()) {
             Configuration all = Configuration.fromMap(options);
@@ -162,6 +168,19 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         if ((!cascade && !tables.isEmpty()) || !metastore().dropDatabase(name)) {
             throw new DatabaseNotEmptyException(getName(), name);
         }
+    }
+
+    @Override
+    public List<String> listProcedures(String database) throws DatabaseNotExistException {
+        checkExists(database);
+        return database.equals(SYSTEM_DATABASE) ? Procedures.names() : List.of();
+    }
+
+    @Override
+    public Procedure getProcedure(ObjectPath name) throws ProcedureNotExistException {
+        return Procedures.find(name.getObjectName(), this)
+                .filter(found -> name.getDatabaseName().equals(SYSTEM_DATABASE))
+                .orElseThrow(() -> new ProcedureNotExistException(getName(), name));
     }
 
     @Override

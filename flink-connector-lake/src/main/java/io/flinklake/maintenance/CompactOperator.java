@@ -1,11 +1,11 @@
 package io.flinklake.maintenance;
-import java.util.concurrent.locks.ReentrantLock;
 
 import io.flinklake.sink.Compactor;
 import io.flinklake.store.write.RewritePlan;
 import io.flinklake.store.write.SortSpace;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -38,7 +38,8 @@ final class CompactOperator extends TableStreamOperator<Void>
     @Override
     public void open() throws Exception {
         super.open();
-        compactor = new Compactor(plan, new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()), new ReentrantLock());
+        compactor = new Compactor(
+                plan, new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()), new ReentrantLock());
     }
 
     @Override

@@ -1,5 +1,4 @@
 package io.flinklake.sink;
-import java.util.concurrent.locks.Lock;
 
 import io.flinklake.index.IndexUpkeep;
 import io.flinklake.index.SegmentWriter;
@@ -14,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.Lock;
 import java.util.stream.Collectors;
 import org.apache.flink.util.IOUtils;
 
@@ -43,13 +43,13 @@ public final class Compactor implements AutoCloseable {
 
     private final RewritePlan plan;
     private final SortSpace space;
-private final Lock turn;
+    private final Lock turn;
     private final List<Rewritten> pending = new ArrayList<>();
     private Result done = Result.NOTHING;
 
     /** The lock is held for each commit. */
-public Compactor(RewritePlan plan, SortSpace space, Lock turn) {
-this.turn = turn;
+    public Compactor(RewritePlan plan, SortSpace space, Lock turn) {
+        this.turn = turn;
         this.plan = plan;
         this.space = space;
     }

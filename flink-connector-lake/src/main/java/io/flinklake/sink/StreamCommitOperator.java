@@ -157,7 +157,6 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         long before = committer.lateRowsDropped();
         upkeep.commit(committer, commit);
         lateRows.inc(committer.lateRowsDropped() - before);
-        
     }
 
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {

@@ -1,7 +1,4 @@
 package io.flinklake.sink;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
-import io.flinklake.store.write.StreamCommitter;
 
 import io.flinklake.index.IndexUpkeep;
 import io.flinklake.store.write.FileGroups;
@@ -9,6 +6,7 @@ import io.flinklake.store.write.PendingCommit;
 import io.flinklake.store.write.RewritePlan;
 import io.flinklake.store.write.SnapshotExpiry;
 import io.flinklake.store.write.SortSpace;
+import io.flinklake.store.write.StreamCommitter;
 import io.flinklake.store.write.WritePlan;
 import java.io.IOException;
 import java.io.Serializable;
@@ -19,6 +17,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
@@ -50,7 +50,7 @@ public final class Upkeep implements AutoCloseable {
     private final SortSpace space;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-upkeep"));
     private final Lock turn = new ReentrantLock(true);
-private final AtomicBoolean running = new AtomicBoolean();
+    private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicLong news = new AtomicLong();
     private final Counter compacted;
     private final Counter failures;
@@ -64,13 +64,13 @@ private final AtomicBoolean running = new AtomicBoolean();
     }
 
     /** Commits a checkpoint in its turn. A round lists the whole table, so it waits for a pile of new files. */
-void commit(StreamCommitter committer, PendingCommit commit) throws IOException, InterruptedException {
-turn.lockInterruptibly();
-try {
-committer.commit(commit);
-} finally {
-turn.unlock();
-}
+    void commit(StreamCommitter committer, PendingCommit commit) throws IOException, InterruptedException {
+        turn.lockInterruptibly();
+        try {
+            committer.commit(commit);
+        } finally {
+            turn.unlock();
+        }
         news.addAndGet(Math.max(1, commit.files().size()));
         startIfDue();
     }

@@ -1,10 +1,10 @@
 package io.flinklake.store;
-import org.apache.iceberg.Snapshot;
-import java.util.stream.Stream;
 
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.apache.iceberg.ManageSnapshots;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -27,13 +27,13 @@ public record ConsumerTag(TableLocation location, String consumerId) {
     public record Needs(@Nullable Long position, @Nullable Long reading) {}
 
     /** The snapshots that the tags of all consumers keep. */
-public static Stream<Snapshot> snapshotsIn(Table table) {
-return table.refs().entrySet().stream()
-.filter(ref -> ref.getKey().startsWith(POSITION) || ref.getKey().startsWith(READING))
-.map(ref -> table.snapshot(ref.getValue().snapshotId()));
-}
+    public static Stream<Snapshot> snapshotsIn(Table table) {
+        return table.refs().entrySet().stream()
+                .filter(ref -> ref.getKey().startsWith(POSITION) || ref.getKey().startsWith(READING))
+                .map(ref -> table.snapshot(ref.getValue().snapshotId()));
+    }
 
-public OptionalLong position() {
+    public OptionalLong position() {
         SnapshotRef tag = location.load().refs().get(name());
         return tag == null ? OptionalLong.empty() : OptionalLong.of(tag.snapshotId());
     }

@@ -5,7 +5,7 @@ import org.apache.flink.table.api.TableEnvironment;
 
 /** Finds the table that a procedure's first argument names: {@code db.t} in the catalog, or a path. */
 public interface Tables {
-    /** The table need not exist yet. */
+    /** A table that is named by its path need not exist yet. */
     TableLocation location(String nameOrPath);
 
     /** Makes the table known to a new session, with all others of the catalog, and returns its quoted name there. */

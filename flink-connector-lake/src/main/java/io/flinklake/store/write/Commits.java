@@ -1,11 +1,11 @@
 package io.flinklake.store.write;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 
 import io.flinklake.store.TableLocation;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.BaseTable;
@@ -30,18 +30,18 @@ public final class Commits {
      * @param what the change, as a verb and its object for a message
      */
     public static <T> T retrying(TableLocation location, String what, Attempt<T> attempt) {
-return retrying(location, what, new ReentrantLock(), attempt);
-}
+        return retrying(location, what, new ReentrantLock(), attempt);
+    }
 
-/** Holds a lock during each try. A writer that commits faster than one try takes would otherwise win every race. */
-static <T> T retrying(TableLocation location, String what, Lock turn, Attempt<T> attempt) {
+    /** Holds a lock during each try. A writer that commits faster than one try takes would otherwise win every race. */
+    static <T> T retrying(TableLocation location, String what, Lock turn, Attempt<T> attempt) {
         TableOperations operations = ((HasTableOperations) location.load()).operations();
         CommitRetries retries = new CommitRetries(operations.current().properties());
         try {
             while (true) {
                 try {
-return once(location, operations, turn, attempt);
-} catch (CommitAttempt.LostRace e) {
+                    return once(location, operations, turn, attempt);
+                } catch (CommitAttempt.LostRace e) {
                     if (!retries.awaitRetry()) {
                         throw new TableException(
                                 "Cannot %s of %s: other writers came first on every try. Raise 'commit.retry.num-retries', or run it again."
@@ -70,15 +70,16 @@ return once(location, operations, turn, attempt);
         attempt.alsoRemove(removed);
     }
 
-
-private static <T> T once(TableLocation location, TableOperations operations, Lock turn, Attempt<T> attempt) throws IOException, InterruptedException {
-turn.lockInterruptibly();
-try {
-TableMetadata base = operations.refresh();
-String dataFolder = WritePlan.dataFolder(location, base.properties());
-return attempt.on(new BaseTable(new CommitAttempt(operations, base, base, dataFolder, Map.of()), location.toString()));
-} finally {
-turn.unlock();
-}
-}
+    private static <T> T once(TableLocation location, TableOperations operations, Lock turn, Attempt<T> attempt)
+            throws IOException, InterruptedException {
+        turn.lockInterruptibly();
+        try {
+            TableMetadata base = operations.refresh();
+            String dataFolder = WritePlan.dataFolder(location, base.properties());
+            return attempt.on(new BaseTable(
+                    new CommitAttempt(operations, base, base, dataFolder, Map.of()), location.toString()));
+        } finally {
+            turn.unlock();
+        }
+    }
 }

@@ -1,11 +1,14 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.TableLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -21,6 +24,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,5 +112,33 @@ public final class NeededFiles {
                 }
             }
         }
+    }
+
+    /** All that a table needs in its own folders; none if its metadata is too damaged to tell. */
+    public static List<String> ownedBy(TableLocation location, Table table) {
+        try {
+            return of(table).locations.values().stream()
+                    .filter(isOwn(location, table))
+                    .toList();
+        } catch (NotFoundException e) {
+            return List.of();
+        }
+    }
+
+    /** Leaves out adopted files, and those of the table that this one is a copy of. */
+    static Predicate<String> isOwn(TableLocation location, Table table) {
+        boolean isCopy = !withoutScheme(table.location()).equals(withoutScheme(location.path()));
+        List<String> own = Stream.of(location.path(), WritePlan.dataFolder(location, table.properties()))
+                .limit(isCopy ? 1 : 2)
+                .map(folder -> withoutScheme(folder) + "/")
+                .toList();
+        return file -> own.stream().anyMatch(withoutScheme(file)::startsWith);
+    }
+
+    /** The host stays, as another bucket holds other files. */
+    private static String withoutScheme(String location) {
+        return LocationUtil.stripTrailingSlash(location)
+                .replaceFirst("^[A-Za-z][A-Za-z0-9+.-]*:", "")
+                .replaceFirst("^///", "/");
     }
 }

@@ -1,14 +1,13 @@
 package io.flinklake.store.write;
+
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.DeclaredTable;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
-
 import io.flinklake.store.TableLocation;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ExpireSnapshots;
@@ -16,7 +15,6 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.util.LocationUtil;
 
 /**
  * Removes old snapshots, and then the files that only they needed. Tags and branches keep theirs.
@@ -28,11 +26,11 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     public record Result(long snapshots, long files) {}
 
     public Result run(TableLocation location) {
-return run(location, new ReentrantLock());
-}
+        return run(location, new ReentrantLock());
+    }
 
-/** The lock is held for the commit alone. */
-public Result run(TableLocation location, Lock turn) {
+    /** The lock is held for the commit alone. */
+    public Result run(TableLocation location, Lock turn) {
         location.checkWritable();
         // A snapshot of this very millisecond is as old as no time at all.
         long before = System.currentTimeMillis() - olderThan.toMillis() + 1;
@@ -59,28 +57,20 @@ public Result run(TableLocation location, Lock turn) {
         if (expired.isEmpty()) {
             return new Result(0, 0);
         }
-        List<String> own = Stream.of(location.path(), WritePlan.dataFolder(location, table.properties()))
-                .map(folder -> withoutScheme(folder) + "/")
-                .limit(withoutScheme(table.location()).equals(withoutScheme(location.path())) ? 2 : 1)
-                .toList();
         List<String> unneeded = NeededFiles.ofNewest(table).onlyOf(earlier, expired).stream()
-                .filter(file -> own.stream().anyMatch(withoutScheme(file)::startsWith))
+                .filter(NeededFiles.isOwn(location, table))
                 .toList();
         unneeded.forEach(table.io()::deleteFile);
         return new Result(expired.size(), unneeded.size());
     }
 
     /** A consumer can take expired commits as one, but not an insert-only one across a compaction. */
-private static long neededSince(Table table) {
-return Boolean.parseBoolean(table.properties().get(DeclaredTable.APPEND_ONLY))
-? ConsumerTag.snapshotsIn(table).mapToLong(Snapshot::timestampMillis).min().orElse(Long.MAX_VALUE)
-: Long.MAX_VALUE;
-}
-
-/** The host stays, as another bucket holds other files. */
-    private static String withoutScheme(String location) {
-        return LocationUtil.stripTrailingSlash(location)
-                .replaceFirst("^[A-Za-z][A-Za-z0-9+.-]*:", "")
-                .replaceFirst("^///", "/");
+    private static long neededSince(Table table) {
+        return Boolean.parseBoolean(table.properties().get(DeclaredTable.APPEND_ONLY))
+                ? ConsumerTag.snapshotsIn(table)
+                        .mapToLong(Snapshot::timestampMillis)
+                        .min()
+                        .orElse(Long.MAX_VALUE)
+                : Long.MAX_VALUE;
     }
 }

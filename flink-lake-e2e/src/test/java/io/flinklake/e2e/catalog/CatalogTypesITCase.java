@@ -2,6 +2,7 @@ package io.flinklake.e2e.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Sql;
@@ -9,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -136,5 +138,33 @@ class CatalogTypesITCase extends CatalogCase {
                 .doesNotContain("`tail`");
         sql.run("ALTER TABLE t RESET ('waterline.lateness', 'append-only')");
         assertThat(backend.table("t").properties()).doesNotContainKeys("lake.waterline.field-id", "lake.append-only");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void proceduresFindTablesByNameAndDropSparesAdoptedFiles(Backend.Type type, @TempDir Path elsewhere)
+            throws Exception {
+        start(type);
+        Path adopted = elsewhere.resolve("adopted.parquet");
+        try (DuckDb duckDb = new DuckDb()) {
+            duckDb.run("COPY (SELECT 7 AS id, 'g' AS name) TO '%s'", adopted);
+        }
+        sql.run("CREATE TABLE t (id INT, name STRING)");
+        sql.run("INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+        String table = "'" + sql.environment().getCurrentDatabase() + ".t'";
+        assertThat(sql.rows("CALL sys.import_parquet(%s, '%s')", table, adopted).get(0))
+                .startsWith("1|1|");
+        assertThat(sql.rows(
+                        "CALL sys.merge_into(%s, '(SELECT 2 AS id)', 't.id = s.id', 'WHEN MATCHED THEN DELETE')",
+                        table))
+                .containsExactly("0|0|1");
+        assertThat(sql.rows("CALL sys.compact(%s, 'id < 5')", table)).containsExactly("1|1|1|0");
+        assertThat(sql.rows("CALL sys.expire_snapshots(%s, '0 s')", table).get(0))
+                .startsWith("3|");
+        sql.run("CALL sys.remove_orphan_files(%s, '0 s')", table);
+        assertThat(sql.rows("SELECT * FROM t")).containsExactly("1|a", "7|g");
+
+        sql.run("DROP TABLE t");
+        assertThat(adopted).exists();
     }
 }

@@ -45,20 +45,26 @@ class ProceduresITCase extends MaintenanceCase {
     }
 
     @Test
-void aConsumerOfInsertsGoesOnAfterACompactionAndAnExpiry() {
-declare("(id BIGINT)", "append-only=true");
-sql.run("INSERT INTO t VALUES (1)");
-sql.run("INSERT INTO t VALUES (2)");
-iceberg().table().manageSnapshots().createTag("lake-consumer-late", snapshotId()).commit();
-sql.run("INSERT INTO t VALUES (3)");
-call("compact");
-sql.run("INSERT INTO t VALUES (4)");
+    void aConsumerOfInsertsGoesOnAfterACompactionAndAnExpiry() {
+        declare("(id BIGINT)", "append-only=true");
+        sql.run("INSERT INTO t VALUES (1)");
+        sql.run("INSERT INTO t VALUES (2)");
+        iceberg()
+                .table()
+                .manageSnapshots()
+                .createTag("lake-consumer-late", snapshotId())
+                .commit();
+        sql.run("INSERT INTO t VALUES (3)");
+        call("compact");
+        sql.run("INSERT INTO t VALUES (4)");
 
-assertThat(call("expire_snapshots", NOW).get(0)).startsWith("1|");
-stream("SELECT * FROM t /*+ OPTIONS('scan.consumer-id' = 'late', 'scan.startup.mode' = 'from-snapshot') */").awaitRows("3", "4");
-}
+        assertThat(call("expire_snapshots", NOW).get(0)).startsWith("1|");
+        stream("SELECT * FROM t /*+ OPTIONS('scan.consumer-id' = 'late', 'scan.startup.mode' = 'from-snapshot') */")
+                .awaitRows("3", "4");
+    }
 
-@Test void expiryOfACopyLeavesTheOriginalsFiles() throws IOException {
+    @Test
+    void expiryOfACopyLeavesTheOriginalsFiles() throws IOException {
         declare(KEYED);
         sql.run("INSERT INTO t VALUES (1, 'a')");
         Path original = path;

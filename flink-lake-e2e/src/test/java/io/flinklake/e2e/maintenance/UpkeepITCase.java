@@ -1,5 +1,4 @@
 package io.flinklake.e2e.maintenance;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class UpkeepITCase extends MaintenanceCase {
     private static final int KEYS = 200;
 
-private final AtomicInteger refusals = new AtomicInteger();
+    private final AtomicInteger refusals = new AtomicInteger();
 
     @Test
     void aThousandCheckpointsLeaveFewFilesManifestsAndSegments() throws Exception {
@@ -98,7 +98,7 @@ private final AtomicInteger refusals = new AtomicInteger();
                 compactions += call(other, "compact").get(0).startsWith("0|") ? 0 : 1;
                 call(other, "expire_snapshots", "older_than => '2 s'");
                 // Each refused DELETE earns the next a longer pause, so that one gets through on any machine.
-LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300L << refusals.get()));
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300L << refusals.get()));
             }
             return compactions;
         });
@@ -131,7 +131,7 @@ LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300L << refusals.get()));
                 throw new IllegalStateException(refusal);
             }
             refusals.updateAndGet(count -> refusal == null ? 0 : Math.min(5, count + 1));
-assertThat(refusal).isNull();
+            assertThat(refusal).isNull();
         });
     }
 
