@@ -18,7 +18,6 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -164,8 +163,13 @@ final class Prefetch {
             throw new InterruptedIOException("the read was interrupted");
         } catch (ExecutionException e) {
             drop(block);
-            ExceptionUtils.rethrowIOException(e.getCause());
-            throw new AssertionError(e);
+            if (e.getCause() instanceof RuntimeException failure) {
+                throw failure;
+            }
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
         }
     }
 

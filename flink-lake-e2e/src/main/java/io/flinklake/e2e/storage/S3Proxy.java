@@ -39,7 +39,7 @@ public final class S3Proxy implements AutoCloseable {
     /** @param bytes of the answer's body */
     public record Exchange(Request request, Fault fault, long bytes) {}
 
-    private final InetAddress loopback = InetAddress.getByName(S3Server.LOOPBACK);
+    private final InetAddress loopback = InetAddress.getLoopbackAddress();
     private final ServerSocket listener = new ServerSocket(0, 256, loopback);
     private final int serverPort;
     private final List<Exchange> exchanges = new ArrayList<>();
