@@ -33,10 +33,10 @@ public final class S3Proxy implements AutoCloseable {
         CUT
     }
 
-    /** @param range the header's value, or empty */
+    /** The range is the header's value, or empty. */
     public record Request(String method, String target, String range) {}
 
-    /** @param bytes of the answer's body */
+    /** The bytes are those of the answer's body. */
     public record Exchange(Request request, Fault fault, long bytes) {}
 
     private final InetAddress loopback = InetAddress.getLoopbackAddress();
