@@ -314,6 +314,11 @@
                       <version>${iceberg.version}</version>
                     </artifactItem>
                     <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-hadoop-fs</artifactId>
+                      <version>${flink.version}</version>
+                    </artifactItem>
+                    <artifactItem>
                       <groupId>org.apache.hadoop</groupId>
                       <artifactId>hadoop-client-api</artifactId>
                       <version>${hadoop.version}</version>

@@ -25,6 +25,8 @@ import org.apache.iceberg.util.PropertyUtil;
 record FolderMetastore(Warehouse warehouse) implements Metastore {
     private static final String PROPERTIES = "/.database.properties";
 
+    private static final String DROPPED = ".dropped-";
+
     private interface FileAction<T> {
         T on(FileSystem files, Path path) throws IOException;
     }
@@ -88,7 +90,9 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
     @Override
     public boolean dropDatabase(String database) {
         String folder = warehouse.folder(database);
-        if (Folders.names(folder).stream().anyMatch(Warehouse::isLegal)) {
+        if (Folders.names(folder).stream()
+                .anyMatch(name ->
+                        !Warehouse.isOwn(name) && !PROPERTIES.equals("/" + name) && !name.startsWith(DROPPED))) {
             return false;
         }
         Folders.delete(folder);
@@ -135,7 +139,7 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
         boolean ownsData =
                 PropertyUtil.propertyAsBoolean(location.load().properties(), TableProperties.GC_ENABLED, true);
         // One rename ends the table. Deleting file by file could leave an earlier version of it.
-        String dropped = warehouse.folder(database) + "/.dropped-" + UUID.randomUUID();
+        String dropped = warehouse.folder(database) + "/" + DROPPED + UUID.randomUUID();
         change(location.path() + (ownsData ? "" : "/metadata"), (files, path) -> files.rename(path, new Path(dropped)));
         warehouse.unlink(database, table);
         Folders.delete(dropped);

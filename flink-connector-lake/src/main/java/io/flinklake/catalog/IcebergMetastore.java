@@ -154,7 +154,7 @@ final class IcebergMetastore implements Metastore {
     /** A catalog may give a new table the folder of one that was renamed. Each would take the other's files for orphans. */
     private static boolean sharesFolder(Table created) {
         try {
-            return Folders.names(created.location() + "/metadata").stream()
+            return Folders.names(created.io(), created.location() + "/metadata").stream()
                             .filter(name -> !Folders.isHidden(name))
                             .count()
                     > 1;

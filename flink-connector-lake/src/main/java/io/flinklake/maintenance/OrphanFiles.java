@@ -1,10 +1,16 @@
 package io.flinklake.maintenance;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.flinklake.index.IndexUpkeep;
 import io.flinklake.store.Folders;
 import io.flinklake.store.StoredFiles;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.NeededFiles;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -14,9 +20,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.util.PropertyUtil;
@@ -27,6 +36,8 @@ public final class OrphanFiles {
     public static final Duration DEFAULT_AGE = Duration.ofDays(3);
 
     private static final List<String> FOLDERS = List.of("data", "metadata", "_lake/keys", "_lake/indexes");
+
+    private static final Pattern TABLE_ID = Pattern.compile("\"table-uuid\"\\s*:\\s*\"([^\"]+)\"");
 
     private OrphanFiles() {}
 
@@ -41,14 +52,19 @@ public final class OrphanFiles {
         }
         long before = System.currentTimeMillis() - olderThan.toMillis();
         // Listed first, so that whatever has been committed by then is known to be needed.
-        List<FileInfo> old = FOLDERS.stream()
+        List<FileInfo> listed = FOLDERS.stream()
                 .flatMap(folder -> withoutOtherTables(
                         StoredFiles.beneath(table.io(), location.path() + "/" + folder), location, folder))
-                .filter(file -> file.createdAtMillis() <= before && !isMarker(file.location()))
+                .filter(file -> !isMarker(file.location()))
                 .toList();
         NeededFiles needed = NeededFiles.ofNewest(table);
+        listed.stream()
+                .map(FileInfo::location)
+                .filter(file -> file.endsWith(".metadata.json") && !needed.contains(file))
+                .forEach(file -> checkIsOwn(file, table, location));
         Predicate<String> indexes = IndexUpkeep.neededFiles(location, table);
-        return old.stream()
+        return listed.stream()
+                .filter(file -> file.createdAtMillis() <= before)
                 .filter(file -> !needed.contains(file.location()) && !indexes.test(file.location()))
                 .sorted(Comparator.comparing(FileInfo::location))
                 .toList();
@@ -59,6 +75,24 @@ public final class OrphanFiles {
         FileIO io = location.io();
         orphans.forEach(file -> io.deleteFile(file.location()));
         return orphans;
+    }
+
+    /** A catalog may give a new table the folder of one that was renamed. The id is near the start of a file. */
+    private static void checkIsOwn(String metadata, Table table, TableLocation location) {
+        String own = ((HasTableOperations) table).operations().current().uuid();
+        try (InputStream raw = table.io().newInputFile(metadata).newStream();
+                InputStream in = metadata.endsWith(".gz.metadata.json") ? new GZIPInputStream(raw) : raw) {
+            Matcher id = TABLE_ID.matcher(new String(in.readNBytes(512), UTF_8));
+            if (own != null && id.find() && !id.group(1).equals(own)) {
+                throw new ValidationException(
+                        "Cannot remove orphan files of %s: %s is of another table, whose files would be taken for orphans. If that table is gone, delete its metadata files first."
+                                .formatted(location, metadata));
+            }
+        } catch (NotFoundException | EOFException e) {
+            // A writer has tidied up, or never finished it.
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read " + metadata + ": " + e, e);
+        }
     }
 
     /** A table may lie inside another's folder. */

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
@@ -111,7 +112,12 @@ public final class Folders {
     public static void delete(String folder) {
         Path path = new Path(folder);
         try {
-            path.getFileSystem().delete(path, true);
+            if (LocalDisk.holds(path)) {
+                // Flink's local file system would follow links, and empty the folders that they lead to.
+                FileUtils.deleteFileOrDirectory(LocalDisk.file(path).toFile());
+            } else {
+                path.getFileSystem().delete(path, true);
+            }
         } catch (IOException e) {
             throw FlinkFileIO.failure("delete", folder, e);
         }

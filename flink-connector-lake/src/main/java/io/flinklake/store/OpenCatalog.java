@@ -6,6 +6,7 @@ import java.lang.ref.Cleaner;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.TemporaryClassLoaderContext;
@@ -14,6 +15,8 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTCatalog;
+import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.rest.RESTSessionCatalog;
 
 /**
  * An Iceberg catalog that all in a JVM share who have the same configuration. Locations have nothing to close, so it
@@ -69,7 +72,7 @@ public final class OpenCatalog {
                 ? IcebergClasses.find(CatalogProperties.CATALOG_IMPL, named)
                 : config.type().equals(CatalogConfig.REST) ? RESTCatalog.class : JdbcCatalog.class;
         if (type == RESTCatalog.class) {
-            return new RESTCatalog(PinnedRestCommits::client);
+            return new Rest();
         }
         if (type == JdbcCatalog.class) {
             return jdbc(config, properties);
@@ -102,5 +105,18 @@ public final class OpenCatalog {
                 given -> CatalogUtil.loadFileIO(given.get(CatalogProperties.FILE_IO_IMPL), given, null),
                 given -> connections,
                 true);
+    }
+
+    /** A server may name a FileIO too, by its usual class name. */
+    private static final class Rest extends RESTCatalog {
+        Rest() {
+            super(PinnedRestCommits::client);
+        }
+
+        @Override
+        protected RESTSessionCatalog newSessionCatalog(Function<Map<String, String>, RESTClient> clients) {
+            return new RESTSessionCatalog(
+                    clients, (session, given) -> CatalogUtil.loadFileIO(CatalogFileIO.className(given), given, null));
+        }
     }
 }

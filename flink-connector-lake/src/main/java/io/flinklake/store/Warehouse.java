@@ -46,6 +46,11 @@ public record Warehouse(String root) {
                 && name.chars().noneMatch(c -> c == '/' || c == '\\' || c == ':' || Character.isISOControl(c));
     }
 
+    /** Whether an entry of a database's folder is the one that holds the links. */
+    public static boolean isOwn(String name) {
+        return name.equals(LINKS);
+    }
+
     public static String checked(String name) {
         if (!isLegal(name)) {
             throw new ValidationException(

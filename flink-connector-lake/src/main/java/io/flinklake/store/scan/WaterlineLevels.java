@@ -88,6 +88,10 @@ public final class WaterlineLevels {
         long addedBy(List<Snapshot> snapshots) {
             long level = Waterline.NONE;
             for (Snapshot snapshot : snapshots) {
+                // It adds no row, and would undo a reset.
+                if (DataOperations.REPLACE.equals(snapshot.operation())) {
+                    continue;
+                }
                 SnapshotChanges changes =
                         SnapshotChanges.builderFor(table).snapshot(snapshot).build();
                 level = Math.max(level, levelOf(changes.addedDataFiles(), snapshot));

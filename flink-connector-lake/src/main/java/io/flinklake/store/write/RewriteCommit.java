@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.Filter;
+import io.flinklake.store.Waterline;
 import io.flinklake.store.scan.ChangedRows;
 import io.flinklake.store.scan.DeleteSource;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergFiles;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.TaskReader;
+import io.flinklake.store.scan.WaterlineLevels;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -78,13 +82,14 @@ public final class RewriteCommit {
         }
         IcebergTarget state = plan.rows().in(table);
         Map<String, FileScanTask> others = state.entries(Filter.all());
+        Rewritten anchor = anchor(table, others);
         List<Rewritten> held = new ArrayList<>();
         List<FileScanTask> replaced = new ArrayList<>();
         List<DataFile> added = new ArrayList<>();
         Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
         try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
             for (Rewritten group : groups) {
-                List<RoaringBitmap> deleted = deletedSince(group.group(), others, reader);
+                List<RoaringBitmap> deleted = group.equals(anchor) ? null : deletedSince(group.group(), others, reader);
                 if (deleted == null
                         || !group.files().stream()
                                 .allMatch(file ->
@@ -126,6 +131,12 @@ public final class RewriteCommit {
                 .validateFromSnapshot(table.currentSnapshot().snapshotId())
                 .dataSequenceNumber(plan.sequenceNumber())
                 .set(REWRITE_ID, id);
+        Waterline waterline = Waterline.storedIn(table.properties());
+        if (waterline != null) {
+            waterline
+                    .toProperties(new WaterlineLevels(plan.location(), waterline).after(table, table.currentSnapshot()))
+                    .forEach(rewrite::set);
+        }
         replaced.forEach(entry -> rewrite.deleteFile(entry.file()));
         obsolete.forEach(rewrite::deleteFile);
         added.forEach(rewrite::addFile);
@@ -142,8 +153,36 @@ public final class RewriteCommit {
         }
     }
 
+    /**
+     * A group that has to stay as it is; null for none. Iceberg drops each delete file that is older than all data files
+     * but the new ones, although those may need it.
+     */
+    private @Nullable Rewritten anchor(Table table, Map<String, FileScanTask> live) {
+        Map<String, FileScanTask> staying = new HashMap<>(live);
+        groups.forEach(group -> group.group()
+                .inputs()
+                .forEach(input -> staying.remove(input.file().path())));
+        long oldest = staying.values().stream()
+                .mapToLong(entry -> IcebergFiles.sequenceNumber(entry.file()))
+                .reduce(((HasTableOperations) table).operations().current().lastSequenceNumber(), Math::min);
+        return groups.stream()
+                .filter(group -> group.group().inputs().stream()
+                        .flatMap(
+                                input -> Stream.ofNullable(live.get(input.file().path())))
+                        .flatMap(entry -> entry.deletes().stream())
+                        .anyMatch(file -> isLaterEquality(file) && IcebergFiles.sequenceNumber(file) < oldest))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Whether it finds the new files by itself. */
+    private boolean isLaterEquality(DeleteFile file) {
+        return file.content() == FileContent.EQUALITY_DELETES
+                && IcebergFiles.sequenceNumber(file) > plan.sequenceNumber();
+    }
+
     /** The positions of each input that have been deleted since; null if the group cannot be committed. */
-    private static @Nullable List<RoaringBitmap> deletedSince(
+    private @Nullable List<RoaringBitmap> deletedSince(
             RewritePlan.Group group, Map<String, FileScanTask> live, TaskReader reader) {
         List<RoaringBitmap> deleted = new ArrayList<>();
         for (RewritePlan.Input input : group.inputs()) {
@@ -153,10 +192,14 @@ public final class RewriteCommit {
             }
             FileTask then = input.file();
             FileTask now = IcebergFiles.task(entry);
-            // Later equality deletes find the new files by themselves. One that has gone was rolled back.
-            if (!then.deletes().stream()
+            // Earlier equality deletes come or go only by a rollback.
+            List<DeleteSource> applied = then.deletes().stream()
                     .filter(DeleteSource.Equalities.class::isInstance)
-                    .allMatch(now.deletes()::contains)) {
+                    .toList();
+            long earlier = entry.deletes().stream()
+                    .filter(file -> file.content() == FileContent.EQUALITY_DELETES && !isLaterEquality(file))
+                    .count();
+            if (earlier != applied.size() || !now.deletes().containsAll(applied)) {
                 return null;
             }
             ChangedRows changed = Set.copyOf(then.deletes()).equals(Set.copyOf(now.deletes()))
@@ -178,8 +221,7 @@ public final class RewriteCommit {
         Set<DeleteFile> obsolete = DeleteFileSet.create();
         replaced.forEach(entry -> obsolete.addAll(entry.deletes()));
         others.forEach(entry -> entry.deletes().forEach(obsolete::remove));
-        obsolete.removeIf(file -> file.content() == FileContent.EQUALITY_DELETES
-                && IcebergFiles.sequenceNumber(file) > plan.sequenceNumber());
+        obsolete.removeIf(this::isLaterEquality);
         return obsolete;
     }
 }

@@ -1,5 +1,9 @@
 package io.flinklake.e2e.catalog;
 
+import jakarta.servlet.http.HttpServlet;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -90,6 +94,16 @@ public final class Backend {
     private String serve() throws Exception {
         ServletContextHandler handler = new ServletContextHandler();
         handler.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(iceberg))), "/*");
+        // A server may tell its clients which FileIO to use.
+        HttpServlet config = new HttpServlet() {
+            @Override
+            protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
+                response.getWriter()
+                        .write(
+                                "{\"defaults\": {}, \"overrides\": {\"io-impl\": \"org.apache.iceberg.aws.s3.S3FileIO\"}}");
+            }
+        };
+        handler.addServlet(new ServletHolder(config), "/v1/config");
         server = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         server.setHandler(handler);
         server.start();

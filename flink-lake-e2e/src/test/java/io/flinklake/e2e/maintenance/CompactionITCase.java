@@ -118,6 +118,20 @@ class CompactionITCase extends MaintenanceCase {
     }
 
     @Test
+    void anEqualityDeleteThatArrivesMeanwhileOutlivesAllItsFiles() {
+        declare("(id BIGINT NOT NULL, v STRING)");
+        sql.run("INSERT INTO t VALUES (1, 'a')");
+        sql.run("INSERT INTO t VALUES (2, 'b')");
+
+        compactAround(() -> {
+            iceberg().deleteEqual(List.of("id"), iceberg().row(1L, "a"));
+            sql.run("INSERT INTO t VALUES (3, 'c')");
+        });
+        assertThat(iceberg().rows()).containsExactly("2|b", "3|c");
+        assertThat(call("compact")).containsExactly("3|1|2|0");
+    }
+
+    @Test
     void itGivesWayToARollbackAndToAnotherCompaction() {
         declare("(id BIGINT, v STRING)");
         sql.run("INSERT INTO t VALUES (1, 'a'), (2, 'b')");

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ProceduresITCase extends MaintenanceCase {
     private static final String NOW = "older_than => '0 s'";
@@ -154,9 +155,35 @@ class ProceduresITCase extends MaintenanceCase {
         assertThat(call("reset_waterline", "waterline => '2024-01-01'", "lateness => '1 d'"))
                 .containsExactly("2024-01-01T11:00|2024-01-01T00:00");
         declare("(id INT, ts TIMESTAMP(3))");
-        sql.run(insert, "10");
+        call("compact");
         sql.run(insert, "00");
-        assertThat(iceberg().rows()).hasSize(4);
+        assertThat(iceberg().rows()).hasSize(3);
+    }
+
+    @Test
+    void aFolderThatHoldsAnotherTablesMetadataIsLeftAlone() throws IOException {
+        declare(KEYED);
+        sql.run("INSERT INTO t VALUES (1, 'a')");
+        Path other = declareOther("other", KEYED);
+        sql.run("INSERT INTO other VALUES (2, 'b')");
+        Files.copy(other.resolve("metadata/v1.metadata.json"), path.resolve("metadata/00000-other.metadata.json"));
+        assertThatThrownBy(() -> call("remove_orphan_files", NOW))
+                .hasStackTraceContaining("00000-other.metadata.json is of another table");
+    }
+
+    @Test
+    void droppingSparesWhatLinksLeadToAndFilesOfNoTable(@TempDir Path warehouse) throws IOException {
+        Path raw = Files.createDirectories(path.resolveSibling("raw"));
+        Files.writeString(raw.resolve("kept.parquet"), "x");
+        sql.run("CREATE CATALOG own WITH ('type' = 'lake', 'warehouse' = '%s')", warehouse);
+        sql.run("CREATE DATABASE own.db");
+        sql.run("CREATE TABLE own.db.t (id INT)");
+        Files.createSymbolicLink(warehouse.resolve("db/t/raw"), raw);
+        Files.createDirectories(warehouse.resolve("db/.backup"));
+
+        sql.run("DROP TABLE own.db.t");
+        assertThat(raw.resolve("kept.parquet")).exists();
+        assertThatThrownBy(() -> sql.run("DROP DATABASE own.db")).hasStackTraceContaining("is not empty");
     }
 
     @Test
