@@ -138,7 +138,8 @@
               <include>**/*Test.java</include>
               <include>**/*ITCase.java</include>
             </includes>
-            <argLine>-Xmx3g -Dfile.encoding=UTF-8 "@${maven.multiModuleProjectDirectory}/bin/flink.jvm-options"</argLine>
+            <!-- One cluster serves all tests, and keeps the metrics of every job. -->
+            <argLine>-Xmx8g -Dfile.encoding=UTF-8 "@${maven.multiModuleProjectDirectory}/bin/flink.jvm-options"</argLine>
             <environmentVariables>
               <LC_ALL>C.UTF-8</LC_ALL>
             </environmentVariables>
