@@ -381,6 +381,12 @@
           <scope>runtime</scope>
         </dependency>
         <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-hadoop-fs</artifactId>
+          <version>${flink.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
           <groupId>org.xerial</groupId>
           <artifactId>sqlite-jdbc</artifactId>
           <version>3.53.4.0</version>
