@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.source.CheckpointOrder;
 import java.time.ZoneId;
 import java.util.Collections;
 import java.util.HashSet;

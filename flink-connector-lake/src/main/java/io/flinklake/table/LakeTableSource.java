@@ -6,6 +6,7 @@ import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Keys;
 import io.flinklake.source.Aggregate;
+import io.flinklake.source.CheckpointedScan;
 import io.flinklake.source.LakeSource;
 import io.flinklake.source.RowMetadata;
 import io.flinklake.source.ScanSpec;
@@ -209,9 +210,11 @@ public final class LakeTableSource
                     watermarks,
                     emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null);
         }
-        return SourceProvider.of(
-                new LakeSource(target.get(), spec, aggregation),
-                definition.options().get(LakeOptions.SCAN_PARALLELISM));
+        LakeSource source = new LakeSource(target.get(), spec, aggregation);
+        Optional<Integer> readers = definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
+        return mode == RuntimeExecutionMode.BATCH
+                ? SourceProvider.of(source, readers.orElse(null))
+                : new CheckpointedScan(source, readers);
     }
 
     @Override

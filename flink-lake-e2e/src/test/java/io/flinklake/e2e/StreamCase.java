@@ -72,14 +72,16 @@ public abstract class StreamCase extends TableCase {
 
     /** Waits until Iceberg's reader finds these rows in a table that a job writes. */
     protected static void awaitTable(JobClient job, Path table, List<String> expected) {
-        List<String> sorted = expected.stream().sorted().toList();
-        Eventually.holds(() -> {
-            if (job.getJobStatus().get() == JobStatus.FAILED) {
-                job.getJobExecutionResult().get();
-            }
-            assertThat(table.resolve("metadata/version-hint.text")).exists();
-            assertThat(IcebergTable.load(table).rows()).isEqualTo(sorted);
-        });
+        Eventually.holds(() -> assertHolds(job, table, expected));
+    }
+
+    protected static void assertHolds(JobClient job, Path table, List<String> expected) throws Exception {
+        if (job.getJobStatus().get() == JobStatus.FAILED) {
+            job.getJobExecutionResult().get();
+        }
+        assertThat(table.resolve("metadata/version-hint.text")).exists();
+        assertThat(IcebergTable.load(table).rows())
+                .isEqualTo(expected.stream().sorted().toList());
     }
 
     /** Stops the job; the next one starts from its savepoint. */

@@ -1,5 +1,6 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.source.CheckpointOrder;
 import java.util.Optional;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -46,6 +47,7 @@ public final class StreamScan implements DataStreamScanProvider {
 
     @Override
     public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment environment) {
+        CheckpointOrder.keepIn(environment);
         StreamSpec scan = spec;
         boolean checkpointed = environment.getCheckpointConfig().isCheckpointingEnabled();
         InternalTypeInfo<RowData> rowType =
