@@ -34,7 +34,6 @@
 
     <!-- Public data sets. Tests that need them are skipped where the folder is absent. -->
     <lake.test.data>${maven.multiModuleProjectDirectory}/../shared/data</lake.test.data>
-    <lake.test.log>OFF</lake.test.log>
     <!-- So that -Dtest=Name works together with -am. -->
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
   </properties>
@@ -150,7 +149,10 @@
             </environmentVariables>
             <systemPropertyVariables>
               <lake.test.data>${lake.test.data}</lake.test.data>
-              <log4j2.level>${lake.test.log}</log4j2.level>
+              <log4j2.configurationFile>${maven.multiModuleProjectDirectory}/bin/log4j2.properties</log4j2.configurationFile>
+              <log.file>${project.build.directory}/test-logs/fork-$${surefire.forkNumber}.log</log.file>
+              <junit.jupiter.execution.timeout.default>15 m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.threaddump.enabled>true</junit.jupiter.execution.timeout.threaddump.enabled>
             </systemPropertyVariables>
           </configuration>
         </plugin>

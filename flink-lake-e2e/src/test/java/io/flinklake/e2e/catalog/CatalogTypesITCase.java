@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.Sql;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -194,15 +195,14 @@ class CatalogTypesITCase extends CatalogCase {
     void racingAlterationsAllApply(Backend.Type type) throws Exception {
         start(type);
         sql.run("CREATE TABLE t (id INT)");
-        List<CompletableFuture<Void>> writers = Stream.of("a", "b", "c")
-                .map(name -> CompletableFuture.runAsync(
-                        () -> {
-                            Sql session = open(Sql.batch());
-                            for (int i = 0; i < 4; i++) {
-                                session.run("ALTER TABLE t ADD %s%s INT", name, i);
-                            }
-                        },
-                        task -> new Thread(task).start()))
+        List<CompletableFuture<Sql>> writers = Stream.of("a", "b", "c")
+                .map(name -> Meanwhile.call(() -> {
+                    Sql session = open(Sql.batch());
+                    for (int i = 0; i < 4; i++) {
+                        session.run("ALTER TABLE t ADD %s%s INT", name, i);
+                    }
+                    return session;
+                }))
                 .toList();
         writers.forEach(CompletableFuture::join);
 

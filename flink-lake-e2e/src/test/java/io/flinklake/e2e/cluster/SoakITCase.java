@@ -27,6 +27,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -54,6 +55,7 @@ class SoakITCase {
     }
 
     @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS) // It notices by itself when the writers stall.
     void everySnapshotKeepsTheTotalAndEveryAcknowledgedTransfer() throws Exception {
         IcebergTable bank;
         int taskManagers = 0;

@@ -2,6 +2,7 @@ package io.flinklake.e2e.engines;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.flinklake.e2e.Meanwhile;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
@@ -11,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -84,9 +84,7 @@ final class Engine implements AutoCloseable {
     List<String> run(String statement, Object... arguments) {
         String line = (arguments.length == 0 ? statement : statement.formatted(arguments)).replace('\n', ' ');
         statements.println(line);
-        return CompletableFuture.supplyAsync(() -> answer(line), task -> new Thread(task).start())
-                .orTimeout(5, TimeUnit.MINUTES)
-                .join();
+        return Meanwhile.call(() -> answer(line)).orTimeout(5, TimeUnit.MINUTES).join();
     }
 
     @Override

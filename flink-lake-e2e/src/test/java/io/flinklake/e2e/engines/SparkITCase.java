@@ -6,6 +6,7 @@ import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.PathProcedures;
 import io.flinklake.e2e.StreamCase;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
@@ -38,6 +39,7 @@ class SparkITCase extends StreamCase {
 
     @BeforeAll
     static void startSpark() throws IOException {
+        Files.createDirectory(warehouse.resolve("db"));
         spark = Engine.spark(warehouse);
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.Sql;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,7 +13,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.flink.util.FileUtils;
@@ -105,8 +105,7 @@ class CommitFaultsITCase {
 
     private void withstand(Commit commit, Fault fault, State before, State after) throws Exception {
         CompletableFuture<Void> ended = new CompletableFuture<>();
-        FutureTask<State> meanwhile = new FutureTask<>(() -> lookAndHeal(fault, ended));
-        new Thread(meanwhile).start();
+        CompletableFuture<State> meanwhile = Meanwhile.call(() -> lookAndHeal(fault, ended));
         Throwable failure = catchThrowable(() -> run(commit));
         ended.complete(null);
         assertThat(meanwhile.get()).isIn(before, after);

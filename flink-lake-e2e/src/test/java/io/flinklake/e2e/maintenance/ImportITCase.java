@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.PathProcedures;
 import io.flinklake.e2e.StreamCase;
 import io.flinklake.maintenance.ParquetImport;
@@ -307,8 +308,7 @@ class ImportITCase extends StreamCase {
     void ofRacingImportsEachFileEntersOnce() throws IOException {
         List<Path> files = List.of(write("a.parquet", PLAIN, ""), write("b.parquet", PLAIN, ""));
         List<CompletableFuture<String>> outcomes = IntStream.range(0, 6)
-                .mapToObj(i -> CompletableFuture.supplyAsync(
-                                () -> adopt(files.get(i % 2)), task -> new Thread(task).start())
+                .mapToObj(i -> Meanwhile.call(() -> adopt(files.get(i % 2)))
                         .handle((done, failure) -> done != null ? "added" : failure.getMessage()))
                 .toList();
         assertThat(outcomes.stream()

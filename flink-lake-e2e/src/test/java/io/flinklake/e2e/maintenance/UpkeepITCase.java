@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.ScriptedTables;
 import io.flinklake.e2e.Sql;
 import java.util.List;
@@ -99,18 +100,16 @@ class UpkeepITCase extends MaintenanceCase {
                                         "lake",
                                         "warehouse",
                                         path.resolveSibling("other").toString()))));
-        CompletableFuture<Integer> maintained = CompletableFuture.supplyAsync(
-                () -> {
-                    int compactions = 0;
-                    while (!over.get()) {
-                        compactions += call(other, "compact").get(0).startsWith("0|") ? 0 : 1;
-                        call(other, "expire_snapshots", "older_than => '2 s'");
-                        // Each refused DELETE earns the next a longer pause, so that one gets through on any machine.
-                        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300L << refusals.get()));
-                    }
-                    return compactions;
-                },
-                task -> new Thread(task).start());
+        CompletableFuture<Integer> maintained = Meanwhile.call(() -> {
+            int compactions = 0;
+            while (!over.get()) {
+                compactions += call(other, "compact").get(0).startsWith("0|") ? 0 : 1;
+                call(other, "expire_snapshots", "older_than => '2 s'");
+                // Each refused DELETE earns the next a longer pause, so that one gets through on any machine.
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300L << refusals.get()));
+            }
+            return compactions;
+        });
         try {
             for (int victim = 0; victim < victims; victim++) {
                 deleteUntilItHolds("id >= %s AND MOD(id, 10) = %s".formatted(KEYS, victim));

@@ -5,12 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.Sql;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
@@ -92,21 +93,18 @@ abstract class StorageCase {
     @Test
     void racingCommitsLoseNoRow() throws Exception {
         CyclicBarrier start = new CyclicBarrier(4);
-        List<FutureTask<TableResult>> writers = new ArrayList<>();
+        List<CompletableFuture<TableResult>> writers = new ArrayList<>();
         for (int writer = 0; writer < start.getParties(); writer++) {
             int id = writer;
             // Calcite ties a session to the thread that made it.
-            writers.add(new FutureTask<>(() -> {
+            writers.add(Meanwhile.call(() -> {
                 Sql session = Sql.batch().set("parallelism.default", "1");
                 declare(session);
                 start.await(90, TimeUnit.SECONDS);
                 return session.run("INSERT INTO t VALUES (%s, 0, 'x')", id);
             }));
-            new Thread(writers.get(writer)).start();
         }
-        for (FutureTask<TableResult> writer : writers) {
-            writer.get();
-        }
+        writers.forEach(CompletableFuture::join);
 
         assertThat(sql.rows("SELECT id FROM t")).containsExactly("0", "1", "2", "3");
     }
