@@ -145,7 +145,7 @@ public final class StreamCommitter {
     private void publishOnTime(
             CommitAttempt attempt, Table table, PendingCommit commit, KeyHolders holders, WaterlineGuard guard)
             throws IOException {
-        LateRows late = new LateRows(plan, table, commit);
+        LateRowRemoval late = new LateRowRemoval(plan, table, commit);
         late.dropFrozen(guard);
         Removal removal =
                 removal(table, late.rest(), late.dropped() == 0 ? holders : new KeyHolders(late.rest(), search), guard);

@@ -20,12 +20,12 @@ import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 final class AggregateRule {
     private AggregateRule() {}
 
-    static RelNode apply(StreamPhysicalGroupAggregate aggregate, Bounds bounds) {
-        RelNode input = bounds.exposure.expose(aggregate.getInput());
-        Waterlines waterlines = bounds.analysis.of(input);
+    static RelNode apply(StreamPhysicalGroupAggregate aggregate, RuleContext context) {
+        RelNode input = context.exposure.expose(aggregate.getInput());
+        Waterlines waterlines = context.analysis.of(input);
         Waterlines.Column time = waterlines.finest();
         if (time == null) {
-            return bounds.leaveWithout(aggregate, input);
+            return context.leaveWithout(aggregate, input);
         }
         ImmutableBitSet key = ImmutableBitSet.of(aggregate.grouping());
         Waterlines.Column closing = waterlines.closing(key);
@@ -33,9 +33,10 @@ final class AggregateRule {
         List<AggregateCall> calls = JavaScalaConversionUtil.toJava(aggregate.aggCalls());
         List<AggregateOperator.Values> values = new ArrayList<>();
         List<AggregateOperator.Extreme> extremes = new ArrayList<>();
+        boolean retracts = calls.stream().anyMatch(call -> isExtreme(call, input)) && context.updates(input);
         for (int place = 0; place < calls.size(); place++) {
             AggregateCall call = calls.get(place);
-            if (isExtreme(call, input) && bounds.updates(input)) {
+            if (retracts && isExtreme(call, input)) {
                 AggregateOperator.Values list =
                         new AggregateOperator.Values(call.getArgList().get(0), call.filterArg);
                 if (!values.contains(list)) {
@@ -46,10 +47,10 @@ final class AggregateRule {
             }
         }
         if (extremes.isEmpty() && closing == null) {
-            return Bounds.leave(aggregate, "no key is a time bucket. It keeps one accumulator for each key");
+            return RuleContext.leave(aggregate, "no key is a time bucket. It keeps one accumulator for each key");
         }
         if (closing == null && calls.stream().anyMatch(call -> keepsValues(call, input))) {
-            Bounds.leave(aggregate, "an aggregate beside MIN or MAX keeps every distinct value");
+            RuleContext.leave(aggregate, "an aggregate beside MIN or MAX keeps every distinct value");
         }
 
         List<Map.Entry<String, RowList>> lists = new ArrayList<>();
@@ -68,26 +69,26 @@ final class AggregateRule {
             return bounded(
                     aggregate,
                     input,
-                    bounds.of(input, lists, List.of(time), closing),
+                    context.bound(input, lists, List.of(time), closing),
                     new AggregateOperator.Spec(time.time(), values, extremes, true));
         }
         // The time need not be shuffled if a column that is there anyway closes the key.
-        Waterlines.Column present = bounds.analysis.of(aggregate.getInput()).closing(key);
+        Waterlines.Column present = context.analysis.of(aggregate.getInput()).closing(key);
         RelNode needed = present == null ? input : aggregate.getInput();
         return bounded(
                 aggregate,
                 needed,
-                bounds.of(needed, lists, List.of(), present == null ? closing : present),
+                context.bound(needed, lists, List.of(), present == null ? closing : present),
                 new AggregateOperator.Spec(null, values, extremes, true));
     }
 
     /** Our operator with nothing to prune. */
-    static RelNode unbounded(StreamPhysicalGroupAggregate aggregate, Bounds bounds) {
+    static RelNode unbounded(StreamPhysicalGroupAggregate aggregate, RuleContext context) {
         RelNode input = aggregate.getInput();
         return bounded(
                 aggregate,
                 input,
-                bounds.of(input, List.of(), List.of(), null),
+                context.bound(input, List.of(), List.of(), null),
                 new AggregateOperator.Spec(null, List.of(), List.of(), true));
     }
 

@@ -97,8 +97,8 @@ record Band(
         boolean rightFirst = first.field() >= leftCount;
         TimeExpressions.Shifted leftValue = rightFirst ? second : first;
         TimeExpressions.Shifted rightValue = rightFirst ? first : second;
-        Waterline left = lefts.get(leftValue.field());
-        Waterline right = rights.get(rightValue.field() - leftCount);
+        ColumnWaterline left = lefts.get(leftValue.field());
+        ColumnWaterline right = rights.get(rightValue.field() - leftCount);
         if (left == null
                 || right == null
                 || left.form() != right.form()

@@ -25,20 +25,20 @@ final class JoinRule {
 
     private JoinRule() {}
 
-    static RelNode apply(StreamPhysicalJoin join, Bounds bounds) {
-        Band band = Band.of(join, bounds.analysis.of(join.getLeft()), bounds.analysis.of(join.getRight()));
+    static RelNode apply(StreamPhysicalJoin join, RuleContext context) {
+        Band band = Band.of(join, context.analysis.of(join.getLeft()), context.analysis.of(join.getRight()));
         if (band == null) {
-            return Bounds.leave(join, "its condition compares no two times that both have one");
+            return RuleContext.leave(join, "its condition compares no two times that both have one");
         }
         return bounded(
-                join, join.getInputs().stream().map(StreamPhysicalFence::around).toList(), band, null, bounds);
+                join, join.getInputs().stream().map(StreamPhysicalFence::around).toList(), band, null, context);
     }
 
     /** The input of a Top-1; if the two make an as-of join, with a join that leaves out the pairs that cannot win. */
-    static RelNode asOf(Rank rank, Bounds bounds) {
+    static RelNode asOf(Rank rank, RuleContext context) {
         RelFieldCollation first = rank.orderKey().getFieldCollations().get(0);
         return first.getDirection().isDescending()
-                ? asOf(rank.getInput(), first.getFieldIndex(), rank.partitionKey(), bounds)
+                ? asOf(rank.getInput(), first.getFieldIndex(), rank.partitionKey(), context)
                 : rank.getInput();
     }
 
@@ -48,9 +48,9 @@ final class JoinRule {
     }
 
     /** The deciding columns put a pair in its partition, or filter it out. */
-    private static RelNode asOf(RelNode node, int latest, ImmutableBitSet deciding, Bounds bounds) {
+    private static RelNode asOf(RelNode node, int latest, ImmutableBitSet deciding, RuleContext context) {
         if (node instanceof StreamPhysicalExchange) {
-            return node.copy(node.getTraitSet(), List.of(asOf(node.getInput(0), latest, deciding, bounds)));
+            return node.copy(node.getTraitSet(), List.of(asOf(node.getInput(0), latest, deciding, context)));
         }
         if (node instanceof StreamPhysicalCalc calc) {
             List<RexNode> projects = Projections.of(calc);
@@ -59,7 +59,7 @@ final class JoinRule {
                     deciding.asList().stream().map(projects::get).toList(), Projections.condition(calc));
             return time == null
                     ? node
-                    : node.copy(node.getTraitSet(), List.of(asOf(calc.getInput(), time.field(), used, bounds)));
+                    : node.copy(node.getTraitSet(), List.of(asOf(calc.getInput(), time.field(), used, context)));
         }
         if (!(node instanceof StreamPhysicalLakeJoin join)) {
             return node;
@@ -83,11 +83,11 @@ final class JoinRule {
                 && RelOptUtil.conjunctions(join.joinSpec().getNonEquiCondition().orElse(null)).stream()
                         .allMatch(test -> band.conjuncts().contains(test)
                                 || probeColumns.contains(RelOptUtil.InputFinder.bits(test)));
-        return isAsOf ? bounded(join, join.getInputs(), band.settling(1 - probes), probes, bounds) : node;
+        return isAsOf ? bounded(join, join.getInputs(), band.settling(1 - probes), probes, context) : node;
     }
 
     private static RelNode bounded(
-            StreamPhysicalJoin join, List<RelNode> inputs, Band band, @Nullable Integer probes, Bounds bounds) {
+            StreamPhysicalJoin join, List<RelNode> inputs, Band band, @Nullable Integer probes, RuleContext context) {
         List<Map.Entry<String, RowList>> lists = new ArrayList<>();
         for (int side = 0; side < 2; side++) {
             Long reach = band.reach(side);
@@ -99,7 +99,7 @@ final class JoinRule {
             }
             lists.add(Map.entry(SIDES.get(side), new RowList(true, List.of(), keeps)));
         }
-        Bound bound = bounds.of(join, lists, List.of(band.left(), band.right()), null);
+        Bound bound = context.bound(join, lists, List.of(band.left(), band.right()), null);
         return new StreamPhysicalLakeJoin(join, join.getTraitSet(), inputs.get(0), inputs.get(1), bound, band, probes);
     }
 }

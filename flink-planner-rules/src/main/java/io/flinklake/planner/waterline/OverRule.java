@@ -16,17 +16,17 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalO
 final class OverRule {
     private OverRule() {}
 
-    static RelNode apply(StreamPhysicalOverAggregate over, Bounds bounds) {
+    static RelNode apply(StreamPhysicalOverAggregate over, RuleContext context) {
         if (over.requireWatermark()) {
-            return Bounds.leave(over, "its input only inserts. Flink keeps just what the window needs");
+            return RuleContext.leave(over, "its input only inserts. Flink keeps just what the window needs");
         }
         OverWindow window =
                 new OverWindow(over.logicWindow(), over.logicWindow().groups.get(0));
         String unsupported = window.whyUnsupported();
         if (unsupported != null || !window.shiftsNeedNoCast()) {
-            return Bounds.leave(over, unsupported != null ? unsupported : "a LAG or LEAD needs a cast");
+            return RuleContext.leave(over, unsupported != null ? unsupported : "a LAG or LEAD needs a cast");
         }
-        Waterlines waterlines = bounds.analysis.of(over.getInput());
+        Waterlines waterlines = context.analysis.of(over.getInput());
         SortKey first = window.order().get(0);
         Waterlines.Column time = first.ascending() && window.isOrderedByTime()
                 ? waterlines.finest(column -> column.field() == first.field())
@@ -35,7 +35,7 @@ final class OverRule {
         long preceding = requireNonNull(window.preceding());
         boolean rangeOfTime = !window.group().isRows && preceding != OverOperator.UNBOUNDED;
         if (time == null && (closing == null || rangeOfTime)) {
-            Bounds.leave(over, "its window is not in the ascending order of a column that has one");
+            RuleContext.leave(over, "its window is not in the ascending order of a column that has one");
             if (rangeOfTime || window.suitsFlinksGeneralOperator()) {
                 return over;
             }
@@ -47,7 +47,7 @@ final class OverRule {
                 over,
                 over.getTraitSet(),
                 StreamPhysicalFence.around(over.getInput()),
-                bounds.of(
+                context.bound(
                         over.getInput(),
                         List.of(Map.entry("", list)),
                         time == null ? List.of() : List.of(time),

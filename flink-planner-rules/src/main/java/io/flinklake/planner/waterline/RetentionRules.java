@@ -79,11 +79,11 @@ public final class RetentionRules {
             if (!isShape(node)) {
                 return node;
             } else if (!enabled) {
-                return Bounds.leave(node, "'" + LakeJobOptions.RETENTION.key() + "' is false");
+                return RuleContext.leave(node, "'" + LakeJobOptions.RETENTION.key() + "' is false");
             }
             return promises.areReadBy(node)
                     ? node
-                    : Bounds.leave(
+                    : RuleContext.leave(
                             node,
                             "no table that it reads has one. See 'waterline.lateness' and '"
                                     + LakeJobOptions.WATERLINE_TABLES.key() + "'");
@@ -91,25 +91,25 @@ public final class RetentionRules {
     }
 
     private static RelNode bound(RelNode root, Promises promises, StreamOptimizeContext context) {
-        Bounds bounds = new Bounds(promises, analysis(promises, context), context);
+        RuleContext rules = new RuleContext(promises, analysis(promises, context), context);
         return LakeScans.rewrite(root, node -> {
             if (!promises.areReadBy(node)) {
                 return node;
             } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
-                return UpdatingWindows.protect(AggregateRule.apply(aggregate, bounds), bounds);
+                return UpdatingWindows.protect(AggregateRule.apply(aggregate, rules), rules);
             } else if (node instanceof StreamPhysicalRank rank) {
-                return UpdatingWindows.protect(TopNRule.apply(rank, bounds), bounds);
+                return UpdatingWindows.protect(TopNRule.apply(rank, rules), rules);
             } else if (node instanceof StreamPhysicalSortLimit sort) {
-                return UpdatingWindows.protect(TopNRule.apply(sort, bounds), bounds);
+                return UpdatingWindows.protect(TopNRule.apply(sort, rules), rules);
             } else if (node instanceof StreamPhysicalOverAggregate over) {
-                return OverRule.apply(over, bounds);
+                return OverRule.apply(over, rules);
             } else if (node instanceof StreamPhysicalJoin join) {
-                return JoinRule.apply(join, bounds);
+                return JoinRule.apply(join, rules);
             } else if (node instanceof StreamPhysicalChangelogNormalize) {
-                return Bounds.leave(node, "it needs each key's row to tell an update from an insert");
+                return RuleContext.leave(node, "it needs each key's row to tell an update from an insert");
             } else if (node instanceof StreamPhysicalMultiJoin
                     || node instanceof StreamPhysicalGroupTableAggregateBase) {
-                return Bounds.leave(node, "there is no rule for it");
+                return RuleContext.leave(node, "there is no rule for it");
             }
             return node;
         });
@@ -117,7 +117,7 @@ public final class RetentionRules {
 
     private static RelNode guard(RelNode root, Promises promises, StreamOptimizeContext context) {
         if (root instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
-            Bounds.leave(sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
+            RuleContext.leave(sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
         }
         Guards guards = new Guards(promises, analysis(promises, context));
         RelNode guarded = guards.addTo(StreamPhysicalFence.removeAll(root));

@@ -62,7 +62,7 @@ final class TimeExpressions {
 
     /** Null if the expression has no waterline. */
     @Nullable
-    Waterline of(RexNode expression, Waterlines input) {
+    ColumnWaterline of(RexNode expression, Waterlines input) {
         if (input.computed() != null && input.computed().expression().equals(expression)) {
             return input.computed().waterline();
         }
@@ -73,7 +73,7 @@ final class TimeExpressions {
             return null;
         }
         RexNode operand = timeOperand(call);
-        Waterline time = of(operand, input);
+        ColumnWaterline time = of(operand, input);
         if (time == null) {
             return null;
         }
@@ -84,7 +84,7 @@ final class TimeExpressions {
         if (added != null) {
             return time.plus(added);
         }
-        Waterline local = local(time, operand.getType());
+        ColumnWaterline local = local(time, operand.getType());
         if (local == null || !isTime(operand.getType()) || call.getOperands().size() != 2) {
             return null;
         }
@@ -109,7 +109,7 @@ final class TimeExpressions {
 
     /** A time as the session's clock shows it. Null in a zone whose clock can run backwards. */
     @Nullable
-    Waterline local(Waterline time, RelDataType type) {
+    ColumnWaterline local(ColumnWaterline time, RelDataType type) {
         if (type.getSqlTypeName() != SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE) {
             return time;
         }
@@ -138,16 +138,16 @@ final class TimeExpressions {
         return type.getSqlTypeName() == SqlTypeName.DATE || isTimestamp(type);
     }
 
-    private @Nullable Waterline cast(Waterline time, RelDataType from, RelDataType to) {
+    private @Nullable ColumnWaterline cast(ColumnWaterline time, RelDataType from, RelDataType to) {
         if (from.getSqlTypeName() == to.getSqlTypeName() && !isTimestamp(from)) {
             return to.getPrecision() >= from.getPrecision() ? time : null;
         }
-        Waterline local = from.getSqlTypeName() == to.getSqlTypeName() ? time : local(time, from);
+        ColumnWaterline local = from.getSqlTypeName() == to.getSqlTypeName() ? time : local(time, from);
         if (local == null || !isTime(from)) {
             return null;
         }
         if (isTimestamp(to)) {
-            Waterline cut = local.as(TimeColumn.Form.TIMESTAMP)
+            ColumnWaterline cut = local.as(TimeColumn.Form.TIMESTAMP)
                     .floored(
                             to.getPrecision() >= from.getPrecision()
                                     ? 1

@@ -26,22 +26,22 @@ final class TopNRule {
 
     private TopNRule() {}
 
-    static RelNode apply(StreamPhysicalRank rank, Bounds bounds) {
+    static RelNode apply(StreamPhysicalRank rank, RuleContext context) {
         if (rank.rankType() != RankType.ROW_NUMBER || !(rank.rankRange() instanceof ConstantRankRange range)) {
-            return Bounds.leave(rank, "it is no ROW_NUMBER with a constant limit");
+            return RuleContext.leave(rank, "it is no ROW_NUMBER with a constant limit");
         }
-        RelNode input = range.getRankEnd() == 1 ? JoinRule.asOf(rank, bounds) : rank.getInput();
+        RelNode input = range.getRankEnd() == 1 ? JoinRule.asOf(rank, context) : rank.getInput();
         RelCollation order = rank.orderKey();
-        if (!bounds.updates(input)) {
+        if (!context.updates(input)) {
             RelFieldCollation first = order.getFieldCollations().get(0);
             if (!(JoinRule.beneath(input) instanceof Join)
                     || !first.getDirection().isDescending()) {
-                return Bounds.leave(rank, "its input only inserts. Flink keeps just the best rows of each key");
+                return RuleContext.leave(rank, "its input only inserts. Flink keeps just the best rows of each key");
             }
             // Flink would take a Top-1 of inserts by several columns for one that never updates.
             order = RelCollations.of(first);
         }
-        Planned planned = plan(rank, input, rank.partitionKey(), rank.orderKey(), range.getRankEnd(), bounds);
+        Planned planned = plan(rank, input, rank.partitionKey(), rank.orderKey(), range.getRankEnd(), context);
         if (planned == null) {
             return rank;
         }
@@ -56,15 +56,15 @@ final class TopNRule {
         return Projections.without(ours, rank.getInput().getRowType().getFieldCount(), rank.getRowType());
     }
 
-    static RelNode apply(Sort sort, Bounds bounds) {
+    static RelNode apply(Sort sort, RuleContext context) {
         if (sort.fetch == null) {
-            return Bounds.leave(sort, "it has no LIMIT");
+            return RuleContext.leave(sort, "it has no LIMIT");
         }
-        if (!bounds.updates(sort.getInput())) {
-            return Bounds.leave(sort, "its input only inserts. Flink keeps just the best rows");
+        if (!context.updates(sort.getInput())) {
+            return RuleContext.leave(sort, "its input only inserts. Flink keeps just the best rows");
         }
         long end = SortUtil.getLimitEnd(sort.offset, sort.fetch);
-        Planned planned = plan(sort, sort.getInput(), ImmutableBitSet.of(), sort.getCollation(), end, bounds);
+        Planned planned = plan(sort, sort.getInput(), ImmutableBitSet.of(), sort.getCollation(), end, context);
         if (planned == null) {
             return sort;
         }
@@ -79,24 +79,24 @@ final class TopNRule {
     }
 
     private static @Nullable Planned plan(
-            RelNode node, RelNode given, ImmutableBitSet key, RelCollation order, long end, Bounds bounds) {
+            RelNode node, RelNode given, ImmutableBitSet key, RelCollation order, long end, RuleContext context) {
         if (!order.getKeys().stream()
                 .allMatch(field -> Orders.isSortable(
                         given.getRowType().getFieldList().get(field).getType()))) {
-            Bounds.leave(node, "it is ordered by processing time or by a column of no simple type");
+            RuleContext.leave(node, "it is ordered by processing time or by a column of no simple type");
             return null;
         }
-        RelNode input = bounds.exposure.expose(given);
-        Waterlines waterlines = bounds.analysis.of(input);
+        RelNode input = context.exposure.expose(given);
+        Waterlines waterlines = context.analysis.of(input);
         Waterlines.Column time = waterlines.finest();
         if (time == null) {
-            bounds.leaveWithout(node, input);
+            context.leaveWithout(node, input);
             return null;
         }
         RowList list = new RowList(false, Orders.of(order), List.of(new Keep.Best(end)));
         return new Planned(
                 input,
                 time.time(),
-                bounds.of(input, List.of(Map.entry("", list)), List.of(time), waterlines.closing(key)));
+                context.bound(input, List.of(Map.entry("", list)), List.of(time), waterlines.closing(key)));
     }
 }

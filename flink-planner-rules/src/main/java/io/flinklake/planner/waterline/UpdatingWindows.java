@@ -18,7 +18,7 @@ final class UpdatingWindows {
     private UpdatingWindows() {}
 
     /** Takes a node as our rules have left it. */
-    static RelNode protect(RelNode node, Bounds bounds) {
+    static RelNode protect(RelNode node, RuleContext context) {
         boolean isOurs = node instanceof Calc || node.getInput(0) instanceof StreamPhysicalFence;
         if (isOurs || !liesIn(node)) {
             return node;
@@ -26,7 +26,7 @@ final class UpdatingWindows {
         if (node instanceof StreamPhysicalGroupAggregate aggregate) {
             boolean hasExtremes = JavaScalaConversionUtil.toJava(aggregate.aggCalls()).stream()
                     .anyMatch(call -> call.getAggregation() instanceof SqlMinMaxAggFunction);
-            return hasExtremes ? AggregateRule.unbounded(aggregate, bounds) : node;
+            return hasExtremes ? AggregateRule.unbounded(aggregate, context) : node;
         }
         return node.copy(node.getTraitSet(), List.of(StreamPhysicalFence.around(node.getInput(0))));
     }

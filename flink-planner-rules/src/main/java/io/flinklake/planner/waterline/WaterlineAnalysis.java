@@ -142,7 +142,7 @@ final class WaterlineAnalysis {
                         ? promised(scan, field.getIndex(), promise)
                         : new Waterlines(
                                 Collections.emptySortedMap(),
-                                new Waterlines.Computed(value, Waterline.of(promise, keys(scan))));
+                                new Waterlines.Computed(value, ColumnWaterline.of(promise, keys(scan))));
             } else if (spec instanceof SourceWatermarkSpec) {
                 return promised(scan, scan.getRowType().getFieldNames().indexOf(promise.column()), promise);
             }
@@ -157,7 +157,7 @@ final class WaterlineAnalysis {
     }
 
     private static Waterlines promised(RelNode node, int time, Promise promise) {
-        return Waterlines.of(node, field -> field == time ? Waterline.of(promise, keys(node)) : null);
+        return Waterlines.of(node, field -> field == time ? ColumnWaterline.of(promise, keys(node)) : null);
     }
 
     private static Set<ImmutableBitSet> keys(RelNode node) {
@@ -168,7 +168,7 @@ final class WaterlineAnalysis {
     private Waterlines shared(IntermediateRelTable table) {
         Waterlines inside = of(table.relNode());
         return Waterlines.of(table.relNode(), field -> {
-            Waterline waterline = inside.get(field);
+            ColumnWaterline waterline = inside.get(field);
             return waterline != null && waterline.isPromised() ? waterline : null;
         });
     }
@@ -179,7 +179,7 @@ final class WaterlineAnalysis {
                 .map(project -> project instanceof RexInputRef field ? field.getIndex() : -1)
                 .toList();
         return Waterlines.of(calc, field -> {
-            Waterline waterline = expressions.of(projects.get(field), input);
+            ColumnWaterline waterline = expressions.of(projects.get(field), input);
             return waterline == null ? null : waterline.renumbered(sources::indexOf);
         });
     }
@@ -200,16 +200,16 @@ final class WaterlineAnalysis {
     /** For a node whose first columns are these of its input. */
     private static Waterlines select(RelNode node, Waterlines input, List<Integer> sources) {
         return Waterlines.of(node, field -> {
-            Waterline waterline = field < sources.size() ? input.get(sources.get(field)) : null;
+            ColumnWaterline waterline = field < sources.size() ? input.get(sources.get(field)) : null;
             return waterline == null ? null : waterline.renumbered(sources::indexOf);
         });
     }
 
     private Waterlines union(RelNode union) {
         return Waterlines.of(union, field -> {
-            Waterline merged = of(union.getInput(0)).get(field);
+            ColumnWaterline merged = of(union.getInput(0)).get(field);
             for (RelNode branch : union.getInputs()) {
-                Waterline waterline = of(branch).get(field);
+                ColumnWaterline waterline = of(branch).get(field);
                 merged = merged == null || waterline == null ? null : merged.merge(waterline);
             }
             return merged;
@@ -260,19 +260,19 @@ final class WaterlineAnalysis {
     private Waterlines windows(StreamPhysicalWindowTableFunction windows, Waterlines input) {
         int start = windows.getInput().getRowType().getFieldCount();
         int attribute = windows.windowing().getTimeAttributeIndex();
-        Waterline time = input.get(attribute);
+        ColumnWaterline time = input.get(attribute);
         Duration size = size(windows.windowing().getWindow());
         if (time == null || size == null) {
             return Waterlines.NONE;
         }
-        Waterline local = expressions.local(
+        ColumnWaterline local = expressions.local(
                 time, windows.getRowType().getFieldList().get(attribute).getType());
         return Waterlines.of(windows, field -> {
             if (field < start || local == null) {
                 return input.get(field);
             }
             // A window starts less than its size before a row, and its end and its time are no earlier than the row.
-            Waterline bucket = (field == start + 2 ? time : local).floored(size.toMillis());
+            ColumnWaterline bucket = (field == start + 2 ? time : local).floored(size.toMillis());
             return field == start ? bucket : bucket.plus(size.toMillis() - (field == start + 1 ? 0 : 1));
         });
     }
@@ -285,9 +285,9 @@ final class WaterlineAnalysis {
         if (time == null || size == null || !aggregate.requireWatermark()) {
             return Waterlines.NONE;
         }
-        Waterline last = new Waterline(
+        ColumnWaterline last = new ColumnWaterline(
                 TimeColumn.Form.TIMESTAMP, 0, false, Set.of(), time.waterline().promises());
-        Waterline local = expressions.local(
+        ColumnWaterline local = expressions.local(
                 last,
                 aggregate
                         .getInput()

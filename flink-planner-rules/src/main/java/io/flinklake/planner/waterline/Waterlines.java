@@ -18,23 +18,24 @@ import org.jspecify.annotations.Nullable;
  * @param computed a table's time, where that is an expression over the node's columns which is yet to be computed
  */
 record Waterlines(
-        SortedMap<Integer, Waterline> columns, @Nullable Computed computed) {
+        SortedMap<Integer, ColumnWaterline> columns,
+        @Nullable Computed computed) {
     static final Waterlines NONE = new Waterlines(Collections.emptySortedMap(), null);
 
-    record Computed(RexNode expression, Waterline waterline) {}
+    record Computed(RexNode expression, ColumnWaterline waterline) {}
 
     /** One column with its waterline. */
-    record Column(int field, Waterline waterline) {
+    record Column(int field, ColumnWaterline waterline) {
         TimeColumn time() {
             return waterline.at(field);
         }
     }
 
     /** Asks for each of a node's columns; null stands for no waterline. */
-    static Waterlines of(RelNode node, IntFunction<@Nullable Waterline> column) {
-        SortedMap<Integer, Waterline> found = new TreeMap<>();
+    static Waterlines of(RelNode node, IntFunction<@Nullable ColumnWaterline> column) {
+        SortedMap<Integer, ColumnWaterline> found = new TreeMap<>();
         for (int field = 0; field < node.getRowType().getFieldCount(); field++) {
-            Waterline waterline = column.apply(field);
+            ColumnWaterline waterline = column.apply(field);
             if (waterline != null) {
                 found.put(field, waterline);
             }
@@ -43,7 +44,7 @@ record Waterlines(
     }
 
     @Nullable
-    Waterline get(int field) {
+    ColumnWaterline get(int field) {
         return columns.get(field);
     }
 
@@ -60,7 +61,7 @@ record Waterlines(
     }
 
     boolean closes(int field, ImmutableBitSet key) {
-        Waterline waterline = columns.get(field);
+        ColumnWaterline waterline = columns.get(field);
         return waterline != null && (key.get(field) || waterline.keys().stream().anyMatch(key::contains));
     }
 

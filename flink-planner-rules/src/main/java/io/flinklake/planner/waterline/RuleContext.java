@@ -18,13 +18,13 @@ import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 import org.jspecify.annotations.Nullable;
 
 /** What the rules for the shapes share: they ask it about their input, and tell it their verdict. */
-final class Bounds {
+final class RuleContext {
     final WaterlineAnalysis analysis;
     final TimeExposure exposure;
     private final Promises promises;
     private final StreamOptimizeContext context;
 
-    Bounds(Promises promises, WaterlineAnalysis analysis, StreamOptimizeContext context) {
+    RuleContext(Promises promises, WaterlineAnalysis analysis, StreamOptimizeContext context) {
         this.promises = promises;
         this.analysis = analysis;
         this.exposure = new TimeExposure(analysis);
@@ -43,7 +43,7 @@ final class Bounds {
      * @param lists each with the name that plans give it, which may be empty
      * @param times the columns by which their rows freeze
      */
-    Bound of(
+    Bound bound(
             RelNode input,
             List<Map.Entry<String, RowList>> lists,
             List<Waterlines.Column> times,

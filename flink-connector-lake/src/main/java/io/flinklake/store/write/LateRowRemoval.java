@@ -32,14 +32,14 @@ import org.roaringbitmap.RoaringBitmap;
  * Takes the late rows out of one attempt at a streaming commit, by writing their files anew. Deletion vectors would be
  * cheaper, but an append-only table can have none. The first files stay until the commit is made, as state names them.
  */
-final class LateRows {
+final class LateRowRemoval {
     private final WritePlan plan;
     private final Table table;
     private final PendingCommit pending;
     private final List<WrittenFile> made = new ArrayList<>();
     private List<WrittenFile> files;
 
-    LateRows(WritePlan plan, Table table, PendingCommit pending) {
+    LateRowRemoval(WritePlan plan, Table table, PendingCommit pending) {
         this.plan = plan;
         this.table = table;
         this.pending = pending;

@@ -15,47 +15,48 @@ import org.jspecify.annotations.Nullable;
  * @param exact whether the value tells a row's own time, and not only its bucket
  * @param keys sets of the node's columns that no other row shares, once a row with their values is frozen
  */
-record Waterline(TimeColumn.Form form, long lag, boolean exact, Set<ImmutableBitSet> keys, Set<Promise> promises) {
+record ColumnWaterline(
+        TimeColumn.Form form, long lag, boolean exact, Set<ImmutableBitSet> keys, Set<Promise> promises) {
     /** The column that a table's promise is about. */
-    static Waterline of(Promise promise, Set<ImmutableBitSet> keys) {
-        return new Waterline(TimeColumn.Form.TIMESTAMP, 0, true, keys, Set.of(promise));
+    static ColumnWaterline of(Promise promise, Set<ImmutableBitSet> keys) {
+        return new ColumnWaterline(TimeColumn.Form.TIMESTAMP, 0, true, keys, Set.of(promise));
     }
 
-    Waterline plus(long millis) {
-        return new Waterline(form, lag - millis, exact, keys, promises);
+    ColumnWaterline plus(long millis) {
+        return new ColumnWaterline(form, lag - millis, exact, keys, promises);
     }
 
     /** Rounded to buckets of at most this length. */
-    Waterline floored(long millis) {
-        return new Waterline(form, lag + millis - 1, exact && millis == 1, keys, promises);
+    ColumnWaterline floored(long millis) {
+        return new ColumnWaterline(form, lag + millis - 1, exact && millis == 1, keys, promises);
     }
 
-    Waterline as(TimeColumn.Form other) {
-        return new Waterline(other, lag, exact, keys, promises);
+    ColumnWaterline as(TimeColumn.Form other) {
+        return new ColumnWaterline(other, lag, exact, keys, promises);
     }
 
     /** For rows that also change when those of another column do, which freeze up to this much later. */
-    Waterline heldBack(long millis, Waterline other) {
-        return new Waterline(form, lag + Math.max(0, millis), exact, keys, both(promises, other.promises));
+    ColumnWaterline heldBack(long millis, ColumnWaterline other) {
+        return new ColumnWaterline(form, lag + Math.max(0, millis), exact, keys, both(promises, other.promises));
     }
 
     /** That of a union; null if the two do not fit. */
     @Nullable
-    Waterline merge(Waterline other) {
+    ColumnWaterline merge(ColumnWaterline other) {
         return form != other.form
                 ? null
-                : new Waterline(
+                : new ColumnWaterline(
                         form, Math.max(lag, other.lag), exact && other.exact, Set.of(), both(promises, other.promises));
     }
 
     /** After the columns have moved. The mapping is negative for one that is gone. */
-    Waterline renumbered(IntUnaryOperator mapping) {
+    ColumnWaterline renumbered(IntUnaryOperator mapping) {
         Set<ImmutableBitSet> moved = keys.stream()
                 .map(key -> key.asList().stream().map(mapping::applyAsInt).toList())
                 .filter(key -> key.stream().allMatch(field -> field >= 0))
                 .map(ImmutableBitSet::of)
                 .collect(Collectors.toSet());
-        return new Waterline(form, lag, exact, moved, promises);
+        return new ColumnWaterline(form, lag, exact, moved, promises);
     }
 
     /** Whether it is the very time that one table's promise is about. */
