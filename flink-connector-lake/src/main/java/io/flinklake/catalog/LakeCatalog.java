@@ -1,7 +1,6 @@
 package io.flinklake.catalog;
 
 import io.flinklake.catalog.procedure.Procedures;
-import io.flinklake.catalog.procedure.Tables;
 import io.flinklake.catalog.system.SystemTable;
 import io.flinklake.store.CatalogConfig;
 import io.flinklake.store.TableLocation;
@@ -15,19 +14,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.api.TableDescriptor;
-import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
-import org.apache.flink.table.catalog.CatalogDescriptor;
-import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -44,7 +35,7 @@ import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
 
 /** Flink's view of an Iceberg catalog or of a warehouse folder. Its default database is made by its first table. */
-public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
+public final class LakeCatalog extends TablesOnlyCatalog {
     /** The database of the procedures. It holds no table, and is not listed. */
     public static final String SYSTEM_DATABASE = Procedures.DATABASE;
 
@@ -65,61 +56,6 @@ public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
                         CatalogOptions.NAME.key())
                 .forEach(properties::remove);
         this.config = new CatalogConfig(options.getOrDefault(CatalogOptions.NAME.key(), name), properties);
-    }
-
-    /** The table that {@code t}, {@code db.t}, {@code catalog.db.t} or a path names. */
-    @Override
-    public TableLocation location(String nameOrPath) {
-        return TableNames.isPath(nameOrPath) ? TableLocation.ofPath(nameOrPath) : location(existing(nameOrPath));
-    }
-
-    @Override
-    public <T> T fill(String nameOrPath, Supplier<Target.NewTable> design, Function<TableLocation, T> filling) {
-        if (TableNames.isPath(nameOrPath)) {
-            return filling.apply(location(nameOrPath));
-        }
-        ObjectPath path = TableNames.parse(nameOrPath, getName(), getDefaultDatabase());
-        boolean created;
-        try {
-            created = !isStored(path) && create(path, design.get());
-        } catch (DatabaseNotExistException e) {
-            throw new ValidationException("Cannot create table %s: create its database first.".formatted(path), e);
-        }
-        TableLocation location = location(path);
-        try {
-            return filling.apply(location);
-        } catch (ValidationException e) {
-            if (created && location.load().currentSnapshot() == null) {
-                metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location);
-            }
-            throw e;
-        }
-    }
-
-    /** Makes this catalog current in a fresh session, and returns the quoted name that a table or path has there. */
-    @Override
-    public String declareIn(TableEnvironment fresh, String nameOrPath) {
-        if (fresh.getCatalog(getName()).isEmpty()) {
-            Configuration all = Configuration.fromMap(options);
-            all.set(CommonCatalogOptions.CATALOG_TYPE, LakeTableFactory.IDENTIFIER);
-            fresh.createCatalog(getName(), CatalogDescriptor.of(getName(), all));
-        }
-        fresh.useCatalog(getName());
-        if (!TableNames.isPath(nameOrPath)) {
-            ObjectPath table = existing(nameOrPath);
-            fresh.useDatabase(table.getDatabaseName());
-            return identifier(table).asSerializableString();
-        }
-        TableLocation location = location(nameOrPath);
-        CatalogTable table = Declarations.current(location.load(), Map.of(LakeOptions.PATH.key(), location.path()));
-        TableDescriptor.Builder descriptor = TableDescriptor.forConnector(LakeTableFactory.IDENTIFIER)
-                .schema(table.getUnresolvedSchema())
-                .partitionedBy(table.getPartitionKeys().toArray(String[]::new));
-        table.getOptions().forEach(descriptor::option);
-        String name = identifier(new ObjectPath(getDefaultDatabase(), "path_" + UUID.randomUUID()))
-                .asSerializableString();
-        fresh.createTemporaryTable(name, descriptor.build());
-        return name;
     }
 
     /** Options are checked here, as Flink prints them all, secrets too, when a catalog's factory fails. */
@@ -203,7 +139,7 @@ public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
 
     @Override
     public Procedure getProcedure(ObjectPath name) throws ProcedureNotExistException {
-        return Procedures.find(name.getObjectName(), this)
+        return Procedures.find(name.getObjectName(), new ProcedureTables(this, options))
                 .filter(found -> name.getDatabaseName().equals(SYSTEM_DATABASE))
                 .orElseThrow(() -> new ProcedureNotExistException(getName(), name));
     }
@@ -287,7 +223,7 @@ public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
     }
 
     /** False if the name is taken. */
-    private boolean create(ObjectPath path, Target.NewTable design) throws DatabaseNotExistException {
+    boolean create(ObjectPath path, Target.NewTable design) throws DatabaseNotExistException {
         checkTableName(path);
         store(path.getDatabaseName());
         return !isStored(path) && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
@@ -320,22 +256,13 @@ public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
                 || (CatalogOptions.covers(option) && !namesTable && !value.equals(own.get(option)));
     }
 
-    private ObjectPath existing(String name) {
-        ObjectPath path = TableNames.parse(name, getName(), getDefaultDatabase());
-        if (!isStored(path)) {
-            throw new ValidationException("Cannot find table %s. Name it as 'database.table', or by its path."
-                    .formatted(identifier(path).asSummaryString()));
-        }
-        return path;
-    }
-
     private boolean isStored(String database) {
         return !database.equals(SYSTEM_DATABASE)
                 && Warehouse.isLegal(database)
                 && metastore().hasDatabase(database);
     }
 
-    private boolean isStored(ObjectPath path) {
+    boolean isStored(ObjectPath path) {
         return !path.getDatabaseName().equals(SYSTEM_DATABASE)
                 && Warehouse.isLegal(path.getDatabaseName())
                 && Warehouse.isLegal(path.getObjectName())
@@ -392,7 +319,7 @@ public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
         return properties;
     }
 
-    private TableLocation location(ObjectPath path) {
+    TableLocation location(ObjectPath path) {
         return TableLocation.inCatalog(config, path.getDatabaseName(), path.getObjectName());
     }
 
@@ -400,11 +327,11 @@ public final class LakeCatalog extends TablesOnlyCatalog implements Tables {
         return CatalogOptions.of(config, path.getDatabaseName(), path.getObjectName());
     }
 
-    private ObjectIdentifier identifier(ObjectPath path) {
+    ObjectIdentifier identifier(ObjectPath path) {
         return ObjectIdentifier.of(getName(), path.getDatabaseName(), path.getObjectName());
     }
 
-    private synchronized Metastore metastore() {
+    synchronized Metastore metastore() {
         if (metastore == null) {
             metastore =
                     config.isFileSystem() ? new FolderMetastore(Warehouse.of(config)) : new IcebergMetastore(config);

@@ -69,8 +69,8 @@ sealed interface TableView extends AutoCloseable {
             if (spec.refreshInterval() == null) {
                 files.moveTo(table, planned.snapshotIn(table));
             } else {
-                planned.checkStillFits(table, spec.scan().columns());
-                planned.checkStillFits(table, spec.testedColumns());
+                planned.plannedSchema().checkStillFits(table, spec.scan().columns());
+                planned.plannedSchema().checkStillFits(table, spec.testedColumns());
                 files.moveTo(table, table.currentSnapshot());
             }
             return new KeyNarrowing(files.target().in(table), spec.scan().indexes(), spec.keyColumns(), counts);

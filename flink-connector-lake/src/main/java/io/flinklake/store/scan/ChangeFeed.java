@@ -156,6 +156,7 @@ public final class ChangeFeed {
             case NOTHING -> {}
             case SNAPSHOT ->
                 target.at(table, history.snapshot(span.to()))
+                        .listing()
                         .forEachFile(subscription.timeColumn() == null ? filter : Filter.all(), tested, entry -> {
                             add(FileChange.Kind.APPENDED, entry, List.of(), found);
                             return true;
@@ -258,11 +259,13 @@ public final class ChangeFeed {
 
     private IcebergTarget fittedTarget() {
         IcebergTarget planned = subscription.target();
-        planned.checkStillFits(
-                table,
-                Stream.concat(subscription.columns().stream(), tested.stream()).toList());
+        planned.plannedSchema()
+                .checkStillFits(
+                        table,
+                        Stream.concat(subscription.columns().stream(), tested.stream())
+                                .toList());
         if (subscription.keyed()) {
-            planned.checkSameKey(table.schema());
+            planned.plannedSchema().checkSameKey(table.schema());
         }
         Waterline followed = subscription.waterline();
         Waterline stored = followed == null ? null : Waterline.storedIn(table.properties());

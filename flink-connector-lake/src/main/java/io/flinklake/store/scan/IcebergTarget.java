@@ -1,7 +1,5 @@
 package io.flinklake.store.scan;
 
-import static java.util.Objects.requireNonNull;
-
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
@@ -13,8 +11,6 @@ import io.flinklake.store.FittedField;
 import io.flinklake.store.KeyFit;
 import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableLocation;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,24 +19,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.TableScan;
-import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
@@ -48,22 +37,18 @@ import org.jspecify.annotations.Nullable;
 /** One snapshot of an Iceberg table. */
 public final class IcebergTarget implements ScanTarget {
     private static final long serialVersionUID = 1L;
-    private static final int SAMPLED_FILES = 2000;
-    private static final int PLANNING_THREADS = 4;
+    /** A sample that is not cut short is also kept. */
+    private static final int SAMPLED_FILES = FileListing.KEPT_FILES;
 
     private final TableLocation location;
     private final TimeTravel travel;
     private final @Nullable Long snapshotId;
     private final IcebergFields fields;
     private final Field table;
-    private final Set<Integer> keyIds;
+    private final PlannedSchema plannedSchema;
     private final boolean appendOnly;
-    private final @Nullable String uuid;
+    private final FileListing listing = new FileListing(this);
     private transient @Nullable Table loaded;
-    /** The optimizer asks for the same files for its statistics and for each of its rules. */
-    private transient volatile @Nullable Listing listed;
-
-    private record Listing(Filter filter, List<ColumnRef> withBounds, List<FileScanTask> files) {}
 
     private IcebergTarget(
             TableLocation location, Table loaded, TimeTravel travel, Function<IcebergFields, Field> columns) {
@@ -74,8 +59,7 @@ public final class IcebergTarget implements ScanTarget {
         this.snapshotId = snapshot == null ? null : snapshot.snapshotId();
         this.fields = new IcebergFields(loaded);
         this.table = columns.apply(fields);
-        this.uuid = uuidOf(loaded);
-        this.keyIds = Set.copyOf(loaded.schema().identifierFieldIds());
+        this.plannedSchema = new PlannedSchema(location, loaded, table);
         this.appendOnly = Boolean.parseBoolean(loaded.properties().get(DeclaredTable.APPEND_ONLY));
     }
 
@@ -167,38 +151,9 @@ public final class IcebergTarget implements ScanTarget {
         return appendOnly;
     }
 
-    /** A table of format 1 may have none. */
-    private static @Nullable String uuidOf(Table table) {
-        return ((HasTableOperations) table).operations().current().uuid();
-    }
-
-    /** Refuses a later state in which the columns can no longer be read as they were planned. */
-    public void checkStillFits(Table later, List<ColumnRef> columns) {
-        if (uuid != null && !uuid.equals(uuidOf(later))) {
-            throw StreamBrokenException.replaced(location);
-        }
-        columns.forEach(column -> checkStillFits(later.schema(), column.name(), table.at(column.path())));
-    }
-
-    private void checkStillFits(Schema later, String name, Field field) {
-        Type type = later.findType(field.id());
-        if (type == null) {
-            throw StreamBrokenException.schemaChanged(location, "column '" + name + "' was dropped");
-        }
-        if (type.isPrimitiveType() && !SchemaFit.canRead(field.type(), type)) {
-            throw StreamBrokenException.schemaChanged(
-                    location,
-                    "column '%s' is now of type %s, which does not fit %s"
-                            .formatted(name, type, field.type().asSummaryString()));
-        }
-        field.children().forEach(child -> checkStillFits(later, name + "." + child.name(), child));
-    }
-
-    void checkSameKey(Schema later) {
-        if (!later.identifierFieldIds().equals(keyIds)) {
-            throw StreamBrokenException.schemaChanged(
-                    location, "its primary key is now " + later.identifierFieldNames());
-        }
+    /** What a job that follows the table must hold its later states against. */
+    public PlannedSchema plannedSchema() {
+        return plannedSchema;
     }
 
     /** The id of the top-level field that is, or holds, a column. */
@@ -241,6 +196,10 @@ public final class IcebergTarget implements ScanTarget {
                 .toList();
     }
 
+    FileListing listing() {
+        return listing;
+    }
+
     IcebergFields fields() {
         return fields;
     }
@@ -258,7 +217,7 @@ public final class IcebergTarget implements ScanTarget {
         List<ColumnRef> tested =
                 filter.leaves().map(Filter.In::column).distinct().toList();
         List<FileTask> tasks = new ArrayList<>();
-        forEachFile(filter, tested, task -> {
+        listing.forEachFile(filter, tested, task -> {
             Filter left = zone(task, tested).residual(filter);
             if (!left.equals(Filter.none())) {
                 FileTask file = IcebergFiles.task(task);
@@ -278,7 +237,7 @@ public final class IcebergTarget implements ScanTarget {
     /** Iceberg's own entries, by path, for at least the files that {@link #plan} gives. */
     public Map<String, FileScanTask> entries(Filter filter) {
         Map<String, FileScanTask> entries = new HashMap<>();
-        forEachFile(filter, List.of(), task -> {
+        listing.forEachFile(filter, List.of(), task -> {
             entries.put(task.file().location(), task);
             return true;
         });
@@ -291,7 +250,7 @@ public final class IcebergTarget implements ScanTarget {
             return entries(filter);
         }
         Map<String, FileScanTask> entries = new HashMap<>();
-        planFiles(filter, boundedFields, task -> {
+        listing.planFiles(filter, boundedFields, task -> {
             entries.put(task.file().location(), task);
             return true;
         });
@@ -301,64 +260,13 @@ public final class IcebergTarget implements ScanTarget {
     @Override
     public Sample sample(Filter filter, List<ColumnRef> columns) {
         List<Zone> zones = new ArrayList<>();
-        forEachFile(filter, columns, task -> zones.add(zone(task, columns)) && zones.size() < SAMPLED_FILES);
+        listing.forEachFile(filter, columns, task -> zones.add(zone(task, columns)) && zones.size() < SAMPLED_FILES);
         double rows = (double) zones.stream().mapToLong(Zone::rowCount).sum();
         return new Sample(
                 zones,
                 zones.size() < SAMPLED_FILES
                         ? 1
                         : Math.max(2, total(SnapshotSummary.TOTAL_RECORDS_PROP) / Math.max(1, rows)));
-    }
-
-    /** Visits the files that Iceberg cannot rule out, until the visitor returns false. */
-    void forEachFile(Filter filter, List<ColumnRef> withBounds, Predicate<FileScanTask> visitor) {
-        if (snapshotId == null || filter.equals(Filter.none())) {
-            return;
-        }
-        Listing known = listed;
-        if (known != null && known.filter().equals(filter) && known.withBounds().containsAll(withBounds)) {
-            var unused = known.files().stream().allMatch(visitor);
-            return;
-        }
-        List<FileScanTask> seen = new ArrayList<>();
-        if (planFiles(
-                        filter,
-                        fieldIds(withBounds),
-                        task -> (seen.size() == SAMPLED_FILES || seen.add(task)) && visitor.test(task))
-                && seen.size() < SAMPLED_FILES) {
-            listed = new Listing(filter, withBounds, seen);
-        }
-    }
-
-    /** False if the visitor ended it. */
-    private boolean planFiles(Filter filter, Set<Integer> boundedFields, Predicate<FileScanTask> visitor) {
-        Table stored = stored();
-        TableScan scan = stored.newScan()
-                .useSnapshot(snapshot(requireNonNull(snapshotId)).snapshotId());
-        Schema schema = scan.schema();
-        List<String> names = boundedFields.stream()
-                .map(schema::findColumnName)
-                .filter(Objects::nonNull)
-                .toList();
-        // With residuals, Iceberg would also filter equality deletes, by columns that are no part of their key.
-        scan = scan.filter(new IcebergFilters(table, stored.schema(), schema).convert(filter))
-                .ignoreResiduals();
-        // Iceberg's shared pool would keep the class loader of the first job that used it.
-        ExecutorService pool = Executors.newFixedThreadPool(PLANNING_THREADS);
-        scan = scan.planWith(pool);
-        try (CloseableIterable<FileScanTask> tasks =
-                (names.isEmpty() ? scan : scan.includeColumnStats(names)).planFiles()) {
-            for (FileScanTask task : tasks) {
-                if (!visitor.test(task)) {
-                    return false;
-                }
-            }
-            return true;
-        } catch (IOException e) {
-            throw new UncheckedIOException("Cannot plan a scan of " + location + ": " + e, e);
-        } finally {
-            pool.shutdownNow();
-        }
     }
 
     private long total(String property) {

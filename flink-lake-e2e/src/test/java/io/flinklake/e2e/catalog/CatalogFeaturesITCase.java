@@ -4,7 +4,6 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.flinklake.catalog.LakeCatalog;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.Sql;
 import java.time.Instant;
@@ -190,18 +189,15 @@ class CatalogFeaturesITCase extends CatalogCase {
     }
 
     @Test
-    void aFreshSessionGetsATableByNameOrPath() throws Exception {
+    void aProcedureFindsATableByAQuotedNameOrItsPath() throws Exception {
         start(Backend.Type.FILESYSTEM);
         sql.run("CREATE TABLE `a.b` (x INT PRIMARY KEY NOT ENFORCED)");
-        LakeCatalog catalog = (LakeCatalog) sql.environment().getCatalog("lake").orElseThrow();
-        for (String table : List.of("lake.db.`a.b`", folder + "/warehouse/db/a.b")) {
-            Sql fresh = Sql.batch();
-            fresh.run(
-                    "CREATE TEMPORARY TABLE x (f STRING METADATA FROM '_file' VIRTUAL) LIKE %s",
-                    catalog.declareIn(fresh.environment(), table));
-            assertThat(fresh.explain("SELECT f FROM x")).contains("_file");
-            assertThat(catalog.location(table).path()).endsWith("/db/a.b");
-        }
+        String merge = "CALL sys.merge_into('%s', '(SELECT %s AS x)', 't.x = s.x', 'WHEN NOT MATCHED THEN INSERT *')";
+
+        sql.run(merge, "lake.db.`a.b`", 1);
+        sql.run(merge, folder + "/warehouse/db/a.b", 2);
+
+        assertThat(sql.rows("SELECT x FROM `a.b`")).containsExactly("1", "2");
     }
 
     private void create(String name, org.apache.iceberg.types.Type type, Map<String, String> properties) {

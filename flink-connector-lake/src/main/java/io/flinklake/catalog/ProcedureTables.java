@@ -1,0 +1,97 @@
+package io.flinklake.catalog;
+
+import io.flinklake.catalog.procedure.Tables;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.Target;
+import io.flinklake.table.LakeOptions;
+import io.flinklake.table.LakeTableFactory;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.CatalogDescriptor;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.CommonCatalogOptions;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+
+/** A catalog as its procedures see it: they name tables by a string, which may also be a path. */
+final class ProcedureTables implements Tables {
+    private final LakeCatalog catalog;
+    private final Map<String, String> options;
+
+    ProcedureTables(LakeCatalog catalog, Map<String, String> options) {
+        this.catalog = catalog;
+        this.options = options;
+    }
+
+    /** The table that {@code t}, {@code db.t}, {@code catalog.db.t} or a path names. */
+    @Override
+    public TableLocation location(String nameOrPath) {
+        return TableNames.isPath(nameOrPath)
+                ? TableLocation.ofPath(nameOrPath)
+                : catalog.location(existing(nameOrPath));
+    }
+
+    @Override
+    public <T> T fill(String nameOrPath, Supplier<Target.NewTable> design, Function<TableLocation, T> filling) {
+        if (TableNames.isPath(nameOrPath)) {
+            return filling.apply(location(nameOrPath));
+        }
+        ObjectPath path = TableNames.parse(nameOrPath, catalog.getName(), catalog.getDefaultDatabase());
+        boolean created;
+        try {
+            created = !catalog.isStored(path) && catalog.create(path, design.get());
+        } catch (DatabaseNotExistException e) {
+            throw new ValidationException("Cannot create table %s: create its database first.".formatted(path), e);
+        }
+        TableLocation location = catalog.location(path);
+        try {
+            return filling.apply(location);
+        } catch (ValidationException e) {
+            if (created && location.load().currentSnapshot() == null) {
+                catalog.metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location);
+            }
+            throw e;
+        }
+    }
+
+    /** Makes the catalog current in a fresh session, and returns the quoted name that a table or path has there. */
+    @Override
+    public String declareIn(TableEnvironment fresh, String nameOrPath) {
+        if (fresh.getCatalog(catalog.getName()).isEmpty()) {
+            Configuration all = Configuration.fromMap(options);
+            all.set(CommonCatalogOptions.CATALOG_TYPE, LakeTableFactory.IDENTIFIER);
+            fresh.createCatalog(catalog.getName(), CatalogDescriptor.of(catalog.getName(), all));
+        }
+        fresh.useCatalog(catalog.getName());
+        if (!TableNames.isPath(nameOrPath)) {
+            ObjectPath table = existing(nameOrPath);
+            fresh.useDatabase(table.getDatabaseName());
+            return catalog.identifier(table).asSerializableString();
+        }
+        TableLocation location = location(nameOrPath);
+        CatalogTable table = Declarations.current(location.load(), Map.of(LakeOptions.PATH.key(), location.path()));
+        TableDescriptor.Builder descriptor = TableDescriptor.forConnector(LakeTableFactory.IDENTIFIER)
+                .schema(table.getUnresolvedSchema())
+                .partitionedBy(table.getPartitionKeys().toArray(String[]::new));
+        table.getOptions().forEach(descriptor::option);
+        String name = catalog.identifier(new ObjectPath(catalog.getDefaultDatabase(), "path_" + UUID.randomUUID()))
+                .asSerializableString();
+        fresh.createTemporaryTable(name, descriptor.build());
+        return name;
+    }
+
+    private ObjectPath existing(String name) {
+        ObjectPath path = TableNames.parse(name, catalog.getName(), catalog.getDefaultDatabase());
+        if (!catalog.isStored(path)) {
+            throw new ValidationException("Cannot find table %s. Name it as 'database.table', or by its path."
+                    .formatted(catalog.identifier(path).asSummaryString()));
+        }
+        return path;
+    }
+}
