@@ -3,6 +3,7 @@ package io.flinklake.catalog;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.DeclaredWaterline;
 import io.flinklake.store.Waterline;
+import io.flinklake.store.write.NeededFiles;
 import io.flinklake.store.write.PartitionTerm;
 import io.flinklake.store.write.TableDesign;
 import io.flinklake.store.write.WriteProperties;
@@ -22,6 +23,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.UpdatePartitionSpec;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +59,7 @@ final class Alteration {
 
     void applyTo(BaseTable draft) {
         StoredDdl.checkKnown(name, draft.properties());
+        checkDataFolder(draft);
         try {
             ColumnChanges columns = new ColumnChanges(name, draft, wanted.getResolvedSchema());
             changes.forEach(columns::apply);
@@ -69,6 +72,21 @@ final class Alteration {
         } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
             throw new ValidationException(
                     "Cannot alter table %s: Iceberg refuses the change. %s".formatted(name, e.getMessage()), e);
+        }
+    }
+
+    /** Expiry and DROP delete what lies in a table's data folder. Only a table with a name mapping has imported files. */
+    private void checkDataFolder(BaseTable table) {
+        String option = TableProperties.WRITE_DATA_LOCATION;
+        String folder = wanted.getOptions().get(option);
+        if (folder != null
+                && changedOptions.contains(option)
+                && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
+            NeededFiles.foreignIn(folder, table).ifPresent(file -> {
+                throw new ValidationException(
+                        "Cannot alter option '%s' of table %s: that folder holds the imported file %s, and a table cleans up its data folder. Choose another."
+                                .formatted(option, name, file));
+            });
         }
     }
 

@@ -16,8 +16,13 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.mapping.MappedFields;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
@@ -62,7 +67,12 @@ final class ColumnChanges {
                             .formatted(name));
         }
         if (!update.apply().sameSchema(table.schema())) {
+            NameMapping before = nameMapping();
             update.commit();
+            NameMapping after = nameMapping();
+            if (before != null && after != null) {
+                checkKeepsNames(before.asMappedFields(), after);
+            }
         }
     }
 
@@ -194,6 +204,24 @@ final class ColumnChanges {
                 .anyMatch(spec -> !spec.getFieldsBySourceId(id).isEmpty())) {
             throw refusal(column, "the table is or was partitioned by it. Keep it");
         }
+    }
+
+    /** Iceberg hands a name over to the column that takes it, and with it the values in files without field ids. */
+    private void checkKeepsNames(@Nullable MappedFields before, NameMapping after) {
+        for (MappedField field : before == null ? List.<MappedField>of() : before.fields()) {
+            MappedField kept = field.id() == null ? field : after.find(field.id());
+            for (String known : field.names()) {
+                if (kept != null && !kept.names().contains(known)) {
+                    throw refusal(known, "imported files may hold another column under that name. Choose another name");
+                }
+            }
+            checkKeepsNames(field.nestedMapping(), after);
+        }
+    }
+
+    private @Nullable NameMapping nameMapping() {
+        String json = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+        return json == null ? null : NameMappingParser.fromJson(json);
     }
 
     private Type storedType(String column, LogicalType type) {

@@ -114,7 +114,7 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
     public boolean createTable(String database, String table, Target.NewTable design) {
         Warehouse.Place place = warehouse.placeFor(database, table);
         TableLocation location = place.location();
-        if (location.contents() == TableLocation.Contents.PARQUET) {
+        if (holdsOtherFiles(location)) {
             throw new ValidationException(
                     "Cannot create table %s.%s: its folder %s holds other files. Move them, or choose another name."
                             .formatted(database, table, location));
@@ -161,6 +161,16 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
                 draft -> draft.updateProperties().set(Warehouse.NAME, newName).commit());
         warehouse.unlink(database, table);
         return true;
+    }
+
+    /** A table would delete them with its folder. One that another session is just creating has only metadata. */
+    private static boolean holdsOtherFiles(TableLocation location) {
+        boolean holdsFiles = StoredFiles.beneath(location.io(), location.path()).stream()
+                .map(file -> new Path(file.location()))
+                .anyMatch(file -> !Folders.isHidden(file.getName())
+                        && !file.getParent().getName().equals("metadata"));
+        TableLocation.Contents contents = location.contents();
+        return contents == TableLocation.Contents.PARQUET || (holdsFiles && contents != TableLocation.Contents.ICEBERG);
     }
 
     private static void checkHoldsNoOtherTable(TableLocation location) {

@@ -132,9 +132,13 @@ final class IcebergMetastore implements Metastore {
                 ? NeededFiles.ownedBy(location, stored)
                 : List.of();
         FileIO io = stored.io();
-        change(
+        if (!ask(
                 "drop table " + database + "." + table,
-                catalog -> catalog.dropTable(TableIdentifier.of(database, table), false));
+                catalog -> catalog.dropTable(TableIdentifier.of(database, table), false))) {
+            throw new ValidationException(
+                    "Cannot drop table %s.%s: another writer has just dropped or renamed it. Check the catalog."
+                            .formatted(database, table));
+        }
         try {
             files.forEach(io::deleteFile);
             indexes.forEach(index -> Folders.delete(io, folder + "/_lake/indexes/" + index.id()));

@@ -2,6 +2,7 @@ package io.flinklake.store;
 
 import java.lang.ref.Reference;
 import java.util.function.Supplier;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.encryption.EncryptionManager;
@@ -49,7 +50,11 @@ final class CatalogTableOperations implements TableOperations {
         }
         try {
             PinnedRestCommits.run(base, () -> table.commit(base, next));
-        } catch (CommitFailedException | CommitStateUnknownException e) {
+        } catch (CommitFailedException e) {
+            if (!tookEffect(base, next)) {
+                throw e;
+            }
+        } catch (CommitStateUnknownException e) {
             throw e;
         } catch (RuntimeException e) {
             RuntimeException failure = config.failure("commit to " + name, e);
@@ -86,6 +91,21 @@ final class CatalogTableOperations implements TableOperations {
     @Override
     public TableOperations temp(TableMetadata uncommitted) {
         return table.temp(uncommitted);
+    }
+
+    /**
+     * A client that loses a reply may send the commit again, and then loses the race against itself. Iceberg would
+     * delete the manifests of the snapshot that it has just committed.
+     */
+    private boolean tookEffect(TableMetadata base, TableMetadata next) {
+        Snapshot made = next.currentSnapshot();
+        try {
+            return made != null
+                    && base.snapshot(made.snapshotId()) == null
+                    && refresh().snapshot(made.snapshotId()) != null;
+        } catch (RuntimeException e) {
+            throw new CommitStateUnknownException(e);
+        }
     }
 
     private TableMetadata read(Supplier<TableMetadata> state) {

@@ -7,8 +7,8 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -23,6 +23,7 @@ import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
@@ -128,11 +129,22 @@ public final class NeededFiles {
     /** Leaves out adopted files, and those of the table that this one is a copy of. */
     static Predicate<String> isOwn(TableLocation location, Table table) {
         boolean isCopy = !withoutScheme(table.location()).equals(withoutScheme(location.path()));
-        List<String> own = Stream.of(location.path(), WritePlan.dataFolder(location, table.properties()))
-                .limit(isCopy ? 1 : 2)
-                .map(folder -> withoutScheme(folder) + "/")
-                .toList();
-        return file -> own.stream().anyMatch(withoutScheme(file)::startsWith);
+        Predicate<String> inTable = isIn(location.path());
+        return isCopy ? inTable : inTable.or(isIn(WritePlan.dataFolder(location, table.properties())));
+    }
+
+    /** A file in a folder that the table needs, and that lies outside its own folders. */
+    public static Optional<String> foreignIn(String folder, Table table) {
+        Predicate<String> own = isIn(table.location())
+                .or(isIn(table.properties().getOrDefault(TableProperties.WRITE_DATA_LOCATION, table.location())));
+        return of(table).locations.values().stream()
+                .filter(isIn(folder).and(own.negate()))
+                .findAny();
+    }
+
+    private static Predicate<String> isIn(String folder) {
+        String prefix = withoutScheme(folder) + "/";
+        return file -> withoutScheme(file).startsWith(prefix);
     }
 
     /** The host stays, as another bucket holds other files. */

@@ -71,7 +71,7 @@ final class LakeParser implements Parser {
         }
         ContextResolvedTable table = head == null ? null : lakeTable(head.table());
         if (head == null || table == null) {
-            return flink.parse(statement);
+            return Replacements.checked(flink.parse(statement), planner.catalogManager());
         }
         if (flinkCanTranslate(head, table)) {
             try {
