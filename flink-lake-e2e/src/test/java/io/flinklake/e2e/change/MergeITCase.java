@@ -159,6 +159,21 @@ class MergeITCase extends ChangeCase {
     }
 
     @Test
+    void aConditionIsNothingButACondition() {
+        String merge = "MERGE INTO t USING " + SOURCE + " ON t.id = s.id ";
+        assertRefused(merge + "WHERE s.id > 0 WHEN MATCHED THEN DELETE", "SQL parse failed");
+        assertRefused(merge + "AND WHEN MATCHED THEN DELETE", "SQL parse failed");
+        assertRefused("DELETE FROM t /*+ OPTIONS('scan.index' = 'none') */ WHERE id > 0 LIMIT 1", "LIMIT");
+    }
+
+    @Test
+    void escapedStringsAndTheStringsOfAHintStayWhole() {
+        sql.run("MERGE INTO t /*+ OPTIONS('scan.consumer-id' = 'a*/b') */ USING (VALUES (1)) s (id) ON t.id = s.id"
+                + " WHEN MATCHED THEN UPDATE SET v = E'O\\'Brien\\\\'");
+        assertThat(sql.rows("SELECT v FROM t WHERE id = 1")).isEqualTo(sql.rows("SELECT E'O\\'Brien\\\\'"));
+    }
+
+    @Test
     void nullIntoNotNullAndStreamingModeAreRefused() {
         String merge = "MERGE INTO t USING " + SOURCE + " ON t.id = s.id ";
         declare("(id INT, v STRING NOT NULL, `when` INT)");

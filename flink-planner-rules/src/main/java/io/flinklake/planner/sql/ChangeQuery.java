@@ -118,7 +118,7 @@ final class ChangeQuery {
             addTarget(query);
             return statement.condition().isEmpty()
                     ? query
-                    : query.add(" WHERE ").add(statement.condition());
+                    : query.add(" WHERE (").add(statement.condition()).add(")");
         }
         if (statement.has(Match.NOT_MATCHED_BY_SOURCE)) {
             source.addTo(query.add("(SELECT *, TRUE AS ").name(SOURCE_PRESENT).add(" FROM "))
@@ -128,7 +128,10 @@ final class ChangeQuery {
         } else {
             source.addTo(query).add(" LEFT");
         }
-        return addTarget(query.add(" JOIN ")).add(" ON ").add(statement.condition());
+        return addTarget(query.add(" JOIN "))
+                .add(" ON (")
+                .add(statement.condition())
+                .add(")");
     }
 
     private QueryText addTarget(QueryText query) {

@@ -38,7 +38,7 @@ record JoinColumns(String target, String source) {
         List<List<Token>> conjuncts = new ArrayList<>();
         int depth = 0;
         int start = 0;
-        boolean isBracketed = condition.get(0).is("(");
+        boolean isBracketed = !condition.isEmpty() && condition.get(0).is("(");
         for (int i = 0; i < condition.size(); i++) {
             Token token = condition.get(i);
             depth += token.is("(") || token.is("[") ? 1 : token.is(")") || token.is("]") ? -1 : 0;

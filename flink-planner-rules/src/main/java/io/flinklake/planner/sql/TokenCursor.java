@@ -8,6 +8,9 @@ import java.util.List;
 
 /** Walks over a statement's tokens, and cuts out expressions without parsing them. */
 final class TokenCursor {
+    /** Flink's parser lets these follow any expression in brackets, and its validator then breaks down. */
+    private static final List<String> QUERY_CLAUSES = List.of("ORDER", "LIMIT", "OFFSET", "FETCH");
+
     private final Script script;
     private final Tokenizer tokenizer;
     private Token next;
@@ -64,7 +67,9 @@ final class TokenCursor {
         while (next.kind() != Token.Kind.END
                 && !next.is(";")
                 && !(closers.isEmpty() && Arrays.stream(stops).anyMatch(next::is))) {
-            if (next.is("(") || next.is("[") || next.is("CASE")) {
+            if (closers.isEmpty() && QUERY_CLAUSES.stream().anyMatch(next::is)) {
+                throw script.error(next.start(), next.value() + " belongs in a subquery, in brackets");
+            } else if (next.is("(") || next.is("[") || next.is("CASE")) {
                 closers.push(next.is("(") ? ")" : next.is("[") ? "]" : "END");
             } else if (!closers.isEmpty() && next.is(closers.peek())) {
                 closers.pop();

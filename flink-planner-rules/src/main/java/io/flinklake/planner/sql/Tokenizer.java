@@ -19,7 +19,7 @@ final class Tokenizer {
         }
         char first = text.charAt(start);
         if (text.startsWith("/*+", start)) {
-            skipBlockComment();
+            skipHint();
             return token(Token.Kind.HINT, start);
         }
         if (first == '`') {
@@ -32,6 +32,10 @@ final class Tokenizer {
         }
         if (first == '\'' || first == '"') {
             skipQuoted(first);
+            return token(Token.Kind.STRING, start);
+        }
+        if (text.regionMatches(true, start, "E'", 0, 2)) {
+            skipEscapedString();
             return token(Token.Kind.STRING, start);
         }
         position++;
@@ -74,6 +78,36 @@ final class Tokenizer {
             throw script.error(position, "this comment is never closed");
         }
         position = end + 2;
+    }
+
+    /** Unlike a comment, a hint has strings and names, which may hold its closing mark. */
+    private void skipHint() {
+        int start = position;
+        position += "/*+".length();
+        while (!text.startsWith("*/", position)) {
+            if (position == text.length()) {
+                throw script.error(start, "this comment is never closed");
+            } else if (text.charAt(position) == '\'' || text.charAt(position) == '`') {
+                skipQuoted(text.charAt(position));
+            } else {
+                position++;
+            }
+        }
+        position += "*/".length();
+    }
+
+    /** In {@code E'...'} a quote may also follow a backslash. */
+    private void skipEscapedString() {
+        int start = position;
+        for (position += "E'".length(); position < text.length(); position++) {
+            if (text.charAt(position) == '\\' || text.startsWith("''", position)) {
+                position++;
+            } else if (text.charAt(position) == '\'') {
+                position++;
+                return;
+            }
+        }
+        throw script.error(start, "this ' is never closed");
     }
 
     /** A quote inside is written twice. */
