@@ -26,14 +26,6 @@ public final class LakeCalciteConfig implements CalciteConfig {
     private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules;
     private final Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules;
 
-    public LakeCalciteConfig(
-            CalciteConfig base,
-            TableConfig session,
-            @Nullable String whyInactive,
-            BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules) {
-        this(base, session, whyInactive, indexRules, program -> {});
-    }
-
     /** The stream rules add their own steps to a program. */
     public LakeCalciteConfig(
             CalciteConfig base,
@@ -61,8 +53,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
             // In a user's own program we cannot tell when Flink's rule runs.
             program.addFirst("lake_guard_counts", ScanAbilities::refuseColumnCounts);
         }
-        program.addBefore(
-                FlinkBatchProgram.DEFAULT_REWRITE(), "lake_read_one_snapshot", ScanAbilities::readOneSnapshot);
+        program.addBefore(FlinkBatchProgram.DEFAULT_REWRITE(), "lake_read_one_snapshot", OneSnapshot::share);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
@@ -70,6 +61,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
         program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
+        program.addLast("lake_keep_one_snapshot", OneSnapshot::keep);
         return Option.apply(program);
     }
 

@@ -1,12 +1,14 @@
 package io.flinklake.planner;
 
 import io.flinklake.table.LakeTableSource;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
@@ -41,6 +43,14 @@ public final class LakeScans {
         return node instanceof BatchPhysicalTableSourceScan scan
                 ? scan.copy(scan.getTraitSet(), changed)
                 : withTable((LogicalTableScan) node, changed);
+    }
+
+    /** Flink merges no scans of which one has a filter after its projection, even an empty one. */
+    static TableSourceTable keptApart(TableSourceTable table) {
+        // A copy of the table would put the empty filter in the place of the real one.
+        SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
+        specs[specs.length - 1] = new FilterPushDownSpec(List.of());
+        return table.replace(table.tableSource(), table.getRowType(), specs);
     }
 
     /** Applies a change to each node, inputs first. A node that several share stays shared. */

@@ -3,7 +3,6 @@ package io.flinklake.planner;
 import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
 import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -17,7 +16,6 @@ import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
-import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.LimitPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
@@ -80,21 +78,10 @@ final class ScanAbilities {
         return LakeScans.rewrite(root, node -> LakeScans.withSource(node, LakeTableSource::withoutColumnCounts));
     }
 
-    /** Each scan takes the table's newest snapshot when it is made, and a commit may come between two of them. */
-    static RelNode readOneSnapshot(RelNode root, FlinkOptimizeContext context) {
-        List<LakeTableSource> earlier = new ArrayList<>();
-        return LakeScans.rewrite(
-                root,
-                node -> LakeScans.withSource(node, source -> {
-                    earlier.add(earlier.stream().reduce(source, LakeTableSource::alongside));
-                    return earlier.get(earlier.size() - 1);
-                }));
-    }
-
     /**
      * Flink merges scans that differ only in their columns, and under a source watermark the merged scan loses its
-     * rowtime. It leaves alone a scan that has a filter after its projection, even an empty one. Mostly the scans may
-     * be merged: what acts on watermarks has a waterline's guard beneath it, which gives the rowtime back.
+     * rowtime. Mostly the scans may be merged: what acts on watermarks has a waterline's guard beneath it, which gives
+     * the rowtime back.
      */
     static RelNode keepRowtime(RelNode root, FlinkOptimizeContext context) {
         boolean emitsRowtime = root.getRowType().getFieldList().stream()
@@ -109,10 +96,7 @@ final class ScanAbilities {
                     || Arrays.stream(table.abilitySpecs()).noneMatch(SourceWatermarkSpec.class::isInstance)) {
                 return node;
             }
-            // A copy of the table would put the empty filter in the place of the real one.
-            SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
-            specs[specs.length - 1] = new FilterPushDownSpec(List.of());
-            return scan.copy(scan.getTraitSet(), table.replace(table.tableSource(), table.getRowType(), specs));
+            return scan.copy(scan.getTraitSet(), LakeScans.keptApart(table));
         });
     }
 

@@ -11,9 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -39,15 +41,14 @@ final class Conflicts {
         TableRead source = rules.rowSource().filter(this::isOutdated).orElse(null);
         // Two deletes of one row agree, unless the other was half of an update.
         if (source != null
-                && !(rules.statement() == Statement.DELETE
-                        && onlyHappened(source, Set.of(DataOperations.DELETE, DataOperations.APPEND)))) {
+                && !(rules.statement() == Statement.DELETE && onlyHappened(source, Conflicts::deletesOrAppends))) {
             checkRowsAreStillThere(source, changes.removed());
         }
         if (!rules.statement().isSerializable(plan.layout().properties())) {
             return;
         }
         for (TableRead read : rules.reads()) {
-            if (isOutdated(read) && !onlyHappened(read, Set.of(DataOperations.REPLACE))) {
+            if (isOutdated(read) && !onlyHappened(read, commit -> DataOperations.REPLACE.equals(commit.operation()))) {
                 Filter filter =
                         read.findsRows() ? Filter.and(List.of(read.filter(), changes.joinable())) : read.filter();
                 IcebergTarget before = read.target();
@@ -119,10 +120,10 @@ final class Conflicts {
         return !Objects.equals(id, current == null ? null : current.snapshotId());
     }
 
-    /** Whether an unbroken line of such operations leads from the snapshot that was read to the current one. */
-    private boolean onlyHappened(TableRead read, Set<String> operations) {
+    /** Whether an unbroken line of such commits leads from the snapshot that was read to the current one. */
+    private boolean onlyHappened(TableRead read, Predicate<Snapshot> kind) {
         Snapshot snapshot = now.currentSnapshot();
-        while (snapshot != null && snapshot.operation() != null && operations.contains(snapshot.operation())) {
+        while (snapshot != null && kind.test(snapshot)) {
             Long parent = snapshot.parentId();
             if (Objects.equals(parent, read.target().snapshotId())) {
                 return true;
@@ -130,6 +131,15 @@ final class Conflicts {
             snapshot = parent == null ? null : now.snapshot(parent);
         }
         return false;
+    }
+
+    /** Iceberg calls it an overwrite when a data file goes together with its deletion vector. */
+    private static boolean deletesOrAppends(Snapshot commit) {
+        return DataOperations.DELETE.equals(commit.operation())
+                || DataOperations.APPEND.equals(commit.operation())
+                || (DataOperations.OVERWRITE.equals(commit.operation())
+                        && commit.summary().containsKey(SnapshotSummary.DELETED_FILES_PROP)
+                        && !commit.summary().containsKey(SnapshotSummary.ADDED_FILES_PROP));
     }
 
     private CommitRefusedException conflict(String what) {

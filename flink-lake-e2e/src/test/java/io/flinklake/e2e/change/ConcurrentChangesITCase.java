@@ -88,6 +88,24 @@ class ConcurrentChangesITCase extends ChangeCase {
     }
 
     @Test
+    void twoDeletesAgreeWhenOneEndsAFileThatHadDeletes() throws Exception {
+        fill("(id INT, v INT)");
+        sql.run("DELETE FROM t WHERE id = 1");
+        runAround("DELETE FROM t WHERE id = 2", () -> sql.run("DELETE FROM t WHERE id + 0 > 1"));
+        assertThat(rows()).isEmpty();
+    }
+
+    @Test
+    void scansThatFlinkWouldMergeReadTheSnapshotOfTheOthers() throws Exception {
+        fill("(id INT, v INT)");
+        sql.run("CREATE TABLE copied (n INT) %s", with(path.resolveSibling("copied")));
+        runAround(
+                "INSERT INTO copied SELECT id FROM t UNION ALL SELECT v FROM t UNION ALL SELECT -id FROM t WHERE v > 20",
+                () -> sql.run("INSERT INTO t VALUES (4, 40)"));
+        assertThat(sql.rows("SELECT * FROM copied")).containsExactly("-3", "1", "10", "2", "20", "3", "30");
+    }
+
+    @Test
     void anEqualityDeleteOfAnUpdatedRowIsAConflict() {
         fill("(id INT, v INT)", "format-version=2");
         IcebergTable other = iceberg();
