@@ -79,6 +79,22 @@ class LimitsTest {
     }
 
     @Test
+    void aFalseCountOfDictionaryEntries() throws IOException {
+        byte[] file = TestFiles.withoutPageIndexes(TestFiles.write(
+                "repeated binary tags (STRING);",
+                1,
+                (group, row) -> {
+                    for (int i = 0; i < 3; i++) {
+                        group.append("tags", "x".repeat(4 << 20));
+                    }
+                },
+                writer -> writer.withCompressionCodec(CompressionCodecName.ZSTD).withDictionaryPageSize(8 << 20)));
+        assertRefused(
+                withHeader(file, header -> header.getDictionary_page_header().setNum_values(30_000_000)),
+                "more entries than");
+    }
+
+    @Test
     void aFalseCountOfRows() {
         assertRefused(
                 new MemoryFile(TestFiles.withFooter(

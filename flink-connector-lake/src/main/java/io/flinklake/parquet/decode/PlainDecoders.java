@@ -2,6 +2,8 @@ package io.flinklake.parquet.decode;
 
 import io.flinklake.parquet.format.Annotation;
 import io.flinklake.parquet.format.FormatException;
+import io.flinklake.parquet.format.Limit;
+import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.parquet.vector.BytesVector;
 import io.flinklake.parquet.vector.LeafVector;
@@ -22,7 +24,12 @@ public final class PlainDecoders {
 
     /** Decodes a dictionary page. */
     public static LeafVector readAll(SchemaNode leaf, PageInput in, int count) {
-        FormatException.check(count <= 8L * in.remaining(), "a dictionary has more entries than bytes");
+        long leastBits =
+                leaf.type() == PhysicalType.BYTE_ARRAY ? Integer.SIZE : Math.max(1, (long) Byte.SIZE * leaf.width());
+        FormatException.check(
+                count <= (long) Byte.SIZE * in.remaining() / leastBits,
+                "a dictionary has more entries than its bytes can hold");
+        Limit.PAGE_VALUES.check(count);
         LeafVector values = vectorFor(leaf, count);
         of(leaf, in).read(values, count);
         return values;

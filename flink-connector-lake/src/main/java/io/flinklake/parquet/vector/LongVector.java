@@ -16,7 +16,7 @@ import org.apache.flink.table.data.columnar.vector.ShortColumnVector;
 import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
 import org.jspecify.annotations.Nullable;
 
-/** A vector of every type whose {@link Keys keys} are longs. A NULL entry holds 0. */
+/** A vector of every type whose {@link Keys keys} are longs. A NULL entry holds any value. */
 public final class LongVector extends LeafVector
         implements BooleanColumnVector,
                 ByteColumnVector,
