@@ -162,6 +162,14 @@ class RetentionPlansITCase extends RetentionCase {
     }
 
     @Test
+    void anAggregateOverAWindowByProcessingTimeStaysFlinks() {
+        assertThat(plan("SELECT k, MAX(s) FROM (SELECT k, SUM(v) OVER (PARTITION BY k ORDER BY p) AS s"
+                        + " FROM (SELECT *, PROCTIME() AS p FROM `log`)) GROUP BY k"))
+                .contains("GroupAggregate")
+                .doesNotContain("LakeGroupAggregate");
+    }
+
+    @Test
     void badJobOptionsAreRefusedByName() {
         streaming.run("CREATE TABLE bare (v BIGINT) WITH ('connector' = 'datagen')");
         streaming.set("lake.waterline.tables", "bare");

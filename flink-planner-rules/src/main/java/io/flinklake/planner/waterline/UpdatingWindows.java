@@ -5,6 +5,7 @@ import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.sql.fun.SqlMinMaxAggFunction;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
@@ -36,7 +37,15 @@ final class UpdatingWindows {
             return scan.getTable() instanceof IntermediateRelTable shared && liesIn(shared.relNode());
         }
         return node instanceof StreamPhysicalLakeOverAggregate
-                || (node instanceof StreamPhysicalOverAggregate over && !over.requireWatermark())
+                || (node instanceof StreamPhysicalOverAggregate over && !isByTimeAttribute(over))
                 || node.getInputs().stream().anyMatch(UpdatingWindows::liesIn);
+    }
+
+    private static boolean isByTimeAttribute(StreamPhysicalOverAggregate over) {
+        return over.logicWindow().groups.stream()
+                        .flatMap(group -> group.orderKeys.getKeys().stream().limit(1))
+                        .anyMatch(key -> FlinkTypeFactory.isProctimeIndicatorType(
+                                over.getRowType().getFieldList().get(key).getType()))
+                || over.requireWatermark();
     }
 }
