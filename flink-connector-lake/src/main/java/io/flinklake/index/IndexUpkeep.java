@@ -75,6 +75,14 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
         removeUnused(location, segment -> segment.covered().stream().anyMatch(file -> gone.contains(file.path())));
     }
 
+    /** Deletes the segments that know earlier files at the paths of some new ones, and would answer for those. */
+    public static void forget(TableLocation location, Table state, Set<String> paths) {
+        IndexDefinition.allIn(state.properties()).stream()
+                .flatMap(index -> Index.load(location, index).segments().stream())
+                .filter(segment -> isInUse(segment, paths))
+                .forEach(segment -> segment.delete(location.io()));
+    }
+
     /** Deletes the segments of which no file is live, nor can still be committed. */
     public static void removeDeadSegments(TableLocation location, Instant now) {
         removeUnused(location, segment -> segment.written().isBefore(now.minus(GRACE)));

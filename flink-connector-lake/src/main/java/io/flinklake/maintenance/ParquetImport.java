@@ -1,5 +1,6 @@
 package io.flinklake.maintenance;
 
+import io.flinklake.index.IndexUpkeep;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.Waterline;
 import io.flinklake.store.adopt.AdoptedFiles;
@@ -11,6 +12,7 @@ import io.flinklake.store.write.Target;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
@@ -22,12 +24,14 @@ public final class ParquetImport {
     /** What was added. */
     public record Result(long files, long rows, long bytes) {}
 
+    private final TableLocation target;
     private final SourceFolder source;
     private final ListedFiles listed;
     private List<Object> checkedFor = List.of();
     private List<DataFile> files = List.of();
 
-    private ParquetImport(SourceFolder source) {
+    private ParquetImport(TableLocation target, SourceFolder source) {
+        this.target = target;
         this.source = source;
         this.listed = new ListedFiles(source);
     }
@@ -39,7 +43,7 @@ public final class ParquetImport {
         table.checkWritable();
         SourceFolder source = SourceFolder.of(from);
         List<DataFile> added = ImportCommit.run(
-                table, () -> InferredTable.of(source, table.path()), new ParquetImport(source)::additionTo);
+                table, () -> InferredTable.of(source, table.path()), new ParquetImport(table, source)::additionTo);
         return new Result(
                 added.size(),
                 added.stream().mapToLong(DataFile::recordCount).sum(),
@@ -74,6 +78,7 @@ public final class ParquetImport {
             files = AdoptedFiles.of(source, table);
             checkedFor = shape;
         }
+        IndexUpkeep.forget(target, table, files.stream().map(DataFile::location).collect(Collectors.toSet()));
         return new ImportCommit.Addition(files, Map.of(TableProperties.DEFAULT_NAME_MAPPING, mapping));
     }
 

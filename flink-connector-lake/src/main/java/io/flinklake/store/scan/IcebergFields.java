@@ -89,6 +89,17 @@ final class IcebergFields implements Serializable {
                 .toList());
     }
 
+    /** The field with the names by which files know it now, which a rename adds to. */
+    Field withCurrentNames(Field field) {
+        return new Field(
+                field.name(),
+                field.type(),
+                field.id(),
+                has(field.id()) ? names(field.id()) : field.names(),
+                field.fallback(),
+                field.children().stream().map(this::withCurrentNames).toList());
+    }
+
     boolean hasSchema(int id) {
         return schemas.stream().anyMatch(schema -> schema.schemaId() == id);
     }

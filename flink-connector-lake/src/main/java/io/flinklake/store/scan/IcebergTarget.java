@@ -90,7 +90,7 @@ public final class IcebergTarget implements ScanTarget {
 
     /** The same columns in another state of the table. */
     public IcebergTarget in(Table state) {
-        return new IcebergTarget(location, state, TimeTravel.NOW, any -> table);
+        return new IcebergTarget(location, state, TimeTravel.NOW, later -> later.withCurrentNames(table));
     }
 
     /** The same columns, with the fields of a schema that may be newer than this target. */
@@ -99,7 +99,8 @@ public final class IcebergTarget implements ScanTarget {
     }
 
     IcebergTarget at(Table state, Snapshot snapshot) {
-        return new IcebergTarget(location, state, new TimeTravel(snapshot.snapshotId(), null), any -> table);
+        return new IcebergTarget(
+                location, state, new TimeTravel(snapshot.snapshotId(), null), later -> later.withCurrentNames(table));
     }
 
     /** The same columns at the snapshot that another scan of the table reads. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.e2e.DuckDb;
+import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Meanwhile;
@@ -316,6 +317,37 @@ class ImportITCase extends StreamCase {
                         .filter(outcome -> !outcome.contains("already lists it")))
                 .containsExactly("added", "added");
         assertThat(iceberg().rows()).hasSize(20);
+    }
+
+    @Test
+    void aRunningStreamFindsAColumnUnderItsNewName() throws IOException {
+        adopt(write("a.parquet", "SELECT 1::BIGINT AS id, 'old' AS v", ""));
+        declare("(id BIGINT, v STRING)");
+        LiveQuery query = stream("SELECT * FROM t").awaitRows("1|old");
+
+        iceberg().table().updateSchema().renameColumn("v", "w").commit();
+        adopt(write("b.parquet", "SELECT 2::BIGINT AS id, 'new' AS w", ""));
+
+        Eventually.holds(() -> assertThat(query.rows()).hasSize(2));
+        assertThat(query.rows()).containsExactly("1|old", "2|new");
+    }
+
+    @Test
+    void anIndexForgetsAFileThatIsImportedAgainWithOtherRows() throws IOException {
+        adopt(write("a.parquet", PLAIN, ""));
+        declare("(id BIGINT, v STRING)");
+        sql.run("CREATE INDEX by_v ON t (v) INCLUDE (id)");
+        iceberg()
+                .table()
+                .newDelete()
+                .deleteFromRowFilter(Expressions.alwaysTrue())
+                .commit();
+        iceberg().table().expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+
+        adopt(write("a.parquet", "SELECT range + 100 AS id, 'v' || (9 - range) AS v FROM range(10)", ""));
+
+        assertThat(batch("SELECT id FROM t /*+ OPTIONS('scan.index' = 'by_v') */ WHERE v = 'v2'"))
+                .containsExactly("107");
     }
 
     private Path write(String name, String query, String options) throws IOException {
