@@ -40,14 +40,6 @@ public final class LakeSink
     /** Only the client builds the job's topology. */
     private final transient UnaryOperator<DataStream<RowData>> toNewRows;
 
-    public LakeSink(WritePlan plan) {
-        this(plan, IndexUse.AUTOMATIC);
-    }
-
-    public LakeSink(ChangePlan plan, ChangeRows input) {
-        this(plan, input, IndexUse.AUTOMATIC);
-    }
-
     /** The sink of an INSERT. */
     public LakeSink(WritePlan plan, IndexUse indexes) {
         this.indexes = indexes;

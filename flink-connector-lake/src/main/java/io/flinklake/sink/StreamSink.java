@@ -38,10 +38,6 @@ public final class StreamSink implements DataStreamSinkProvider {
     private final Upkeep.Spec upkeep;
     private final Optional<Integer> writers;
 
-    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes) {
-        this(plan, writers, indexes, Upkeep.Spec.DEFAULT);
-    }
-
     public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes, Upkeep.Spec upkeep) {
         this.upkeep = upkeep;
         this.indexes = indexes;

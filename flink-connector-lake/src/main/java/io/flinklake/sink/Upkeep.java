@@ -41,9 +41,7 @@ public final class Upkeep implements AutoCloseable {
      *
      * @param expiry null to keep all snapshots
      */
-    public record Spec(boolean compacts, @Nullable SnapshotExpiry expiry) implements Serializable {
-        public static final Spec DEFAULT = new Spec(true, null);
-    }
+    public record Spec(boolean compacts, @Nullable SnapshotExpiry expiry) implements Serializable {}
 
     private final Spec spec;
     private final WritePlan plan;
@@ -108,7 +106,7 @@ public final class Upkeep implements AutoCloseable {
         }
         SnapshotExpiry expiry = spec.expiry();
         if (expiry != null && !thread.isShutdown()) {
-            tolerate("expire snapshots of", () -> expiry.run(plan.location(), turn));
+            tolerate("expire snapshots of", () -> expiry.runAfterCommit(plan.location(), turn));
         }
     }
 
@@ -127,7 +125,8 @@ public final class Upkeep implements AutoCloseable {
     private void tolerate(String verb, ThrowingRunnable<Exception> work) {
         try {
             work.run();
-        } catch (Exception e) {
+        } catch (Exception | Error e) {
+            // Flink ends the whole process for what escapes this thread.
             if (!thread.isShutdown()) {
                 failures.inc();
                 LOG.warn("Cannot {} table {} now; the sink tries again later", verb, plan.table(), e);

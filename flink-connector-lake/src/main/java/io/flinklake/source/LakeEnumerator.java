@@ -25,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 /** Plans a bounded scan off the coordinator's thread, and hands its splits to the readers that ask. */
 final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> {
     private static final int MAX_SPLITS_AT_ONCE = 64;
-    /** Well under Flink's limit on one message. */
-    private static final int MAX_BYTES_AT_ONCE = 2 << 20;
 
     private final SplitEnumeratorContext<LakeSplit> context;
     private final ScanTarget target;
@@ -36,6 +34,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     private final ScanCounts counts = new ScanCounts();
     private final Set<Integer> toldOfNarrowing = new HashSet<>();
     private @Nullable JoinNarrowing narrowing;
+    private boolean tellsNarrowing;
     private boolean planning;
     private boolean planned;
 
@@ -66,6 +65,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 && !planning
                 && !spec.joinKeys().isEmpty()) {
             narrowing = JoinNarrowing.of(spec.joinKeys(), keys.getData());
+            tellsNarrowing = narrowing.fitsOneMessage();
             startPlanning();
         }
     }
@@ -151,18 +151,11 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 continue;
             }
             int share = readers == 1 ? splits.size() : Math.max(1, splits.size() / (2 * readers));
-            List<LakeSplit> given = new ArrayList<>();
-            int bytes = 0;
-            while (given.size() < Math.min(share, MAX_SPLITS_AT_ONCE)
-                    && bytes < MAX_BYTES_AT_ONCE
-                    && !splits.isEmpty()) {
-                bytes += splits.element().weight();
-                given.add(splits.remove());
-            }
+            List<LakeSplit> given = Shares.take(splits::poll, Math.min(share, MAX_SPLITS_AT_ONCE), LakeSplit::weight);
             if (given.isEmpty()) {
                 context.signalNoMoreSplits(subtask);
             } else {
-                if (narrowing != null && toldOfNarrowing.add(subtask)) {
+                if (tellsNarrowing && narrowing != null && toldOfNarrowing.add(subtask)) {
                     context.sendEventToSourceReader(subtask, narrowing);
                 }
                 context.assignSplits(new SplitsAssignment<>(Map.of(subtask, given)));

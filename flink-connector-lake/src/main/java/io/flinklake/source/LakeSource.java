@@ -20,10 +20,6 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
     private final ScanSpec spec;
     private final @Nullable Aggregation aggregation;
 
-    public LakeSource(ScanTarget target, ScanSpec spec) {
-        this(target, spec, null);
-    }
-
     /** With an aggregation, that is emitted in the place of the scan's rows. */
     public LakeSource(ScanTarget target, ScanSpec spec, @Nullable Aggregation aggregation) {
         this.aggregation = aggregation;

@@ -2,6 +2,7 @@ package io.flinklake.source;
 
 import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.store.scan.DeleteSource;
 import io.flinklake.store.scan.FileTask;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.jspecify.annotations.Nullable;
@@ -50,8 +51,17 @@ public record LakeSplit(
     }
 
     /** About the size of its stored form. */
-    int weight() {
-        return 512 * (covering == null ? 1 : covering.members().size())
+    public int weight() {
+        return covering == null
+                ? weight(file)
+                : covering.members().stream()
+                        .mapToInt(member -> weight(member.file()))
+                        .sum();
+    }
+
+    private static int weight(FileTask file) {
+        return 512
+                + DeleteSource.weight(file.deletes())
                 + (file.selected() == null ? 0 : file.selected().serializedSizeInBytes());
     }
 }

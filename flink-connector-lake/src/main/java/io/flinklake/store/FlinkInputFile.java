@@ -39,7 +39,10 @@ final class FlinkInputFile implements InputFile {
         try {
             return new Stream(path.getFileSystem().open(path));
         } catch (IOException e) {
-            throw unreadable(e);
+            // Java says "not found" also without a permission or a free descriptor, which a restart may have.
+            throw e instanceof FileNotFoundException && exists()
+                    ? FlinkFileIO.failure("read", location, e)
+                    : unreadable(e);
         }
     }
 

@@ -113,8 +113,9 @@ final class StreamScans {
             case INITIAL -> Span.allOf(target.snapshotId());
             case LATEST -> {
                 if (target.isTimeTravel()) {
-                    throw new ValidationException("Invalid 'scan.startup.mode' = 'latest' beside 'scan.snapshot-id' or"
-                            + " 'scan.timestamp'. Use 'from-snapshot' or 'initial', or remove that option.");
+                    throw new ValidationException(
+                            "Invalid 'scan.startup.mode' = 'latest' beside 'scan.snapshot-id',"
+                                    + " 'scan.timestamp' or 'scan.tag'. Use 'from-snapshot' or 'initial', or remove that option.");
                 }
                 yield Span.at(target.snapshotId());
             }
@@ -127,8 +128,9 @@ final class StreamScans {
         String consumerId = table.options().get(LakeOptions.SCAN_CONSUMER_ID);
         OptionalLong position =
                 consumerId == null ? OptionalLong.empty() : new ConsumerTag(table.location(), consumerId).position();
-        return position.orElseThrow(() ->
-                new ValidationException("Invalid 'scan.startup.mode' = 'from-snapshot': it needs 'scan.snapshot-id',"
-                        + " 'scan.timestamp', or the 'scan.consumer-id' of a stream that has run before. Set one."));
+        return position.orElseThrow(
+                () -> new ValidationException(
+                        "Invalid 'scan.startup.mode' = 'from-snapshot': it needs 'scan.snapshot-id',"
+                                + " 'scan.timestamp', 'scan.tag', or the 'scan.consumer-id' of a stream that has run before. Set one."));
     }
 }

@@ -33,7 +33,7 @@ final class Activation {
     }
 
     static synchronized void failed(TableConfig session, Throwable cause) {
-        String reason = INACTIVE + "its planner cannot be loaded into this Flink. Use Flink 2.2.";
+        String reason = INACTIVE + "its planner cannot be loaded into this Flink. Use Flink 2.2 or 2.3.";
         SESSIONS.put(session, Optional.of(reason));
         warn(reason, cause);
     }

@@ -7,6 +7,6 @@ final class UnfitPlannerException extends TableException {
     private static final long serialVersionUID = 1L;
 
     UnfitPlannerException(Throwable cause) {
-        super("Cannot load flink-lake's planner extension into this Flink. Use Flink 2.2.", cause);
+        super("Cannot load flink-lake's planner extension into this Flink. Use Flink 2.2 or 2.3.", cause);
     }
 }

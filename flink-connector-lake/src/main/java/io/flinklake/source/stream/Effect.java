@@ -1,6 +1,6 @@
 package io.flinklake.source.stream;
 
-/** What a row that was read means for the table. The codes are stored in unaligned checkpoints. */
+/** What a row that was read means for the table. The codes are stored in the state of held changes. */
 enum Effect {
     /** It came in a step that takes no row away, so it waits for nothing but earlier steps. */
     APPENDED(0),

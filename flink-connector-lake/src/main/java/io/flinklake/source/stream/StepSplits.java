@@ -11,7 +11,6 @@ import io.flinklake.store.scan.FileChange;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.Span;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
@@ -116,18 +115,15 @@ final class StepSplits {
         return 1 - leftBytes / (double) Math.max(1, totalBytes);
     }
 
-    List<StreamSplit> take(int count) {
-        List<StreamSplit> taken = new ArrayList<>();
-        while (taken.size() < count && size() > 0) {
-            if (passed.isEmpty()) {
-                Placed next = left.remove();
-                cursor = next.cursor();
-                leftBytes -= next.bytes();
-                passed.addAll(next.parts());
-            }
-            taken.add(passed.remove());
+    /** Hands the next split out; null if there is none. */
+    StreamSplit.@Nullable Part poll() {
+        while (passed.isEmpty() && !left.isEmpty()) {
+            Placed next = left.remove();
+            cursor = next.cursor();
+            leftBytes -= next.bytes();
+            passed.addAll(next.parts());
         }
-        return taken;
+        return passed.poll();
     }
 
     private void add(FileChange change, FileTask file) {

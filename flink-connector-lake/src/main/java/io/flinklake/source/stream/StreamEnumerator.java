@@ -2,6 +2,7 @@ package io.flinklake.source.stream;
 
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.source.ScanMetrics;
+import io.flinklake.source.Shares;
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.scan.History;
 import io.flinklake.store.scan.StreamBrokenException;
@@ -65,6 +66,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private EventTime time;
     private long seenWatermark;
+    private boolean discovering;
     private boolean planning;
     private boolean backfilling;
 
@@ -93,7 +95,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
         keeper.keep(initial.needs());
         context.callAsync(
-                planner::refresh, this::discovered, 0, spec.discoveryInterval().toMillis());
+                () -> true,
+                (tick, never) -> discover(),
+                0,
+                spec.discoveryInterval().toMillis());
     }
 
     @Override
@@ -162,8 +167,17 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         // The planner holds nothing open.
     }
 
+    /** Flink makes up for every tick that it misses, so slow looks on its timer would starve the planning. */
+    private void discover() {
+        if (!discovering) {
+            discovering = true;
+            context.callAsync(planner::refresh, this::discovered);
+        }
+    }
+
     private void discovered(History found, @Nullable Throwable failure) {
         check(failure);
+        discovering = false;
         history = found;
         if (spec.watermarks() != null) {
             // Being told again makes the readers look whether they have become idle.
@@ -224,17 +238,15 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
             if (!context.registeredReaders().containsKey(subtask)) {
                 return true;
             }
-            List<StreamSplit> given = new ArrayList<>();
-            for (Queue<StreamSplit.Part> again = returnedTo(subtask);
-                    given.size() < MAX_SPLITS_AT_ONCE && !again.isEmpty(); ) {
-                given.add(again.remove());
-            }
+            Queue<StreamSplit.Part> again = returnedTo(subtask);
+            List<StreamSplit.Part> given = Shares.take(again::poll, MAX_SPLITS_AT_ONCE, StreamSplit.Part::weight);
             if (given.isEmpty() && splits != null) {
-                given = splits.take(
-                        Math.max(1, Math.min(MAX_SPLITS_AT_ONCE, splits.size() / (2 * context.currentParallelism()))));
+                int share =
+                        Math.max(1, Math.min(MAX_SPLITS_AT_ONCE, splits.size() / (2 * context.currentParallelism())));
+                given = Shares.take(splits::poll, share, StreamSplit.Part::weight);
             }
             if (!given.isEmpty()) {
-                context.assignSplits(new SplitsAssignment<>(Map.of(subtask, given)));
+                context.assignSplits(new SplitsAssignment<>(Map.of(subtask, List.<StreamSplit>copyOf(given))));
             }
             return !given.isEmpty();
         });
@@ -308,7 +320,13 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private void check(@Nullable Throwable failure) {
         if (failure instanceof StreamBrokenException broken) {
-            throw broken;
+            boolean mayBeAheadOfTag = checkpointed && spec.consumerId() != null && step.number() > initial.step();
+            // Without the cause, which would forbid the restart.
+            throw broken.isExpiry() && mayBeAheadOfTag
+                    ? new TableException(
+                            "Cannot go on streaming %s from where it is, as snapshots have expired. A restart goes back to the last checkpoint, whose snapshot 'scan.consumer-id' has kept."
+                                    .formatted(spec.target().location()))
+                    : broken;
         } else if (failure != null) {
             throw new TableException(
                     "Cannot find the changes of " + spec.target().location(), failure);

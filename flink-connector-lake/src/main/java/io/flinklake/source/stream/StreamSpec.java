@@ -36,20 +36,6 @@ public record StreamSpec(
         @Nullable StreamWaterline waterline)
         implements Serializable {
 
-    /** A scan that emits no waterline. */
-    public StreamSpec(
-            IcebergTarget target,
-            ScanSpec scan,
-            List<ColumnRef> key,
-            boolean appendOnly,
-            Span start,
-            Duration discoveryInterval,
-            @Nullable String consumerId,
-            @Nullable WatermarkStrategy<RowData> watermarks,
-            @Nullable ColumnRef timeColumn) {
-        this(target, scan, key, appendOnly, start, discoveryInterval, consumerId, watermarks, timeColumn, null);
-    }
-
     /** The scan's columns, followed by those of the key that are not among them. */
     List<ColumnRef> columnsRead() {
         return Stream.concat(

@@ -19,6 +19,10 @@ public sealed interface StreamSplit extends SourceSplit {
                             : rows.covering().id());
         }
 
+        int weight() {
+            return rows.weight() + DeleteSource.weight(earlierDeletes);
+        }
+
         Part with(LakeSplit rest) {
             return new Part(step, schemaId, kind, rest, earlierDeletes);
         }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The enumerator's state. Its size does not depend on the table's.
  *
  * @param cursor the span's splits up to here have been handed out
- * @param returned the splits of failed readers
+ * @param returned splits before the cursor that no reader holds, such as those of failed readers
  * @param emitted whether every reader has emitted its share of the step
  * @param watermark the greatest that rows gave up to the end of step {@code watermarkStep}
  * @param seenWatermark the greatest that any row gave

@@ -46,18 +46,7 @@ public final class ChangeFeed {
             boolean appendOnly,
             @Nullable String consumerId,
             @Nullable ColumnRef timeColumn,
-            @Nullable Waterline waterline) {
-        public Subscription(
-                IcebergTarget target,
-                List<ColumnRef> columns,
-                Filter filter,
-                boolean keyed,
-                boolean appendOnly,
-                @Nullable String consumerId,
-                @Nullable ColumnRef timeColumn) {
-            this(target, columns, filter, keyed, appendOnly, consumerId, timeColumn, null);
-        }
-    }
+            @Nullable Waterline waterline) {}
 
     /**
      * A span with its changes, in no order.
@@ -71,11 +60,7 @@ public final class ChangeFeed {
             List<FileChange> changes,
             int schemaId,
             @Nullable Key latestTime,
-            Map<String, Bounds> times) {
-        public Planned(Span span, List<FileChange> changes, int schemaId, @Nullable Key latestTime) {
-            this(span, changes, schemaId, latestTime, Map.of());
-        }
-    }
+            Map<String, Bounds> times) {}
 
     /** What is found of one span. */
     private static final class Findings {

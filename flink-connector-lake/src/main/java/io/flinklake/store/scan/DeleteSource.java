@@ -17,6 +17,11 @@ public sealed interface DeleteSource extends Serializable {
 
     record Equalities(String path, long length, List<Integer> fieldIds) implements DeleteSource {}
 
+    /** About the size of their stored form. */
+    static int weight(List<DeleteSource> deletes) {
+        return deletes.stream().mapToInt(delete -> 32 + delete.path().length()).sum();
+    }
+
     static DeleteSource of(DeleteFile file) {
         if (file.format() == FileFormat.PUFFIN) {
             return new DeletionVector(

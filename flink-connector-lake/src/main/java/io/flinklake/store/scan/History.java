@@ -58,15 +58,16 @@ public final class History {
      */
     @Nullable
     Span next(@Nullable Long position, boolean tagged) {
+        if (position == null) {
+            // No row has been emitted, so the oldest snapshot that is left does as well as the first.
+            return line.isEmpty() ? null : Span.allOf(line.get(0).snapshotId());
+        }
         if (!indexOfChild.containsKey(position)) {
             return acrossGap(position, tagged);
         }
         List<Snapshot> later = after(position);
         if (later.isEmpty()) {
             return null;
-        }
-        if (position == null) {
-            return Span.allOf(later.get(0).snapshotId());
         }
         int taken = 0;
         for (long files = 0;
@@ -100,16 +101,15 @@ public final class History {
         return appends;
     }
 
-    private Span acrossGap(@Nullable Long position, boolean bridgesGaps) {
+    private Span acrossGap(long position, boolean bridgesGaps) {
         Snapshot last = kept.get(position);
         boolean isCutShort = !line.isEmpty() && line.get(0).parentId() != null;
         boolean liesBefore = isCutShort && (last == null || precedes(last, line.get(0)));
-        if (position != null && !liesBefore) {
+        if (!liesBefore) {
             throw StreamBrokenException.rolledBack(location, position);
         }
         if (last == null || !bridgesGaps) {
-            throw StreamBrokenException.expired(
-                    location, position == null ? "the table's first snapshot" : "the snapshot after " + position);
+            throw StreamBrokenException.expired(location, "the snapshot after " + position);
         }
         return new Span(Span.Kind.DIFFERENCE, position, line.get(0).snapshotId());
     }

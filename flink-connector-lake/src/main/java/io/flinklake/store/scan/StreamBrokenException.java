@@ -14,15 +14,29 @@ public final class StreamBrokenException extends RuntimeException {
             "Start the job again without its state: 'scan.startup.mode' = 'initial' reads"
                     + " the table anew, and 'latest' accepts the gap.";
 
+    private final boolean isExpiry;
+
     private StreamBrokenException(TableLocation table, String why) {
+        this(table, why, false);
+    }
+
+    private StreamBrokenException(TableLocation table, String why, boolean isExpiry) {
         super("Cannot go on streaming " + table + ": " + why);
+        this.isExpiry = isExpiry;
+    }
+
+    /** Such a stream may get further from an earlier position that a tag has kept. */
+    public boolean isExpiry() {
+        return isExpiry;
     }
 
     static StreamBrokenException expired(TableLocation table, String what) {
         return new StreamBrokenException(
                 table,
                 what + " has expired, so changes would be skipped. " + START_OVER
-                        + " To prevent this, keep snapshots for longer, or set 'scan.consumer-id' if it is not set.");
+                        + " To prevent this, keep snapshots for longer, or set 'scan.consumer-id'. If that is set, first try"
+                        + " a restore from the last checkpoint.",
+                true);
     }
 
     static StreamBrokenException rolledBack(TableLocation table, long position) {

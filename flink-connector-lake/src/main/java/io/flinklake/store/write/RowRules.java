@@ -2,7 +2,6 @@ package io.flinklake.store.write;
 
 import io.flinklake.predicate.Filter;
 import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.Narrowing;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
@@ -32,11 +31,6 @@ public record RowRules(
                 .filter(TableRead::findsRows)
                 .reduce((first, second) ->
                         new TableRead(first.target(), Filter.or(List.of(first.filter(), second.filter())), true));
-    }
-
-    /** The rows that hold the keys of some new files, found without an index. */
-    public FilePositions keyHolders(List<WrittenFile> written) {
-        return keyHolders(written, (table, lookup) -> lookup.apply(Narrowing.NONE));
     }
 
     /** The rows that hold the keys of some new files. */

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.ToLongFunction;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ExpireSnapshots;
@@ -15,6 +16,7 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * Removes old snapshots, and then the files that only they needed. Tags and branches keep theirs.
@@ -26,14 +28,36 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     public record Result(long snapshots, long files) {}
 
     public Result run(TableLocation location) {
-        return run(location, new ReentrantLock());
+        long before = cutOff();
+        return run(location, new ReentrantLock(), state -> before);
     }
 
-    /** The lock is held for the commit alone. */
-    public Result run(TableLocation location, Lock turn) {
+    /**
+     * Also keeps the snapshot that was current at the cut-off. After a quiet time it is old, but a stream that is only a
+     * moment behind still needs it to read the next commit.
+     *
+     * @param turn is held for the commit alone
+     */
+    public Result runAfterCommit(TableLocation location, Lock turn) {
+        long before = cutOff();
+        return run(
+                location,
+                turn,
+                state -> StreamSupport.stream(
+                                SnapshotUtil.currentAncestors(state).spliterator(), false)
+                        .mapToLong(Snapshot::timestampMillis)
+                        .filter(time -> time < before)
+                        .findFirst()
+                        .orElse(before));
+    }
+
+    /** A snapshot of this very millisecond is as old as no time at all. */
+    private long cutOff() {
+        return System.currentTimeMillis() - olderThan.toMillis() + 1;
+    }
+
+    private Result run(TableLocation location, Lock turn, ToLongFunction<Table> before) {
         location.checkWritable();
-        // A snapshot of this very millisecond is as old as no time at all.
-        long before = System.currentTimeMillis() - olderThan.toMillis() + 1;
         Table table = location.load();
         Table earlier = new BaseTable(
                 new StaticTableOperations(
@@ -43,7 +67,7 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
             // Iceberg's own clean-up would also delete adopted files, and those of the table that this one is a copy
             // of.
             state.expireSnapshots()
-                    .expireOlderThan(Math.min(before, neededSince(state)))
+                    .expireOlderThan(Math.min(before.applyAsLong(state), neededSince(state)))
                     .retainLast(retainLast)
                     .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
                     .commit();

@@ -16,8 +16,6 @@ import org.jspecify.annotations.Nullable;
  * @param planned the stored or else the declared waterline; null if there was neither
  */
 public record WaterlineRules(Request request, @Nullable Waterline planned) implements Serializable {
-    public static final WaterlineRules DEFAULT = new WaterlineRules(Request.DEFAULT, null);
-
     /** What becomes of a change to a frozen row. */
     public enum Late {
         REFUSE,

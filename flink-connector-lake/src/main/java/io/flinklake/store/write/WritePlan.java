@@ -29,18 +29,6 @@ public record WritePlan(
         WaterlineRules waterline)
         implements Serializable {
 
-    /** A plan that brings no waterline of its own. */
-    public WritePlan(
-            String table,
-            TableLocation location,
-            Target target,
-            FileLayout layout,
-            Replacement replacement,
-            boolean singlePartition,
-            RowRules rules) {
-        this(table, location, target, layout, replacement, singlePartition, rules, WaterlineRules.DEFAULT);
-    }
-
     /** Checks a request against what is at the location, and changes nothing there. */
     public static WritePlan of(TableLocation location, WriteRequest request) {
         return new WritePlanner(location, request).plan();

@@ -1,6 +1,5 @@
 package io.flinklake.store.write;
 
-import io.flinklake.store.DeclaredTable;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.List;
@@ -18,8 +17,6 @@ import org.apache.iceberg.TableProperties;
 public final class WriteProperties {
     /** The most rows in a row group. Iceberg has no property for it. */
     static final String ROW_GROUP_ROW_LIMIT = "write.parquet.row-group-row-limit";
-
-    public static final String APPEND_ONLY = DeclaredTable.APPEND_ONLY;
 
     private static final Set<String> NAMES = icebergNames();
     private static final List<String> COLUMN_PREFIXES =

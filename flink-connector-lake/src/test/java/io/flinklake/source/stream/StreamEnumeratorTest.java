@@ -29,7 +29,9 @@ import org.apache.flink.api.connector.source.mocks.MockSplitEnumeratorContext;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.Metrics;
+import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.hadoop.HadoopTables;
 import org.apache.iceberg.types.Conversions;
@@ -94,6 +96,7 @@ class StreamEnumeratorTest {
         /** Returns how many spans it planned. */
         int discover() throws Throwable {
             context.runPeriodicCallable(0);
+            context.runNextOneTimeCallable();
             return work();
         }
 
@@ -151,6 +154,42 @@ class StreamEnumeratorTest {
         assertThat(handedOut).hasSize(100_000);
         assertThat(handedOut.stream().map(StreamSplit::splitId).distinct().count())
                 .isEqualTo(100_000);
+    }
+
+    @Test
+    void looksForCommitsDoNotPileUpBehindASlowOne() throws Throwable {
+        append(1);
+        StreamSpec spec = spec();
+        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+
+        for (int tick = 0; tick < 5; tick++) {
+            run.context.runPeriodicCallable(0);
+        }
+
+        assertThat(run.context.getOneTimeCallables()).hasSize(1);
+    }
+
+    @Test
+    void splitsWithManyDeleteFilesAreHandedOutAFewAtATime() throws Throwable {
+        append(64);
+        RowDelta delta = table.newRowDelta();
+        for (int i = 0; i < 5000; i++) {
+            delta.addDeletes(FileMetadata.deleteFileBuilder(table.spec())
+                    .ofEqualityDeletes(1)
+                    .withPath(path + "/" + "d".repeat(150) + i + ".parquet")
+                    .withFileSizeInBytes(100)
+                    .withRecordCount(1)
+                    .build());
+        }
+        delta.commit();
+        StreamSpec spec = spec();
+
+        int bytes = 0;
+        for (StreamSplit split : new Run(spec, StreamState.startingWith(spec.start())).ask(0)) {
+            bytes += new StreamSerializers.Splits().serialize(split).length;
+        }
+
+        assertThat(bytes).isBetween(1, 5 << 20);
     }
 
     @Test
@@ -298,6 +337,7 @@ class StreamEnumeratorTest {
                 false,
                 Span.allOf(target.snapshotId()),
                 Duration.ofSeconds(1),
+                null,
                 null,
                 null,
                 null);

@@ -104,6 +104,11 @@ final class RealCluster implements AutoCloseable {
         return output;
     }
 
+    /** What the first process has logged. */
+    String jobManagerLog() throws IOException {
+        return Files.readString(outputOf(0));
+    }
+
     /** The answer's body, or the reason that there is none. */
     String get(int port, String path) throws InterruptedException {
         return send(port, path, "GET");
@@ -135,8 +140,11 @@ final class RealCluster implements AutoCloseable {
     @Override
     public void close() {
         for (Process process : processes) {
-            process.descendants().forEach(ProcessHandle::destroyForcibly);
-            process.destroyForcibly().onExit().join();
+            // The id of one that has ended may be another's by now, and onExit() would wait for that.
+            if (process.isAlive()) {
+                process.descendants().forEach(ProcessHandle::destroyForcibly);
+                process.destroyForcibly().onExit().join();
+            }
         }
     }
 

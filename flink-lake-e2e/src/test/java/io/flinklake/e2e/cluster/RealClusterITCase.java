@@ -16,6 +16,7 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -107,6 +108,37 @@ class RealClusterITCase {
                     "-c",
                     RunScript.class.getName(),
                     program().toString());
+        }
+    }
+
+    /** Only processes of their own have a limit on the size of a message. */
+    @Test
+    void aMergeWhoseKeysWouldNotFitOneMessage() throws Exception {
+        try (RealCluster cluster = new RealCluster(folder, List.of(), List.of());
+                DuckDb duckDb = new DuckDb()) {
+            cluster.startJobManager();
+            cluster.startTaskManager();
+            duckDb.run(
+                    "COPY (SELECT range * 2 AS a, range * 3 AS b, range * 5 AS c, range * 7 AS d FROM range(400000)) TO '%s'",
+                    folder.resolve("origin.parquet"));
+            Path script = Files.writeString(folder.resolve("script.sql"), """
+                    SET 'execution.runtime-mode' = 'batch';
+                    SET 'table.dml-sync' = 'true';
+                    CREATE TABLE origin (a BIGINT, b BIGINT, c BIGINT, d BIGINT) WITH ('connector' = 'lake', 'path' = '@/origin.parquet');
+                    CREATE TABLE t (a BIGINT, b BIGINT, c BIGINT, d BIGINT) WITH ('connector' = 'lake', 'path' = '@/t');
+                    INSERT INTO t SELECT * FROM origin;
+                    MERGE INTO t USING (SELECT * FROM origin WHERE a < 340000) o
+                    ON t.a = o.a AND t.b = o.b AND t.c = o.c AND t.d = o.d WHEN MATCHED THEN DELETE;
+                    """.replace("@", folder.toString()));
+            cluster.awaitTaskManagers(1);
+
+            assertThat(cluster.run("sql-client.sh", "embedded", "-f", script.toString()))
+                    .doesNotContain("[ERROR]");
+
+            assertThat(IcebergTable.load(folder.resolve("t")).records().size()).isEqualTo(230_000);
+            // Flink fails a task over a lost message only after ten seconds, which so small a job does not last.
+            assertThat(cluster.jobManagerLog().lines().filter(line -> line.contains("versized")))
+                    .isEmpty();
         }
     }
 

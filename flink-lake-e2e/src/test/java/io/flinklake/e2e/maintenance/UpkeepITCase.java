@@ -9,6 +9,9 @@ import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.ScriptedTables;
 import io.flinklake.e2e.Sql;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.SnapshotExpiry;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -59,6 +63,24 @@ class UpkeepITCase extends MaintenanceCase {
         assertThat(stored("_lake/indexes")).hasSizeLessThan(200);
         assertThat(LakeCluster.values(job.getJobID().toString(), "upkeepFailures"))
                 .containsOnly(0L);
+    }
+
+    @Test
+    void expiryAfterAQuietTimeKeepsTheSnapshotAtWhichStreamsStand() throws Exception {
+        declare("(id BIGINT, v BIGINT)");
+        sql.run("INSERT INTO t VALUES (1, 1)");
+        sql.run("INSERT INTO t VALUES (2, 2)");
+        long stoodAt = iceberg().table().currentSnapshot().snapshotId();
+        Thread.sleep(3100);
+        iceberg().table().newAppend().commit();
+
+        new SnapshotExpiry(Duration.ofSeconds(3), 1)
+                .runAfterCommit(TableLocation.ofPath(path.toString()), new ReentrantLock());
+
+        assertThat(iceberg().table().snapshots())
+                .extracting(Snapshot::snapshotId)
+                .hasSize(2)
+                .contains(stoodAt);
     }
 
     @Test

@@ -7,13 +7,17 @@ import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.Slowly;
 import io.flinklake.e2e.StreamCase;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.Transaction;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,6 +113,58 @@ class PositionITCase extends StreamCase {
 
         awaitTable(job("INSERT INTO copied SELECT * FROM t"), copy, List.of("2|x", "3|c", "4|d"));
         Eventually.holds(() -> assertThat(taggedSnapshot()).isEqualTo(snapshotId()));
+    }
+
+    @Test
+    void aConsumerThatLosesItsPlaceGoesBackToItsTag() {
+        declare(KEYED, "scan.consumer-id=my copy");
+        sql.run("INSERT INTO t VALUES (1, 'a')");
+        checkpointEvery("100 d");
+        Slowly.registerIn(streaming, 1000);
+        streaming.run("CREATE TABLE nowhere (id BIGINT) WITH ('connector' = 'blackhole')");
+        JobClient job = job("INSERT INTO nowhere SELECT slowly(id) FROM t");
+        Eventually.holds(() -> assertThat(iceberg().table().refs()).hasSize(2));
+        sql.run("INSERT INTO t VALUES (2, 'b')");
+        Eventually.holds(() -> assertThat(Slowly.rowsSeen()).isEqualTo(2));
+
+        IcebergTable other = iceberg();
+        Transaction atOnce = other.table().newTransaction();
+        for (long id = 3; id <= 4; id++) {
+            atOnce.newAppend()
+                    .appendFile(other.write(List.of(other.row(id, "x"))).get(0))
+                    .commit();
+        }
+        atOnce.expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+        atOnce.commitTransaction();
+
+        Eventually.holds(() -> {
+            if (job.getJobStatus().get().isTerminalState()) {
+                job.getJobExecutionResult().get();
+            }
+            assertThat(Slowly.rowsSeen())
+                    .as("two rows, and after the restart all four")
+                    .isEqualTo(6);
+        });
+    }
+
+    @Test
+    void aStreamThatHasEmittedNothingNeedsNoEarlySnapshot() throws Exception {
+        IcebergTable empty = IcebergTable.create(
+                path,
+                new Schema(Types.NestedField.optional(1, "id", Types.LongType.get())),
+                PartitionSpec.unpartitioned(),
+                3);
+        declare("(id BIGINT)");
+        Path copy = declareOther("copied", "(id BIGINT PRIMARY KEY NOT ENFORCED)");
+        checkpointEvery("100 ms");
+        streaming.set("table.exec.sink.require-on-conflict", "false");
+        stop(job("INSERT INTO copied SELECT * FROM t"));
+        for (long id = 1; id <= 3; id++) {
+            empty.append(List.of(empty.row(id)));
+        }
+        expire();
+
+        awaitTable(job("INSERT INTO copied SELECT * FROM t"), copy, List.of("1", "2", "3"));
     }
 
     @Test
