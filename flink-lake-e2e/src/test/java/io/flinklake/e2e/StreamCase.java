@@ -58,6 +58,12 @@ public abstract class StreamCase extends TableCase {
                         path.resolveSibling("checkpoints").toUri().toString());
     }
 
+    /** A long interval is not enough: Flink 2.3 waits only for the minimum pause before its first checkpoint. */
+    protected void checkpointOnlyOnRequest() {
+        checkpointEvery("1 h");
+        streaming.set("execution.checkpointing.min-pause", "1 h");
+    }
+
     protected LiveQuery stream(String query, Object... arguments) {
         return new LiveQuery(streaming.environment().executeSql(query.formatted(arguments)));
     }

@@ -119,7 +119,7 @@ class PositionITCase extends StreamCase {
     void aConsumerThatLosesItsPlaceGoesBackToItsTag() {
         declare(KEYED, "scan.consumer-id=my copy");
         sql.run("INSERT INTO t VALUES (1, 'a')");
-        checkpointEvery("100 d");
+        checkpointOnlyOnRequest();
         Slowly.registerIn(streaming, 1000);
         streaming.run("CREATE TABLE nowhere (id BIGINT) WITH ('connector' = 'blackhole')");
         JobClient job = job("INSERT INTO nowhere SELECT slowly(id) FROM t");
@@ -171,7 +171,7 @@ class PositionITCase extends StreamCase {
     void aBackfillThatNoCheckpointHoldsIsKeptButIsNoPositionToStartFrom() {
         declare(KEYED, "scan.consumer-id=my copy");
         sql.run("INSERT INTO t VALUES (1, 'a')");
-        checkpointEvery("1000 h");
+        checkpointOnlyOnRequest();
 
         stream("SELECT id FROM t");
 

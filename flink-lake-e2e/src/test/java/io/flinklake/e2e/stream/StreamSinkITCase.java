@@ -287,12 +287,10 @@ class StreamSinkITCase extends StreamCase {
         awaitTable(start.get(), copy, List.of("2|b"));
     }
 
-    /** No checkpoint comes by itself. */
     private Path startAppending() {
         declare("(id BIGINT)", "append-only=true");
         sql.run("INSERT INTO t VALUES (1)");
-        checkpointEvery("1 h");
-        streaming.set("execution.checkpointing.min-pause", "1 h");
+        checkpointOnlyOnRequest();
         return declareOther("copied", "(id BIGINT)");
     }
 
