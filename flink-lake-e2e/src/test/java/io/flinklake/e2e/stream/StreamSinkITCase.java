@@ -38,7 +38,7 @@ class StreamSinkITCase extends StreamCase {
         numbers(10);
         declare("(id BIGINT, n BIGINT, PRIMARY KEY (id) NOT ENFORCED)");
         if (checkpointing) {
-            checkpointEvery("1 h");
+            checkpointOnlyOnRequest();
         }
 
         streaming.run("INSERT INTO t VALUES (0, 99), (7, 99)");
@@ -95,7 +95,7 @@ class StreamSinkITCase extends StreamCase {
         declare("(id BIGINT, p STRING) PARTITIONED BY (p)", "append-only=true");
         Path copy = declareOther("copied", "(id BIGINT, p STRING) PARTITIONED BY (p)", "append-only=true");
         sql.run("INSERT INTO t SELECT * FROM (VALUES (1, 'a')) WHERE FALSE");
-        checkpointEvery("1 h");
+        checkpointOnlyOnRequest();
         JobClient job = job("INSERT INTO copied SELECT * FROM t");
         awaitRunning(job);
         LiveQuery query = new LiveQuery(withoutCheckpoints("SELECT * FROM copied"));
