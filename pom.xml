@@ -4,7 +4,7 @@
 
   <groupId>io.flinklake</groupId>
   <artifactId>flink-lake-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>flink-lake</name>
   <description>A Flink SQL connector and planner extension for Parquet and Apache Iceberg</description>

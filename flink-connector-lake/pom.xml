@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.flinklake</groupId>
     <artifactId>flink-lake-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>flink-connector-lake</artifactId>

@@ -41,7 +41,7 @@
     <dependency>
       <groupId>io.flinklake</groupId>
       <artifactId>flink-planner-rules</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 

@@ -71,7 +71,7 @@ final class LakeParser implements Parser {
         }
         ContextResolvedTable table = head == null ? null : lakeTable(head.table());
         if (head == null || table == null) {
-            return Replacements.checked(flink.parse(statement), planner.catalogManager());
+            return Replacements.checked(flink.parse(statement), planner);
         }
         if (flinkCanTranslate(head, table)) {
             try {

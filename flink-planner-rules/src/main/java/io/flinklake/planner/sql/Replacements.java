@@ -12,6 +12,7 @@ import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.operations.Operation;
 import org.apache.flink.table.operations.ReplaceTableAsOperation;
+import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.operations.PlannerQueryOperation;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
@@ -20,7 +21,8 @@ final class Replacements {
     private Replacements() {}
 
     /** Refuses one whose query reads the table that it replaces. */
-    static List<Operation> checked(List<Operation> operations, CatalogManager catalogs) {
+    static List<Operation> checked(List<Operation> operations, PlannerBase planner) {
+        CatalogManager catalogs = planner.catalogManager();
         for (Operation operation : operations) {
             if (operation instanceof ReplaceTableAsOperation replace
                     && replace.getChild() instanceof PlannerQueryOperation query) {
