@@ -71,7 +71,8 @@ public final class Sql {
         return arguments.length == 0 ? statement : statement.formatted(arguments);
     }
 
-    private static String text(Row row) {
+    /** One row in the form of {@link #rows}. */
+    public static String text(Row row) {
         StringJoiner text = new StringJoiner("|");
         for (int column = 0; column < row.getArity(); column++) {
             Object value = row.getField(column);
