@@ -6,6 +6,7 @@ import io.flinklake.store.Waterline;
 import java.time.Duration;
 import java.util.Locale;
 import org.apache.flink.annotation.Public;
+import org.apache.flink.annotation.docs.Documentation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.factories.FactoryUtil;
 
@@ -91,6 +92,12 @@ public final class LakeOptions {
             .noDefaultValue()
             .withDescription(
                     "Keeps the position of a stream as the Iceberg tag 'lake-consumer-ID', so that it does not expire.");
+
+    @Documentation.ExcludeFromDocumentation("The planner sets it on the scans of a plan that release 0.1.0 got wrong.")
+    public static final ConfigOption<String> SCAN_REFUSE_OLD_STATE = key("scan.refuse-old-state")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("A stream fails with this message if it is restored from state of release 0.1.0.");
 
     /** The value of {@link #SCAN_INDEX} that forbids all indexes. */
     public static final String NO_INDEX = "none";

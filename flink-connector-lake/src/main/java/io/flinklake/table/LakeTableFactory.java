@@ -48,6 +48,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                 LakeOptions.SCAN_STARTUP_MODE,
                 LakeOptions.SCAN_DISCOVERY_INTERVAL,
                 LakeOptions.SCAN_CONSUMER_ID,
+                LakeOptions.SCAN_REFUSE_OLD_STATE,
                 LakeOptions.SCAN_INDEX,
                 LakeOptions.SCAN_PRUNING,
                 LakeOptions.SCAN_PARALLELISM,

@@ -60,7 +60,8 @@ final class StreamScans {
                         consumerId,
                         watermarks,
                         watermarks == null ? null : timeColumn(table, scan),
-                        waterline),
+                        waterline,
+                        options.get(LakeOptions.SCAN_REFUSE_OLD_STATE)),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
     }
 

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import org.apache.flink.annotation.docs.Documentation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.description.HtmlFormatter;
 import org.apache.flink.util.TimeUtils;
@@ -45,14 +46,16 @@ class OptionsReferenceTest {
 
         assertThat(Path.of("../docs/options.md")).hasContent(page);
         assertThat(new LakeTableFactory().optionalOptions())
-                .filteredOn(option -> !option.key().startsWith("lookup."))
+                .filteredOn(option ->
+                        !option.key().startsWith("lookup.") && !option.equals(LakeOptions.SCAN_REFUSE_OLD_STATE))
                 .allSatisfy(option -> assertThat(page).contains("`" + option.key() + "`"));
     }
 
     private static String table(Class<?> holder) throws IllegalAccessException {
         StringBuilder out = new StringBuilder("| Option | Default | Meaning |\n|---|---|---|\n");
         for (Field field : holder.getFields()) {
-            if (field.get(null) instanceof ConfigOption<?> option) {
+            if (field.get(null) instanceof ConfigOption<?> option
+                    && !field.isAnnotationPresent(Documentation.ExcludeFromDocumentation.class)) {
                 String meaning =
                         new HtmlFormatter().format(option.description()).replaceAll("(?<!\\w)'([^']+)'", "`$1`");
                 out.append("| `%s` | %s | %s |\n".formatted(option.key(), text(option.defaultValue()), meaning));

@@ -39,6 +39,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private final SplitEnumeratorContext<StreamSplit> context;
     private final StreamSpec spec;
+    private final ScanFingerprint fingerprint;
     private final boolean checkpointed;
 
     private final PositionKeeper keeper;
@@ -75,6 +76,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         StreamState state = stored.fittedTo(spec);
         this.context = context;
         this.spec = spec;
+        this.fingerprint = ScanFingerprint.of(spec);
         this.checkpointed = checkpointed;
 
         this.keeper = new PositionKeeper(context, spec);
@@ -149,7 +151,8 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
                 time.step(),
                 time.watermark(),
                 seenWatermark,
-                step.slice());
+                step.slice(),
+                fingerprint);
         // A reader that has restarted may hold splits of earlier steps again.
         if (allHaveEmitted(step.number() - 1)) {
             keeper.checkpointTaken(checkpointId, state.needs());

@@ -1,5 +1,7 @@
 package io.flinklake.source.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.source.LakeSplitSerializer;
 import io.flinklake.store.scan.FileChange;
 import io.flinklake.store.scan.FileTasks;
@@ -7,6 +9,7 @@ import io.flinklake.store.scan.Span;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
@@ -19,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class StreamSerializers {
     private static final int VERSION = 1;
 
-    /** Version 2 of the enumerator's state ends with the time slice. */
-    private static final int STATE_VERSION = 2;
+    /** Version 2 of the enumerator's state adds the time slice, and version 3 the scan's fingerprint. */
+    private static final int STATE_VERSION = 3;
 
     /** The version of the splits inside those. */
     private static final int SPLIT_VERSION = 2;
@@ -77,6 +80,7 @@ final class StreamSerializers {
             out.writeLong(state.watermark());
             out.writeLong(state.seenWatermark());
             writeSlice(state.slice(), out);
+            writeFingerprint(requireNonNull(state.scan()), out);
             return out.getCopyOfBuffer();
         }
 
@@ -99,7 +103,8 @@ final class StreamSerializers {
                     in.readLong(),
                     in.readLong(),
                     in.readLong(),
-                    version == 1 ? null : readSlice(in));
+                    version == 1 ? null : readSlice(in),
+                    version < 3 ? null : readFingerprint(in));
         }
     }
 
@@ -143,6 +148,19 @@ final class StreamSerializers {
         return in.readBoolean()
                 ? new TimeSlice(in.readInt(), in.readLong(), in.readLong(), in.readLong(), in.readLong())
                 : null;
+    }
+
+    private static void writeFingerprint(ScanFingerprint scan, DataOutputView out) throws IOException {
+        out.writeBoolean(scan.appendOnly());
+        for (UUID hash : List.of(scan.columns(), scan.filter())) {
+            out.writeLong(hash.getMostSignificantBits());
+            out.writeLong(hash.getLeastSignificantBits());
+        }
+    }
+
+    private static ScanFingerprint readFingerprint(DataInputView in) throws IOException {
+        return new ScanFingerprint(
+                in.readBoolean(), new UUID(in.readLong(), in.readLong()), new UUID(in.readLong(), in.readLong()));
     }
 
     private static void writeId(@Nullable Long id, DataOutputView out) throws IOException {

@@ -1,5 +1,6 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.store.scan.StreamBrokenException;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -35,13 +36,17 @@ public final class StreamSource<T> implements Source<T, StreamSplit, StreamState
 
     @Override
     public SplitEnumerator<StreamSplit, StreamState> createEnumerator(SplitEnumeratorContext<StreamSplit> context) {
-        return restoreEnumerator(context, StreamState.startingWith(spec.start()));
+        return new StreamEnumerator(context, spec, checkpointed, StreamState.startingWith(spec.start()));
     }
 
     @Override
     public SplitEnumerator<StreamSplit, StreamState> restoreEnumerator(
             SplitEnumeratorContext<StreamSplit> context, StreamState state) {
-        return new StreamEnumerator(context, spec, checkpointed, state);
+        String refusal = RestoreCheck.refusal(state, spec);
+        return refusal == null
+                ? new StreamEnumerator(context, spec, checkpointed, state)
+                : new RefusingEnumerator(
+                        StreamBrokenException.restoreRefused(spec.target().location(), refusal));
     }
 
     @Override

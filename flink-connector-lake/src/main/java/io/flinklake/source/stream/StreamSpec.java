@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeColumn the column whose bounds stand in for rows that the filter skips, so that they still advance the
  *     watermark; null for none
  * @param waterline takes the place of {@code watermarks}; null for none
+ * @param refusalOfOldState why this plan cannot go on from state that release 0.1.0 wrote; null if it can
  */
 public record StreamSpec(
         IcebergTarget target,
@@ -33,7 +34,8 @@ public record StreamSpec(
         @Nullable String consumerId,
         @Nullable WatermarkStrategy<RowData> watermarks,
         @Nullable ColumnRef timeColumn,
-        @Nullable StreamWaterline waterline)
+        @Nullable StreamWaterline waterline,
+        @Nullable String refusalOfOldState)
         implements Serializable {
 
     /** The scan's columns, followed by those of the key that are not among them. */

@@ -2,7 +2,6 @@ package io.flinklake.source.stream;
 
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.scan.Span;
-import io.flinklake.store.scan.StreamBrokenException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param watermark the greatest that rows gave up to the end of step {@code watermarkStep}
  * @param seenWatermark the greatest that any row gave
  * @param slice the step's part of the span; null if the stream has no waterline, or has not planned the step yet
+ * @param scan what the stream emitted; null in state that release 0.1.0 wrote, and before the start
  */
 public record StreamState(
         long step,
@@ -25,43 +25,48 @@ public record StreamState(
         long watermarkStep,
         long watermark,
         long seenWatermark,
-        @Nullable TimeSlice slice) {
-    /** The state of a stream without a waterline. */
-    public StreamState(
-            long step,
-            Span span,
-            Cursor cursor,
-            List<StreamSplit.Part> returned,
-            boolean emitted,
-            long watermarkStep,
-            long watermark,
-            long seenWatermark) {
-        this(step, span, cursor, returned, emitted, watermarkStep, watermark, seenWatermark, null);
-    }
+        @Nullable TimeSlice slice,
+        @Nullable ScanFingerprint scan) {
 
     static StreamState startingWith(Span span) {
+        boolean emitted = span.kind() == Span.Kind.NOTHING;
         return new StreamState(
-                0, span, Cursor.START, List.of(), span.kind() == Span.Kind.NOTHING, -1, Long.MIN_VALUE, Long.MIN_VALUE);
+                0, span, Cursor.START, List.of(), emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE, null, null);
     }
 
     /** Another kind of watermark, or another column's, may lie ahead of the waterline, and so does not carry over. */
     StreamState fittedTo(StreamSpec spec) {
+        return hasWaterlineOf(spec)
+                ? this
+                : new StreamState(
+                        step, span, cursor, returned, emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE, null, scan);
+    }
+
+    /** Whether it was taken under a waterline on the scan's column, or neither has a waterline. */
+    boolean hasWaterlineOf(StreamSpec spec) {
         StreamWaterline waterline = spec.waterline();
-        boolean fits = slice == null
+        return slice == null
                 ? waterline == null
                 : waterline != null && waterline.waterline().fieldId() == slice.fieldId();
-        if (fits) {
-            return this;
-        }
-        if (slice != null && !slice.isWhole() && !(emitted && slice.isLast())) {
-            throw StreamBrokenException.slicedOtherwise(spec.target().location());
-        }
-        return new StreamState(step, span, cursor, returned, emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE);
+    }
+
+    /** Whether no split has been handed out yet. */
+    boolean isUnstarted() {
+        return step == 0 && cursor.equals(Cursor.START);
+    }
+
+    /** Whether all rows up to a snapshot have been emitted, and none after it. */
+    boolean isBetweenSpans() {
+        return emitted && (slice == null || slice.isLast());
+    }
+
+    boolean isInsideSlicedSpan() {
+        return slice != null && !slice.isWhole() && !isBetweenSpans();
     }
 
     /** What a restore from this state reads. */
     ConsumerTag.Needs needs() {
-        return emitted && (slice == null || slice.isLast())
+        return isBetweenSpans()
                 ? new ConsumerTag.Needs(span.to(), null)
                 : new ConsumerTag.Needs(span.from(), span.to());
     }

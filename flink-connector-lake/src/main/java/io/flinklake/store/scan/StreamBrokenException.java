@@ -59,12 +59,9 @@ public final class StreamBrokenException extends RuntimeException {
         return new StreamBrokenException(table, change + ". Change the DDL to fit the table, and start the job again.");
     }
 
-    /** A stream is in the middle of a span that it has cut by a time column, and the restored job has no such waterline. */
-    public static StreamBrokenException slicedOtherwise(TableLocation table) {
-        return new StreamBrokenException(
-                table,
-                "its state was taken during a backfill in the order of a waterline that the DDL no longer declares."
-                        + " Declare SOURCE_WATERMARK() as before, or start the job without its state.");
+    /** @param why ends with the remedy */
+    public static StreamBrokenException restoreRefused(TableLocation table, String why) {
+        return new StreamBrokenException(table, why);
     }
 
     static StreamBrokenException replaced(TableLocation table) {

@@ -3,6 +3,8 @@ package io.flinklake.source.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
 import io.flinklake.source.ScanSpec;
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.DeclaredTable;
@@ -39,6 +41,8 @@ import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The enumerator reads only metadata, so the tables' data files do not exist. */
 class StreamEnumeratorTest {
@@ -258,11 +262,12 @@ class StreamEnumeratorTest {
         first.emitted(0, 0);
         first.emitted(1, 0);
         StreamSerializers.States serializer = new StreamSerializers.States();
-        StreamState state = serializer.deserialize(2, serializer.serialize(first.enumerator.snapshotState(1)));
+        StreamState state = serializer.deserialize(
+                serializer.getVersion(), serializer.serialize(first.enumerator.snapshotState(1)));
 
         assertThat(state.emitted()).isTrue();
         assertThat(state.needs()).isEqualTo(new ConsumerTag.Needs(null, snapshot));
-        assertThatThrownBy(() -> new Run(spec(), state)).hasMessageContaining("Declare SOURCE_WATERMARK() as before");
+        assertThat(RestoreCheck.refusal(state, spec())).contains("Declare SOURCE_WATERMARK() as before");
 
         Run restored = new Run(spec, state);
         assertThat(restored.watermark).isEqualTo(2999);
@@ -314,33 +319,107 @@ class StreamEnumeratorTest {
 
         assertThat(state)
                 .isEqualTo(new StreamState(
-                        3, new Span(Span.Kind.APPENDS, 7L, 8L), new Cursor(5, "f", 4), List.of(), false, 2, 100, 101));
+                        3,
+                        new Span(Span.Kind.APPENDS, 7L, 8L),
+                        new Cursor(5, "f", 4),
+                        List.of(),
+                        false,
+                        2,
+                        100,
+                        101,
+                        null,
+                        null));
         assertThat(state.fittedTo(spec())).isEqualTo(state);
         assertThat(state.fittedTo(withWaterline()).seenWatermark()).isEqualTo(Long.MIN_VALUE);
     }
 
     @Test
+    void onlyStateOfTheFirstReleaseIsRefusedOnThePlannersWord() throws Throwable {
+        append(1);
+        StreamSpec refusing = spec(Filter.all(), 2, false, "the old plan was wrong");
+        StreamSerializers.States serializer = new StreamSerializers.States();
+        // Version 2 is a prefix of version 3.
+        byte[] stored = serializer.serialize(stateOf(spec(), true));
+
+        assertThat(RestoreCheck.refusal(serializer.deserialize(2, stored), refusing))
+                .isEqualTo("the old plan was wrong");
+        assertThat(RestoreCheck.refusal(serializer.deserialize(2, stored), spec()))
+                .isNull();
+        assertThat(RestoreCheck.refusal(serializer.deserialize(3, stored), refusing))
+                .isNull();
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            false, false, columns, other columns
+            false, true,  columns,
+            true,  false, columns,
+            false, false, filter,  earlier filter
+            false, true,  filter,  earlier filter
+            true,  false, filter,  'another filter, in the middle'
+            true,  true,  filter,
+            true,  true,  mode,    append-only
+            false, true,  mode,    append-only
+            false, false, nothing,
+            """)
+    void aChangedScanIsRefusedWhereItWouldBeWrong(boolean appendOnly, boolean caughtUp, String change, String refusal)
+            throws Throwable {
+        append(1);
+        StreamState state = stateOf(spec(Filter.all(), 2, appendOnly, null), caughtUp);
+        Filter filter =
+                change.equals("filter") ? Filter.isNull(spec().scan().columns().get(0)) : Filter.all();
+
+        String found = RestoreCheck.refusal(
+                state, spec(filter, change.equals("columns") ? 1 : 2, appendOnly != change.equals("mode"), null));
+
+        if (refusal == null) {
+            assertThat(found).isNull();
+        } else {
+            assertThat(found).contains(refusal, "start the job without its state");
+        }
+    }
+
+    /** The state once the backfill has been handed out, and perhaps emitted. */
+    private StreamState stateOf(StreamSpec spec, boolean emitted) throws Throwable {
+        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        run.ask(0);
+        if (emitted) {
+            run.emitted(0, 0);
+            run.emitted(1, 0);
+        }
+        return run.enumerator.snapshotState(1);
+    }
+
+    @Test
     void stateOfALaterReleaseIsRefused() {
-        assertThatThrownBy(() -> new StreamSerializers.States().deserialize(3, new byte[0]))
+        assertThatThrownBy(() -> new StreamSerializers.States().deserialize(4, new byte[0]))
                 .hasMessageContaining("a newer flink-lake wrote it");
     }
 
     private StreamSpec spec() {
+        return spec(Filter.all(), 2, false, null);
+    }
+
+    /** A scan of the first few columns. */
+    private StreamSpec spec(Filter filter, int columns, boolean appendOnly, String refusalOfOldState) {
         DeclaredTable declared =
                 new DeclaredTable("t", Inserts.row("id BIGINT, ts TIMESTAMP(3)"), List.of(), List.of());
         IcebergTarget target =
                 (IcebergTarget) ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW);
         return new StreamSpec(
                 target,
-                ScanSpec.all(declared.rowType()),
+                ScanSpec.all(declared.rowType())
+                        .withColumns(ColumnRef.all(declared.rowType()).subList(0, columns))
+                        .and(filter),
                 List.of(),
-                false,
+                appendOnly,
                 Span.allOf(target.snapshotId()),
                 Duration.ofSeconds(1),
                 null,
                 null,
                 null,
-                null);
+                null,
+                refusalOfOldState);
     }
 
     /** With a lateness of 100 ms. */
@@ -358,7 +437,8 @@ class StreamEnumeratorTest {
                 null,
                 new StreamWaterline(
                         new Waterline(2, Duration.ofMillis(100), Duration.ZERO),
-                        plain.scan().columns().get(1)));
+                        plain.scan().columns().get(1)),
+                null);
     }
 
     /** Each file is worth a slice, and has one time. */

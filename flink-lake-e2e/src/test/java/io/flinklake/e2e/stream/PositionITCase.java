@@ -217,6 +217,20 @@ class PositionITCase extends StreamCase {
     }
 
     @Test
+    void aRestoreWithAnotherFilterFailsWithoutEndlessRestarts() throws Exception {
+        Path copy = copyAndStop();
+        sql.run("INSERT INTO t VALUES (3, 'c')");
+
+        awaitFailure(job("INSERT INTO copied SELECT * FROM t WHERE id > 1"), "another filter", "without its state");
+        assertThat(IcebergTable.load(copy).rows()).containsExactly("1|a", "2|b");
+
+        awaitTable(
+                job("INSERT INTO copied SELECT * FROM t /*+ OPTIONS('scan.refuse-old-state' = 'no') */"),
+                copy,
+                List.of("1|a", "2|b", "3|c"));
+    }
+
+    @Test
     void metricsShowTheBackfillAndTheLag() {
         declare(KEYED);
         sql.run("INSERT INTO t VALUES (1, 'a')");

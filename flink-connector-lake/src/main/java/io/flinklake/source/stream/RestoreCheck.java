@@ -1,0 +1,52 @@
+package io.flinklake.source.stream;
+
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a scan can go on from a stored position without a wrong, repeated or missing row. */
+final class RestoreCheck {
+    private static final String WHEN_CAUGHT_UP = " Restore it with the earlier query, take a savepoint while no commit"
+            + " is being read ('snapshotLag' is 0), and change the query then. Or start the job without its state.";
+
+    private RestoreCheck() {}
+
+    /** Why the restore is refused, with the remedy; null if it is not. */
+    static @Nullable String refusal(StreamState state, StreamSpec spec) {
+        ScanFingerprint stored = state.scan();
+        String refusal =
+                stored == null ? spec.refusalOfOldState() : refusalOfChange(state, stored, ScanFingerprint.of(spec));
+        if (refusal == null && state.isInsideSlicedSpan() && !state.hasWaterlineOf(spec)) {
+            return "its state was taken during a backfill in the order of a waterline that the DDL no longer declares."
+                    + " Declare SOURCE_WATERMARK() as before, or start the job without its state.";
+        }
+        return refusal;
+    }
+
+    private static @Nullable String refusalOfChange(StreamState state, ScanFingerprint stored, ScanFingerprint now) {
+        if (state.isUnstarted()) {
+            return null;
+        }
+        if (stored.appendOnly() != now.appendOnly()) {
+            return "its state was taken with 'append-only' = '%s', and the operators that follow were planned for that. Read the table with that setting, or start the job without its state."
+                    .formatted(stored.appendOnly());
+        }
+        boolean otherFilter = !stored.filter().equals(now.filter());
+        if (otherFilter && !now.appendOnly()) {
+            return "its state was taken with another filter, so it would retract rows that it never emitted, or never"
+                    + " retract rows that it did. Restore it with the earlier filter, or start the job without its state.";
+        }
+        if (state.isBetweenSpans()) {
+            return null;
+        }
+        // Splits in the state were narrowed by the old filter.
+        if (otherFilter) {
+            return "its state was taken with another filter, in the middle of a commit or of the backfill."
+                    + WHEN_CAUGHT_UP;
+        }
+        // A row's old and new image must have the same columns to be paired. Inserts are emitted one by one.
+        if (!now.appendOnly() && !stored.columns().equals(now.columns())) {
+            return "its state was taken with other columns or another primary key, in the middle of a commit or of the"
+                    + " backfill." + WHEN_CAUGHT_UP;
+        }
+        return null;
+    }
+}

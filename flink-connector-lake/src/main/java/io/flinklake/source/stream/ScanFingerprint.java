@@ -1,0 +1,56 @@
+package io.flinklake.source.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/**
+ * Identifies what a stream emits, so that a restore can tell whether the query has changed. Columns are named by field
+ * id, which a rename keeps. The hashes are stored in savepoints, so the texts that they are made of must not change.
+ *
+ * @param columns a hash of the emitted columns and of the primary key, with their types
+ * @param filter a hash of the pushed filter
+ */
+record ScanFingerprint(boolean appendOnly, UUID columns, UUID filter) {
+    static ScanFingerprint of(StreamSpec spec) {
+        return new ScanFingerprint(
+                spec.appendOnly(),
+                hash(text(spec, spec.scan().columns()) + " key " + text(spec, spec.key())),
+                hash(text(spec, spec.scan().filter())));
+    }
+
+    private static String text(StreamSpec spec, List<ColumnRef> columns) {
+        return columns.stream()
+                .map(column ->
+                        fieldId(spec, column) + " " + column.type().copy(true).asSummaryString())
+                .collect(Collectors.joining(","));
+    }
+
+    /** Operands are sorted, since their order has no meaning. */
+    private static String text(StreamSpec spec, Filter filter) {
+        if (filter instanceof Filter.In in) {
+            return "%s %s %s %s"
+                    .formatted(
+                            fieldId(spec, in.column()),
+                            in.matchesNull(),
+                            in.values().startsInside(),
+                            in.values().cuts());
+        }
+        return filter.parts().stream()
+                .map(part -> text(spec, part))
+                .sorted()
+                .collect(Collectors.joining(",", filter instanceof Filter.And ? "and(" : "or(", ")"));
+    }
+
+    private static int fieldId(StreamSpec spec, ColumnRef column) {
+        return spec.target().table().at(column.path()).id();
+    }
+
+    private static UUID hash(String text) {
+        return UUID.nameUUIDFromBytes(text.getBytes(UTF_8));
+    }
+}
