@@ -61,7 +61,7 @@ final class Declarations {
     static CatalogTable asOf(Table table, Map<String, String> whereabouts, long millis) {
         CatalogTable now = current(table, whereabouts);
         Map<String, String> options = new HashMap<>(now.getOptions());
-        options.put(LakeOptions.SCAN_TIMESTAMP.key(), Long.toString(Math.max(0, millis)));
+        options.put(LakeOptions.SCAN_AS_OF.key(), Long.toString(millis));
         CatalogTable.Builder past = CatalogTable.newBuilder().snapshot(millis).comment(now.getComment());
         Long id = SnapshotUtil.nullableSnapshotIdAsOfTime(table, millis);
         org.apache.iceberg.Schema then =

@@ -70,9 +70,12 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         super.initializeState(context);
         state = new SimpleVersionedListState<>(
                 context.getOperatorStateStore()
-                        .getListState(
-                                new ListStateDescriptor<>("pending-commits", BytePrimitiveArraySerializer.INSTANCE)),
+                        .getListState(new ListStateDescriptor<>(
+                                StreamSink.PENDING_COMMITS, BytePrimitiveArraySerializer.INSTANCE)),
                 new PendingCommitSerializer());
+        context.getOperatorStateStore()
+                .getListState(
+                        new ListStateDescriptor<>(StreamSink.RELEASE_MARK, BytePrimitiveArraySerializer.INSTANCE));
         sealed = new ArrayDeque<>();
         rounds = new ArrayList<>();
         run = UUID.randomUUID();

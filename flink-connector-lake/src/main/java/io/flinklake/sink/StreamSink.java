@@ -33,6 +33,12 @@ import org.apache.flink.table.types.logical.RowType;
  * <pre>[shuffle by key, or else by partition] -> writers -> one committer</pre>
  */
 public final class StreamSink implements DataStreamSinkProvider {
+    /** The name of the committer's state. */
+    public static final String PENDING_COMMITS = "pending-commits";
+
+    /** The name of an empty state, which the committer of release 0.1.0 lacks. The planner tells savepoints by it. */
+    public static final String RELEASE_MARK = "since-0.2.0";
+
     private final WritePlan plan;
     private final IndexUse indexes;
     private final Upkeep.Spec upkeep;

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.flink.table.expressions.CallExpression;
 import org.apache.flink.table.expressions.FieldReferenceExpression;
@@ -28,7 +29,11 @@ import org.jspecify.annotations.Nullable;
  * Turns Flink's expressions into {@link Condition}s. What it does not understand becomes opaque, so the result is
  * exact, or else passes more rows than the expression does; never fewer.
  */
-final class ConditionConverter {
+public final class ConditionConverter {
+    private static final Pattern UNDERSTOOD = Pattern.compile(
+            "and|or|not|is(Not)?(True|False|Null)|(not)?Equals|(less|greater)Than(OrEqual)?|like|cast",
+            Pattern.CASE_INSENSITIVE);
+
     private final RowType table;
     private final List<ColumnRef> columns;
 
@@ -36,6 +41,11 @@ final class ConditionConverter {
     ConditionConverter(RowType table, List<ColumnRef> columns) {
         this.table = table;
         this.columns = columns;
+    }
+
+    /** Whether a call of Flink's built-in function of this name can become a filter. */
+    public static boolean understands(String function) {
+        return UNDERSTOOD.matcher(function).matches();
     }
 
     Condition convert(ResolvedExpression expression) {
@@ -151,7 +161,11 @@ final class ConditionConverter {
         if (expression instanceof FieldReferenceExpression field) {
             path = new int[] {field.getFieldIndex()};
         } else if (expression instanceof NestedFieldReferenceExpression field) {
+            // For a field of a call's result, Flink names the first column among the call's arguments.
             path = field.getFieldIndices();
+            if (path.length == 1) {
+                return null;
+            }
         } else if (expression instanceof CallExpression call
                 && call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.CAST)) {
             ColumnRef column = column(call.getResolvedChildren().get(0));

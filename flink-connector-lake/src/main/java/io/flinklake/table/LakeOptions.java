@@ -93,11 +93,12 @@ public final class LakeOptions {
             .withDescription(
                     "Keeps the position of a stream as the Iceberg tag 'lake-consumer-ID', so that it does not expire.");
 
-    @Documentation.ExcludeFromDocumentation("The planner sets it on the scans of a plan that release 0.1.0 got wrong.")
-    public static final ConfigOption<String> SCAN_REFUSE_OLD_STATE = key("scan.refuse-old-state")
-            .stringType()
+    @Documentation.ExcludeFromDocumentation("Users write FOR SYSTEM_TIME AS OF, which sets it.")
+    public static final ConfigOption<Long> SCAN_AS_OF = key("scan.as-of")
+            .longType()
             .noDefaultValue()
-            .withDescription("A stream fails with this message if it is restored from state of release 0.1.0.");
+            .withDescription(
+                    "Reads the table as it was at these milliseconds since 1970. Unlike 'scan.timestamp', it ends a stream there.");
 
     /** The value of {@link #SCAN_INDEX} that forbids all indexes. */
     public static final String NO_INDEX = "none";

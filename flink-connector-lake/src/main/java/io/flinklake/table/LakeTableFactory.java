@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
@@ -48,7 +48,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                 LakeOptions.SCAN_STARTUP_MODE,
                 LakeOptions.SCAN_DISCOVERY_INTERVAL,
                 LakeOptions.SCAN_CONSUMER_ID,
-                LakeOptions.SCAN_REFUSE_OLD_STATE,
+                LakeOptions.SCAN_AS_OF,
                 LakeOptions.SCAN_INDEX,
                 LakeOptions.SCAN_PRUNING,
                 LakeOptions.SCAN_PARALLELISM,
@@ -64,22 +64,22 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         TableDefinition definition = TableDefinition.of(this, context);
         CheckpointOrder.keepIn(context.getConfiguration());
         return new LakeTableSource(
-                definition,
-                new ScanTargets(definition, sessionZone(context)),
-                context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE),
-                PlannerExtension.installInto(context.getConfiguration()));
+                definition, context.getConfiguration(), PlannerExtension.installInto(context.getConfiguration()));
     }
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
         // So that a session which has only written so far is told when our statements are not active.
         PlannerExtension.installInto(context.getConfiguration());
+        Translation.of(context.getConfiguration()).noteLakeSink();
         return new LakeTableSink(
-                TableDefinition.of(this, context), context.getCatalogTable().getResolvedSchema(), sessionZone(context));
+                TableDefinition.of(this, context),
+                context.getCatalogTable().getResolvedSchema(),
+                sessionZone(context.getConfiguration()));
     }
 
-    private static ZoneId sessionZone(Context context) {
-        String zone = context.getConfiguration().get(TableConfigOptions.LOCAL_TIME_ZONE);
+    static ZoneId sessionZone(ReadableConfig session) {
+        String zone = session.get(TableConfigOptions.LOCAL_TIME_ZONE);
         return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
                 ? ZoneId.systemDefault()
                 : ZoneId.of(zone);

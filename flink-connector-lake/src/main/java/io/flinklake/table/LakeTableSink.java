@@ -90,8 +90,11 @@ public final class LakeTableSink
                                     changes == null ? "INSERT OVERWRITE" : statement(),
                                     table.declared().name()));
         }
-        for (ConfigOption<?> option :
-                List.of(LakeOptions.SCAN_SNAPSHOT_ID, LakeOptions.SCAN_TIMESTAMP, LakeOptions.SCAN_TAG)) {
+        for (ConfigOption<?> option : List.of(
+                LakeOptions.SCAN_SNAPSHOT_ID,
+                LakeOptions.SCAN_TIMESTAMP,
+                LakeOptions.SCAN_TAG,
+                LakeOptions.SCAN_AS_OF)) {
             if (table.options().contains(option)) {
                 throw new ValidationException(
                         "Cannot write to table %s: option '%s' names a past state, which is read-only. Remove it."

@@ -12,7 +12,6 @@ import io.flinklake.source.RowMetadata;
 import io.flinklake.source.ScanSpec;
 import io.flinklake.source.aggregate.Aggregation;
 import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.ScanTarget;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -20,9 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
@@ -40,8 +40,6 @@ import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -59,8 +57,9 @@ public final class LakeTableSource
                 SupportsStatisticReport {
 
     private final TableDefinition definition;
-    private final RuntimeExecutionMode mode;
-    private Supplier<ScanTarget> target;
+    private final ReadableConfig session;
+    private final boolean batch;
+    private final ScanTargets target;
     private @Nullable WatermarkStrategy<RowData> watermarks;
     private boolean emitsWaterline;
     private ScanSpec spec;
@@ -68,25 +67,32 @@ public final class LakeTableSource
     private boolean countsColumns;
     private @Nullable Aggregation aggregation;
 
-    /**
-     * @param target gives the same target each time, so that all copies of this source read one snapshot
-     * @param rules whether our planner rules are at work
-     */
-    LakeTableSource(
-            TableDefinition definition,
-            Supplier<ScanTarget> target,
-            RuntimeExecutionMode mode,
-            PlannerExtension.Status rules) {
-        this.mode = mode;
+    /** @param rules whether our planner rules are at work */
+    LakeTableSource(TableDefinition definition, ReadableConfig session, PlannerExtension.Status rules) {
+        this(definition, session, new ScanTargets(definition, session));
+        this.countsColumns = rules == PlannerExtension.Status.ACTIVE;
+    }
+
+    private LakeTableSource(TableDefinition definition, ReadableConfig session, ScanTargets target) {
         this.definition = definition;
+        this.session = session;
+        this.batch = session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
         this.target = target;
         this.spec = ScanSpec.all(definition.declared().rowType()).using(definition.indexes());
-        this.countsColumns = rules == PlannerExtension.Status.ACTIVE;
     }
 
     @Override
     public LakeTableSource copy() {
-        LakeTableSource copy = new LakeTableSource(definition, target, mode, PlannerExtension.Status.ABSENT);
+        return copyInto(new LakeTableSource(definition, session, target));
+    }
+
+    /** A copy that reads the table as it was at a time, in milliseconds since 1970. */
+    public LakeTableSource asOf(long time) {
+        TableDefinition past = definition.with(LakeOptions.SCAN_AS_OF, time);
+        return copyInto(new LakeTableSource(past, session, new ScanTargets(past, session)));
+    }
+
+    private LakeTableSource copyInto(LakeTableSource copy) {
         copy.watermarks = watermarks;
         copy.emitsWaterline = emitsWaterline;
         copy.spec = spec;
@@ -103,20 +109,6 @@ public final class LakeTableSource
     public LakeTableSource withoutColumnCounts() {
         LakeTableSource copy = copy();
         copy.countsColumns = false;
-        return copy;
-    }
-
-    /** A copy that reads the snapshot which an earlier source of the statement reads, if that is of the same table. */
-    public LakeTableSource alongside(LakeTableSource earlier) {
-        LakeTableSource copy = copy();
-        if (target.get() instanceof IcebergTarget own
-                && earlier.target.get() instanceof IcebergTarget other
-                && own.location().equals(other.location())
-                && !own.isTimeTravel()
-                && !other.isTimeTravel()) {
-            IcebergTarget shared = own.alongside(other);
-            copy.target = () -> shared;
-        }
         return copy;
     }
 
@@ -152,7 +144,7 @@ public final class LakeTableSource
     }
 
     public ScanAdvisor advisor() {
-        return new ScanAdvisor(definition, target.get(), spec, mode != RuntimeExecutionMode.BATCH);
+        return new ScanAdvisor(definition, target.get(), spec, streamed() != null);
     }
 
     public LakeTableSource using(List<String> indexes) {
@@ -171,7 +163,7 @@ public final class LakeTableSource
 
     /** The filter that some conditions become when they are pushed into a fresh source of the table; null if inexact. */
     public @Nullable Filter exactFilterOf(Function<LakeTableSource, Result> pushDown) {
-        LakeTableSource blank = new LakeTableSource(definition, target, mode, PlannerExtension.Status.ABSENT);
+        LakeTableSource blank = new LakeTableSource(definition, session, target);
         return pushDown.apply(blank).getRemainingFilters().isEmpty() ? blank.applied : null;
     }
 
@@ -208,13 +200,12 @@ public final class LakeTableSource
                     streamed,
                     spec,
                     watermarks,
-                    emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null);
+                    emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null,
+                    Translation.of(session).refusalOfOldState());
         }
         LakeSource source = new LakeSource(target.get(), spec, aggregation);
         Optional<Integer> readers = definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
-        return mode == RuntimeExecutionMode.BATCH
-                ? SourceProvider.of(source, readers.orElse(null))
-                : new CheckpointedScan(source, readers);
+        return batch ? SourceProvider.of(source, readers.orElse(null)) : new CheckpointedScan(source, readers);
     }
 
     @Override
@@ -259,19 +250,9 @@ public final class LakeTableSource
         return Result.of(accepted, remaining);
     }
 
-    /** Flink would type a NOT NULL field of a nullable row as NOT NULL once it is projected out, and miss its NULLs. */
     @Override
     public boolean supportsNestedProjection() {
-        return definition.declared().rowType().getChildren().stream().allMatch(LakeTableSource::projectsSafely);
-    }
-
-    private static boolean projectsSafely(LogicalType type) {
-        if (type.is(LogicalTypeRoot.STRUCTURED_TYPE)) {
-            return false;
-        }
-        return !type.is(LogicalTypeRoot.ROW)
-                || type.getChildren().stream()
-                        .allMatch(field -> (field.isNullable() || !type.isNullable()) && projectsSafely(field));
+        return NestedProjection.isSafe(definition.declared().rowType(), definition.columnNames());
     }
 
     @Override
@@ -326,9 +307,13 @@ public final class LakeTableSource
         return aggregates.isPresent();
     }
 
+    /**
+     * A streaming job gets none. Flink takes a column's bounds to hold for ever, and drops retractions on that ground.
+     * Also, a job restores only if its plan stays the same while the table grows.
+     */
     @Override
     public TableStats reportStatistics() {
-        return ScanStatistics.estimate(target.get(), spec, applied);
+        return batch ? ScanStatistics.estimate(target.get(), spec, applied) : TableStats.UNKNOWN;
     }
 
     @Override
@@ -344,7 +329,11 @@ public final class LakeTableSource
 
     /** The table, if the scan follows its commits. */
     private @Nullable IcebergTarget streamed() {
-        return mode != RuntimeExecutionMode.BATCH && target.get() instanceof IcebergTarget table ? table : null;
+        return !batch
+                        && !definition.options().contains(LakeOptions.SCAN_AS_OF)
+                        && target.get() instanceof IcebergTarget table
+                ? table
+                : null;
     }
 
     private boolean prunes() {

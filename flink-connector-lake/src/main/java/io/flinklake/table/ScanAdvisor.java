@@ -62,12 +62,8 @@ public final class ScanAdvisor {
      * order, that the filter does not fix to one value.
      */
     public Optional<ColumnRef> branchColumn() {
-        // A union has no upsert key, and its branches would all move one consumer's tag.
-        if (!streaming
-                || !backfills()
+        if (!mayBranch()
                 || !(target instanceof IcebergTarget stored)
-                || !table.declared().primaryKey().isEmpty()
-                || table.options().contains(LakeOptions.SCAN_CONSUMER_ID)
                 || spec.indexes().names().size() > 1) {
             return Optional.empty();
         }
@@ -81,6 +77,25 @@ public final class ScanAdvisor {
                 .filter(values -> !values.matchesNull())
                 .filter(values -> index.isEmpty() || coversNearlyAll(stored, index.get()))
                 .map(Filter.In::column);
+    }
+
+    /** A union has no upsert key, and its branches would all move one consumer's tag. */
+    public boolean mayBranch() {
+        return streaming
+                && backfills()
+                && table.declared().primaryKey().isEmpty()
+                && !table.options().contains(LakeOptions.SCAN_CONSUMER_ID);
+    }
+
+    /** The columns that the filter tests. */
+    public List<ColumnRef> testedColumns() {
+        return spec.filter().leaves().map(Filter.In::column).distinct().toList();
+    }
+
+    /** Whether the savepoint has a stream with this scan's filter. */
+    public boolean isIn(Savepoint savepoint) {
+        return target instanceof IcebergTarget stored
+                && savepoint.streams().stream().anyMatch(stream -> stream.hasFilter(stored, spec.filter()));
     }
 
     /** Each branch scans the files that the index lacks. */

@@ -18,7 +18,7 @@ import org.apache.flink.table.plan.stats.ColumnStats;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
-/** Estimates what a scan will emit, for the optimizer. No result depends on it. */
+/** Estimates what a batch scan will emit, for the optimizer. No batch result depends on it. */
 final class ScanStatistics {
     private static final int MAX_COLUMNS = 100;
 

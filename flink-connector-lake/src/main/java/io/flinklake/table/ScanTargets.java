@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.TimeText;
 import io.flinklake.store.scan.TimeTravel;
@@ -8,25 +9,36 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
-/** Opens what a table's options tell a scan to read, when it is first needed and only once. */
+/** Opens what a table's options tell a scan to read, when it is first needed and only once for each statement. */
 final class ScanTargets implements Supplier<ScanTarget> {
     private final TableDefinition definition;
+    private final ReadableConfig session;
     private final TimeTravel travel;
 
     private @Nullable ScanTarget opened;
+    private @Nullable Translation openedFor;
 
-    ScanTargets(TableDefinition definition, ZoneId zone) {
+    ScanTargets(TableDefinition definition, ReadableConfig session) {
         this.definition = definition;
-        this.travel = travel(definition.options(), zone);
+        this.session = session;
+        this.travel = travel(definition.options(), LakeTableFactory.sessionZone(session));
     }
 
+    /** A Table object keeps its sources, and each time that it is executed they must see the table as it is then. */
     @Override
+    @SuppressWarnings("ReferenceEquality") // Each statement has one such object.
     public ScanTarget get() {
-        if (opened == null) {
+        Translation statement = Translation.of(session);
+        if (opened == null || (statement.hasBegun() && statement != openedFor)) {
             opened = ScanTarget.open(definition.location(), definition.declared(), travel);
+            openedFor = statement;
+        }
+        if (statement.hasBegun() && opened instanceof IcebergTarget table) {
+            opened = statement.atCommonSnapshot(table);
         }
         return opened;
     }
@@ -35,6 +47,14 @@ final class ScanTargets implements Supplier<ScanTarget> {
         Long snapshotId = options.get(LakeOptions.SCAN_SNAPSHOT_ID);
         String time = options.get(LakeOptions.SCAN_TIMESTAMP);
         String tag = options.get(LakeOptions.SCAN_TAG);
+        Long asOf = options.get(LakeOptions.SCAN_AS_OF);
+        if (asOf != null) {
+            if (snapshotId != null || time != null || tag != null) {
+                throw new ValidationException(
+                        "Invalid FOR SYSTEM_TIME AS OF beside 'scan.snapshot-id', 'scan.timestamp' or 'scan.tag'. Use only one.");
+            }
+            return new TimeTravel(null, Instant.ofEpochMilli(asOf));
+        }
         if (tag != null && (snapshotId != null || time != null)) {
             throw new ValidationException(
                     "Invalid option 'scan.tag' beside 'scan.snapshot-id' or 'scan.timestamp'. Set only one.");

@@ -35,7 +35,8 @@ final class StreamScans {
             IcebergTarget target,
             ScanSpec scan,
             @Nullable WatermarkStrategy<RowData> watermarks,
-            @Nullable StreamWaterline waterline) {
+            @Nullable StreamWaterline waterline,
+            @Nullable String refusalOfOldState) {
         boolean appendOnly = isAppendOnly(table, target);
         if (!appendOnly && !scan.metadata().isEmpty()) {
             throw new ValidationException(
@@ -61,7 +62,7 @@ final class StreamScans {
                         watermarks,
                         watermarks == null ? null : timeColumn(table, scan),
                         waterline,
-                        options.get(LakeOptions.SCAN_REFUSE_OLD_STATE)),
+                        refusalOfOldState),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
     }
 

@@ -29,10 +29,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A DDL with its options checked. Making one touches no file, but to look a name up in a file-system catalog.
  *
+ * @param columnNames those of computed and metadata columns too
  * @param watermarkColumn see {@link WatermarkColumn}
  */
 record TableDefinition(
         DeclaredTable declared,
+        List<String> columnNames,
         TableLocation location,
         Configuration options,
         @Nullable String watermarkColumn,
@@ -48,6 +50,7 @@ record TableDefinition(
                 .validateExcept("write.", "commit.", CatalogOptions.PREFIX);
         TableDefinition definition = new TableDefinition(
                 declared(name, table),
+                table.getResolvedSchema().getColumnNames(),
                 CatalogOptions.location(context),
                 options,
                 WatermarkColumn.of(table.getResolvedSchema()),
@@ -68,6 +71,17 @@ record TableDefinition(
             throw new ValidationException("Invalid option 'scan.consumer-id': it is empty. Give the stream a name.");
         }
         return definition;
+    }
+
+    <T> TableDefinition with(ConfigOption<T> option, T value) {
+        return new TableDefinition(
+                declared,
+                columnNames,
+                location,
+                options.clone().set(option, value),
+                watermarkColumn,
+                waterline,
+                indexes);
     }
 
     /** The options that a new table stores as properties. */

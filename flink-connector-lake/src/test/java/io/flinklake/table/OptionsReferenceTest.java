@@ -46,8 +46,7 @@ class OptionsReferenceTest {
 
         assertThat(Path.of("../docs/options.md")).hasContent(page);
         assertThat(new LakeTableFactory().optionalOptions())
-                .filteredOn(option ->
-                        !option.key().startsWith("lookup.") && !option.equals(LakeOptions.SCAN_REFUSE_OLD_STATE))
+                .filteredOn(option -> !option.key().startsWith("lookup.") && !option.equals(LakeOptions.SCAN_AS_OF))
                 .allSatisfy(option -> assertThat(page).contains("`" + option.key() + "`"));
     }
 

@@ -9,14 +9,12 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Exchange;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Sort;
-import org.apache.calcite.rel.hint.RelHint;
 import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
@@ -50,13 +48,10 @@ final class ChangeScans {
      * A hint, which nothing reads, keeps the target apart from a subquery on the same table.
      */
     static RelNode setTargetApart(RelNode root, FlinkOptimizeContext context) {
-        RelHint mark =
-                RelHint.builder("OPTIONS").hintOption("lake.role", "target").build();
         return LakeScans.rewrite(
                 root,
                 node -> isTarget(node) && node instanceof LogicalTableScan scan
-                        ? scan.withHints(Stream.concat(scan.getHints().stream(), Stream.of(mark))
-                                .toList())
+                        ? LakeScans.marked(scan, "lake.role", "target")
                         : node);
     }
 

@@ -1,5 +1,6 @@
 package io.flinklake.planner;
 
+import io.flinklake.table.ConditionConverter;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,11 +13,14 @@ import org.apache.calcite.rel.logical.LogicalSnapshot;
 import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexFieldAccess;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.SqlFunction;
 import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlOperator;
 import org.apache.flink.table.api.config.OptimizerConfigOptions;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.plan.stats.TableStats;
@@ -126,7 +130,7 @@ final class FilterPushDown {
         List<RexNode> remaining = new ArrayList<>();
         for (RexNode conjunct : RelOptUtil.conjunctions(filter.getCondition())) {
             RexNode offered = balanced(builder, RexUtil.expandSearch(builder, null, conjunct));
-            if (accepted.contains(offered) || !isConvertible(offered, converter)) {
+            if (accepted.contains(offered) || isMisread(offered) || !isConvertible(offered, converter)) {
                 remaining.add(conjunct);
                 continue;
             }
@@ -154,6 +158,27 @@ final class FilterPushDown {
     private static boolean isLookup(RelNode node) {
         return node instanceof LogicalSnapshot snapshot
                 && FlinkTypeFactory.isProctimeIndicatorType(snapshot.getPeriod().getType());
+    }
+
+    /**
+     * Whether Flink's converter would hand the source something else than the expression. It takes a field of a call's
+     * result for a column among the arguments. It also finds a function by its name without underscores, and so takes
+     * a user's {@code is_null} for IS NULL.
+     */
+    private static boolean isMisread(RexNode expression) {
+        if (expression instanceof RexFieldAccess access) {
+            RexNode row = access.getReferenceExpr();
+            return row instanceof RexFieldAccess ? isMisread(row) : !(row instanceof RexInputRef);
+        }
+        return expression instanceof RexCall call
+                && (passesForAnother(call.getOperator())
+                        || call.getOperands().stream().anyMatch(FilterPushDown::isMisread));
+    }
+
+    private static boolean passesForAnother(SqlOperator operator) {
+        return operator instanceof SqlFunction
+                && !operator.isName("CAST", true)
+                && ConditionConverter.understands(operator.getName().replaceAll("[\\s_]", ""));
     }
 
     /** Flink's converter also throws, on literals and field accesses that it does not expect. */

@@ -53,15 +53,13 @@ public final class LakeCalciteConfig implements CalciteConfig {
             // In a user's own program we cannot tell when Flink's rule runs.
             program.addFirst("lake_guard_counts", ScanAbilities::refuseColumnCounts);
         }
-        program.addBefore(FlinkBatchProgram.DEFAULT_REWRITE(), "lake_read_one_snapshot", OneSnapshot::share);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
-        program.addFirst("lake_set_past_apart", PastScans::setApart);
+        identifyScans(program, FlinkBatchProgram.PHYSICAL());
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
         program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
-        program.addLast("lake_keep_one_snapshot", OneSnapshot::keep);
         return Option.apply(program);
     }
 
@@ -76,8 +74,16 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
         program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", ScanAbilities::keepRowtime);
         streamRules.accept(program);
-        program.addFirst("lake_set_past_apart", PastScans::setApart);
+        identifyScans(program, FlinkStreamProgram.PHYSICAL());
         return Option.apply(program);
+    }
+
+    private static <C extends FlinkOptimizeContext> void identifyScans(
+            FlinkChainedProgram<C> program, String physical) {
+        program.addFirst("lake_set_scans_apart", ScanDigests::setScansApart);
+        program.addFirst("lake_check_compiled_plan", CompiledPlanCheck::apply);
+        program.addFirst("lake_travel_in_time", PastScans::apply);
+        program.addBefore(physical, "lake_set_lookups_apart", ScanDigests::setLookupsApart);
     }
 
     private static <C extends FlinkOptimizeContext> void pushFiltersOurselves(

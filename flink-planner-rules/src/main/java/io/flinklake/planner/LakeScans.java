@@ -1,13 +1,20 @@
 package io.flinklake.planner;
 
 import io.flinklake.table.LakeTableSource;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.hint.RelHint;
 import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexSubQuery;
+import org.apache.flink.table.planner.hint.FlinkHints;
 import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
@@ -51,6 +58,33 @@ public final class LakeScans {
         SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
         specs[specs.length - 1] = new FilterPushDownSpec(List.of());
         return table.replace(table.tableSource(), table.getRowType(), specs);
+    }
+
+    /** The scan with a further OPTIONS hint. Nothing reads it any more, but it is part of the scan's digest. */
+    static LogicalTableScan marked(LogicalTableScan scan, String key, String value) {
+        List<RelHint> hints = new ArrayList<>(scan.getHints());
+        hints.add(RelHint.builder(FlinkHints.HINT_NAME_OPTIONS)
+                .hintOption(key, value)
+                .build());
+        return (LogicalTableScan) scan.withHints(hints);
+    }
+
+    /** The nodes of a plan, each before its inputs. It does not look into subqueries. */
+    public static Stream<RelNode> nodes(RelNode root) {
+        return Stream.concat(Stream.of(root), root.getInputs().stream().flatMap(LakeScans::nodes));
+    }
+
+    /** As {@link #rewrite}, for a plan that may still have subqueries in its expressions. */
+    public static RelNode rewriteWithSubqueries(RelNode root, UnaryOperator<RelNode> change) {
+        RexShuttle subqueries = new RexShuttle() {
+            @Override
+            public RexNode visitSubQuery(RexSubQuery query) {
+                RexSubQuery visited = (RexSubQuery) super.visitSubQuery(query);
+                RelNode changed = rewriteWithSubqueries(visited.rel, change);
+                return changed.equals(visited.rel) ? visited : visited.clone(changed);
+            }
+        };
+        return rewrite(root, node -> change.apply(node.accept(subqueries)));
     }
 
     /** Applies a change to each node, inputs first. A node that several share stays shared. */

@@ -71,7 +71,9 @@ final class ScanAbilities {
      * treated alike, since the planner takes those that print alike for one.
      */
     static RelNode guardCounts(RelNode root, FlinkOptimizeContext context) {
-        return hasCalcOverScan(root) ? refuseColumnCounts(root, context) : root;
+        boolean hasCalcOverScan = LakeScans.nodes(root)
+                .anyMatch(node -> node instanceof Calc calc && LakeScans.tableOf(calc.getInput()) != null);
+        return hasCalcOverScan ? refuseColumnCounts(root, context) : root;
     }
 
     static RelNode refuseColumnCounts(RelNode root, FlinkOptimizeContext context) {
@@ -98,10 +100,5 @@ final class ScanAbilities {
             }
             return scan.copy(scan.getTraitSet(), LakeScans.keptApart(table));
         });
-    }
-
-    private static boolean hasCalcOverScan(RelNode node) {
-        return (node instanceof Calc calc && LakeScans.tableOf(calc.getInput()) != null)
-                || node.getInputs().stream().anyMatch(ScanAbilities::hasCalcOverScan);
     }
 }

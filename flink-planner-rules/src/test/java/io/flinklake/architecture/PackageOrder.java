@@ -23,6 +23,7 @@ final class PackageOrder extends ArchCondition<JavaClass> {
             List.of("retention"),
             List.of("planner"),
             List.of("planner.sql", "planner.index", "planner.waterline"),
+            List.of("planner.changelog"),
             List.of("planner.setup"),
             List.of("bootstrap"));
 

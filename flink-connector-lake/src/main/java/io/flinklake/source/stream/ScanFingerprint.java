@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.IcebergTarget;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -19,35 +20,39 @@ record ScanFingerprint(boolean appendOnly, UUID columns, UUID filter) {
     static ScanFingerprint of(StreamSpec spec) {
         return new ScanFingerprint(
                 spec.appendOnly(),
-                hash(text(spec, spec.scan().columns()) + " key " + text(spec, spec.key())),
-                hash(text(spec, spec.scan().filter())));
+                hash(text(spec.target(), spec.scan().columns()) + " key " + text(spec.target(), spec.key())),
+                hash(spec.target(), spec.scan().filter()));
     }
 
-    private static String text(StreamSpec spec, List<ColumnRef> columns) {
+    static UUID hash(IcebergTarget table, Filter filter) {
+        return hash(text(table, filter));
+    }
+
+    private static String text(IcebergTarget table, List<ColumnRef> columns) {
         return columns.stream()
                 .map(column ->
-                        fieldId(spec, column) + " " + column.type().copy(true).asSummaryString())
+                        fieldId(table, column) + " " + column.type().copy(true).asSummaryString())
                 .collect(Collectors.joining(","));
     }
 
     /** Operands are sorted, since their order has no meaning. */
-    private static String text(StreamSpec spec, Filter filter) {
+    private static String text(IcebergTarget table, Filter filter) {
         if (filter instanceof Filter.In in) {
             return "%s %s %s %s"
                     .formatted(
-                            fieldId(spec, in.column()),
+                            fieldId(table, in.column()),
                             in.matchesNull(),
                             in.values().startsInside(),
                             in.values().cuts());
         }
         return filter.parts().stream()
-                .map(part -> text(spec, part))
+                .map(part -> text(table, part))
                 .sorted()
                 .collect(Collectors.joining(",", filter instanceof Filter.And ? "and(" : "or(", ")"));
     }
 
-    private static int fieldId(StreamSpec spec, ColumnRef column) {
-        return spec.target().table().at(column.path()).id();
+    private static int fieldId(IcebergTarget table, ColumnRef column) {
+        return table.table().at(column.path()).id();
     }
 
     private static UUID hash(String text) {

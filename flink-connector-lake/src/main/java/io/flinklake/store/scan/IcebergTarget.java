@@ -12,6 +12,7 @@ import io.flinklake.store.KeyFit;
 import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableLocation;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -21,14 +22,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -106,6 +110,14 @@ public final class IcebergTarget implements ScanTarget {
     /** The same columns at the snapshot that another scan of the table reads. */
     public IcebergTarget alongside(IcebergTarget other) {
         return Objects.equals(snapshotId, other.snapshotId) ? this : in(other.stored());
+    }
+
+    /** Equal for all names of one table. A copy of a table has its UUID, but keeps its metadata elsewhere. */
+    public Object identity() {
+        TableMetadata metadata = ((HasTableOperations) stored()).operations().current();
+        return Arrays.asList(
+                metadata.uuid(),
+                new Path(metadata.metadataFileLocation()).getParent().getPath());
     }
 
     /** Names mean what they meant at the time, unless the DDL fits only the table as it is now. */

@@ -224,10 +224,7 @@ class PositionITCase extends StreamCase {
         awaitFailure(job("INSERT INTO copied SELECT * FROM t WHERE id > 1"), "another filter", "without its state");
         assertThat(IcebergTable.load(copy).rows()).containsExactly("1|a", "2|b");
 
-        awaitTable(
-                job("INSERT INTO copied SELECT * FROM t /*+ OPTIONS('scan.refuse-old-state' = 'no') */"),
-                copy,
-                List.of("1|a", "2|b", "3|c"));
+        awaitTable(job("INSERT INTO copied SELECT * FROM t"), copy, List.of("1|a", "2|b", "3|c"));
     }
 
     @Test

@@ -6,10 +6,14 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
 import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
+import io.flinklake.table.Savepoint;
+import io.flinklake.table.ScanAdvisor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.apache.calcite.plan.RelOptRule;
 import org.apache.calcite.plan.RelOptRuleCall;
 import org.apache.calcite.plan.RelOptUtil;
@@ -40,11 +44,21 @@ final class InExpansionRule extends RelOptRule {
 
     private record Branch(RexNode equality, LakeTableSource source) {}
 
-    private final int maxBranches;
+    /** A list among a scan's pushed filters, and the branches that can take its place. */
+    private record Expansion(int filtersAt, RexNode list, List<Branch> branches) {
+        boolean isIn(Savepoint savepoint) {
+            return branches.stream()
+                    .allMatch(branch -> branch.source().advisor().isIn(savepoint));
+        }
+    }
 
-    InExpansionRule(int maxBranches) {
+    private final int maxBranches;
+    private final Supplier<Optional<Savepoint>> savepoint;
+
+    InExpansionRule(int maxBranches, Supplier<Optional<Savepoint>> savepoint) {
         super(operand(FlinkLogicalTableSourceScan.class, none()), "LakeInExpansionRule");
         this.maxBranches = maxBranches;
+        this.savepoint = savepoint;
     }
 
     /** A branch without rows could hold a watermark back for ever. */
@@ -64,36 +78,73 @@ final class InExpansionRule extends RelOptRule {
     public void onMatch(RelOptRuleCall call) {
         FlinkLogicalTableSourceScan scan = call.rel(0);
         TableSourceTable table = scan.relOptTable();
-        ColumnRef column =
-                ((LakeTableSource) table.tableSource()).advisor().branchColumn().orElse(null);
+        ScanAdvisor advisor = ((LakeTableSource) table.tableSource()).advisor();
+        if (!advisor.mayBranch()) {
+            return;
+        }
+        Optional<Expansion> chosen = advisor.branchColumn().flatMap(column -> worthwhile(table, column));
+        savepoint
+                .get()
+                .map(saved -> asSaved(table, chosen, saved))
+                .orElse(chosen)
+                .ifPresent(expansion -> call.transformTo(union(scan, expansion), (old, fresh) -> fresh));
+    }
+
+    private Optional<Expansion> worthwhile(TableSourceTable table, ColumnRef column) {
+        for (Expansion expansion : expansions(table, column)) {
+            if (expansion.branches().size() <= maxBranches) {
+                return Optional.of(expansion);
+            }
+            PlanAdvice.note(
+                    table,
+                    "The %s values of '%s' stay in one scan, as '%s' is %s."
+                            .formatted(
+                                    expansion.branches().size(),
+                                    column.name(),
+                                    LakeJobOptions.MAX_BRANCHES.key(),
+                                    maxBranches));
+        }
+        return Optional.empty();
+    }
+
+    /**
+     * The choice depends on the table's rows and indexes, but a restored job must have the shape that it had. State of
+     * release 0.1.0 records no filters, so it shows only that there were too few streams for a union.
+     */
+    private static Optional<Expansion> asSaved(TableSourceTable table, Optional<Expansion> chosen, Savepoint saved) {
+        ScanAdvisor whole = ((LakeTableSource) table.tableSource()).advisor();
+        if (whole.isIn(saved)) {
+            return chosen.filter(expansion -> expansion.isIn(saved));
+        }
+        return whole.testedColumns().stream()
+                .flatMap(column -> expansions(table, column).stream())
+                .filter(expansion -> expansion.isIn(saved))
+                .findFirst()
+                .or(() -> chosen.filter(expansion ->
+                        expansion.branches().size() <= saved.streams().size()));
+    }
+
+    private static List<Expansion> expansions(TableSourceTable table, ColumnRef column) {
+        List<Expansion> expansions = new ArrayList<>();
         SourceAbilitySpec[] specs = table.abilitySpecs();
         RowType rowType = (RowType) table.contextResolvedTable()
                 .getResolvedSchema()
                 .toPhysicalRowDataType()
                 .getLogicalType();
-        for (int at = 0; column != null && at < specs.length; at++) {
+        for (int at = 0; at < specs.length; at++) {
             if (specs[at] instanceof FilterPushDownSpec filters) {
                 SourceAbilityContext context =
                         new SourceAbilityContext(table.flinkContext(), table.flinkTypeFactory(), rowType);
                 for (RexNode list : filters.getPredicates()) {
                     List<Branch> branches = branches(list, column, (LakeTableSource) table.tableSource(), context);
-                    if (branches.size() > maxBranches) {
-                        PlanAdvice.note(
-                                table,
-                                "The %s values of '%s' stay in one scan, as '%s' is %s."
-                                        .formatted(
-                                                branches.size(),
-                                                column.name(),
-                                                LakeJobOptions.MAX_BRANCHES.key(),
-                                                maxBranches));
-                    } else if (branches.size() > 1) {
-                        call.transformTo(union(scan, at, list, branches), (old, fresh) -> fresh);
-                        return;
+                    if (branches.size() > 1) {
+                        expansions.add(new Expansion(at, list, branches));
                     }
                 }
             }
             rowType = specs[at].getProducedType().orElse(rowType);
         }
+        return expansions;
     }
 
     /** None unless every arm is an equality on the column, or can never hold. */
@@ -124,14 +175,15 @@ final class InExpansionRule extends RelOptRule {
         return List.copyOf(byValue.values());
     }
 
-    private static RelNode union(FlinkLogicalTableSourceScan scan, int filtersAt, RexNode list, List<Branch> branches) {
+    private static RelNode union(FlinkLogicalTableSourceScan scan, Expansion expansion) {
         TableSourceTable table = scan.relOptTable();
+        int filtersAt = expansion.filtersAt();
         List<RelNode> scans = new ArrayList<>();
-        for (Branch branch : branches) {
+        for (Branch branch : expansion.branches()) {
             SourceAbilitySpec[] specs = table.abilitySpecs().clone();
             specs[filtersAt] = new FilterPushDownSpec(((FilterPushDownSpec) specs[filtersAt])
                     .getPredicates().stream()
-                            .map(predicate -> predicate.equals(list) ? branch.equality() : predicate)
+                            .map(predicate -> predicate.equals(expansion.list()) ? branch.equality() : predicate)
                             .toList());
             List<RelHint> hints = IndexSelectionRule.withRanges(
                     scan.getHints(),

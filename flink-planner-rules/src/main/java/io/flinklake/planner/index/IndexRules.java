@@ -5,6 +5,7 @@ import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.PlanAdvice;
 import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
+import io.flinklake.table.Translation;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
@@ -39,7 +40,9 @@ public final class IndexRules {
                 });
         rules.addRuleInstance(new IndexSelectionRule(IndexChoice.Use.COVERING, chooser));
         rules.addRuleInstance(new IndexSelectionRule(IndexChoice.Use.BITMAP, chooser));
-        rules.addRuleInstance(new InExpansionRule(LakeJobOptions.maxBranches(session)));
+        rules.addRuleInstance(new InExpansionRule(
+                LakeJobOptions.maxBranches(session),
+                () -> Translation.of(session).savepoint(session, context.getClassLoader())));
 
         HepProgram program = rules.build();
         Set<RelNode> lookedUp = Collections.newSetFromMap(new IdentityHashMap<>());

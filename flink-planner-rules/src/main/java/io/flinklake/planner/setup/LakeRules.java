@@ -1,11 +1,16 @@
 package io.flinklake.planner.setup;
 
 import io.flinklake.planner.LakeCalciteConfig;
+import io.flinklake.planner.changelog.ChangelogRules;
+import io.flinklake.planner.changelog.StreamExecSplitKeyChanges;
 import io.flinklake.planner.index.IndexRules;
 import io.flinklake.planner.waterline.RetentionRules;
 import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeMetadata;
+import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
 import org.apache.flink.table.planner.utils.TableConfigUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -16,9 +21,21 @@ public final class LakeRules implements BiConsumer<TableConfig, @Nullable String
     public void accept(TableConfig config, @Nullable String whyInactive) {
         CalciteConfig current = TableConfigUtils.getCalciteConfig(config);
         if (!(current instanceof LakeCalciteConfig)) {
-            RetentionRules.registerNodes();
-            config.setPlannerConfig(
-                    new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply, RetentionRules::addTo));
+            RetentionRules.execNodes().forEach(LakeRules::register);
+            register(StreamExecSplitKeyChanges.class);
+            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply, program -> {
+                RetentionRules.addTo(program);
+                ChangelogRules.addTo(program);
+            }));
         }
+    }
+
+    /** Makes a node known to Flink, which has no other way to write and read it in compiled plans. */
+    private static synchronized void register(Class<? extends ExecNode<?>> node) {
+        ExecNodeMetadata name = ExecNodeMetadataUtil.latestAnnotation(node);
+        if (ExecNodeMetadataUtil.retrieveExecNode(name.name(), name.version()) == null) {
+            ExecNodeMetadataUtil.addTestNode(node);
+        }
+        ExecNodeMetadataUtil.execNodes().add(node);
     }
 }

@@ -5,7 +5,6 @@ import io.flinklake.table.LakeJobOptions;
 import java.util.List;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
-import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeMetadata;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupTableAggregateBase;
@@ -19,7 +18,6 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
-import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
 
 /** The steps of Flink's streaming optimizer that bound state by waterlines. They leave a plan without one as it is. */
 public final class RetentionRules {
@@ -46,15 +44,8 @@ public final class RetentionRules {
         program.addLast("lake_guard_waterlines", step(RetentionRules::guard));
     }
 
-    /** Makes our nodes known to Flink, which has no other way to write and read them in compiled plans. */
-    public static synchronized void registerNodes() {
-        for (Class<? extends ExecNode<?>> node : List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class)) {
-            ExecNodeMetadata name = ExecNodeMetadataUtil.latestAnnotation(node);
-            if (ExecNodeMetadataUtil.retrieveExecNode(name.name(), name.version()) == null) {
-                ExecNodeMetadataUtil.addTestNode(node);
-            }
-            ExecNodeMetadataUtil.execNodes().add(node);
-        }
+    public static List<Class<? extends ExecNode<?>>> execNodes() {
+        return List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class);
     }
 
     private interface Step {

@@ -1,6 +1,5 @@
 package io.flinklake.planner.waterline;
 
-import io.flinklake.planner.LakeScans;
 import java.util.List;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
@@ -13,15 +12,16 @@ import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalcBase;
 
 /**
- * Stands beneath our nodes while Flink rewrites the physical plan, and is taken out afterwards. Flink does not split an
- * aggregate in two across it. Nor does it leave out old images beneath a filter on a column that is in no key.
+ * A filter that stands in the plan while Flink infers changelog modes and rewrites it, and is taken out afterwards. It
+ * tests a column that is in no key, so Flink keeps UPDATE_BEFORE beneath it. Nor does Flink split an aggregate in two
+ * across it.
  */
-final class StreamPhysicalFence extends StreamPhysicalCalcBase {
+public final class StreamPhysicalFence extends StreamPhysicalCalcBase {
     private StreamPhysicalFence(RelTraitSet traits, RelNode input, RexProgram program) {
         super(input.getCluster(), traits, input, program, program.getOutputRowType());
     }
 
-    static RelNode around(RelNode input) {
+    public static RelNode around(RelNode input) {
         RexBuilder builder = input.getCluster().getRexBuilder();
         List<String> names = input.getRowType().getFieldNames();
         List<RexNode> flagged = Projections.fields(input);
@@ -35,18 +35,13 @@ final class StreamPhysicalFence extends StreamPhysicalCalcBase {
                         lower, Projections.fields(input), names, builder.makeInputRef(lower, names.size())));
     }
 
-    static RelNode removeAll(RelNode root) {
-        return LakeScans.rewrite(root, node -> {
-            if (node.getInputs().stream().noneMatch(StreamPhysicalFence.class::isInstance)
-                    || node instanceof StreamPhysicalFence) {
-                return node;
-            }
-            return node.copy(
-                    node.getTraitSet(),
-                    node.getInputs().stream()
-                            .map(input -> input.getInput(0).getInput(0))
-                            .toList());
-        });
+    public static RelNode removeAll(RelNode node) {
+        if (node instanceof StreamPhysicalFence fence) {
+            return removeAll(fence.getInput());
+        }
+        List<RelNode> inputs =
+                node.getInputs().stream().map(StreamPhysicalFence::removeAll).toList();
+        return inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
     }
 
     @Override

@@ -1,0 +1,44 @@
+package io.flinklake.source.stream;
+
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.IcebergTarget;
+import java.io.IOException;
+import java.util.Optional;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.jspecify.annotations.Nullable;
+
+/** What a savepoint tells the planner about one of a job's streaming scans. */
+public final class SavedStream {
+    private final @Nullable ScanFingerprint scan;
+
+    private SavedStream(@Nullable ScanFingerprint scan) {
+        this.scan = scan;
+    }
+
+    /** Reads the state of an operator's coordinator. Empty if the operator is not one of our streaming scans. */
+    public static Optional<SavedStream> from(byte[] coordinatorState) {
+        try {
+            DataInputDeserializer in = new DataInputDeserializer(coordinatorState);
+            in.readInt(); // The coordinator's own version.
+            int version = in.readInt();
+            if (in.readInt() != in.available()) {
+                return Optional.empty();
+            }
+            byte[] state = new byte[in.available()];
+            in.readFully(state);
+            return Optional.of(new SavedStream(
+                    new StreamSerializers.States().deserialize(version, state).scan()));
+        } catch (IOException | IllegalArgumentException ofAnotherConnector) {
+            return Optional.empty();
+        }
+    }
+
+    public boolean isOfFirstRelease() {
+        return scan == null;
+    }
+
+    /** False also for state of release 0.1.0, which does not record the filter. */
+    public boolean hasFilter(IcebergTarget table, Filter filter) {
+        return scan != null && scan.filter().equals(ScanFingerprint.hash(table, filter));
+    }
+}

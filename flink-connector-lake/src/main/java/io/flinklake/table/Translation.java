@@ -1,0 +1,106 @@
+package io.flinklake.table;
+
+import io.flinklake.store.scan.IcebergTarget;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.WeakHashMap;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the sources, sinks and planner steps of one statement share while Flink translates it into a job. Flink makes
+ * sources anew at several stages, also from a compiled plan, and optimizes the parts of a statement set one by one, so
+ * this cannot travel with the plan.
+ */
+public final class Translation {
+    /** Flink sets it for as long as it translates a statement, which is how we tell one statement from the next. */
+    private static final ConfigOption<Long> START_TIME =
+            ConfigOptions.key("__table.query-start.epoch-time__").longType().noDefaultValue();
+
+    private static final Map<ReadableConfig, Translation> LATEST_BY_SESSION = new WeakHashMap<>();
+
+    private final Map<Object, IcebergTarget> firstScans = new HashMap<>();
+    private final Map<String, List<Object>> variants = new HashMap<>();
+    private @Nullable Long startTime;
+    private boolean readsLake;
+    private boolean writesLake;
+    private @Nullable String refusalOfOldState;
+
+    private @Nullable Savepoint savepoint;
+    private boolean savepointSought;
+
+    private Translation() {}
+
+    /** The statement that the session is translating. While it only parses, the one that it will translate next. */
+    public static synchronized Translation of(ReadableConfig session) {
+        Long startTime = session.get(START_TIME);
+        Translation latest = LATEST_BY_SESSION.get(session);
+        if (latest == null || (latest.startTime != null && !latest.startTime.equals(startTime))) {
+            latest = new Translation();
+            LATEST_BY_SESSION.put(session, latest);
+        }
+        latest.startTime = startTime;
+        return latest;
+    }
+
+    boolean hasBegun() {
+        return startTime != null;
+    }
+
+    /** The target at the snapshot which the statement's first scan of the same table reads. */
+    IcebergTarget atCommonSnapshot(IcebergTarget target) {
+        return target.isTimeTravel()
+                ? target
+                : target.alongside(firstScans.computeIfAbsent(target.identity(), table -> target));
+    }
+
+    /** Numbers the different things that go by one name in this statement, from 0. */
+    public int variantNumber(String name, Object thing) {
+        List<Object> known = variants.computeIfAbsent(name, unused -> new ArrayList<>());
+        if (!known.contains(thing)) {
+            known.add(thing);
+        }
+        return known.indexOf(thing);
+    }
+
+    public void noteLakeScan() {
+        readsLake = true;
+    }
+
+    void noteLakeSink() {
+        writesLake = hasBegun();
+    }
+
+    /** Whether a part of the statement that has been optimized so far scans a lake table. */
+    public boolean readsLake() {
+        return readsLake;
+    }
+
+    public boolean writesLake() {
+        return writesLake;
+    }
+
+    /** The savepoint that the statement's job will restore, if there is one and it can be read from here. */
+    public Optional<Savepoint> savepoint(ReadableConfig session, ClassLoader loader) {
+        if (!savepointSought) {
+            savepointSought = true;
+            savepoint = Savepoint.read(session, loader).orElse(null);
+        }
+        return Optional.ofNullable(savepoint);
+    }
+
+    /** Makes the statement's streams fail with this message if they are restored from state of release 0.1.0. */
+    public void refuseOldState(String message) {
+        refusalOfOldState = message;
+    }
+
+    @Nullable
+    String refusalOfOldState() {
+        return refusalOfOldState;
+    }
+}
