@@ -75,7 +75,7 @@ public final class StreamSink implements DataStreamSinkProvider {
         write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
         context.generateUid("lake-write").ifPresent(write::setUid);
         if (managed) {
-            SortSpace.reserveFor(write);
+            SortSpace.reserveForStreaming(write);
         }
 
         // A barrier that overtook a flush would tear a checkpoint's commit apart.

@@ -7,15 +7,22 @@ import org.apache.flink.runtime.memory.MemoryManager;
 
 /** Where a task sorts: in its share of Flink's managed memory, and on its task manager's disks. */
 public record SortSpace(Environment task, long managedBytes) {
-    /** The share of a slot's managed memory that Flink's own sort asks for by default. */
-    private static final int MEMORY_WEIGHT = 128;
+    /** The weight in a slot's managed memory that Flink's own batch sorts, joins and aggregates have by default. */
+    private static final int BATCH_WEIGHT = 128;
+
+    /** The weight of Flink's streaming window operators. They fail to start if their share is 1 MiB or less. */
+    private static final int STREAMING_WEIGHT = 1;
 
     private static final long LEAST_MANAGED_BYTES = 1 << 20;
     /** Taken off the heap for the time of a sort, by a task that has no managed memory to speak of. */
     private static final long OWN_BYTES = 8 << 20;
 
     public static void reserveFor(Transformation<?> operator) {
-        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, MEMORY_WEIGHT);
+        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, BATCH_WEIGHT);
+    }
+
+    public static void reserveForStreaming(Transformation<?> operator) {
+        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, STREAMING_WEIGHT);
     }
 
     public SortSpace dividedBy(int sorts) {
