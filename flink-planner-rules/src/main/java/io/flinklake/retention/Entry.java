@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param time the watermark at which the row freezes
  * @param matches in a join, how many rows of the other side it has joined
  * @param result in a window, the values that were emitted with the row
- * @param accumulator in a window, the running aggregates after the row
+ * @param accumulator in a window, the running aggregates after the row; see {@link FrameAggregates}
  */
 record Entry(
         BinaryRowData row,

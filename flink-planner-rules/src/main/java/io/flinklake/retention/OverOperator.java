@@ -9,6 +9,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
@@ -63,16 +66,15 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
     public record Code(@Nullable GeneratedAggsHandleFunction aggregates, RowType accumulator, RowType results)
             implements Serializable {}
 
-    /** The aggregates of one row, or of a run of peers up to an index. */
+    /** The aggregates of one row, or of a run of peers up to an index. Only its last row stores the accumulator. */
     private record Run(int end, RowData values, @Nullable BinaryRowData accumulator) {}
 
     private final Spec spec;
     private final Code code;
     private final RowType type;
-    private transient @Nullable AggsHandleFunction aggregates;
+    private transient @Nullable FrameAggregates aggregates;
     private transient RowDataSerializer serializer;
     private transient RowDataSerializer results;
-    private transient RowDataSerializer accumulators;
     private transient RowData.FieldGetter[] fields;
     private transient RowData.FieldGetter[] resultFields;
     private transient RowData.FieldGetter[] aggregateFields;
@@ -103,13 +105,14 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
     @Override
     public void open() throws Exception {
         super.open();
+        refuseStateOfFlinksOperator();
         if (code.aggregates() != null) {
-            aggregates = code.aggregates().newInstance(getUserCodeClassloader());
-            aggregates.open(new PerKeyStateDataViewStore(getRuntimeContext()));
+            AggsHandleFunction functions = code.aggregates().newInstance(getUserCodeClassloader());
+            functions.open(new PerKeyStateDataViewStore(getRuntimeContext()));
+            aggregates = new FrameAggregates(functions, code.accumulator());
         }
         serializer = new RowDataSerializer(type);
         results = new RowDataSerializer(code.results());
-        accumulators = new RowDataSerializer(code.accumulator());
         aggregatePlaces = IntStream.range(0, code.results().getFieldCount())
                 .filter(place -> spec.shifts().stream().noneMatch(shift -> shift.place() == place))
                 .toArray();
@@ -152,11 +155,37 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         end();
     }
 
+    /** The last frozen row has to stand in for those before it, which are about to be dropped. */
+    @Override
+    void beforeSweep(long watermark) throws Exception {
+        if (aggregates == null || spec.preceding() != UNBOUNDED) {
+            return;
+        }
+        Rows rows = rows(0);
+        int last = rows.seek(entry -> entry.time() > watermark) - 1;
+        if (last >= 0 && rows.get(last).accumulator() == null) {
+            aggregates.resumeAt(rows, last + 1);
+            Entry entry = rows.get(last);
+            rows.set(last, new Entry(entry.row(), entry.time(), 0, entry.result(), aggregates.accumulator()));
+        }
+    }
+
     @Override
     public void close() throws Exception {
         super.close();
         if (aggregates != null) {
             aggregates.close();
+        }
+    }
+
+    /** Release 0.1.0 left some windows to Flink that are ours now. The job's shape is the same, so Flink does not notice. */
+    private void refuseStateOfFlinksOperator() {
+        try (Stream<Object> keys = getKeyedStateBackend().getKeys("sortedListState", VoidNamespace.INSTANCE)) {
+            if (keys.findAny().isPresent()) {
+                throw new SuppressRestartsException(
+                        new IllegalStateException(
+                                "Cannot restore an OVER window from the state of Flink's own operator, which ran another query or, in release 0.1.0, got DISTINCT and COLLECT wrong. Start the job without its state."));
+            }
         }
     }
 
@@ -181,9 +210,12 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         for (int index = from; index < to; index++) {
             boolean framed = index >= framedFrom && index < framedTo;
             if (framed && (run == null || index == run.end())) {
-                run = aggregate(requireNonNull(aggregates), index);
+                run = aggregate(requireNonNull(aggregates), index, run == null);
             }
             recompute(index, index >= at, framed ? run : null);
+        }
+        if (run != null && spec.preceding() == UNBOUNDED) {
+            requireNonNull(aggregates).reachedEndOf(rows);
         }
     }
 
@@ -217,9 +249,9 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         }
 
         BinaryRowData after = results.toBinaryRow(values).copy();
-        rows.set(
-                index,
-                new Entry(entry.row(), entry.time(), 0, after, run == null ? entry.accumulator() : run.accumulator()));
+        BinaryRowData accumulator =
+                run == null ? entry.accumulator() : index == run.end() - 1 ? run.accumulator() : null;
+        rows.set(index, new Entry(entry.row(), entry.time(), 0, after, accumulator));
         if (before == null) {
             emit(RowKind.INSERT, entry.row(), after);
         } else if (!before.equals(after)) {
@@ -230,7 +262,8 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         }
     }
 
-    private Run aggregate(AggsHandleFunction functions, int start) throws Exception {
+    /** @param isFirst otherwise the run before it has just been aggregated */
+    private Run aggregate(FrameAggregates functions, int start, boolean isFirst) throws Exception {
         Rows rows = rows(0);
         Entry first = rows.get(start);
         int end = start + 1;
@@ -239,25 +272,22 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
                 && order.compare(rows.get(end).row(), first.row()) == 0) {
             end++;
         }
-        boolean running = spec.preceding() == UNBOUNDED;
-        int from = start;
-        if (!running) {
-            from = spec.byRows()
-                    ? (int) Math.max(0, start - spec.preceding())
-                    : rows.seek(other -> other.time() >= first.time() - spec.preceding());
+        if (spec.preceding() == UNBOUNDED) {
+            if (isFirst) {
+                functions.resumeAt(rows, start);
+            }
+            functions.accumulate(rows, start, end);
+            return new Run(end, functions.values(), functions.accumulatorIfDue());
         }
-        functions.setAccumulators(
-                running && start > 0 ? rows.get(start - 1).accumulator() : functions.createAccumulators());
-        for (int index = from; index < end; index++) {
-            functions.accumulate(rows.get(index).row());
-        }
-        return new Run(
-                end,
-                functions.getValue(),
-                running ? accumulators.toBinaryRow(functions.getAccumulators()).copy() : null);
+        int from = spec.byRows()
+                ? (int) Math.max(0, start - spec.preceding())
+                : rows.seek(other -> other.time() >= first.time() - spec.preceding());
+        functions.reset();
+        functions.accumulate(rows, from, end);
+        return new Run(end, functions.values(), null);
     }
 
-    private static RowData.FieldGetter[] getters(List<LogicalType> types) {
+    static RowData.FieldGetter[] getters(List<LogicalType> types) {
         return IntStream.range(0, types.size())
                 .mapToObj(i -> RowData.createFieldGetter(types.get(i).copy(true), i))
                 .toArray(RowData.FieldGetter[]::new);

@@ -78,6 +78,9 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     /** Clears what a subclass keeps apart for the current key, which has closed. */
     void onClose(Group closed) throws Exception {}
 
+    /** Called before rows of the current key that are frozen at the watermark are dropped. */
+    void beforeSweep(long watermark) throws Exception {}
+
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
@@ -148,6 +151,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
             lists.forEach(Rows::clear);
         } else {
             timer = closes ? group.closesAt : Group.NEVER;
+            beforeSweep(watermark);
             for (int i = 0; i < lists.size(); i++) {
                 timer = Math.min(timer, sweeps.get(i).run(lists.get(i), watermark));
             }

@@ -12,7 +12,9 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.functions.ScalarFunction;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -33,6 +35,13 @@ class RandomShapesITCase {
     record Shape(String query, int bounded, Changes.Kind kind, String inBatch) {
         Shape(String query, int bounded, Changes.Kind kind) {
             this(query, bounded, kind, query);
+        }
+    }
+
+    /** The number of elements in a multiset, for which Flink has no function. */
+    public static class SizeOf extends ScalarFunction {
+        public int eval(@DataTypeHint("MULTISET<BIGINT>") Map<Long, Integer> counts) {
+            return counts.values().stream().mapToInt(Integer::intValue).sum();
         }
     }
 
@@ -84,6 +93,17 @@ class RandomShapesITCase {
                     2,
                     Changes.Kind.KEYED),
             updating("SELECT id, MIN(v) OVER (PARTITION BY k ORDER BY ts, id ROWS 3 PRECEDING) FROM a"),
+            // Flink's batch mode has no DISTINCT in a window.
+            new Shape(
+                    "SELECT id, COUNT(DISTINCT s) OVER w, SUM(DISTINCT v) OVER w, COUNT(DISTINCT id) OVER w, RANK() OVER w FROM a WINDOW w AS (PARTITION BY k ORDER BY ts)",
+                    1,
+                    Changes.Kind.KEYED,
+                    "SELECT a.id, COUNT(DISTINCT x.s), SUM(DISTINCT x.v), COUNT(*), 1 + COUNT(*) FILTER (WHERE x.ts < a.ts) FROM a JOIN a AS x ON COALESCE(a.k, -1) = COALESCE(x.k, -1) AND x.ts <= a.ts GROUP BY a.id"),
+            keyed(
+                    "SELECT id, size_of(COLLECT(v) OVER w), LISTAGG(s) OVER w, ARRAY_JOIN(ARRAY_AGG(s) OVER w, ''), LAST_VALUE(s) OVER w, weighted(v) OVER w, LAG(v, 2) %s FROM a WINDOW w AS (PARTITION BY k ORDER BY ts, id)"
+                            .formatted(BY_TIME)),
+            updating(
+                    "SELECT FLOOR(ts TO MINUTE), size_of(COLLECT(v)), CHAR_LENGTH(LISTAGG(s)), weighted(v), MAX(s) FROM a GROUP BY FLOOR(ts TO MINUTE)"),
             // Flink's batch code for such a frame does not compile.
             new Shape(
                     "SELECT id, SUM(v) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '30' SECOND PRECEDING) FROM a",
@@ -134,6 +154,7 @@ class RandomShapesITCase {
         Map<String, Changes> tables =
                 Map.of("a", new Changes(seed, shape.kind(), 900), "b", new Changes(seed + 1, shape.kind(), 900));
         Sql batch = Sql.batch().set("parallelism.default", "1");
+        addFunctions(batch);
         tables.forEach((name, changes) -> batch.run(
                 "CREATE TABLE %s (%s) %s",
                 name, Changes.COLUMNS, ScriptedTables.with(changes.rows, ChangelogMode.insertOnly())));
@@ -144,6 +165,7 @@ class RandomShapesITCase {
                 number % 4 == 0 ? List.of(Run.values()) : List.of(Run.values()).subList(0, 2)) {
             AtomicBoolean failurePending = new AtomicBoolean(run != Run.ON_THE_HEAP);
             Sql streaming = session(run);
+            addFunctions(streaming);
             tables.forEach((name, changes) -> streaming.run(
                     "CREATE TABLE %s (%s, %s%s) %s",
                     name,
@@ -165,6 +187,11 @@ class RandomShapesITCase {
                     .isEqualTo(expected);
             assertThat(failurePending).isFalse();
         }
+    }
+
+    private static void addFunctions(Sql session) {
+        session.environment().createTemporarySystemFunction("weighted", WeightedCount.class);
+        session.environment().createTemporarySystemFunction("size_of", SizeOf.class);
     }
 
     private static Sql session(Run run) {

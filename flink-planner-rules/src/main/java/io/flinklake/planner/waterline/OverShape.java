@@ -4,10 +4,13 @@ import io.flinklake.retention.OverOperator;
 import io.flinklake.retention.RetainingOperator;
 import io.flinklake.retention.SortKey;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.sql.SqlRankFunction;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.utils.AggregateInfo;
 import org.apache.flink.table.planner.plan.utils.AggregateInfoList;
 import org.apache.flink.table.planner.plan.utils.AggregateUtil;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
@@ -39,12 +42,8 @@ record OverShape(List<Integer> key, OverOperator.Spec spec, List<AggregateCall> 
         if (aggregates.isEmpty()) {
             return new OverOperator(setup, spec, new OverOperator.Code(null, RowType.of(), results), input);
         }
-        RowType operands = RowType.of(Stream.concat(
-                        input.getChildren().stream(),
-                        constants.stream().map(constant -> FlinkTypeFactory.toLogicalType(constant.getType())))
-                .toArray(LogicalType[]::new));
-        AggregateInfoList functions =
-                functions(operands, setup.retention().lists().get(0).order(), context);
+        AggregateInfoList functions = functions(
+                operands(input, constants), setup.retention().lists().get(0).order(), context);
         GeneratedAggsHandleFunction code = context.aggregates(false)
                 .withConstants(JavaScalaConversionUtil.toScala(constants))
                 .generateAggsHandler("LakeOverAggregates", functions);
@@ -52,18 +51,48 @@ record OverShape(List<Integer> key, OverOperator.Spec spec, List<AggregateCall> 
                 setup, spec, new OverOperator.Code(code, Shape.Context.accumulator(functions), results), input);
     }
 
-    /** Each row has its own accumulator, so none may lie in keyed state. Only the batch form knows RANK, and only the other DISTINCT. */
+    /** The types that the arguments of a window's calls refer to by position. */
+    static RowType operands(RowType input, List<RexLiteral> constants) {
+        return RowType.of(Stream.concat(
+                        input.getChildren().stream(),
+                        constants.stream().map(constant -> FlinkTypeFactory.toLogicalType(constant.getType())))
+                .toArray(LogicalType[]::new));
+    }
+
+    /**
+     * Rows store their own accumulators, so no data view may lie in keyed state. Flink builds RANK only in its batch
+     * form, and DISTINCT only in its streaming form.
+     */
     private AggregateInfoList functions(RowType operands, List<SortKey> order, Shape.Context context) {
         FlinkTypeFactory types = context.planner().getTypeFactory();
         boolean[] retractions = new boolean[aggregates.size()];
-        return aggregates.stream().anyMatch(AggregateCall::isDistinct)
-                ? AggregateUtil.transformToStreamAggregateInfoList(
-                        types, operands, JavaScalaConversionUtil.toScala(aggregates), retractions, false, false, true)
-                : AggregateUtil.transformToBatchAggregateInfoList(
-                        types,
-                        operands,
-                        JavaScalaConversionUtil.toScala(aggregates),
-                        retractions,
-                        order.stream().mapToInt(SortKey::field).toArray());
+        AggregateInfoList batch = AggregateUtil.transformToBatchAggregateInfoList(
+                types,
+                operands,
+                JavaScalaConversionUtil.toScala(aggregates),
+                retractions,
+                order.stream().mapToInt(SortKey::field).toArray());
+        AggregateCall distinct = aggregates.stream()
+                .filter(AggregateCall::isDistinct)
+                .findFirst()
+                .orElse(null);
+        if (distinct == null) {
+            return batch;
+        }
+        // Another call keeps the place of each rank, as the calls are numbered.
+        List<AggregateCall> calls = aggregates.stream()
+                .map(call -> isRank(call) ? distinct.withDistinct(false) : call)
+                .toList();
+        AggregateInfoList streaming = AggregateUtil.transformToStreamAggregateInfoList(
+                types, operands, JavaScalaConversionUtil.toScala(calls), retractions, false, false, true);
+        AggregateInfo[] infos = IntStream.range(0, aggregates.size())
+                .mapToObj(i -> (isRank(aggregates.get(i)) ? batch : streaming).aggInfos()[i])
+                .toArray(AggregateInfo[]::new);
+        return new AggregateInfoList(
+                infos, streaming.indexOfCountStar(), streaming.countStarInserted(), streaming.distinctInfos());
+    }
+
+    private static boolean isRank(AggregateCall call) {
+        return call.getAggregation() instanceof SqlRankFunction;
     }
 }

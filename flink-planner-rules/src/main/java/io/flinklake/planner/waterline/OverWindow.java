@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.flinklake.retention.OverOperator;
 import io.flinklake.retention.SortKey;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelFieldCollation;
+import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.rel.core.Window;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexCall;
@@ -17,8 +19,13 @@ import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexWindowBound;
 import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlRankFunction;
 import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.utils.AggregateInfoList;
+import org.apache.flink.table.planner.plan.utils.AggregateUtil;
+import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
+import org.apache.flink.table.planner.utils.ShortcutUtils;
 import org.apache.flink.table.types.logical.utils.LogicalTypeCasts;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +67,28 @@ record OverWindow(Window node, Window.Group group) {
 
     /** Flink's operator for any other order. It keeps every row. */
     boolean suitsFlinksGeneralOperator() {
-        return isOneAscendingKey() && !hasShifts() && group.lowerBound.isUnbounded();
+        return isOneAscendingKey() && !hasShifts() && group.lowerBound.isUnbounded() && !hasDataViews();
+    }
+
+    /**
+     * Whether an aggregate keeps values in a map view or list view. Flink's general operator has an accumulator for each
+     * row, but only one such view for the whole partition.
+     */
+    boolean hasDataViews() {
+        List<AggregateCall> calls = group.getAggregateCalls(node).stream()
+                .filter(call -> !(call.getAggregation() instanceof SqlRankFunction))
+                .toList();
+        AggregateInfoList functions = AggregateUtil.transformToStreamAggregateInfoList(
+                ShortcutUtils.unwrapTypeFactory(node),
+                OverShape.operands(
+                        FlinkTypeFactory.toLogicalRowType(node.getInput().getRowType()), node.constants),
+                JavaScalaConversionUtil.toScala(calls),
+                new boolean[calls.size()],
+                false,
+                true,
+                true);
+        return functions.distinctInfos().length > 0
+                || Arrays.stream(functions.aggInfos()).anyMatch(function -> function.viewSpecs().length > 0);
     }
 
     boolean isOrderedByTime() {

@@ -41,6 +41,7 @@ public final class RetentionRules {
                 step((root, promises, context) -> TimeAttributes.finish(root)));
         program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_advise_waterlines", RetentionRules::advise);
         program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(RetentionRules::bound));
+        program.addLast("lake_refuse_inexact_windows", InexactWindows::refuse);
         program.addLast("lake_guard_waterlines", step(RetentionRules::guard));
     }
 

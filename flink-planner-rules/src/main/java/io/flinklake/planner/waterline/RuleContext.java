@@ -3,6 +3,7 @@ package io.flinklake.planner.waterline;
 import io.flinklake.planner.PlanAdvice;
 import io.flinklake.retention.Retention;
 import io.flinklake.retention.RowList;
+import io.flinklake.table.LakeJobOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.planner.plan.nodes.FlinkRelNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkChangelogModeInferenceProgram;
@@ -66,6 +68,16 @@ final class RuleContext {
                         relied.stream().map(Promise::table).distinct().sorted().toList(),
                         promises.dropLate(relied)),
                 rules.isEmpty() ? null : String.join(", ", rules));
+    }
+
+    /** Our operators drop rows by the waterline alone, so a time to live that names the node would do nothing. */
+    static void refuseTtlHint(RelNode node, Stream<Long> hintedMillis) {
+        if (hintedMillis.anyMatch(millis -> millis > 0)) {
+            throw new ValidationException(
+                    "Invalid hint STATE_TTL on %s: a waterline bounds its state, and keeps its results exact. Remove the hint, or set '%s' to false."
+                            .formatted(
+                                    ((FlinkRelNode) node).getRelDetailedDescription(), LakeJobOptions.RETENTION.key()));
+        }
     }
 
     /** Says why a node stays as it is, and returns it. */

@@ -1,14 +1,20 @@
 package io.flinklake.planner.waterline;
 
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.sql.fun.SqlMinMaxAggFunction;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.FlinkRelNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGlobalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import org.apache.flink.table.planner.plan.utils.AggregateUtil;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
 /**
@@ -32,6 +38,28 @@ final class UpdatingWindows {
         return node.copy(node.getTraitSet(), List.of(StreamPhysicalFence.around(node.getInput(0))));
     }
 
+    /** Whether a node that {@link #protect} has not seen ignores retractions from a window. Needs inferred changelogs. */
+    static boolean misleads(RelNode node) {
+        boolean ignoresRetractions;
+        if (node instanceof StreamPhysicalGlobalGroupAggregate global) {
+            ignoresRetractions = global.needRetraction() && hasFalse(global.aggCallNeedRetractions());
+        } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
+            ignoresRetractions = !(aggregate instanceof StreamPhysicalLakeGroupAggregate)
+                    && AggregateUtil.needRetraction(aggregate)
+                    && hasFalse(AggregateUtil.deriveAggCallNeedRetractions(
+                            aggregate, aggregate.grouping().length, aggregate.aggCalls()));
+        } else {
+            // A sort with a limit shows its strategy nowhere else.
+            ignoresRetractions = (node instanceof StreamPhysicalRank || node instanceof StreamPhysicalSortLimit)
+                    && ((FlinkRelNode) node).getRelDetailedDescription().contains("strategy=[UpdateFastStrategy");
+        }
+        return ignoresRetractions && liesIn(node);
+    }
+
+    private static boolean hasFalse(boolean[] flags) {
+        return IntStream.range(0, flags.length).anyMatch(i -> !flags[i]);
+    }
+
     private static boolean liesIn(RelNode node) {
         if (node instanceof TableScan scan) {
             return scan.getTable() instanceof IntermediateRelTable shared && liesIn(shared.relNode());
@@ -41,7 +69,7 @@ final class UpdatingWindows {
                 || node.getInputs().stream().anyMatch(UpdatingWindows::liesIn);
     }
 
-    private static boolean isByTimeAttribute(StreamPhysicalOverAggregate over) {
+    static boolean isByTimeAttribute(StreamPhysicalOverAggregate over) {
         return over.logicWindow().groups.stream()
                         .flatMap(group -> group.orderKeys.getKeys().stream().limit(1))
                         .anyMatch(key -> FlinkTypeFactory.isProctimeIndicatorType(
