@@ -23,6 +23,7 @@ import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -30,6 +31,7 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.IOUtils;
 
 /** The one committer of a streaming sink. A checkpoint stores what the writers flushed, and its completion commits that. */
@@ -68,6 +70,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
+        requireFinalCheckpoint();
         state = new SimpleVersionedListState<>(
                 context.getOperatorStateStore()
                         .getListState(new ListStateDescriptor<>(
@@ -121,10 +124,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     @Override
     public void endInput() throws IOException, InterruptedException {
-        Configuration job = getContainingTask().getEnvironment().getJobConfiguration();
-        boolean checkpointed = CheckpointingOptions.isCheckpointingEnabled(job);
-        if (!checkpointed || !job.get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
-            if (stateless && !checkpointed) {
+        if (!CheckpointingOptions.isCheckpointingEnabled(jobSettings())) {
+            if (stateless) {
                 // A restart writes all rows again, and has to find the job's one commit under the same name.
                 run = UUID.nameUUIDFromBytes(
                         (getRuntimeContext().getJobInfo().getJobId() + "-" + planId).getBytes(UTF_8));
@@ -137,6 +138,21 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     @Override
     public void close() throws Exception {
         IOUtils.closeAll(upkeep, super::close);
+    }
+
+    private Configuration jobSettings() {
+        return getContainingTask().getEnvironment().getJobConfiguration();
+    }
+
+    /** Without it the last rows would be committed outside any checkpoint, and a restart would write them again. */
+    private void requireFinalCheckpoint() {
+        if (CheckpointingOptions.isCheckpointingEnabled(jobSettings())
+                && !jobSettings().get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
+            throw new SuppressRestartsException(new ValidationException(
+                    "Cannot write to table %s exactly once with '%s' off: rows after the end of an input would have no checkpoint to commit them. Set it to true."
+                            .formatted(
+                                    plan.table(), CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH.key())));
+        }
     }
 
     private void seal(long checkpointId) {

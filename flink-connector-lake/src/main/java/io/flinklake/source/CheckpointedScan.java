@@ -1,7 +1,6 @@
 package io.flinklake.source;
 
 import java.util.Optional;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -36,10 +35,9 @@ public final class CheckpointedScan implements DataStreamScanProvider {
 
     @Override
     public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment environment) {
-        CheckpointOrder.keepIn(environment);
         DataStreamSource<RowData> rows = environment.fromSource(
                 source,
-                WatermarkStrategy.noWatermarks(),
+                CheckpointOrder.keepIn(environment),
                 "lake " + source.target().location(),
                 InternalTypeInfo.ofFields(source.spec().producedTypes().toArray(LogicalType[]::new)));
         context.generateUid(UID).ifPresent(rows::uid);

@@ -109,7 +109,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
 
     @Override
     public PendingSplits snapshotState(long checkpointId) {
-        return new PendingSplits(planned, List.copyOf(splits));
+        return new PendingSplits(planned, List.copyOf(splits), FilterHash.of(target.table(), spec.filter()));
     }
 
     @Override

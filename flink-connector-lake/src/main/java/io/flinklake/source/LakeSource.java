@@ -19,12 +19,24 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
     private final ScanTarget target;
     private final ScanSpec spec;
     private final @Nullable Aggregation aggregation;
+    private final @Nullable String refusalOfOldState;
 
     /** With an aggregation, that is emitted in the place of the scan's rows. */
     public LakeSource(ScanTarget target, ScanSpec spec, @Nullable Aggregation aggregation) {
+        this(target, spec, aggregation, null);
+    }
+
+    private LakeSource(
+            ScanTarget target, ScanSpec spec, @Nullable Aggregation aggregation, @Nullable String refusalOfOldState) {
+        this.refusalOfOldState = refusalOfOldState;
         this.aggregation = aggregation;
         this.target = target;
         this.spec = spec;
+    }
+
+    /** A copy that fails with this message if it is restored from state of release 0.1.0; null for no such refusal. */
+    public LakeSource refusingOldState(@Nullable String refusal) {
+        return new LakeSource(target, spec, aggregation, refusal);
     }
 
     public ScanTarget target() {
@@ -47,13 +59,16 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
 
     @Override
     public SplitEnumerator<LakeSplit, PendingSplits> createEnumerator(SplitEnumeratorContext<LakeSplit> context) {
-        return restoreEnumerator(context, PendingSplits.UNPLANNED);
+        return new LakeEnumerator(context, target, spec, PendingSplits.UNPLANNED);
     }
 
     @Override
     public SplitEnumerator<LakeSplit, PendingSplits> restoreEnumerator(
             SplitEnumeratorContext<LakeSplit> context, PendingSplits state) {
-        return new LakeEnumerator(context, target, spec, state);
+        String refusal = refusal(state);
+        return refusal == null
+                ? new LakeEnumerator(context, target, spec, state)
+                : new RefusingEnumerator<>(target.location(), refusal);
     }
 
     @Override
@@ -64,5 +79,15 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
     @Override
     public SimpleVersionedSerializer<PendingSplits> getEnumeratorCheckpointSerializer() {
         return new PendingSplits.Serializer();
+    }
+
+    private @Nullable String refusal(PendingSplits state) {
+        if (state.filter() == null) {
+            return refusalOfOldState;
+        }
+        return !state.planned() || state.filter().equals(FilterHash.of(target.table(), spec.filter()))
+                ? null
+                : "its state was taken with another filter, which has ruled files out. Restore it with the earlier"
+                        + " filter, or start the job without its state.";
     }
 }

@@ -6,7 +6,6 @@ import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Keys;
 import io.flinklake.source.Aggregate;
-import io.flinklake.source.CheckpointedScan;
 import io.flinklake.source.LakeSource;
 import io.flinklake.source.RowMetadata;
 import io.flinklake.source.ScanSpec;
@@ -205,7 +204,11 @@ public final class LakeTableSource
         }
         LakeSource source = new LakeSource(target.get(), spec, aggregation);
         Optional<Integer> readers = definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
-        return batch ? SourceProvider.of(source, readers.orElse(null)) : new CheckpointedScan(source, readers);
+        return batch
+                ? SourceProvider.of(source, readers.orElse(null))
+                : StreamScans.bounded(
+                        definition,
+                        source.refusingOldState(Translation.of(session).refusalOfOldState()));
     }
 
     @Override

@@ -3,11 +3,14 @@ package io.flinklake.table;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Keys;
+import io.flinklake.source.CheckpointedScan;
+import io.flinklake.source.LakeSource;
 import io.flinklake.source.ScanSpec;
 import io.flinklake.source.stream.StreamScan;
 import io.flinklake.source.stream.StreamSpec;
 import io.flinklake.source.stream.StreamWaterline;
 import io.flinklake.store.ConsumerTag;
+import io.flinklake.store.scan.FolderTarget;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.Span;
 import java.util.List;
@@ -45,6 +48,10 @@ final class StreamScans {
                                     scan.metadata().get(0).key(),
                                     table.declared().name()));
         }
+        StreamOptionChecks.checkWatermarks(table);
+        if (waterline != null) {
+            StreamOptionChecks.checkNeverIdle(table);
+        }
         Configuration options = table.options();
         String consumerId = options.get(LakeOptions.SCAN_CONSUMER_ID);
         if (consumerId != null) {
@@ -64,6 +71,15 @@ final class StreamScans {
                         waterline,
                         refusalOfOldState),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    /** The scan of plain Parquet, or of a past snapshot, in streaming mode. */
+    static CheckpointedScan bounded(TableDefinition table, LakeSource source) {
+        StreamOptionChecks.checkWatermarks(table);
+        if (source.target() instanceof FolderTarget) {
+            StreamOptionChecks.checkNoPosition(table);
+        }
+        return new CheckpointedScan(source, table.options().getOptional(LakeOptions.SCAN_PARALLELISM));
     }
 
     /** Empty unless the DDL has SOURCE_WATERMARK() on a stored column, and it or the table has a lateness. */

@@ -1,6 +1,7 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.predicate.Filter;
+import io.flinklake.source.FilterHash;
 import io.flinklake.store.scan.IcebergTarget;
 import java.io.IOException;
 import java.util.Optional;
@@ -39,6 +40,6 @@ public final class SavedStream {
 
     /** False also for state of release 0.1.0, which does not record the filter. */
     public boolean hasFilter(IcebergTarget table, Filter filter) {
-        return scan != null && scan.filter().equals(ScanFingerprint.hash(table, filter));
+        return scan != null && scan.filter().equals(FilterHash.of(table.table(), filter));
     }
 }

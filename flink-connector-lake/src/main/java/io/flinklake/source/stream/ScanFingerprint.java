@@ -3,7 +3,7 @@ package io.flinklake.source.stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.predicate.Filter;
+import io.flinklake.source.FilterHash;
 import io.flinklake.store.scan.IcebergTarget;
 import java.util.List;
 import java.util.UUID;
@@ -14,18 +14,14 @@ import java.util.stream.Collectors;
  * id, which a rename keeps. The hashes are stored in savepoints, so the texts that they are made of must not change.
  *
  * @param columns a hash of the emitted columns and of the primary key, with their types
- * @param filter a hash of the pushed filter
+ * @param filter the {@link FilterHash} of the pushed filter
  */
 record ScanFingerprint(boolean appendOnly, UUID columns, UUID filter) {
     static ScanFingerprint of(StreamSpec spec) {
         return new ScanFingerprint(
                 spec.appendOnly(),
                 hash(text(spec.target(), spec.scan().columns()) + " key " + text(spec.target(), spec.key())),
-                hash(spec.target(), spec.scan().filter()));
-    }
-
-    static UUID hash(IcebergTarget table, Filter filter) {
-        return hash(text(table, filter));
+                FilterHash.of(spec.target().table(), spec.scan().filter()));
     }
 
     private static String text(IcebergTarget table, List<ColumnRef> columns) {
@@ -33,22 +29,6 @@ record ScanFingerprint(boolean appendOnly, UUID columns, UUID filter) {
                 .map(column ->
                         fieldId(table, column) + " " + column.type().copy(true).asSummaryString())
                 .collect(Collectors.joining(","));
-    }
-
-    /** Operands are sorted, since their order has no meaning. */
-    private static String text(IcebergTarget table, Filter filter) {
-        if (filter instanceof Filter.In in) {
-            return "%s %s %s %s"
-                    .formatted(
-                            fieldId(table, in.column()),
-                            in.matchesNull(),
-                            in.values().startsInside(),
-                            in.values().cuts());
-        }
-        return filter.parts().stream()
-                .map(part -> text(table, part))
-                .sorted()
-                .collect(Collectors.joining(",", filter instanceof Filter.And ? "and(" : "or(", ")"));
     }
 
     private static int fieldId(IcebergTarget table, ColumnRef column) {

@@ -2,7 +2,6 @@ package io.flinklake.source.stream;
 
 import io.flinklake.source.CheckpointOrder;
 import java.util.Optional;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -47,7 +46,6 @@ public final class StreamScan implements DataStreamScanProvider {
 
     @Override
     public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment environment) {
-        CheckpointOrder.keepIn(environment);
         StreamSpec scan = spec;
         boolean checkpointed = environment.getCheckpointConfig().isCheckpointingEnabled();
         InternalTypeInfo<RowData> rowType =
@@ -57,7 +55,7 @@ public final class StreamScan implements DataStreamScanProvider {
             return identify(
                     environment.fromSource(
                             new StreamSource<>(scan, checkpointed, any -> new Outlet.Inserts()),
-                            WatermarkStrategy.noWatermarks(),
+                            CheckpointOrder.keepIn(environment),
                             name,
                             rowType),
                     "lake-readers",
@@ -75,7 +73,7 @@ public final class StreamScan implements DataStreamScanProvider {
                 environment.fromSource(
                         new StreamSource<>(
                                 scan, checkpointed, reader -> new MessageOutlet(scan, reader.getIndexOfSubtask())),
-                        WatermarkStrategy.noWatermarks(),
+                        CheckpointOrder.keepIn(environment),
                         name,
                         messages),
                 "lake-readers",

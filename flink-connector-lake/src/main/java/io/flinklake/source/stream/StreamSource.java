@@ -1,6 +1,6 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.store.scan.StreamBrokenException;
+import io.flinklake.source.RefusingEnumerator;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -45,8 +45,7 @@ public final class StreamSource<T> implements Source<T, StreamSplit, StreamState
         String refusal = RestoreCheck.refusal(state, spec);
         return refusal == null
                 ? new StreamEnumerator(context, spec, checkpointed, state)
-                : new RefusingEnumerator(
-                        StreamBrokenException.restoreRefused(spec.target().location(), refusal));
+                : new RefusingEnumerator<>(spec.target().location(), refusal);
     }
 
     @Override

@@ -228,6 +228,21 @@ class PositionITCase extends StreamCase {
     }
 
     @Test
+    void aHalfReadFolderIsRestoredOnlyWithItsFilter() throws Exception {
+        numbers(1_000_000);
+        checkpointOnlyOnRequest();
+        Slowly.registerIn(streaming, 1);
+        streaming.run("CREATE TABLE nowhere (n BIGINT) WITH ('connector' = 'blackhole')");
+        String insert = "INSERT INTO nowhere SELECT slowly(n) FROM numbers WHERE n > ";
+        JobClient first = job(insert + 5);
+        Eventually.holds(() -> assertThat(Slowly.rowsSeen()).isPositive());
+        stop(first);
+
+        awaitFailure(job(insert + 4), "another filter", "without its state");
+        awaitRunning(job(insert + 5));
+    }
+
+    @Test
     void metricsShowTheBackfillAndTheLag() {
         declare(KEYED);
         sql.run("INSERT INTO t VALUES (1, 'a')");

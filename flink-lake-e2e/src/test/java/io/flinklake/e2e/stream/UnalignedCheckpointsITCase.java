@@ -1,6 +1,7 @@
 package io.flinklake.e2e.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
@@ -126,6 +127,19 @@ class UnalignedCheckpointsITCase extends StreamCase {
         streams.getCheckpointConfig().enableUnalignedCheckpoints();
 
         assertTimeout(streams.executeAsync(), 1);
+    }
+
+    @Test
+    void aProgramThatSetsTheTimeoutBackIsRefused() {
+        declare(COLUMNS);
+        sql.run("INSERT INTO t VALUES (1)");
+        StreamTableEnvironment tables = StreamTableEnvironment.create(streams);
+        tables.executeSql("CREATE TABLE t %s %s".formatted(COLUMNS, with(path)));
+        tables.toChangelogStream(tables.from("t")).sinkTo(new DiscardingSink<>());
+        streams.getCheckpointConfig().enableUnalignedCheckpoints();
+        streams.getCheckpointConfig().setAlignedCheckpointTimeout(Duration.ZERO);
+
+        assertThatThrownBy(streams::executeAsync).hasStackTraceContaining("checkpoints that start unaligned");
     }
 
     private static void assertTimeout(JobClient job, long expectedMillis) {
