@@ -59,7 +59,9 @@ final class Alteration {
 
     void applyTo(BaseTable draft) {
         StoredDdl.checkKnown(name, draft.properties());
-        checkDataFolder(draft);
+        if (changedOptions.contains(TableProperties.WRITE_DATA_LOCATION)) {
+            checkDataFolder(name, draft, wanted.getOptions().get(TableProperties.WRITE_DATA_LOCATION));
+        }
         try {
             ColumnChanges columns = new ColumnChanges(name, draft, wanted.getResolvedSchema());
             changes.forEach(columns::apply);
@@ -76,12 +78,9 @@ final class Alteration {
     }
 
     /** Expiry and DROP delete what lies in a table's data folder. Only a table with a name mapping has imported files. */
-    private void checkDataFolder(BaseTable table) {
+    static void checkDataFolder(String name, BaseTable table, @Nullable String folder) {
         String option = TableProperties.WRITE_DATA_LOCATION;
-        String folder = wanted.getOptions().get(option);
-        if (folder != null
-                && changedOptions.contains(option)
-                && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
+        if (folder != null && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
             NeededFiles.foreignIn(folder, table).ifPresent(file -> {
                 throw new ValidationException(
                         "Cannot alter option '%s' of table %s: that folder holds the imported file %s, and a table cleans up its data folder. Choose another."

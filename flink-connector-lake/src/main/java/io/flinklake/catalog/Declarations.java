@@ -1,5 +1,6 @@
 package io.flinklake.catalog;
 
+import io.flinklake.store.TableGeneration;
 import io.flinklake.store.write.Target;
 import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableFactory;
@@ -14,6 +15,7 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -26,7 +28,15 @@ final class Declarations {
     private Declarations() {}
 
     static Target.NewTable design(ObjectIdentifier name, ResolvedCatalogTable table) {
-        Target.NewTable design = TableDesigns.of(name, table).newTable();
+        return withDdl(TableDesigns.of(name, table).newTable(), table);
+    }
+
+    /** The same, with the ids that it gets in the place of an old table. */
+    static Target.NewTable replacement(ObjectIdentifier name, ResolvedCatalogTable table, TableMetadata old) {
+        return withDdl(TableDesigns.of(name, table).replacing(old), table);
+    }
+
+    private static Target.NewTable withDdl(Target.NewTable design, ResolvedCatalogTable table) {
         Map<String, String> properties = new HashMap<>(design.properties());
         properties.putAll(StoredDdl.toProperties(table.getResolvedSchema(), design.schema()));
         table.getOptions().forEach((option, value) -> {
@@ -64,9 +74,12 @@ final class Declarations {
         options.put(LakeOptions.SCAN_AS_OF.key(), Long.toString(millis));
         CatalogTable.Builder past = CatalogTable.newBuilder().snapshot(millis).comment(now.getComment());
         Long id = SnapshotUtil.nullableSnapshotIdAsOfTime(table, millis);
+        Snapshot snapshot = id == null ? null : table.snapshot(id);
         org.apache.iceberg.Schema then =
-                id == null || table.snapshot(id) == null ? table.schema() : SnapshotUtil.schemaFor(table, id);
-        if (then.sameSchema(table.schema())) {
+                snapshot == null ? table.schema() : SnapshotUtil.schemaFor(table, snapshot.snapshotId());
+        // The stored DDL, with its narrower types and computed columns, is not that of a table which was replaced.
+        boolean replaced = snapshot != null && TableGeneration.isEarlier(snapshot, table.properties());
+        if (!replaced && then.sameSchema(table.schema())) {
             return past.schema(now.getUnresolvedSchema())
                     .partitionKeys(now.getPartitionKeys())
                     .options(options)
@@ -74,7 +87,9 @@ final class Declarations {
         }
         // Keys and the waterline are checked against today's names, so they are left out.
         options.remove(LakeOptions.WATERLINE_LATENESS.key());
-        return past.schema(new StoredDdl(then, table.properties()).columns().build())
+        return past.schema(new StoredDdl(then, replaced ? Map.of() : table.properties())
+                        .columns()
+                        .build())
                 .options(options)
                 .build();
     }

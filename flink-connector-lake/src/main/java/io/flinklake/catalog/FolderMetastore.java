@@ -17,7 +17,6 @@ import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.util.PropertyUtil;
@@ -92,8 +91,11 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
     public boolean dropDatabase(String database) {
         String folder = warehouse.folder(database);
         if (Folders.names(folder).stream()
-                .anyMatch(name ->
-                        !Warehouse.isOwn(name) && !PROPERTIES.equals("/" + name) && !name.startsWith(DROPPED))) {
+                .anyMatch(name -> !Warehouse.isOwn(name)
+                        && !PROPERTIES.equals("/" + name)
+                        && !name.startsWith(DROPPED)
+                        && !(Warehouse.isLegal(name)
+                                && Warehouse.holdsFailedCreation(TableLocation.ofPath(folder + "/" + name))))) {
             return false;
         }
         Folders.delete(folder);
@@ -112,27 +114,30 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
 
     @Override
     public boolean createTable(String database, String table, Target.NewTable design) {
+        Staged staged = stageTable(database, table, design);
+        TableLocation location = staged.location();
+        location.reserve();
+        try {
+            location.operations().commit(null, staged.design().metadata(location.path()));
+            return true;
+        } catch (CommitFailedException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public Staged stageTable(String database, String table, Target.NewTable design) {
         Warehouse.Place place = warehouse.placeFor(database, table);
         TableLocation location = place.location();
-        if (holdsOtherFiles(location)) {
+        if (!Warehouse.holdsFailedCreation(location) && holdsOtherFiles(location)) {
             throw new ValidationException(
                     "Cannot create table %s.%s: its folder %s holds other files. Move them, or choose another name."
                             .formatted(database, table, location));
         }
         location.checkWritable();
-        location.reserve();
         Map<String, String> properties = new HashMap<>(design.properties());
         properties.putAll(place.properties());
-        try {
-            location.operations()
-                    .commit(
-                            null,
-                            TableMetadata.newTableMetadata(
-                                    design.schema(), design.spec(), design.order(), location.path(), properties));
-            return true;
-        } catch (CommitFailedException e) {
-            return false;
-        }
+        return new Staged(location, new Target.NewTable(design.schema(), design.spec(), design.order(), properties));
     }
 
     @Override
@@ -141,6 +146,9 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
                 PropertyUtil.propertyAsBoolean(location.load().properties(), TableProperties.GC_ENABLED, true);
         if (ownsData) {
             checkHoldsNoOtherTable(location);
+        } else {
+            // The files that stay must not pass for those of a failed CREATE TABLE AS.
+            Folders.delete(location.path() + "/" + Warehouse.STAGED);
         }
         // One rename ends the table. Deleting file by file could leave an earlier version of it.
         String dropped = warehouse.folder(database) + "/" + DROPPED + UUID.randomUUID();

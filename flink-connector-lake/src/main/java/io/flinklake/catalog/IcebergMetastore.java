@@ -4,9 +4,11 @@ import io.flinklake.index.IndexDefinition;
 import io.flinklake.store.CatalogConfig;
 import io.flinklake.store.Folders;
 import io.flinklake.store.OpenCatalog;
+import io.flinklake.store.StagedLocation;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.NeededFiles;
 import io.flinklake.store.write.Target;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
@@ -114,12 +117,38 @@ final class IcebergMetastore implements Metastore {
                     .withSortOrder(design.order())
                     .withProperties(design.properties())
                     .create();
-            if (sharesFolder(created)) {
+            if (metadataFileCount(created.io(), created.location()) > 1) {
                 created.updateLocation()
                         .setLocation(created.location() + "-" + UUID.randomUUID())
                         .commit();
             }
         });
+    }
+
+    @Override
+    public Staged stageTable(String database, String table, Target.NewTable design) {
+        Function<@Nullable String, StagedLocation> stageAt = path -> new StagedLocation(
+                config,
+                TableIdentifier.of(database, table),
+                design.schema(),
+                design.spec(),
+                design.order(),
+                design.properties(),
+                path);
+        StagedLocation location = stageAt.apply(null);
+        String chosen = location.path();
+        if (metadataFileCount(location.io(), chosen) > 0) {
+            location = stageAt.apply(chosen + "-" + UUID.randomUUID());
+        }
+        TableMetadata staged = location.metadata();
+        if (!staged.schema().sameSchema(design.schema()) || !staged.spec().equals(design.spec())) {
+            throw new ValidationException(
+                    "Cannot create table %s.%s from a query: the catalog numbers its fields in its own way. Use CREATE TABLE, and then INSERT."
+                            .formatted(database, table));
+        }
+        Map<String, String> properties = new HashMap<>(staged.properties());
+        properties.put(TableProperties.FORMAT_VERSION, Integer.toString(staged.formatVersion()));
+        return new Staged(location, new Target.NewTable(design.schema(), design.spec(), design.order(), properties));
     }
 
     @Override
@@ -156,15 +185,14 @@ final class IcebergMetastore implements Metastore {
     }
 
     /** A catalog may give a new table the folder of one that was renamed. Each would take the other's files for orphans. */
-    private static boolean sharesFolder(Table created) {
+    private static long metadataFileCount(FileIO io, String folder) {
         try {
-            return Folders.names(created.io(), created.location() + "/metadata").stream()
-                            .filter(name -> !Folders.isHidden(name))
-                            .count()
-                    > 1;
+            return Folders.names(io, folder + "/metadata").stream()
+                    .filter(name -> !Folders.isHidden(name))
+                    .count();
         } catch (RuntimeException e) {
-            LOG.debug("Cannot list the folder of new table {}", created.name(), e);
-            return false;
+            LOG.debug("Cannot list the folder of the new table at {}", folder, e);
+            return 0;
         }
     }
 

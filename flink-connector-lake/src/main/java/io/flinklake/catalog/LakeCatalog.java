@@ -9,6 +9,7 @@ import io.flinklake.store.write.Target;
 import io.flinklake.table.CatalogOptions;
 import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.PendingTable;
 import io.flinklake.table.SessionSecrets;
 import java.util.HashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     private final Map<String, String> options;
     private final ClassLoader session;
     private final CatalogConfig config;
+    private final PendingTables pending = new PendingTables();
     private @Nullable Metastore metastore;
 
     /** @param session the class loader of the session that uses the catalog: see {@link SessionSecrets} */
@@ -161,7 +164,16 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     }
 
     @Override
+    public Optional<Factory> getFactory() {
+        return PendingTables.stagingProbeFactory();
+    }
+
+    @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+        Optional<PendingTable> unstored = pending.take(path);
+        if (unstored.isPresent()) {
+            return unstored.get();
+        }
         if (isStored(path)) {
             return Declarations.current(location(path).load(), whereabouts(path));
         }
@@ -184,14 +196,22 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
-        if (!create(path, Declarations.design(identifier(path), storable(path, table))) && !ignoreIfExists) {
+        ResolvedCatalogTable declared = storable(path, table);
+        boolean replaces = CallingStatement.REPLACE_TABLE.isBeingPrepared();
+        if (replaces && isStored(path)) {
+            pending.offer(path, PendingReplacement.of(identifier(path), location(path), withConnector(declared)));
+        } else if ((replaces || CallingStatement.CREATE_TABLE_AS.isBeingPrepared()) && !isStored(path)) {
+            checkTableName(path);
+            store(path.getDatabaseName());
+            pending.offer(path, new PendingCreation(this, path, withConnector(declared)));
+        } else if (!create(path, Declarations.design(identifier(path), declared)) && !ignoreIfExists) {
             throw new TableAlreadyExistException(getName(), path);
         }
     }
 
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfAbsent) throws TableNotExistException {
-        if (isStored(path, ignoreIfAbsent)) {
+        if (isStored(path, ignoreIfAbsent) && !CallingStatement.REPLACE_TABLE.isBeingPrepared()) {
             metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location(path));
         }
     }
@@ -247,6 +267,12 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             return resolved;
         }
         throw new ValidationException("Cannot keep %s in catalog '%s': %s.".formatted(path, getName(), obstacle));
+    }
+
+    private static ResolvedCatalogTable withConnector(ResolvedCatalogTable table) {
+        Map<String, String> options = new HashMap<>(table.getOptions());
+        options.put(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER);
+        return table.copy(options);
     }
 
     /** LIKE copies the options that name another table of this catalog. Those are passed over. */

@@ -28,6 +28,12 @@ interface Metastore {
     /** False if the name is taken. */
     boolean createTable(String database, String table, Target.NewTable design);
 
+    /** Finds the place for a table that its first commit creates. The catalog does not list it until then. */
+    Staged stageTable(String database, String table, Target.NewTable design);
+
+    /** @param design with the properties that the catalog adds */
+    record Staged(TableLocation location, Target.NewTable design) {}
+
     /** With its data. */
     void dropTable(String database, String table, TableLocation location);
 

@@ -1,5 +1,6 @@
 package io.flinklake.maintenance;
 
+import io.flinklake.store.TableGeneration;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.Commits;
 import org.apache.flink.table.api.ValidationException;
@@ -7,6 +8,7 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /** Makes an earlier snapshot the current one. Later ones stay until they expire. */
 public final class Rollback {
@@ -20,6 +22,12 @@ public final class Rollback {
             if (table.snapshot(wanted) == null || table.currentSnapshot() == null) {
                 throw new ValidationException(
                         "Cannot roll %s back to snapshot %s: it has none with that id. Its $snapshots table lists them."
+                                .formatted(location, wanted));
+            }
+            if (TableGeneration.isEarlier(table.snapshot(wanted), table.properties())
+                    && !SnapshotUtil.schemaFor(table, wanted).sameSchema(table.schema())) {
+                throw new ValidationException(
+                        "Cannot roll %s back to snapshot %s: REPLACE TABLE has changed the columns or the key since, and a rollback restores only rows. Copy the snapshot into a new table, with FOR SYSTEM_TIME AS OF."
                                 .formatted(location, wanted));
             }
             long before = table.currentSnapshot().snapshotId();

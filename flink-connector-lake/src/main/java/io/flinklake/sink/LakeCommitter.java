@@ -31,7 +31,13 @@ final class LakeCommitter implements Committer<WriteResult> {
         RowChanges changes = new RowChanges();
         requests.forEach(request -> changes.add(request.getCommittable().changes()));
         try {
-            new StatementCommit(plan, plan.location().operations(), statementId, files, changes).run();
+            StatementCommit commit =
+                    new StatementCommit(plan, plan.location().operations(), statementId, files, changes);
+            if (taskAttempt == 0) {
+                commit.run();
+            } else {
+                commit.runAgain();
+            }
         } catch (CommitRefusedException e) {
             // Any other failure leaves the files to a restart, and an earlier attempt may have committed them.
             if (taskAttempt == 0) {

@@ -37,8 +37,14 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
         }
     }
 
+    /** This sink also serves a bounded stream without checkpoints, of which a user can still ask for a savepoint. */
     @Override
-    public void flush(boolean endOfInput) {}
+    public void flush(boolean endOfInput) {
+        if (!endOfInput) {
+            throw new IllegalStateException(
+                    "Cannot take a savepoint of a statement that commits once, at its end. Nothing was changed. Run it again, with checkpointing on if it needs savepoints.");
+        }
+    }
 
     /** Reports even without files: an insert of no rows can still create or empty the table. */
     @Override

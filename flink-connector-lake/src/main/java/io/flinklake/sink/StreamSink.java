@@ -109,7 +109,7 @@ public final class StreamSink implements DataStreamSinkProvider {
     }
 
     /** Flink calls the source of a VALUES clause unbounded, like that of any input format. */
-    private static boolean isUnbounded(Transformation<?> step) {
+    public static boolean isUnbounded(Transformation<?> step) {
         boolean readsInputFormat = step instanceof LegacySourceTransformation<?> legacy
                 && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory;
         return !readsInputFormat

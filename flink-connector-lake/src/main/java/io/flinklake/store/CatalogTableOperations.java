@@ -13,6 +13,7 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
+import org.jspecify.annotations.Nullable;
 
 /** A catalog's own operations, made to commit on one state only and to tell a failure from an unknown outcome. */
 final class CatalogTableOperations implements TableOperations {
@@ -40,7 +41,7 @@ final class CatalogTableOperations implements TableOperations {
 
     @Override
     @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
-    public synchronized void commit(TableMetadata base, TableMetadata next) {
+    public synchronized void commit(@Nullable TableMetadata base, TableMetadata next) {
         if (base == next) {
             return;
         }
@@ -97,12 +98,14 @@ final class CatalogTableOperations implements TableOperations {
      * A client that loses a reply may send the commit again, and then loses the race against itself. Iceberg would
      * delete the manifests of the snapshot that it has just committed.
      */
-    private boolean tookEffect(TableMetadata base, TableMetadata next) {
+    private boolean tookEffect(@Nullable TableMetadata base, TableMetadata next) {
         Snapshot made = next.currentSnapshot();
         try {
-            return made != null
-                    && base.snapshot(made.snapshotId()) == null
-                    && refresh().snapshot(made.snapshotId()) != null;
+            if (made == null || (base != null && base.snapshot(made.snapshotId()) != null)) {
+                return false;
+            }
+            TableMetadata now = refresh();
+            return now != null && now.snapshot(made.snapshotId()) != null;
         } catch (RuntimeException e) {
             throw new CommitStateUnknownException(e);
         }

@@ -16,6 +16,10 @@ public final class KeyFit {
     /** A DDL may leave either clause out. Transformed partition fields have no clause to match. */
     public static void check(DeclaredTable declared, Schema schema, PartitionSpec spec) {
         check(declared, "PARTITIONED BY", declared.partitionKeys(), schema, spec.identitySourceIds());
+        checkPrimaryKey(declared, schema);
+    }
+
+    public static void checkPrimaryKey(DeclaredTable declared, Schema schema) {
         check(declared, "PRIMARY KEY", declared.primaryKey(), schema, schema.identifierFieldIds());
     }
 

@@ -88,9 +88,13 @@ record PathLocation(String path) implements TableLocation {
 
     @Override
     public void reserve() {
+        mark(MARKER);
+    }
+
+    private void mark(String name) {
         try {
             // Each writer of a new table comes here, and HDFS lets only one of them create a file.
-            Path marker = new Path(path + "/" + MARKER);
+            Path marker = new Path(path + "/" + name);
             if (!marker.getFileSystem().mkdirs(marker)) {
                 throw new IOException("the file system refused to create the folder");
             }
@@ -100,6 +104,11 @@ record PathLocation(String path) implements TableLocation {
         } catch (IOException e) {
             throw FlinkFileIO.failure("create a table at", path, e);
         }
+    }
+
+    @Override
+    public void markStaged() {
+        mark(Warehouse.STAGED);
     }
 
     @Override

@@ -13,6 +13,7 @@ import org.apache.iceberg.rest.HTTPClient;
 import org.apache.iceberg.rest.RESTClient;
 import org.apache.iceberg.rest.RESTUtil;
 import org.apache.iceberg.rest.requests.UpdateTableRequest;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A REST server applies a commit's updates to whatever state it has, and Iceberg's client asserts only what those
@@ -31,7 +32,7 @@ final class PinnedRestCommits {
                 .build());
     }
 
-    static void run(TableMetadata base, Runnable commit) {
+    static void run(@Nullable TableMetadata base, Runnable commit) {
         BASE.set(base);
         try {
             commit.run();

@@ -54,6 +54,9 @@ final class StockCatalog implements InvocationHandler {
         if (method.getReturnType() == Catalog.TableBuilder.class) {
             return new StockCatalog(iceberg, io, result).as(Catalog.TableBuilder.class);
         }
+        if (method.getName().equals("createTransaction")) {
+            return StockCreation.around(iceberg, result, io);
+        }
         if (method.getReturnType() == Table.class) {
             String name = (String) iceberg.call(Table.class, result, "name");
             Object operations = iceberg.call(HasTableOperations.class, result, "operations");

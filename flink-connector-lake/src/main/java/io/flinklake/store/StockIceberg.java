@@ -45,7 +45,7 @@ record StockIceberg(ClassLoader loader) {
      * Calls the twin's method that takes these arguments; a static one if there is no target. A
      * method that returns nothing gives true.
      */
-    Object call(Class<?> twin, @Nullable Object target, String name, Object... arguments) {
+    Object call(Class<?> twin, @Nullable Object target, String name, @Nullable Object... arguments) {
         Method method = Arrays.stream(type(twin).getMethods())
                 .filter(candidate -> candidate.getName().equals(name) && takes(candidate, arguments))
                 .findFirst()
@@ -100,6 +100,15 @@ record StockIceberg(ClassLoader loader) {
         }
     }
 
+    /** The twin's metadata, with the uncommitted changes of ours applied to it. */
+    Object withChangesOf(TableMetadata ours, Object stock) {
+        Object builder = call(TableMetadata.class, null, "buildFrom", stock);
+        for (MetadataUpdate change : ours.changes()) {
+            call(MetadataUpdate.class, toStock(change), "applyTo", builder);
+        }
+        return call(TableMetadata.Builder.class, builder, "build");
+    }
+
     private Class<?> type(Class<?> twin) {
         try {
             return load(twin);
@@ -112,17 +121,18 @@ record StockIceberg(ClassLoader loader) {
         return Class.forName(IcebergClasses.usual(twin.getName()), false, loader);
     }
 
-    private static boolean takes(Method method, Object[] arguments) {
+    private static boolean takes(Method method, @Nullable Object[] arguments) {
         Class<?>[] types = method.getParameterTypes();
         boolean fits = types.length == arguments.length;
         for (int i = 0; fits && i < types.length; i++) {
-            fits = (types[i] == boolean.class ? Boolean.class : types[i]).isInstance(arguments[i]);
+            fits = arguments[i] == null
+                    || (types[i] == boolean.class ? Boolean.class : types[i]).isInstance(arguments[i]);
         }
         return fits;
     }
 
     @SuppressWarnings("try")
-    private @Nullable Object invoke(Method method, @Nullable Object target, Object[] arguments) {
+    private @Nullable Object invoke(Method method, @Nullable Object target, @Nullable Object[] arguments) {
         try (TemporaryClassLoaderContext ignored = TemporaryClassLoaderContext.of(loader)) {
             return method.invoke(target, arguments);
         } catch (InvocationTargetException e) {

@@ -1,7 +1,6 @@
 package io.flinklake.store;
 
 import org.apache.iceberg.BaseMetastoreTableOperations;
-import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
@@ -43,12 +42,7 @@ final class StockTableOperations extends BaseMetastoreTableOperations {
 
     @Override
     protected void doCommit(TableMetadata base, TableMetadata next) {
-        Object builder = iceberg.call(TableMetadata.class, null, "buildFrom", state);
-        for (MetadataUpdate change : next.changes()) {
-            iceberg.call(MetadataUpdate.class, iceberg.toStock(change), "applyTo", builder);
-        }
-        Object changed = iceberg.call(TableMetadata.Builder.class, builder, "build");
-        iceberg.call(TableOperations.class, table, "commit", state, changed);
+        iceberg.call(TableOperations.class, table, "commit", state, iceberg.withChangesOf(next, state));
     }
 
     private void adoptState() {

@@ -7,7 +7,7 @@ import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
 
 /** How any process finds a table. It holds no state of the table, and nothing to close. */
-public sealed interface TableLocation extends Serializable permits PathLocation, CatalogLocation {
+public sealed interface TableLocation extends Serializable permits PathLocation, CatalogLocation, StagedLocation {
     /** What is at a location. */
     enum Contents {
         ABSENT,
@@ -54,4 +54,7 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
 
     /** Must precede the first file of a new table, so that none is ever taken for plain Parquet. */
     void reserve();
+
+    /** Notes that the files to come are those of a CREATE TABLE AS: see {@link Warehouse#holdsFailedCreation}. */
+    default void markStaged() {}
 }

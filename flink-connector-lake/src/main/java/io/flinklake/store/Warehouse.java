@@ -27,6 +27,9 @@ public record Warehouse(String root) {
     /** The table property with the name of a table whose folder has another. */
     public static final String NAME = "lake.table-name";
 
+    /** The marker in a folder whose table was to be created by the commit of a CREATE TABLE AS. */
+    public static final String STAGED = "_lake/staged";
+
     private static final String LINKS = "_names";
     private static final int LONGEST_NAME_BYTES = 200;
     private static final FileIO IO = new FlinkFileIO();
@@ -49,6 +52,13 @@ public record Warehouse(String root) {
     /** Whether an entry of a database's folder is the one that holds the links. */
     public static boolean isOwn(String name) {
         return name.equals(LINKS);
+    }
+
+    /** Whether a folder holds no table, and only files that a CREATE TABLE AS wrote and has not committed. */
+    public static boolean holdsFailedCreation(TableLocation folder) {
+        return Folders.names(folder.path()).contains("_lake")
+                && IO.newInputFile(folder.path() + "/" + STAGED).exists()
+                && folder.contents() == TableLocation.Contents.EMPTY;
     }
 
     public static String checked(String name) {

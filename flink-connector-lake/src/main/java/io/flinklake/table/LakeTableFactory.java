@@ -8,6 +8,7 @@ import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
@@ -72,10 +73,24 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         // So that a session which has only written so far is told when our statements are not active.
         PlannerExtension.installInto(context.getConfiguration());
         Translation.of(context.getConfiguration()).noteLakeSink();
+        ResolvedCatalogTable table = context.getCatalogTable();
+        return table.getOrigin() instanceof PendingTable
+                ? unplacedSink(context)
+                : new LakeTableSink(
+                        TableDefinition.of(this, context),
+                        table.getResolvedSchema(),
+                        sessionZone(context.getConfiguration()),
+                        null);
+    }
+
+    /** The sink of a table that its catalog has not stored yet. It can write only if that is a {@link PendingTable}. */
+    public static DynamicTableSink unplacedSink(Context context) {
+        ResolvedCatalogTable table = context.getCatalogTable();
         return new LakeTableSink(
-                TableDefinition.of(this, context),
-                context.getCatalogTable().getResolvedSchema(),
-                sessionZone(context.getConfiguration()));
+                TableDesigns.definition(context.getObjectIdentifier(), table),
+                table.getResolvedSchema(),
+                sessionZone(context.getConfiguration()),
+                table.getOrigin() instanceof PendingTable pending ? pending : null);
     }
 
     static ZoneId sessionZone(ReadableConfig session) {

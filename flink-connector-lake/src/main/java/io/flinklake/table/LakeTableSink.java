@@ -23,11 +23,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
@@ -35,6 +38,7 @@ import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriting;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -50,12 +54,16 @@ public final class LakeTableSink
     private final TableDefinition table;
     private final ResolvedSchema schema;
     private final ZoneId sessionZone;
+    private final @Nullable PendingTable pending;
+    private boolean insertsOnly;
     private WriteRequest.Mode mode = WriteRequest.Mode.APPEND;
     private Map<String, String> staticPartition = Map.of();
     private List<String> listedColumns;
     private ChangeSink.@Nullable Spec changes;
 
-    LakeTableSink(TableDefinition table, ResolvedSchema schema, ZoneId sessionZone) {
+    /** @param pending null for a table that its catalog has stored. Otherwise the definition has no true location */
+    LakeTableSink(TableDefinition table, ResolvedSchema schema, ZoneId sessionZone, @Nullable PendingTable pending) {
+        this.pending = pending;
         this.table = table;
         this.schema = schema;
         this.sessionZone = sessionZone;
@@ -65,6 +73,8 @@ public final class LakeTableSink
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         if (requested.containsOnly(RowKind.INSERT)) {
+            // Flink asks with the query's mode, and also with all kinds of change to see which the sink could take.
+            insertsOnly = true;
             return ChangelogMode.insertOnly();
         }
         if (table.declared().primaryKey().isEmpty()) {
@@ -105,12 +115,41 @@ public final class LakeTableSink
         if (changes != null) {
             return new ChangeSink(table, request, changes);
         }
+        if (pending != null) {
+            PendingTableSink.Input stream =
+                    insertsOnly ? PendingTableSink.Input.INSERT_STREAM : PendingTableSink.Input.CHANGELOG;
+            return new PendingTableSink(
+                    pending,
+                    table,
+                    request,
+                    context.isBounded() ? PendingTableSink.Input.BATCH : stream,
+                    this::streamSink);
+        }
         WritePlan plan = WritePlan.of(table.location(), request);
+        if (mode == WriteRequest.Mode.OVERWRITE) {
+            return (DataStreamSinkProvider) (provider, rows) -> write(
+                    table,
+                    rows,
+                    OwnReads.of(rows.getTransformation(), plan.location()).limit(plan));
+        }
         return context.isBounded()
                 ? SinkV2Provider.of(
                         new LakeSink(plan, table.indexes()), table.options().get(LakeOptions.SINK_PARALLELISM))
-                : new StreamSink(
-                        plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes(), upkeep());
+                : streamSink(plan);
+    }
+
+    /** Adds the batch sink, for a plan that could be made only once the query had been translated. */
+    static DataStreamSink<RowData> write(TableDefinition table, DataStream<RowData> rows, WritePlan plan) {
+        DataStreamSink<RowData> sink =
+                rows.sinkTo(new LakeSink(plan, table.indexes())).name(plan.table());
+        Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
+        sink.getTransformation().setParallelism(configured.orElse(rows.getParallelism()), configured.isPresent());
+        return sink;
+    }
+
+    private StreamSink streamSink(WritePlan plan) {
+        return new StreamSink(
+                plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes(), upkeep());
     }
 
     public TableIndexes indexes(JobRunner jobs) {
@@ -250,7 +289,8 @@ public final class LakeTableSink
 
     @Override
     public DynamicTableSink copy() {
-        LakeTableSink copy = new LakeTableSink(table, schema, sessionZone);
+        LakeTableSink copy = new LakeTableSink(table, schema, sessionZone, pending);
+        copy.insertsOnly = insertsOnly;
         copy.mode = mode;
         copy.staticPartition = staticPartition;
         copy.listedColumns = listedColumns;

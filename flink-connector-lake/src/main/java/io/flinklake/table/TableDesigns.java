@@ -16,12 +16,12 @@ import org.apache.flink.table.factories.FactoryUtil;
 public final class TableDesigns {
     private TableDesigns() {}
 
-    /** The options that say where the table is are passed over. */
-    public static TableDesign of(ObjectIdentifier name, ResolvedCatalogTable table) {
+    /** The options that say where the table is are passed over, and the result has no true location. */
+    static TableDefinition definition(ObjectIdentifier name, ResolvedCatalogTable table) {
         Map<String, String> options = new HashMap<>(table.getOptions());
         options.keySet().removeIf(CatalogOptions::covers);
         options.put(LakeOptions.PATH.key(), "file:/");
-        TableDefinition definition = TableDefinition.of(
+        return TableDefinition.of(
                 new LakeTableFactory(),
                 new FactoryUtil.DefaultDynamicTableContext(
                         name,
@@ -30,6 +30,10 @@ public final class TableDesigns {
                         new Configuration(),
                         TableDesigns.class.getClassLoader(),
                         false));
+    }
+
+    public static TableDesign of(ObjectIdentifier name, ResolvedCatalogTable table) {
+        TableDefinition definition = definition(name, table);
         return new TableDesign(
                 definition.location(),
                 new WriteRequest(

@@ -120,7 +120,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
     public Option<SqlParser.Config> getSqlParserConfig() {
         return whyInactive == null
                 ? base.getSqlParserConfig()
-                : Option.apply(MergeRefusal.addTo(base.getSqlParserConfig(), whyInactive));
+                : Option.apply(ReplaceRefusal.addTo(MergeRefusal.addTo(base.getSqlParserConfig(), whyInactive)));
     }
 
     @Override

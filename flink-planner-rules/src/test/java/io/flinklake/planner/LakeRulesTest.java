@@ -115,7 +115,7 @@ class LakeRulesTest {
     }
 
     private static SqlParser.Config refusing(SqlParser.Config parser) {
-        return parser.withParserFactory(new MergeRefusal(parser.parserFactory(), REASON));
+        return ReplaceRefusal.addTo(parser.withParserFactory(new MergeRefusal(parser.parserFactory(), REASON)));
     }
 
     private SqlParser.Config parserConfig() {

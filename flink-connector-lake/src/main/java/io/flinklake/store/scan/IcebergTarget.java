@@ -10,6 +10,7 @@ import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.FittedField;
 import io.flinklake.store.KeyFit;
 import io.flinklake.store.SchemaFit;
+import io.flinklake.store.TableGeneration;
 import io.flinklake.store.TableLocation;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -75,11 +76,32 @@ public final class IcebergTarget implements ScanTarget {
                             .formatted(declared.name()));
         }
         Snapshot snapshot = travel.snapshot(stored);
+        if (snapshot != null
+                && !travel.equals(TimeTravel.NOW)
+                && TableGeneration.isEarlier(snapshot, stored.properties())) {
+            return beforeReplacement(location, stored, declared, travel, snapshot);
+        }
         List<FittedField> columns = snapshot == null || travel.equals(TimeTravel.NOW)
                 ? SchemaFit.forReading(declared.name(), declared.rowType(), stored.schema())
                 : fitToThePast(declared, stored, snapshot);
         KeyFit.check(declared, stored.schema(), stored.spec());
         return new IcebergTarget(location, stored, travel, fields -> fields.table(declared.name(), columns));
+    }
+
+    /** Today's columns and key say nothing about the rows of a table that was replaced, so the DDL must fit the old one. */
+    private static IcebergTarget beforeReplacement(
+            TableLocation location, Table stored, DeclaredTable declared, TimeTravel travel, Snapshot snapshot) {
+        Schema past = SnapshotUtil.schemaFor(stored, snapshot.snapshotId());
+        try {
+            List<FittedField> columns = SchemaFit.forReading(declared.name(), declared.rowType(), past);
+            KeyFit.checkPrimaryKey(declared, past);
+            return new IcebergTarget(location, stored, travel, fields -> fields.table(declared.name(), columns));
+        } catch (ValidationException e) {
+            throw new ValidationException(
+                    "Cannot read snapshot %s of table %s with this DDL: the table has been replaced since. Use FOR SYSTEM_TIME AS OF in its catalog, or a DDL of that time. %s"
+                            .formatted(snapshot.snapshotId(), declared.name(), e.getMessage()),
+                    e);
+        }
     }
 
     /** Some columns of the table as it stands. */

@@ -42,6 +42,7 @@ final class ChangePlanner {
         Table stored = location.load();
         TableMetadata metadata = ((BaseTable) stored).operations().current();
         writes.checkSupported(metadata);
+        WriteGuards.checkPublishes(table.declared().name(), writes.properties(metadata));
         writes.checkRowsMayGo(metadata, request.statement().toString());
         writes.checkHasRowDeletes(metadata, request.statement().toString());
         if (reads.stream().anyMatch(read -> read.findsRows() && read.target().isTimeTravel())) {
@@ -82,7 +83,7 @@ final class ChangePlanner {
         WritePlan write = new WritePlan(
                 table.declared().name(),
                 location,
-                new Target.StoredTable(metadata.uuid()),
+                Target.StoredTable.of(metadata),
                 layout,
                 new Replacement.Nothing(),
                 FileLayout.liveFields(layout.spec()).isEmpty(),

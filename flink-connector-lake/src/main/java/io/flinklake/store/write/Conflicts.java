@@ -143,8 +143,13 @@ final class Conflicts {
     }
 
     private CommitRefusedException conflict(String what) {
+        return refusal(rules.statement().toString(), plan.table(), what);
+    }
+
+    /** @param what the other commit did, as the end of a sentence */
+    static CommitRefusedException refusal(String statement, String table, String what) {
         return new CommitRefusedException(
                 "Cannot commit %s to table %s: it conflicts with a concurrent commit, which %s. Nothing was changed. Run the statement again."
-                        .formatted(rules.statement(), plan.table(), what));
+                        .formatted(statement, table, what));
     }
 }

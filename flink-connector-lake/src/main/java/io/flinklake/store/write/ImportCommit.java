@@ -77,6 +77,10 @@ public final class ImportCommit {
             TableMetadata metadata = ((HasTableOperations) state).operations().current();
             if (!SnapshotCommit.isAmong(metadata.snapshots(), ID, id)) {
                 WritePlanner.checkSupported(location.toString(), metadata);
+                WriteGuards.checkInserts(
+                        location.toString(),
+                        metadata.properties(),
+                        !metadata.schema().identifierFieldIds().isEmpty());
                 last = check.apply(state);
                 if (!last.files().isEmpty()) {
                     commit(state);

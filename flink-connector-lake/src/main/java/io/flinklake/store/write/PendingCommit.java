@@ -20,7 +20,11 @@ public record PendingCommit(
         Destination destination,
         List<WrittenFile> files,
         List<WrittenFile> deletedKeys) {
-    /** The table as the files were written for it. A restored job may have been planned for a later state. */
+    /**
+     * The table as the files were written for it. A restored job may have been planned for a later state.
+     *
+     * @param tableUuid with its generation: see {@link io.flinklake.store.TableGeneration#id}
+     */
     public record Destination(
             @Nullable String tableUuid, int specId, int sortOrderId, List<Integer> keyIds, List<Integer> requiredIds) {}
 

@@ -6,8 +6,10 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
@@ -56,9 +58,11 @@ final class ReplacedFiles {
         return replaced;
     }
 
-    private static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
+    static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
         List<PartitionField> fields = FileLayout.liveFields(spec);
-        if (plan.replacement() instanceof Replacement.NamedPartition named) {
+        Replacement partitions =
+                plan.replacement() instanceof Replacement.AsRead read ? read.partitions() : plan.replacement();
+        if (partitions instanceof Replacement.NamedPartition named) {
             List<PartitionField> given = fields.stream()
                     .filter(field -> named.values().containsKey(field.fieldId()))
                     .toList();
@@ -79,9 +83,9 @@ final class ReplacedFiles {
         return files.stream().map(file -> tuple(file, positions)).collect(Collectors.toSet());
     }
 
-    /** A file's partition on the fields that both specs have decides: it is spared, replaced or in doubt. */
-    private void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
-        List<Divider> stored = spec.fields().stream().map(Divider::of).toList();
+    /** Whether a data or delete file of a spec might concern a replaced partition, by the fields that both specs have. */
+    Predicate<ContentFile<?>> mightOverlap(PartitionSpec spec) {
+        List<Divider> stored = dividers(spec);
         List<Integer> shared = IntStream.range(0, dividers.size())
                 .filter(i -> stored.contains(dividers.get(i)))
                 .boxed()
@@ -91,11 +95,18 @@ final class ReplacedFiles {
         Set<List<@Nullable Object>> wanted = partitions.stream()
                 .map(partition -> shared.stream().map(partition::get).toList())
                 .collect(Collectors.toSet());
+        return file -> wanted.contains(tuple(file, positions));
+    }
+
+    /** Adds those of a spec's files that lie in a replaced partition, and refuses one that lies there only in part. */
+    void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
+        Predicate<ContentFile<?>> mightOverlap = mightOverlap(spec);
+        boolean isCoarser = !dividers(spec).containsAll(dividers);
         for (DataFile file : files) {
-            if (!wanted.contains(tuple(file, positions))) {
+            if (!mightOverlap.test(file)) {
                 continue;
             }
-            if (shared.size() < dividers.size()) {
+            if (isCoarser) {
                 throw new CommitRefusedException(("Cannot overwrite partitions of table %s: %s was written under an"
                                 + " earlier partitioning, and may hold rows both of those partitions and of others."
                                 + " Rewrite the table's old files under its current partitioning first.")
@@ -105,7 +116,11 @@ final class ReplacedFiles {
         }
     }
 
-    private static List<@Nullable Object> tuple(DataFile file, List<Integer> positions) {
+    private static List<Divider> dividers(PartitionSpec spec) {
+        return spec.fields().stream().map(Divider::of).toList();
+    }
+
+    private static List<@Nullable Object> tuple(ContentFile<?> file, List<Integer> positions) {
         List<@Nullable Object> values = new ArrayList<>();
         positions.forEach(
                 position -> values.add(IcebergFiles.comparable(file.partition().get(position, Object.class))));

@@ -2,6 +2,7 @@ package io.flinklake.store.write;
 
 import java.io.Serializable;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The rows that a statement's own rows replace. */
 public sealed interface Replacement extends Serializable {
@@ -16,4 +17,11 @@ public sealed interface Replacement extends Serializable {
      * @param values by partition field id, each in the class that Iceberg uses for its type
      */
     record NamedPartition(Map<Integer, Serializable> values) implements Replacement {}
+
+    /**
+     * Of the rows in some partitions, only those of the snapshot that the statement's query read.
+     *
+     * @param snapshotId null if the table had none
+     */
+    record AsRead(Replacement partitions, @Nullable Long snapshotId) implements Replacement {}
 }

@@ -100,7 +100,7 @@ public record RewritePlan(
         Snapshot snapshot = rows.snapshotIn(table);
         return new RewritePlan(
                 location,
-                new Target.StoredTable(metadata.uuid()),
+                Target.StoredTable.of(metadata),
                 rows,
                 layouts,
                 WritePlan.dataFolder(location, properties),

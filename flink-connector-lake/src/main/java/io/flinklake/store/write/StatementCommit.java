@@ -2,6 +2,7 @@ package io.flinklake.store.write;
 
 import io.flinklake.store.Waterline;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,7 @@ public final class StatementCommit {
     private final String statementId;
     private final List<WrittenFile> files;
     private final RowChanges changes;
+    private final @Nullable ConcurrentAppends appends;
 
     /** An attempt that may have succeeded, and the table's sequence number before it. */
     private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
@@ -45,6 +47,23 @@ public final class StatementCommit {
         this.statementId = statementId;
         this.files = files;
         this.changes = changes;
+        this.appends = plan.replacement() instanceof Replacement.AsRead read
+                ? new ConcurrentAppends(plan, files, read.snapshotId())
+                : null;
+    }
+
+    /** For a restarted task. An earlier run may have committed, and its snapshot may have expired since. */
+    public void runAgain() throws IOException, InterruptedException {
+        TableMetadata table = operations.refresh();
+        if (table != null
+                && plan.target().matches(table)
+                && !holdsStatement(table)
+                && !hasAllSnapshotsAfter(table, plan.target().sequenceNumber())) {
+            throw new IOException(
+                    "Cannot tell whether the job committed to table %s before it restarted: snapshots have expired since the statement was planned. Check the table's rows before you run the statement again."
+                            .formatted(plan.table()));
+        }
+        run();
     }
 
     /**
@@ -77,31 +96,40 @@ public final class StatementCommit {
                     throw unknownOutcome(e);
                 }
             } catch (RuntimeException e) {
-                if (doubt == null) {
-                    throw e;
+                if (doubt != null) {
+                    throw unknownOutcome(e);
                 }
-                throw unknownOutcome(e);
+                if (appends != null && e instanceof CommitRefusedException) {
+                    appends.deleteCopies(operations.io());
+                }
+                throw e;
             }
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
     private void attempt(@Nullable TableMetadata base) throws IOException {
         TableMetadata state = plan.startingState(base);
         CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
         Table table = new BaseTable(attempt, plan.table());
         new Conflicts(plan, table).check(changes);
-        List<DataFile> added = dataFiles(state);
+        List<DataFile> added = new ArrayList<>(dataFiles(state));
+        List<DataFile> replaced = new ArrayList<>(ReplacedFiles.find(plan, added, state, operations.io()));
+        if (appends != null) {
+            appends.advance(
+                    table,
+                    ReplacedFiles.of(plan, state.spec(plan.layout().spec().specId()), added));
+            replaced.removeIf(appends::holds);
+            added.addAll(appends.copies());
+        }
         WaterlineGuard guard = WaterlineGuard.of(plan, table);
-        Removal removal = Removal.find(
-                plan,
-                table,
-                changes,
-                files,
-                ReplacedFiles.find(plan, added, state, operations.io()),
-                WaterlineGuard.boundedFields(guard));
+        Removal removal = Removal.find(plan, table, changes, files, replaced, WaterlineGuard.boundedFields(guard));
+        if (appends != null) {
+            appends.checkKeys(removal, replaced);
+        }
         Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
         attempt.alsoSet(waterline);
-        if (base != null && added.isEmpty() && removal.isEmpty()) {
+        if (base != null && base == state && added.isEmpty() && removal.isEmpty()) {
             if (guard != null && Waterline.storedIn(base.properties()) == null) {
                 attempt.commit(base, base);
             }

@@ -2,6 +2,7 @@ package io.flinklake.store.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.store.TableGeneration;
 import io.flinklake.store.scan.FileDirectory;
 import io.flinklake.store.scan.IcebergTarget;
 import java.io.IOException;
@@ -54,7 +55,7 @@ public final class StreamCommitter {
         // Or a sink that has long been quiet would take its new commit for one that the ledger has dropped.
         known = plan.startingState(requireNonNull(operations.refresh()));
         PendingCommit.Destination destination = new PendingCommit.Destination(
-                known.uuid(),
+                TableGeneration.id(known),
                 plan.layout().spec().specId(),
                 plan.sortOrderId(known),
                 plan.rules().keyIds(),
@@ -100,7 +101,7 @@ public final class StreamCommitter {
 
     private boolean holds(PendingCommit commit) {
         String uuid = commit.destination().tableUuid();
-        if (uuid != null && !uuid.equals(known.uuid())) {
+        if (uuid != null && !uuid.equals(TableGeneration.id(known))) {
             throw new CommitRefusedException(
                     "Cannot restore the sink of table %s: its state holds files for another table than the one at %s. Check 'path', or start the job without its state."
                             .formatted(plan.table(), plan.location()));

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
 
 /** The stored forms of a DDL, for a catalog, which creates and alters tables without writing to them. */
 public final class TableDesign {
@@ -24,6 +25,11 @@ public final class TableDesign {
     /** The table that a first insert would create. */
     public Target.NewTable newTable() {
         return (Target.NewTable) planner.planNewTable().target();
+    }
+
+    /** The same, with the ids that it gets in the place of an old table. */
+    public Target.NewTable replacing(TableMetadata old) {
+        return planner.replacing(old);
     }
 
     /** That of {@code sort-by}, or else that of the primary key. */

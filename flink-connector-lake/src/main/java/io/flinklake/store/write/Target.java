@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.TableGeneration;
 import java.io.Serializable;
 import java.util.Map;
 import org.apache.iceberg.PartitionSpec;
@@ -13,11 +14,62 @@ public sealed interface Target extends Serializable {
     /** Whether the table that is there at commit time can take the statement's files. */
     boolean matches(TableMetadata found);
 
-    /** A table that exists. Version 1 tables may lack a UUID until their next commit. */
-    record StoredTable(@Nullable String uuid) implements Target {
+    /** The table's last sequence number when the statement was planned. Its own snapshot has a greater one. */
+    default long sequenceNumber() {
+        return 0;
+    }
+
+    /**
+     * A table that exists.
+     *
+     * @param id see {@link TableGeneration#id}. Version 1 tables may lack one until their next commit
+     */
+    record StoredTable(@Nullable String id, long sequenceNumber) implements Target {
+        static StoredTable of(TableMetadata table) {
+            return new StoredTable(TableGeneration.id(table), table.lastSequenceNumber());
+        }
+
         @Override
         public boolean matches(TableMetadata found) {
-            return uuid == null || uuid.equals(found.uuid());
+            return id == null || id.equals(TableGeneration.id(found));
+        }
+    }
+
+    /** The table of a CREATE TABLE AS. The commit creates it, and is refused if another writer has taken its name. */
+    record StagedTable(NewTable design) implements Target {
+        @Override
+        public boolean matches(TableMetadata found) {
+            return false;
+        }
+    }
+
+    /**
+     * A table whose definition and rows the commit replaces.
+     *
+     * @param design its ids follow those of the old table, which must therefore have given out no others since
+     */
+    record ReplacedTable(StoredTable old, int schemaId, int lastColumnId, int specCount, NewTable design)
+            implements Target {
+        static ReplacedTable of(TableMetadata old, NewTable design) {
+            return new ReplacedTable(
+                    StoredTable.of(old),
+                    old.currentSchemaId(),
+                    old.lastColumnId(),
+                    old.specs().size(),
+                    design);
+        }
+
+        @Override
+        public boolean matches(TableMetadata found) {
+            return old.matches(found)
+                    && found.currentSchemaId() == schemaId
+                    && found.lastColumnId() == lastColumnId
+                    && found.specs().size() == specCount;
+        }
+
+        @Override
+        public long sequenceNumber() {
+            return old.sequenceNumber();
         }
     }
 
@@ -29,7 +81,7 @@ public sealed interface Target extends Serializable {
             return found.schemas().stream().anyMatch(schema::sameSchema) && spec.equals(found.spec(spec.specId()));
         }
 
-        TableMetadata metadata(String location) {
+        public TableMetadata metadata(String location) {
             return TableMetadata.newTableMetadata(schema, spec, order, location, properties);
         }
     }

@@ -31,7 +31,40 @@ public record WritePlan(
 
     /** Checks a request against what is at the location, and changes nothing there. */
     public static WritePlan of(TableLocation location, WriteRequest request) {
-        return new WritePlanner(location, request).plan();
+        return new WritePlanner(location, request).plan().checked();
+    }
+
+    /** The plan of a CREATE TABLE AS, whose commit creates the table. */
+    public static WritePlan creating(TableLocation location, WriteRequest request, Target.NewTable design) {
+        return new WritePlanner(location, request).planCreation(design).checked();
+    }
+
+    /** The plan of a REPLACE TABLE, with a design from {@link TableDesign#replacing} for the same old state. */
+    public static WritePlan replacing(
+            TableLocation location, WriteRequest request, TableMetadata old, Target.NewTable design) {
+        return new WritePlanner(location, request).planReplacement(old, design).checked();
+    }
+
+    /**
+     * The plan of an overwrite whose query reads the table: see {@link ConcurrentAppends}.
+     *
+     * @param snapshotId the snapshot that it reads; null if the table had none
+     */
+    public WritePlan reading(@Nullable Long snapshotId) {
+        return new WritePlan(
+                table,
+                location,
+                target,
+                layout,
+                new Replacement.AsRead(replacement, snapshotId),
+                singlePartition,
+                rules,
+                waterline);
+    }
+
+    private WritePlan checked() {
+        WriteGuards.checkInserts(table, layout.properties(), !rules.keyIds().isEmpty());
+        return this;
     }
 
     /** Whether rows must be put in the order of the layout's sort key. */
@@ -50,6 +83,9 @@ public record WritePlan(
     public TableWriter newWriter() {
         if (target instanceof Target.NewTable) {
             location.reserve();
+        } else if (target instanceof Target.StagedTable) {
+            location.reserve();
+            location.markStaged();
         }
         return new TableWriter(layout, location.io(), dataFolder());
     }
@@ -85,18 +121,28 @@ public record WritePlan(
         }
     }
 
-    /** The state to commit on: the one that was found, or that of the new table if none was. */
+    /** The state to add a snapshot to: the one that was found, or that of the table which the commit creates or replaces. */
     TableMetadata startingState(@Nullable TableMetadata found) {
         if (found != null && target.matches(found)) {
-            return found;
+            return target instanceof Target.ReplacedTable replaced
+                    ? TableReplacement.apply(table, found, replaced.design())
+                    : found;
+        }
+        if (found == null && target instanceof Target.StagedTable staged) {
+            return staged.design().metadata(location.path());
         }
         if (found == null && target instanceof Target.NewTable fresh) {
             location.reserve();
             return fresh.metadata(location.path());
         }
-        String change = target instanceof Target.NewTable
-                ? "created with other columns, keys or partitions"
-                : "deleted or replaced";
+        String change = "deleted or replaced";
+        if (target instanceof Target.NewTable) {
+            change = "created with other columns, keys or partitions";
+        } else if (target instanceof Target.StagedTable) {
+            change = "created by another writer, so the table already exists";
+        } else if (target instanceof Target.ReplacedTable) {
+            change = "altered, deleted or replaced";
+        }
         throw new CommitRefusedException(
                 "Cannot commit to table %s: after the statement was planned, %s was %s. Check the DDL and run it again."
                         .formatted(table, location.path(), change));

@@ -50,19 +50,52 @@ final class WritePlanner {
         if (stored != null) {
             checkSupported(stored);
             checkPartitioning(stored);
-            return plan(new Target.StoredTable(stored.uuid()), stored, new BaseTable(operations, declared.name()));
+            return plan(Target.StoredTable.of(stored), stored, new BaseTable(operations, declared.name()));
         }
         return planNewTable();
     }
 
     WritePlan planNewTable() {
         TableMetadata fresh = newTable();
+        return plan(design(fresh), fresh, null);
+    }
+
+    WritePlan planCreation(Target.NewTable design) {
+        return plan(new Target.StagedTable(design), design.metadata(location.path()), null);
+    }
+
+    WritePlan planReplacement(TableMetadata old, Target.NewTable design) {
+        location.checkWritable();
+        checkSupported(old);
+        WriteGuards.checkPublishes(declared.name(), properties(old));
+        return plan(Target.ReplacedTable.of(old, design), TableReplacement.apply(declared.name(), old, design), null);
+    }
+
+    /** The declared table, with the ids that it gets in the place of an old one. */
+    Target.NewTable replacing(TableMetadata old) {
+        if (request.formatVersion() < old.formatVersion()) {
+            throw new ValidationException(
+                    "Invalid option 'format-version' for table %s: it has version %s, which cannot be lowered. Leave the option out, or drop the table first."
+                            .formatted(declared.name(), old.formatVersion()));
+        }
+        TableMetadata fresh = newTable();
+        try {
+            return design(TableReplacement.renumber(old, fresh));
+        } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
+            throw new ValidationException(
+                    "Cannot replace table %s: Iceberg cannot keep its history under the new definition. Change the DDL, or drop the table first. %s"
+                            .formatted(declared.name(), e.getMessage()),
+                    e);
+        }
+    }
+
+    private Target.NewTable design(TableMetadata fresh) {
         Map<String, String> properties = creationProperties();
-        Waterline waterline = waterline(fresh).planned();
+        Waterline waterline = request.waterline().declared().fit(declared.name(), fresh.schema(), Map.of());
         if (waterline != null) {
             properties.putAll(waterline.toProperties(Waterline.NONE));
         }
-        return plan(new Target.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties), fresh, null);
+        return new Target.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties);
     }
 
     private WritePlan plan(Target target, TableMetadata table, @Nullable Table stored) {

@@ -75,6 +75,21 @@ class StatementCommitTest {
     }
 
     @Test
+    void aRestartedTaskDoesNotRepeatACommitWhoseSnapshotHasExpired() throws Exception {
+        WritePlan plan = plan();
+        StatementCommit commit = new StatementCommit(
+                plan, plan.location().operations(), "s", Inserts.write(plan, Inserts.ids(0, 1)), new RowChanges());
+        commit.runAgain();
+        Inserts.insert(plan(), Inserts.ids(1, 2));
+        commit.runAgain();
+        plan.location().load().expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+
+        assertThatThrownBy(commit::runAgain).hasMessageContaining("Cannot tell whether the job committed");
+
+        assertThat(Inserts.readIds(table)).containsExactly(0L, 1L);
+    }
+
+    @Test
     void losingTheRaceToCreateTheTableAppendsToIt() throws Exception {
         commitOnce(commit -> {
             Inserts.insert(plan(), Inserts.ids(1, 2));

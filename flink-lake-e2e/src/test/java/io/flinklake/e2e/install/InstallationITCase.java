@@ -32,6 +32,7 @@ class InstallationITCase {
         assertThat(List.of("merge.first", "insert", "merge", "delete", "update", "computed.delete", "bridge.merge"))
                 .allSatisfy(name -> assertThat(outcome.of(name)).isEqualTo(Probe.DONE));
         assertThat(outcome.of("rows")).isEqualTo("1 merged, 3 updated, 5 new");
+        assertReplacementsLoseNothing(outcome);
         assertThat(outcome.warnings()).isEmpty();
         assertOthersAreUntouched(outcome, planner);
         assertThat(outcome.of("other.plan.later")).isEqualTo(outcome.of("other.plan"));
@@ -43,6 +44,7 @@ class InstallationITCase {
         Outcome outcome = probe(Way.JAR_LAST, planner);
 
         assertThat(outcome.of("rows")).isEqualTo("1 a, 3 updated, 4 d");
+        assertReplacementsLoseNothing(outcome);
         assertThat(List.of(outcome.of("merge"), outcome.of("bridge.merge")))
                 .allSatisfy(error -> assertThat(error)
                         .contains("Cannot run MERGE", INACTIVE, planner.jar, PlannerExtension.HOW_TO_ACTIVATE));
@@ -66,6 +68,13 @@ class InstallationITCase {
 
         assertOthersAreUntouched(outcome, planner);
         assertThat(outcome.warnings()).singleElement().asString().contains(INACTIVE, "cannot be loaded");
+    }
+
+    private static void assertReplacementsLoseNothing(Outcome outcome) {
+        assertThat(outcome.of("replace")).isEqualTo(Probe.DONE);
+        assertThat(outcome.of("replace.failing")).isNotEqualTo(Probe.DONE);
+        assertThat(outcome.of("replace.rows")).isEqualTo("[+I[1]]");
+        assertThat(outcome.of("replace.path")).contains("Cannot replace", "Use INSERT OVERWRITE");
     }
 
     private static void assertOthersAreUntouched(Outcome outcome, Planner planner) throws Exception {

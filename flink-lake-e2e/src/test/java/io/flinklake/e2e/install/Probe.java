@@ -92,6 +92,8 @@ final class Probe {
                                 .sorted()
                                 .collect(joining(", ")));
         note("other.plan.later", () -> otherPlan(session));
+        run(session, "replace.path", lake("t", "").replace("CREATE", "REPLACE") + " AS SELECT 9 AS id, 'x' AS v");
+        replacements();
 
         StreamExecutionEnvironment execution = StreamExecutionEnvironment.getExecutionEnvironment();
         StreamTableEnvironment bridge = way == Installation.Way.ENTRY_POINT
@@ -101,6 +103,18 @@ final class Probe {
         run(bridge, "merge.first", "EXPLAIN " + MERGE.formatted("t"));
         bridge.explainSql("SELECT * FROM t");
         run(bridge, "bridge.merge", "EXPLAIN " + MERGE.formatted("t"));
+    }
+
+    /** In a session of its own, so that no code of ours but the catalog has met it. */
+    private void replacements() {
+        TableEnvironment session = session(Map.of());
+        session.executeSql(
+                "CREATE CATALOG c WITH ('type' = 'lake', 'warehouse' = '%s')".formatted(folder.resolve("c")));
+        session.useCatalog("c");
+        session.executeSql("CREATE TABLE r (id INT)");
+        run(session, "replace", "REPLACE TABLE r AS SELECT 1 AS n");
+        run(session, "replace.failing", "REPLACE TABLE r AS SELECT CAST(x AS INT) AS n FROM (VALUES ('x')) v (x)");
+        note("replace.rows", () -> QueryResults.fetch(session.executeSql("SELECT n FROM r"), Duration.ofSeconds(1)));
     }
 
     private String lake(String name, String moreColumns) {

@@ -1,54 +1,69 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.catalog.LakeCatalog;
-import io.flinklake.planner.LakeScans;
+import io.flinklake.store.TableLocation;
+import io.flinklake.table.CatalogOptions;
+import io.flinklake.table.LakeTableFactory;
 import java.util.List;
-import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rex.RexNode;
-import org.apache.calcite.rex.RexShuttle;
-import org.apache.calcite.rex.RexSubQuery;
+import java.util.Map;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.catalog.CatalogManager;
-import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.operations.CreateTableASOperation;
 import org.apache.flink.table.operations.Operation;
 import org.apache.flink.table.operations.ReplaceTableAsOperation;
+import org.apache.flink.table.operations.ddl.CreateTableOperation;
 import org.apache.flink.table.planner.delegation.PlannerBase;
-import org.apache.flink.table.planner.operations.PlannerQueryOperation;
-import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
-/** Flink's {@code REPLACE TABLE} drops the table before its query runs, and our catalog then deletes the files. */
+/**
+ * Checks a CREATE TABLE AS or REPLACE TABLE that declares a lake table by connector options. Its catalog keeps only the
+ * DDL, and Flink changes that before it plans the query. A {@link LakeCatalog} makes its own checks.
+ */
 final class Replacements {
     private Replacements() {}
 
-    /** Refuses one whose query reads the table that it replaces. */
     static List<Operation> checked(List<Operation> operations, PlannerBase planner) {
-        CatalogManager catalogs = planner.catalogManager();
         for (Operation operation : operations) {
-            if (operation instanceof ReplaceTableAsOperation replace
-                    && replace.getChild() instanceof PlannerQueryOperation query) {
-                ObjectIdentifier table = replace.getCreateTableOperation().getTableIdentifier();
-                if (catalogs.getCatalog(table.getCatalogName()).orElse(null) instanceof LakeCatalog) {
-                    checkDoesNotRead(query.getCalciteTree(), table);
-                }
+            if (operation instanceof CreateTableASOperation create
+                    && isDeclaredByOptions(create.getCreateTableOperation(), planner)) {
+                checkOptions(create.getCreateTableOperation(), planner);
+            } else if (operation instanceof ReplaceTableAsOperation replace
+                    && isDeclaredByOptions(replace.getCreateTableOperation(), planner)) {
+                checkOptions(replace.getCreateTableOperation(), planner);
+                checkReplacesNothing(replace.getCreateTableOperation(), planner);
             }
         }
         return operations;
     }
 
-    private static void checkDoesNotRead(RelNode node, ObjectIdentifier table) {
-        TableSourceTable scanned = LakeScans.tableOf(node);
-        if (scanned != null && scanned.contextResolvedTable().getIdentifier().equals(table)) {
+    private static boolean isDeclaredByOptions(CreateTableOperation create, PlannerBase planner) {
+        String connector = create.getCatalogTable().getOptions().get(FactoryUtil.CONNECTOR.key());
+        String catalog = create.getTableIdentifier().getCatalogName();
+        return LakeTableFactory.IDENTIFIER.equals(connector)
+                && !(planner.catalogManager().getCatalog(catalog).orElse(null) instanceof LakeCatalog);
+    }
+
+    private static void checkOptions(CreateTableOperation create, PlannerBase planner) {
+        new LakeTableFactory().createDynamicTableSink(context(create, planner));
+    }
+
+    /** Flink would forget the old DDL whatever becomes of the query, and add the new rows to those that are stored. */
+    private static void checkReplacesNothing(CreateTableOperation create, PlannerBase planner) {
+        if (planner.catalogManager().getTable(create.getTableIdentifier()).isPresent()
+                || CatalogOptions.location(context(create, planner)).contents() == TableLocation.Contents.ICEBERG) {
             throw new ValidationException(
-                    "Cannot replace table %s by a query that reads it: Flink would drop its rows first. Use INSERT OVERWRITE, or create a table of another name."
-                            .formatted(table.asSummaryString()));
+                    "Cannot replace table %s in one commit: it is declared by connector options, and its catalog keeps only that DDL. Use INSERT OVERWRITE, or replace it in a catalog of 'type' = 'lake'."
+                            .formatted(create.getTableIdentifier().asSummaryString()));
         }
-        node.accept(new RexShuttle() {
-            @Override
-            public RexNode visitSubQuery(RexSubQuery query) {
-                checkDoesNotRead(query.rel, table);
-                return super.visitSubQuery(query);
-            }
-        });
-        node.getInputs().forEach(input -> checkDoesNotRead(input, table));
+    }
+
+    private static DynamicTableFactory.Context context(CreateTableOperation create, PlannerBase planner) {
+        return new FactoryUtil.DefaultDynamicTableContext(
+                create.getTableIdentifier(),
+                create.getCatalogTable(),
+                Map.of(),
+                planner.getTableConfig(),
+                planner.getFlinkContext().getClassLoader(),
+                create.isTemporary());
     }
 }

@@ -1,0 +1,66 @@
+package io.flinklake.catalog;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.Target;
+import io.flinklake.store.write.WritePlan;
+import io.flinklake.store.write.WriteRequest;
+import io.flinklake.table.PendingTable;
+import java.util.UUID;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.iceberg.Table;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The table of a CREATE TABLE AS, or of a CREATE OR REPLACE TABLE that has none to replace. */
+final class PendingCreation extends PendingTable {
+    private static final Logger LOG = LoggerFactory.getLogger(PendingCreation.class);
+
+    private final LakeCatalog catalog;
+    private final ObjectPath path;
+    private final Target.NewTable design;
+
+    PendingCreation(LakeCatalog catalog, ObjectPath path, ResolvedCatalogTable table) {
+        super(table);
+        this.catalog = catalog;
+        this.path = path;
+        this.design = Declarations.design(catalog.identifier(path), table);
+    }
+
+    @Override
+    public boolean replaces() {
+        return false;
+    }
+
+    @Override
+    public WritePlan plan(WriteRequest request) {
+        Metastore.Staged staged = catalog.metastore().stageTable(path.getDatabaseName(), path.getObjectName(), design);
+        return WritePlan.creating(staged.location(), request, staged.design());
+    }
+
+    @Override
+    public Created create() {
+        if (catalog.isStored(path)
+                || !catalog.metastore().createTable(path.getDatabaseName(), path.getObjectName(), design)) {
+            throw new ValidationException(
+                    "Cannot create table %s: it already exists. Choose another name, or insert into it."
+                            .formatted(catalog.identifier(path).asSummaryString()));
+        }
+        TableLocation location = catalog.location(path);
+        UUID uuid = location.load().uuid();
+        return new Created(location, () -> dropIfEmpty(uuid));
+    }
+
+    private void dropIfEmpty(UUID uuid) {
+        try {
+            TableLocation location = catalog.location(path);
+            Table table = location.load();
+            if (uuid.equals(table.uuid()) && !table.snapshots().iterator().hasNext()) {
+                catalog.metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location);
+            }
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot drop the empty table {} of a failed CREATE TABLE AS", path, e);
+        }
+    }
+}

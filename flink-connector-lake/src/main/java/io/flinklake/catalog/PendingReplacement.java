@@ -1,0 +1,56 @@
+package io.flinklake.catalog;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.write.Target;
+import io.flinklake.store.write.WritePlan;
+import io.flinklake.store.write.WriteRequest;
+import io.flinklake.table.LakeOptions;
+import io.flinklake.table.PendingTable;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+
+/** The table of a REPLACE TABLE. */
+final class PendingReplacement extends PendingTable {
+    private final TableLocation location;
+    private final TableMetadata old;
+    private final Target.NewTable design;
+
+    private PendingReplacement(
+            ResolvedCatalogTable table, TableLocation location, TableMetadata old, Target.NewTable design) {
+        super(table);
+        this.location = location;
+        this.old = old;
+        this.design = design;
+    }
+
+    static PendingReplacement of(ObjectIdentifier name, TableLocation location, ResolvedCatalogTable declared) {
+        BaseTable stored = (BaseTable) location.load();
+        TableMetadata old = stored.operations().current();
+        Map<String, String> options = new HashMap<>(declared.getOptions());
+        // Other engines that read the table may not know a newer format.
+        options.putIfAbsent(LakeOptions.FORMAT_VERSION.key(), old.formatVersion() < 3 ? "2" : "3");
+        ResolvedCatalogTable table = declared.copy(options);
+        Alteration.checkDataFolder(name.asSummaryString(), stored, options.get(TableProperties.WRITE_DATA_LOCATION));
+        return new PendingReplacement(table, location, old, Declarations.replacement(name, table, old));
+    }
+
+    @Override
+    public boolean replaces() {
+        return true;
+    }
+
+    @Override
+    public WritePlan plan(WriteRequest request) {
+        return WritePlan.replacing(location, request, old, design);
+    }
+
+    @Override
+    public Created create() {
+        throw new IllegalStateException("Cannot create table " + location + ": it is to be replaced");
+    }
+}

@@ -1,0 +1,71 @@
+package io.flinklake.catalog;
+
+import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.PendingTable;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.Factory;
+
+/**
+ * Holds back the catalog calls of a CREATE TABLE AS or REPLACE TABLE. Flink drops the old table, creates the new one,
+ * and looks it up to insert into it, all on one thread. The look-up gets a {@link PendingTable}, and nothing is stored.
+ */
+final class PendingTables {
+    private record Entry(ObjectPath path, PendingTable table) {}
+
+    @SuppressWarnings("ThreadLocalUsage") // Each catalog has its own, and an entry lives for one statement.
+    private final ThreadLocal<Entry> entry = new ThreadLocal<>();
+
+    void offer(ObjectPath path, PendingTable table) {
+        entry.set(new Entry(path, table));
+    }
+
+    /** Empty for every look-up but the one that follows the offer. */
+    Optional<PendingTable> take(ObjectPath path) {
+        Entry offered = entry.get();
+        if (offered == null
+                || !offered.path().equals(path)
+                || !(CallingStatement.CREATE_TABLE_AS.isLookingUpItsTable()
+                        || CallingStatement.REPLACE_TABLE.isLookingUpItsTable())) {
+            return Optional.empty();
+        }
+        entry.remove();
+        return Optional.of(offered.table());
+    }
+
+    /**
+     * With {@code table.rtas-ctas.atomicity-enabled}, Flink first makes a sink from the bare DDL, only to see whether
+     * it supports Flink's own staging. The connector would refuse that DDL, as it does not say where the table is.
+     */
+    static Optional<Factory> stagingProbeFactory() {
+        return CallingStatement.CREATE_TABLE_AS.isBeingPrepared() || CallingStatement.REPLACE_TABLE.isBeingPrepared()
+                ? Optional.of(new StagingProbeFactory())
+                : Optional.empty();
+    }
+
+    private static final class StagingProbeFactory implements DynamicTableSinkFactory {
+        @Override
+        public DynamicTableSink createDynamicTableSink(Context context) {
+            return LakeTableFactory.unplacedSink(context);
+        }
+
+        @Override
+        public String factoryIdentifier() {
+            return LakeTableFactory.IDENTIFIER;
+        }
+
+        @Override
+        public Set<ConfigOption<?>> requiredOptions() {
+            return Set.of();
+        }
+
+        @Override
+        public Set<ConfigOption<?>> optionalOptions() {
+            return Set.of();
+        }
+    }
+}

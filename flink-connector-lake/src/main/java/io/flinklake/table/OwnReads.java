@@ -1,0 +1,89 @@
+package io.flinklake.table;
+
+import io.flinklake.source.LakeSource;
+import io.flinklake.source.lookup.LookupSpec;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.adopt.ListedFiles;
+import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.store.write.WritePlan;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.transformations.AbstractMultipleInputTransformation;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.Snapshot;
+
+/** The scans and lookup joins by which a statement reads the table that it writes, under whatever name. */
+record OwnReads(List<IcebergTarget> targets) {
+    /** A table is known by its folder. Its UUID would not do, since a copy of the folder has the same one. */
+    static OwnReads of(Transformation<?> query, TableLocation table) {
+        List<ScanTarget> read = new ArrayList<>();
+        for (Transformation<?> step : new LinkedHashSet<>(query.getTransitivePredecessors())) {
+            if (step instanceof SourceTransformation<?, ?, ?> scan && scan.getSource() instanceof LakeSource source) {
+                read.add(source.target());
+            } else if (step instanceof OneInputTransformation<?, ?> operator) {
+                addLookups(operator.getOperatorFactory(), read);
+            } else if (step instanceof AbstractMultipleInputTransformation<?> operators) {
+                addLookups(operators.getOperatorFactory(), read);
+            }
+        }
+        String folder = ListedFiles.canonical(table.path());
+        return new OwnReads(read.stream()
+                .filter(IcebergTarget.class::isInstance)
+                .map(IcebergTarget.class::cast)
+                .filter(target ->
+                        ListedFiles.canonical(target.location().path()).equals(folder))
+                .toList());
+    }
+
+    /** An overwrite's plan, limited to the rows that were there when the query took its snapshot. */
+    WritePlan limit(WritePlan overwrite) {
+        if (targets.isEmpty()) {
+            return overwrite;
+        }
+        List<Optional<Long>> snapshots = targets.stream()
+                .filter(target -> !target.isTimeTravel())
+                .map(target -> Optional.ofNullable(target.snapshotId()))
+                .distinct()
+                .toList();
+        if (snapshots.size() > 1) {
+            throw new ValidationException(
+                    "Cannot run INSERT OVERWRITE on table %s: a commit came between two of the query's scans of it. Nothing was changed. Run the statement again."
+                            .formatted(overwrite.table()));
+        }
+        Optional<Long> snapshot = snapshots.isEmpty()
+                ? Optional.ofNullable(targets.get(0).stored().currentSnapshot()).map(Snapshot::snapshotId)
+                : snapshots.get(0);
+        return overwrite.reading(snapshot.orElse(null));
+    }
+
+    /** Flink hides a lookup function inside generated code. Serializing the operator visits all that it refers to. */
+    private static void addLookups(Object operator, List<ScanTarget> read) {
+        try (ObjectOutputStream visitor = new ObjectOutputStream(OutputStream.nullOutputStream()) {
+            {
+                enableReplaceObject(true);
+            }
+
+            @Override
+            protected Object replaceObject(Object object) {
+                if (object instanceof LookupSpec lookup) {
+                    read.add(lookup.target());
+                }
+                return object;
+            }
+        }) {
+            visitor.writeObject(operator);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot serialize an operator of the query: " + e, e);
+        }
+    }
+}

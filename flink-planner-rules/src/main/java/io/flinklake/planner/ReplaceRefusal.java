@@ -1,0 +1,77 @@
+package io.flinklake.planner;
+
+import io.flinklake.store.TableLocation;
+import io.flinklake.table.LakeOptions;
+import io.flinklake.table.LakeTableFactory;
+import java.io.Reader;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.calcite.server.DdlExecutor;
+import org.apache.calcite.sql.SqlCall;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.parser.SqlAbstractParserImpl;
+import org.apache.calcite.sql.parser.SqlParseException;
+import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql.parser.SqlParserImplFactory;
+import org.apache.calcite.util.SourceStringReader;
+import org.apache.flink.sql.parser.ddl.SqlTableOption;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.factories.FactoryUtil;
+
+/**
+ * Refuses, in a session without our statements, a REPLACE TABLE whose options name the path of a stored lake table.
+ * Flink would replace only the DDL, and add the new rows to the old ones.
+ */
+record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
+    private static final Pattern MIGHT_REPLACE = Pattern.compile("\\bREPLACE\\b", Pattern.CASE_INSENSITIVE);
+
+    static SqlParser.Config addTo(SqlParser.Config config) {
+        return config.withParserFactory(new ReplaceRefusal(config));
+    }
+
+    @Override
+    public SqlAbstractParserImpl getParser(Reader text) {
+        if (text instanceof SourceStringReader statement
+                && MIGHT_REPLACE.matcher(statement.getSourceString()).find()) {
+            Map<String, String> options = optionsOfReplacement(statement.getSourceString());
+            String path = options.get(LakeOptions.PATH.key());
+            if (LakeTableFactory.IDENTIFIER.equals(options.get(FactoryUtil.CONNECTOR.key()))
+                    && path != null
+                    && TableLocation.ofPath(path).contents() == TableLocation.Contents.ICEBERG) {
+                throw new ValidationException(
+                        "Cannot replace the table at %s in one commit: it is declared by connector options, and its catalog keeps only that DDL. Use INSERT OVERWRITE, or replace it in a catalog of 'type' = 'lake'."
+                                .formatted(path));
+            }
+        }
+        return config.parserFactory().getParser(text);
+    }
+
+    /** None for any other statement, and for one with a syntax error, which Flink then reports. */
+    private Map<String, String> optionsOfReplacement(String statement) {
+        Map<String, String> options = new HashMap<>();
+        try {
+            for (SqlNode parsed : SqlParser.create(statement, config).parseStmtList()) {
+                // By its simple name, so that it does not matter in which package a release of Flink keeps the class.
+                if (parsed instanceof SqlCall replace
+                        && replace.getClass().getSimpleName().equals("SqlReplaceTableAs")) {
+                    replace.getOperandList().stream()
+                            .flatMap(operand -> operand instanceof SqlNodeList list ? list.stream() : Stream.empty())
+                            .filter(SqlTableOption.class::isInstance)
+                            .map(SqlTableOption.class::cast)
+                            .forEach(option -> options.put(option.getKeyString(), option.getValueString()));
+                }
+            }
+        } catch (SqlParseException e) {
+            return Map.of();
+        }
+        return options;
+    }
+
+    @Override
+    public DdlExecutor getDdlExecutor() {
+        return config.parserFactory().getDdlExecutor();
+    }
+}
