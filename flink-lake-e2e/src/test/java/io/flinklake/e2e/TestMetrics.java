@@ -33,7 +33,7 @@ public final class TestMetrics implements MetricReporter, MetricReporterFactory 
                 .filter(named -> jobId.equals(named.group().getAllVariables().get("<job_id>")));
     }
 
-    static void clear() {
+    public static void clear() {
         ADDED.clear();
         REMOVED.clear();
     }

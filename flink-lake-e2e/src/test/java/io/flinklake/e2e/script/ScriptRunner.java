@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
+import org.apache.flink.util.ExceptionUtils;
 
 /** Runs one script on the shared cluster, up to its first record that does not hold. */
 public final class ScriptRunner {
@@ -52,19 +53,40 @@ public final class ScriptRunner {
         try {
             for (Step step : script.steps()) {
                 try {
-                    run(step.map(this::substitute));
+                    run(step);
                 } catch (Exception | AssertionError e) {
                     throw new AssertionError("Line %d does not hold:\n%s\n%s".formatted(step.line(), step, e), e);
                 }
             }
         } finally {
-            jobs.forEach(StreamJob::cancel);
-            streams.values().forEach(stream -> new StreamJob(stream.job).cancel());
+            cancelAll();
         }
     }
 
+    /** Runs one more record, and leaves the jobs running. */
+    public void run(Step step) {
+        try {
+            execute(step.map(this::substitute));
+        } catch (Exception e) {
+            ExceptionUtils.rethrow(e);
+        }
+    }
+
+    public void cancelAll() {
+        jobs.forEach(StreamJob::cancel);
+        streams.values().forEach(stream -> new StreamJob(stream.job).cancel());
+    }
+
+    public Sessions sessions() {
+        return sessions;
+    }
+
+    public StreamJob lastJob() {
+        return jobs.element();
+    }
+
     /** A timestamp's text that is later than every commit so far, and earlier than every commit to come. */
-    public static String mark(ZoneId zone) throws InterruptedException {
+    private static String mark(ZoneId zone) throws InterruptedException {
         Thread.sleep(2);
         String now = TIMESTAMP.format(LocalDateTime.now(zone));
         Thread.sleep(2);
@@ -78,7 +100,7 @@ public final class ScriptRunner {
                 .collect(joining("\n"));
     }
 
-    private void run(Step step) throws Exception {
+    private void execute(Step step) throws Exception {
         String sql = step.body();
         String name = step.argument().split(" ")[0];
         String rest = step.argument().substring(name.length()).strip();
@@ -123,7 +145,8 @@ public final class ScriptRunner {
         }
     }
 
-    private String substitute(String text) {
+    /** Fills in the variables. */
+    public String substitute(String text) {
         return VARIABLE.matcher(text)
                 .replaceAll(use -> Matcher.quoteReplacement(
                         Objects.requireNonNull(variables.get(use.group(1)), "Unknown variable " + use.group())));
