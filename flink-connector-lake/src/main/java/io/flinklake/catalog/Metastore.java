@@ -31,7 +31,7 @@ interface Metastore {
     /** Finds the place for a table that its first commit creates. The catalog does not list it until then. */
     Staged stageTable(String database, String table, Target.NewTable design);
 
-    /** @param design with the properties that the catalog adds */
+    /** A place, and the design with the properties that the catalog adds. */
     record Staged(TableLocation location, Target.NewTable design) {}
 
     /** With its data. */

@@ -40,7 +40,10 @@ public record StreamJob(JobClient client) {
 
     /** Takes a checkpoint now. If the job fails meanwhile, {@link #checkNotFailed} tells why. */
     public void checkpoint() {
-        LakeCluster.get().triggerCheckpoint(client.getJobID()).exceptionally(failure -> null).join();
+        LakeCluster.get()
+                .triggerCheckpoint(client.getJobID())
+                .exceptionally(failure -> null)
+                .join();
     }
 
     /** Returns the savepoint's path. */

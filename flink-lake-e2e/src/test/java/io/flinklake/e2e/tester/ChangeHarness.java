@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.IcebergTable;
-import io.flinklake.e2e.script.Script.Step;
 import io.flinklake.e2e.script.Script;
+import io.flinklake.e2e.script.Script.Step;
 import io.flinklake.e2e.script.ScriptRunner;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,7 +24,8 @@ record ChangeHarness(QueryHarness queries) implements Harness {
     public List<List<String>> actual(Engines engines, List<Node> statements, List<List<String>> expected) {
         Node statement = statements.get(0);
         ScriptRunner lake = queries.lake(engines, statements);
-        IcebergTable table = IcebergTable.load(engines.lakeFolder().resolve(LakeSetup.folder(target(engines, statement))));
+        IcebergTable table =
+                IcebergTable.load(engines.lakeFolder().resolve(LakeSetup.folder(target(engines, statement))));
         long before = table.table().currentSnapshot().snapshotId();
         try {
             lake.run(LakeSetup.ok(statement.sql(Dialect.LAKE)));
@@ -54,7 +55,8 @@ record ChangeHarness(QueryHarness queries) implements Harness {
         List<Column> leaves = table.stored().stream().flatMap(Column::leaves).toList();
         List<Step> steps = queries.setup(engines.database, statements);
         steps.add(LakeSetup.ok(statement.sql(Dialect.LAKE)));
-        steps.add(Step.of("query", "", select(table, leaves.stream())).expecting(inDuckDb(engines, statement, leaves.stream())));
+        steps.add(Step.of("query", "", select(table, leaves.stream()))
+                .expecting(inDuckDb(engines, statement, leaves.stream())));
         return new Script(steps);
     }
 
@@ -76,7 +78,8 @@ record ChangeHarness(QueryHarness queries) implements Harness {
     }
 
     private static String select(Table table, Stream<Column> columns) {
-        return columns.map(column -> "t." + column.name()).collect(joining(", ", "SELECT ", " FROM " + table.name() + " AS t"));
+        return columns.map(column -> "t." + column.name())
+                .collect(joining(", ", "SELECT ", " FROM " + table.name() + " AS t"));
     }
 
     private static Table target(Engines engines, Node statement) {

@@ -48,7 +48,8 @@ record Column(String name, Type type, List<Column> fields, boolean notNull, Node
     }
 
     String declaration() {
-        return name + (isStored() ? " " + typeSql() + (notNull ? " NOT NULL" : "") : " AS " + expression.sql(Dialect.LAKE));
+        return name
+                + (isStored() ? " " + typeSql() + (notNull ? " NOT NULL" : "") : " AS " + expression.sql(Dialect.LAKE));
     }
 
     Object value(Dice dice, boolean tame) {

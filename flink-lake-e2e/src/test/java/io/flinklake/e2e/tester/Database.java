@@ -28,13 +28,17 @@ record Database(List<Table> tables, int phases) {
     /** Leaves out the tables that none of the statements names. */
     Database usedBy(List<Node> statements) {
         return new Database(
-                tables.stream().filter(table -> mentions(statements, table.name())).toList(), phases);
+                tables.stream()
+                        .filter(table -> mentions(statements, table.name()))
+                        .toList(),
+                phases);
     }
 
     static boolean mentions(List<Node> pieces, String name) {
         Pattern word = Pattern.compile("\\b" + name + "\\b");
         return pieces.stream()
                 .flatMap(Node::nodes)
-                .anyMatch(node -> word.matcher(node.templates().get(Dialect.LAKE)).find());
+                .anyMatch(
+                        node -> word.matcher(node.templates().get(Dialect.LAKE)).find());
     }
 }

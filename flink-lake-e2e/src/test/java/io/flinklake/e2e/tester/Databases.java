@@ -41,7 +41,12 @@ final class Databases {
         return new Database(
                 List.of(
                         table("t0", Kind.UPDATING, true, 4, phases.get()),
-                        table("t1", dice.percent(30) ? Kind.UPDATING : Kind.WATERLINE, dice.percent(40), 4, phases.get()),
+                        table(
+                                "t1",
+                                dice.percent(30) ? Kind.UPDATING : Kind.WATERLINE,
+                                dice.percent(40),
+                                4,
+                                phases.get()),
                         table("t2", Kind.APPEND_ONLY, false, 4, phases.get()),
                         table("feed", Kind.FEED, true, 4, List.of(1, 2, 3)),
                         table(DIMENSION, Kind.UPDATING, dice.percent(75), 4, List.of(0, 1))),
@@ -56,7 +61,8 @@ final class Databases {
         boolean inCatalog = kind != Kind.FEED && (changing.get(0) > Database.STREAM_START || dice.percent(75));
         Layout layout = kind == Kind.FEED ? new Layout(false, Map.of(), null, null, false) : layout(columns, inCatalog);
         Table table = new Table(name, kind, columns, key, layout, List.of());
-        return table.withColumns(Stream.concat(columns.stream(), computedColumns(columns).stream()).toList())
+        return table.withColumns(Stream.concat(columns.stream(), computedColumns(columns).stream())
+                        .toList())
                 .withHistories(histories(table, phases, changing));
     }
 
@@ -164,7 +170,10 @@ final class Databases {
                 history.add(row(table, ids.incrementAndGet(), born, tame));
                 for (int phase = born + 1; phase < phases; phase++) {
                     Map<String, Object> last = history.get(phase - 1);
-                    history.add(changing.contains(phase) && mayChange(table, last, phase) ? next(table, last, phase, ids) : last);
+                    history.add(
+                            changing.contains(phase) && mayChange(table, last, phase)
+                                    ? next(table, last, phase, ids)
+                                    : last);
                 }
                 histories.addAll(Collections.nCopies(table.key().isEmpty() && dice.percent(15) ? 2 : 1, history));
             }
@@ -187,7 +196,9 @@ final class Databases {
                     updated.replaceAll((column, value) -> dice.percent(45) ? last.get(column) : value);
                     return updated;
                 })
-                .or(table.kind() == Kind.FEED ? 3 : 1, () -> identified(table, new LinkedHashMap<>(last), ids.incrementAndGet()))
+                .or(
+                        table.kind() == Kind.FEED ? 3 : 1,
+                        () -> identified(table, new LinkedHashMap<>(last), ids.incrementAndGet()))
                 .roll();
     }
 

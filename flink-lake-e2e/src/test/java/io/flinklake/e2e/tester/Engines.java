@@ -36,7 +36,7 @@ final class Engines implements AutoCloseable {
     DuckDb duckDb() {
         if (duckDb == null) {
             duckDb = new DuckDb();
-             duckDb.run("SET threads = 1; " + Nest.IN_DUCKDB);
+            duckDb.run("SET threads = 1; " + Nest.IN_DUCKDB);
             for (Table table : database.tables()) {
                 for (int phase = 0; phase < database.phases(); phase++) {
                     loadDuckDb(table, phase);
@@ -49,7 +49,8 @@ final class Engines implements AutoCloseable {
 
     void moveDuckDbTo(int phase) {
         database.tables()
-                .forEach(table -> duckDb().run("CREATE OR REPLACE TABLE %s AS FROM %s", table.name(), table.nameAt(phase)));
+                .forEach(table ->
+                        duckDb().run("CREATE OR REPLACE TABLE %s AS FROM %s", table.name(), table.nameAt(phase)));
     }
 
     List<String> duckDbRows(Node query) {
@@ -100,7 +101,9 @@ final class Engines implements AutoCloseable {
     private void loadDuckDb(Table table, int phase) {
         String stored = table.stored().stream().map(Column::declaration).collect(joining(", "));
         String columns = table.columns().stream()
-                .map(column -> column.isStored() ? column.name() : column.expression().sql(Dialect.DUCKDB) + " AS " + column.name())
+                .map(column -> column.isStored()
+                        ? column.name()
+                        : column.expression().sql(Dialect.DUCKDB) + " AS " + column.name())
                 .collect(joining(", "));
         duckDb.run("CREATE OR REPLACE TABLE loaded (%s)", stored);
         if (!table.rows(phase).isEmpty()) {

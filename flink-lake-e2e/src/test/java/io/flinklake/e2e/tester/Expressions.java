@@ -41,26 +41,38 @@ record Expressions(Dice dice, Scope scope) {
     Node function(Type type, int depth) {
         Supplier<Node> same = () -> value(type, depth - 1);
         Dice.Choice<Node> general = dice.either(
-                        2, () -> Node.of(type, "CASE WHEN %s THEN %s ELSE %s END", condition(0), same.get(), operand(type)))
+                        2,
+                        () -> Node.of(
+                                type, "CASE WHEN %s THEN %s ELSE %s END", condition(0), same.get(), operand(type)))
                 .or(2, () -> Node.of(type, "COALESCE(%s, %s)", same.get(), operand(type)))
                 .or(1, () -> Node.of(type, "NULLIF(%s, %s)", same.get(), literal(type)));
         return switch (type) {
-            case INT -> general.or(3, () -> Node.of(INT, dice.pick("(%s + %s)", "(%s - %s)"), same.get(), operand(INT)))
-                    .or(4, () -> Node.of(INT, dice.pick("(%s * 2)", "(0 - %s)", "MOD(%s, 3)", "ABS(%s)"), same.get()))
-                    .or(1, () -> Node.of(INT, "CHAR_LENGTH(%s)", value(STRING, depth - 1)))
-                    .or(4, () -> fieldOfCall(INT, dice.pick("v", "core.v", "core.v"), depth))
-                    .roll();
-            case STRING -> general.or(3, () -> Node.of(STRING, dice.pick("LOWER(%s)", "UPPER(%s)", "SUBSTR(%s, 1, 1)"), same.get()))
-                    .or(1, () -> Node.of(STRING, "(%s || %s)", same.get(), operand(STRING)))
-                    .or(1, () -> Node.of(STRING, "CAST(%s AS STRING)", value(INT, depth - 1)))
-                    .or(2, () -> fieldOfCall(STRING, "core.k", depth))
-                    .roll();
-            case DECIMAL -> general.or(3, () -> Node.of(DECIMAL, dice.pick("(%s + %s)", "(%s - %s)"), same.get(), operand(DECIMAL)))
-                    .or(2, () -> Node.of(DECIMAL, "CAST(%s AS DECIMAL(12, 2))", value(INT, depth - 1)))
-                    .roll();
-            case TIMESTAMP -> general.or(3, () -> Node.of(TIMESTAMP, "(%s + INTERVAL '15' MINUTE)", same.get()))
-                    .or(3, () -> hour(same.get()))
-                    .roll();
+            case INT ->
+                general.or(3, () -> Node.of(INT, dice.pick("(%s + %s)", "(%s - %s)"), same.get(), operand(INT)))
+                        .or(
+                                4,
+                                () -> Node.of(
+                                        INT, dice.pick("(%s * 2)", "(0 - %s)", "MOD(%s, 3)", "ABS(%s)"), same.get()))
+                        .or(1, () -> Node.of(INT, "CHAR_LENGTH(%s)", value(STRING, depth - 1)))
+                        .or(4, () -> fieldOfCall(INT, dice.pick("v", "core.v", "core.v"), depth))
+                        .roll();
+            case STRING ->
+                general.or(
+                                3,
+                                () -> Node.of(
+                                        STRING, dice.pick("LOWER(%s)", "UPPER(%s)", "SUBSTR(%s, 1, 1)"), same.get()))
+                        .or(1, () -> Node.of(STRING, "(%s || %s)", same.get(), operand(STRING)))
+                        .or(1, () -> Node.of(STRING, "CAST(%s AS STRING)", value(INT, depth - 1)))
+                        .or(2, () -> fieldOfCall(STRING, "core.k", depth))
+                        .roll();
+            case DECIMAL ->
+                general.or(3, () -> Node.of(DECIMAL, dice.pick("(%s + %s)", "(%s - %s)"), same.get(), operand(DECIMAL)))
+                        .or(2, () -> Node.of(DECIMAL, "CAST(%s AS DECIMAL(12, 2))", value(INT, depth - 1)))
+                        .roll();
+            case TIMESTAMP ->
+                general.or(3, () -> Node.of(TIMESTAMP, "(%s + INTERVAL '15' MINUTE)", same.get()))
+                        .or(3, () -> hour(same.get()))
+                        .roll();
             case BOOLEAN -> condition(depth - 1);
         };
     }
@@ -81,15 +93,52 @@ record Expressions(Dice dice, Scope scope) {
         int nested = depth > 0 ? 1 : 0;
         return dice.either(8, () -> Node.of(BOOLEAN, "(%s " + comparison(type) + " %s)", tested.get(), literal(type)))
                 .or(2, () -> Node.of(BOOLEAN, "(%s " + comparison(type) + " %s)", tested.get(), column(type)))
-                .or(2, () -> Node.of(BOOLEAN, dice.pick("(%s IS NULL)", "(%s IS NOT NULL)", "(%s IS NOT NULL)"), tested.get()))
-                .or(1, () -> Node.of(BOOLEAN, "(%s IS " + dice.pick("", "NOT ") + "DISTINCT FROM %s)", tested.get(), operand(type))
-                        .featuring("null-safe comparison"))
-                .or(3 * ordered, () -> Node.of(BOOLEAN, "(%s " + dice.pick("IN", "IN", "NOT IN") + " (%s))", tested.get(), literals(type))
-                        .featuring("IN list"))
-                .or(ordered, () -> Node.of(BOOLEAN, "(%s " + dice.pick("", "NOT ") + "BETWEEN %s AND %s)", tested.get(), literal(type), literal(type)))
-                .or(type == STRING ? 2 : 0, () -> Node.of(BOOLEAN, "(%s " + dice.pick("", "NOT ") + "LIKE '" + dice.pick("a%%", "%%b", "_", "a_") + "')", tested.get()))
-                .or(type == BOOLEAN ? 8 : 0, () -> Node.of(BOOLEAN, dice.pick("%s", "(%s IS NOT TRUE)", "(%s IS FALSE)"), column(BOOLEAN)))
-                .or(7 * nested, () -> Node.of(BOOLEAN, dice.pick("(%s AND %s)", "(%s OR %s)", "(%s OR %s)"), condition(depth - 1), condition(depth - 1)))
+                .or(
+                        2,
+                        () -> Node.of(
+                                BOOLEAN,
+                                dice.pick("(%s IS NULL)", "(%s IS NOT NULL)", "(%s IS NOT NULL)"),
+                                tested.get()))
+                .or(
+                        1,
+                        () -> Node.of(
+                                        BOOLEAN,
+                                        "(%s IS " + dice.pick("", "NOT ") + "DISTINCT FROM %s)",
+                                        tested.get(),
+                                        operand(type))
+                                .featuring("null-safe comparison"))
+                .or(
+                        3 * ordered,
+                        () -> Node.of(
+                                        BOOLEAN,
+                                        "(%s " + dice.pick("IN", "IN", "NOT IN") + " (%s))",
+                                        tested.get(),
+                                        literals(type))
+                                .featuring("IN list"))
+                .or(
+                        ordered,
+                        () -> Node.of(
+                                BOOLEAN,
+                                "(%s " + dice.pick("", "NOT ") + "BETWEEN %s AND %s)",
+                                tested.get(),
+                                literal(type),
+                                literal(type)))
+                .or(
+                        type == STRING ? 2 : 0,
+                        () -> Node.of(
+                                BOOLEAN,
+                                "(%s " + dice.pick("", "NOT ") + "LIKE '" + dice.pick("a%%", "%%b", "_", "a_") + "')",
+                                tested.get()))
+                .or(
+                        type == BOOLEAN ? 8 : 0,
+                        () -> Node.of(BOOLEAN, dice.pick("%s", "(%s IS NOT TRUE)", "(%s IS FALSE)"), column(BOOLEAN)))
+                .or(
+                        7 * nested,
+                        () -> Node.of(
+                                BOOLEAN,
+                                dice.pick("(%s AND %s)", "(%s OR %s)", "(%s OR %s)"),
+                                condition(depth - 1),
+                                condition(depth - 1)))
                 .or(2 * nested, () -> Node.of(BOOLEAN, dice.pick("(NOT %s)", "(%s IS NOT TRUE)"), condition(depth - 1)))
                 .roll();
     }
@@ -101,7 +150,8 @@ record Expressions(Dice dice, Scope scope) {
     /** Compares a value of this scope with one of the other. */
     Node compared(Expressions other, String operator) {
         List<Type> shared = Stream.of(INT, INT, INT, STRING, STRING, DECIMAL, TIMESTAMP)
-                .filter(type -> !scope.of(type).isEmpty() && !other.scope.of(type).isEmpty())
+                .filter(type ->
+                        !scope.of(type).isEmpty() && !other.scope.of(type).isEmpty())
                 .toList();
         Type type = shared.isEmpty() ? INT : dice.pick(shared);
         Node comparison = Node.of(BOOLEAN, "(%s " + operator + " %s)", column(type), other.column(type));
@@ -150,7 +200,8 @@ record Expressions(Dice dice, Scope scope) {
     }
 
     private Node literals(Type type) {
-        List<Node> literals = new ArrayList<>(dice.times(dice.percent(5) ? 25 : dice.between(1, 4), () -> literal(type)));
+        List<Node> literals =
+                new ArrayList<>(dice.times(dice.percent(5) ? 25 : dice.between(1, 4), () -> literal(type)));
         if (dice.percent(8)) {
             literals.add(Node.of(type, type.literal(null)));
         }

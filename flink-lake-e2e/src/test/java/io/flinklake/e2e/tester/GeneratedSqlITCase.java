@@ -55,22 +55,27 @@ class GeneratedSqlITCase {
         runAll(rounds, report);
 
         System.out.printf("Seed %d%n%s%n", SEED, report);
-        assertThat(report.failures()).as("the distinct failures of seed %d", SEED).isEmpty();
+        assertThat(report.failures())
+                .as("the distinct failures of seed %d", SEED)
+                .isEmpty();
         // Refusing or setting aside most statements would also avoid every failure.
-        assertThat(report.compared(Tester.QUERIES) + report.compared(Tester.CHANGES)).isGreaterThanOrEqualTo(BATCH * 9 / 10);
+        assertThat(report.compared(Tester.QUERIES) + report.compared(Tester.CHANGES))
+                .isGreaterThanOrEqualTo(BATCH * 9 / 10);
         assertThat(report.compared(Tester.STREAMS)).isGreaterThanOrEqualTo(STREAMING * 8 / 10);
     }
 
     private static void runAll(List<Runnable> rounds, Report report) throws Exception {
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);
         try {
-            List<Future<?>> results = rounds.stream().<Future<?>>map(threads::submit).toList();
+            List<Future<?>> results =
+                    rounds.stream().<Future<?>>map(threads::submit).toList();
             for (int round = 0; round < results.size(); round++) {
                 results.get(round).get();
                 // The metrics of ended jobs hold on to their operators, which would fill the heap in a long run.
                 TestMetrics.clear();
-                System.out.println("CPU " + round + " " + ProcessHandle.current().info().totalCpuDuration().get());
-if (round % 10 == 9) {
+                System.out.println("CPU " + round + " "
+                        + ProcessHandle.current().info().totalCpuDuration().get());
+                if (round % 10 == 9) {
                     System.out.printf("After %d of %d rounds%n%s%n", round + 1, results.size(), report.totals());
                 }
             }

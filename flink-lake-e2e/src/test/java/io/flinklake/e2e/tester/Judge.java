@@ -45,7 +45,8 @@ record Judge(Harness harness, Engines engines) {
     /** One verdict on statements that run together. */
     Verdict verdict(List<Node> statements) {
         List<List<String>> expected = new ArrayList<>();
-        Throwable invalid = catchThrowable(() -> statements.forEach(each -> expected.add(harness.expected(engines, each))));
+        Throwable invalid =
+                catchThrowable(() -> statements.forEach(each -> expected.add(harness.expected(engines, each))));
         if (invalid != null) {
             return Verdict.of(Outcome.SET_ASIDE, "DuckDB: ", invalid);
         }
@@ -80,7 +81,9 @@ record Judge(Harness harness, Engines engines) {
         boolean wrongOnlyTogether = false;
         for (int each = 0; each < statements.size(); each++) {
             boolean agrees = actual.get(each).equals(expected.get(each));
-            Finding finding = agrees ? new Finding(List.of(statements.get(each)), 1, Verdict.AGREES) : alone(statements.get(each));
+            Finding finding = agrees
+                    ? new Finding(List.of(statements.get(each)), 1, Verdict.AGREES)
+                    : alone(statements.get(each));
             wrongOnlyTogether |= !agrees && finding.verdict.equals(Verdict.AGREES);
             findings.add(finding);
         }

@@ -125,6 +125,9 @@ final class LakeSetup {
                 .filter(name -> !name.equals(key))
                 .collect(joining(", "));
         return "CREATE INDEX ix ON %s (%s)%s"
-                .formatted(table.name(), key, table.layout().covering() && !others.isEmpty() ? " INCLUDE (" + others + ")" : "");
+                .formatted(
+                        table.name(),
+                        key,
+                        table.layout().covering() && !others.isEmpty() ? " INCLUDE (" + others + ")" : "");
     }
 }

@@ -98,7 +98,8 @@ record Node(
         String template = templates.get(dialect);
         String sql = children.isEmpty()
                 ? template
-                : template.formatted(children.stream().map(child -> child.sql(dialect)).toArray());
+                : template.formatted(
+                        children.stream().map(child -> child.sql(dialect)).toArray());
         return features.contains(VIEW) ? "v_" + Integer.toHexString(sql.hashCode()) : sql;
     }
 

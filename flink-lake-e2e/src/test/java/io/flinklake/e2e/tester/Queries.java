@@ -35,10 +35,12 @@ final class Queries {
                     Node first = query(types, depth - 1);
                     return setOperation(first, "UNION ALL", first.twin(dice));
                 })
-                .or(4 * nested, () -> setOperation(
-                        query(types, depth - 1),
-                        dice.pick("UNION ALL", "UNION", "INTERSECT", "EXCEPT"),
-                        query(types, depth - 1)))
+                .or(
+                        4 * nested,
+                        () -> setOperation(
+                                query(types, depth - 1),
+                                dice.pick("UNION ALL", "UNION", "INTERSECT", "EXCEPT"),
+                                query(types, depth - 1)))
                 .or(3 * nested, () -> firstRows(query(types, depth - 1)))
                 .or(commonTable == null ? 6 * nested : 0, () -> withCommonTable(shape, depth))
                 .roll();
@@ -102,7 +104,8 @@ final class Queries {
         Expressions values = over(from);
         Type first = shape.types().get(0);
         boolean grouped = dice.percent(60) && !from.scope().of(first).isEmpty();
-        List<Node> columns = new ArrayList<>(shape.types().stream().map(values::aggregate).toList());
+        List<Node> columns =
+                new ArrayList<>(shape.types().stream().map(values::aggregate).toList());
         Node where = where(values, depth);
         if (!grouped) {
             return Node.of(shape, "SELECT %s FROM %s%s", Shape.selectList(columns), from.node(), where);
@@ -112,10 +115,18 @@ final class Queries {
                 .toList();
         Node others = Node.of(null, "%s".repeat(rest.size()), rest);
         Node having = dice.percent(20)
-                ? Node.optional(" HAVING %s " + values.comparison(INT) + " %s", values.aggregate(INT), values.literal(INT))
+                ? Node.optional(
+                        " HAVING %s " + values.comparison(INT) + " %s", values.aggregate(INT), values.literal(INT))
                 : Node.NOTHING;
         Node key = values.column(first).shrinkingTo(null);
-        return Node.of(shape, "SELECT %1$s AS c0%2$s FROM %3$s%4$s GROUP BY %1$s%5$s", key, others, from.node(), where, having)
+        return Node.of(
+                        shape,
+                        "SELECT %1$s AS c0%2$s FROM %3$s%4$s GROUP BY %1$s%5$s",
+                        key,
+                        others,
+                        from.node(),
+                        where,
+                        having)
                 .featuring("GROUP BY");
     }
 
@@ -140,10 +151,12 @@ final class Queries {
         boolean whole = dice.percent(50);
         Node body = whole ? Node.text("SELECT * FROM %s", scans.anyState(table)) : query(columnTypes(), depth - 1);
         String name = "with_" + scans.newAlias();
-        commonTable = () -> scans.aliased(Node.text(name), whole ? table.columns() : Shape.of(body).columns());
+        commonTable = () -> scans.aliased(
+                Node.text(name), whole ? table.columns() : Shape.of(body).columns());
         Node main = select(shape, "SELECT", depth);
         commonTable = null;
-        return Node.of(shape, "SELECT * FROM (WITH " + name + " AS (%s) %s)", body, main).featuring("CTE");
+        return Node.of(shape, "SELECT * FROM (WITH " + name + " AS (%s) %s)", body, main)
+                .featuring("CTE");
     }
 
     /** Generates a query that may become a view, and so must not read a common table expression around it. */
@@ -174,12 +187,14 @@ final class Queries {
     private Source unaliased() {
         Table table = dice.pick(database.tables());
         Node state = scans.anyState(table);
-        return new Source(Node.text("%s", state).elsewhere("%s AS " + table.name()), Scope.of(table.name(), table.columns()));
+        return new Source(
+                Node.text("%s", state).elsewhere("%s AS " + table.name()), Scope.of(table.name(), table.columns()));
     }
 
     private Source join(Source left, Source right) {
         String kind = dice.pick("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN");
-        Node on = dice.percent(10) ? over(left).unequal(over(right)) : over(left).matching(over(right));
+        Node on =
+                dice.percent(10) ? over(left).unequal(over(right)) : over(left).matching(over(right));
         Node join = Node.of(Source.class, "%s " + kind + " %s ON %s", left.node(), right.node(), on);
         return new Source(join.featuring(kind), left.scope().and(right.scope()));
     }
@@ -214,7 +229,13 @@ final class Queries {
                     return Node.of(BOOLEAN, template, outer.column(type), inner.value(type, 1), source.node(), where)
                             .featuring("IN subquery");
                 })
-                .or(2, () -> Node.of(BOOLEAN, "(%s " + outer.comparison(type) + " %s)", outer.column(type), scalarSubquery(outer, type)))
+                .or(
+                        2,
+                        () -> Node.of(
+                                BOOLEAN,
+                                "(%s " + outer.comparison(type) + " %s)",
+                                outer.column(type),
+                                scalarSubquery(outer, type)))
                 .roll();
     }
 

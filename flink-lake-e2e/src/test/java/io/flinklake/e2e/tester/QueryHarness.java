@@ -2,8 +2,8 @@ package io.flinklake.e2e.tester;
 
 import static java.util.stream.Collectors.joining;
 
-import io.flinklake.e2e.script.Script.Step;
 import io.flinklake.e2e.script.Script;
+import io.flinklake.e2e.script.Script.Step;
 import io.flinklake.e2e.script.ScriptRunner;
 import java.util.ArrayList;
 import java.util.List;

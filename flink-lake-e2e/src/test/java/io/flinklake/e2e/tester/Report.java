@@ -42,11 +42,15 @@ final class Report {
         Verdict verdict = finding.verdict();
         // Statements that fail only together have each been counted as right, so the failure counts on top of them.
         int count = verdict.isFailure() ? 1 : finding.count();
-        counts.computeIfAbsent(mode, first -> new EnumMap<>(Outcome.class)).merge(verdict.outcome(), count, Integer::sum);
+        counts.computeIfAbsent(mode, first -> new EnumMap<>(Outcome.class))
+                .merge(verdict.outcome(), count, Integer::sum);
         if (verdict.outcome() == Outcome.REFUSED || verdict.outcome() == Outcome.SET_ASIDE) {
             reasons.merge("%s, %s: %s".formatted(mode, name(verdict.outcome()), verdict.reason()), 1, Integer::sum);
-            append("not-compared.txt", "%s, %s\n%s\n%s\n\n"
-                    .formatted(mode, verdict.reason(), sql(finding.statements()), firstLines(verdict.detail())));
+            append(
+                    "not-compared.txt",
+                    "%s, %s\n%s\n%s\n\n"
+                            .formatted(
+                                    mode, verdict.reason(), sql(finding.statements()), firstLines(verdict.detail())));
         }
         return verdict.isFailure() && !isKnown(mode, verdict, finding.statements());
     }
@@ -55,9 +59,11 @@ final class Report {
         if (isKnown(mode, verdict, statements)) {
             return;
         }
-        String heading = "%s, %s: %s\n%s".formatted(mode, features(statements), verdict.reason(), firstLines(verdict.detail()));
+        String heading =
+                "%s, %s: %s\n%s".formatted(mode, features(statements), verdict.reason(), firstLines(verdict.detail()));
         String text = heading.lines().map(line -> "# " + line).collect(joining("\n")) + "\n\n" + script;
-        failures.add(new Failure(mode, verdict, features(statements), append(name + ".slt", text), new AtomicInteger(1)));
+        failures.add(
+                new Failure(mode, verdict, features(statements), append(name + ".slt", text), new AtomicInteger(1)));
         System.out.println(text);
     }
 
@@ -75,7 +81,12 @@ final class Report {
     synchronized List<String> failures() {
         return failures.stream()
                 .map(failure -> "%s x %s, %s: %s, in %s"
-                        .formatted(failure.times, failure.mode, failure.features, failure.verdict.reason(), failure.script))
+                        .formatted(
+                                failure.times,
+                                failure.mode,
+                                failure.features,
+                                failure.verdict.reason(),
+                                failure.script))
                 .toList();
     }
 
@@ -101,7 +112,8 @@ final class Report {
         Set<String> features = features(statements);
         Optional<Failure> known = failures.stream()
                 .filter(failure -> failure.mode.equals(mode) && failure.verdict.isLike(verdict))
-                .filter(failure -> failure.features.isEmpty() ? features.isEmpty() : features.containsAll(failure.features))
+                .filter(failure ->
+                        failure.features.isEmpty() ? features.isEmpty() : features.containsAll(failure.features))
                 .findFirst();
         known.ifPresent(failure -> failure.times.incrementAndGet());
         return known.isPresent();
@@ -110,7 +122,10 @@ final class Report {
     private Path append(String name, String text) {
         try {
             return Files.writeString(
-                    Files.createDirectories(folder).resolve(name), text, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+                    Files.createDirectories(folder).resolve(name),
+                    text,
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.APPEND);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -125,7 +140,8 @@ final class Report {
 
     private static String sql(List<Node> statements) {
         return statements.stream()
-                .flatMap(statement -> Stream.concat(statement.views(Dialect.LAKE), Stream.of(statement.sql(Dialect.LAKE))))
+                .flatMap(statement ->
+                        Stream.concat(statement.views(Dialect.LAKE), Stream.of(statement.sql(Dialect.LAKE))))
                 .collect(joining("\n"));
     }
 

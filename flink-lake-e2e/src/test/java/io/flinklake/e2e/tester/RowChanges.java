@@ -33,12 +33,21 @@ final class RowChanges {
         Node target = Node.text(table.name() + hint + suffix).elsewhere(table.name() + suffix);
         Expressions own = new Expressions(dice, Scope.of(alias, table.columns()));
         Target role = new Target(table.name());
-        return dice.either(3, () -> Node.of(role, "DELETE FROM %s WHERE %s", target, queries.filter(own, 50))
-                        .in(Dialect.NEUTRAL, "SELECT 1 FROM %s WHERE %s")
-                        .featuring("DELETE"))
-                .or(3, () -> Node.of(role, "UPDATE %s SET %s WHERE %s", target, assignments(table, own, true), queries.filter(own, 40))
-                        .in(Dialect.NEUTRAL, "SELECT %2$s FROM %1$s WHERE %3$s")
-                        .featuring("UPDATE"))
+        return dice.either(
+                        3,
+                        () -> Node.of(role, "DELETE FROM %s WHERE %s", target, queries.filter(own, 50))
+                                .in(Dialect.NEUTRAL, "SELECT 1 FROM %s WHERE %s")
+                                .featuring("DELETE"))
+                .or(
+                        3,
+                        () -> Node.of(
+                                        role,
+                                        "UPDATE %s SET %s WHERE %s",
+                                        target,
+                                        assignments(table, own, true),
+                                        queries.filter(own, 40))
+                                .in(Dialect.NEUTRAL, "SELECT %2$s FROM %1$s WHERE %3$s")
+                                .featuring("UPDATE"))
                 .or(3, () -> merge(table, target, own))
                 .roll();
     }
@@ -48,7 +57,9 @@ final class RowChanges {
         Node unique;
         Source source;
         if (dice.percent(50)) {
-            Table keyed = dice.pick(database.tables().stream().filter(each -> !each.key().isEmpty()).toList());
+            Table keyed = dice.pick(database.tables().stream()
+                    .filter(each -> !each.key().isEmpty())
+                    .toList());
             source = queries.source(keyed);
             unique = Node.text(source.scope().columns().get(0).name().split("\\.")[0] + ".id");
         } else {
@@ -80,13 +91,16 @@ final class RowChanges {
     }
 
     private Node matched(String kind, Table table, Expressions values, Node guard) {
-        Node action = dice.percent(35) ? Node.text("DELETE") : Node.text("UPDATE SET %s", assignments(table, values, false));
+        Node action =
+                dice.percent(35) ? Node.text("DELETE") : Node.text("UPDATE SET %s", assignments(table, values, false));
         return Node.optional(" WHEN " + kind + "%s THEN %s", guard, action);
     }
 
     private Node guard(Expressions values, int percent) {
         // DuckDB cannot bind the field of a ROW in a clause's condition, unless that also holds a subquery.
-        return dice.percent(percent) ? Node.optional(" AND %s", values.condition(1)).in(Dialect.DUCKDB, " AND %s AND (SELECT TRUE)") : Node.NOTHING;
+        return dice.percent(percent)
+                ? Node.optional(" AND %s", values.condition(1)).in(Dialect.DUCKDB, " AND %s AND (SELECT TRUE)")
+                : Node.NOTHING;
     }
 
     private Node assignments(Table table, Expressions values, boolean subqueries) {
@@ -100,7 +114,8 @@ final class RowChanges {
                     Node value = subqueries && dice.percent(12)
                             ? queries.scalarSubquery(values, column.type())
                             : values.value(column.type(), 2);
-                    return Node.text(column.name() + " = %s", fitted(column, value, values)).in(Dialect.NEUTRAL, "%s");
+                    return Node.text(column.name() + " = %s", fitted(column, value, values))
+                            .in(Dialect.NEUTRAL, "%s");
                 })
                 .toList();
         return Node.list(assignments).shrinkingTo(list -> list.children().get(0));
@@ -116,7 +131,8 @@ final class RowChanges {
                         ? Node.text("CAST(COALESCE(%s, 5000) + 1000 AS " + column.type().sql + ")", unique)
                         : fitted(column, values.value(column.type(), 1), values))
                 .toList();
-        return Node.text(columns.stream().map(Column::name).collect(joining(", ", "(", ") VALUES (%s)")), Node.list(row));
+        return Node.text(
+                columns.stream().map(Column::name).collect(joining(", ", "(", ") VALUES (%s)")), Node.list(row));
     }
 
     private static Node fitted(Column column, Node value, Expressions values) {

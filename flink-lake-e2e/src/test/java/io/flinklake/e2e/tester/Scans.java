@@ -29,13 +29,16 @@ final class Scans {
     }
 
     Source aliased(Node query) {
-        return aliased(dice.percent(30) ? Node.view(query) : Node.derived(query), Shape.of(query).columns());
+        return aliased(
+                dice.percent(30) ? Node.view(query) : Node.derived(query),
+                Shape.of(query).columns());
     }
 
     /** The table's current state or, in batch mode, perhaps an earlier one. */
     Node anyState(Table table) {
         Node state = dice.percent(22) ? past(table, dice.between(0, database.lastPhase() - 1)) : current(table);
-        return state.varying(() -> dice.percent(70) ? past(table, dice.between(0, database.lastPhase())) : current(table));
+        return state.varying(
+                () -> dice.percent(70) ? past(table, dice.between(0, database.lastPhase())) : current(table));
     }
 
     Node current(Table table) {
@@ -43,7 +46,10 @@ final class Scans {
             return Node.text(table.name()).featuring("change feed");
         }
         return dice.percent(10)
-                ? hinted(table, dice.pick("'scan.pruning' = 'false'", "'scan.index' = 'none'", "'scan.parallelism' = '2'"), table.name())
+                ? hinted(
+                        table,
+                        dice.pick("'scan.pruning' = 'false'", "'scan.index' = 'none'", "'scan.parallelism' = '2'"),
+                        table.name())
                 : Node.text(table.name());
     }
 
@@ -91,7 +97,10 @@ final class Scans {
         for (Column key : keys) {
             // A constant would not do as a key once Flink has pushed it into the table as a filter.
             Node value = left.scope().of(key.type()).isEmpty()
-                    ? Node.of(key.type(), "CAST(CHAR_LENGTH(CAST(%s AS STRING)) AS " + key.type().sql + ")", left.column(left.type()))
+                    ? Node.of(
+                            key.type(),
+                            "CAST(CHAR_LENGTH(CAST(%s AS STRING)) AS " + key.type().sql + ")",
+                            left.column(left.type()))
                     : left.column(key.type());
             Node equality = Node.text("%s = " + alias + "." + key.name(), value);
             condition = condition == null ? equality : Node.text("%s AND %s", condition, equality);
@@ -107,19 +116,23 @@ final class Scans {
     /** The table's primary key, or any one column that can be looked up. */
     List<Column> lookupKeys(Table table, boolean primary) {
         return primary
-                ? table.stored().stream().filter(column -> table.key().contains(column.name())).toList()
+                ? table.stored().stream()
+                        .filter(column -> table.key().contains(column.name()))
+                        .toList()
                 : List.of(dice.pick(table.stored().stream()
                         .filter(column -> column.type() == Type.INT || column.type() == Type.STRING)
                         .toList()));
     }
 
     private Node lookedUp(Table table, int lastPhase) {
-        IntFunction<Node> state = phase -> phase == lastPhase
-                ? Node.text(table.name()).elsewhere(table.nameAt(phase))
-                : pastByHint(table, phase);
+        IntFunction<Node> state = phase ->
+                phase == lastPhase ? Node.text(table.name()).elsewhere(table.nameAt(phase)) : pastByHint(table, phase);
         int phase = dice.percent(50) ? lastPhase : dice.between(0, lastPhase);
         Node chosen = dice.percent(15)
-                ? hinted(table, "'lookup.cache' = 'PARTIAL', 'lookup.partial-cache.max-rows' = '3'", table.nameAt(lastPhase))
+                ? hinted(
+                        table,
+                        "'lookup.cache' = 'PARTIAL', 'lookup.partial-cache.max-rows' = '3'",
+                        table.nameAt(lastPhase))
                 : state.apply(phase);
         return chosen.varying(() -> state.apply((phase + 1) % (lastPhase + 1)));
     }

@@ -30,8 +30,12 @@ record Scope(List<Column> columns) {
     /** A reference whose variant is the column with a colliding name, or else any other of its type. */
     Node reference(Column column, Dice dice) {
         Node reference = Node.of(column.type(), column.name());
-        List<Column> others = of(column.type()).stream().filter(other -> !other.name().equals(column.name())).toList();
-        List<Column> colliding = others.stream().filter(other -> flat(other).equals(flat(column))).toList();
+        List<Column> others = of(column.type()).stream()
+                .filter(other -> !other.name().equals(column.name()))
+                .toList();
+        List<Column> colliding = others.stream()
+                .filter(other -> flat(other).equals(flat(column)))
+                .toList();
         if (isField(column)) {
             reference = reference.featuring("field");
         }

@@ -28,7 +28,9 @@ record Shape(List<Type> types, int keys, boolean updating) {
 
     /** The names of the first so many columns, each followed by the suffix. */
     static String names(int count, String suffix) {
-        return IntStream.range(0, count).mapToObj(column -> "c" + column + suffix).collect(joining(", "));
+        return IntStream.range(0, count)
+                .mapToObj(column -> "c" + column + suffix)
+                .collect(joining(", "));
     }
 
     List<Column> columns() {

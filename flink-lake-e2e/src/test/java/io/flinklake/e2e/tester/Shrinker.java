@@ -67,7 +67,9 @@ final class Shrinker implements AutoCloseable {
 
     /** Tries each subquery in place of the whole statement, smallest first. */
     private void promoteParts() {
-        List<Node> parts = statements.get(0).nodes()
+        List<Node> parts = statements
+                .get(0)
+                .nodes()
                 .skip(1)
                 .filter(harness::accepts)
                 .sorted(Comparator.comparingInt(Node::size))
@@ -99,20 +101,29 @@ final class Shrinker implements AutoCloseable {
                 .filter(part -> node.role() != null && node.role().equals(part.role()))
                 .limit(4);
         // A literal is not worth a run, and a bare column reads no worse than one.
-        boolean worthwhile = node.simpler() != null && !(node.role() instanceof Type && node.size() == 1 && node.features().isEmpty());
+        boolean worthwhile = node.simpler() != null
+                && !(node.role() instanceof Type
+                        && node.size() == 1
+                        && node.features().isEmpty());
         return Stream.concat(worthwhile ? Stream.of(node.simpler().apply(node)) : Stream.empty(), parts);
     }
 
     private void shrinkTable(Supplier<Table> table) {
         boolean smaller = true;
         while (smaller) {
-            smaller = table.get().layout().simpler().anyMatch(layout -> tryTable(table.get().withLayout(layout)));
+            smaller = table.get()
+                    .layout()
+                    .simpler()
+                    .anyMatch(layout -> tryTable(table.get().withLayout(layout)));
         }
         tryTable(withoutUnusedColumns(table.get()));
         // Copies of a row share an id, by which they are deleted, so they stay or go together.
         removeChunks(
                 () -> table.get().histories().stream().distinct().toList(),
-                rest -> tryTable(table.get().withHistories(table.get().histories().stream().filter(rest::contains).toList())));
+                rest -> tryTable(table.get()
+                        .withHistories(table.get().histories().stream()
+                                .filter(rest::contains)
+                                .toList())));
     }
 
     private Table withoutUnusedColumns(Table table) {

@@ -3,8 +3,8 @@ package io.flinklake.e2e.tester;
 import static java.util.stream.Collectors.joining;
 
 import io.flinklake.e2e.IcebergTable;
-import io.flinklake.e2e.script.Script.Step;
 import io.flinklake.e2e.script.Script;
+import io.flinklake.e2e.script.Script.Step;
 import io.flinklake.e2e.script.ScriptRunner;
 import io.flinklake.e2e.script.StreamJob;
 import java.nio.file.Path;
@@ -33,9 +33,15 @@ record StreamHarness(List<Step> settings) implements Harness {
         return inEachPhase(engines.database, phase -> {
             engines.moveDuckDbTo(phase);
             List<String> rows = engines.duckDbRows(query);
-            List<List<String>> keyValues =
-                    rows.stream().map(row -> List.of(row.split("\\|")).subList(0, keys)).toList();
-            if (keys > 0 && keyValues.stream().filter(key -> !key.contains("NULL")).distinct().count() < rows.size()) {
+            List<List<String>> keyValues = rows.stream()
+                    .map(row -> List.of(row.split("\\|")).subList(0, keys))
+                    .toList();
+            if (keys > 0
+                    && keyValues.stream()
+                                    .filter(key -> !key.contains("NULL"))
+                                    .distinct()
+                                    .count()
+                            < rows.size()) {
                 throw new IllegalArgumentException("The key does not tell the rows apart");
             }
             return rows;
@@ -48,14 +54,16 @@ record StreamHarness(List<Step> settings) implements Harness {
         Path folder = engines.newFolder();
         ScriptRunner lake = new ScriptRunner(folder);
         setup(database, queries).forEach(lake::run);
-        List<List<String>> results = queries.stream().<List<String>>map(query -> new ArrayList<>()).toList();
+        List<List<String>> results =
+                queries.stream().<List<String>>map(query -> new ArrayList<>()).toList();
         try {
             // Checkpoints come on request, as each costs a commit to every table that has changed.
             lake.run(Step.of("set", "execution.checkpointing.interval 1 h", ""));
             for (int phase = Database.STREAM_START; phase < database.phases(); phase++) {
                 advance(database, queries, phase).forEach(lake::run);
                 List<List<String>> tables = settle(folder, lake.lastJob(), phase, expected, results);
-                IntStream.range(0, queries.size()).forEach(query -> results.get(query).addAll(tables.get(query)));
+                IntStream.range(0, queries.size())
+                        .forEach(query -> results.get(query).addAll(tables.get(query)));
             }
         } finally {
             lake.cancelAll();
@@ -86,7 +94,8 @@ record StreamHarness(List<Step> settings) implements Harness {
             steps.addAll(advance(engines.database, queries, phase));
             engines.moveDuckDbTo(phase);
             for (int query = 0; query < queries.size(); query++) {
-                steps.add(Step.of("eventually", "", "SELECT * FROM out" + query).expecting(engines.duckDbRows(queries.get(query))));
+                steps.add(Step.of("eventually", "", "SELECT * FROM out" + query)
+                        .expecting(engines.duckDbRows(queries.get(query))));
             }
         }
         return new Script(steps);
@@ -133,9 +142,12 @@ record StreamHarness(List<Step> settings) implements Harness {
                 .mapToObj(number -> {
                     // Flink refuses to write two columns that are both a table's rowtime.
                     String columns = Shape.of(queries.get(number)).columns().stream()
-                            .map(column -> column.type() == Type.TIMESTAMP ? "CAST(" + column.name() + " AS TIMESTAMP(3))" : column.name())
+                            .map(column -> column.type() == Type.TIMESTAMP
+                                    ? "CAST(" + column.name() + " AS TIMESTAMP(3))"
+                                    : column.name())
                             .collect(joining(", "));
-                    return "INSERT INTO out%d SELECT %s FROM (%s)".formatted(number, columns, queries.get(number).sql(Dialect.LAKE));
+                    return "INSERT INTO out%d SELECT %s FROM (%s)"
+                            .formatted(number, columns, queries.get(number).sql(Dialect.LAKE));
                 })
                 .toList());
     }
@@ -156,7 +168,8 @@ record StreamHarness(List<Step> settings) implements Harness {
             job.checkpoint();
             LockSupport.parkNanos(POLL.toNanos());
             job.checkNotFailed();
-            List<List<String>> tables = sinks.stream().map(sink -> tagged(phase, sink.rows())).toList();
+            List<List<String>> tables =
+                    sinks.stream().map(sink -> tagged(phase, sink.rows())).toList();
             quiet = tables.equals(last) ? quiet + 1 : 0;
             last = tables;
             boolean right = IntStream.range(0, tables.size())

@@ -61,13 +61,18 @@ final class StreamQueries {
     }
 
     private Input input(int depth) {
-        return depth > 1 || (depth == 1 && dice.percent(10)) ? input(query(depth - 1)) : input(table(), UnaryOperator.identity());
+        return depth > 1 || (depth == 1 && dice.percent(10))
+                ? input(query(depth - 1))
+                : input(table(), UnaryOperator.identity());
     }
 
     private Table table() {
         return dice.pick(database.tables().stream()
                 .filter(table -> !table.name().equals(Databases.DIMENSION))
-                .flatMap(table -> table.kind() == Table.Kind.FEED || table.name().equals("t1") ? Stream.of(table) : Stream.of(table, table))
+                .flatMap(
+                        table -> table.kind() == Table.Kind.FEED || table.name().equals("t1")
+                                ? Stream.of(table)
+                                : Stream.of(table, table))
                 .toList());
     }
 
@@ -76,12 +81,16 @@ final class StreamQueries {
                 .or(1, () -> Node.view(Node.text("SELECT * FROM %s", scans.current(table))))
                 .or(Scans.hasUsableIndex(table) ? 2 : 0, () -> scans.throughIndex(table))
                 .roll();
-        return input(scans.aliased(wrap.apply(relation), table.columns()), table.key(), table.kind() != Table.Kind.APPEND_ONLY);
+        return input(
+                scans.aliased(wrap.apply(relation), table.columns()),
+                table.key(),
+                table.kind() != Table.Kind.APPEND_ONLY);
     }
 
     private Input input(Node query) {
         Shape shape = Shape.of(query);
-        List<String> key = shape.columns().stream().limit(shape.keys()).map(Column::name).toList();
+        List<String> key =
+                shape.columns().stream().limit(shape.keys()).map(Column::name).toList();
         return input(scans.aliased(query), key, shape.updating());
     }
 
@@ -105,7 +114,8 @@ final class StreamQueries {
     private static Node select(List<Node> key, List<Node> further, boolean updating, Node from, Node rest) {
         List<Node> columns = Stream.concat(key.stream(), further.stream()).toList();
         List<Type> types = columns.stream().map(column -> (Type) column.role()).toList();
-        return Node.of(new Shape(types, key.size(), updating), "SELECT %s FROM %s%s", Shape.selectList(columns), from, rest);
+        return Node.of(
+                new Shape(types, key.size(), updating), "SELECT %s FROM %s%s", Shape.selectList(columns), from, rest);
     }
 
     private Node where(Expressions values) {
@@ -135,7 +145,8 @@ final class StreamQueries {
 
     /** A sum over a table's rows, and an extreme over what has been aggregated already. */
     private Node summaryOfNumber(Input input) {
-        String function = isTable(input) ? dice.pick("SUM", "SUM", "SUM", "MAX", "MIN") : dice.pick("MAX", "MAX", "MIN", "SUM");
+        String function =
+                isTable(input) ? dice.pick("SUM", "SUM", "SUM", "MAX", "MIN") : dice.pick("MAX", "MAX", "MIN", "SUM");
         return Node.of(INT, function + "(%s)", number(input)).featuring(function);
     }
 
@@ -147,7 +158,8 @@ final class StreamQueries {
     }
 
     private static boolean isTable(Input input) {
-        return input.values.scope().columns().stream().anyMatch(column -> column.name().endsWith(".id"));
+        return input.values.scope().columns().stream()
+                .anyMatch(column -> column.name().endsWith(".id"));
     }
 
     /** Rows that tie in the order are equal in all columns, so it does not matter which of them are kept. */
@@ -161,8 +173,8 @@ final class StreamQueries {
         String partName = "c" + ranked.size();
         String order = Shape.names(ranked.size(), dice.pick(" DESC", " DESC", "") + " NULLS LAST");
         Node numbered = Node.text(
-                "(SELECT *, ROW_NUMBER() OVER (" + (partitioned ? "PARTITION BY " + partName + " " : "") + "ORDER BY " + order
-                        + ") AS place FROM (%s))",
+                "(SELECT *, ROW_NUMBER() OVER (" + (partitioned ? "PARTITION BY " + partName + " " : "") + "ORDER BY "
+                        + order + ") AS place FROM (%s))",
                 rows);
         List<Node> key = dice.percent(50) || input.key.isEmpty()
                 ? List.of(Node.of(STRING, partName), Node.of(INT, "CAST(place AS INT)"))
@@ -207,7 +219,8 @@ final class StreamQueries {
         boolean byKey = !table.key().isEmpty() && dice.percent(75);
         String alias = scans.newAlias();
         Node on = scans.lookupCondition(left.values, alias, scans.lookupKeys(table, byKey), table);
-        Node from = scans.lookup(left.source, dice.pick("JOIN", "JOIN", "LEFT JOIN"), table, alias, Database.STREAM_START, on);
+        Node from = scans.lookup(
+                left.source, dice.pick("JOIN", "JOIN", "LEFT JOIN"), table, alias, Database.STREAM_START, on);
         Expressions found = new Expressions(dice, Scope.of(alias, table.stored()));
         List<Node> columns = List.of(left.values.column(INT), found.column(found.type()));
         return select(byKey ? left.key : List.of(), columns, left.updating, from, Node.NOTHING);
@@ -218,14 +231,32 @@ final class StreamQueries {
         Expressions visible = new Expressions(dice, outer.source.scope().topLevel());
         Node from = inner.source.node();
         Node condition = dice.either(5, () -> {
-                    Node scalar = Node.of(INT, "(SELECT %s FROM %s%s)", inner.values.summary(INT), from, where(inner.values));
-                    return Node.of(BOOLEAN, "(%s " + dice.pick("<", ">", ">=", "<>") + " %s)", outer.values.column(INT), scalar)
+                    Node scalar =
+                            Node.of(INT, "(SELECT %s FROM %s%s)", inner.values.summary(INT), from, where(inner.values));
+                    return Node.of(
+                                    BOOLEAN,
+                                    "(%s " + dice.pick("<", ">", ">=", "<>") + " %s)",
+                                    outer.values.column(INT),
+                                    scalar)
                             .featuring("scalar subquery");
                 })
-                .or(2, () -> Node.of(BOOLEAN, "(%s IN (SELECT %s FROM %s))", outer.values.column(INT), inner.values.column(INT), from)
-                        .featuring("IN subquery"))
-                .or(3, () -> Node.of(BOOLEAN, dice.pick("", "NOT ") + "EXISTS (SELECT 1 FROM %s WHERE %s)", from, inner.values.compared(visible, "="))
-                        .featuring("EXISTS"))
+                .or(
+                        2,
+                        () -> Node.of(
+                                        BOOLEAN,
+                                        "(%s IN (SELECT %s FROM %s))",
+                                        outer.values.column(INT),
+                                        inner.values.column(INT),
+                                        from)
+                                .featuring("IN subquery"))
+                .or(
+                        3,
+                        () -> Node.of(
+                                        BOOLEAN,
+                                        dice.pick("", "NOT ") + "EXISTS (SELECT 1 FROM %s WHERE %s)",
+                                        from,
+                                        inner.values.compared(visible, "="))
+                                .featuring("EXISTS"))
                 .roll();
         return select(outer.key, true, outer.values, outer.source.node(), Node.optional(" WHERE %s", condition));
     }
@@ -254,8 +285,11 @@ final class StreamQueries {
                 .orElseThrow();
         Input input = input(scans.aliased(Node.text(table.name()), table.columns()), table.key(), true);
         String frame = dice.pick("", " RANGE BETWEEN INTERVAL '30' MINUTE PRECEDING AND CURRENT ROW");
-        Node call = Node.text(dice.pick("SUM(%s)", "MAX(%s)", "MIN(%s)", "COUNT(%s)", "COUNT(DISTINCT %s)"), input.values.column(INT));
-        Node window = Node.of(INT, "CAST(%s OVER (" + dice.pick("", "PARTITION BY k ") + "ORDER BY ts" + frame + ") AS INT)", call);
+        Node call = Node.text(
+                dice.pick("SUM(%s)", "MAX(%s)", "MIN(%s)", "COUNT(%s)", "COUNT(DISTINCT %s)"),
+                input.values.column(INT));
+        Node window = Node.of(
+                INT, "CAST(%s OVER (" + dice.pick("", "PARTITION BY k ") + "ORDER BY ts" + frame + ") AS INT)", call);
         return select(input.key, List.of(window.featuring("OVER")), true, input.source.node(), where(input.values));
     }
 
@@ -265,7 +299,10 @@ final class StreamQueries {
         String row = shape.columns().stream()
                 .map(column -> column.type() == INT || column.type() == STRING || column.type() == Type.DECIMAL
                         ? "COALESCE(CAST(%s AS STRING), '?')".formatted(column.name())
-                        : "CASE WHEN %s > %s THEN '>' ELSE '?' END".formatted(column.name(), column.type() == BOOLEAN ? "FALSE" : Type.TIMESTAMP.literal(Type.time(90))))
+                        : "CASE WHEN %s > %s THEN '>' ELSE '?' END"
+                                .formatted(
+                                        column.name(),
+                                        column.type() == BOOLEAN ? "FALSE" : Type.TIMESTAMP.literal(Type.time(90))))
                 .collect(joining(" || ',' || "));
         return Node.of(
                 new Shape(List.of(STRING, INT), 1, true),

@@ -63,7 +63,10 @@ record Table(
     }
 
     List<Map<String, Object>> rows(int phase) {
-        return histories.stream().map(history -> history.get(phase)).filter(Objects::nonNull).toList();
+        return histories.stream()
+                .map(history -> history.get(phase))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     List<Change> changes(int phase) {

@@ -37,7 +37,8 @@ final class Tester {
             for (int left = statements - changes; left > 0; left -= QUERIES_IN_A_JOB) {
                 List<Type> types = dice.times(dice.between(1, 3), () -> Type.any(dice));
                 Queries queries = new Queries(dice, database);
-                List<Node> job = dice.times(Math.min(left, QUERIES_IN_A_JOB), () -> queries.query(types, dice.percent(15) ? 2 : 1));
+                List<Node> job = dice.times(
+                        Math.min(left, QUERIES_IN_A_JOB), () -> queries.query(types, dice.percent(15) ? 2 : 1));
                 run(QUERIES, "query-%d-%d".formatted(round, left), harness, engines, job);
             }
             for (int change = 0; change < changes; change++) {
@@ -61,9 +62,11 @@ final class Tester {
         List<Finding> findings = new Judge(harness, engines).screen(job);
         for (int number = 0; number < findings.size(); number++) {
             if (report.count(mode, findings.get(number))) {
-                try (Shrinker shrinker = new Shrinker(harness, engines.database, findings.get(number), folder, shrinkTime)) {
+                try (Shrinker shrinker =
+                        new Shrinker(harness, engines.database, findings.get(number), folder, shrinkTime)) {
                     shrinker.shrink();
-                    report.addFailure(mode, name + "-" + number, shrinker.verdict(), shrinker.statements(), shrinker.script());
+                    report.addFailure(
+                            mode, name + "-" + number, shrinker.verdict(), shrinker.statements(), shrinker.script());
                 }
             }
         }
@@ -79,7 +82,8 @@ final class Tester {
                 // Splitting generated code into short methods takes a fifth of a small query's time.
                 "table.generated-code.max-length 1000000"));
         if (batch) {
-            settings.addAll(List.of("execution.batch-shuffle-mode ALL_EXCHANGES_PIPELINED", "jobmanager.scheduler Default"));
+            settings.addAll(
+                    List.of("execution.batch-shuffle-mode ALL_EXCHANGES_PIPELINED", "jobmanager.scheduler Default"));
         }
         return settings.stream().map(setting -> Step.of("set", setting, "")).toList();
     }
