@@ -42,7 +42,7 @@ public final class ValueCollector {
             sawNull = true;
             return;
         }
-        Condition equal = Comparison.EQUAL.of(column, asLiteral(value));
+        Condition equal = Comparison.EQUAL.of(column, asLiteral(value, valueType));
         List<Key> found = equal.whenTrue() instanceof Filter.In in ? in.values().points(1) : List.of();
         if (!equal.exact() || found == null) {
             givenUp = true;
@@ -66,7 +66,20 @@ public final class ValueCollector {
         return Filter.or(List.of(Filter.in(column, values), sawNull ? Filter.isNull(column) : Filter.none()));
     }
 
-    private Object asLiteral(Object value) {
+    /** The key of a column's value, given in Flink's internal form. Not for floating-point numbers. */
+    public static Key keyOf(ColumnRef column, Object value) {
+        if (value instanceof StringData text) {
+            return Key.of(text.toBytes());
+        }
+        Filter equal = Comparison.EQUAL.of(column, asLiteral(value, column.type())).whenTrue();
+        List<Key> found = equal instanceof Filter.In in ? in.values().points(1) : null;
+        if (found == null || found.isEmpty()) {
+            throw new IllegalArgumentException("Invalid value %s for the type %s".formatted(value, column.type()));
+        }
+        return found.get(0);
+    }
+
+    private static Object asLiteral(Object value, LogicalType valueType) {
         return switch (valueType.getTypeRoot()) {
             case CHAR, VARCHAR -> {
                 // Through bytes, since a string that is not valid UTF-8 would not survive decoding.

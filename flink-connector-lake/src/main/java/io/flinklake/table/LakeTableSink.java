@@ -203,6 +203,13 @@ public final class LakeTableSink
         }
     }
 
+    /** The columns whose new values start each row, if Flink has translated this UPDATE and not we. */
+    public List<RowType.RowField> columnsSetByFlink() {
+        return changes != null && changes.form() == ChangeRows.Form.FLAT
+                ? changes.request().values().getFields()
+                : List.of();
+    }
+
     public Statement statement() {
         return changes == null ? Statement.INSERT : changes.request().statement();
     }

@@ -49,17 +49,11 @@ final class ScanStatistics {
         return new TableStats(rowCount, statistics);
     }
 
+    /** No count of NULLs: past two million, Flink filters them out before a join, even one that matches NULL with NULL. */
     private static ColumnStats of(ColumnRef column, List<Zone> zones, long rowCount) {
         ColumnStats.Builder statistics = ColumnStats.Builder.builder();
         List<Zone.Column> parts =
                 zones.stream().map(zone -> zone.column(column)).toList();
-        if (parts.stream().allMatch(part -> part.nullCount() >= 0)) {
-            double nulls =
-                    (double) parts.stream().mapToLong(Zone.Column::nullCount).sum();
-            statistics.setNullCount(Math.round(rowCount
-                    * nulls
-                    / Math.max(1, zones.stream().mapToLong(Zone::rowCount).sum())));
-        }
         List<Bounds> bounds = parts.stream()
                 .map(Zone.Column::bounds)
                 .filter(Bounds::mayHoldValue)

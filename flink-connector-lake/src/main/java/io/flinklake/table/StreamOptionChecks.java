@@ -29,16 +29,6 @@ final class StreamOptionChecks {
         }
     }
 
-    /** For a scan whose watermark is its waterline. */
-    static void checkNeverIdle(TableDefinition table) {
-        if (!table.options().get(FactoryUtil.SOURCE_IDLE_TIMEOUT, Duration.ZERO).isZero()) {
-            throw invalid(
-                    table,
-                    FactoryUtil.SOURCE_IDLE_TIMEOUT,
-                    "a waterline is never idle, since another input's watermark would pass rows that may still change");
-        }
-    }
-
     /** For plain Parquet, which is always read whole. */
     static void checkNoPosition(TableDefinition table) {
         if (table.options().get(LakeOptions.SCAN_STARTUP_MODE) != LakeOptions.StartupMode.INITIAL) {

@@ -49,9 +49,6 @@ final class StreamScans {
                                     table.declared().name()));
         }
         StreamOptionChecks.checkWatermarks(table);
-        if (waterline != null) {
-            StreamOptionChecks.checkNeverIdle(table);
-        }
         Configuration options = table.options();
         String consumerId = options.get(LakeOptions.SCAN_CONSUMER_ID);
         if (consumerId != null) {

@@ -1,5 +1,6 @@
 package io.flinklake.planner;
 
+import org.apache.calcite.plan.RelOptUtil;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.store.write.Statement;
 import io.flinklake.table.ChangeSink;
@@ -94,8 +95,15 @@ final class ChangeScans {
             return join;
         }
         Map<Integer, Integer> otherFieldByOwn = new LinkedHashMap<>();
-        for (IntPair pair : join.analyzeCondition().pairs()) {
-            otherFieldByOwn.put(side == 0 ? pair.source : pair.target, side == 0 ? pair.target : pair.source);
+        List<Integer> left = new ArrayList<>();
+        List<Integer> right = new ArrayList<>();
+        List<Boolean> rejectsNull = new ArrayList<>();
+        RelOptUtil.splitJoinCondition(join.getLeft(), join.getRight(), join.getCondition(), left, right, rejectsNull);
+        for (int key = 0; key < left.size(); key++) {
+            // A narrowed scan returns no row with NULL in the key.
+            if (rejectsNull.get(key)) {
+                otherFieldByOwn.put((side == 0 ? left : right).get(key), (side == 0 ? right : left).get(key));
+            }
         }
         RelNode other = join.getInput(1 - side);
         while (keepsRows(other)) {

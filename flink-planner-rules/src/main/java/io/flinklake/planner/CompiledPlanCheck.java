@@ -70,7 +70,7 @@ final class CompiledPlanCheck {
     }
 
     /** Flink does not tell an optimizer step what the plan is for. */
-    private static boolean isCompiling() {
+    static boolean isCompiling() {
         return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
                 .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals("compilePlan")
                         && PlannerBase.class.isAssignableFrom(frame.getDeclaringClass())));

@@ -1,5 +1,9 @@
 package io.flinklake.planner;
 
+import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import java.util.Optional;
 import io.flinklake.table.ConditionConverter;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
@@ -41,8 +45,6 @@ import scala.Option;
  * not take over stays exactly as it was. One instance serves one run of the optimizer.
  */
 final class FilterPushDown {
-    private static final int MAX_OPERANDS = 8;
-
     /** Statistics that keep Flink from asking a source for its own before the filters are in. */
     private final TableStats pending = new TableStats(1_000_000);
 
@@ -117,20 +119,14 @@ final class FilterPushDown {
     private RelNode push(
             LogicalFilter filter, LogicalTableScan scan, TableSourceTable table, FlinkOptimizeContext context) {
         RexBuilder builder = scan.getCluster().getRexBuilder();
-        RexNodeToExpressionConverter converter = new RexNodeToExpressionConverter(
-                builder,
-                scan.getRowType().getFieldNames().toArray(new String[0]),
-                context.getFunctionCatalog(),
-                context.getCatalogManager(),
-                Option.apply(scan.getRowType()));
         LakeTableSource source = ((LakeTableSource) table.tableSource()).copy();
         SourceAbilitySpec[] specs = table.abilitySpecs().clone();
         List<RexNode> accepted = new ArrayList<>(((FilterPushDownSpec) specs[specs.length - 1]).getPredicates());
         int acceptedBefore = accepted.size();
         List<RexNode> remaining = new ArrayList<>();
         for (RexNode conjunct : RelOptUtil.conjunctions(filter.getCondition())) {
-            RexNode offered = balanced(builder, RexUtil.expandSearch(builder, null, conjunct));
-            if (accepted.contains(offered) || isMisread(offered) || !isConvertible(offered, converter)) {
+            RexNode offered = SealedCondition.balanced(RexUtil.expandSearch(builder, null, SealedCondition.open(conjunct, builder)), builder);
+            if (accepted.contains(offered) || isMisread(offered) || asExpression(offered, scan.getRowType(), builder, context).isEmpty()) {
                 remaining.add(conjunct);
                 continue;
             }
@@ -182,34 +178,18 @@ final class FilterPushDown {
     }
 
     /** Flink's converter also throws, on literals and field accesses that it does not expect. */
-    private static boolean isConvertible(RexNode condition, RexNodeToExpressionConverter converter) {
+    static Optional<ResolvedExpression> asExpression(RexNode condition, RelDataType row, RexBuilder builder, FlinkOptimizeContext context) {
+        RexNodeToExpressionConverter converter = new RexNodeToExpressionConverter(
+                builder,
+                row.getFieldNames().toArray(new String[0]),
+                context.getFunctionCatalog(),
+                context.getCatalogManager(),
+                Option.apply(row));
         try {
-            return condition.accept(converter).isDefined();
+            return JavaScalaConversionUtil.toJava(condition.accept(converter));
         } catch (RuntimeException e) {
-            return false;
+            return Optional.empty();
         }
-    }
-
-    private static RexNode balanced(RexBuilder builder, RexNode condition) {
-        return condition.accept(new RexShuttle() {
-            @Override
-            public RexNode visitCall(RexCall call) {
-                RexCall visited = (RexCall) super.visitCall(call);
-                return visited.isA(SqlKind.AND) || visited.isA(SqlKind.OR)
-                        ? nest(visited, visited.getOperands())
-                        : visited;
-            }
-
-            private RexNode nest(RexCall junction, List<RexNode> operands) {
-                int half = operands.size() / 2;
-                List<RexNode> nested = operands.size() <= MAX_OPERANDS
-                        ? operands
-                        : List.of(
-                                nest(junction, operands.subList(0, half)),
-                                nest(junction, operands.subList(half, operands.size())));
-                return builder.makeCall(junction.getType(), junction.getOperator(), nested);
-            }
-        });
     }
 
     @SuppressWarnings("ReferenceEquality") // Only that very object is the placeholder.

@@ -1,5 +1,8 @@
 package io.flinklake.planner;
 
+import org.apache.flink.sql.parser.validate.FlinkSqlConformance;
+import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
+import org.apache.calcite.config.Lex;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -24,6 +27,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
     private final TableConfig session;
     private final @Nullable String whyInactive;
     private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules;
+    private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules;
     private final Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules;
 
     /** The stream rules add their own steps to a program. */
@@ -32,9 +36,11 @@ public final class LakeCalciteConfig implements CalciteConfig {
             TableConfig session,
             @Nullable String whyInactive,
             BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules,
+ BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules,
             Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules) {
         this.streamRules = streamRules;
         this.indexRules = indexRules;
+        this.subqueryRules = subqueryRules;
         this.base = base;
         this.session = session;
         this.whyInactive = whyInactive;
@@ -55,8 +61,10 @@ public final class LakeCalciteConfig implements CalciteConfig {
         }
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
+        correctConditions(program, FlinkBatchProgram.LOGICAL(), FlinkBatchProgram.PHYSICAL());
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
         identifyScans(program, FlinkBatchProgram.PHYSICAL());
+        program.addFirst("lake_check_values", Assignment::checkFlinksUpdate);
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
         program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
@@ -74,8 +82,19 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
         program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", ScanAbilities::keepRowtime);
         streamRules.accept(program);
+        correctConditions(program, FlinkStreamProgram.LOGICAL(), FlinkStreamProgram.PHYSICAL());
         identifyScans(program, FlinkStreamProgram.PHYSICAL());
         return Option.apply(program);
+    }
+
+    private <C extends FlinkOptimizeContext> void correctConditions(FlinkChainedProgram<C> program, String logical, String physical) {
+        program.addFirst("lake_decorrelate", subqueryRules::apply);
+        program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
+        if (program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs)) {
+            program.addFirst("lake_condense_conditions", LongConditions::condense);
+            program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
+            program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);
+        }
     }
 
     private static <C extends FlinkOptimizeContext> void identifyScans(
@@ -118,9 +137,17 @@ public final class LakeCalciteConfig implements CalciteConfig {
 
     @Override
     public Option<SqlParser.Config> getSqlParserConfig() {
-        return whyInactive == null
-                ? base.getSqlParserConfig()
-                : Option.apply(ReplaceRefusal.addTo(MergeRefusal.addTo(base.getSqlParserConfig(), whyInactive)));
+        SqlParser.Config config = CorrectingParser.addTo(base.getSqlParserConfig().getOrElse(LakeCalciteConfig::flinksParser));
+        return Option.apply(whyInactive == null ? config : ReplaceRefusal.addTo(config.withParserFactory(new MergeRefusal(config.parserFactory(), whyInactive))));
+    }
+
+    /** Flink keeps these settings private, and uses them in every dialect. A test compares ours with them. */
+    private static SqlParser.Config flinksParser() {
+        return SqlParser.config()
+                .withLex(Lex.JAVA)
+                .withIdentifierMaxLength(256)
+                .withConformance(FlinkSqlConformance.DEFAULT)
+                .withParserFactory(FlinkSqlParserImpl.FACTORY);
     }
 
     @Override

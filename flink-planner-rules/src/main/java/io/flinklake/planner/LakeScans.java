@@ -1,5 +1,8 @@
 package io.flinklake.planner;
 
+import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import io.flinklake.table.LakeTableSink;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -72,6 +75,31 @@ public final class LakeScans {
     /** The nodes of a plan, each before its inputs. It does not look into subqueries. */
     public static Stream<RelNode> nodes(RelNode root) {
         return Stream.concat(Stream.of(root), root.getInputs().stream().flatMap(LakeScans::nodes));
+    }
+
+    /** Whether a plan reads or writes a lake table, in its subqueries too. */
+    public static boolean touchesLake(RelNode root) {
+        return (root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink)
+                || scans(root).stream().anyMatch(LakeScans::readsLake);
+    }
+
+    /** The scans of any table in a plan and in its subqueries. */
+    static List<TableScan> scans(RelNode root) {
+        List<TableScan> scans = new ArrayList<>();
+        rewriteWithSubqueries(root, node -> {
+            if (node instanceof TableScan scan) {
+                scans.add(scan);
+            }
+            return node;
+        });
+        return scans;
+    }
+
+    /** A scan may stand for a sub-plan that several statements share. */
+    static boolean readsLake(TableScan scan) {
+        return scan.getTable() instanceof IntermediateRelTable shared
+                ? touchesLake(shared.relNode())
+                : tableOf(scan) != null;
     }
 
     /** As {@link #rewrite}, for a plan that may still have subqueries in its expressions. */

@@ -25,20 +25,6 @@ record MergeRefusal(SqlParserImplFactory parsers, String whyInactive) implements
             "(?:" + GAP + "|,|(?:" + PREAMBLE + ")\\b)*+MERGE(?:" + GAP + ")++INTO\\b",
             Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
-    static SqlParser.Config addTo(Option<SqlParser.Config> ofUser, String whyInactive) {
-        SqlParser.Config config = ofUser.getOrElse(MergeRefusal::flinkDefault);
-        return config.withParserFactory(new MergeRefusal(config.parserFactory(), whyInactive));
-    }
-
-    /** Flink keeps these settings private, and uses them in every dialect. A test compares ours with them. */
-    private static SqlParser.Config flinkDefault() {
-        return SqlParser.config()
-                .withLex(Lex.JAVA)
-                .withIdentifierMaxLength(256)
-                .withConformance(FlinkSqlConformance.DEFAULT)
-                .withParserFactory(FlinkSqlParserImpl.FACTORY);
-    }
-
     @Override
     public SqlAbstractParserImpl getParser(Reader text) {
         if (text instanceof SourceStringReader statement

@@ -41,9 +41,9 @@ final class PastScans {
 
     private static RelNode travel(Snapshot snapshot, FlinkOptimizeContext context) {
         RexNode period = snapshot.getPeriod();
-        List<TableScan> scans = scans(snapshot);
+        List<TableScan> scans = LakeScans.scans(snapshot);
         // A time that comes from the other side of a join makes a lookup or a temporal join.
-        if (RexUtil.containsFieldAccess(period) || scans.stream().noneMatch(PastScans::readsLake)) {
+        if (RexUtil.containsFieldAccess(period) || scans.stream().noneMatch(LakeScans::readsLake)) {
             return snapshot;
         }
         TimestampString time = period instanceof RexLiteral literal && SqlTypeUtil.isTimestamp(literal.getType())
@@ -104,22 +104,5 @@ final class PastScans {
                     "Cannot read table %s FOR SYSTEM_TIME AS OF that time in this way: its columns have changed since. Write (SELECT * FROM %<s FOR SYSTEM_TIME AS OF ...), with no hint or alias inside the brackets, or use the option 'scan.timestamp' to read the past with today's columns."
                             .formatted(table.getIdentifier().asSummaryString()));
         }
-    }
-
-    private static List<TableScan> scans(RelNode root) {
-        List<TableScan> scans = new ArrayList<>();
-        LakeScans.rewriteWithSubqueries(root, node -> {
-            if (node instanceof TableScan scan) {
-                scans.add(scan);
-            }
-            return node;
-        });
-        return scans;
-    }
-
-    private static boolean readsLake(TableScan scan) {
-        return scan.getTable() instanceof IntermediateRelTable shared
-                ? scans(shared.relNode()).stream().anyMatch(PastScans::readsLake)
-                : LakeScans.tableOf(scan) != null;
     }
 }

@@ -24,6 +24,7 @@ final class PackageOrder extends ArchCondition<JavaClass> {
             List.of("planner"),
             List.of("planner.sql", "planner.index", "planner.waterline"),
             List.of("planner.changelog"),
+            List.of("planner.subquery"),
             List.of("planner.setup"),
             List.of("bootstrap"));
 

@@ -64,7 +64,7 @@ class LakeRulesTest {
         PlannerExtension.installInto(config);
 
         assertThat(steps()).contains("lake_push_filters");
-        assertThat(parserConfig()).isEqualTo(flinks);
+        assertThat(parserConfig()).isEqualTo(CorrectingParser.addTo(flinks));
     }
 
     @ParameterizedTest
@@ -114,7 +114,8 @@ class LakeRulesTest {
         assertThat(session.sqlQuery(query).getResolvedSchema().getColumnNames()).containsExactly("a");
     }
 
-    private static SqlParser.Config refusing(SqlParser.Config parser) {
+    private static SqlParser.Config refusing(SqlParser.Config given) {
+ SqlParser.Config parser = CorrectingParser.addTo(given);
         return ReplaceRefusal.addTo(parser.withParserFactory(new MergeRefusal(parser.parserFactory(), REASON)));
     }
 

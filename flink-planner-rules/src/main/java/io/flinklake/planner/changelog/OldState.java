@@ -18,7 +18,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalG
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
-import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.plan.utils.AggregateUtil;
@@ -30,11 +30,14 @@ import scala.collection.JavaConverters;
  * plan, and Flink would restore some such jobs with empty operators. If the savepoint is out of reach here, the job's
  * streams refuse any state of that release when they start.
  */
-final class OldState {
+public final class OldState {
     private static final String UPGRADE = " Start the job without the savepoint and write to an empty table, so that it"
             + " rebuilds its result. See the upgrade steps in CHANGELOG.md.";
     private static final String UPSERT_JOIN =
             "its state is of flink-lake 0.1.0, which ran a join of this query without UPDATE_BEFORE, so that its result may have stale or missing rows."
+                    + UPGRADE;
+    private static final String NULL_SAFE_SUBQUERY =
+            "its state is of flink-lake 0.1.0, under which IS NOT DISTINCT FROM in a subquery did not match NULL with NULL."
                     + UPGRADE;
     private static final String RISING_SUM =
             "its state is of flink-lake 0.1.0, which could plan a Top-N, MIN or MAX as if a SUM only ever rose or fell, and keep too few rows for it."
@@ -48,7 +51,11 @@ final class OldState {
 
     private OldState() {}
 
-    static void refuseUpsertJoins(StreamOptimizeContext context) {
+    public static void refuseNullSafeSubqueries(FlinkOptimizeContext context) {
+        refuse(NULL_SAFE_SUBQUERY, Savepoint::isOfFirstRelease, context);
+    }
+
+    static void refuseUpsertJoins(FlinkOptimizeContext context) {
         refuse(UPSERT_JOIN, Savepoint::isOfFirstRelease, context);
     }
 
@@ -56,7 +63,7 @@ final class OldState {
      * Release 0.1.0 told Flink the bounds of a column, so its plan depended on the rows that the table had then. Only the
      * savepoint shows which plan ran.
      */
-    static void refuseRisingSums(RelNode root, StreamOptimizeContext context) {
+    static void refuseRisingSums(RelNode root, FlinkOptimizeContext context) {
         boolean ranksSums = LakeScans.nodes(root).anyMatch(node -> isTopN(node, "RetractStrategy") && readsSum(node));
         if (ranksSums) {
             long fast = LakeScans.nodes(root)
@@ -71,7 +78,7 @@ final class OldState {
         }
     }
 
-    private static void refuse(String reason, Predicate<Savepoint> hadWrongPlan, StreamOptimizeContext context) {
+    private static void refuse(String reason, Predicate<Savepoint> hadWrongPlan, FlinkOptimizeContext context) {
         Translation statement = Translation.of(context.getTableConfig());
         Optional<Savepoint> savepoint = statement.savepoint(context.getTableConfig(), context.getClassLoader());
         if (savepoint.isEmpty()) {

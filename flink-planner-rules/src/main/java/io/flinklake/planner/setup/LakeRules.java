@@ -1,5 +1,6 @@
 package io.flinklake.planner.setup;
 
+import io.flinklake.planner.subquery.Decorrelation;
 import io.flinklake.planner.LakeCalciteConfig;
 import io.flinklake.planner.changelog.ChangelogRules;
 import io.flinklake.planner.changelog.StreamExecSplitKeyChanges;
@@ -23,7 +24,7 @@ public final class LakeRules implements BiConsumer<TableConfig, @Nullable String
         if (!(current instanceof LakeCalciteConfig)) {
             RetentionRules.execNodes().forEach(LakeRules::register);
             register(StreamExecSplitKeyChanges.class);
-            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply, program -> {
+            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive, IndexRules::apply, Decorrelation::apply, program -> {
                 RetentionRules.addTo(program);
                 ChangelogRules.addTo(program);
             }));

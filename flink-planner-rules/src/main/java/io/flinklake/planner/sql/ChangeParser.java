@@ -20,6 +20,7 @@ final class ChangeParser {
      */
     record Head(
             @Nullable Set<String> explain,
+ Token start,
             Statement kind,
             List<Token> table,
             @Nullable Token hint) {}
@@ -40,6 +41,7 @@ final class ChangeParser {
     Head head() {
         Set<String> explain = in.accept("EXPLAIN") ? details() : null;
         in.accept("EXECUTE");
+        Token start = in.peek();
         Statement kind;
         if (in.accept("MERGE")) {
             in.expect("INTO");
@@ -52,7 +54,7 @@ final class ChangeParser {
             return null;
         }
         List<Token> table = in.dottedName("a table");
-        return new Head(explain, kind, table, in.peek().kind() == Token.Kind.HINT ? in.take() : null);
+        return new Head(explain, start, kind, table, in.peek().kind() == Token.Kind.HINT ? in.take() : null);
     }
 
     /** Reads on from the head. */
@@ -71,7 +73,7 @@ final class ChangeParser {
             }
             List<Token> where = in.accept("WHERE") ? in.until("a condition") : List.of();
             in.expectEnd("WHERE");
-            return new ChangeStatement(head.kind(), target, List.of(), where, List.of(clause));
+            return new ChangeStatement(head.start(), head.kind(), target, List.of(), where, List.of(clause));
         }
         in.expect("USING");
         List<Token> source = in.until("a table or a subquery", "ON", "WHEN");
@@ -82,7 +84,7 @@ final class ChangeParser {
             clauses.add(clause(alias));
         } while (in.peek().is("WHEN"));
         in.expectEnd("WHEN");
-        return new ChangeStatement(Statement.MERGE, target, source, on, clauses);
+        return new ChangeStatement(head.start(), Statement.MERGE, target, source, on, clauses);
     }
 
     private Set<String> details() {

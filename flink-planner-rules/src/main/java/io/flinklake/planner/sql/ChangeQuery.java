@@ -1,28 +1,37 @@
 package io.flinklake.planner.sql;
 
-import static java.util.Objects.requireNonNull;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NOT_NULL;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NULL;
 
+import io.flinklake.planner.Assignment;
 import io.flinklake.planner.sql.ChangeStatement.Match;
 import io.flinklake.predicate.Keys;
 import io.flinklake.sink.ChangeRows;
-import io.flinklake.store.FlinkTypes;
 import io.flinklake.store.write.ChangeRequest;
 import io.flinklake.table.ChangeSink;
-import java.util.Arrays;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.flink.table.api.SqlParserException;
-import org.apache.flink.table.delegation.Parser;
-import org.apache.flink.table.operations.QueryOperation;
-import org.apache.flink.table.types.DataType;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeCasts;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the query that yields a statement's changes, for Flink to plan like any other.
+ * Builds the query that yields the changes of a DELETE, UPDATE or MERGE, for Flink to optimize like any other.
  *
  * <pre>
  * SELECT CASE WHEN matched THEN CASE WHEN condition THEN ROW(new values, 0) ... END WHEN ... END, file, position
@@ -32,55 +41,71 @@ import org.jspecify.annotations.Nullable;
  * One CASE picks the clause and computes its values, so no condition is evaluated twice, nor a value needlessly.
  */
 final class ChangeQuery {
-    private static final String SOURCE_PRESENT = "$lake_present";
+    /**
+     * Where a clause's parts are among the items of the {@link ChangeSelect}.
+     *
+     * @param values by the column's position in the target. A bare NULL has none
+     */
+    private record Items(@Nullable Integer condition, Map<Integer, Integer> values) {}
 
     private final Script script;
-    private final Parser parser;
     private final ChangeStatement statement;
-    private final TargetTable target;
-    private final String alias;
-    private final @Nullable SourceTable source;
+    private final RowType columns;
+    private final List<String> sourceColumns;
     private final List<ResolvedClause> clauses;
+    private final List<Items> items;
+    private final ChangeSelect.Converted select;
+    private final RexBuilder builder;
 
     /** The positions, among the target's columns, of those that any clause gives a value. */
     private final List<Integer> assigned;
 
     private final List<JoinColumns> joinColumns;
 
-    ChangeQuery(Script script, Parser parser, ChangeStatement statement, TargetTable target) {
+    ChangeQuery(Script script, ChangeStatement statement, RowType columns, ChangeSelect parts) {
         this.script = script;
-        this.parser = parser;
         this.statement = statement;
-        this.target = target;
-        this.alias = statement.target().alias().value();
-        this.source = statement.source().isEmpty() ? null : SourceTable.of(statement.source(), script, parser);
-        List<String> sourceColumns = source == null ? List.of() : source.columns();
+        this.columns = columns;
+        this.sourceColumns = parts.sourceColumns();
         this.clauses = statement.clauses().stream()
-                .map(clause -> ResolvedClause.of(clause, target.columns(), sourceColumns, script))
+                .map(clause -> ResolvedClause.of(clause, columns, parts.sourceColumns(), script))
                 .toList();
+        this.items = clauses.stream().map(clause -> addTo(parts, clause)).toList();
+        this.select = parts.convert();
+        this.builder = select.project().getCluster().getRexBuilder();
         this.assigned = clauses.stream()
                 .flatMap(clause -> clause.values().keySet().stream())
                 .distinct()
                 .sorted()
                 .toList();
-        clauses.forEach(this::check);
-        this.joinColumns = source == null || statement.has(Match.NOT_MATCHED_BY_SOURCE)
-                ? List.of()
-                : JoinColumns.in(statement.condition(), alias, target.columns().getFieldNames(), source).stream()
-                        .filter(pair -> Keys.exist(
-                                target.columns().getTypeAt(target.columns().getFieldIndex(pair.target()))))
-                        .toList();
+        this.joinColumns = select.joinColumns().stream()
+                .filter(pair -> !statement.has(Match.NOT_MATCHED_BY_SOURCE)
+                        && parts.sourceColumns().contains(pair.source())
+                        && columns.getFieldNames().contains(pair.target())
+                        && Keys.exist(columns.getTypeAt(columns.getFieldIndex(pair.target()))))
+                .toList();
+    }
+
+    private static Items addTo(ChangeSelect parts, ResolvedClause resolved) {
+        ChangeStatement.Clause clause = resolved.clause();
+        Integer condition = clause.condition().isEmpty() ? null : parts.addCondition(clause.condition(), clause.match());
+        Map<Integer, Integer> values = new HashMap<>();
+        resolved.values().forEach((column, value) -> {
+            Integer item = parts.addValue(value, clause.match());
+            if (item != null) {
+                values.put(column, item);
+            }
+        });
+        return new Items(condition, values);
     }
 
     ChangeSink.Spec spec() {
-        RowType columns = target.columns();
         List<ChangeRequest.Action> actions = clauses.stream()
                 .map(clause -> new ChangeRequest.Action(
                         clause.clause().action(),
                         clause.values().keySet().stream().map(assigned::indexOf).collect(Collectors.toSet())))
                 .toList();
-        RowType values =
-                new RowType(assigned.stream().map(columns.getFields()::get).toList());
+        RowType values = new RowType(assigned.stream().map(columns.getFields()::get).toList());
         return new ChangeSink.Spec(
                 new ChangeRequest(statement.kind(), values, actions),
                 ChangeRows.Form.NESTED,
@@ -89,179 +114,99 @@ final class ChangeQuery {
                         .toList());
     }
 
-    QueryOperation parse() {
-        QueryText query = new QueryText(script).add("SELECT ");
-        if (source == null) {
-            addRow(query, 0);
-        } else {
-            query.add("CASE");
-            Arrays.stream(Match.values()).filter(statement::has).forEach(match -> addClauses(query, match));
-            query.add(" END");
-        }
-        query.add(" AS ").name("$lake_change");
-        Stream.of(ChangeSink.FILE, ChangeSink.POSITION)
-                .forEach(place -> query.add(", ").name(alias).add(".").name(place.getName()));
+    RelNode tree() {
+        List<RexNode> values = new ArrayList<>(List.of(
+                statement.source().isEmpty() ? row(0) : byMatch(),
+                select.item(ChangeSelect.FILE),
+                select.item(ChangeSelect.POSITION)));
+        List<String> names =
+                new ArrayList<>(List.of("$lake_change", ChangeSink.FILE.getName(), ChangeSink.POSITION.getName()));
         for (int i = 0; i < joinColumns.size(); i++) {
-            query.add(", ")
-                    .name(requireNonNull(source).alias())
-                    .add(".")
-                    .name(joinColumns.get(i).source())
-                    .add(" AS ")
-                    .name("$lake_key" + i);
+            values.add(select.sourceValues().get(sourceColumns.indexOf(joinColumns.get(i).source())));
+            names.add("$lake_key" + i);
         }
-        return addFrom(query).parse(parser);
+        Project project = select.project();
+        RelDataType type = RexUtil.createStructType(builder.getTypeFactory(), values, names, null);
+        return project.copy(project.getTraitSet(), project.getInput(), values, type);
     }
 
-    private QueryText addFrom(QueryText query) {
-        query.add(" FROM ");
-        if (source == null) {
-            addTarget(query);
-            return statement.condition().isEmpty()
-                    ? query
-                    : query.add(" WHERE (").add(statement.condition()).add(")");
+    private RexNode byMatch() {
+        List<RexNode> cases = new ArrayList<>();
+        for (Match match : Match.values()) {
+            if (statement.has(match)) {
+                cases.add(isMatch(match));
+                cases.add(byClause(match));
+            }
         }
-        if (statement.has(Match.NOT_MATCHED_BY_SOURCE)) {
-            source.addTo(query.add("(SELECT *, TRUE AS ").name(SOURCE_PRESENT).add(" FROM "))
-                    .add(") AS ")
-                    .name(source.alias())
-                    .add(" FULL");
-        } else {
-            source.addTo(query).add(" LEFT");
-        }
-        return addTarget(query.add(" JOIN "))
-                .add(" ON (")
-                .add(statement.condition())
-                .add(")");
+        return choice(cases, builder.makeNullLiteral(rowType()));
     }
 
-    private QueryText addTarget(QueryText query) {
-        query.add(target.name.asSerializableString()).add(" ");
-        return query.add(Stream.ofNullable(statement.target().hint()).toList())
-                .add(" AS ")
-                .name(alias);
+    private RexNode isMatch(Match match) {
+        RexNode position = select.item(ChangeSelect.POSITION);
+        if (match == Match.NOT_MATCHED) {
+            return builder.makeCall(IS_NULL, position);
+        }
+        RexNode hasTarget = builder.makeCall(IS_NOT_NULL, position);
+        if (!statement.has(Match.NOT_MATCHED_BY_SOURCE)) {
+            return hasTarget;
+        }
+        RexNode present = select.sourceValues().get(select.sourceValues().size() - 1);
+        return builder.makeCall(
+                SqlStdOperatorTable.AND, hasTarget, builder.makeCall(match == Match.MATCHED ? IS_NOT_NULL : IS_NULL, present));
     }
 
-    private void addClauses(QueryText query, Match match) {
-        query.add(" WHEN ")
-                .name(alias)
-                .add(".")
-                .name(ChangeSink.POSITION.getName())
-                .add(match == Match.NOT_MATCHED ? " IS NULL" : " IS NOT NULL");
-        if (match != Match.NOT_MATCHED && statement.has(Match.NOT_MATCHED_BY_SOURCE)) {
-            query.add(" AND ").name(SOURCE_PRESENT).add(match == Match.MATCHED ? " IS NOT NULL" : " IS NULL");
-        }
-        query.add(" THEN CASE");
+    private RexNode byClause(Match match) {
+        List<RexNode> cases = new ArrayList<>();
         for (int i = 0; i < clauses.size(); i++) {
-            ChangeStatement.Clause clause = clauses.get(i).clause();
-            if (clause.match() == match) {
-                query.add(" WHEN (").add(clause.condition().isEmpty() ? "TRUE" : "");
-                addExpression(query, clause.condition(), match).add(") THEN ");
-                addRow(query, i);
+            if (clauses.get(i).clause().match() == match) {
+                Integer condition = items.get(i).condition();
+                cases.add(condition == null ? builder.makeLiteral(true) : select.item(condition));
+                cases.add(row(i));
             }
         }
-        if (match == Match.MATCHED) {
-            addRow(query.add(" ELSE "), ChangeRows.KEEP);
-        }
-        query.add(" END");
+        return choice(cases, match == Match.MATCHED ? row(ChangeRows.KEEP) : builder.makeNullLiteral(rowType()));
     }
 
-    private void addRow(QueryText query, int action) {
-        query.add("ROW(");
+    private RexNode choice(List<RexNode> cases, RexNode otherwise) {
+        cases.add(otherwise);
+        return builder.makeCall(rowType(), SqlStdOperatorTable.CASE, cases);
+    }
+
+    private RexNode row(int action) {
+        List<RexNode> fields = new ArrayList<>();
         for (int column : assigned) {
-            ResolvedClause clause = action == ChangeRows.KEEP ? null : clauses.get(action);
-            ResolvedClause.Value value = clause == null ? null : clause.values().get(column);
-            query.add("CAST(");
-            if (clause == null || value == null || value.isNull()) {
-                query.add("NULL");
+            Integer item = action == ChangeRows.KEEP ? null : items.get(action).values().get(column);
+            if (item == null) {
+                fields.add(builder.makeNullLiteral(assignment(column).type()));
             } else {
-                addValue(query, value, clause.clause().match());
-            }
-            query.add(" AS " + typeOf(column).asSerializableString() + "), ");
-        }
-        query.add(action + ")");
-    }
-
-    private QueryText addValue(QueryText query, ResolvedClause.Value value, Match match) {
-        return value.sourceColumn() == null
-                ? addExpression(query.add("("), value.expression(), match).add(")")
-                : query.name(requireNonNull(source).alias()).add(".").name(value.sourceColumn());
-    }
-
-    /** A clause that sees only one side may name its columns bare, which in the join could be ambiguous. */
-    private QueryText addExpression(QueryText query, List<Token> tokens, Match match) {
-        int start = 0;
-        int depth = 0;
-        int subqueryDepth = Integer.MAX_VALUE;
-        for (int i = 0; source != null && match != Match.MATCHED && i < tokens.size(); i++) {
-            Token token = tokens.get(i);
-            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
-            subqueryDepth = depth < subqueryDepth ? (token.is("SELECT") ? depth : Integer.MAX_VALUE) : subqueryDepth;
-            boolean isBare = (i == 0 || !tokens.get(i - 1).is("."))
-                    && (i + 1 == tokens.size() || !tokens.get(i + 1).is("("));
-            if (depth < subqueryDepth && isBare && isColumnOfBoth(token, source)) {
-                query.add(tokens.subList(start, i))
-                        .add(" ")
-                        .name(match == Match.NOT_MATCHED ? source.alias() : alias)
-                        .add(".");
-                start = i;
+                checkType(select.item(item), column, clauses.get(action).clause());
+                fields.add(assignment(column).of(select.item(item)));
             }
         }
-        return query.add(tokens.subList(start, tokens.size()));
+        fields.add(builder.makeExactLiteral(BigDecimal.valueOf(action)));
+        return builder.makeCall(rowType(), SqlStdOperatorTable.ROW, fields);
     }
 
-    private boolean isColumnOfBoth(Token token, SourceTable other) {
-        String name = token.value();
-        if (!token.isName()
-                || !other.columns().contains(name)
-                || target.original.getResolvedSchema().getColumn(name).isEmpty()
-                || name.equals(alias)
-                || name.equals(other.alias())) {
-            return false;
-        }
-        try {
-            // A column may be called `day`, but a bare day is the keyword.
-            return token.kind() == Token.Kind.QUOTED_NAME || parser.parseIdentifier(name) != null;
-        } catch (SqlParserException e) {
-            return false;
-        }
+    private RelDataType rowType() {
+        RelDataTypeFactory types = builder.getTypeFactory();
+        RelDataTypeFactory.Builder row = types.builder();
+        assigned.forEach(column -> row.add("f" + column, assignment(column).type()));
+        return types.createTypeWithNullability(row.add("action", SqlTypeName.INTEGER).build(), true);
     }
 
-    /** Has Flink resolve a clause against just the sides that it can see, and holds its values to INSERT's rules. */
-    private void check(ResolvedClause resolved) {
-        ChangeStatement.Clause clause = resolved.clause();
-        List<Integer> columns = resolved.values().keySet().stream()
-                .filter(column -> !requireNonNull(resolved.values().get(column)).isNull())
-                .toList();
-        if (columns.isEmpty() && clause.condition().isEmpty()) {
-            return;
-        }
-        QueryText probe = new QueryText(script).add("SELECT ");
-        columns.forEach(
-                column -> addValue(probe, requireNonNull(resolved.values().get(column)), Match.MATCHED)
-                        .add(", "));
-        probe.add(clause.condition().isEmpty() ? "TRUE" : "NOT (")
-                .add(clause.condition())
-                .add(clause.condition().isEmpty() ? "" : ")");
-        switch (clause.match()) {
-            case MATCHED -> addFrom(probe);
-            case NOT_MATCHED -> requireNonNull(source).addTo(probe.add(" FROM "));
-            case NOT_MATCHED_BY_SOURCE -> addTarget(probe.add(" FROM "));
-        }
-        List<DataType> types = probe.parse(parser).getResolvedSchema().getColumnDataTypes();
-        for (int i = 0; i < columns.size(); i++) {
-            LogicalType given = types.get(i).getLogicalType();
-            LogicalType wanted = typeOf(columns.get(i));
-            if (!LogicalTypeCasts.supportsImplicitCast(given, wanted)) {
-                throw script.error(
-                        clause.start().start(),
-                        "a value of type %s cannot be assigned to column '%s' of type %s. CAST it"
-                                .formatted(
-                                        given, target.columns().getFieldNames().get(columns.get(i)), wanted));
-            }
-        }
+    private Assignment assignment(int column) {
+        return new Assignment(select.project().getCluster(), columns.getFields().get(column));
     }
 
-    private LogicalType typeOf(int column) {
-        return FlinkTypes.nullable(target.columns().getTypeAt(column));
+    /** Holds a value to the rules of INSERT. */
+    private void checkType(RexNode value, int column, ChangeStatement.Clause clause) {
+        LogicalType given = FlinkTypeFactory.toLogicalType(value.getType());
+        LogicalType wanted = FlinkTypeFactory.toLogicalType(assignment(column).type());
+        if (!LogicalTypeCasts.supportsImplicitCast(given, wanted)) {
+            throw script.error(
+                    clause.start().start(),
+                    "a value of type %s cannot be assigned to column '%s' of type %s. CAST it"
+                            .formatted(given, columns.getFieldNames().get(column), wanted));
+        }
     }
 }

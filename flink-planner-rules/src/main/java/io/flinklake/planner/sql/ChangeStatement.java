@@ -8,10 +8,11 @@ import org.jspecify.annotations.Nullable;
  * A MERGE, or a DELETE or UPDATE seen as a MERGE without a source. Expressions stay the user's own tokens, for Flink
  * to parse.
  *
+ * @param start its first keyword after any EXPLAIN
  * @param source empty if there is none
  * @param condition of ON or WHERE; empty if there is none
  */
-record ChangeStatement(Statement kind, Target target, List<Token> source, List<Token> condition, List<Clause> clauses) {
+record ChangeStatement(Token start, Statement kind, Target target, List<Token> source, List<Token> condition, List<Clause> clauses) {
     /** @param alias the last part of the name, if the statement gives none */
     record Target(List<Token> name, @Nullable Token hint, Token alias) {}
 

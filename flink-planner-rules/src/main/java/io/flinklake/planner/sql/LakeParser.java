@@ -1,5 +1,6 @@
 package io.flinklake.planner.sql;
 
+import io.flinklake.table.PlannerExtension;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.store.write.Statement;
 import io.flinklake.table.LakeTableFactory;
@@ -37,8 +38,6 @@ import org.slf4j.LoggerFactory;
 
 /** Flink's parser with our statements added. Any other statement reaches it untouched. */
 final class LakeParser implements Parser {
-    private static final Logger LOG = LoggerFactory.getLogger(LakeParser.class);
-
     private final Parser flink;
     private final PlannerBase planner;
     private final Executor executor;
@@ -51,6 +50,7 @@ final class LakeParser implements Parser {
 
     @Override
     public List<Operation> parse(String statement) {
+        PlannerExtension.installInto(planner.getTableConfig());
         Script script = new Script(statement);
         InLists.check(script, name -> lakeTable(name) != null);
         IndexStatement aboutIndexes = IndexParser.parse(script);
@@ -73,14 +73,6 @@ final class LakeParser implements Parser {
         if (head == null || table == null) {
             return Replacements.checked(flink.parse(statement), planner);
         }
-        if (flinkCanTranslate(head, table)) {
-            try {
-                return flink.parse(statement);
-            } catch (ValidationException e) {
-                // Its UPDATE is stricter than its INSERT, about ROW values for one. A true mistake comes up again.
-                LOG.debug("Translating a statement that Flink refuses", e);
-            }
-        }
         if (!planner.getFlinkContext().isBatchMode()) {
             throw new ValidationException(
                     "Cannot run %s on table %s in streaming mode. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
@@ -88,18 +80,6 @@ final class LakeParser implements Parser {
         }
         Operation change = translate(script, parser.rest(head), table);
         return List.of(head.explain() == null ? change : new ExplainOperation(change, head.explain()));
-    }
-
-    /**
-     * Flink's translation of DELETE and UPDATE loses computed and metadata columns, keeps a hint from the sink, and
-     * cannot be explained.
-     */
-    private boolean flinkCanTranslate(ChangeParser.Head head, ContextResolvedTable table) {
-        return head.kind() != Statement.MERGE
-                && planner.getFlinkContext().isBatchMode()
-                && head.hint() == null
-                && head.explain() == null
-                && table.getResolvedSchema().getColumns().stream().allMatch(Column::isPhysical);
     }
 
     private ContextResolvedTable indexedTable(List<Token> name) {
@@ -127,10 +107,10 @@ final class LakeParser implements Parser {
 
     private Operation translate(Script script, ChangeStatement statement, ContextResolvedTable table) {
         try (TargetTable target = new TargetTable(planner.catalogManager(), table)) {
-            ChangeQuery changes = new ChangeQuery(script, flink, statement, target);
-            QueryOperation query = changes.parse();
+            ChangeQuery changes = new ChangeQuery(script, statement, target.columns(), new ChangeSelect(planner, script, statement, target));
+            PlannerQueryOperation query = new PlannerQueryOperation(changes.tree(), script::text);
             ResolvedCatalogTable declared = table.getResolvedTable();
-            Map<String, String> options = targetOptions(((PlannerQueryOperation) query).getCalciteTree(), target)
+            Map<String, String> options = targetOptions(query.getCalciteTree(), target)
                     .findFirst()
                     .orElse(declared.getOptions());
             LakeTableSink sink = sinkOf(table, declared.copy(options));

@@ -15,11 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ResolvedClause(Clause clause, Map<Integer, Value> values) {
     /** An expression, or for {@code *} a column of the source. */
-    record Value(List<Token> expression, @Nullable String sourceColumn) {
-        boolean isNull() {
-            return expression.size() == 1 && expression.get(0).is("NULL");
-        }
-    }
+    record Value(List<Token> expression, @Nullable String sourceColumn) {}
 
     static ResolvedClause of(Clause clause, RowType target, List<String> sourceColumns, Script script) {
         Map<Integer, Value> values = new TreeMap<>();

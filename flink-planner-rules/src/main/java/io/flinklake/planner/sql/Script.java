@@ -14,11 +14,12 @@ record Script(String text) {
                 + (offset - before.lastIndexOf('\n'));
     }
 
-    int offset(int line, int column) {
-        int start = 0;
-        for (int i = 1; i < line; i++) {
-            start = text.indexOf('\n', start) + 1;
+    /** One part of the text, after as many blanks and line breaks as keep it in its place. */
+    String only(int start, int end) {
+        char[] part = text.substring(0, end).toCharArray();
+        for (int i = 0; i < start; i++) {
+            part[i] = part[i] == '\n' || part[i] == '\r' ? part[i] : ' ';
         }
-        return Math.min(start + column - 1, text.length());
+        return new String(part);
     }
 }

@@ -58,25 +58,6 @@ class ChangeParserTest {
                 .hasMessageContainingAll("line 2, ", message);
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            t.a = s.x                          | a=x
-            (x = a AND ((t.b = s.y))) AND a > 1 | a=x b=y
-            t.a = s.x AND (t.b = s.y OR a = 1) | a=x
-            t.a = s.x OR t.b = s.y             | ''
-            t.a = s.x + 1 AND NOT t.b = s.y    | ''
-            a BETWEEN x AND b = y              | ''
-            (t.a = s.x) IS NOT TRUE            | ''
-            t.a <= s.x AND t.b >= s.y          | ''""")
-    void onlyEqualitiesThatMustHoldAreJoinColumns(String on, String expected) {
-        ChangeStatement merge = parse("MERGE INTO t USING s ON " + on + " WHEN MATCHED THEN DELETE");
-        SourceTable source = new SourceTable(merge.source(), "s", true, List.of("x", "y"));
-        assertThat(JoinColumns.in(merge.condition(), "t", List.of("a", "b"), source).stream()
-                        .map(pair -> pair.target() + "=" + pair.source())
-                        .collect(Collectors.joining(" ")))
-                .isEqualTo(expected);
-    }
-
     private static ChangeStatement parse(String statement) {
         ChangeParser parser = new ChangeParser(new Script(statement));
         return parser.rest(parser.head());

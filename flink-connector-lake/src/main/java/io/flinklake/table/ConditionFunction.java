@@ -1,0 +1,74 @@
+package io.flinklake.table;
+
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Condition;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.Key;
+import io.flinklake.predicate.ValueCollector;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.catalog.DataTypeFactory;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.inference.TypeInference;
+import org.apache.flink.table.types.inference.TypeStrategies;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.utils.DataTypeUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Evaluates a condition with our own filters, where it is too long for the code that Flink would generate. */
+public final class ConditionFunction extends ScalarFunction {
+    private static final long serialVersionUID = 1;
+
+    private final List<ColumnRef> arguments;
+    private final Filter whenTrue;
+    private final Filter whenFalse;
+
+    private ConditionFunction(List<ColumnRef> arguments, Condition condition) {
+        this.arguments = arguments;
+        this.whenTrue = condition.whenTrue();
+        this.whenFalse = condition.whenFalse();
+    }
+
+    /** Empty unless our filters give exactly Flink's answer. The expression's fields are the function's arguments. */
+    public static Optional<ConditionFunction> of(RowType arguments, ResolvedExpression expression) {
+        List<ColumnRef> columns = ColumnRef.all(arguments);
+        Condition condition = new ConditionConverter(arguments, columns).convert(expression);
+        return condition.exact() ? Optional.of(new ConditionFunction(columns, condition)) : Optional.empty();
+    }
+
+    public @Nullable Boolean eval(@Nullable Object... values) {
+        @Nullable Key[] keys = new Key[values.length];
+        for (int i = 0; i < values.length; i++) {
+            Object value = values[i];
+            keys[i] = value == null ? null : ValueCollector.keyOf(arguments.get(i), value);
+        }
+        return passes(whenTrue, keys) ? Boolean.TRUE : passes(whenFalse, keys) ? Boolean.FALSE : null;
+    }
+
+    private static boolean passes(Filter filter, @Nullable Key[] keys) {
+        if (filter instanceof Filter.In in) {
+            return in.matches(keys[in.column().path().get(0)]);
+        }
+        boolean isAnd = filter instanceof Filter.And;
+        for (Filter part : filter.parts()) {
+            if (passes(part, keys) != isAnd) {
+                return !isAnd;
+            }
+        }
+        return isAnd;
+    }
+
+    @Override
+    public TypeInference getTypeInference(DataTypeFactory types) {
+        List<DataType> internal = arguments.stream()
+                .map(argument -> DataTypeUtils.toInternalDataType(argument.type().copy(true)))
+                .toList();
+        return TypeInference.newBuilder()
+                .typedArguments(internal)
+                .outputTypeStrategy(TypeStrategies.explicit(DataTypes.BOOLEAN()))
+                .build();
+    }
+}

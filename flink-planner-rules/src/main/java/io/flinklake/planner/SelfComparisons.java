@@ -1,0 +1,81 @@
+package io.flinklake.planner;
+
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.AND;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NOT_NULL;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NULL;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.OR;
+
+import java.util.List;
+import java.util.Set;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+
+/** Spells out a comparison of a column with itself. Flink takes {@code x = x} for true even where x is NULL. */
+final class SelfComparisons extends RexShuttle {
+    private static final Set<SqlKind> REFLEXIVE = Set.of(SqlKind.EQUALS, SqlKind.LESS_THAN_OR_EQUAL, SqlKind.GREATER_THAN_OR_EQUAL);
+    private static final Set<SqlKind> IRREFLEXIVE = Set.of(SqlKind.NOT_EQUALS, SqlKind.LESS_THAN, SqlKind.GREATER_THAN);
+
+    private final RelNode node;
+
+    private SelfComparisons(RelNode node) {
+        this.node = node;
+    }
+
+    static RelNode apply(RelNode root, FlinkOptimizeContext context) {
+        if (!LakeScans.touchesLake(root)) {
+            return root;
+        }
+        return LakeScans.rewriteWithSubqueries(
+                root,
+                node -> node instanceof Filter || node instanceof Project || node instanceof Join
+                        ? node.accept(new SelfComparisons(node))
+                        : node);
+    }
+
+    @Override
+    public RexNode visitCall(RexCall original) {
+        RexCall call = (RexCall) super.visitCall(original);
+        RexBuilder builder = node.getCluster().getRexBuilder();
+        if ((call.isA(REFLEXIVE) || call.isA(IRREFLEXIVE))
+                && call.getType().isNullable()
+                && call.getOperands().get(0) instanceof RexInputRef left
+                && call.getOperands().get(1) instanceof RexInputRef right
+                && areCopies(node, left.getIndex(), right.getIndex())) {
+            boolean holds = call.isA(REFLEXIVE);
+            RexNode unknown = builder.makeNullLiteral(call.getType());
+            return builder.makeCall(holds ? OR : AND, builder.makeCall(holds ? IS_NOT_NULL : IS_NULL, left), unknown);
+        }
+        boolean isJunction = call.isA(SqlKind.AND) || call.isA(SqlKind.OR);
+        return isJunction && !call.equals(original) ? RexUtil.flatten(builder, call) : call;
+    }
+
+    /** Whether two columns of a node's inputs are one, under two names. Flink finds that out as it pushes a filter down. */
+    private static boolean areCopies(RelNode node, int first, int second) {
+        if (first == second) {
+            return true;
+        }
+        int width = node.getInput(0).getRowType().getFieldCount();
+        if (first < width != second < width) {
+            return false;
+        }
+        RelNode input = node.getInput(first < width ? 0 : 1);
+        int offset = first < width ? 0 : width;
+        if (input instanceof Project project) {
+            List<RexNode> values = project.getProjects();
+            return values.get(first - offset) instanceof RexInputRef left
+                    && values.get(second - offset) instanceof RexInputRef right
+                    && areCopies(project, left.getIndex(), right.getIndex());
+        }
+        return (input instanceof Filter || input instanceof Join) && areCopies(input, first - offset, second - offset);
+    }
+}

@@ -1,0 +1,168 @@
+package io.flinklake.planner.subquery;
+
+import static io.flinklake.planner.subquery.DependentJoin.columns;
+import static io.flinklake.planner.subquery.DependentJoin.project;
+import static io.flinklake.planner.subquery.DependentJoin.width;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.CASE;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.EQUALS;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NOT_NULL;
+import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NULL;
+
+import io.flinklake.planner.LakeScans;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelCollations;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.AggregateCall;
+import org.apache.calcite.rel.core.CorrelationId;
+import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.JoinRelType;
+import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rel.core.Sort;
+import org.apache.calcite.rel.logical.LogicalAggregate;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexSubQuery;
+import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.SqlAggFunction;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlOperator;
+import org.apache.calcite.sql.fun.SqlQuantifyOperator;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.calcite.util.ImmutableBitSet;
+
+/**
+ * Replaces each correlated subquery in expressions over one input by a column, which a left join adds to that input.
+ * The join's other side has one row for each combination of outer values for which the subquery finds something.
+ */
+final class SubqueryJoins extends RexShuttle {
+    /** Truth values as numbers, so that MAX over them is their OR. */
+    private static final int FALSE = 0;
+
+    private static final int UNKNOWN = 1;
+    private static final int TRUE = 2;
+
+    private final RelNode input;
+    private final RexBuilder builder;
+    private RelNode joined;
+
+    SubqueryJoins(RelNode input) {
+        this.input = input;
+        this.joined = input;
+        this.builder = input.getCluster().getRexBuilder();
+    }
+
+    /** The input with the columns for the subqueries that have been replaced so far. */
+    RelNode joined() {
+        return joined;
+    }
+
+    @Override
+    public RexNode visitSubQuery(RexSubQuery original) {
+        RexSubQuery query = (RexSubQuery) super.visitSubQuery(original);
+        if (!Correlations.isCorrelated(query.rel)) {
+            return query;
+        }
+        RexNode value =
+                switch (query.getKind()) {
+                    case SCALAR_QUERY -> join(query.rel, SqlStdOperatorTable.SINGLE_VALUE);
+                    case EXISTS ->
+                        builder.makeCall(IS_NOT_NULL, join(project(query.rel, List.of(number(TRUE))), SqlStdOperatorTable.MAX));
+                    case IN -> any(query, EQUALS);
+                    case SOME ->
+                        any(query, RelOptUtil.op(((SqlQuantifyOperator) query.getOperator()).comparisonKind, EQUALS));
+                    default -> throw new DependentJoin.UnsupportedShape("it is of the kind " + query.getKind());
+                };
+        return value.getType().equals(query.getType()) ? value : builder.makeAbstractCast(query.getType(), value);
+    }
+
+    /** The left side of the comparison counts as further outer values. */
+    private RexNode any(RexSubQuery query, SqlOperator comparison) {
+        RexNode row = builder.makeCorrel(joined.getRowType(), joined.getCluster().createCorrel());
+        List<RexNode> tests = new ArrayList<>();
+        for (RexNode operand : query.getOperands()) {
+            RexNode outer = operand.accept(new RexShuttle() {
+                @Override
+                public RexNode visitInputRef(RexInputRef column) {
+                    return builder.makeFieldAccess(row, column.getIndex());
+                }
+            });
+            tests.add(builder.makeCall(comparison, outer, builder.makeInputRef(query.rel, tests.size())));
+        }
+        RexNode test = RexUtil.composeConjunction(builder, tests);
+        RexNode truth = builder.makeCall(CASE, test, number(TRUE), builder.makeCall(IS_NULL, test), number(UNKNOWN), number(FALSE));
+        RexNode best = join(project(query.rel, List.of(truth)), SqlStdOperatorTable.MAX);
+        return builder.makeCall(
+                CASE,
+                builder.makeCall(EQUALS, best, number(TRUE)),
+                builder.makeLiteral(true),
+                builder.makeCall(EQUALS, best, number(UNKNOWN)),
+                builder.makeNullLiteral(builder.getTypeFactory().createSqlType(SqlTypeName.BOOLEAN)),
+                builder.makeLiteral(false));
+    }
+
+    /** Adds a column with the aggregate of a plan's only column. It is NULL where the plan has no rows. */
+    private RexNode join(RelNode plan, SqlAggFunction function) {
+        Set<CorrelationId> variables = Correlations.free(plan);
+        List<RexNode> references = new ArrayList<>();
+        Correlations.throughout(plan, Correlations.replacing(variables, reference -> {
+            if (!references.contains(reference)) {
+                references.add(reference);
+            }
+            return reference;
+        }));
+        List<RexNode> outer = references.stream().map(reference -> Correlations.onInput(reference, joined)).toList();
+        RelNode rows = RelOptUtil.InputFinder.bits(outer, null).length() > width(input) ? joined : input;
+        if (!isRepeatable(rows)) {
+            throw new DependentJoin.UnsupportedShape("the outer query has a LIMIT or a function that is not deterministic");
+        }
+        int count = references.size();
+        RelNode domain = LogicalAggregate.create(project(rows, outer), List.of(), ImmutableBitSet.range(count), null, List.of());
+        RelNode found = new DependentJoin(variables, references, domain).evaluate(plan);
+        RelNode results;
+        if (hasOneRowAtMost(plan)) {
+            List<RexNode> reordered = new ArrayList<>(columns(found, 1, count + 1));
+            reordered.add(builder.makeInputRef(found, 0));
+            results = project(found, reordered);
+        } else {
+            AggregateCall call = AggregateCall.create(
+                    function, false, false, false, List.of(), List.of(0), -1, null, RelCollations.EMPTY, count, found, null, null);
+            results = LogicalAggregate.create(found, List.of(), ImmutableBitSet.range(1, count + 1), null, List.of(call));
+        }
+        RexNode match = DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
+        joined = DependentJoin.join(joined, results, match, JoinRelType.LEFT);
+        return builder.makeInputRef(joined, width(joined) - 1);
+    }
+
+    /** The outer rows are read twice, and must be the same both times. */
+    private static boolean isRepeatable(RelNode rows) {
+        return LakeScans.nodes(rows)
+                .allMatch(node -> !(node instanceof Sort sort && (sort.fetch != null || sort.offset != null) && !isTotal(sort))
+                        && Correlations.expressions(node).stream().allMatch(RexUtil::isDeterministic));
+    }
+
+    private static boolean isTotal(Sort sort) {
+        return sort.getCollation().getKeys().size() == width(sort);
+    }
+
+    private static boolean hasOneRowAtMost(RelNode plan) {
+        if (plan instanceof Project || plan instanceof Filter) {
+            return hasOneRowAtMost(plan.getInput(0));
+        }
+        return plan instanceof Sort sort
+                ? sort.fetch != null && RexLiteral.intValue(sort.fetch) <= 1
+                : plan instanceof Aggregate aggregate && aggregate.getGroupCount() == 0;
+    }
+
+    private RexNode number(int value) {
+        return builder.makeExactLiteral(BigDecimal.valueOf(value));
+    }
+}

@@ -1,0 +1,141 @@
+package io.flinklake.planner.subquery;
+
+import static io.flinklake.planner.subquery.Correlations.isCorrelated;
+
+import io.flinklake.planner.LakeScans;
+import java.util.List;
+import java.util.Set;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexCorrelVariable;
+import org.apache.calcite.rex.RexFieldAccess;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexSubQuery;
+import org.apache.calcite.sql.SqlKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells the correlated subqueries that Flink translates rightly from the rest. Flink joins a subquery back to the outer
+ * rows with "=", so it is right only where a NULL in the outer row means that the subquery finds nothing, and where
+ * finding nothing gives NULL or false.
+ */
+final class SubqueryShapes {
+    /** Aggregates that are NULL over no rows. */
+    static final Set<SqlKind> NULL_IF_EMPTY = Set.of(
+            SqlKind.SUM,
+            SqlKind.MIN,
+            SqlKind.MAX,
+            SqlKind.AVG,
+            SqlKind.STDDEV_POP,
+            SqlKind.STDDEV_SAMP,
+            SqlKind.VAR_POP,
+            SqlKind.VAR_SAMP,
+            SqlKind.LISTAGG,
+            SqlKind.FIRST_VALUE,
+            SqlKind.LAST_VALUE);
+
+    private static final Set<SqlKind> KEEPS_NULL = Set.of(
+            SqlKind.INPUT_REF,
+            SqlKind.LITERAL,
+            SqlKind.CAST,
+            SqlKind.PLUS,
+            SqlKind.MINUS,
+            SqlKind.TIMES,
+            SqlKind.DIVIDE);
+
+    private SubqueryShapes() {}
+
+    /** The EXISTS or IN that a conjunct of WHERE consists of, with or without NOT. */
+    static @Nullable RexSubQuery testIn(RexNode conjunct) {
+        RexNode test = conjunct.isA(SqlKind.NOT) ? ((RexCall) conjunct).getOperands().get(0) : conjunct;
+        return test instanceof RexSubQuery query && (query.isA(SqlKind.EXISTS) || query.isA(SqlKind.IN)) ? query : null;
+    }
+
+    /** Whether Flink is right about all subqueries in a conjunct of WHERE. */
+    static boolean isSafeConjunct(RexNode conjunct) {
+        RexSubQuery test = testIn(conjunct);
+        return test != null && isCorrelated(test.rel)
+                ? comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON)
+                        && test.getOperands().stream().allMatch(SubqueryShapes::isSafeValue)
+                : isSafeValue(conjunct);
+    }
+
+    static boolean isSafeValue(RexNode value) {
+        return Correlations.subqueries(value)
+                .allMatch(query -> !isCorrelated(query.rel) || (query.isA(SqlKind.SCALAR_QUERY) && isPlainAggregate(query.rel)));
+    }
+
+    /** Whether a subquery of the expression matches an outer value by IS NOT DISTINCT FROM. */
+    static boolean matchesNulls(RexNode value, RexBuilder builder) {
+        return Correlations.subqueries(value)
+                .flatMap(query -> LakeScans.nodes(query.rel))
+                .flatMap(node -> Correlations.expressions(node).stream())
+                .anyMatch(expression -> matchesNulls(expression, builder)
+                        || Correlations.parts(expression).anyMatch(part -> isNullSafeMatch(part, builder)));
+    }
+
+    /** The WHERE of a subquery that has outer references nowhere else, and no subquery in it. */
+    static @Nullable Filter onlyCorrelatedFilter(RelNode plan) {
+        if (plan instanceof Project project) {
+            return project.containsOver() || project.getProjects().stream().anyMatch(Correlations::isCorrelated)
+                    ? null
+                    : onlyCorrelatedFilter(project.getInput());
+        }
+        return plan instanceof Filter filter
+                        && !isCorrelated(filter.getInput())
+                        && Correlations.subqueries(filter.getCondition()).findAny().isEmpty()
+                ? filter
+                : null;
+    }
+
+    private static boolean isNullSafeMatch(RexNode expression, RexBuilder builder) {
+        if (!(expression instanceof RexCall call) || !isCorrelated(call)) {
+            return false;
+        }
+        RexCall match = RelOptUtil.collapseExpandedIsNotDistinctFromExpr(call, builder);
+        return match.isA(SqlKind.IS_NOT_DISTINCT_FROM)
+                && match.getOperands().stream().allMatch(side -> side.getType().isNullable());
+    }
+
+    private static boolean isPlainAggregate(RelNode plan) {
+        if (plan instanceof Project project) {
+            List<SqlKind> kinds = project.getProjects().stream()
+                    .flatMap(Correlations::parts)
+                    .map(RexNode::getKind)
+                    .toList();
+            return kinds.contains(SqlKind.INPUT_REF) && KEEPS_NULL.containsAll(kinds) && isPlainAggregate(project.getInput());
+        }
+        return plan instanceof Aggregate aggregate
+                && aggregate.getGroupCount() == 0
+                && aggregate.getAggCallList().stream()
+                        .allMatch(call -> NULL_IF_EMPTY.contains(call.getAggregation().getKind()))
+                && comparesPlainly(aggregate.getInput(), Set.of(SqlKind.EQUALS));
+    }
+
+    /** Whether each use of the outer row compares one of its columns with a value of the inner row. */
+    private static boolean comparesPlainly(RelNode plan, Set<SqlKind> comparisons) {
+        Filter filter = onlyCorrelatedFilter(plan);
+        return filter != null
+                && RelOptUtil.conjunctions(filter.getCondition()).stream()
+                        .filter(Correlations::isCorrelated)
+                        .allMatch(conjunct -> conjunct.isA(comparisons)
+                                && !conjunct.isA(Set.of(SqlKind.IS_DISTINCT_FROM, SqlKind.IS_NOT_DISTINCT_FROM))
+                                && ((RexCall) conjunct).getOperands().stream().anyMatch(SubqueryShapes::isOuterColumn)
+                                && ((RexCall) conjunct).getOperands().stream().anyMatch(SubqueryShapes::isInnerValue));
+    }
+
+    private static boolean isOuterColumn(RexNode value) {
+        return value.isA(SqlKind.CAST)
+                ? isOuterColumn(((RexCall) value).getOperands().get(0))
+                : value instanceof RexFieldAccess access && access.getReferenceExpr() instanceof RexCorrelVariable;
+    }
+
+    private static boolean isInnerValue(RexNode value) {
+        return !isCorrelated(value) && !RelOptUtil.InputFinder.bits(value).isEmpty();
+    }
+}
