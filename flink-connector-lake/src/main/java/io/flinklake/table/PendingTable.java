@@ -28,6 +28,6 @@ public abstract class PendingTable extends DefaultCatalogTable {
     /** Creates the table now, without rows, for a stream that commits many times. */
     public abstract Created create();
 
-    /** @param undo drops the table again, unless it has a snapshot by then or is another table */
+    /** A new table. {@code undo} drops it again, unless it has a snapshot by then or is another table */
     public record Created(TableLocation location, Runnable undo) {}
 }

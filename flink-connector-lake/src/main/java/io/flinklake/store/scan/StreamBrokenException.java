@@ -59,7 +59,7 @@ public final class StreamBrokenException extends RuntimeException {
         return new StreamBrokenException(table, change + ". Change the DDL to fit the table, and start the job again.");
     }
 
-    /** @param why ends with the remedy */
+    /** The reason must end with the remedy. */
     public static StreamBrokenException restoreRefused(TableLocation table, String why) {
         return new StreamBrokenException(table, why);
     }
