@@ -71,7 +71,8 @@ public final class ValueCollector {
         if (value instanceof StringData text) {
             return Key.of(text.toBytes());
         }
-        Filter equal = Comparison.EQUAL.of(column, asLiteral(value, column.type())).whenTrue();
+        Filter equal =
+                Comparison.EQUAL.of(column, asLiteral(value, column.type())).whenTrue();
         List<Key> found = equal instanceof Filter.In in ? in.values().points(1) : null;
         if (found == null || found.isEmpty()) {
             throw new IllegalArgumentException("Invalid value %s for the type %s".formatted(value, column.type()));

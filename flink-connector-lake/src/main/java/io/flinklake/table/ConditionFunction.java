@@ -23,20 +23,24 @@ public final class ConditionFunction extends ScalarFunction {
     private static final long serialVersionUID = 1;
 
     private final List<ColumnRef> arguments;
+    private final boolean isNullable;
     private final Filter whenTrue;
     private final Filter whenFalse;
 
-    private ConditionFunction(List<ColumnRef> arguments, Condition condition) {
+    private ConditionFunction(List<ColumnRef> arguments, boolean isNullable, Condition condition) {
+        this.isNullable = isNullable;
         this.arguments = arguments;
         this.whenTrue = condition.whenTrue();
         this.whenFalse = condition.whenFalse();
     }
 
     /** Empty unless our filters give exactly Flink's answer. The expression's fields are the function's arguments. */
-    public static Optional<ConditionFunction> of(RowType arguments, ResolvedExpression expression) {
+    public static Optional<ConditionFunction> of(RowType arguments, ResolvedExpression expression, boolean isNullable) {
         List<ColumnRef> columns = ColumnRef.all(arguments);
         Condition condition = new ConditionConverter(arguments, columns).convert(expression);
-        return condition.exact() ? Optional.of(new ConditionFunction(columns, condition)) : Optional.empty();
+        return condition.exact()
+                ? Optional.of(new ConditionFunction(columns, isNullable, condition))
+                : Optional.empty();
     }
 
     public @Nullable Boolean eval(@Nullable Object... values) {
@@ -64,11 +68,13 @@ public final class ConditionFunction extends ScalarFunction {
     @Override
     public TypeInference getTypeInference(DataTypeFactory types) {
         List<DataType> internal = arguments.stream()
-                .map(argument -> DataTypeUtils.toInternalDataType(argument.type().copy(true)))
+                .map(argument ->
+                        DataTypeUtils.toInternalDataType(argument.type().copy(true)))
                 .toList();
         return TypeInference.newBuilder()
                 .typedArguments(internal)
-                .outputTypeStrategy(TypeStrategies.explicit(DataTypes.BOOLEAN()))
+                .outputTypeStrategy(TypeStrategies.explicit(
+                        isNullable ? DataTypes.BOOLEAN() : DataTypes.BOOLEAN().notNull()))
                 .build();
     }
 }

@@ -34,7 +34,8 @@ public final class RangeCheck extends ScalarFunction {
     /** Takes the value, and whether it should be there, since Flink's decimal arithmetic overflows to NULL. */
     public @Nullable Object eval(@Nullable Object value, Boolean hasOperands) {
         Optional<String> problem = value == null && hasOperands
-                ? Optional.of("a computed value does not fit " + wanted.copy(true).asSummaryString())
+                ? Optional.of(
+                        "a computed value does not fit " + wanted.copy(true).asSummaryString())
                 : ValueRange.excess(value, given, wanted);
         if (problem.isPresent()) {
             throw new TableRuntimeException(message(column, problem.get()));

@@ -1,6 +1,5 @@
 package io.flinklake.table;
 
-import java.time.Duration;
 import java.util.List;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;

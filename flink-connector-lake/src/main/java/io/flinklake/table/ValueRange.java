@@ -3,9 +3,9 @@ package io.flinklake.table;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.MapData;
@@ -37,7 +37,8 @@ public final class ValueRange {
         List<LogicalType> parts = given.getChildren();
         return parts.size() == wanted.getChildren().size()
                 && IntStream.range(0, parts.size())
-                        .anyMatch(i -> mayExceed(parts.get(i), wanted.getChildren().get(i)));
+                        .anyMatch(i ->
+                                mayExceed(parts.get(i), wanted.getChildren().get(i)));
     }
 
     /** Whether a number is in the range of an integer or decimal type. */
@@ -64,7 +65,9 @@ public final class ValueRange {
             return excessAmong(array, given, wanted, 0);
         } else if (value instanceof MapData map) {
             Optional<String> key = excessAmong(map.keyArray(), given, wanted, 0);
-            return key.isPresent() || !given.is(LogicalTypeRoot.MAP) ? key : excessAmong(map.valueArray(), given, wanted, 1);
+            return key.isPresent() || !given.is(LogicalTypeRoot.MAP)
+                    ? key
+                    : excessAmong(map.valueArray(), given, wanted, 1);
         }
         return Optional.ofNullable(scalarExcess(value, given, wanted))
                 .map(shown -> shown + " does not fit " + wanted.copy(true).asSummaryString());
@@ -98,7 +101,9 @@ public final class ValueRange {
         ArrayData.ElementGetter getter = ArrayData.createElementGetter(element.copy(true));
         return first(IntStream.range(0, elements.size())
                 .mapToObj(i -> excess(
-                        getter.getElementOrNull(elements, i), element, wanted.getChildren().get(child))));
+                        getter.getElementOrNull(elements, i),
+                        element,
+                        wanted.getChildren().get(child))));
     }
 
     private static Optional<String> first(Stream<Optional<String>> findings) {

@@ -1,22 +1,20 @@
 package io.flinklake.planner;
 
-import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
-import io.flinklake.table.ChangeSink;
-import io.flinklake.table.LakeTableSink;
-import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
-import org.apache.calcite.rel.core.Project;
-import org.apache.calcite.rel.RelNode;
-import java.util.ArrayList;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NOT_NULL;
 
 import io.flinklake.store.FlinkTypes;
+import io.flinklake.table.ChangeSink;
+import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.RangeCheck;
 import io.flinklake.table.ValueRange;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptCluster;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
@@ -32,6 +30,8 @@ import org.apache.flink.table.catalog.ContextResolvedFunction;
 import org.apache.flink.table.functions.FunctionIdentifier;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlFunction;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -70,11 +70,16 @@ public final class Assignment {
         boolean hasCasts = !names.contains(ChangeSink.POSITION.getName());
         for (int i = 0; i < lake.columnsSetByFlink().size(); i++) {
             RexNode value = values.get(i);
-            RexNode given = hasCasts && value.isA(SqlKind.CAST) ? ((RexCall) value).getOperands().get(0) : value;
-            values.set(i, new Assignment(root.getCluster(), lake.columnsSetByFlink().get(i)).of(given));
+            RexNode given = hasCasts && value.isA(SqlKind.CAST)
+                    ? ((RexCall) value).getOperands().get(0)
+                    : value;
+            values.set(
+                    i,
+                    new Assignment(root.getCluster(), lake.columnsSetByFlink().get(i)).of(given));
         }
         RelDataType type = RexUtil.createStructType(root.getCluster().getTypeFactory(), values, names, null);
-        return sink.copy(sink.getTraitSet(), List.of(project.copy(project.getTraitSet(), project.getInput(), values, type)));
+        return sink.copy(
+                sink.getTraitSet(), List.of(project.copy(project.getTraitSet(), project.getInput(), values, type)));
     }
 
     /** The column's type, made nullable. The writer checks NOT NULL. */
@@ -88,19 +93,22 @@ public final class Assignment {
 
     private RexNode checkedCast(RexNode value, RelDataType type) {
         LogicalType wanted = FlinkTypeFactory.toLogicalType(type);
-        boolean mayExceed = value instanceof RexLiteral literal && isExactNumber(literal) && SqlTypeUtil.isExactNumeric(type)
-                ? !ValueRange.fits(literal.getValueAs(BigDecimal.class), wanted)
-                : ValueRange.mayExceed(FlinkTypeFactory.toLogicalType(value.getType()), wanted);
+        boolean mayExceed =
+                value instanceof RexLiteral literal && isExactNumber(literal) && SqlTypeUtil.isExactNumeric(type)
+                        ? !ValueRange.fits(literal.getValueAs(BigDecimal.class), wanted)
+                        : ValueRange.mayExceed(FlinkTypeFactory.toLogicalType(value.getType()), wanted);
         return builder.makeAbstractCast(type, mayExceed ? check(value, wanted, builder.makeLiteral(false)) : value);
     }
 
     private RexNode check(RexNode value, LogicalType wanted, RexNode hasOperands) {
         // Calcite tells functions apart by name alone.
-        String name = "CHECK_FITS[%s %s]".formatted(column.getName(), wanted.copy(true).asSummaryString());
+        String name = "CHECK_FITS[%s %s]"
+                .formatted(column.getName(), wanted.copy(true).asSummaryString());
         RangeCheck function = new RangeCheck(column.getName(), FlinkTypeFactory.toLogicalType(value.getType()), wanted);
         return builder.makeCall(
                 value.getType(),
-                BridgingSqlFunction.of(cluster, ContextResolvedFunction.temporary(FunctionIdentifier.of(name), function)),
+                BridgingSqlFunction.of(
+                        cluster, ContextResolvedFunction.temporary(FunctionIdentifier.of(name), function)),
                 List.of(value, hasOperands));
     }
 
@@ -117,7 +125,8 @@ public final class Assignment {
                 BigDecimal number = literal.getValueAs(BigDecimal.class);
                 if (!ValueRange.fits(number, type)) {
                     throw new ValidationException(RangeCheck.message(
-                            column.getName(), number + " does not fit " + type.copy(true).asSummaryString()));
+                            column.getName(),
+                            number + " does not fit " + type.copy(true).asSummaryString()));
                 }
             }
             return literal;
@@ -130,11 +139,13 @@ public final class Assignment {
             List<RexNode> operands = call.getOperands();
             if (!SqlTypeUtil.isNumeric(type)) {
                 return call;
-            } else if (call.isA(SqlKind.CAST) && SqlTypeUtil.isNumeric(operands.get(0).getType())) {
+            } else if (call.isA(SqlKind.CAST)
+                    && SqlTypeUtil.isNumeric(operands.get(0).getType())) {
                 return checkedCast(operands.get(0), type);
             } else if ((call.isA(ARITHMETIC) || call.getOperator().isName("ABS", true))
                     && operands.stream().allMatch(operand -> SqlTypeUtil.isIntType(operand.getType()))) {
-                List<RexNode> wide = operands.stream().map(operand -> widen(operand, type)).toList();
+                List<RexNode> wide =
+                        operands.stream().map(operand -> widen(operand, type)).toList();
                 return checkedCast(builder.makeCall(call.getOperator(), wide), type);
             } else if (mayOverflowToNull(original) && RexUtil.isDeterministic(original)) {
                 List<RexNode> present = inputs(original)
@@ -157,7 +168,7 @@ public final class Assignment {
         private static boolean mayOverflowToNull(RexNode value) {
             return SqlTypeUtil.isDecimal(value.getType())
                     && value.getType().getPrecision() == DecimalType.MAX_PRECISION
- && (value.isA(ARITHMETIC) || value.isA(SqlKind.DIVIDE));
+                    && (value.isA(ARITHMETIC) || value.isA(SqlKind.DIVIDE));
         }
 
         private static Stream<RexNode> inputs(RexNode value) {

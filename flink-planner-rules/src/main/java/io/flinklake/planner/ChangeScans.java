@@ -1,6 +1,5 @@
 package io.flinklake.planner;
 
-import org.apache.calcite.plan.RelOptUtil;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.store.write.Statement;
 import io.flinklake.table.ChangeSink;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Exchange;
@@ -22,7 +22,6 @@ import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexProgram;
 import org.apache.calcite.sql.SqlKind;
-import org.apache.calcite.util.mapping.IntPair;
 import org.apache.flink.configuration.BatchExecutionOptions;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.config.OptimizerConfigOptions;

@@ -30,7 +30,8 @@ final class ConditionCalls extends RexShuttle {
     private static final int MOST_VALUES = 500;
     private static final int MOST_VALUES_IF_COMPILED = 10_000;
     private static final int MOST_ARGUMENTS = 50;
-    private static final Set<SqlKind> LOGICAL = Set.of(SqlKind.AND, SqlKind.OR, SqlKind.NOT, SqlKind.IS_TRUE, SqlKind.IS_NOT_TRUE);
+    private static final Set<SqlKind> LOGICAL =
+            Set.of(SqlKind.AND, SqlKind.OR, SqlKind.NOT, SqlKind.IS_TRUE, SqlKind.IS_NOT_TRUE);
     private static final Set<SqlKind> TESTS = Set.of(
             SqlKind.EQUALS,
             SqlKind.NOT_EQUALS,
@@ -69,7 +70,8 @@ final class ConditionCalls extends RexShuttle {
         if (call.getOperator() instanceof SealedCondition) {
             return !CompiledPlanCheck.isCompiling();
         }
-        Sarg<?> list = call.isA(SqlKind.SEARCH) ? ((RexLiteral) call.getOperands().get(1)).getValueAs(Sarg.class) : null;
+        Sarg<?> list =
+                call.isA(SqlKind.SEARCH) ? ((RexLiteral) call.getOperands().get(1)).getValueAs(Sarg.class) : null;
         int size = list == null ? 0 : list.rangeSet.asRanges().size();
         return size > MOST_VALUES && (size > MOST_VALUES_IF_COMPILED || !CompiledPlanCheck.isCompiling());
     }
@@ -81,20 +83,40 @@ final class ConditionCalls extends RexShuttle {
             return Optional.empty();
         }
         RelDataType row = RexUtil.createStructType(cluster.getTypeFactory(), arguments);
-        return FilterPushDown.asExpression(SealedCondition.balanced(RexUtil.expandSearch(builder, null, body), builder), row, builder, context)
-                .flatMap(expression -> ConditionFunction.of(FlinkTypeFactory.toLogicalRowType(row), expression))
-                .map(function -> builder.makeCall(BridgingSqlFunction.of(cluster, ContextResolvedFunction.anonymous(function)), arguments))
-                .map(call -> builder.ensureType(condition.getType(), call, false));
+        return FilterPushDown.asExpression(
+                        SealedCondition.balanced(RexUtil.expandSearch(builder, null, body), builder),
+                        row,
+                        builder,
+                        context)
+                .flatMap(expression -> ConditionFunction.of(
+                        FlinkTypeFactory.toLogicalRowType(row),
+                        expression,
+                        condition.getType().isNullable()))
+                .map(function -> builder.makeCall(
+                        condition.getType(),
+                        BridgingSqlFunction.of(cluster, ContextResolvedFunction.anonymous(function)),
+                        arguments));
     }
 
     /** Makes an argument of each value that is compared with constants, and of each test of another kind. */
     private RexNode overArguments(RexNode condition, List<RexNode> arguments) {
         if (condition instanceof RexCall call && call.isA(LOGICAL)) {
-            return call.clone(call.getType(), call.getOperands().stream().map(operand -> overArguments(operand, arguments)).toList());
+            return call.clone(
+                    call.getType(),
+                    call.getOperands().stream()
+                            .map(operand -> overArguments(operand, arguments))
+                            .toList());
         } else if (condition instanceof RexCall call
                 && call.isA(TESTS)
-                && call.getOperands().stream().filter(operand -> !(operand instanceof RexLiteral)).count() == 1) {
-            return call.clone(call.getType(), call.getOperands().stream().map(operand -> argument(operand, arguments)).toList());
+                && call.getOperands().stream()
+                                .filter(operand -> !(operand instanceof RexLiteral))
+                                .count()
+                        == 1) {
+            return call.clone(
+                    call.getType(),
+                    call.getOperands().stream()
+                            .map(operand -> argument(operand, arguments))
+                            .toList());
         }
         return argument(condition, arguments);
     }

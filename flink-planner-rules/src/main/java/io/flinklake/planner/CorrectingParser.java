@@ -1,5 +1,7 @@
 package io.flinklake.planner;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Reader;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -17,6 +19,7 @@ import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql.parser.SqlParserImplFactory;
 import org.apache.calcite.sql.validate.SqlValidatorUtil;
 import org.apache.calcite.util.SourceStringReader;
+import org.apache.flink.sql.parser.ddl.SqlReplaceTableAs;
 import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
 import org.jspecify.annotations.Nullable;
 
@@ -67,28 +70,33 @@ final class CorrectingParser extends FlinkSqlParserImpl {
     private static void correct(@Nullable SqlNode node) {
         if (node instanceof SqlNodeList list) {
             list.forEach(CorrectingParser::correct);
-        } else if (node instanceof SqlBasicCall chain && (chain.getKind() == SqlKind.AND || chain.getKind() == SqlKind.OR)) {
+        } else if (node instanceof SqlBasicCall chain
+                && (chain.getKind() == SqlKind.AND || chain.getKind() == SqlKind.OR)) {
             List<SqlNode> terms = terms(chain);
             terms.forEach(CorrectingParser::correct);
             if (terms.size() > LONGEST_CHAIN) {
                 chain.setOperand(0, balanced(chain, terms.subList(0, terms.size() / 2)));
                 chain.setOperand(1, balanced(chain, terms.subList(terms.size() / 2, terms.size())));
             }
-        } else if (node instanceof SqlCall call && !isWithoutOperands(call)) {
-            call.getOperandList().forEach(CorrectingParser::correct);
+        } else if (node instanceof SqlCall call) {
+            operands(call).forEach(CorrectingParser::correct);
             ExactIn.useIn(call);
-            if (call.getKind() == SqlKind.AS && call.operand(0) instanceof SqlSnapshot snapshot && isConstant(snapshot.getPeriod())) {
+            if (call.getKind() == SqlKind.AS
+                    && call.operand(0) instanceof SqlSnapshot snapshot
+                    && isConstant(snapshot.getPeriod())) {
                 call.setOperand(0, new AliasedSnapshot(snapshot));
             }
         }
     }
 
-    /** Flink's statements that hold no query do not all list their operands. */
-    private static boolean isWithoutOperands(SqlCall call) {
+    /** Flink never asks its DDL statements for their operands, and some of them fail to list those. */
+    private static List<SqlNode> operands(SqlCall call) {
         try {
-            return call.getOperandList() == null;
-        } catch (NullPointerException | UnsupportedOperationException e) {
-            return true;
+            return call instanceof SqlReplaceTableAs replace
+                    ? List.of(replace.getAsQuery())
+                    : requireNonNull(call.getOperandList());
+        } catch (RuntimeException e) {
+            return List.of();
         }
     }
 

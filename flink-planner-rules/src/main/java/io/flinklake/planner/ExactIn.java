@@ -34,7 +34,9 @@ final class ExactIn extends SqlInOperator {
     /** Changes the call's operator to this one, if it is an IN or NOT IN with a list. */
     static void useIn(SqlCall call) {
         boolean negated = call.getKind() == SqlKind.NOT_IN;
-        if (call instanceof SqlBasicCall in && (negated || in.getKind() == SqlKind.IN) && in.operand(1) instanceof SqlNodeList) {
+        if (call instanceof SqlBasicCall in
+                && (negated || in.getKind() == SqlKind.IN)
+                && in.operand(1) instanceof SqlNodeList) {
             in.setOperator(negated ? NOT_IN : IN);
         }
     }
@@ -48,7 +50,13 @@ final class ExactIn extends SqlInOperator {
         } else if (values.stream().allMatch(value -> value.getKind() == SqlKind.ROW)) {
             for (int i = 0; i < row.operandCount(); i++) {
                 int field = i;
-                widen(row, field, values.stream().<SqlNode>map(value -> ((SqlCall) value).operand(field)).toList(), scope);
+                widen(
+                        row,
+                        field,
+                        values.stream()
+                                .<SqlNode>map(value -> ((SqlCall) value).operand(field))
+                                .toList(),
+                        scope);
             }
         }
         return result;
@@ -63,11 +71,13 @@ final class ExactIn extends SqlInOperator {
         }
         RelDataType common = validator
                 .getTypeFactory()
-                .leastRestrictive(Stream.concat(Stream.of(type), values.stream().map(value -> validator.deriveType(scope, value)))
+                .leastRestrictive(Stream.concat(
+                                Stream.of(type), values.stream().map(value -> validator.deriveType(scope, value)))
                         .distinct()
                         .toList());
         if (common != null && !SqlTypeUtil.equalSansNullability(validator.getTypeFactory(), common, type)) {
-            SqlNode cast = SqlStdOperatorTable.CAST.createCall(left.getParserPosition(), left, SqlTypeUtil.convertTypeToSpec(common));
+            SqlNode cast = SqlStdOperatorTable.CAST.createCall(
+                    left.getParserPosition(), left, SqlTypeUtil.convertTypeToSpec(common));
             validator.deriveType(scope, cast);
             parent.setOperand(operand, cast);
         }
@@ -76,11 +86,14 @@ final class ExactIn extends SqlInOperator {
     private static boolean mayChange(SqlNode value, RelDataType given, RelDataType wanted) {
         if (wanted.getSqlTypeName() == SqlTypeName.CHAR) {
             return given.getSqlTypeName() == SqlTypeName.VARCHAR;
-        } else if (given.getSqlTypeName() == wanted.getSqlTypeName() || !SqlTypeUtil.isNumeric(given) || !SqlTypeUtil.isExactNumeric(wanted)) {
+        } else if (given.getSqlTypeName() == wanted.getSqlTypeName()
+                || !SqlTypeUtil.isNumeric(given)
+                || !SqlTypeUtil.isExactNumeric(wanted)) {
             return false;
         } else if (value instanceof SqlNumericLiteral literal) {
             BigDecimal number = literal.getValueAs(BigDecimal.class);
-            return number.stripTrailingZeros().scale() > wanted.getScale() || !ValueRange.fits(number, FlinkTypeFactory.toLogicalType(wanted));
+            return number.stripTrailingZeros().scale() > wanted.getScale()
+                    || !ValueRange.fits(number, FlinkTypeFactory.toLogicalType(wanted));
         }
         return given.getScale() > wanted.getScale()
                 || ValueRange.mayExceed(FlinkTypeFactory.toLogicalType(given), FlinkTypeFactory.toLogicalType(wanted));

@@ -1,20 +1,18 @@
 package io.flinklake.planner;
 
-import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
-import org.apache.calcite.rel.type.RelDataType;
-import org.apache.flink.table.expressions.ResolvedExpression;
-import java.util.Optional;
 import io.flinklake.table.ConditionConverter;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.logical.LogicalFilter;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rel.logical.LogicalSnapshot;
 import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexFieldAccess;
@@ -23,10 +21,10 @@ import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlFunction;
-import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.flink.table.api.config.OptimizerConfigOptions;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
@@ -37,6 +35,7 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.plan.stats.FlinkStatistic;
 import org.apache.flink.table.planner.plan.utils.RexNodeToExpressionConverter;
+import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 import scala.Option;
 
 /**
@@ -125,8 +124,12 @@ final class FilterPushDown {
         int acceptedBefore = accepted.size();
         List<RexNode> remaining = new ArrayList<>();
         for (RexNode conjunct : RelOptUtil.conjunctions(filter.getCondition())) {
-            RexNode offered = SealedCondition.balanced(RexUtil.expandSearch(builder, null, SealedCondition.open(conjunct, builder)), builder);
-            if (accepted.contains(offered) || isMisread(offered) || asExpression(offered, scan.getRowType(), builder, context).isEmpty()) {
+            RexNode offered = SealedCondition.balanced(
+                    RexUtil.expandSearch(builder, null, SealedCondition.open(conjunct, builder)), builder);
+            if (accepted.contains(offered)
+                    || isMisread(offered)
+                    || asExpression(offered, scan.getRowType(), builder, context)
+                            .isEmpty()) {
                 remaining.add(conjunct);
                 continue;
             }
@@ -178,7 +181,8 @@ final class FilterPushDown {
     }
 
     /** Flink's converter also throws, on literals and field accesses that it does not expect. */
-    static Optional<ResolvedExpression> asExpression(RexNode condition, RelDataType row, RexBuilder builder, FlinkOptimizeContext context) {
+    static Optional<ResolvedExpression> asExpression(
+            RexNode condition, RelDataType row, RexBuilder builder, FlinkOptimizeContext context) {
         RexNodeToExpressionConverter converter = new RexNodeToExpressionConverter(
                 builder,
                 row.getFieldNames().toArray(new String[0]),

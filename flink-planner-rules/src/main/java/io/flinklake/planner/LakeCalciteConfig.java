@@ -1,15 +1,15 @@
 package io.flinklake.planner;
 
-import org.apache.flink.sql.parser.validate.FlinkSqlConformance;
-import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
-import org.apache.calcite.config.Lex;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import org.apache.calcite.config.Lex;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.sql.SqlOperatorTable;
 import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql2rel.SqlToRelConverter;
+import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
+import org.apache.flink.sql.parser.validate.FlinkSqlConformance;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
 import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
@@ -36,7 +36,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
             TableConfig session,
             @Nullable String whyInactive,
             BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules,
- BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules,
+            BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules,
             Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules) {
         this.streamRules = streamRules;
         this.indexRules = indexRules;
@@ -87,7 +87,8 @@ public final class LakeCalciteConfig implements CalciteConfig {
         return Option.apply(program);
     }
 
-    private <C extends FlinkOptimizeContext> void correctConditions(FlinkChainedProgram<C> program, String logical, String physical) {
+    private <C extends FlinkOptimizeContext> void correctConditions(
+            FlinkChainedProgram<C> program, String logical, String physical) {
         program.addFirst("lake_decorrelate", subqueryRules::apply);
         program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
         if (program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs)) {
@@ -137,8 +138,13 @@ public final class LakeCalciteConfig implements CalciteConfig {
 
     @Override
     public Option<SqlParser.Config> getSqlParserConfig() {
-        SqlParser.Config config = CorrectingParser.addTo(base.getSqlParserConfig().getOrElse(LakeCalciteConfig::flinksParser));
-        return Option.apply(whyInactive == null ? config : ReplaceRefusal.addTo(config.withParserFactory(new MergeRefusal(config.parserFactory(), whyInactive))));
+        SqlParser.Config config =
+                CorrectingParser.addTo(base.getSqlParserConfig().getOrElse(LakeCalciteConfig::flinksParser));
+        return Option.apply(
+                whyInactive == null
+                        ? config
+                        : ReplaceRefusal.addTo(
+                                config.withParserFactory(new MergeRefusal(config.parserFactory(), whyInactive))));
     }
 
     /** Flink keeps these settings private, and uses them in every dialect. A test compares ours with them. */

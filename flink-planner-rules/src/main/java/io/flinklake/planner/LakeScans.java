@@ -1,8 +1,6 @@
 package io.flinklake.planner;
 
-import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
 import io.flinklake.table.LakeTableSink;
-import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,7 +18,9 @@ import org.apache.calcite.rex.RexSubQuery;
 import org.apache.flink.table.planner.hint.FlinkHints;
 import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
+import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.jspecify.annotations.Nullable;
 

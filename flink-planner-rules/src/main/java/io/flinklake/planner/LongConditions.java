@@ -11,6 +11,7 @@ import java.util.Set;
 import org.apache.calcite.plan.RelOptCluster;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexLiteral;
@@ -44,8 +45,22 @@ final class LongConditions extends RexShuttle {
 
     static RelNode condense(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.touchesLake(root)
-                ? LakeScans.rewriteWithSubqueries(root, node -> node.accept(new LongConditions(root.getCluster())))
+                ? LakeScans.rewriteWithSubqueries(root, new LongConditions(root.getCluster())::condense)
                 : root;
+    }
+
+    /** A filter does not take a condition that is cast only to be nullable. */
+    private RelNode condense(RelNode node) {
+        if (!(node instanceof Filter filter)) {
+            return node.accept(this);
+        }
+        RexNode condition = filter.getCondition().accept(this);
+        return condition.equals(filter.getCondition())
+                ? filter
+                : filter.copy(
+                        filter.getTraitSet(),
+                        filter.getInput(),
+                        RexUtil.removeNullabilityCast(builder.getTypeFactory(), condition));
     }
 
     @Override
@@ -62,11 +77,17 @@ final class LongConditions extends RexShuttle {
         if (terms.size() > MOST_TERMS && isOr) {
             // What all terms share, such as the equality of a join, stays in sight.
             List<RexNode> factors = RelOptUtil.conjunctions(RexUtil.pullFactors(builder, condition));
-            condition = junction(factors.stream().map(factor -> sealed(RelOptUtil.disjunctions(factor), true)).toList(), false);
+            condition = junction(
+                    factors.stream()
+                            .map(factor -> sealed(RelOptUtil.disjunctions(factor), true))
+                            .toList(),
+                    false);
         } else if (terms.size() > MOST_TERMS) {
             condition = sealed(terms, false);
         }
-        return condition.getType().equals(call.getType()) ? condition : builder.makeAbstractCast(call.getType(), condition);
+        return condition.getType().equals(call.getType())
+                ? condition
+                : builder.makeAbstractCast(call.getType(), condition);
     }
 
     /** Replaces the equalities of an OR, or the inequalities of an AND, by one search for each value that they test. */
@@ -74,7 +95,8 @@ final class LongConditions extends RexShuttle {
         Map<RexNode, List<RexNode>> lists = new LinkedHashMap<>();
         Set<RexNode> result = new LinkedHashSet<>();
         for (RexNode term : terms) {
-            List<RexNode> sides = term.isA(isOr ? SqlKind.EQUALS : SqlKind.NOT_EQUALS) ? ((RexCall) term).getOperands() : List.of();
+            List<RexNode> sides =
+                    term.isA(isOr ? SqlKind.EQUALS : SqlKind.NOT_EQUALS) ? ((RexCall) term).getOperands() : List.of();
             if (!sides.isEmpty()
                     && sides.get(1) instanceof RexLiteral value
                     && !value.isNull()
@@ -106,7 +128,11 @@ final class LongConditions extends RexShuttle {
                 groups.computeIfAbsent(columns, unused -> new ArrayList<>()).add(term);
             }
         }
-        groups.values().forEach(group -> result.add(group.size() > MOST_TERMS ? SealedCondition.of(junction(group, isOr), cluster) : junction(group, isOr)));
+        groups.values()
+                .forEach(group -> result.add(
+                        group.size() > MOST_TERMS
+                                ? SealedCondition.of(junction(group, isOr), cluster)
+                                : junction(group, isOr)));
         return junction(result, isOr);
     }
 
@@ -139,7 +165,9 @@ final class LongConditions extends RexShuttle {
         return (RexCall) junction.accept(new RexShuttle() {
             @Override
             public RexNode visitCall(RexCall call) {
-                return call.isA(SqlKind.CAST) && folded.containsKey(call) ? folded.getOrDefault(call, call) : super.visitCall(call);
+                return call.isA(SqlKind.CAST) && folded.containsKey(call)
+                        ? folded.getOrDefault(call, call)
+                        : super.visitCall(call);
             }
         });
     }

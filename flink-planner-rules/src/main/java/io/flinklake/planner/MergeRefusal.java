@@ -2,23 +2,18 @@ package io.flinklake.planner;
 
 import java.io.Reader;
 import java.util.regex.Pattern;
-import org.apache.calcite.config.Lex;
 import org.apache.calcite.server.DdlExecutor;
 import org.apache.calcite.sql.parser.SqlAbstractParserImpl;
-import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql.parser.SqlParserImplFactory;
 import org.apache.calcite.util.SourceStringReader;
-import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
-import org.apache.flink.sql.parser.validate.FlinkSqlConformance;
 import org.apache.flink.table.api.ValidationException;
-import scala.Option;
 
 /**
  * Tells a session without our statements why its MERGE fails. No catalog is in reach here, so it answers for any
  * target; Flink would refuse them all.
  */
 record MergeRefusal(SqlParserImplFactory parsers, String whyInactive) implements SqlParserImplFactory {
-    private static final String GAP = "\\s++|--[^\\r\\n]*+|/\\*.*?\\*/";
+    static final String GAP = "\\s++|--[^\\r\\n]*+|/\\*.*?\\*/";
     private static final String PREAMBLE =
             "EXPLAIN|EXECUTE|PLAN_ADVICE|PLAN|FOR|ESTIMATED_COST|CHANGELOG_MODE|JSON_EXECUTION_PLAN";
     private static final Pattern MERGE = Pattern.compile(

@@ -10,13 +10,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.calcite.server.DdlExecutor;
 import org.apache.calcite.sql.SqlCall;
-import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
 import org.apache.calcite.sql.parser.SqlAbstractParserImpl;
 import org.apache.calcite.sql.parser.SqlParseException;
 import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql.parser.SqlParserImplFactory;
 import org.apache.calcite.util.SourceStringReader;
+import org.apache.flink.sql.parser.ddl.SqlReplaceTableAs;
 import org.apache.flink.sql.parser.ddl.SqlTableOption;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.factories.FactoryUtil;
@@ -26,7 +26,9 @@ import org.apache.flink.table.factories.FactoryUtil;
  * Flink would replace only the DDL, and add the new rows to the old ones.
  */
 record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
-    private static final Pattern MIGHT_REPLACE = Pattern.compile("\\bREPLACE\\b", Pattern.CASE_INSENSITIVE);
+    private static final Pattern REPLACE_TABLE = Pattern.compile(
+            "\\b(?:CREATE OR )?REPLACE TABLE\\b".replace(" ", "(?:" + MergeRefusal.GAP + ")++"),
+            Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
     static SqlParser.Config addTo(SqlParser.Config config) {
         return config.withParserFactory(new ReplaceRefusal(config));
@@ -35,7 +37,7 @@ record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
     @Override
     public SqlAbstractParserImpl getParser(Reader text) {
         if (text instanceof SourceStringReader statement
-                && MIGHT_REPLACE.matcher(statement.getSourceString()).find()) {
+                && REPLACE_TABLE.matcher(statement.getSourceString()).find()) {
             Map<String, String> options = optionsOfReplacement(statement.getSourceString());
             String path = options.get(LakeOptions.PATH.key());
             if (LakeTableFactory.IDENTIFIER.equals(options.get(FactoryUtil.CONNECTOR.key()))
@@ -53,16 +55,17 @@ record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
     private Map<String, String> optionsOfReplacement(String statement) {
         Map<String, String> options = new HashMap<>();
         try {
-            for (SqlNode parsed : SqlParser.create(statement, config).parseStmtList()) {
-                // By its simple name, so that it does not matter in which package a release of Flink keeps the class.
-                if (parsed instanceof SqlCall replace
-                        && replace.getClass().getSimpleName().equals("SqlReplaceTableAs")) {
-                    replace.getOperandList().stream()
-                            .flatMap(operand -> operand instanceof SqlNodeList list ? list.stream() : Stream.empty())
-                            .filter(SqlTableOption.class::isInstance)
-                            .map(SqlTableOption.class::cast)
-                            .forEach(option -> options.put(option.getKeyString(), option.getValueString()));
-                }
+            if (SqlParser.create(statement, config).parseStmtList().stream()
+                    .anyMatch(SqlReplaceTableAs.class::isInstance)) {
+                // The node of a REPLACE cannot list its operands, and its getters differ between Flink's releases.
+                String create = REPLACE_TABLE.matcher(statement).replaceAll("CREATE TABLE");
+                ((SqlCall) SqlParser.create(create, config).parseStmtList().get(0))
+                        .getOperandList().stream()
+                                .flatMap(
+                                        operand -> operand instanceof SqlNodeList list ? list.stream() : Stream.empty())
+                                .filter(SqlTableOption.class::isInstance)
+                                .map(SqlTableOption.class::cast)
+                                .forEach(option -> options.put(option.getKeyString(), option.getValueString()));
             }
         } catch (SqlParseException e) {
             return Map.of();

@@ -1,11 +1,9 @@
 package io.flinklake.planner;
 
-import java.util.Arrays;
-import org.apache.flink.table.planner.plan.utils.FlinkRexUtil;
 import io.flinklake.table.Translation;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.calcite.plan.RelOptCluster;
-import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Correlate;
@@ -20,6 +18,7 @@ import org.apache.calcite.sql.SqlFunctionCategory;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.ReturnTypes;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.utils.FlinkRexUtil;
 import org.apache.flink.table.planner.utils.ShortcutUtils;
 
 /**
@@ -35,7 +34,13 @@ final class SealedCondition extends SqlFunction {
     private final List<Integer> columns;
 
     private SealedCondition(String name, RexNode condition, List<Integer> columns) {
-        super(name, SqlKind.OTHER_FUNCTION, ReturnTypes.explicit(condition.getType()), null, null, SqlFunctionCategory.SYSTEM);
+        super(
+                name,
+                SqlKind.OTHER_FUNCTION,
+                ReturnTypes.explicit(condition.getType()),
+                null,
+                null,
+                SqlFunctionCategory.SYSTEM);
         this.condition = condition;
         this.columns = columns;
     }
@@ -44,8 +49,10 @@ final class SealedCondition extends SqlFunction {
         RexInputRef[] inputs = FlinkRexUtil.findAllInputRefs(condition).toArray(RexInputRef[]::new);
         List<Integer> columns = Arrays.stream(inputs).map(RexInputRef::getIndex).toList();
         // Calcite tells functions apart by name alone.
-        int number = Translation.of(ShortcutUtils.unwrapTableConfig(cluster)).variantNumber("long conditions", condition);
-        return cluster.getRexBuilder().makeCall(new SealedCondition("LONG_CONDITION_" + number, condition, columns), inputs);
+        int number =
+                Translation.of(ShortcutUtils.unwrapTableConfig(cluster)).variantNumber("long conditions", condition);
+        return cluster.getRexBuilder()
+                .makeCall(new SealedCondition("LONG_CONDITION_" + number, condition, columns), inputs);
     }
 
     /** Keeps Flink from evaluating it where its arguments are constant. */
@@ -64,7 +71,8 @@ final class SealedCondition extends SqlFunction {
      * Beside a lookup or a table function it may merge into another node, where they would be out of reach.
      */
     static RelNode openOutsideCalcs(RelNode root, FlinkOptimizeContext context) {
-        boolean mayMerge = LakeScans.nodes(root).anyMatch(node -> node instanceof Snapshot || node instanceof Correlate);
+        boolean mayMerge =
+                LakeScans.nodes(root).anyMatch(node -> node instanceof Snapshot || node instanceof Correlate);
         return LakeScans.rewrite(root, node -> node instanceof Calc && !mayMerge ? node : open(node));
     }
 
@@ -78,14 +86,18 @@ final class SealedCondition extends SqlFunction {
             @Override
             public RexNode visitCall(RexCall call) {
                 RexCall visited = (RexCall) super.visitCall(call);
-                return visited.isA(SqlKind.AND) || visited.isA(SqlKind.OR) ? nest(visited, visited.getOperands()) : visited;
+                return visited.isA(SqlKind.AND) || visited.isA(SqlKind.OR)
+                        ? nest(visited, visited.getOperands())
+                        : visited;
             }
 
             private RexNode nest(RexCall junction, List<RexNode> operands) {
                 int half = operands.size() / 2;
                 List<RexNode> nested = operands.size() <= MOST_OPERANDS
                         ? operands
-                        : List.of(nest(junction, operands.subList(0, half)), nest(junction, operands.subList(half, operands.size())));
+                        : List.of(
+                                nest(junction, operands.subList(0, half)),
+                                nest(junction, operands.subList(half, operands.size())));
                 return builder.makeCall(junction.getType(), junction.getOperator(), nested);
             }
         });

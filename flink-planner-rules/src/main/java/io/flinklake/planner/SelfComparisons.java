@@ -22,7 +22,8 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 
 /** Spells out a comparison of a column with itself. Flink takes {@code x = x} for true even where x is NULL. */
 final class SelfComparisons extends RexShuttle {
-    private static final Set<SqlKind> REFLEXIVE = Set.of(SqlKind.EQUALS, SqlKind.LESS_THAN_OR_EQUAL, SqlKind.GREATER_THAN_OR_EQUAL);
+    private static final Set<SqlKind> REFLEXIVE =
+            Set.of(SqlKind.EQUALS, SqlKind.LESS_THAN_OR_EQUAL, SqlKind.GREATER_THAN_OR_EQUAL);
     private static final Set<SqlKind> IRREFLEXIVE = Set.of(SqlKind.NOT_EQUALS, SqlKind.LESS_THAN, SqlKind.GREATER_THAN);
 
     private final RelNode node;

@@ -115,7 +115,7 @@ class LakeRulesTest {
     }
 
     private static SqlParser.Config refusing(SqlParser.Config given) {
- SqlParser.Config parser = CorrectingParser.addTo(given);
+        SqlParser.Config parser = CorrectingParser.addTo(given);
         return ReplaceRefusal.addTo(parser.withParserFactory(new MergeRefusal(parser.parserFactory(), REASON)));
     }
 

@@ -9,8 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import org.apache.flink.table.api.internal.TableEnvironmentInternal;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.functions.SpecializedFunction;
+import org.apache.flink.table.functions.UserDefinedFunction;
+import org.apache.flink.table.operations.ModifyOperation;
 import org.apache.flink.table.operations.Operation;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,6 +37,19 @@ class ConcurrentChangesITCase extends ChangeCase {
         @Override
         public boolean isDeterministic() {
             return false;
+        }
+    }
+
+    /** Runs something once, while Flink generates the code that calls it: after one scan is planned, and before the next. */
+    public static final class WhilePlanning extends ScalarFunction implements SpecializedFunction {
+        public Integer eval(Integer value) {
+            return value;
+        }
+
+        @Override
+        public UserDefinedFunction specialize(SpecializedContext context) {
+            Stream.ofNullable(MEANWHILE.getAndSet(null)).forEach(Runnable::run);
+            return this;
         }
     }
 
@@ -106,6 +124,24 @@ class ConcurrentChangesITCase extends ChangeCase {
     }
 
     @Test
+    void theScansOfACompiledPlanReadOneSnapshot() throws Exception {
+        fill("(id INT, v INT)");
+        sql.run("CREATE TABLE copied (n INT) %s", with(path.resolveSibling("copied")));
+        sql.environment().createTemporaryFunction("planned", WhilePlanning.class);
+        String plan = sql.environment()
+                .compilePlanSql(
+                        "INSERT INTO copied SELECT planned(id) FROM t WHERE id > 2 UNION ALL SELECT planned(v) FROM t WHERE v > 20")
+                .asJsonString();
+        IcebergTable other = iceberg();
+
+        MEANWHILE.set(() -> other.append(List.of(other.row(4, 40))));
+        sql.environment().executePlan(PlanReference.fromJsonString(plan)).await();
+
+        assertThat(rows()).contains("4|40");
+        assertThat(sql.rows("SELECT * FROM copied")).containsExactly("3", "30");
+    }
+
+    @Test
     void anEqualityDeleteOfAnUpdatedRowIsAConflict() {
         fill("(id INT, v INT)", "format-version=2");
         IcebergTable other = iceberg();
@@ -145,12 +181,15 @@ class ConcurrentChangesITCase extends ChangeCase {
 
     /** A statement takes its snapshot when it is parsed. */
     private void runAround(String statement, Runnable meanwhile) throws Exception {
-        TableEnvironmentInternal environment = (TableEnvironmentInternal) sql.environment();
+        TableEnvironmentImpl environment = (TableEnvironmentImpl) sql.environment();
         Operation parsed = environment
                 .getParser()
                 .parse(statement.equals("MERGE") ? MERGE : statement)
                 .get(0);
+        StreamExecutionEnvironment job = StreamExecutionEnvironment.getExecutionEnvironment(
+                environment.getConfig().getConfiguration());
+        environment.getPlanner().translate(List.of((ModifyOperation) parsed)).forEach(job::addOperator);
         meanwhile.run();
-        environment.executeInternal(parsed).await();
+        job.executeAsync().getJobExecutionResult().get();
     }
 }

@@ -31,7 +31,9 @@ class SqlJobsITCase extends StreamCase {
             for (SqlJob each : jobs(SqlJob.Plan.RIGHT)) {
                 JobClient job = restore(release, each);
                 List<String> expected = sql.rows(each.query);
-                Eventually.holds(() -> assertThat(sql.rows("SELECT * FROM " + each.table())).as(each.name()).isEqualTo(expected));
+                Eventually.holds(() -> assertThat(sql.rows("SELECT * FROM " + each.table()))
+                        .as(each.name())
+                        .isEqualTo(expected));
                 job.cancel().join();
                 job.getJobExecutionResult().exceptionally(cancelled -> null).join();
             }

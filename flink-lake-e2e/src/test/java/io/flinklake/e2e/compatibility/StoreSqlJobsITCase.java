@@ -35,9 +35,14 @@ class StoreSqlJobsITCase extends StreamCase {
                         .executeSql(each.insert())
                         .getJobClient()
                         .orElseThrow();
-                Eventually.holds(() -> assertThat(sql.rows("SELECT * FROM " + each.table())).isEqualTo(sql.rows(each.query)));
-                String savepoint = job.stopWithSavepoint(false, release.mount.uri() + "/", SavepointFormatType.CANONICAL).get();
-                Files.move(folder.resolve(savepoint.substring(savepoint.lastIndexOf('/') + 1)), folder.resolve(each.name()));
+                Eventually.holds(() ->
+                        assertThat(sql.rows("SELECT * FROM " + each.table())).isEqualTo(sql.rows(each.query)));
+                String savepoint = job.stopWithSavepoint(
+                                false, release.mount.uri() + "/", SavepointFormatType.CANONICAL)
+                        .get();
+                Files.move(
+                        folder.resolve(savepoint.substring(savepoint.lastIndexOf('/') + 1)),
+                        folder.resolve(each.name()));
             }
             release.pack(SqlJob.ARCHIVE);
         }

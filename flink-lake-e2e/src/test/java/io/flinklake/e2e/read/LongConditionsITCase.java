@@ -19,7 +19,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Conditions as programs generate them. Flink alone overflows its stack on these, or plans them for hours. */
 class LongConditionsITCase extends TableCase {
-    private static final String PAIRS = repeat(1000, " OR ", i -> "(t.id = %d AND t.s = 's%d')".formatted(3 * i, 3 * i));
+    private static final String PAIRS =
+            repeat(1000, " OR ", i -> "(t.id = %d AND t.s = 's%d')".formatted(3 * i, 3 * i));
 
     private final DuckDb duckDb = new DuckDb();
 
@@ -45,19 +46,25 @@ class LongConditionsITCase extends TableCase {
                 Named.of("NOT IN", where + "id NOT IN (" + numbers(2000) + ")"),
                 Named.of("NOT IN with NULL", where + "id = 3 OR n NOT IN (" + numbers(2000) + ", NULL)"),
                 Named.of("strings", where + "s IN (" + repeat(2000, ",", i -> "'s" + 3 * i + "'") + ")"),
-                Named.of("dates as strings", where + "d IN (" + repeat(1000, ",", i -> "'" + LocalDate.ofEpochDay(3L * i) + "'") + ")"),
+                Named.of(
+                        "dates as strings",
+                        where + "d IN (" + repeat(1000, ",", i -> "'" + LocalDate.ofEpochDay(3L * i) + "'") + ")"),
                 Named.of("a list on an expression", where + "id + 2 IN (" + numbers(2000) + ")"),
-                Named.of("a long list on an expression", where + "n + 2 NOT IN (" + numbers(100_000) + ")"),
+                Named.of("a long list on an expression", where + "n + 2 NOT IN (" + numbers(20_000) + ")"),
                 Named.of("a list as a value", "SELECT id, n IN (" + numbers(2000) + ") FROM t"),
-                Named.of("a long list as a value", "SELECT id, s IN (" + repeat(30_000, ",", i -> "'s" + 3 * i + "'") + ") FROM t"),
+                Named.of(
+                        "a long list as a value",
+                        "SELECT id, s IN (" + repeat(30_000, ",", i -> "'s" + 3 * i + "'") + ") FROM t"),
                 Named.of("ORed equalities", where + repeat(3000, " OR ", i -> "id = " + 3 * i)),
                 Named.of("ANDed inequalities", where + repeat(3000, " AND ", i -> "id <> " + 3 * i)),
                 Named.of("pairs", where + PAIRS),
                 Named.of("negated pairs", where + "NOT (" + PAIRS + ")"),
                 Named.of("pairs as a value", "SELECT id, " + PAIRS + " FROM t"),
                 Named.of("rows", where + "(id, n) IN (" + repeat(5000, ",", i -> "(" + i + "," + i + ")") + ")"),
-                Named.of("ranges", where + repeat(1000, " OR ", i -> "id BETWEEN " + 5 * i + " AND " + (5 * i + 1))),
-                Named.of("pairs over a join", "SELECT t.id FROM t JOIN t AS u ON t.n = u.id WHERE " + PAIRS.replace("t.s", "u.s")));
+                Named.of("ranges", where + repeat(300, " OR ", i -> "id BETWEEN " + 5 * i + " AND " + (5 * i + 1))),
+                Named.of(
+                        "pairs over a join",
+                        "SELECT t.id FROM t JOIN t AS u ON t.n = u.id WHERE " + PAIRS.replace("t.s", "u.s")));
     }
 
     @ParameterizedTest

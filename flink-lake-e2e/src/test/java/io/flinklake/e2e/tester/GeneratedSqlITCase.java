@@ -30,7 +30,7 @@ class GeneratedSqlITCase {
     private static final int STREAMING_ROUND = 20;
 
     /** A round often waits for its job, so two cores can serve three. */
-    private static final int THREADS = Integer.getInteger("threads", 3);
+    private static final int THREADS = 3;
 
     @Test
     @Timeout(value = 12, unit = TimeUnit.HOURS)
@@ -73,8 +73,6 @@ class GeneratedSqlITCase {
                 results.get(round).get();
                 // The metrics of ended jobs hold on to their operators, which would fill the heap in a long run.
                 TestMetrics.clear();
-                System.out.println("CPU " + round + " "
-                        + ProcessHandle.current().info().totalCpuDuration().get());
                 if (round % 10 == 9) {
                     System.out.printf("After %d of %d rounds%n%s%n", round + 1, results.size(), report.totals());
                 }

@@ -13,7 +13,7 @@ final class Tester {
     static final String CHANGES = "batch DML";
     static final String STREAMS = "streaming";
 
-    private static final int QUERIES_IN_A_JOB = Integer.getInteger("q", 12);
+    private static final int QUERIES_IN_A_JOB = 12;
     private static final int CHANGE_PERCENT = 5;
 
     private final long seed;
@@ -74,7 +74,7 @@ final class Tester {
 
     /** Most rounds take the cheapest way to run a job, and some take Flink's defaults at a parallelism of 2. */
     private static List<Step> settings(Dice dice, boolean batch) {
-        if (dice.percent(Integer.getInteger("dflt", 12))) {
+        if (dice.percent(12)) {
             return List.of();
         }
         List<String> settings = new ArrayList<>(List.of(

@@ -20,7 +20,7 @@ final class ChangeParser {
      */
     record Head(
             @Nullable Set<String> explain,
- Token start,
+            Token start,
             Statement kind,
             List<Token> table,
             @Nullable Token hint) {}

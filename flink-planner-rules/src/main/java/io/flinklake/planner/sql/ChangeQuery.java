@@ -88,7 +88,8 @@ final class ChangeQuery {
 
     private static Items addTo(ChangeSelect parts, ResolvedClause resolved) {
         ChangeStatement.Clause clause = resolved.clause();
-        Integer condition = clause.condition().isEmpty() ? null : parts.addCondition(clause.condition(), clause.match());
+        Integer condition =
+                clause.condition().isEmpty() ? null : parts.addCondition(clause.condition(), clause.match());
         Map<Integer, Integer> values = new HashMap<>();
         resolved.values().forEach((column, value) -> {
             Integer item = parts.addValue(value, clause.match());
@@ -105,7 +106,8 @@ final class ChangeQuery {
                         clause.clause().action(),
                         clause.values().keySet().stream().map(assigned::indexOf).collect(Collectors.toSet())))
                 .toList();
-        RowType values = new RowType(assigned.stream().map(columns.getFields()::get).toList());
+        RowType values =
+                new RowType(assigned.stream().map(columns.getFields()::get).toList());
         return new ChangeSink.Spec(
                 new ChangeRequest(statement.kind(), values, actions),
                 ChangeRows.Form.NESTED,
@@ -122,7 +124,8 @@ final class ChangeQuery {
         List<String> names =
                 new ArrayList<>(List.of("$lake_change", ChangeSink.FILE.getName(), ChangeSink.POSITION.getName()));
         for (int i = 0; i < joinColumns.size(); i++) {
-            values.add(select.sourceValues().get(sourceColumns.indexOf(joinColumns.get(i).source())));
+            values.add(select.sourceValues()
+                    .get(sourceColumns.indexOf(joinColumns.get(i).source())));
             names.add("$lake_key" + i);
         }
         Project project = select.project();
@@ -152,7 +155,9 @@ final class ChangeQuery {
         }
         RexNode present = select.sourceValues().get(select.sourceValues().size() - 1);
         return builder.makeCall(
-                SqlStdOperatorTable.AND, hasTarget, builder.makeCall(match == Match.MATCHED ? IS_NOT_NULL : IS_NULL, present));
+                SqlStdOperatorTable.AND,
+                hasTarget,
+                builder.makeCall(match == Match.MATCHED ? IS_NOT_NULL : IS_NULL, present));
     }
 
     private RexNode byClause(Match match) {
@@ -175,7 +180,9 @@ final class ChangeQuery {
     private RexNode row(int action) {
         List<RexNode> fields = new ArrayList<>();
         for (int column : assigned) {
-            Integer item = action == ChangeRows.KEEP ? null : items.get(action).values().get(column);
+            Integer item = action == ChangeRows.KEEP
+                    ? null
+                    : items.get(action).values().get(column);
             if (item == null) {
                 fields.add(builder.makeNullLiteral(assignment(column).type()));
             } else {
@@ -191,7 +198,8 @@ final class ChangeQuery {
         RelDataTypeFactory types = builder.getTypeFactory();
         RelDataTypeFactory.Builder row = types.builder();
         assigned.forEach(column -> row.add("f" + column, assignment(column).type()));
-        return types.createTypeWithNullability(row.add("action", SqlTypeName.INTEGER).build(), true);
+        return types.createTypeWithNullability(
+                row.add("action", SqlTypeName.INTEGER).build(), true);
     }
 
     private Assignment assignment(int column) {

@@ -109,7 +109,8 @@ final class ChangeSelect {
         FlinkPlannerImpl flink = planner.createFlinkPlanner();
         SqlSelect valid = (SqlSelect) flink.validate(select);
         List<JoinColumns> joinColumns = source != null && valid.getFrom() instanceof SqlJoin join
-                ? JoinColumns.in(requireNonNull(join.getCondition()), alias, source.alias()).toList()
+                ? JoinColumns.in(requireNonNull(join.getCondition()), alias, source.alias())
+                        .toList()
                 : List.of();
         Project project = (Project) flink.rel(valid).project();
         List<RexNode> values = project.getProjects();
@@ -126,11 +127,12 @@ final class ChangeSelect {
         if (source == null) {
             // The target goes by its alias alone, but a DELETE or UPDATE may write `database.table.column`.
             List<String> path = target.original.getIdentifier().toList();
-            Stream.of(path, path.subList(1, path.size())).forEach(table -> SqlTrees.identifiers(expression)
-                    .filter(name -> name.names.size() > table.size()
-                            && name.names.subList(0, table.size()).equals(table)
-                            && table.get(table.size() - 1).equals(alias))
-                    .forEach(name -> SqlTrees.requalify(name, table.size(), alias)));
+            Stream.of(path, path.subList(1, path.size()))
+                    .forEach(table -> SqlTrees.identifiers(expression)
+                            .filter(name -> name.names.size() > table.size()
+                                    && name.names.subList(0, table.size()).equals(table)
+                                    && table.get(table.size() - 1).equals(alias))
+                            .forEach(name -> SqlTrees.requalify(name, table.size(), alias)));
         }
         return expression;
     }
@@ -146,8 +148,8 @@ final class ChangeSelect {
         }
         String side = match == Match.NOT_MATCHED ? source.alias() : alias;
         SqlNode from = match == Match.NOT_MATCHED ? source.from().get() : targetItem();
-        SqlSelect probe = (SqlSelect)
-                planner.createFlinkPlanner().validate(SqlTrees.select(List.of(written.get()), from, null));
+        SqlSelect probe =
+                (SqlSelect) planner.createFlinkPlanner().validate(SqlTrees.select(List.of(written.get()), from, null));
         Set<SqlParserPos> columns = SqlTrees.identifiers(probe.getSelectList())
                 .filter(name -> name.names.size() > 1 && name.names.get(0).equals(side))
                 .map(name -> name.getComponentParserPosition(1))
@@ -166,7 +168,8 @@ final class ChangeSelect {
 
     private SqlNode join(SourceTable other, SqlNode condition) {
         if (SqlTrees.nodes(condition).anyMatch(node -> node.isA(SqlKind.QUERY))) {
-            throw fragments.script()
+            throw fragments
+                    .script()
                     .error(
                             statement.condition().get(0).start(),
                             "Flink cannot plan a subquery in the ON condition of a MERGE. Move it into the source, or into the condition of a WHEN clause");

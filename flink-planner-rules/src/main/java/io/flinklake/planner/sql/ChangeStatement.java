@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param source empty if there is none
  * @param condition of ON or WHERE; empty if there is none
  */
-record ChangeStatement(Token start, Statement kind, Target target, List<Token> source, List<Token> condition, List<Clause> clauses) {
+record ChangeStatement(
+        Token start, Statement kind, Target target, List<Token> source, List<Token> condition, List<Clause> clauses) {
     /** @param alias the last part of the name, if the statement gives none */
     record Target(List<Token> name, @Nullable Token hint, Token alias) {}
 

@@ -14,7 +14,8 @@ import org.apache.flink.table.planner.parse.CalciteParser;
  */
 record Fragments(Script script, CalciteParser parser) {
     SqlNode expression(List<Token> tokens) {
-        return parser.parseExpression(script.only(tokens.get(0).start(), last(tokens).end()));
+        return parser.parseExpression(
+                script.only(tokens.get(0).start(), last(tokens).end()));
     }
 
     /** What follows USING. Flink's grammar has a simple MERGE, so the statement up to here only needs an ending. */

@@ -1,10 +1,9 @@
 package io.flinklake.planner.sql;
 
-import io.flinklake.table.PlannerExtension;
 import io.flinklake.planner.LakeScans;
-import io.flinklake.store.write.Statement;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.LakeTableSink;
+import io.flinklake.table.PlannerExtension;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -15,7 +14,6 @@ import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.CatalogTable;
-import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
@@ -25,7 +23,6 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.operations.ExplainOperation;
 import org.apache.flink.table.operations.Operation;
-import org.apache.flink.table.operations.QueryOperation;
 import org.apache.flink.table.operations.StagedSinkModifyOperation;
 import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.operations.PlannerQueryOperation;
@@ -33,8 +30,6 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Flink's parser with our statements added. Any other statement reaches it untouched. */
 final class LakeParser implements Parser {
@@ -107,12 +102,12 @@ final class LakeParser implements Parser {
 
     private Operation translate(Script script, ChangeStatement statement, ContextResolvedTable table) {
         try (TargetTable target = new TargetTable(planner.catalogManager(), table)) {
-            ChangeQuery changes = new ChangeQuery(script, statement, target.columns(), new ChangeSelect(planner, script, statement, target));
+            ChangeQuery changes = new ChangeQuery(
+                    script, statement, target.columns(), new ChangeSelect(planner, script, statement, target));
             PlannerQueryOperation query = new PlannerQueryOperation(changes.tree(), script::text);
             ResolvedCatalogTable declared = table.getResolvedTable();
-            Map<String, String> options = targetOptions(query.getCalciteTree(), target)
-                    .findFirst()
-                    .orElse(declared.getOptions());
+            Map<String, String> options =
+                    targetOptions(query.getCalciteTree(), target).findFirst().orElse(declared.getOptions());
             LakeTableSink sink = sinkOf(table, declared.copy(options));
             sink.applyChanges(changes.spec());
             // Anonymous, so that Flink never takes the sinks of two statements for one.

@@ -40,9 +40,12 @@ final class SqlTrees {
 
     /** Replaces the first few parts of a name, which may be none, by one. */
     static void requalify(SqlIdentifier name, int parts, String qualifier) {
-        Stream<SqlParserPos> kept = IntStream.range(parts, name.names.size()).mapToObj(name::getComponentParserPosition);
+        Stream<SqlParserPos> kept =
+                IntStream.range(parts, name.names.size()).mapToObj(name::getComponentParserPosition);
         name.setNames(
-                Stream.concat(Stream.of(qualifier), name.names.stream().skip(parts)).toList(),
-                Stream.concat(Stream.of(name.getComponentParserPosition(0)), kept).toList());
+                Stream.concat(Stream.of(qualifier), name.names.stream().skip(parts))
+                        .toList(),
+                Stream.concat(Stream.of(name.getComponentParserPosition(0)), kept)
+                        .toList());
     }
 }

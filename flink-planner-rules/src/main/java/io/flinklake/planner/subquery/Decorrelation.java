@@ -63,7 +63,9 @@ public final class Decorrelation {
             }
         };
         return LakeScans.rewrite(root, node -> {
-            RelNode replaced = node.getVariablesSet().isEmpty() || Correlations.isCorrelated(node) ? node : replaceSubqueries(node);
+            RelNode replaced = node.getVariablesSet().isEmpty() || Correlations.isCorrelated(node)
+                    ? node
+                    : replaceSubqueries(node);
             return replaced.equals(node) ? node.accept(remaining) : rewrite(replaced);
         });
     }
@@ -74,7 +76,8 @@ public final class Decorrelation {
                 return replaceIn(filter);
             }
             return node instanceof Project project
-                            && project.getProjects().stream().anyMatch(value -> isSuspect(value, SubqueryShapes.isSafeValue(value)))
+                            && project.getProjects().stream()
+                                    .anyMatch(value -> isSuspect(value, SubqueryShapes.isSafeValue(value)))
                     ? replaceIn(project)
                     : node;
         } catch (DependentJoin.UnsupportedShape shape) {
@@ -101,7 +104,8 @@ public final class Decorrelation {
 
     private RelNode replaceIn(Filter filter) {
         Map<Boolean, List<RexNode>> bySuspicion = RelOptUtil.conjunctions(filter.getCondition()).stream()
-                .collect(Collectors.partitioningBy(conjunct -> isSuspect(conjunct, SubqueryShapes.isSafeConjunct(conjunct))));
+                .collect(Collectors.partitioningBy(
+                        conjunct -> isSuspect(conjunct, SubqueryShapes.isSafeConjunct(conjunct))));
         List<RexNode> suspects = bySuspicion.getOrDefault(true, List.of());
         if (suspects.isEmpty()) {
             return filter;
@@ -109,11 +113,14 @@ public final class Decorrelation {
         checkOuterRow(filter);
         List<RexNode> early = new ArrayList<>();
         List<RexNode> late = new ArrayList<>();
-        bySuspicion.getOrDefault(false, List.of()).forEach(conjunct -> (RexUtil.isDeterministic(conjunct) ? early : late).add(conjunct));
+        bySuspicion
+                .getOrDefault(false, List.of())
+                .forEach(conjunct -> (RexUtil.isDeterministic(conjunct) ? early : late).add(conjunct));
         RelNode rows = filter(filter.getInput(), early);
         for (RexNode conjunct : suspects) {
             RexSubQuery test = SubqueryShapes.testIn(conjunct);
-            Filter where = test != null && test.isA(SqlKind.EXISTS) ? SubqueryShapes.onlyCorrelatedFilter(test.rel) : null;
+            Filter where =
+                    test != null && test.isA(SqlKind.EXISTS) ? SubqueryShapes.onlyCorrelatedFilter(test.rel) : null;
             if (where == null) {
                 late.add(conjunct);
             } else {
@@ -142,20 +149,25 @@ public final class Decorrelation {
     private RelNode filter(RelNode input, List<RexNode> conjuncts) {
         RexNode condition = RexUtil.flatten(builder, RexUtil.composeConjunction(builder, conjuncts));
         Set<CorrelationId> defined = Correlations.free(condition);
-        return conjuncts.isEmpty() ? input : RelFactories.DEFAULT_FILTER_FACTORY.createFilter(input, condition, defined);
+        return conjuncts.isEmpty()
+                ? input
+                : RelFactories.DEFAULT_FILTER_FACTORY.createFilter(input, condition, defined);
     }
 
     /** Above GROUP BY, Calcite numbers the outer row's columns as they were before the grouping. */
     private static void checkOuterRow(RelNode node) {
         RelNode input = node.getInput(0);
-        boolean isGrouped = input instanceof Aggregate || (input instanceof Filter having && having.getInput() instanceof Aggregate);
+        boolean isGrouped = input instanceof Aggregate
+                || (input instanceof Filter having && having.getInput() instanceof Aggregate);
         RexShuttle check = new RexShuttle() {
             @Override
             public RexNode visitCorrelVariable(RexCorrelVariable variable) {
                 RelDataType row = variable.getType();
                 if (node.getVariablesSet().contains(variable.id)
-                        && (row.getFieldCount() != DependentJoin.width(input)
-                                || (isGrouped && !row.getFieldNames().equals(input.getRowType().getFieldNames())))) {
+                        && (row.getFieldCount() > DependentJoin.width(input)
+                                || (isGrouped
+                                        && !row.getFieldNames()
+                                                .equals(input.getRowType().getFieldNames())))) {
                     throw new DependentJoin.UnsupportedShape("it reads a column of a GROUP BY in the same SELECT");
                 }
                 return variable;

@@ -1,8 +1,5 @@
 package io.flinklake.planner.subquery;
 
-import org.apache.calcite.rex.RexCall;
-import org.apache.calcite.rex.RexWindowBounds;
-import org.apache.calcite.rex.RexCorrelVariable;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.AND;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.CASE;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.EQUALS;
@@ -32,12 +29,15 @@ import org.apache.calcite.rel.logical.LogicalAggregate;
 import org.apache.calcite.rel.logical.LogicalJoin;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexCorrelVariable;
 import org.apache.calcite.rex.RexFieldAccess;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.rex.RexWindowBounds;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.tools.RelBuilder;
 import org.apache.calcite.util.ImmutableBitSet;
@@ -86,14 +86,19 @@ final class DependentJoin {
             return LogicalProject.create(input, List.of(), values, (List<String>) null, binding.defined());
         } else if (node instanceof Aggregate aggregate && Aggregate.isSimple(aggregate)) {
             return aggregate(aggregate);
-        } else if (node instanceof Join join && join.getJoinType() != JoinRelType.FULL && join.getJoinType().projectsRight()) {
+        } else if (node instanceof Join join
+                && join.getJoinType() != JoinRelType.FULL
+                && join.getJoinType().projectsRight()) {
             return joinInputs(join);
         } else if (node instanceof SetOp operation) {
-            return operation.copy(operation.getTraitSet(), node.getInputs().stream().map(this::evaluate).toList());
+            return operation.copy(
+                    operation.getTraitSet(),
+                    node.getInputs().stream().map(this::evaluate).toList());
         } else if (node instanceof Sort sort) {
             return firstRows(sort);
         }
-        throw new UnsupportedShape("it reads the outer row under a window function, a FULL JOIN, grouping sets or a table function");
+        throw new UnsupportedShape(
+                "it reads the outer row under a window function, a FULL JOIN, grouping sets or a table function");
     }
 
     private RelNode aggregate(Aggregate aggregate) {
@@ -106,7 +111,11 @@ final class DependentJoin {
         ImmutableBitSet groups = aggregate.getGroupSet().union(ImmutableBitSet.range(ownWidth(input), width(input)));
         RelNode result = LogicalAggregate.create(input, List.of(), groups, null, calls);
         if (keys > 0) {
-            return project(result, concat(concat(columns(result, 0, keys), columns(result, grouped, width(result))), columns(result, keys, grouped)));
+            return project(
+                    result,
+                    concat(
+                            concat(columns(result, 0, keys), columns(result, grouped, width(result))),
+                            columns(result, keys, grouped)));
         }
         // Without GROUP BY there is a row even for outer values that find nothing.
         List<RexNode> found = shifted(columns(result, 0, grouped), grouped);
@@ -116,11 +125,14 @@ final class DependentJoin {
             RexNode value = builder.makeInputRef(all, 2 * grouped + values.size());
             SqlKind kind = call.getAggregation().getKind();
             if (kind == SqlKind.COUNT) {
-                value = builder.makeCall(CASE, builder.makeCall(IS_NULL, value), builder.makeZeroLiteral(call.getType()), value);
+                value = builder.makeCall(
+                        CASE, builder.makeCall(IS_NULL, value), builder.makeZeroLiteral(call.getType()), value);
             } else if (!SubqueryShapes.NULL_IF_EMPTY.contains(kind)) {
-                throw new UnsupportedShape("it has the aggregate " + call.getAggregation().getName());
+                throw new UnsupportedShape(
+                        "it has the aggregate " + call.getAggregation().getName());
             }
-            values.add(value.getType().equals(call.getType()) ? value : builder.makeAbstractCast(call.getType(), value));
+            values.add(
+                    value.getType().equals(call.getType()) ? value : builder.makeAbstractCast(call.getType(), value));
         }
         return project(all, concat(values, columns(all, 0, grouped)));
     }
@@ -143,11 +155,12 @@ final class DependentJoin {
         RexNode condition = RexUtil.shift(join.getCondition(), ownLeft, width(left) - ownLeft)
                 .accept(Correlations.replacing(variables, reference -> outer.get(references.indexOf(reference))));
         if (inLeft && inRight) {
-            condition = RexUtil.composeConjunction(builder, List.of(condition, match(leftDomain, rightDomain, builder)));
+            condition =
+                    RexUtil.composeConjunction(builder, List.of(condition, match(leftDomain, rightDomain, builder)));
         }
         RelNode joined = join(left, right, condition, join.getJoinType());
-        List<RexNode> own = concat(
-                columns(joined, 0, ownLeft), columns(joined, width(left), width(left) + width(join.getRight())));
+        List<RexNode> own =
+                concat(columns(joined, 0, ownLeft), columns(joined, width(left), width(left) + width(join.getRight())));
         return project(joined, concat(own, outer));
     }
 
@@ -157,7 +170,8 @@ final class DependentJoin {
         if (sort.fetch == null && sort.offset == null) {
             return input;
         }
-        RelBuilder plan = RelFactories.LOGICAL_BUILDER.create(input.getCluster(), null).push(input);
+        RelBuilder plan =
+                RelFactories.LOGICAL_BUILDER.create(input.getCluster(), null).push(input);
         List<RexNode> order = plan.fields(sort.getCollation());
         RexNode place = plan.aggregateCall(ROW_NUMBER)
                 .over()
@@ -180,7 +194,8 @@ final class DependentJoin {
         List<RexNode> tests = new ArrayList<>();
         for (int i = 0; i < left.size(); i++) {
             RexNode equal = builder.makeCall(EQUALS, left.get(i), right.get(i));
-            RexNode bothNull = builder.makeCall(AND, builder.makeCall(IS_NULL, left.get(i)), builder.makeCall(IS_NULL, right.get(i)));
+            RexNode bothNull = builder.makeCall(
+                    AND, builder.makeCall(IS_NULL, left.get(i)), builder.makeCall(IS_NULL, right.get(i)));
             tests.add(left.get(i).getType().isNullable() ? builder.makeCall(OR, equal, bothNull) : equal);
         }
         return RexUtil.composeConjunction(builder, tests);
@@ -231,13 +246,16 @@ final class DependentJoin {
         Binding(RelNode node, RelNode input) {
             variable = input.getCluster().createCorrel();
             RexNode row = builder.makeCorrel(input.getRowType(), variable);
-            direct = Correlations.replacing(variables, reference -> domainColumns(input).get(references.indexOf(reference)));
+            direct = Correlations.replacing(
+                    variables, reference -> domainColumns(input).get(references.indexOf(reference)));
             outerInSubquery = Correlations.replacing(
-                    variables, reference -> builder.makeFieldAccess(row, ownWidth(input) + references.indexOf(reference)));
+                    variables,
+                    reference -> builder.makeFieldAccess(row, ownWidth(input) + references.indexOf(reference)));
             ownInSubquery = new RexShuttle() {
                 @Override
                 public RexNode visitFieldAccess(RexFieldAccess access) {
-                    return access.getReferenceExpr() instanceof RexCorrelVariable own && node.getVariablesSet().contains(own.id)
+                    return access.getReferenceExpr() instanceof RexCorrelVariable own
+                                    && node.getVariablesSet().contains(own.id)
                             ? builder.makeFieldAccess(row, access.getField().getIndex())
                             : super.visitFieldAccess(access);
                 }
@@ -262,7 +280,8 @@ final class DependentJoin {
         public RexNode visitSubQuery(RexSubQuery query) {
             RexSubQuery visited = (RexSubQuery) super.visitSubQuery(query);
             isUsed |= Correlations.isCorrelated(query.rel);
-            return visited.clone(Correlations.throughout(Correlations.throughout(query.rel, ownInSubquery), outerInSubquery));
+            return visited.clone(
+                    Correlations.throughout(Correlations.throughout(query.rel, ownInSubquery), outerInSubquery));
         }
     }
 }

@@ -32,7 +32,6 @@ import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlAggFunction;
-import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.calcite.sql.fun.SqlQuantifyOperator;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
@@ -75,7 +74,8 @@ final class SubqueryJoins extends RexShuttle {
                 switch (query.getKind()) {
                     case SCALAR_QUERY -> join(query.rel, SqlStdOperatorTable.SINGLE_VALUE);
                     case EXISTS ->
-                        builder.makeCall(IS_NOT_NULL, join(project(query.rel, List.of(number(TRUE))), SqlStdOperatorTable.MAX));
+                        builder.makeCall(
+                                IS_NOT_NULL, join(project(query.rel, List.of(number(TRUE))), SqlStdOperatorTable.MAX));
                     case IN -> any(query, EQUALS);
                     case SOME ->
                         any(query, RelOptUtil.op(((SqlQuantifyOperator) query.getOperator()).comparisonKind, EQUALS));
@@ -86,7 +86,8 @@ final class SubqueryJoins extends RexShuttle {
 
     /** The left side of the comparison counts as further outer values. */
     private RexNode any(RexSubQuery query, SqlOperator comparison) {
-        RexNode row = builder.makeCorrel(joined.getRowType(), joined.getCluster().createCorrel());
+        RexNode row =
+                builder.makeCorrel(joined.getRowType(), joined.getCluster().createCorrel());
         List<RexNode> tests = new ArrayList<>();
         for (RexNode operand : query.getOperands()) {
             RexNode outer = operand.accept(new RexShuttle() {
@@ -98,7 +99,8 @@ final class SubqueryJoins extends RexShuttle {
             tests.add(builder.makeCall(comparison, outer, builder.makeInputRef(query.rel, tests.size())));
         }
         RexNode test = RexUtil.composeConjunction(builder, tests);
-        RexNode truth = builder.makeCall(CASE, test, number(TRUE), builder.makeCall(IS_NULL, test), number(UNKNOWN), number(FALSE));
+        RexNode truth = builder.makeCall(
+                CASE, test, number(TRUE), builder.makeCall(IS_NULL, test), number(UNKNOWN), number(FALSE));
         RexNode best = join(project(query.rel, List.of(truth)), SqlStdOperatorTable.MAX);
         return builder.makeCall(
                 CASE,
@@ -119,13 +121,17 @@ final class SubqueryJoins extends RexShuttle {
             }
             return reference;
         }));
-        List<RexNode> outer = references.stream().map(reference -> Correlations.onInput(reference, joined)).toList();
+        List<RexNode> outer = references.stream()
+                .map(reference -> Correlations.onInput(reference, joined))
+                .toList();
         RelNode rows = RelOptUtil.InputFinder.bits(outer, null).length() > width(input) ? joined : input;
         if (!isRepeatable(rows)) {
-            throw new DependentJoin.UnsupportedShape("the outer query has a LIMIT or a function that is not deterministic");
+            throw new DependentJoin.UnsupportedShape(
+                    "the outer query has a LIMIT or a function that is not deterministic");
         }
         int count = references.size();
-        RelNode domain = LogicalAggregate.create(project(rows, outer), List.of(), ImmutableBitSet.range(count), null, List.of());
+        RelNode domain =
+                LogicalAggregate.create(project(rows, outer), List.of(), ImmutableBitSet.range(count), null, List.of());
         RelNode found = new DependentJoin(variables, references, domain).evaluate(plan);
         RelNode results;
         if (hasOneRowAtMost(plan)) {
@@ -134,10 +140,24 @@ final class SubqueryJoins extends RexShuttle {
             results = project(found, reordered);
         } else {
             AggregateCall call = AggregateCall.create(
-                    function, false, false, false, List.of(), List.of(0), -1, null, RelCollations.EMPTY, count, found, null, null);
-            results = LogicalAggregate.create(found, List.of(), ImmutableBitSet.range(1, count + 1), null, List.of(call));
+                    function,
+                    false,
+                    false,
+                    false,
+                    List.of(),
+                    List.of(0),
+                    -1,
+                    null,
+                    RelCollations.EMPTY,
+                    count,
+                    found,
+                    null,
+                    null);
+            results =
+                    LogicalAggregate.create(found, List.of(), ImmutableBitSet.range(1, count + 1), null, List.of(call));
         }
-        RexNode match = DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
+        RexNode match =
+                DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
         joined = DependentJoin.join(joined, results, match, JoinRelType.LEFT);
         return builder.makeInputRef(joined, width(joined) - 1);
     }
@@ -145,8 +165,9 @@ final class SubqueryJoins extends RexShuttle {
     /** The outer rows are read twice, and must be the same both times. */
     private static boolean isRepeatable(RelNode rows) {
         return LakeScans.nodes(rows)
-                .allMatch(node -> !(node instanceof Sort sort && (sort.fetch != null || sort.offset != null) && !isTotal(sort))
-                        && Correlations.expressions(node).stream().allMatch(RexUtil::isDeterministic));
+                .allMatch(node ->
+                        !(node instanceof Sort sort && (sort.fetch != null || sort.offset != null) && !isTotal(sort))
+                                && Correlations.expressions(node).stream().allMatch(RexUtil::isDeterministic));
     }
 
     private static boolean isTotal(Sort sort) {

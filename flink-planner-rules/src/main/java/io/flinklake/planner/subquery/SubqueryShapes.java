@@ -52,7 +52,8 @@ final class SubqueryShapes {
 
     /** The EXISTS or IN that a conjunct of WHERE consists of, with or without NOT. */
     static @Nullable RexSubQuery testIn(RexNode conjunct) {
-        RexNode test = conjunct.isA(SqlKind.NOT) ? ((RexCall) conjunct).getOperands().get(0) : conjunct;
+        RexNode test =
+                conjunct.isA(SqlKind.NOT) ? ((RexCall) conjunct).getOperands().get(0) : conjunct;
         return test instanceof RexSubQuery query && (query.isA(SqlKind.EXISTS) || query.isA(SqlKind.IN)) ? query : null;
     }
 
@@ -67,7 +68,8 @@ final class SubqueryShapes {
 
     static boolean isSafeValue(RexNode value) {
         return Correlations.subqueries(value)
-                .allMatch(query -> !isCorrelated(query.rel) || (query.isA(SqlKind.SCALAR_QUERY) && isPlainAggregate(query.rel)));
+                .allMatch(query ->
+                        !isCorrelated(query.rel) || (query.isA(SqlKind.SCALAR_QUERY) && isPlainAggregate(query.rel)));
     }
 
     /** Whether a subquery of the expression matches an outer value by IS NOT DISTINCT FROM. */
@@ -88,7 +90,9 @@ final class SubqueryShapes {
         }
         return plan instanceof Filter filter
                         && !isCorrelated(filter.getInput())
-                        && Correlations.subqueries(filter.getCondition()).findAny().isEmpty()
+                        && Correlations.subqueries(filter.getCondition())
+                                .findAny()
+                                .isEmpty()
                 ? filter
                 : null;
     }
@@ -108,12 +112,15 @@ final class SubqueryShapes {
                     .flatMap(Correlations::parts)
                     .map(RexNode::getKind)
                     .toList();
-            return kinds.contains(SqlKind.INPUT_REF) && KEEPS_NULL.containsAll(kinds) && isPlainAggregate(project.getInput());
+            return kinds.contains(SqlKind.INPUT_REF)
+                    && KEEPS_NULL.containsAll(kinds)
+                    && isPlainAggregate(project.getInput());
         }
         return plan instanceof Aggregate aggregate
                 && aggregate.getGroupCount() == 0
                 && aggregate.getAggCallList().stream()
-                        .allMatch(call -> NULL_IF_EMPTY.contains(call.getAggregation().getKind()))
+                        .allMatch(call ->
+                                NULL_IF_EMPTY.contains(call.getAggregation().getKind()))
                 && comparesPlainly(aggregate.getInput(), Set.of(SqlKind.EQUALS));
     }
 
