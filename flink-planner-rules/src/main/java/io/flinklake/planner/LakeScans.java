@@ -85,14 +85,16 @@ public final class LakeScans {
 
     /** The scans of any table in a plan and in its subqueries. */
     static List<TableScan> scans(RelNode root) {
-        List<TableScan> scans = new ArrayList<>();
+        return nodesWithSubqueries(root).stream().filter(TableScan.class::isInstance).map(TableScan.class::cast).toList();
+    }
+
+    public static List<RelNode> nodesWithSubqueries(RelNode root) {
+        List<RelNode> nodes = new ArrayList<>();
         rewriteWithSubqueries(root, node -> {
-            if (node instanceof TableScan scan) {
-                scans.add(scan);
-            }
+            nodes.add(node);
             return node;
         });
-        return scans;
+        return nodes;
     }
 
     /** A scan may stand for a sub-plan that several statements share. */

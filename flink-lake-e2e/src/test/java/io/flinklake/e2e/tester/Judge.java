@@ -58,6 +58,9 @@ record Judge(Harness harness, Engines engines) {
         if (failure != null && isOurRefusal(failure) && !plans(statements.get(0))) {
             return Verdict.of(Outcome.REFUSED, "", failure);
         }
+        if (failure != null && isUnplannableLookup(failure)) {
+            return Verdict.of(Outcome.SET_ASIDE, "Flink: ", failure);
+        }
         List<List<String>> neutral = new ArrayList<>();
         Throwable neutralFailure = catchThrowable(() -> neutral.addAll(harness.neutral(engines, statements)));
         if (failure != null) {
@@ -121,6 +124,11 @@ record Judge(Harness harness, Engines engines) {
 
     private boolean plans(Node statement) {
         return catchThrowable(() -> harness.plan(engines, statement)) == null;
+    }
+
+    /** The neutral connector has no lookups, so it cannot show that Flink refuses one. */
+    private static boolean isUnplannableLookup(Throwable failure) {
+        return Verdict.reason(failure).startsWith("TableException: Temporal table join requires an equality condition");
     }
 
     private static boolean isOurRefusal(Throwable failure) {

@@ -52,7 +52,10 @@ final class Queries {
             return outer.condition(dice.between(0, 2));
         }
         Node subquery = subqueryCondition(outer);
-        return dice.percent(30) ? Expressions.and(outer.condition(0), subquery) : subquery;
+        return dice.either(6, () -> subquery)
+                .or(3, () -> Expressions.and(outer.condition(0), subquery))
+                .or(1, () -> Node.of(BOOLEAN, "(%s OR %s)", outer.condition(0), subquery))
+                .roll();
     }
 
     /** A table, a view or a subquery, under an alias. */
@@ -78,8 +81,8 @@ final class Queries {
     Node scalarSubquery(Expressions outer, Type type) {
         Source source = source(0);
         Expressions inner = over(source);
-        Node where = dice.percent(50) ? correlation(inner, outer, "=") : where(inner, 0);
-        return Node.of(type, "(SELECT %s FROM %s%s)", inner.summary(type), source.node(), where)
+        Node where = dice.percent(60) ? correlation(inner, outer) : where(inner, 0);
+        return Node.of(type, "(SELECT %s FROM %s%s)", inner.aggregate(type), source.node(), where)
                 .featuring("scalar subquery");
     }
 
@@ -93,7 +96,7 @@ final class Queries {
         int depth = from.node().features().contains(Scans.LOOKUP) ? 0 : levels;
         Expressions values = over(from);
         List<Node> columns = shape.types().stream()
-                .map(type -> depth > 0 && dice.percent(1) ? scalarSubquery(values, type) : values.value(type, 2))
+                .map(type -> depth > 0 && dice.percent(2) ? scalarSubquery(values, type) : values.value(type, 2))
                 .toList();
         return Node.of(shape, keyword + " %s FROM %s%s", Shape.selectList(columns), from.node(), where(values, depth));
     }
@@ -217,14 +220,14 @@ final class Queries {
         Type type = dice.pick(List.of(INT, INT, Type.STRING));
         return dice.either(4, () -> {
                     Source source = source(0);
-                    Node where = correlation(over(source), outer, dice.pick("=", "=", "=", "IS NOT DISTINCT FROM"));
+                    Node where = correlation(over(source), outer);
                     return Node.of(BOOLEAN, dice.pick("", "NOT ") + "EXISTS (SELECT 1 FROM %s%s)", source.node(), where)
                             .featuring("EXISTS");
                 })
                 .or(4, () -> {
                     Source source = source(0);
                     Expressions inner = over(source);
-                    Node where = dice.percent(25) ? correlation(inner, outer, "=") : where(inner, 0);
+                    Node where = dice.percent(40) ? correlation(inner, outer) : where(inner, 0);
                     String template = "(%s " + dice.pick("IN", "IN", "NOT IN") + " (SELECT %s FROM %s%s))";
                     return Node.of(BOOLEAN, template, outer.column(type), inner.value(type, 1), source.node(), where)
                             .featuring("IN subquery");
@@ -239,9 +242,16 @@ final class Queries {
                 .roll();
     }
 
-    private Node correlation(Expressions inner, Expressions outer, String operator) {
+    private Node correlation(Expressions inner, Expressions outer) {
         Expressions visible = new Expressions(dice, outer.scope().topLevel());
-        Node match = inner.compared(visible, operator).featuring("correlation");
+        Node equality = inner.compared(visible, "=");
+        Node match = dice.either(10, () -> equality)
+                .or(4, () -> inner.compared(visible, "IS NOT DISTINCT FROM"))
+                .or(2, () -> inner.unequal(visible))
+                .or(2, () -> Node.of(BOOLEAN, dice.pick("(%s OR %s)", "(%s AND %s)"), equality, visible.condition(0)))
+                .or(1, () -> Expressions.and(equality, subqueryCondition(new Expressions(dice, inner.scope().and(visible.scope())))))
+                .roll()
+                .featuring("correlation");
         return Node.optional(" WHERE %s", dice.percent(35) ? Expressions.and(match, inner.condition(0)) : match);
     }
 }

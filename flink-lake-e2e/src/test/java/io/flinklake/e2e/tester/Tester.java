@@ -80,7 +80,9 @@ final class Tester {
         List<String> settings = new ArrayList<>(List.of(
                 "parallelism.default 1",
                 // Splitting generated code into short methods takes a fifth of a small query's time.
-                "table.generated-code.max-length 1000000"));
+                "table.generated-code.max-length 1000000",
+                // The code for this one compiles only if it is split.
+                "table.exec.local-hash-agg.adaptive.enabled false"));
         if (batch) {
             settings.addAll(
                     List.of("execution.batch-shuffle-mode ALL_EXCHANGES_PIPELINED", "jobmanager.scheduler Default"));

@@ -1,5 +1,6 @@
 package io.flinklake.planner.subquery;
 
+import org.apache.calcite.rel.core.Snapshot;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.changelog.OldState;
 import io.flinklake.store.write.Statement;
@@ -40,9 +41,13 @@ public final class Decorrelation {
     private final RexBuilder builder;
     private final Statement statement;
 
+    /** Flink's own decorrelation fails on any plan that has a lookup join. */
+    private final boolean hasLookup;
+
     private Decorrelation(RelNode root, FlinkOptimizeContext context) {
         this.context = context;
         this.builder = root.getCluster().getRexBuilder();
+        this.hasLookup = LakeScans.nodesWithSubqueries(root).stream().anyMatch(Snapshot.class::isInstance);
         this.statement = root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake
                 ? lake.statement()
                 : Statement.INSERT;
@@ -91,7 +96,10 @@ public final class Decorrelation {
     }
 
     private boolean isSuspect(RexNode expression, boolean isKnownSafe) {
-        return !isKnownSafe && (context.isBatchMode() || SubqueryShapes.matchesNulls(expression, builder));
+        if (!context.isBatchMode()) {
+            return SubqueryShapes.matchesNulls(expression, builder);
+        }
+        return !isKnownSafe || (hasLookup && Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel)));
     }
 
     private RelNode replaceIn(Project project) {
