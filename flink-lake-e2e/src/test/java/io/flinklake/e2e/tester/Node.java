@@ -64,8 +64,11 @@ record Node(
         return text("(%s)", query);
     }
 
-    /** A view on the query, for use in FROM. */
+    /** A view on the query, for use in FROM. A script creates its views in batch mode, where no change feed can be read. */
     static Node view(Node query) {
+        if (query.nodes().anyMatch(node -> node.features.contains(Scans.FEED))) {
+            return derived(query);
+        }
         return text("%s", query).featuring(VIEW).shrinkingTo(view -> derived(view.children.get(0)));
     }
 

@@ -8,6 +8,7 @@ final class Scans {
     /** An item of FROM, and the names that it brings. */
     record Source(Node node, Scope scope) {}
 
+    static final String FEED = "change feed";
     static final String LOOKUP = "lookup join";
 
     private final Dice dice;
@@ -43,7 +44,7 @@ final class Scans {
 
     Node current(Table table) {
         if (table.kind() == Table.Kind.FEED) {
-            return Node.text(table.name()).featuring("change feed");
+            return Node.text(table.name()).featuring(FEED);
         }
         return dice.percent(10)
                 ? hinted(

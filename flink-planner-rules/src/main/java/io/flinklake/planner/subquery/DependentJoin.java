@@ -105,11 +105,8 @@ final class DependentJoin {
         RelNode input = evaluate(aggregate.getInput());
         int keys = aggregate.getGroupCount();
         int grouped = keys + references.size();
-        List<AggregateCall> calls = aggregate.getAggCallList().stream()
-                .map(call -> call.adaptTo(input, call.getArgList(), call.filterArg, keys, grouped))
-                .toList();
-        ImmutableBitSet groups = aggregate.getGroupSet().union(ImmutableBitSet.range(ownWidth(input), width(input)));
-        RelNode result = LogicalAggregate.create(input, List.of(), groups, null, calls);
+        List<Integer> groups = Stream.concat(aggregate.getGroupSet().toList().stream(), IntStream.range(ownWidth(input), width(input)).boxed()).toList();
+        RelNode result = group(input, groups, aggregate.getAggCallList(), keys);
         if (keys > 0) {
             return project(
                     result,
@@ -187,6 +184,26 @@ final class DependentJoin {
                         plan.call(LESS_THAN_OR_EQUAL, plan.field(width(input)), plan.literal(last)))
                 .project(plan.fields().subList(0, width(input)))
                 .build();
+    }
+
+    /**
+     * An aggregate whose keys are its input's first columns. Flink's decorrelation passes over the whole plan if any
+     * part needs it, and confuses the columns of other aggregates.
+     *
+     * @param formerKeys how many keys the calls were typed for
+     */
+    static RelNode group(RelNode input, List<Integer> keys, List<AggregateCall> calls, int formerKeys) {
+        List<RexNode> all = columns(input, 0, width(input));
+        RelNode keysFirst = project(input, concat(keys.stream().map(all::get).toList(), all));
+        List<AggregateCall> moved = calls.stream()
+                .map(call -> call.adaptTo(
+                        keysFirst,
+                        call.getArgList().stream().map(argument -> argument + keys.size()).toList(),
+                        call.hasFilter() ? call.filterArg + keys.size() : -1,
+                        formerKeys,
+                        keys.size()))
+                .toList();
+        return LogicalAggregate.create(keysFirst, List.of(), ImmutableBitSet.range(keys.size()), null, moved);
     }
 
     /** Equality in which NULL matches NULL, in the form that Flink takes as a join key. */

@@ -1,5 +1,6 @@
 package io.flinklake.planner.subquery;
 
+import java.util.stream.IntStream;
 import static io.flinklake.planner.subquery.DependentJoin.columns;
 import static io.flinklake.planner.subquery.DependentJoin.project;
 import static io.flinklake.planner.subquery.DependentJoin.width;
@@ -153,8 +154,7 @@ final class SubqueryJoins extends RexShuttle {
                     found,
                     null,
                     null);
-            results =
-                    LogicalAggregate.create(found, List.of(), ImmutableBitSet.range(1, count + 1), null, List.of(call));
+            results = DependentJoin.group(found, IntStream.rangeClosed(1, count).boxed().toList(), List.of(call), count);
         }
         RexNode match =
                 DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
