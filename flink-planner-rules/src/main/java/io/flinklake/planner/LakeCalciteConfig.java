@@ -103,6 +103,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_set_scans_apart", ScanDigests::setScansApart);
         program.addFirst("lake_check_compiled_plan", CompiledPlanCheck::apply);
         program.addFirst("lake_travel_in_time", PastScans::apply);
+        program.addBefore(physical, "lake_retype_lookup_constants", LookupConstants::apply);
         program.addBefore(physical, "lake_set_lookups_apart", ScanDigests::setLookupsApart);
     }
 

@@ -85,7 +85,10 @@ public final class LakeScans {
 
     /** The scans of any table in a plan and in its subqueries. */
     static List<TableScan> scans(RelNode root) {
-        return nodesWithSubqueries(root).stream().filter(TableScan.class::isInstance).map(TableScan.class::cast).toList();
+        return nodesWithSubqueries(root).stream()
+                .filter(TableScan.class::isInstance)
+                .map(TableScan.class::cast)
+                .toList();
     }
 
     public static List<RelNode> nodesWithSubqueries(RelNode root) {

@@ -18,6 +18,7 @@ import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /** Spells out a comparison of a column with itself. Flink takes {@code x = x} for true even where x is NULL. */
@@ -47,17 +48,25 @@ final class SelfComparisons extends RexShuttle {
     public RexNode visitCall(RexCall original) {
         RexCall call = (RexCall) super.visitCall(original);
         RexBuilder builder = node.getCluster().getRexBuilder();
+        List<RexNode> sides = call.getOperands();
         if ((call.isA(REFLEXIVE) || call.isA(IRREFLEXIVE))
                 && call.getType().isNullable()
-                && call.getOperands().get(0) instanceof RexInputRef left
-                && call.getOperands().get(1) instanceof RexInputRef right
-                && areCopies(node, left.getIndex(), right.getIndex())) {
+                && areSame(sides.get(0), sides.get(1))) {
             boolean holds = call.isA(REFLEXIVE);
             RexNode unknown = builder.makeNullLiteral(call.getType());
-            return builder.makeCall(holds ? OR : AND, builder.makeCall(holds ? IS_NOT_NULL : IS_NULL, left), unknown);
+            return builder.makeCall(
+                    holds ? OR : AND, builder.makeCall(holds ? IS_NOT_NULL : IS_NULL, sides.get(0)), unknown);
         }
         boolean isJunction = call.isA(SqlKind.AND) || call.isA(SqlKind.OR);
         return isJunction && !call.equals(original) ? RexUtil.flatten(builder, call) : call;
+    }
+
+    private boolean areSame(RexNode first, RexNode second) {
+        return first instanceof RexInputRef left && second instanceof RexInputRef right
+                ? areCopies(node, left.getIndex(), right.getIndex())
+                : first.equals(second)
+                        && RexUtil.isDeterministic(first)
+                        && !SqlTypeUtil.isApproximateNumeric(first.getType());
     }
 
     /** Whether two columns of a node's inputs are one, under two names. Flink finds that out as it pushes a filter down. */

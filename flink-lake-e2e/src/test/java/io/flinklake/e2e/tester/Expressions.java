@@ -119,10 +119,8 @@ record Expressions(Dice dice, Scope scope) {
                         ordered,
                         () -> Node.of(
                                 BOOLEAN,
-                                "(%s " + dice.pick("", "NOT ") + "BETWEEN %s AND %s)",
-                                tested.get(),
-                                literal(type),
-                                literal(type)))
+                                "(%s " + dice.pick("", "NOT ") + "BETWEEN " + bounds(type) + ")",
+                                tested.get()))
                 .or(
                         type == STRING ? 2 : 0,
                         () -> Node.of(
@@ -193,6 +191,15 @@ record Expressions(Dice dice, Scope scope) {
         return Node.of(type, "%s." + path, nest(depth - 1))
                 .in(Dialect.DUCKDB, "(%s)." + path)
                 .featuring("field of a call");
+    }
+
+    /** The lower bound comes first, since Flink's planner can loop for ever on an empty range inside a CASE. */
+    @SuppressWarnings("unchecked")
+    private String bounds(Type type) {
+        Object first = type.value(dice, false);
+        Object second = type.value(dice, false);
+        boolean ascend = ((Comparable<Object>) first).compareTo(second) <= 0;
+        return type.literal(ascend ? first : second) + " AND " + type.literal(ascend ? second : first);
     }
 
     private Node operand(Type type) {

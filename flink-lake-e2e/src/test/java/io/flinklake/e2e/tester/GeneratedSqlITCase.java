@@ -26,6 +26,7 @@ class GeneratedSqlITCase {
     private static final int STREAMING = Integer.getInteger("lake.test.streaming", 20);
     private static final Duration SHRINK_TIME = Duration.ofSeconds(Long.getLong("lake.test.shrink-seconds", 60));
 
+    private static final int FIRST_ROUND = Integer.getInteger("lake.test.first-round", 0);
     private static final int BATCH_ROUND = 200;
     private static final int STREAMING_ROUND = 20;
 
@@ -41,7 +42,7 @@ class GeneratedSqlITCase {
         Tester tester = new Tester(SEED, folder, SHRINK_TIME, report);
 
         List<Runnable> rounds = new ArrayList<>();
-        for (int round = 0; round * BATCH_ROUND < BATCH || round * STREAMING_ROUND < STREAMING; round++) {
+        for (int round = FIRST_ROUND; round * BATCH_ROUND < BATCH || round * STREAMING_ROUND < STREAMING; round++) {
             int number = round;
             int streams = Math.min(STREAMING_ROUND, STREAMING - round * STREAMING_ROUND);
             int batch = Math.min(BATCH_ROUND, BATCH - round * BATCH_ROUND);
@@ -60,8 +61,9 @@ class GeneratedSqlITCase {
                 .isEmpty();
         // Refusing or setting aside most statements would also avoid every failure.
         assertThat(report.compared(Tester.QUERIES) + report.compared(Tester.CHANGES))
-                .isGreaterThanOrEqualTo(BATCH * 9 / 10);
-        assertThat(report.compared(Tester.STREAMS)).isGreaterThanOrEqualTo(STREAMING * 8 / 10);
+                .isGreaterThanOrEqualTo((BATCH - FIRST_ROUND * BATCH_ROUND) * 9 / 10);
+        assertThat(report.compared(Tester.STREAMS))
+                .isGreaterThanOrEqualTo((STREAMING - FIRST_ROUND * STREAMING_ROUND) * 8 / 10);
     }
 
     private static void runAll(List<Runnable> rounds, Report report) throws Exception {

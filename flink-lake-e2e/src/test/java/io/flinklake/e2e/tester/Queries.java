@@ -249,7 +249,12 @@ final class Queries {
                 .or(4, () -> inner.compared(visible, "IS NOT DISTINCT FROM"))
                 .or(2, () -> inner.unequal(visible))
                 .or(2, () -> Node.of(BOOLEAN, dice.pick("(%s OR %s)", "(%s AND %s)"), equality, visible.condition(0)))
-                .or(1, () -> Expressions.and(equality, subqueryCondition(new Expressions(dice, inner.scope().and(visible.scope())))))
+                .or(
+                        1,
+                        () -> Expressions.and(
+                                equality,
+                                subqueryCondition(
+                                        new Expressions(dice, inner.scope().and(visible.scope())))))
                 .roll()
                 .featuring("correlation");
         return Node.optional(" WHERE %s", dice.percent(35) ? Expressions.and(match, inner.condition(0)) : match);

@@ -67,6 +67,11 @@ final class Report {
         System.out.println(text);
     }
 
+    /** Writes down the statements of a job, so that it can be found if it never ends. The caller deletes the file. */
+    Path noteRunning(String name, List<Node> statements) {
+        return append("running-" + name + ".sql", sql(statements));
+    }
+
     synchronized int count(String mode, Outcome... outcomes) {
         return Stream.of(outcomes)
                 .mapToInt(outcome -> counts.getOrDefault(mode, Map.of()).getOrDefault(outcome, 0))

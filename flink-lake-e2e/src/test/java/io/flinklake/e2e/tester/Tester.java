@@ -59,7 +59,9 @@ final class Tester {
     }
 
     private void run(String mode, String name, Harness harness, Engines engines, List<Node> job) {
+        Path running = report.noteRunning(name, job);
         List<Finding> findings = new Judge(harness, engines).screen(job);
+        running.toFile().delete();
         for (int number = 0; number < findings.size(); number++) {
             if (report.count(mode, findings.get(number))) {
                 try (Shrinker shrinker =

@@ -1,6 +1,5 @@
 package io.flinklake.planner.subquery;
 
-import org.apache.calcite.rel.core.Snapshot;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.changelog.OldState;
 import io.flinklake.store.write.Statement;
@@ -18,6 +17,7 @@ import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rel.core.RelFactories;
+import org.apache.calcite.rel.core.Snapshot;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
@@ -99,7 +99,9 @@ public final class Decorrelation {
         if (!context.isBatchMode()) {
             return SubqueryShapes.matchesNulls(expression, builder);
         }
-        return !isKnownSafe || (hasLookup && Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel)));
+        return !isKnownSafe
+                || (hasLookup
+                        && Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel)));
     }
 
     private RelNode replaceIn(Project project) {

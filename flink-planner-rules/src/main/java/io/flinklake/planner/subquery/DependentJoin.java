@@ -105,7 +105,10 @@ final class DependentJoin {
         RelNode input = evaluate(aggregate.getInput());
         int keys = aggregate.getGroupCount();
         int grouped = keys + references.size();
-        List<Integer> groups = Stream.concat(aggregate.getGroupSet().toList().stream(), IntStream.range(ownWidth(input), width(input)).boxed()).toList();
+        List<Integer> groups = Stream.concat(
+                        aggregate.getGroupSet().toList().stream(),
+                        IntStream.range(ownWidth(input), width(input)).boxed())
+                .toList();
         RelNode result = group(input, groups, aggregate.getAggCallList(), keys);
         if (keys > 0) {
             return project(
@@ -198,7 +201,9 @@ final class DependentJoin {
         List<AggregateCall> moved = calls.stream()
                 .map(call -> call.adaptTo(
                         keysFirst,
-                        call.getArgList().stream().map(argument -> argument + keys.size()).toList(),
+                        call.getArgList().stream()
+                                .map(argument -> argument + keys.size())
+                                .toList(),
                         call.hasFilter() ? call.filterArg + keys.size() : -1,
                         formerKeys,
                         keys.size()))

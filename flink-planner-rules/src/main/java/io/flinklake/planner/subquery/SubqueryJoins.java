@@ -1,6 +1,5 @@
 package io.flinklake.planner.subquery;
 
-import java.util.stream.IntStream;
 import static io.flinklake.planner.subquery.DependentJoin.columns;
 import static io.flinklake.planner.subquery.DependentJoin.project;
 import static io.flinklake.planner.subquery.DependentJoin.width;
@@ -14,6 +13,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelCollations;
 import org.apache.calcite.rel.RelNode;
@@ -38,6 +38,7 @@ import org.apache.calcite.sql.fun.SqlQuantifyOperator;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 
 /**
  * Replaces each correlated subquery in expressions over one input by a column, which a left join adds to that input.
@@ -154,7 +155,8 @@ final class SubqueryJoins extends RexShuttle {
                     found,
                     null,
                     null);
-            results = DependentJoin.group(found, IntStream.rangeClosed(1, count).boxed().toList(), List.of(call), count);
+            results = DependentJoin.group(
+                    found, IntStream.rangeClosed(1, count).boxed().toList(), List.of(call), count);
         }
         RexNode match =
                 DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
@@ -167,7 +169,12 @@ final class SubqueryJoins extends RexShuttle {
         return LakeScans.nodes(rows)
                 .allMatch(node ->
                         !(node instanceof Sort sort && (sort.fetch != null || sort.offset != null) && !isTotal(sort))
-                                && Correlations.expressions(node).stream().allMatch(RexUtil::isDeterministic));
+                                && Correlations.expressions(node).stream().allMatch(SubqueryJoins::isRepeatable));
+    }
+
+    /** A lookup join needs PROCTIME(), but does not read its value. */
+    private static boolean isRepeatable(RexNode value) {
+        return RexUtil.isDeterministic(value) || FlinkTypeFactory.isProctimeIndicatorType(value.getType());
     }
 
     private static boolean isTotal(Sort sort) {
