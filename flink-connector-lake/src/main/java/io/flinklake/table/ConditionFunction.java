@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import org.apache.flink.table.types.inference.InputTypeStrategies;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
@@ -72,7 +73,7 @@ public final class ConditionFunction extends ScalarFunction {
                         DataTypeUtils.toInternalDataType(argument.type().copy(true)))
                 .toList();
         return TypeInference.newBuilder()
-                .typedArguments(internal)
+                .inputTypeStrategy(InputTypeStrategies.explicitSequence(internal.toArray(DataType[]::new)))
                 .outputTypeStrategy(TypeStrategies.explicit(
                         isNullable ? DataTypes.BOOLEAN() : DataTypes.BOOLEAN().notNull()))
                 .build();

@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import org.apache.flink.table.types.inference.InputTypeStrategies;
 import java.util.Optional;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.TableRuntimeException;
@@ -47,7 +48,7 @@ public final class RangeCheck extends ScalarFunction {
     public TypeInference getTypeInference(DataTypeFactory types) {
         DataType value = DataTypeUtils.toInternalDataType(given);
         return TypeInference.newBuilder()
-                .typedArguments(value.nullable(), DataTypes.BOOLEAN())
+                .inputTypeStrategy(InputTypeStrategies.explicitSequence(value.nullable(), DataTypes.BOOLEAN()))
                 .outputTypeStrategy(TypeStrategies.explicit(value))
                 .build();
     }

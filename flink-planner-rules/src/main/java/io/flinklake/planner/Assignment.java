@@ -93,11 +93,10 @@ public final class Assignment {
 
     private RexNode checkedCast(RexNode value, RelDataType type) {
         LogicalType wanted = FlinkTypeFactory.toLogicalType(type);
-        boolean mayExceed =
-                value instanceof RexLiteral literal && isExactNumber(literal) && SqlTypeUtil.isExactNumeric(type)
+        boolean mayExceed = (value instanceof RexLiteral literal && isExactNumber(literal) && SqlTypeUtil.isExactNumeric(type))
                         ? !ValueRange.fits(literal.getValueAs(BigDecimal.class), wanted)
                         : ValueRange.mayExceed(FlinkTypeFactory.toLogicalType(value.getType()), wanted);
-        return builder.makeAbstractCast(type, mayExceed ? check(value, wanted, builder.makeLiteral(false)) : value);
+        return builder.makeAbstractCast(type, mayExceed ? check(value, wanted, builder.makeLiteral(false)) : value, false);
     }
 
     private RexNode check(RexNode value, LogicalType wanted, RexNode hasOperands) {
@@ -161,7 +160,7 @@ public final class Assignment {
                     ? types.createSqlType(SqlTypeName.DECIMAL, BIGINT_DIGITS, 0)
                     : types.createSqlType(SqlTypeName.BIGINT);
             return builder.makeAbstractCast(
-                    types.createTypeWithNullability(wide, operand.getType().isNullable()), operand);
+                    types.createTypeWithNullability(wide, operand.getType().isNullable()), operand, false);
         }
 
         /** Below the greatest precision, the result of decimal arithmetic has room for any operands. */

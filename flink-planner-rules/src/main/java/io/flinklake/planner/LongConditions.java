@@ -87,7 +87,7 @@ final class LongConditions extends RexShuttle {
         }
         return condition.getType().equals(call.getType())
                 ? condition
-                : builder.makeAbstractCast(call.getType(), condition);
+                : builder.makeAbstractCast(call.getType(), condition, false);
     }
 
     /** Replaces the equalities of an OR, or the inequalities of an AND, by one search for each value that they test. */

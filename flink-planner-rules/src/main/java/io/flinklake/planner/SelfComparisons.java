@@ -62,9 +62,10 @@ final class SelfComparisons extends RexShuttle {
     }
 
     private boolean areSame(RexNode first, RexNode second) {
-        return first instanceof RexInputRef left && second instanceof RexInputRef right
-                ? areCopies(node, left.getIndex(), right.getIndex())
-                : first.equals(second)
+        if (first instanceof RexInputRef left && second instanceof RexInputRef right) {
+ return areCopies(node, left.getIndex(), right.getIndex());
+ }
+ return first.equals(second)
                         && RexUtil.isDeterministic(first)
                         && !SqlTypeUtil.isApproximateNumeric(first.getType());
     }

@@ -83,7 +83,7 @@ final class SubqueryJoins extends RexShuttle {
                         any(query, RelOptUtil.op(((SqlQuantifyOperator) query.getOperator()).comparisonKind, EQUALS));
                     default -> throw new DependentJoin.UnsupportedShape("it is of the kind " + query.getKind());
                 };
-        return value.getType().equals(query.getType()) ? value : builder.makeAbstractCast(query.getType(), value);
+        return value.getType().equals(query.getType()) ? value : builder.makeAbstractCast(query.getType(), value, false);
     }
 
     /** The left side of the comparison counts as further outer values. */

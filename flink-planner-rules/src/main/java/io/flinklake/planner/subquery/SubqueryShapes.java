@@ -60,10 +60,11 @@ final class SubqueryShapes {
     /** Whether Flink is right about all subqueries in a conjunct of WHERE. */
     static boolean isSafeConjunct(RexNode conjunct) {
         RexSubQuery test = testIn(conjunct);
-        return test != null && isCorrelated(test.rel)
-                ? comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON)
-                        && test.getOperands().stream().allMatch(SubqueryShapes::isSafeValue)
-                : isSafeValue(conjunct);
+        if (test == null || !isCorrelated(test.rel)) {
+ return isSafeValue(conjunct);
+ }
+ return comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON)
+                        && test.getOperands().stream().allMatch(SubqueryShapes::isSafeValue);
     }
 
     static boolean isSafeValue(RexNode value) {
