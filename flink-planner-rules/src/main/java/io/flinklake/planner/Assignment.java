@@ -112,7 +112,7 @@ public final class Assignment {
     }
 
     private static boolean isExactNumber(RexLiteral literal) {
-        return !literal.isNull() && SqlTypeUtil.isExactNumeric(literal.getType());
+        return literal.getValue() instanceof BigDecimal && SqlTypeUtil.isExactNumeric(literal.getType());
     }
 
     private final class OverflowChecks extends RexShuttle {

@@ -113,6 +113,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         int position = steps.indexOf(flinkPushDown);
         if (position >= 0 && steps.indexOf(projectRewrite) > position) {
             FilterPushDown pushDown = new FilterPushDown();
+            program.addBefore(flinkPushDown, "lake_guard_other_scans", OtherScans::keepFiltersOut);
             program.addBefore(flinkPushDown, "lake_reserve_scans", pushDown::reserveScans);
             program.addBefore(steps.get(position + 1), "lake_push_filters", pushDown::push);
             // Rewriting joins brings further filters to the scans.

@@ -92,9 +92,15 @@ final class Engines implements AutoCloseable {
         return LiveQuery.sum(session.collect(query.sql(Dialect.NEUTRAL)));
     }
 
+    /** After an internal error DuckDB refuses all statements, so the next one gets a new database. */
+    void closeDuckDb() {
+        IOUtils.closeQuietly(duckDb);
+        duckDb = null;
+    }
+
     @Override
     public void close() {
-        IOUtils.closeQuietly(duckDb);
+        closeDuckDb();
         FileUtils.deleteDirectoryQuietly(folder.toFile());
     }
 

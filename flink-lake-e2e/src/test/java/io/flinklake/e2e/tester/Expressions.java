@@ -126,7 +126,7 @@ record Expressions(Dice dice, Scope scope) {
                         () -> Node.of(
                                 BOOLEAN,
                                 "(%s " + dice.pick("", "NOT ") + "LIKE '" + dice.pick("a%%", "%%b", "_", "a_") + "')",
-                                tested.get()))
+                                column(type)))
                 .or(
                         type == BOOLEAN ? 8 : 0,
                         () -> Node.of(BOOLEAN, dice.pick("%s", "(%s IS NOT TRUE)", "(%s IS FALSE)"), column(BOOLEAN)))

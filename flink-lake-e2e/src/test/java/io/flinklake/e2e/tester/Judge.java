@@ -1,5 +1,6 @@
 package io.flinklake.e2e.tester;
 
+import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklake.e2e.tester.Verdict.Outcome;
@@ -13,6 +14,9 @@ import org.apache.flink.table.api.ValidationException;
 
 /** Compares our results with DuckDB's. Where they differ, Flink without our connector decides whose fault that is. */
 record Judge(Harness harness, Engines engines) {
+    private static final Pattern LOOKUP_REFUSAL = Pattern.compile(
+            "Temporal table join requires an equality|LookupJoin doesn't support|Missing conversions? (is|are) FlinkLogicalSnapshot");
+
     /**
      * @param statements more than one if they fail only when they run together
      * @param count how many generated statements this accounts for
@@ -29,6 +33,7 @@ record Judge(Harness harness, Engines engines) {
             if (invalid == null) {
                 valid.add(statement);
             } else {
+ engines.closeDuckDb();
                 findings.add(new Finding(List.of(statement), 1, Verdict.of(Outcome.SET_ASIDE, "DuckDB: ", invalid)));
             }
         }
@@ -48,6 +53,7 @@ record Judge(Harness harness, Engines engines) {
         Throwable invalid =
                 catchThrowable(() -> statements.forEach(each -> expected.add(harness.expected(engines, each))));
         if (invalid != null) {
+ engines.closeDuckDb();
             return Verdict.of(Outcome.SET_ASIDE, "DuckDB: ", invalid);
         }
         List<List<String>> actual = new ArrayList<>();
@@ -128,7 +134,7 @@ record Judge(Harness harness, Engines engines) {
 
     /** The neutral connector has no lookups, so it cannot show that Flink refuses one. */
     private static boolean isUnplannableLookup(Throwable failure) {
-        return Verdict.reason(failure).startsWith("TableException: Temporal table join requires an equality condition");
+        return LOOKUP_REFUSAL.matcher(String.valueOf(Verdict.root(failure).getMessage())).find();
     }
 
     private static boolean isOurRefusal(Throwable failure) {

@@ -94,7 +94,7 @@ final class LakeSetup {
     private static String declaration(Table table) {
         Map<String, String> options = new TreeMap<>(table.layout().options());
         if (!table.layout().inCatalog()) {
-            options.put("connector", table.kind() == Kind.FEED ? "filesystem" : "lake");
+            options.put("connector", table.kind() == Kind.FEED ? "neutral" : "lake");
             options.put("path", "${tmp}/" + folder(table));
         }
         options.putAll(
