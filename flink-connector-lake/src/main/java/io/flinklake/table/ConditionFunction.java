@@ -1,6 +1,5 @@
 package io.flinklake.table;
 
-import org.apache.flink.table.types.inference.InputTypeStrategies;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
@@ -13,8 +12,10 @@ import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.inference.InputTypeStrategies;
 import org.apache.flink.table.types.inference.TypeInference;
 import org.apache.flink.table.types.inference.TypeStrategies;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +40,9 @@ public final class ConditionFunction extends ScalarFunction {
     public static Optional<ConditionFunction> of(RowType arguments, ResolvedExpression expression, boolean isNullable) {
         List<ColumnRef> columns = ColumnRef.all(arguments);
         Condition condition = new ConditionConverter(arguments, columns).convert(expression);
-        return condition.exact()
+        boolean hasFloats =
+                arguments.getChildren().stream().anyMatch(type -> type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC));
+        return (condition.exact() && !hasFloats)
                 ? Optional.of(new ConditionFunction(columns, isNullable, condition))
                 : Optional.empty();
     }

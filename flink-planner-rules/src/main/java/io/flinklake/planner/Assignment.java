@@ -10,17 +10,20 @@ import io.flinklake.table.ValueRange;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptCluster;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.SqlTypeName;
@@ -88,15 +91,36 @@ public final class Assignment {
     }
 
     public RexNode of(RexNode value) {
-        return checkedCast(value.accept(new OverflowChecks()), type());
+        return checkedCast(withOverflowChecks(value), type());
+    }
+
+    RexNode withOverflowChecks(RexNode value) {
+        return value.accept(new OverflowChecks());
+    }
+
+    /** Takes a sum that may have been computed in a wider type than its own. */
+    RexNode checkedSum(RexNode sum, RelDataType type, RexNode hasValues) {
+        return builder.makeAbstractCast(type, check(sum, FlinkTypeFactory.toLogicalType(type), hasValues), false);
+    }
+
+    /** An integer in a type that has room for any sum or product of two values of the result's type. */
+    static RexNode widen(RexNode operand, RelDataType result, RexBuilder builder) {
+        RelDataTypeFactory types = builder.getTypeFactory();
+        RelDataType wide = result.getSqlTypeName() == SqlTypeName.BIGINT
+                ? types.createSqlType(SqlTypeName.DECIMAL, BIGINT_DIGITS, 0)
+                : types.createSqlType(SqlTypeName.BIGINT);
+        return builder.makeAbstractCast(
+                types.createTypeWithNullability(wide, operand.getType().isNullable()), operand, false);
     }
 
     private RexNode checkedCast(RexNode value, RelDataType type) {
         LogicalType wanted = FlinkTypeFactory.toLogicalType(type);
-        boolean mayExceed = (value instanceof RexLiteral literal && isExactNumber(literal) && SqlTypeUtil.isExactNumeric(type))
+        boolean mayExceed =
+                (value instanceof RexLiteral literal && isExactNumber(literal) && SqlTypeUtil.isExactNumeric(type))
                         ? !ValueRange.fits(literal.getValueAs(BigDecimal.class), wanted)
                         : ValueRange.mayExceed(FlinkTypeFactory.toLogicalType(value.getType()), wanted);
-        return builder.makeAbstractCast(type, mayExceed ? check(value, wanted, builder.makeLiteral(false)) : value, false);
+        return builder.makeAbstractCast(
+                type, mayExceed ? check(value, wanted, builder.makeLiteral(false)) : value, false);
     }
 
     private RexNode check(RexNode value, LogicalType wanted, RexNode hasOperands) {
@@ -141,10 +165,10 @@ public final class Assignment {
             } else if (call.isA(SqlKind.CAST)
                     && SqlTypeUtil.isNumeric(operands.get(0).getType())) {
                 return checkedCast(operands.get(0), type);
-            } else if ((call.isA(ARITHMETIC) || call.getOperator().isName("ABS", true))
-                    && operands.stream().allMatch(operand -> SqlTypeUtil.isIntType(operand.getType()))) {
-                List<RexNode> wide =
-                        operands.stream().map(operand -> widen(operand, type)).toList();
+            } else if (mayWrap(call)) {
+                List<RexNode> wide = operands.stream()
+                        .map(operand -> widen(operand, type, builder))
+                        .toList();
                 return checkedCast(builder.makeCall(call.getOperator(), wide), type);
             } else if (mayOverflowToNull(original) && RexUtil.isDeterministic(original)) {
                 List<RexNode> present = inputs(original)
@@ -155,12 +179,19 @@ public final class Assignment {
             return call;
         }
 
-        private RexNode widen(RexNode operand, RelDataType result) {
-            RelDataType wide = result.getSqlTypeName() == SqlTypeName.BIGINT
-                    ? types.createSqlType(SqlTypeName.DECIMAL, BIGINT_DIGITS, 0)
-                    : types.createSqlType(SqlTypeName.BIGINT);
-            return builder.makeAbstractCast(
-                    types.createTypeWithNullability(wide, operand.getType().isNullable()), operand, false);
+        @Override
+        public RexNode visitSubQuery(RexSubQuery query) {
+            return query.isA(SqlKind.SCALAR_QUERY)
+                    ? query.clone(ValueOrigins.checked(query.rel, Map.of(0, Assignment.this)))
+                    : query;
+        }
+
+        /** The quotient of two BIGINTs is left out: in a wider type it would have a fraction. */
+        private static boolean mayWrap(RexCall call) {
+            return (call.isA(ARITHMETIC)
+                            || call.getOperator().isName("ABS", true)
+                            || (call.isA(SqlKind.DIVIDE) && call.getType().getSqlTypeName() != SqlTypeName.BIGINT))
+                    && call.getOperands().stream().allMatch(operand -> SqlTypeUtil.isIntType(operand.getType()));
         }
 
         /** Below the greatest precision, the result of decimal arithmetic has room for any operands. */

@@ -67,8 +67,8 @@ final class ConditionCalls extends RexShuttle {
     }
 
     private static boolean isTooLong(RexCall call) {
-        if (call.getOperator() instanceof SealedCondition) {
-            return !CompiledPlanCheck.isCompiling();
+        if (call.getOperator() instanceof SealedCondition sealed) {
+            return sealed.isLong() && !CompiledPlanCheck.isCompiling();
         }
         Sarg<?> list =
                 call.isA(SqlKind.SEARCH) ? ((RexLiteral) call.getOperands().get(1)).getValueAs(Sarg.class) : null;

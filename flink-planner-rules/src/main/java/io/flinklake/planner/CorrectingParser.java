@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * stands in the planner's configuration, so that it also parses the text of views.
  */
 final class CorrectingParser extends FlinkSqlParserImpl {
-    private static final int LONGEST_CHAIN = 64;
+    private static final int LONGEST_CHAIN = LongConditions.MOST_TERMS;
 
     private static final SqlParserImplFactory CORRECTING = text -> {
         CorrectingParser parser = new CorrectingParser(text);
@@ -75,12 +75,18 @@ final class CorrectingParser extends FlinkSqlParserImpl {
             List<SqlNode> terms = terms(chain);
             terms.forEach(CorrectingParser::correct);
             if (terms.size() > LONGEST_CHAIN) {
+                Simplification.switchOff();
                 chain.setOperand(0, balanced(chain, terms.subList(0, terms.size() / 2)));
                 chain.setOperand(1, balanced(chain, terms.subList(terms.size() / 2, terms.size())));
             }
         } else if (node instanceof SqlCall call) {
             operands(call).forEach(CorrectingParser::correct);
             ExactIn.useIn(call);
+            if (call instanceof SqlBasicCall
+                    && call.getOperator() instanceof ExactIn
+                    && call.<SqlNodeList>operand(1).size() > LONGEST_CHAIN) {
+                Simplification.switchOff();
+            }
             if (call.getKind() == SqlKind.AS
                     && call.operand(0) instanceof SqlSnapshot snapshot
                     && isConstant(snapshot.getPeriod())) {

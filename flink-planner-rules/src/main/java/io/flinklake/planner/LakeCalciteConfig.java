@@ -90,8 +90,8 @@ public final class LakeCalciteConfig implements CalciteConfig {
     private <C extends FlinkOptimizeContext> void correctConditions(
             FlinkChainedProgram<C> program, String logical, String physical) {
         program.addFirst("lake_decorrelate", subqueryRules::apply);
-        program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
         if (program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs)) {
+            program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
             program.addFirst("lake_condense_conditions", LongConditions::condense);
             program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
             program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);

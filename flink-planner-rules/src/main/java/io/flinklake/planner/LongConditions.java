@@ -30,7 +30,7 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
  * long becomes a {@link SealedCondition}.
  */
 final class LongConditions extends RexShuttle {
-    private static final int MOST_TERMS = 100;
+    static final int MOST_TERMS = 100;
 
     /** Flink generates one class to evaluate a batch of constants. */
     private static final int CONSTANTS_AT_ONCE = 500;

@@ -1,10 +1,10 @@
 package io.flinklake.planner;
 
-import org.apache.calcite.rel.core.Join;
-import org.apache.calcite.rel.core.Filter;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexCall;
@@ -59,6 +59,7 @@ final class OtherScans {
 
     private static boolean isNestedRow(RelDataType type) {
         return type.isStruct()
-                && type.getFieldList().stream().anyMatch(field -> field.getType().isStruct());
+                && type.getFieldList().stream()
+                        .anyMatch(field -> field.getType().isStruct());
     }
 }

@@ -22,7 +22,7 @@ import org.apache.flink.table.planner.plan.utils.FlinkRexUtil;
 import org.apache.flink.table.planner.utils.ShortcutUtils;
 
 /**
- * A long condition in the guise of a function of the columns that it tests. Flink's rules move it about, but cannot look
+ * A condition in the guise of a function of the columns that it tests. Flink's rules move it about, but cannot look
  * inside. It is opened again for the scan, and before code is generated.
  */
 final class SealedCondition extends SqlFunction {
@@ -45,14 +45,18 @@ final class SealedCondition extends SqlFunction {
         this.columns = columns;
     }
 
-    static RexNode of(RexNode condition, RelOptCluster cluster) {
+    static RexCall of(RexNode condition, RelOptCluster cluster) {
         RexInputRef[] inputs = FlinkRexUtil.findAllInputRefs(condition).toArray(RexInputRef[]::new);
         List<Integer> columns = Arrays.stream(inputs).map(RexInputRef::getIndex).toList();
         // Calcite tells functions apart by name alone.
         int number =
-                Translation.of(ShortcutUtils.unwrapTableConfig(cluster)).variantNumber("long conditions", condition);
-        return cluster.getRexBuilder()
-                .makeCall(new SealedCondition("LONG_CONDITION_" + number, condition, columns), inputs);
+                Translation.of(ShortcutUtils.unwrapTableConfig(cluster)).variantNumber("sealed conditions", condition);
+        return (RexCall)
+                cluster.getRexBuilder().makeCall(new SealedCondition("SEALED_" + number, condition, columns), inputs);
+    }
+
+    boolean isLong() {
+        return condition instanceof RexCall junction && junction.getOperands().size() > LongConditions.MOST_TERMS;
     }
 
     /** Keeps Flink from evaluating it where its arguments are constant. */

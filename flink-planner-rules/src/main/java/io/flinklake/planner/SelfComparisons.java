@@ -54,8 +54,11 @@ final class SelfComparisons extends RexShuttle {
                 && areSame(sides.get(0), sides.get(1))) {
             boolean holds = call.isA(REFLEXIVE);
             RexNode unknown = builder.makeNullLiteral(call.getType());
-            return builder.makeCall(
-                    holds ? OR : AND, builder.makeCall(holds ? IS_NOT_NULL : IS_NULL, sides.get(0)), unknown);
+            RexNode value = builder.makeInputRef(sides.get(0).getType(), 0);
+            RexNode speltOut =
+                    builder.makeCall(holds ? OR : AND, builder.makeCall(holds ? IS_NOT_NULL : IS_NULL, value), unknown);
+            // Inside a CASE, Flink's rules would rewrite this form to and fro for ever.
+            return SealedCondition.of(speltOut, node.getCluster()).clone(call.getType(), sides.subList(0, 1));
         }
         boolean isJunction = call.isA(SqlKind.AND) || call.isA(SqlKind.OR);
         return isJunction && !call.equals(original) ? RexUtil.flatten(builder, call) : call;
@@ -63,11 +66,11 @@ final class SelfComparisons extends RexShuttle {
 
     private boolean areSame(RexNode first, RexNode second) {
         if (first instanceof RexInputRef left && second instanceof RexInputRef right) {
- return areCopies(node, left.getIndex(), right.getIndex());
- }
- return first.equals(second)
-                        && RexUtil.isDeterministic(first)
-                        && !SqlTypeUtil.isApproximateNumeric(first.getType());
+            return areCopies(node, left.getIndex(), right.getIndex());
+        }
+        return first.equals(second)
+                && RexUtil.isDeterministic(first)
+                && !SqlTypeUtil.isApproximateNumeric(first.getType());
     }
 
     /** Whether two columns of a node's inputs are one, under two names. Flink finds that out as it pushes a filter down. */

@@ -55,6 +55,10 @@ class LongConditionsITCase extends TableCase {
                 Named.of(
                         "a long list as a value",
                         "SELECT id, s IN (" + repeat(30_000, ",", i -> "'s" + 3 * i + "'") + ") FROM t"),
+                Named.of("a list in CASE", "SELECT CASE WHEN id IN (" + numbers(2000) + ") THEN 1 ELSE 0 END FROM t"),
+                Named.of(
+                        "a list in ON",
+                        "SELECT t.id, u.id FROM t LEFT JOIN t AS u ON t.id = u.id AND u.id IN (" + numbers(2000) + ")"),
                 Named.of("ORed equalities", where + repeat(3000, " OR ", i -> "id = " + 3 * i)),
                 Named.of("ANDed inequalities", where + repeat(3000, " AND ", i -> "id <> " + 3 * i)),
                 Named.of("pairs", where + PAIRS),
@@ -74,11 +78,15 @@ class LongConditionsITCase extends TableCase {
     }
 
     @Test
-    void anUpdateAndADeleteChangeJustTheirRows() {
+    void statementsChangeJustTheirRows() {
         sql.run("UPDATE t SET n = 0 WHERE " + PAIRS);
         sql.run("DELETE FROM t WHERE id IN (%s) AND s IS NULL", numbers(5000));
 
-        assertThat(sql.rows("SELECT id, n FROM t")).containsExactly("3|0", "4|6", "900|0");
+        sql.run(
+                "MERGE INTO t USING (VALUES (4), (900)) AS s (k) ON id = k AND id NOT IN (%1$s) WHEN MATCHED AND k + 2 IN (%1$s) THEN UPDATE SET n = 1",
+                numbers(2000));
+
+        assertThat(sql.rows("SELECT id, n FROM t")).containsExactly("3|0", "4|1", "900|0");
     }
 
     @Test

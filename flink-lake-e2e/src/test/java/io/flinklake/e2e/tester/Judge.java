@@ -1,6 +1,5 @@
 package io.flinklake.e2e.tester;
 
-import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklake.e2e.tester.Verdict.Outcome;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
@@ -33,7 +33,7 @@ record Judge(Harness harness, Engines engines) {
             if (invalid == null) {
                 valid.add(statement);
             } else {
- engines.closeDuckDb();
+                engines.closeDuckDb();
                 findings.add(new Finding(List.of(statement), 1, Verdict.of(Outcome.SET_ASIDE, "DuckDB: ", invalid)));
             }
         }
@@ -53,7 +53,7 @@ record Judge(Harness harness, Engines engines) {
         Throwable invalid =
                 catchThrowable(() -> statements.forEach(each -> expected.add(harness.expected(engines, each))));
         if (invalid != null) {
- engines.closeDuckDb();
+            engines.closeDuckDb();
             return Verdict.of(Outcome.SET_ASIDE, "DuckDB: ", invalid);
         }
         List<List<String>> actual = new ArrayList<>();
@@ -134,7 +134,9 @@ record Judge(Harness harness, Engines engines) {
 
     /** The neutral connector has no lookups, so it cannot show that Flink refuses one. */
     private static boolean isUnplannableLookup(Throwable failure) {
-        return LOOKUP_REFUSAL.matcher(String.valueOf(Verdict.root(failure).getMessage())).find();
+        return LOOKUP_REFUSAL
+                .matcher(String.valueOf(Verdict.root(failure).getMessage()))
+                .find();
     }
 
     private static boolean isOurRefusal(Throwable failure) {

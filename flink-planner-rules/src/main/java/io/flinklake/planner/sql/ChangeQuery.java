@@ -4,6 +4,7 @@ import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NOT_NULL;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NULL;
 
 import io.flinklake.planner.Assignment;
+import io.flinklake.planner.ValueOrigins;
 import io.flinklake.planner.sql.ChangeStatement.Match;
 import io.flinklake.predicate.Keys;
 import io.flinklake.sink.ChangeRows;
@@ -130,7 +131,10 @@ final class ChangeQuery {
         }
         Project project = select.project();
         RelDataType type = RexUtil.createStructType(builder.getTypeFactory(), values, names, null);
-        return project.copy(project.getTraitSet(), project.getInput(), values, type);
+        Map<Integer, Assignment> origins = new HashMap<>();
+        items.forEach(clause -> clause.values()
+                .forEach((column, item) -> ValueOrigins.addInputs(select.item(item), assignment(column), origins)));
+        return project.copy(project.getTraitSet(), ValueOrigins.checked(project.getInput(), origins), values, type);
     }
 
     private RexNode byMatch() {

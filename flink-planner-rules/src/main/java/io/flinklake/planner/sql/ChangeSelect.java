@@ -124,15 +124,19 @@ final class ChangeSelect {
 
     private SqlNode expression(List<Token> tokens) {
         SqlNode expression = fragments.expression(tokens);
-        if (source == null) {
-            // The target goes by its alias alone, but a DELETE or UPDATE may write `database.table.column`.
-            List<String> path = target.original.getIdentifier().toList();
-            Stream.of(path, path.subList(1, path.size()))
-                    .forEach(table -> SqlTrees.identifiers(expression)
-                            .filter(name -> name.names.size() > table.size()
-                                    && name.names.subList(0, table.size()).equals(table)
-                                    && table.get(table.size() - 1).equals(alias))
-                            .forEach(name -> SqlTrees.requalify(name, table.size(), alias)));
+        if (planner.createFlinkPlanner().getOrCreateSqlValidator().isAggregate(expression)) {
+            throw fragments.script().error(tokens.get(0).start(), "an aggregate belongs in a subquery, in brackets");
+        }
+        // The target goes by its alias alone, but a statement that gives it none may write `database.table.column`.
+        List<String> path = target.original.getIdentifier().toList();
+        for (List<String> table : List.of(path, path.subList(1, path.size()))) {
+            if (table.get(table.size() - 1).equals(alias)
+                    && (source == null || !source.alias().equals(table.get(0)))) {
+                SqlTrees.identifiers(expression)
+                        .filter(name -> name.names.size() > table.size()
+                                && name.names.subList(0, table.size()).equals(table))
+                        .forEach(name -> SqlTrees.requalify(name, table.size(), alias));
+            }
         }
         return expression;
     }

@@ -1,6 +1,7 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.Simplification;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.PlannerExtension;
@@ -46,6 +47,10 @@ final class LakeParser implements Parser {
     @Override
     public List<Operation> parse(String statement) {
         PlannerExtension.installInto(planner.getTableConfig());
+        return Simplification.switchable(() -> convert(statement));
+    }
+
+    private List<Operation> convert(String statement) {
         Script script = new Script(statement);
         InLists.check(script, name -> lakeTable(name) != null);
         IndexStatement aboutIndexes = IndexParser.parse(script);
@@ -101,6 +106,7 @@ final class LakeParser implements Parser {
     }
 
     private Operation translate(Script script, ChangeStatement statement, ContextResolvedTable table) {
+        Simplification.switchOff();
         try (TargetTable target = new TargetTable(planner.catalogManager(), table)) {
             ChangeQuery changes = new ChangeQuery(
                     script, statement, target.columns(), new ChangeSelect(planner, script, statement, target));

@@ -132,7 +132,9 @@ final class DependentJoin {
                         "it has the aggregate " + call.getAggregation().getName());
             }
             values.add(
-                    value.getType().equals(call.getType()) ? value : builder.makeAbstractCast(call.getType(), value, false));
+                    value.getType().equals(call.getType())
+                            ? value
+                            : builder.makeAbstractCast(call.getType(), value, false));
         }
         return project(all, concat(values, columns(all, 0, grouped)));
     }

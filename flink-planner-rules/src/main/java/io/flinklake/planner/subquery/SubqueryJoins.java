@@ -33,6 +33,7 @@ import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlAggFunction;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.calcite.sql.fun.SqlQuantifyOperator;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
@@ -83,7 +84,9 @@ final class SubqueryJoins extends RexShuttle {
                         any(query, RelOptUtil.op(((SqlQuantifyOperator) query.getOperator()).comparisonKind, EQUALS));
                     default -> throw new DependentJoin.UnsupportedShape("it is of the kind " + query.getKind());
                 };
-        return value.getType().equals(query.getType()) ? value : builder.makeAbstractCast(query.getType(), value, false);
+        return value.getType().equals(query.getType())
+                ? value
+                : builder.makeAbstractCast(query.getType(), value, false);
     }
 
     /** The left side of the comparison counts as further outer values. */
@@ -141,27 +144,52 @@ final class SubqueryJoins extends RexShuttle {
             reordered.add(builder.makeInputRef(found, 0));
             results = project(found, reordered);
         } else {
-            AggregateCall call = AggregateCall.create(
-                    function,
-                    false,
-                    false,
-                    false,
-                    List.of(),
-                    List.of(0),
-                    -1,
-                    null,
-                    RelCollations.EMPTY,
-                    count,
-                    found,
-                    null,
-                    null);
-            results = DependentJoin.group(
-                    found, IntStream.rangeClosed(1, count).boxed().toList(), List.of(call), count);
+            results = aggregate(found, count, function);
         }
         RexNode match =
                 DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
         joined = DependentJoin.join(joined, results, match, JoinRelType.LEFT);
         return builder.makeInputRef(joined, width(joined) - 1);
+    }
+
+    /** The domain's columns, and the function over the plan's column. */
+    private RelNode aggregate(RelNode found, int keys, SqlAggFunction function) {
+        List<Integer> groups = IntStream.rangeClosed(1, keys).boxed().toList();
+        if (function.getKind() != SqlKind.SINGLE_VALUE) {
+            return DependentJoin.group(found, groups, List.of(call(function, -1, keys, found)), keys);
+        }
+        // Flink would move SINGLE_VALUE below the join, where it fails on rows that no outer row asks for. It leaves an
+        // aggregate alone that also has a call with a FILTER.
+        List<RexNode> withFilter = new ArrayList<>(columns(found, 0, keys + 1));
+        withFilter.add(builder.makeLiteral(true));
+        RelNode rows = project(found, withFilter);
+        RelNode both = DependentJoin.group(
+                rows,
+                groups,
+                List.of(call(function, -1, keys, rows), call(SqlStdOperatorTable.COUNT, keys + 1, keys, rows)),
+                keys);
+        List<RexNode> values = new ArrayList<>(columns(both, 0, keys));
+        RexNode single = builder.makeInputRef(both, keys);
+        RexNode isNull = builder.makeCall(EQUALS, builder.makeInputRef(both, keys + 1), number(0));
+        values.add(builder.makeCall(CASE, isNull, builder.makeNullLiteral(single.getType()), single));
+        return project(both, values);
+    }
+
+    private static AggregateCall call(SqlAggFunction function, int filter, int keys, RelNode input) {
+        return AggregateCall.create(
+                function,
+                false,
+                false,
+                false,
+                List.of(),
+                List.of(0),
+                filter,
+                null,
+                RelCollations.EMPTY,
+                keys,
+                input,
+                null,
+                null);
     }
 
     /** The outer rows are read twice, and must be the same both times. */

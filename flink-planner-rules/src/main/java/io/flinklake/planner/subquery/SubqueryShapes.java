@@ -61,10 +61,10 @@ final class SubqueryShapes {
     static boolean isSafeConjunct(RexNode conjunct) {
         RexSubQuery test = testIn(conjunct);
         if (test == null || !isCorrelated(test.rel)) {
- return isSafeValue(conjunct);
- }
- return comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON)
-                        && test.getOperands().stream().allMatch(SubqueryShapes::isSafeValue);
+            return isSafeValue(conjunct);
+        }
+        return comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON)
+                && test.getOperands().stream().allMatch(SubqueryShapes::isSafeValue);
     }
 
     static boolean isSafeValue(RexNode value) {
