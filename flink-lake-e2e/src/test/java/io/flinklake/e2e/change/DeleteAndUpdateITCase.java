@@ -180,7 +180,7 @@ class DeleteAndUpdateITCase extends ChangeCase {
         declare("(id INT, a INT, b INT)", "scan.snapshot-id=" + snapshot);
         assertRefused("UPDATE t SET a = 1", "read-only");
         declare("(id INT, a INT, b INT NOT NULL)");
-        assertRefused("UPDATE t SET b = a", "'b' is NOT NULL");
+        assertRefused("UPDATE t SET b = a", "'b'", "it is NOT NULL");
         sql = Sql.streaming();
         declare("(id INT, a INT, b INT)");
         assertRefused("DELETE FROM t WHERE id = 1", "streaming mode");
