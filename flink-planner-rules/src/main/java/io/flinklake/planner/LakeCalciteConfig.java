@@ -50,6 +50,9 @@ public final class LakeCalciteConfig implements CalciteConfig {
     public Option<FlinkChainedProgram<BatchOptimizeContext>> getBatchProgram() {
         FlinkChainedProgram<BatchOptimizeContext> program =
                 copy(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
+        if (base.getBatchProgram().isEmpty()) {
+            limitRules(program, FlinkBatchProgram.PREDICATE_PUSHDOWN());
+        }
         pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
         program.addBefore(
                 FlinkBatchProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
@@ -75,6 +78,9 @@ public final class LakeCalciteConfig implements CalciteConfig {
     public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
         FlinkChainedProgram<StreamOptimizeContext> program =
                 copy(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
+        if (base.getStreamProgram().isEmpty()) {
+            limitRules(program, FlinkStreamProgram.PREDICATE_PUSHDOWN());
+        }
         pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
         program.addBefore(
                 FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
@@ -105,6 +111,12 @@ public final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_travel_in_time", PastScans::apply);
         program.addBefore(physical, "lake_retype_lookup_constants", LookupConstants::apply);
         program.addBefore(physical, "lake_set_lookups_apart", ScanDigests::setLookupsApart);
+    }
+
+    /** This changes the step itself, so it is not for a program that the user has set. */
+    private static <C extends FlinkOptimizeContext> void limitRules(FlinkChainedProgram<C> program, String step) {
+        program.addBefore(
+                step, "lake_limit_rules", new RuleLimit(program.get(step).get())::apply);
     }
 
     private static <C extends FlinkOptimizeContext> void pushFiltersOurselves(

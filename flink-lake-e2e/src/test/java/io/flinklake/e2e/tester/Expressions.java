@@ -193,7 +193,7 @@ record Expressions(Dice dice, Scope scope) {
                 .featuring("field of a call");
     }
 
-    /** The lower bound comes first, since Flink's planner can loop for ever on an empty range inside a CASE. */
+    /** The lower bound comes first, so that the range is not empty. */
     @SuppressWarnings("unchecked")
     private String bounds(Type type) {
         Object first = type.value(dice, false);
