@@ -51,7 +51,12 @@ public final class LakeCalciteConfig implements CalciteConfig {
         FlinkChainedProgram<BatchOptimizeContext> program =
                 copy(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
         if (base.getBatchProgram().isEmpty()) {
-            limitRules(program, FlinkBatchProgram.SUBQUERY_REWRITE(), FlinkBatchProgram.DEFAULT_REWRITE(), FlinkBatchProgram.JOIN_REWRITE(), FlinkBatchProgram.PREDICATE_PUSHDOWN());
+            limitRules(
+                    program,
+                    FlinkBatchProgram.SUBQUERY_REWRITE(),
+                    FlinkBatchProgram.DEFAULT_REWRITE(),
+                    FlinkBatchProgram.JOIN_REWRITE(),
+                    FlinkBatchProgram.PREDICATE_PUSHDOWN());
         }
         pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
         program.addBefore(
@@ -79,7 +84,11 @@ public final class LakeCalciteConfig implements CalciteConfig {
         FlinkChainedProgram<StreamOptimizeContext> program =
                 copy(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
         if (base.getStreamProgram().isEmpty()) {
-            limitRules(program, FlinkStreamProgram.SUBQUERY_REWRITE(), FlinkStreamProgram.DEFAULT_REWRITE(), FlinkStreamProgram.PREDICATE_PUSHDOWN());
+            limitRules(
+                    program,
+                    FlinkStreamProgram.SUBQUERY_REWRITE(),
+                    FlinkStreamProgram.DEFAULT_REWRITE(),
+                    FlinkStreamProgram.PREDICATE_PUSHDOWN());
         }
         pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
         program.addBefore(
@@ -115,9 +124,10 @@ public final class LakeCalciteConfig implements CalciteConfig {
 
     /** This changes the steps themselves, so it is not for a program that the user has set. */
     private static <C extends FlinkOptimizeContext> void limitRules(FlinkChainedProgram<C> program, String... steps) {
- for (String step : steps) {
- program.addBefore(step, "lake_limit_" + step, new RuleLimit(program.get(step).get())::apply);
- }
+        for (String step : steps) {
+            program.addBefore(
+                    step, "lake_limit_" + step, new RuleLimit(program.get(step).get())::apply);
+        }
     }
 
     private static <C extends FlinkOptimizeContext> void pushFiltersOurselves(

@@ -14,6 +14,12 @@ enum SqlJob {
     TOP_COUNTS(
             Plan.RIGHT,
             "SELECT CAST(n AS INT), k FROM (SELECT k, ROW_NUMBER() OVER (ORDER BY c DESC, k) AS n FROM (SELECT k, COUNT(*) AS c FROM payments GROUP BY k)) WHERE n <= 2"),
+    LEAST_PAYMENTS(
+            Plan.RIGHT,
+            "SELECT k, v FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) AS n FROM payments) WHERE n = 1"),
+    SUM_OF_LEAST_PAYMENTS(
+            Plan.WRONG,
+            "SELECT 1, SUM(v) FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) AS n FROM payments) WHERE n = 1 AND k > 1"),
     JOIN_WITH_INEQUALITY(Plan.WRONG, "SELECT o.id, o.v FROM orders AS o JOIN caps AS c ON o.id = c.id AND o.v < c.cap"),
     GREATEST_SUM(Plan.WRONG, "SELECT 1, MAX(s) FROM (SELECT k, SUM(v * 2) AS s FROM payments GROUP BY k)"),
     TOP_SUMS(

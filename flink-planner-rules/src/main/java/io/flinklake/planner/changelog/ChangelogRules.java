@@ -48,17 +48,21 @@ public final class ChangelogRules {
         Translation statement = Translation.of(context.getTableConfig());
         boolean writesLake =
                 statement.writesLake() || (root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink);
-        RelNode inferred = inference.optimize(root, context);
         if (!writesLake && !statement.readsLake()) {
-            return inferred;
+            return inference.optimize(root, context);
         }
+        UpdatingTopOnes topOnes = new UpdatingTopOnes(plan -> inference.optimize(plan, context));
+        RelNode inferred = topOnes.infer(root);
         Set<RelNode> fenced = Collections.newSetFromMap(new IdentityHashMap<>());
         while (fenced.addAll(unsafeJoins(root, inferred))) {
-            inferred = inference.optimize(fence(root, fenced), context);
+            inferred = topOnes.infer(fence(root, fenced));
         }
         if (!fenced.isEmpty()) {
             inferred = StreamPhysicalFence.removeAll(inferred);
             OldState.refuseUpsertJoins(context);
+        }
+        if (topOnes.matters(inferred)) {
+            OldState.refuseTopOnes(context);
         }
         OldState.refuseRisingSums(inferred, context);
         return writesLake ? StreamPhysicalSplitKeyChanges.addTo(inferred) : inferred;

@@ -39,6 +39,9 @@ public final class OldState {
     private static final String NULL_SAFE_SUBQUERY =
             "its state is of flink-lake 0.1.0, under which IS NOT DISTINCT FROM in a subquery did not match NULL with NULL."
                     + UPGRADE;
+    private static final String TOP_ONE =
+            "its state is of flink-lake 0.1.0, which did not retract the row that a Top-1 of this query replaced."
+                    + UPGRADE;
     private static final String RISING_SUM =
             "its state is of flink-lake 0.1.0, which could plan a Top-N, MIN or MAX as if a SUM only ever rose or fell, and keep too few rows for it."
                     + UPGRADE;
@@ -53,6 +56,10 @@ public final class OldState {
 
     public static void refuseNullSafeSubqueries(FlinkOptimizeContext context) {
         refuse(NULL_SAFE_SUBQUERY, Savepoint::isOfFirstRelease, context);
+    }
+
+    static void refuseTopOnes(FlinkOptimizeContext context) {
+        refuse(TOP_ONE, Savepoint::isOfFirstRelease, context);
     }
 
     static void refuseUpsertJoins(FlinkOptimizeContext context) {
