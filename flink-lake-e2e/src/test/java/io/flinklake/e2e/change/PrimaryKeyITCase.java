@@ -79,7 +79,7 @@ class PrimaryKeyITCase extends ChangeCase {
 
         assertRefused("UPDATE t SET id = 4 WHERE id = 2", "another row already has the primary key (4)");
         assertRefused("UPDATE t SET id = 7 WHERE id < 4", "more than one new row has the primary key [7]");
-        assertRefused("UPDATE t SET id = CAST(NULL AS INT) WHERE id = 2", "'id' is NOT NULL");
+        assertRefused("UPDATE t SET id = CAST(NULL AS INT) WHERE id = 2", "'id'", "it is NOT NULL");
         String merge = "MERGE INTO t USING (VALUES (3, 'x'), (8, 'b')) AS s (id, v) ON t.v = s.v ";
         assertRefused(merge + "WHEN NOT MATCHED THEN INSERT *", "another row already has the primary key (3)");
         sql.run(merge + "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *");

@@ -58,6 +58,8 @@ class GoldenPlansITCase extends IndexCase {
         Stream.of(words).skip(1).forEach(option -> session.set(option.split("=")[0], option.split("=")[1]));
         String plan = session.explain(head.get(2))
                 .replaceFirst("(?s).*== Optimized Execution Plan ==\n", "")
+                // The target of a change is numbered anew in each statement.
+                .replaceAll("(?<=[\\[_]t)\\$\\d+", "")
                 .strip();
         return String.join("\n", head) + "\n"
                 + plan.replaceAll("default_catalog, default_database, |, metadata=\\[]|, fields=\\[[^]]*]", "") + "\n";

@@ -1,6 +1,7 @@
 package io.flinklake.planner.changelog;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.TopOnes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +15,6 @@ import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Exchange;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSink;
-import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
-import org.apache.flink.table.planner.plan.utils.RankUtil;
 
 /**
  * Makes Flink see that a Top-1 updates its rows. Over inserts it takes every Top-1 for "keep the first row by time",
@@ -41,7 +40,7 @@ final class UpdatingTopOnes {
             List<StreamPhysicalRank> ranks = ranks(inferred);
             // Inputs first: once one of them updates, the Top-1 above it is no longer mistaken.
             int at = ranks.size() - 1;
-            while (at >= 0 && (orders.containsKey(at) || !isMistaken(ranks.get(at)))) {
+            while (at >= 0 && (orders.containsKey(at) || !TopOnes.isMistaken(ranks.get(at)))) {
                 at--;
             }
             if (at < 0) {
@@ -64,10 +63,6 @@ final class UpdatingTopOnes {
             node = node.getInput(0);
         }
         return !(isFlinksRank(node) && orders.containsKey(0));
-    }
-
-    private static boolean isMistaken(StreamPhysicalRank rank) {
-        return ChangelogPlanUtils.isInsertOnly(rank) && !RankUtil.canConvertToDeduplicate(rank);
     }
 
     private static List<StreamPhysicalRank> ranks(RelNode root) {

@@ -124,7 +124,9 @@ final class ChangeSelect {
 
     private SqlNode expression(List<Token> tokens) {
         SqlNode expression = fragments.expression(tokens);
-        if (planner.createFlinkPlanner().getOrCreateSqlValidator().isAggregate(expression)) {
+        if (planner.createFlinkPlanner()
+                .getOrCreateSqlValidator()
+                .isAggregate(SqlTrees.select(List.of(expression), targetItem(), null))) {
             throw fragments.script().error(tokens.get(0).start(), "an aggregate belongs in a subquery, in brackets");
         }
         // The target goes by its alias alone, but a statement that gives it none may write `database.table.column`.

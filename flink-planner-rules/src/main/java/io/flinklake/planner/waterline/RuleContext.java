@@ -1,6 +1,8 @@
 package io.flinklake.planner.waterline;
 
+import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.PlanAdvice;
+import io.flinklake.planner.TopOnes;
 import io.flinklake.retention.Retention;
 import io.flinklake.retention.RowList;
 import io.flinklake.table.LakeJobOptions;
@@ -33,10 +35,11 @@ final class RuleContext {
         this.context = context;
     }
 
-    /** Whether a node emits updates or deletes, by Flink's own inference. */
+    /** Whether a node emits updates or deletes, by Flink's own inference where that is right. */
     boolean updates(RelNode node) {
         RelNode inferred = new FlinkChangelogModeInferenceProgram().optimize(node, context);
-        return !ChangelogPlanUtils.isInsertOnly((StreamPhysicalRel) inferred);
+        return !ChangelogPlanUtils.isInsertOnly((StreamPhysicalRel) inferred)
+                || LakeScans.nodes(inferred).anyMatch(TopOnes::isMistaken);
     }
 
     /**

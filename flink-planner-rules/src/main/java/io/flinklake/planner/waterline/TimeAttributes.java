@@ -1,6 +1,7 @@
 package io.flinklake.planner.waterline;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.TopOnes;
 import java.math.BigDecimal;
 import java.util.List;
 import org.apache.calcite.rel.RelNode;
@@ -168,6 +169,7 @@ final class TimeAttributes {
 
     private static boolean keepsFirst(Rank rank) {
         return RankUtil.isDeduplication(rank)
+                && TopOnes.isOrderedByTime(rank)
                 && RankUtil.outputInsertOnlyInDeduplicate(
                         ShortcutUtils.unwrapTableConfig(rank), RankUtil.keepLastDeduplicateRow(rank.orderKey()));
     }
