@@ -59,7 +59,7 @@ class GoldenPlansITCase extends IndexCase {
         String plan = session.explain(head.get(2))
                 .replaceFirst("(?s).*== Optimized Execution Plan ==\n", "")
                 // The target of a change is numbered anew in each statement.
-                .replaceAll("(?<=[\\[_]t)\\$\\d+", "")
+                .replaceAll("(?<=[ _]t)\\$\\d+", "")
                 .strip();
         return String.join("\n", head) + "\n"
                 + plan.replaceAll("default_catalog, default_database, |, metadata=\\[]|, fields=\\[[^]]*]", "") + "\n";

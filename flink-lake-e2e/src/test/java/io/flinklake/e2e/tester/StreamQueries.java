@@ -48,6 +48,7 @@ final class StreamQueries {
                     Input totals = input(aggregate(input(depth - 1), true));
                     return dice.percent(50) ? topN(totals) : aggregate(totals, dice.percent(20));
                 })
+                .or(10, this::overSumsOfInserts)
                 .or(7, () -> topN(input(depth)))
                 .or(14, () -> join(input(depth), input(depth - 1)))
                 .or(10, this::lookup)
@@ -141,6 +142,21 @@ final class StreamQueries {
                 .shrinkingTo(null);
         Node rest = Node.text("%s GROUP BY %s", where(values), Node.text("%s", key));
         return select(List.of(key), aggregates, true, input.source.node(), rest).featuring("GROUP BY");
+    }
+
+    /** Whether such sums can fall decides Flink's plan for what ranks them. The first rows suggest that they cannot. */
+    private Node overSumsOfInserts() {
+        Table table = dice.pick(database.tables().stream()
+                .filter(each ->
+                        each.kind() == Table.Kind.APPEND_ONLY && !each.name().equals(Databases.DIMENSION))
+                .toList());
+        Input rows = input(table, UnaryOperator.identity());
+        String alias = rows.source.scope().columns().get(0).name().split("\\.")[0];
+        Node key = Node.of(STRING, "COALESCE(" + alias + ".k, 'a')").shrinkingTo(null);
+        Node sum = Node.of(INT, dice.pick("SUM(%s)", "SUM(%s * 2)", "SUM(%s + 1)"), Node.of(INT, alias + ".v"));
+        Node rest = Node.text(" GROUP BY %s", Node.text("%s", key));
+        Input totals = input(select(List.of(key), List.of(sum.featuring("SUM")), true, rows.source.node(), rest));
+        return dice.percent(50) ? topN(totals) : aggregate(totals, false);
     }
 
     /** A sum over a table's rows, and an extreme over what has been aggregated already. */
