@@ -7,9 +7,9 @@ import io.flinklake.store.TableLocation;
 import io.flinklake.store.Warehouse;
 import io.flinklake.store.write.Target;
 import io.flinklake.table.CatalogOptions;
+import io.flinklake.table.ExistingTable;
 import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableFactory;
-import io.flinklake.table.PendingTable;
 import io.flinklake.table.SessionSecrets;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +20,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -170,7 +171,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-        Optional<PendingTable> unstored = pending.take(path);
+        Optional<CatalogTable> unstored = pending.take(path);
         if (unstored.isPresent()) {
             return unstored.get();
         }
@@ -204,6 +205,9 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             checkTableName(path);
             store(path.getDatabaseName());
             pending.offer(path, new PendingCreation(this, path, withConnector(declared)));
+        } else if (ignoreIfExists && CallingStatement.CREATE_TABLE_AS.isBeingPrepared()) {
+            pending.offer(
+                    path, new ExistingTable(Declarations.current(location(path).load(), whereabouts(path))));
         } else if (!create(path, Declarations.design(identifier(path), declared)) && !ignoreIfExists) {
             throw new TableAlreadyExistException(getName(), path);
         }

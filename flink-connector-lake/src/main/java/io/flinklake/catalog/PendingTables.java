@@ -5,6 +5,7 @@ import io.flinklake.table.PendingTable;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
@@ -15,17 +16,17 @@ import org.apache.flink.table.factories.Factory;
  * and looks it up to insert into it, all on one thread. The look-up gets a {@link PendingTable}, and nothing is stored.
  */
 final class PendingTables {
-    private record Entry(ObjectPath path, PendingTable table) {}
+    private record Entry(ObjectPath path, CatalogTable table) {}
 
     @SuppressWarnings("ThreadLocalUsage") // Each catalog has its own, and an entry lives for one statement.
     private final ThreadLocal<Entry> entry = new ThreadLocal<>();
 
-    void offer(ObjectPath path, PendingTable table) {
+    void offer(ObjectPath path, CatalogTable table) {
         entry.set(new Entry(path, table));
     }
 
     /** Empty for every look-up but the one that follows the offer. */
-    Optional<PendingTable> take(ObjectPath path) {
+    Optional<CatalogTable> take(ObjectPath path) {
         Entry offered = entry.get();
         if (offered == null
                 || !offered.path().equals(path)

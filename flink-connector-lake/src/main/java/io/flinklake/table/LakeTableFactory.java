@@ -5,8 +5,11 @@ import java.time.ZoneId;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -74,6 +77,13 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         PlannerExtension.installInto(context.getConfiguration());
         Translation.of(context.getConfiguration()).noteLakeSink();
         ResolvedCatalogTable table = context.getCatalogTable();
+        if (table.getOrigin() instanceof ExistingTable
+                && context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
+            throw new ValidationException(
+                    "Cannot skip CREATE TABLE IF NOT EXISTS ... AS for the existing table %s: Flink would add the rows to it. Nothing was written. %s"
+                            .formatted(
+                                    context.getObjectIdentifier().asSummaryString(), PlannerExtension.HOW_TO_ACTIVATE));
+        }
         return table.getOrigin() instanceof PendingTable
                 ? unplacedSink(context)
                 : new LakeTableSink(

@@ -25,10 +25,16 @@ import org.apache.flink.table.factories.FactoryUtil;
  * Refuses, in a session without our statements, a REPLACE TABLE whose options name the path of a stored lake table.
  * Flink would replace only the DDL, and add the new rows to the old ones.
  */
-record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
+public record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
     private static final Pattern REPLACE_TABLE = Pattern.compile(
             "\\b(?:CREATE OR )?REPLACE TABLE\\b".replace(" ", "(?:" + MergeRefusal.GAP + ")++"),
             Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+
+    public static ValidationException of(String table) {
+        return new ValidationException(
+                "Cannot replace %s in one commit: it is declared by connector options, and its catalog keeps only that DDL. Use INSERT OVERWRITE, or replace it in a catalog of 'type' = 'lake'."
+                        .formatted(table));
+    }
 
     static SqlParser.Config addTo(SqlParser.Config config) {
         return config.withParserFactory(new ReplaceRefusal(config));
@@ -43,9 +49,7 @@ record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFactory {
             if (LakeTableFactory.IDENTIFIER.equals(options.get(FactoryUtil.CONNECTOR.key()))
                     && path != null
                     && TableLocation.ofPath(path).contents() == TableLocation.Contents.ICEBERG) {
-                throw new ValidationException(
-                        "Cannot replace the table at %s in one commit: it is declared by connector options, and its catalog keeps only that DDL. Use INSERT OVERWRITE, or replace it in a catalog of 'type' = 'lake'."
-                                .formatted(path));
+                throw of("the table at " + path);
             }
         }
         return config.parserFactory().getParser(text);

@@ -273,6 +273,16 @@ final class StreamQueries {
                                         from,
                                         inner.values.compared(visible, "="))
                                 .featuring("EXISTS"))
+                .or(
+                        2,
+                        () -> Node.of(
+                                        BOOLEAN,
+                                        dice.pick("EXISTS (SELECT 1", "NOT EXISTS (SELECT 1", "1 > (SELECT COUNT(*)")
+                                                + " FROM %s WHERE %s OR %s)",
+                                        from,
+                                        inner.values.compared(visible, "="),
+                                        inner.values.compared(visible, "="))
+                                .featuring("subquery correlated by OR"))
                 .roll();
         return select(outer.key, true, outer.values, outer.source.node(), Node.optional(" WHERE %s", condition));
     }

@@ -36,8 +36,8 @@ public final class OldState {
     private static final String UPSERT_JOIN =
             "its state is of flink-lake 0.1.0, which ran a join of this query without UPDATE_BEFORE, so that its result may have stale or missing rows."
                     + UPGRADE;
-    private static final String NULL_SAFE_SUBQUERY =
-            "its state is of flink-lake 0.1.0, under which IS NOT DISTINCT FROM in a subquery did not match NULL with NULL."
+    private static final String SUBQUERY =
+            "its state is of flink-lake 0.1.0, which planned a correlated subquery of this query wrongly for NULL or for no rows."
                     + UPGRADE;
     private static final String TOP_ONE =
             "its state is of flink-lake 0.1.0, which did not retract the row that a Top-1 of this query replaced."
@@ -54,8 +54,8 @@ public final class OldState {
 
     private OldState() {}
 
-    public static void refuseNullSafeSubqueries(FlinkOptimizeContext context) {
-        refuse(NULL_SAFE_SUBQUERY, Savepoint::isOfFirstRelease, context);
+    public static void refuseSubqueries(FlinkOptimizeContext context) {
+        refuse(SUBQUERY, Savepoint::isOfFirstRelease, context);
     }
 
     static void refuseTopOnes(FlinkOptimizeContext context) {

@@ -99,10 +99,13 @@ final class LakeParser implements Parser {
         CatalogManager catalogs = planner.catalogManager();
         return catalogs.getTable(catalogs.qualifyIdentifier(
                         UnresolvedIdentifier.of(name.stream().map(Token::value).toList())))
-                .filter(table -> table.getResolvedTable() instanceof ResolvedCatalogTable resolved
-                        && LakeTableFactory.IDENTIFIER.equals(
-                                resolved.getOptions().get(FactoryUtil.CONNECTOR.key())))
+                .filter(LakeParser::isLakeTable)
                 .orElse(null);
+    }
+
+    static boolean isLakeTable(ContextResolvedTable table) {
+        return table.getResolvedTable() instanceof ResolvedCatalogTable resolved
+                && LakeTableFactory.IDENTIFIER.equals(resolved.getOptions().get(FactoryUtil.CONNECTOR.key()));
     }
 
     private Operation translate(Script script, ChangeStatement statement, ContextResolvedTable table) {

@@ -1,15 +1,17 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.catalog.LakeCatalog;
+import io.flinklake.planner.ReplaceRefusal;
 import io.flinklake.store.TableLocation;
 import io.flinklake.table.CatalogOptions;
+import io.flinklake.table.ExistingTable;
 import io.flinklake.table.LakeTableFactory;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.operations.CreateTableASOperation;
+import org.apache.flink.table.operations.NopOperation;
 import org.apache.flink.table.operations.Operation;
 import org.apache.flink.table.operations.ReplaceTableAsOperation;
 import org.apache.flink.table.operations.ddl.CreateTableOperation;
@@ -25,6 +27,9 @@ final class Replacements {
     static List<Operation> checked(List<Operation> operations, PlannerBase planner) {
         for (Operation operation : operations) {
             if (operation instanceof CreateTableASOperation create
+                    && isSkipped(create.getCreateTableOperation(), planner)) {
+                return List.of(new NopOperation());
+            } else if (operation instanceof CreateTableASOperation create
                     && isDeclaredByOptions(create.getCreateTableOperation(), planner)) {
                 checkOptions(create.getCreateTableOperation(), planner);
             } else if (operation instanceof ReplaceTableAsOperation replace
@@ -34,6 +39,16 @@ final class Replacements {
             }
         }
         return operations;
+    }
+
+    /** See {@link ExistingTable}. */
+    private static boolean isSkipped(CreateTableOperation create, PlannerBase planner) {
+        return create.isIgnoreIfExists()
+                && planner.getFlinkContext().isBatchMode()
+                && planner.catalogManager()
+                        .getTable(create.getTableIdentifier())
+                        .filter(LakeParser::isLakeTable)
+                        .isPresent();
     }
 
     private static boolean isDeclaredByOptions(CreateTableOperation create, PlannerBase planner) {
@@ -51,9 +66,7 @@ final class Replacements {
     private static void checkReplacesNothing(CreateTableOperation create, PlannerBase planner) {
         if (planner.catalogManager().getTable(create.getTableIdentifier()).isPresent()
                 || CatalogOptions.location(context(create, planner)).contents() == TableLocation.Contents.ICEBERG) {
-            throw new ValidationException(
-                    "Cannot replace table %s in one commit: it is declared by connector options, and its catalog keeps only that DDL. Use INSERT OVERWRITE, or replace it in a catalog of 'type' = 'lake'."
-                            .formatted(create.getTableIdentifier().asSummaryString()));
+            throw ReplaceRefusal.of("table " + create.getTableIdentifier().asSummaryString());
         }
     }
 

@@ -3,6 +3,7 @@ package io.flinklake.planner.subquery;
 import io.flinklake.planner.LakeScans;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -105,6 +106,16 @@ final class Correlations {
                 return isReference(call, variables) ? replacement.apply(call) : super.visitCall(call);
             }
         };
+    }
+
+    /** The distinct outer values that a plan reads. */
+    static List<RexNode> references(RelNode plan) {
+        Set<RexNode> references = new LinkedHashSet<>();
+        throughout(plan, replacing(free(plan), reference -> {
+            references.add(reference);
+            return reference;
+        }));
+        return List.copyOf(references);
     }
 
     /** Applies a shuttle to all expressions of a plan and of its subqueries. */

@@ -11,17 +11,17 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.Correlate;
 import org.apache.calcite.rel.core.CorrelationId;
 import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rel.core.RelFactories;
 import org.apache.calcite.rel.core.Snapshot;
+import org.apache.calcite.rel.core.TableFunctionScan;
+import org.apache.calcite.rel.core.Uncollect;
 import org.apache.calcite.rel.logical.LogicalProject;
-import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
-import org.apache.calcite.rex.RexCorrelVariable;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
@@ -33,8 +33,8 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 
 /**
  * Turns the correlated subqueries that Flink might get wrong into joins, before Flink sees them. In a stream it does so
- * only for IS NOT DISTINCT FROM, since the plan decides which savepoints restore. A subquery that we cannot translate
- * either is left to Flink in a query, and refused in a DELETE, UPDATE or MERGE.
+ * only for {@link FlinkFaults known faults}, since the plan decides which savepoints restore. A subquery that we cannot
+ * translate either is refused, except in a query where no fault is known.
  */
 public final class Decorrelation {
     private final FlinkOptimizeContext context;
@@ -54,7 +54,21 @@ public final class Decorrelation {
     }
 
     public static RelNode apply(RelNode root, FlinkOptimizeContext context) {
-        return LakeScans.touchesLake(root) ? new Decorrelation(root, context).rewrite(root) : root;
+        return LakeScans.touchesLake(root) ? new Decorrelation(root, context).translate(root) : root;
+    }
+
+    private RelNode translate(RelNode root) {
+        GroupedReferences references = new GroupedReferences(root);
+        RelNode corrected;
+        try {
+            corrected = references.correct(root);
+        } catch (DependentJoin.UnsupportedShape shape) {
+            throw refusal(shape);
+        }
+        if (references.hasMoved()) {
+            noteNewPlan();
+        }
+        return rewrite(corrected);
     }
 
     /** Outer queries go first, so that by a subquery's turn all its outer references are to the node that holds it. */
@@ -79,33 +93,70 @@ public final class Decorrelation {
         try {
             if (node instanceof Filter filter) {
                 return replaceIn(filter);
+            } else if (node instanceof Correlate join) {
+                return replaceIn(join);
             }
             return node instanceof Project project
-                            && project.getProjects().stream()
-                                    .anyMatch(value -> isSuspect(value, SubqueryShapes.isSafeValue(value)))
+                            && project.getProjects().stream().anyMatch(this::isSuspectValue)
                     ? replaceIn(project)
                     : node;
         } catch (DependentJoin.UnsupportedShape shape) {
-            if (statement == Statement.INSERT) {
+            if (statement == Statement.INSERT && !hasKnownFault(node)) {
                 return node;
             }
-            throw new ValidationException(
-                    "Cannot run %s with this correlated subquery: %s, and Flink could translate that wrongly. Write it as a join."
-                            .formatted(statement, shape.getMessage()));
+            throw refusal(shape);
         }
     }
 
-    private boolean isSuspect(RexNode expression, boolean isKnownSafe) {
-        if (!context.isBatchMode()) {
-            return SubqueryShapes.matchesNulls(expression, builder);
+    private ValidationException refusal(DependentJoin.UnsupportedShape shape) {
+        return new ValidationException(
+                "Cannot run %s with this correlated subquery: %s, and Flink could translate that wrongly. Write it as a join."
+                        .formatted(statement == Statement.INSERT ? "a query" : statement, shape.getMessage()));
+    }
+
+    private static boolean hasKnownFault(RelNode node) {
+        if (node instanceof Filter filter) {
+            return RelOptUtil.conjunctions(filter.getCondition()).stream().anyMatch(FlinkFaults::inConjunct);
         }
-        return !isKnownSafe
-                || (hasLookup
-                        && Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel)));
+        return node instanceof Correlate join
+                ? FlinkFaults.inLateral(join)
+                : Correlations.expressions(node).stream().anyMatch(FlinkFaults::inValue);
+    }
+
+    private boolean isSuspectValue(RexNode value) {
+        return context.isBatchMode()
+                ? !SubqueryShapes.isSafeValue(value) || meetsLookup(value)
+                : FlinkFaults.inValue(value);
+    }
+
+    private boolean isSuspectConjunct(RexNode conjunct) {
+        return context.isBatchMode()
+                ? !SubqueryShapes.isSafeConjunct(conjunct) || meetsLookup(conjunct)
+                : FlinkFaults.inConjunct(conjunct);
+    }
+
+    private boolean meetsLookup(RexNode expression) {
+        return hasLookup && Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel));
+    }
+
+    /** Table functions and look-ups are correlated joins too. Flink runs those for each outer row. */
+    private RelNode replaceIn(Correlate join) {
+        RelNode right = join.getRight();
+        boolean isSubquery = Correlations.isCorrelated(right)
+                && LakeScans.nodes(right)
+                        .noneMatch(node -> node instanceof Snapshot
+                                || node instanceof Uncollect
+                                || node instanceof TableFunctionScan);
+        if (!isSubquery
+                || !(context.isBatchMode() ? !SubqueryShapes.isSafeLateral(right) : FlinkFaults.inLateral(join))) {
+            return join;
+        }
+        RelNode joined = new SubqueryJoins(join.getLeft()).lateral(right, join.getJoinType());
+        noteNewPlan();
+        return RelOptUtil.createCastRel(joined, join.getRowType(), true);
     }
 
     private RelNode replaceIn(Project project) {
-        checkOuterRow(project);
         SubqueryJoins joins = new SubqueryJoins(project.getInput());
         List<RexNode> values = joins.apply(project.getProjects());
         noteNewPlan();
@@ -114,13 +165,11 @@ public final class Decorrelation {
 
     private RelNode replaceIn(Filter filter) {
         Map<Boolean, List<RexNode>> bySuspicion = RelOptUtil.conjunctions(filter.getCondition()).stream()
-                .collect(Collectors.partitioningBy(
-                        conjunct -> isSuspect(conjunct, SubqueryShapes.isSafeConjunct(conjunct))));
+                .collect(Collectors.partitioningBy(this::isSuspectConjunct));
         List<RexNode> suspects = bySuspicion.getOrDefault(true, List.of());
         if (suspects.isEmpty()) {
             return filter;
         }
-        checkOuterRow(filter);
         List<RexNode> early = new ArrayList<>();
         List<RexNode> late = new ArrayList<>();
         bySuspicion
@@ -157,40 +206,17 @@ public final class Decorrelation {
     }
 
     private RelNode filter(RelNode input, List<RexNode> conjuncts) {
-        RexNode condition = RexUtil.flatten(builder, RexUtil.composeConjunction(builder, conjuncts));
+        RexNode condition = RexUtil.removeNullabilityCast(
+                builder.getTypeFactory(), RexUtil.flatten(builder, RexUtil.composeConjunction(builder, conjuncts)));
         Set<CorrelationId> defined = Correlations.free(condition);
         return conjuncts.isEmpty()
                 ? input
                 : RelFactories.DEFAULT_FILTER_FACTORY.createFilter(input, condition, defined);
     }
 
-    /** Above GROUP BY, Calcite numbers the outer row's columns as they were before the grouping. */
-    private static void checkOuterRow(RelNode node) {
-        RelNode input = node.getInput(0);
-        boolean isGrouped = input instanceof Aggregate
-                || (input instanceof Filter having && having.getInput() instanceof Aggregate);
-        RexShuttle check = new RexShuttle() {
-            @Override
-            public RexNode visitCorrelVariable(RexCorrelVariable variable) {
-                RelDataType row = variable.getType();
-                if (node.getVariablesSet().contains(variable.id)
-                        && (row.getFieldCount() > DependentJoin.width(input)
-                                || (isGrouped
-                                        && !row.getFieldNames()
-                                                .equals(input.getRowType().getFieldNames())))) {
-                    throw new DependentJoin.UnsupportedShape("it reads a column of a GROUP BY in the same SELECT");
-                }
-                return variable;
-            }
-        };
-        Correlations.expressions(node).stream()
-                .flatMap(Correlations::subqueries)
-                .forEach(query -> Correlations.throughout(query.rel, check));
-    }
-
     private void noteNewPlan() {
         if (!context.isBatchMode()) {
-            OldState.refuseNullSafeSubqueries(context);
+            OldState.refuseSubqueries(context);
         }
     }
 }

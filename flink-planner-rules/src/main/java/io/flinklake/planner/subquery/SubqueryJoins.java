@@ -12,14 +12,12 @@ import io.flinklake.planner.LakeScans;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelCollations;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.AggregateCall;
-import org.apache.calcite.rel.core.CorrelationId;
 import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Project;
@@ -118,26 +116,9 @@ final class SubqueryJoins extends RexShuttle {
 
     /** Adds a column with the aggregate of a plan's only column. It is NULL where the plan has no rows. */
     private RexNode join(RelNode plan, SqlAggFunction function) {
-        Set<CorrelationId> variables = Correlations.free(plan);
-        List<RexNode> references = new ArrayList<>();
-        Correlations.throughout(plan, Correlations.replacing(variables, reference -> {
-            if (!references.contains(reference)) {
-                references.add(reference);
-            }
-            return reference;
-        }));
-        List<RexNode> outer = references.stream()
-                .map(reference -> Correlations.onInput(reference, joined))
-                .toList();
-        RelNode rows = RelOptUtil.InputFinder.bits(outer, null).length() > width(input) ? joined : input;
-        if (!isRepeatable(rows)) {
-            throw new DependentJoin.UnsupportedShape(
-                    "the outer query has a LIMIT or a function that is not deterministic");
-        }
-        int count = references.size();
-        RelNode domain =
-                LogicalAggregate.create(project(rows, outer), List.of(), ImmutableBitSet.range(count), null, List.of());
-        RelNode found = new DependentJoin(variables, references, domain).evaluate(plan);
+        Evaluated evaluated = evaluate(plan);
+        RelNode found = evaluated.rows();
+        int count = evaluated.outer().size();
         RelNode results;
         if (hasOneRowAtMost(plan)) {
             List<RexNode> reordered = new ArrayList<>(columns(found, 1, count + 1));
@@ -146,10 +127,37 @@ final class SubqueryJoins extends RexShuttle {
         } else {
             results = aggregate(found, count, function);
         }
-        RexNode match =
-                DependentJoin.match(outer, DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
+        RexNode match = DependentJoin.match(
+                evaluated.outer(), DependentJoin.shifted(columns(results, 0, count), width(joined)), builder);
         joined = DependentJoin.join(joined, results, match, JoinRelType.LEFT);
         return builder.makeInputRef(joined, width(joined) - 1);
+    }
+
+    /** Joins the input with a LATERAL subquery. The result has the columns of both. */
+    RelNode lateral(RelNode plan, JoinRelType type) {
+        Evaluated found = evaluate(plan);
+        List<RexNode> domain = columns(found.rows(), width(plan), width(found.rows()));
+        RexNode match = DependentJoin.match(found.outer(), DependentJoin.shifted(domain, width(input)), builder);
+        RelNode both = DependentJoin.join(input, found.rows(), match, type);
+        return project(both, columns(both, 0, width(input) + width(plan)));
+    }
+
+    /** A plan's rows, each followed by the values of the expressions {@code outer} for which it was found. */
+    private record Evaluated(RelNode rows, List<RexNode> outer) {}
+
+    private Evaluated evaluate(RelNode plan) {
+        List<RexNode> references = Correlations.references(plan);
+        List<RexNode> outer = references.stream()
+                .map(reference -> Correlations.onInput(reference, joined))
+                .toList();
+        RelNode rows = RelOptUtil.InputFinder.bits(outer, null).length() > width(input) ? joined : input;
+        if (!isRepeatable(rows)) {
+            throw new DependentJoin.UnsupportedShape(
+                    "the outer query has a LIMIT or a function that is not deterministic");
+        }
+        RelNode domain = LogicalAggregate.create(
+                project(rows, outer), List.of(), ImmutableBitSet.range(outer.size()), null, List.of());
+        return new Evaluated(new DependentJoin(Correlations.free(plan), references, domain).evaluate(plan), outer);
     }
 
     /** The domain's columns, and the function over the plan's column. */

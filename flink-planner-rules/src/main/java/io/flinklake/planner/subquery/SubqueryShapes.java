@@ -2,15 +2,14 @@ package io.flinklake.planner.subquery;
 
 import static io.flinklake.planner.subquery.Correlations.isCorrelated;
 
-import io.flinklake.planner.LakeScans;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.Project;
-import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexCorrelVariable;
 import org.apache.calcite.rex.RexFieldAccess;
@@ -63,8 +62,12 @@ final class SubqueryShapes {
         if (test == null || !isCorrelated(test.rel)) {
             return isSafeValue(conjunct);
         }
-        return comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON)
+        return comparesPlainly(test.rel, SqlKind.BINARY_COMPARISON, SubqueryShapes::isOuterColumn)
                 && test.getOperands().stream().allMatch(SubqueryShapes::isSafeValue);
+    }
+
+    static boolean isSafeLateral(RelNode plan) {
+        return comparesPlainly(plan, Set.of(SqlKind.EQUALS), SubqueryShapes::isOuterColumn);
     }
 
     static boolean isSafeValue(RexNode value) {
@@ -73,13 +76,27 @@ final class SubqueryShapes {
                         !isCorrelated(query.rel) || (query.isA(SqlKind.SCALAR_QUERY) && isPlainAggregate(query.rel)));
     }
 
-    /** Whether a subquery of the expression matches an outer value by IS NOT DISTINCT FROM. */
-    static boolean matchesNulls(RexNode value, RexBuilder builder) {
-        return Correlations.subqueries(value)
-                .flatMap(query -> LakeScans.nodes(query.rel))
-                .flatMap(node -> Correlations.expressions(node).stream())
-                .anyMatch(expression -> matchesNulls(expression, builder)
-                        || Correlations.parts(expression).anyMatch(part -> isNullSafeMatch(part, builder)));
+    /** Whether each use of the outer row is in a comparison that WHERE requires, between it and the inner row. */
+    static boolean onlyCompares(RelNode plan) {
+        return comparesPlainly(plan, SqlKind.BINARY_COMPARISON, SubqueryShapes::isOuterValue);
+    }
+
+    /** Whether the plan is an aggregate without GROUP BY whose results are all NULL over no rows. */
+    static boolean isNullIfEmpty(RelNode plan) {
+        if (plan instanceof Project project) {
+            List<SqlKind> kinds = project.getProjects().stream()
+                    .flatMap(Correlations::parts)
+                    .map(RexNode::getKind)
+                    .toList();
+            return kinds.contains(SqlKind.INPUT_REF)
+                    && KEEPS_NULL.containsAll(kinds)
+                    && isNullIfEmpty(project.getInput());
+        }
+        return plan instanceof Aggregate aggregate
+                && aggregate.getGroupCount() == 0
+                && aggregate.getAggCallList().stream()
+                        .allMatch(call ->
+                                NULL_IF_EMPTY.contains(call.getAggregation().getKind()));
     }
 
     /** The WHERE of a subquery that has outer references nowhere else, and no subquery in it. */
@@ -98,42 +115,22 @@ final class SubqueryShapes {
                 : null;
     }
 
-    private static boolean isNullSafeMatch(RexNode expression, RexBuilder builder) {
-        if (!(expression instanceof RexCall call) || !isCorrelated(call)) {
-            return false;
-        }
-        RexCall match = RelOptUtil.collapseExpandedIsNotDistinctFromExpr(call, builder);
-        return match.isA(SqlKind.IS_NOT_DISTINCT_FROM)
-                && match.getOperands().stream().allMatch(side -> side.getType().isNullable());
-    }
-
     private static boolean isPlainAggregate(RelNode plan) {
-        if (plan instanceof Project project) {
-            List<SqlKind> kinds = project.getProjects().stream()
-                    .flatMap(Correlations::parts)
-                    .map(RexNode::getKind)
-                    .toList();
-            return kinds.contains(SqlKind.INPUT_REF)
-                    && KEEPS_NULL.containsAll(kinds)
-                    && isPlainAggregate(project.getInput());
-        }
-        return plan instanceof Aggregate aggregate
-                && aggregate.getGroupCount() == 0
-                && aggregate.getAggCallList().stream()
-                        .allMatch(call ->
-                                NULL_IF_EMPTY.contains(call.getAggregation().getKind()))
-                && comparesPlainly(aggregate.getInput(), Set.of(SqlKind.EQUALS));
+        return isNullIfEmpty(plan)
+                && (plan instanceof Project project
+                        ? isPlainAggregate(project.getInput())
+                        : comparesPlainly(plan.getInput(0), Set.of(SqlKind.EQUALS), SubqueryShapes::isOuterColumn));
     }
 
-    /** Whether each use of the outer row compares one of its columns with a value of the inner row. */
-    private static boolean comparesPlainly(RelNode plan, Set<SqlKind> comparisons) {
+    /** Whether each use of the outer row compares an outer value of the given form with a value of the inner row. */
+    private static boolean comparesPlainly(RelNode plan, Set<SqlKind> comparisons, Predicate<RexNode> isOuter) {
         Filter filter = onlyCorrelatedFilter(plan);
         return filter != null
                 && RelOptUtil.conjunctions(filter.getCondition()).stream()
                         .filter(Correlations::isCorrelated)
                         .allMatch(conjunct -> conjunct.isA(comparisons)
                                 && !conjunct.isA(Set.of(SqlKind.IS_DISTINCT_FROM, SqlKind.IS_NOT_DISTINCT_FROM))
-                                && ((RexCall) conjunct).getOperands().stream().anyMatch(SubqueryShapes::isOuterColumn)
+                                && ((RexCall) conjunct).getOperands().stream().anyMatch(isOuter)
                                 && ((RexCall) conjunct).getOperands().stream().anyMatch(SubqueryShapes::isInnerValue));
     }
 
@@ -141,6 +138,10 @@ final class SubqueryShapes {
         return value.isA(SqlKind.CAST)
                 ? isOuterColumn(((RexCall) value).getOperands().get(0))
                 : value instanceof RexFieldAccess access && access.getReferenceExpr() instanceof RexCorrelVariable;
+    }
+
+    private static boolean isOuterValue(RexNode value) {
+        return RelOptUtil.InputFinder.bits(value).isEmpty();
     }
 
     private static boolean isInnerValue(RexNode value) {
