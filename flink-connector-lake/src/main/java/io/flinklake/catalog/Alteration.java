@@ -2,17 +2,23 @@ package io.flinklake.catalog;
 
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.DeclaredWaterline;
+import io.flinklake.store.PrimaryKeys;
+import io.flinklake.store.TableLocation;
 import io.flinklake.store.Waterline;
-import io.flinklake.store.write.NeededFiles;
+import io.flinklake.store.cleanup.Locations;
+import io.flinklake.store.cleanup.OwnFiles;
+import io.flinklake.store.cleanup.SharedFolders;
+import io.flinklake.store.write.KeyCheck;
 import io.flinklake.store.write.PartitionTerm;
 import io.flinklake.store.write.TableDesign;
-import io.flinklake.store.write.WriteProperties;
 import io.flinklake.table.CatalogOptions;
 import io.flinklake.table.LakeOptions;
+import io.flinklake.table.StoredProperties;
 import io.flinklake.table.TableDesigns;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.flink.table.api.ValidationException;
@@ -27,16 +33,18 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.UpdatePartitionSpec;
 import org.jspecify.annotations.Nullable;
 
-/** One ALTER TABLE. It changes metadata alone. */
+/** One ALTER TABLE. It changes metadata alone, and reads rows only to check a new primary key. */
 final class Alteration {
     private final String name;
+    private final TableLocation location;
     private final ResolvedCatalogTable wanted;
     private final List<TableChange> changes;
     private final Set<String> changedOptions = new TreeSet<>();
     private final TableDesign design;
 
-    Alteration(ObjectIdentifier table, ResolvedCatalogTable wanted, List<TableChange> changes) {
+    Alteration(ObjectIdentifier table, TableLocation location, ResolvedCatalogTable wanted, List<TableChange> changes) {
         this.name = table.asSummaryString();
+        this.location = location;
         this.wanted = wanted;
         this.changes = changes;
         for (TableChange change : changes) {
@@ -60,8 +68,9 @@ final class Alteration {
     void applyTo(BaseTable draft) {
         StoredDdl.checkKnown(name, draft.properties());
         if (changedOptions.contains(TableProperties.WRITE_DATA_LOCATION)) {
-            checkDataFolder(name, draft, wanted.getOptions().get(TableProperties.WRITE_DATA_LOCATION));
+            checkDataFolder(name, location, draft, wanted.getOptions().get(TableProperties.WRITE_DATA_LOCATION));
         }
+        List<Integer> oldKey = PrimaryKeys.of(draft);
         try {
             ColumnChanges columns = new ColumnChanges(name, draft, wanted.getResolvedSchema());
             changes.forEach(columns::apply);
@@ -71,6 +80,7 @@ final class Alteration {
             }
             TableOperations operations = draft.operations();
             operations.commit(operations.current(), withOptions(operations.current()));
+            recordKey(draft, oldKey);
         } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
             throw new ValidationException(
                     "Cannot alter table %s: Iceberg refuses the change. %s".formatted(name, e.getMessage()), e);
@@ -78,15 +88,44 @@ final class Alteration {
     }
 
     /** Expiry and DROP delete what lies in a table's data folder. Only a table with a name mapping has imported files. */
-    static void checkDataFolder(String name, BaseTable table, @Nullable String folder) {
+    static void checkDataFolder(String name, TableLocation location, BaseTable table, @Nullable String folder) {
         String option = TableProperties.WRITE_DATA_LOCATION;
-        if (folder != null && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
-            NeededFiles.foreignIn(folder, table).ifPresent(file -> {
-                throw new ValidationException(
-                        "Cannot alter option '%s' of table %s: that folder holds the imported file %s, and a table cleans up its data folder. Choose another."
-                                .formatted(option, name, file));
-            });
+        if (!Objects.equals(folder, table.properties().get(option))) {
+            SharedFolders.checkDataPath(name, location.path(), folder);
         }
+        if (folder != null && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
+            OwnFiles.borrowedBy(location, table)
+                    .filter(file -> Locations.isInside(file, folder))
+                    .findAny()
+                    .ifPresent(file -> {
+                        throw new ValidationException(
+                                "Cannot alter option '%s' of table %s: that folder holds the imported file %s, and a table cleans up its data folder. Choose another."
+                                        .formatted(option, name, file));
+                    });
+        }
+    }
+
+    /** A key that is new is checked against the rows, in the very state that the change is committed on. */
+    private void recordKey(BaseTable draft, List<Integer> oldKey) {
+        TableMetadata state = draft.operations().current();
+        List<Integer> identifiers = PrimaryKeys.identifierIds(state.schema());
+        boolean isKeyed = wanted.getResolvedSchema().getPrimaryKey().isPresent()
+                || identifiers.equals(oldKey)
+                || state.propertyAsBoolean(TableProperties.UPSERT_ENABLED, false);
+        List<Integer> key = isKeyed ? identifiers : List.of();
+        TableMetadata.Builder next = TableMetadata.buildFrom(state);
+        if (key.isEmpty() && state.properties().containsKey(PrimaryKeys.CHECKED_AT)) {
+            next.removeProperties(Set.of(PrimaryKeys.CHECKED_AT));
+        } else if (!key.isEmpty() && !key.equals(oldKey)) {
+            KeyCheck.run(name, location, draft, key);
+            next.setProperties(Map.of(PrimaryKeys.CHECKED_AT, PrimaryKeys.checkedAt(state)));
+        }
+        if (!key.equals(oldKey)
+                || (!key.isEmpty()
+                        && !PrimaryKeys.text(key).equals(state.properties().get(PrimaryKeys.DECLARED)))) {
+            next.setProperties(Map.of(PrimaryKeys.DECLARED, PrimaryKeys.text(key)));
+        }
+        draft.operations().commit(state, next.build());
     }
 
     /** Files keep the partitioning with which they were written. */
@@ -105,7 +144,7 @@ final class Alteration {
         properties.keySet().removeIf(property -> property.startsWith(StoredDdl.PREFIX));
         properties.putAll(StoredDdl.toProperties(wanted.getResolvedSchema(), table.schema()));
         for (String option : changedOptions) {
-            if (WriteProperties.covers(option)) {
+            if (StoredProperties.covers(option)) {
                 put(properties, option, design.properties(table.schema()).get(option));
             } else if (StoredOptions.isKeptAsText(option)) {
                 put(
@@ -124,6 +163,8 @@ final class Alteration {
                 next.upgradeFormatVersion(design.request().formatVersion());
             }
         }
+        properties.putAll(
+                SharedFolders.recallDataPath(table.properties(), properties.get(TableProperties.WRITE_DATA_LOCATION)));
         setWaterline(table, properties);
         Set<String> removed = new TreeSet<>(table.properties().keySet());
         removed.removeAll(properties.keySet());

@@ -5,8 +5,13 @@ import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getLe
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.store.IcebergTypes;
 import io.flinklake.store.SchemaFit;
+import io.flinklake.store.write.WriteProperties;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
@@ -15,9 +20,11 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.mapping.MappedField;
 import org.apache.iceberg.mapping.MappedFields;
@@ -55,6 +62,10 @@ final class ColumnChanges {
                     column.getComment().orElse(null));
         } else if (change instanceof TableChange.DropColumn drop && field(drop.getColumnName()) != null) {
             checkUnused(drop.getColumnName());
+            if (table.schema().identifierFieldNames().contains(drop.getColumnName())) {
+                // Flink drops no column of a primary key, so these are another engine's identifier fields.
+                update.setIdentifierFields(List.of());
+            }
             update.deleteColumn(drop.getColumnName());
         } else if (change instanceof TableChange.ModifyColumn modify) {
             modify(update, modify.getOldColumn(), modify.getNewColumn(), modify);
@@ -62,17 +73,45 @@ final class ColumnChanges {
             update.setIdentifierFields(List.of());
         } else if (change instanceof TableChange.AddUniqueConstraint
                 || change instanceof TableChange.ModifyUniqueConstraint) {
-            throw new ValidationException(
-                    "Cannot give table %s another primary key: its rows may repeat it. Create a table with that key, and insert them there."
-                            .formatted(name));
+            List<String> key = wanted.getPrimaryKey().orElseThrow().getColumns();
+            for (String column : key) {
+                // The rows are checked before the change is committed.
+                update.allowIncompatibleChanges().requireColumn(column);
+            }
+            update.setIdentifierFields(key);
         }
         if (!update.apply().sameSchema(table.schema())) {
             NameMapping before = nameMapping();
+            Schema old = table.schema();
+            Map<String, String> properties = table.properties();
             update.commit();
+            moveColumnProperties(old, properties);
             NameMapping after = nameMapping();
             if (before != null && after != null) {
                 checkKeepsNames(before.asMappedFields(), after);
             }
+        }
+    }
+
+    /** Per-column properties follow a column's field id. Iceberg moves only some, and none of a renamed row's fields. */
+    private void moveColumnProperties(Schema old, Map<String, String> before) {
+        Set<String> removed = new HashSet<>();
+        Map<String, String> moved = new HashMap<>();
+        before.forEach((property, value) -> WriteProperties.column(property).ifPresent(column -> {
+            NestedField field = old.findField(column);
+            String now = field == null ? column : table.schema().findColumnName(field.fieldId());
+            if (!column.equals(now)) {
+                removed.add(property);
+                if (now != null) {
+                    moved.put(property.substring(0, property.length() - column.length()) + now, value);
+                }
+            }
+        }));
+        if (!removed.isEmpty()) {
+            UpdateProperties update = table.updateProperties();
+            removed.forEach(update::remove);
+            moved.forEach(update::set);
+            update.commit();
         }
     }
 

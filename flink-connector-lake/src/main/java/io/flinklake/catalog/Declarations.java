@@ -1,5 +1,6 @@
 package io.flinklake.catalog;
 
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.TableGeneration;
 import io.flinklake.store.write.Target;
 import io.flinklake.table.LakeOptions;
@@ -54,9 +55,10 @@ final class Declarations {
     static CatalogTable current(Table table, Map<String, String> whereabouts) {
         TableMetadata state = ((HasTableOperations) table).operations().current();
         StoredDdl ddl = new StoredDdl(state.schema(), state.properties());
+        List<String> key = PrimaryKeys.of(table).isEmpty() ? List.of() : ddl.key();
         Schema.Builder schema = ddl.columns();
-        ddl.addKey(schema);
-        Map<String, String> options = StoredOptions.of(state, ddl);
+        ddl.addKey(schema, key);
+        Map<String, String> options = StoredOptions.of(state, ddl, key);
         options.putAll(whereabouts);
         options.put(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER);
         return CatalogTable.newBuilder()
@@ -79,7 +81,8 @@ final class Declarations {
                 snapshot == null ? table.schema() : SnapshotUtil.schemaFor(table, snapshot.snapshotId());
         // The stored DDL, with its narrower types and computed columns, is not that of a table which was replaced.
         boolean replaced = snapshot != null && TableGeneration.isEarlier(snapshot, table.properties());
-        if (!replaced && then.sameSchema(table.schema())) {
+        boolean lacksKey = snapshot != null && PrimaryKeys.isUnchecked(snapshot, table.properties());
+        if (!replaced && !lacksKey && then.sameSchema(table.schema())) {
             return past.schema(now.getUnresolvedSchema())
                     .partitionKeys(now.getPartitionKeys())
                     .options(options)

@@ -1,9 +1,12 @@
 package io.flinklake.catalog;
 
+import io.flinklake.store.FlinkFileIO;
 import io.flinklake.store.Folders;
 import io.flinklake.store.StoredFiles;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.Warehouse;
+import io.flinklake.store.cleanup.OwnFiles;
+import io.flinklake.store.cleanup.SharedFolders;
 import io.flinklake.store.write.Target;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,13 +16,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.util.PropertyUtil;
 
 /** Keeps databases and tables as the folders of a {@link Warehouse}. */
 record FolderMetastore(Warehouse warehouse) implements Metastore {
@@ -98,13 +102,18 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
                                 && Warehouse.holdsFailedCreation(TableLocation.ofPath(folder + "/" + name))))) {
             return false;
         }
-        Folders.delete(folder);
+        OwnFiles.deleteFolderInside(new FlinkFileIO(), warehouse.root(), folder);
         return true;
     }
 
     @Override
     public List<String> tables(String database) {
         return warehouse.tables(database);
+    }
+
+    @Override
+    public Stream<TableLocation> locations(String database) {
+        return SharedFolders.tablesIn(warehouse.folder(database));
     }
 
     @Override
@@ -135,26 +144,27 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
                             .formatted(database, table, location));
         }
         location.checkWritable();
+        SharedFolders.checkDataPath(
+                database + "." + table, location.path(), design.properties().get(TableProperties.WRITE_DATA_LOCATION));
         Map<String, String> properties = new HashMap<>(design.properties());
         properties.putAll(place.properties());
         return new Staged(location, new Target.NewTable(design.schema(), design.spec(), design.order(), properties));
     }
 
     @Override
-    public void dropTable(String database, String table, TableLocation location) {
-        boolean ownsData =
-                PropertyUtil.propertyAsBoolean(location.load().properties(), TableProperties.GC_ENABLED, true);
+    public void dropTable(String database, String table, TableLocation location, Stream<TableLocation> otherTables) {
+        boolean ownsData = OwnFiles.mayDelete(location.load());
         if (ownsData) {
-            checkHoldsNoOtherTable(location);
+            checkHoldsNoOtherTable(location, otherTables);
         } else {
             // The files that stay must not pass for those of a failed CREATE TABLE AS.
-            Folders.delete(location.path() + "/" + Warehouse.STAGED);
+            OwnFiles.deleteFolderInside(location.io(), location.path(), location.path() + "/" + Warehouse.STAGED);
         }
         // One rename ends the table. Deleting file by file could leave an earlier version of it.
         String dropped = warehouse.folder(database) + "/" + DROPPED + UUID.randomUUID();
         change(location.path() + (ownsData ? "" : "/metadata"), (files, path) -> files.rename(path, new Path(dropped)));
         warehouse.unlink(database, table);
-        Folders.delete(dropped);
+        OwnFiles.deleteFolderInside(location.io(), warehouse.folder(database), dropped);
     }
 
     @Override
@@ -181,7 +191,14 @@ record FolderMetastore(Warehouse warehouse) implements Metastore {
         return contents == TableLocation.Contents.PARQUET || (holdsFiles && contents != TableLocation.Contents.ICEBERG);
     }
 
-    private static void checkHoldsNoOtherTable(TableLocation location) {
+    private static void checkHoldsNoOtherTable(TableLocation location, Stream<TableLocation> otherTables) {
+        for (Table other : SharedFolders.tablesInside(location, otherTables)) {
+            if (SharedFolders.needsFilesIn(other, location.path())) {
+                throw new ValidationException(
+                        "Cannot drop the table at %s: its folder also holds files of the table %s. Drop that first, or set '%s' = 'false' on this one to keep the files."
+                                .formatted(location, other.name(), TableProperties.GC_ENABLED));
+            }
+        }
         for (String folder : StoredFiles.tablesAmong(StoredFiles.beneath(location.io(), location.path()))) {
             if (!folder.equals(location.path() + "/")) {
                 throw new ValidationException(

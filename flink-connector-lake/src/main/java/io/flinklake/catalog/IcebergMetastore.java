@@ -1,12 +1,16 @@
 package io.flinklake.catalog;
 
+import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.store.CatalogConfig;
 import io.flinklake.store.Folders;
 import io.flinklake.store.OpenCatalog;
 import io.flinklake.store.StagedLocation;
 import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.NeededFiles;
+import io.flinklake.store.TableSupport;
+import io.flinklake.store.cleanup.NeededFiles;
+import io.flinklake.store.cleanup.OwnFiles;
+import io.flinklake.store.cleanup.SharedFolders;
 import io.flinklake.store.write.Target;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,7 +20,9 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
@@ -25,9 +31,11 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.util.PropertyUtil;
+import org.apache.iceberg.rest.RESTCatalog;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -103,6 +111,11 @@ final class IcebergMetastore implements Metastore {
     }
 
     @Override
+    public Stream<TableLocation> locations(String database) {
+        return tables(database).stream().map(table -> TableLocation.inCatalog(config, database, table));
+    }
+
+    @Override
     public boolean hasTable(String database, String table) {
         return ask(
                 "look for table " + database + "." + table,
@@ -152,27 +165,68 @@ final class IcebergMetastore implements Metastore {
     }
 
     @Override
-    public void dropTable(String database, String table, TableLocation location) {
-        String folder = location.path();
+    public void dropTable(String database, String table, TableLocation location, Stream<TableLocation> otherTables) {
         Table stored = location.load();
-        List<IndexDefinition> indexes = IndexDefinition.allIn(stored.properties());
-        // Iceberg's purge would also delete adopted files. And the folder may be shared with another table.
-        List<String> files = PropertyUtil.propertyAsBoolean(stored.properties(), TableProperties.GC_ENABLED, true)
-                ? NeededFiles.ownedBy(location, stored)
-                : List.of();
-        FileIO io = stored.io();
-        if (!ask(
-                "drop table " + database + "." + table,
-                catalog -> catalog.dropTable(TableIdentifier.of(database, table), false))) {
-            throw new ValidationException(
-                    "Cannot drop table %s.%s: another writer has just dropped or renamed it. Check the catalog."
-                            .formatted(database, table));
+        boolean keepsFiles = !OwnFiles.mayDelete(stored)
+                || TableSupport.unsupportedFeature(
+                                ((HasTableOperations) stored).operations().current())
+                        .isPresent();
+        if (catalog() instanceof RESTCatalog) {
+            // The server decides what becomes of the files. Its purge would also delete imported ones.
+            drop(database, table, OwnFiles.mayDelete(stored) && !mayBorrowFiles(location, stored));
+        } else if (keepsFiles) {
+            drop(database, table, false);
+        } else {
+            dropWithFiles(database, table, location, stored, otherTables);
         }
+    }
+
+    /** Iceberg's own purge would also delete imported files, and those that another table needs. */
+    private void dropWithFiles(
+            String database, String table, TableLocation location, Table stored, Stream<TableLocation> otherTables) {
+        OwnFiles own = OwnFiles.of(location, stored, "delete the files");
+        List<NeededFiles> others = SharedFolders.tablesInside(location, otherTables).stream()
+                .flatMap(other -> SharedFolders.neededBy(other).stream())
+                .toList();
+        List<String> files = SharedFolders.neededBy(stored).stream()
+                .flatMap(NeededFiles::all)
+                .filter(file -> others.stream().noneMatch(other -> other.contains(file, location.path())))
+                .toList();
+        List<IndexDefinition> indexes = IndexDefinition.allIn(stored.properties());
+        drop(database, table, false);
         try {
-            files.forEach(io::deleteFile);
-            indexes.forEach(index -> Folders.delete(io, folder + "/_lake/indexes/" + index.id()));
+            own.delete(files);
+            indexes.forEach(index -> Index.deleteSegments(location, index));
         } catch (RuntimeException e) {
-            LOG.warn("Cannot delete the files of the dropped table under {}", folder, e);
+            LOG.warn("Cannot delete the files of the dropped table under {}", location.path(), e);
+        }
+    }
+
+    private static boolean mayBorrowFiles(TableLocation location, Table stored) {
+        try {
+            return OwnFiles.borrowedBy(location, stored).findAny().isPresent();
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot list the files of {}, so the catalog is not asked to purge them", location, e);
+            return true;
+        }
+    }
+
+    private void drop(String database, String table, boolean purge) {
+        TableIdentifier name = TableIdentifier.of(database, table);
+        if (!ask("drop table " + name, catalog -> (purge && purges(catalog, name)) || catalog.dropTable(name, false))) {
+            throw new ValidationException(
+                    "Cannot drop table %s: another writer has just dropped or renamed it. Check the catalog."
+                            .formatted(name));
+        }
+    }
+
+    /** Some servers forbid a purge, and others demand one. */
+    private static boolean purges(Catalog catalog, TableIdentifier table) {
+        try {
+            return catalog.dropTable(table, true);
+        } catch (ForbiddenException | BadRequestException e) {
+            LOG.warn("The catalog refuses to purge {}, so its files stay", table, e);
+            return false;
         }
     }
 

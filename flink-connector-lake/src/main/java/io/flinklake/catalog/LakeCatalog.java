@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -35,6 +36,7 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
+import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
 /** Flink's view of an Iceberg catalog or of a warehouse folder. Its default database is made by its first table. */
@@ -45,13 +47,14 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     private final Map<String, String> options;
     private final ClassLoader session;
     private final CatalogConfig config;
+    private final SessionSecrets.Offer offer;
     private final PendingTables pending = new PendingTables();
     private @Nullable Metastore metastore;
 
     /** @param session the class loader of the session that uses the catalog: see {@link SessionSecrets} */
-    public LakeCatalog(String name, Map<String, String> options, ClassLoader session) {
+    public LakeCatalog(String name, Map<String, String> options, ClassLoader session, ReadableConfig settings) {
         super(name, options.getOrDefault(CommonCatalogOptions.DEFAULT_DATABASE_KEY, "default"));
-        this.options = Map.copyOf(options);
+
         this.session = session;
         Map<String, String> properties = new HashMap<>(options);
         Stream.of(
@@ -59,7 +62,12 @@ public final class LakeCatalog extends TablesOnlyCatalog {
                         CommonCatalogOptions.DEFAULT_DATABASE_KEY,
                         CatalogOptions.NAME.key())
                 .forEach(properties::remove);
-        this.config = new CatalogConfig(options.getOrDefault(CatalogOptions.NAME.key(), name), properties);
+        CatalogConfig written = new CatalogConfig(options.getOrDefault(CatalogOptions.NAME.key(), name), properties);
+        Map<String, String> secrets = new HashMap<>(SessionSecrets.of(settings, written.name()));
+        secrets.putAll(SessionSecrets.of(settings, name));
+        this.config = written.with(secrets);
+        this.offer = new SessionSecrets.Offer(written, config);
+        this.options = Map.copyOf(options);
     }
 
     /** Options are checked here, as Flink prints them all, secrets too, when a catalog's factory fails. */
@@ -67,12 +75,12 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     public void open() {
         checkDatabaseName(getDefaultDatabase());
         config.check();
-        SessionSecrets.offer(session, config);
+        SessionSecrets.offer(session, getName(), offer);
     }
 
     @Override
     public synchronized void close() {
-        SessionSecrets.withdraw(session, config);
+        SessionSecrets.withdraw(session, getName(), offer);
         metastore = null;
     }
 
@@ -128,7 +136,13 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         }
         List<String> tables = metastore().tables(name);
         if (cascade) {
-            tables.forEach(table -> metastore().dropTable(name, table, location(new ObjectPath(name, table))));
+            // The tables of this database go too, so they need not be spared.
+            List<String> others = neighbourhoodOf(name).stream()
+                    .filter(other -> !other.equals(name))
+                    .toList();
+            List<TableLocation> staying = tablesIn(others).toList();
+            tables.forEach(table ->
+                    metastore().dropTable(name, table, location(new ObjectPath(name, table)), staying.stream()));
         }
         if ((!cascade && !tables.isEmpty()) || !metastore().dropDatabase(name)) {
             throw new DatabaseNotEmptyException(getName(), name);
@@ -143,7 +157,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath name) throws ProcedureNotExistException {
-        return Procedures.find(name.getObjectName(), new ProcedureTables(this, options))
+        return Procedures.find(name.getObjectName(), new ProcedureTables(this, withSecrets()))
                 .filter(found -> name.getDatabaseName().equals(SYSTEM_DATABASE))
                 .orElseThrow(() -> new ProcedureNotExistException(getName(), name));
     }
@@ -197,7 +211,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
-        ResolvedCatalogTable declared = storable(path, table);
+        ResolvedCatalogTable declared = withoutInheritedDataPath(path, storable(path, table));
         boolean replaces = CallingStatement.REPLACE_TABLE.isBeingPrepared();
         if (replaces && isStored(path)) {
             pending.offer(path, PendingReplacement.of(identifier(path), location(path), withConnector(declared)));
@@ -216,7 +230,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfAbsent) throws TableNotExistException {
         if (isStored(path, ignoreIfAbsent) && !CallingStatement.REPLACE_TABLE.isBeingPrepared()) {
-            metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location(path));
+            drop(path);
         }
     }
 
@@ -242,8 +256,24 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfAbsent)
             throws TableNotExistException {
         if (isStored(path, ignoreIfAbsent)) {
-            Draft.commit(location(path), new Alteration(identifier(path), storable(path, table), changes)::applyTo);
+            Draft.commit(
+                    location(path),
+                    new Alteration(identifier(path), location(path), storable(path, table), changes)::applyTo);
         }
+    }
+
+    void drop(ObjectPath path) {
+        String database = path.getDatabaseName();
+        metastore().dropTable(database, path.getObjectName(), location(path), tablesIn(neighbourhoodOf(database)));
+    }
+
+    /** Where a DROP looks for tables that need the same files. Loading all tables of a remote catalog would take too long. */
+    private List<String> neighbourhoodOf(String database) {
+        return config.isFileSystem() ? metastore().databases() : List.of(database);
+    }
+
+    Stream<TableLocation> tablesIn(List<String> databases) {
+        return databases.stream().flatMap(database -> metastore().locations(database));
     }
 
     /** False if the name is taken. */
@@ -251,6 +281,13 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         checkTableName(path);
         store(path.getDatabaseName());
         return !isStored(path) && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
+    }
+
+    /** The options for the same catalog in another session. */
+    private Map<String, String> withSecrets() {
+        Map<String, String> all = new HashMap<>(options);
+        all.putAll(config.properties());
+        return all;
     }
 
     private ResolvedCatalogTable storable(ObjectPath path, CatalogBaseTable table) {
@@ -273,6 +310,22 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         throw new ValidationException("Cannot keep %s in catalog '%s': %s.".formatted(path, getName(), obstacle));
     }
 
+    /** LIKE copies another table's {@code write.data.path} along with its name. The new table gets a folder of its own. */
+    private ResolvedCatalogTable withoutInheritedDataPath(ObjectPath path, ResolvedCatalogTable table) {
+        Map<String, String> options = new HashMap<>(table.getOptions());
+        ObjectPath model = new ObjectPath(
+                options.getOrDefault(CatalogOptions.DATABASE.key(), path.getDatabaseName()),
+                options.getOrDefault(CatalogOptions.TABLE.key(), path.getObjectName()));
+        String option = TableProperties.WRITE_DATA_LOCATION;
+        return options.containsKey(option)
+                        && !model.equals(path)
+                        && isStored(model)
+                        && options.remove(
+                                option, location(model).load().properties().get(option))
+                ? table.copy(options)
+                : table;
+    }
+
     private static ResolvedCatalogTable withConnector(ResolvedCatalogTable table) {
         Map<String, String> options = new HashMap<>(table.getOptions());
         options.put(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER);
@@ -281,7 +334,8 @@ public final class LakeCatalog extends TablesOnlyCatalog {
 
     /** LIKE copies the options that name another table of this catalog. Those are passed over. */
     private static boolean leadsElsewhere(String option, String value, Map<String, String> own) {
-        boolean namesTable = option.equals(CatalogOptions.DATABASE.key()) || option.equals(CatalogOptions.TABLE.key());
+        boolean namesTable = Stream.of(CatalogOptions.DATABASE, CatalogOptions.TABLE, CatalogOptions.USER_PROPERTIES)
+                .anyMatch(each -> each.key().equals(option));
         return option.equals(LakeOptions.PATH.key())
                 || (CatalogOptions.covers(option) && !namesTable && !value.equals(own.get(option)));
     }
@@ -354,7 +408,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     }
 
     private Map<String, String> whereabouts(ObjectPath path) {
-        return CatalogOptions.of(config, path.getDatabaseName(), path.getObjectName());
+        return CatalogOptions.of(getName(), offer, path.getDatabaseName(), path.getObjectName());
     }
 
     ObjectIdentifier identifier(ObjectPath path) {

@@ -25,6 +25,7 @@ public final class LakeCatalogFactory implements CatalogFactory {
 
     @Override
     public Catalog createCatalog(Context context) {
-        return new LakeCatalog(context.getName(), context.getOptions(), context.getClassLoader());
+        return new LakeCatalog(
+                context.getName(), context.getOptions(), context.getClassLoader(), context.getConfiguration());
     }
 }

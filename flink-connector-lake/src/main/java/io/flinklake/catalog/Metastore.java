@@ -4,6 +4,7 @@ import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.Target;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Where a catalog keeps its names. The caller has checked that what it changes is there, and that new names are legal. */
 interface Metastore {
@@ -23,6 +24,8 @@ interface Metastore {
 
     List<String> tables(String database);
 
+    Stream<TableLocation> locations(String database);
+
     boolean hasTable(String database, String table);
 
     /** False if the name is taken. */
@@ -34,8 +37,8 @@ interface Metastore {
     /** A place, and the design with the properties that the catalog adds. */
     record Staged(TableLocation location, Target.NewTable design) {}
 
-    /** With its data. */
-    void dropTable(String database, String table, TableLocation location);
+    /** With its data, as far as none of the other tables needs that. */
+    void dropTable(String database, String table, TableLocation location, Stream<TableLocation> otherTables);
 
     /** False if the new name is taken. */
     boolean renameTable(String database, String table, String newName);

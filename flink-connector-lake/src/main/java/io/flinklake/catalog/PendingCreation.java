@@ -57,7 +57,7 @@ final class PendingCreation extends PendingTable {
             TableLocation location = catalog.location(path);
             Table table = location.load();
             if (uuid.equals(table.uuid()) && !table.snapshots().iterator().hasNext()) {
-                catalog.metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location);
+                catalog.drop(path);
             }
         } catch (RuntimeException e) {
             LOG.warn("Cannot drop the empty table {} of a failed CREATE TABLE AS", path, e);

@@ -35,7 +35,8 @@ final class PendingReplacement extends PendingTable {
         // Other engines that read the table may not know a newer format.
         options.putIfAbsent(LakeOptions.FORMAT_VERSION.key(), old.formatVersion() < 3 ? "2" : "3");
         ResolvedCatalogTable table = declared.copy(options);
-        Alteration.checkDataFolder(name.asSummaryString(), stored, options.get(TableProperties.WRITE_DATA_LOCATION));
+        Alteration.checkDataFolder(
+                name.asSummaryString(), location, stored, options.get(TableProperties.WRITE_DATA_LOCATION));
         return new PendingReplacement(table, location, old, Declarations.replacement(name, table, old));
     }
 

@@ -2,6 +2,7 @@ package io.flinklake.catalog;
 
 import io.flinklake.catalog.procedure.Tables;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.cleanup.SharedFolders;
 import io.flinklake.store.write.Target;
 import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableFactory;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.TableEnvironment;
@@ -38,6 +40,14 @@ final class ProcedureTables implements Tables {
     }
 
     @Override
+    public Stream<TableLocation> around(String nameOrPath) {
+        return Stream.of(nameOrPath)
+                .flatMap(table -> Stream.concat(
+                        catalog.tablesIn(catalog.metastore().databases()),
+                        TableNames.isPath(table) ? SharedFolders.beside(location(table)) : Stream.empty()));
+    }
+
+    @Override
     public <T> T fill(String nameOrPath, Supplier<Target.NewTable> design, Function<TableLocation, T> filling) {
         if (TableNames.isPath(nameOrPath)) {
             return filling.apply(location(nameOrPath));
@@ -54,7 +64,7 @@ final class ProcedureTables implements Tables {
             return filling.apply(location);
         } catch (ValidationException e) {
             if (created && location.load().currentSnapshot() == null) {
-                catalog.metastore().dropTable(path.getDatabaseName(), path.getObjectName(), location);
+                catalog.drop(path);
             }
             throw e;
         }

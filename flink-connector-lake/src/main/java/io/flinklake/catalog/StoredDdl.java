@@ -115,14 +115,13 @@ final class StoredDdl {
         return schema;
     }
 
-    /** Adds the key, unless it is on nested fields, which Flink cannot declare. */
-    void addKey(Schema.Builder schema) {
-        List<String> key = key();
+    void addKey(Schema.Builder schema, List<String> key) {
         if (!key.isEmpty()) {
             schema.primaryKeyNamed(entries.getOrDefault(KEY_NAME, "PK_" + String.join("_", key)), key);
         }
     }
 
+    /** The identifier fields in their declared order; none if one is nested, which Flink cannot declare. */
     List<String> key() {
         List<String> order = List.of(entries.getOrDefault(KEY_ORDER, "").split(",", -1));
         List<String> key = stored.columns().stream()

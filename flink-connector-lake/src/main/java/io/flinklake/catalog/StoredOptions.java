@@ -1,11 +1,13 @@
 package io.flinklake.catalog;
 
 import io.flinklake.store.DeclaredTable;
+import io.flinklake.store.Secrets;
 import io.flinklake.store.Waterline;
 import io.flinklake.store.write.PartitionTerm;
 import io.flinklake.store.write.WriteProperties;
 import io.flinklake.table.CatalogOptions;
 import io.flinklake.table.LakeOptions;
+import io.flinklake.table.StoredProperties;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,18 +42,22 @@ final class StoredOptions {
     private StoredOptions() {}
 
     static boolean isKeptAsText(String option) {
-        return !WITH_OWN_FORM.contains(option) && !WriteProperties.covers(option) && !CatalogOptions.covers(option);
+        return !WITH_OWN_FORM.contains(option) && !StoredProperties.covers(option) && !CatalogOptions.covers(option);
     }
 
-    static Map<String, String> of(TableMetadata table, StoredDdl ddl) {
+    static Map<String, String> of(TableMetadata table, StoredDdl ddl, List<String> key) {
         Map<String, String> options = new TreeMap<>(PropertyUtil.propertiesWithPrefix(table.properties(), PREFIX));
         // A property must not redirect the table, or its catalog's secrets.
         options.keySet().removeIf(option -> !isKeptAsText(option) || option.equals(LakeOptions.PATH.key()));
         table.properties().forEach((name, value) -> {
-            if (WriteProperties.covers(name) && isValid(name, value, table.schema())) {
+            // Flink prints options in plans and errors.
+            if (StoredProperties.isUsers(name)
+                    ? !Secrets.looksSecret(name)
+                    : StoredProperties.covers(name) && isValid(name, value, table.schema())) {
                 options.put(name, value);
             }
         });
+        StoredProperties.listUsers(options).ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
         if (table.formatVersion() == 2) {
             options.put(LakeOptions.FORMAT_VERSION.key(), "2");
         }
@@ -64,7 +70,7 @@ final class StoredOptions {
                     LakeOptions.PARTITIONING.key(),
                     terms.stream().map(PartitionTerm::toString).collect(Collectors.joining(", ")));
         }
-        String keyOrder = ddl.key().stream().map(StoredOptions::quoted).collect(Collectors.joining(", "));
+        String keyOrder = key.stream().map(StoredOptions::quoted).collect(Collectors.joining(", "));
         sortBy(table)
                 .filter(order -> !order.equals(keyOrder))
                 .ifPresent(order -> options.put(LakeOptions.SORT_BY.key(), order));
@@ -105,7 +111,11 @@ final class StoredOptions {
     /** Another engine may store what the connector would refuse as an option. */
     private static boolean isValid(String name, String value, Schema schema) {
         try {
-            WriteProperties.check(Map.of(name, value));
+            if (StoredProperties.isRetention(name)) {
+                StoredProperties.checkRetention(name, value);
+            } else {
+                WriteProperties.check(Map.of(name, value));
+            }
         } catch (ValidationException e) {
             return false;
         }

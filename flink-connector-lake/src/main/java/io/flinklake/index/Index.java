@@ -2,6 +2,7 @@ package io.flinklake.index;
 
 import io.flinklake.store.Folders;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.cleanup.OwnFiles;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import java.io.FileNotFoundException;
@@ -101,7 +102,7 @@ public final class Index {
 
     /** Removes all segments of an index that the table does not have, or no longer has. */
     public static void deleteSegments(TableLocation table, IndexDefinition definition) {
-        Folders.delete(table.io(), definition.folder(table));
+        OwnFiles.deleteFolderInside(table.io(), table.path(), definition.folder(table));
     }
 
     static void warnOfDamage(String path, Exception cause) {

@@ -80,7 +80,7 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
         IndexDefinition.allIn(state.properties()).stream()
                 .flatMap(index -> Index.load(location, index).segments().stream())
                 .filter(segment -> isInUse(segment, paths))
-                .forEach(segment -> segment.delete(location.io()));
+                .forEach(segment -> segment.delete(location));
     }
 
     /** Deletes the segments of which no file is live, nor can still be committed. */
@@ -117,9 +117,7 @@ public record IndexUpkeep(List<FileTask> files, List<Segment> replaced) {
                 .toList();
         if (!candidates.isEmpty()) {
             Set<String> live = liveFiles(location, state);
-            candidates.stream()
-                    .filter(segment -> !isInUse(segment, live))
-                    .forEach(segment -> segment.delete(location.io()));
+            candidates.stream().filter(segment -> !isInUse(segment, live)).forEach(segment -> segment.delete(location));
         }
     }
 

@@ -2,6 +2,8 @@ package io.flinklake.index;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.flinklake.store.TableLocation;
+import io.flinklake.store.cleanup.OwnFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -44,9 +46,9 @@ public record Segment(SegmentFile file, List<Covered> covered, Instant written) 
     }
 
     /** The listing goes first, so that no scan is planned on a file that is about to go. */
-    public void delete(FileIO io) {
-        io.deleteFile(listingOf(file.path()));
-        io.deleteFile(file.path());
+    public void delete(TableLocation table) {
+        OwnFiles.deleteInside(table.io(), table.path(), listingOf(file.path()));
+        OwnFiles.deleteInside(table.io(), table.path(), file.path());
     }
 
     void publish(FileIO io) throws IOException {

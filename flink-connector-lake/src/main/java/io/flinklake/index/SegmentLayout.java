@@ -1,6 +1,7 @@
 package io.flinklake.index;
 
 import io.flinklake.store.FittedField;
+import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.write.FileLayout;
@@ -57,6 +58,9 @@ final class SegmentLayout {
         return Stream.concat(
                         columns.stream(),
                         Stream.of(FILE, POSITION)
+                                .map(field -> SchemaFit.unlike(
+                                        field,
+                                        columns.stream().map(FittedField::name).toList()))
                                 .map(field -> FittedField.exact(field).orElseThrow()))
                 .toList();
     }

@@ -19,19 +19,20 @@ public final class Compaction {
                 location,
                 location.load(),
                 Map.of(),
-                (files, targetBytes) -> FileGroups.forCompaction(
+                (files, table, targetBytes) -> FileGroups.forCompaction(
                         files.stream()
                                 .filter(file -> wanted.test(file.file().location()))
                                 .toList(),
+                        table,
                         targetBytes));
         Compactor.Result result = plan.groups().isEmpty()
                 ? Compactor.Result.NOTHING
                 : CompactOperator.resultOf(MaintenanceJob.run(
                         jobs, "compact " + location, plan.groups().size(), new CompactOperator(plan)));
 
-        Table table = location.load();
-        IndexDefinition.allIn(table.properties()).stream()
-                .filter(index -> index.fits(table.schema()))
+        Table compacted = location.load();
+        IndexDefinition.allIn(compacted.properties()).stream()
+                .filter(index -> index.fits(compacted.schema()))
                 .forEach(new IndexJobs(location, jobs)::refresh);
         return result;
     }

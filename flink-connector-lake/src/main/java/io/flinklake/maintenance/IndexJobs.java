@@ -35,7 +35,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
     public void refresh(IndexDefinition index) {
         IndexUpkeep work = IndexUpkeep.of(location, location.load(), index, Instant.now());
         build(index, work.files());
-        work.replaced().forEach(segment -> segment.delete(location.io()));
+        work.replaced().forEach(segment -> segment.delete(location));
         if (!IndexDefinition.allIn(location.load().properties()).contains(index)) {
             // It was dropped during the build.
             Index.deleteSegments(location, index);

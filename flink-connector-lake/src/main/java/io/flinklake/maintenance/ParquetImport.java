@@ -1,12 +1,14 @@
 package io.flinklake.maintenance;
 
 import io.flinklake.index.IndexUpkeep;
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.Waterline;
 import io.flinklake.store.adopt.AdoptedFiles;
 import io.flinklake.store.adopt.InferredTable;
 import io.flinklake.store.adopt.ListedFiles;
 import io.flinklake.store.adopt.SourceFolder;
+import io.flinklake.store.cleanup.Locations;
 import io.flinklake.store.write.ImportCommit;
 import io.flinklake.store.write.Target;
 import java.util.HashMap;
@@ -59,7 +61,7 @@ public final class ParquetImport {
     }
 
     private ImportCommit.Addition additionTo(Table table) {
-        boolean hasKey = !table.schema().identifierFieldIds().isEmpty();
+        boolean hasKey = !PrimaryKeys.of(table).isEmpty();
         if (hasKey || Waterline.storedIn(table.properties()) != null) {
             throw new ValidationException(
                     "Cannot import %s into %s: the table has a %s, which the files may break. Copy the rows with INSERT instead."
@@ -83,9 +85,7 @@ public final class ParquetImport {
     }
 
     private static void checkApart(TableLocation source, String tableFolder) {
-        String theirs = ListedFiles.canonical(source.path()) + "/";
-        String ours = ListedFiles.canonical(tableFolder).replaceFirst("/*$", "/");
-        if (theirs.startsWith(ours) || ours.startsWith(theirs)) {
+        if (Locations.isInside(source.path(), tableFolder) || Locations.isInside(tableFolder, source.path())) {
             throw new ValidationException(
                     "Cannot import %s into the table's folder %s: one lies inside the other, and a table cleans up its own folder. Keep the two apart."
                             .formatted(source, tableFolder));

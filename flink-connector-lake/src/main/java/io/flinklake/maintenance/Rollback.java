@@ -1,5 +1,6 @@
 package io.flinklake.maintenance;
 
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.TableGeneration;
 import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.Commits;
@@ -28,6 +29,11 @@ public final class Rollback {
                     && !SnapshotUtil.schemaFor(table, wanted).sameSchema(table.schema())) {
                 throw new ValidationException(
                         "Cannot roll %s back to snapshot %s: REPLACE TABLE has changed the columns or the key since, and a rollback restores only rows. Copy the snapshot into a new table, with FOR SYSTEM_TIME AS OF."
+                                .formatted(location, wanted));
+            }
+            if (PrimaryKeys.isUnchecked(table.snapshot(wanted), table.properties())) {
+                throw new ValidationException(
+                        "Cannot roll %s back to snapshot %s: its primary key was added later, and the rows of that time may repeat it. Drop the key first."
                                 .formatted(location, wanted));
             }
             long before = table.currentSnapshot().snapshotId();

@@ -59,6 +59,7 @@ final class ChunkFilter {
         for (int i = 0; i < matches.length && verdict != Verdict.MIGHT_MATCH; i++) {
             verdict = verdict.together(Verdict.of(matches[i]));
         }
+        verdict = chunk.context.trusted(verdict);
         return verdict != Verdict.MIGHT_MATCH && everyPageUsesDictionary() ? verdict : Verdict.MIGHT_MATCH;
     }
 
@@ -72,7 +73,7 @@ final class ChunkFilter {
             }
             for (int page = 0; page < pages.size(); page++) {
                 OffsetIndex index = requireNonNull(chunk.offsetIndex());
-                Verdict verdict = test.verdict(pages.get(page));
+                Verdict verdict = chunk.context.trusted(test.verdict(pages.get(page)));
                 if (verdict != Verdict.CANNOT_MATCH) {
                     might.addRange(index.firstRow(page), index.endRow(page));
                 }

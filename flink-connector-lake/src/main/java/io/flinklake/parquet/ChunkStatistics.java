@@ -60,6 +60,12 @@ final class ChunkStatistics {
         return exact ? new ColumnSummary(chunk.rowCount - nulls, bounds.lower(), bounds.upper()) : null;
     }
 
+    /** The number of values that are not NULL; negative if unknown. */
+    static long valueCount(Chunk chunk, Leaf leaf) {
+        long nulls = nullCount(chunk, leaf);
+        return nulls < 0 ? -1 : chunk.rowCount - nulls;
+    }
+
     /** Each page's bounds, or no bounds at all if the chunk has no usable column index. */
     static List<Bounds> pageBounds(Chunk chunk, Leaf leaf) {
         ByteRange place = chunk.metadata.columnIndex();
@@ -82,7 +88,8 @@ final class ChunkStatistics {
         List<Bounds> bounds = new ArrayList<>();
         int next = 0;
         for (int page = 0; page < pages.pageCount(); page++) {
-            long nulls = leaf.mayHoldNull() ? index.nullCount(page) : 0;
+            // A writer that miscounts a chunk's NULLs has miscounted its pages'.
+            long nulls = !leaf.mayHoldNull() ? 0 : nullCount(chunk, leaf) < 0 ? -1 : index.nullCount(page);
             if (index.isMarkedNull(page)) {
                 bounds.add(nulls == pages.endRow(page) - pages.firstRow(page) ? Bounds.ONLY_NULLS : Bounds.UNKNOWN);
             } else {

@@ -2,8 +2,11 @@ package io.flinklake.parquet;
 
 import io.flinklake.parquet.convert.Conversion;
 import io.flinklake.parquet.convert.Conversions;
+import io.flinklake.parquet.convert.LegacyTimes;
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.parquet.convert.ValueException;
 import io.flinklake.parquet.format.Annotation;
+import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.predicate.ColumnRef;
 import java.util.ArrayList;
@@ -20,15 +23,17 @@ import org.jspecify.annotations.Nullable;
 /** Matches a table's columns to one file's schema, old list and map layouts included. */
 final class ColumnBinder {
     private final String file;
-    private final SchemaNode root;
+    private final Footer footer;
+    private final TimeOptions times;
     private final Field table;
     private final IdentityHashMap<SchemaNode, FieldMatcher> matchers = new IdentityHashMap<>();
     private final Map<ColumnRef, ColumnPlan> plans = new HashMap<>();
     private final Set<String> missing = new LinkedHashSet<>();
 
-    ColumnBinder(String file, SchemaNode root, Field table) {
+    ColumnBinder(String file, Footer footer, TimeOptions times, Field table) {
         this.file = file;
-        this.root = root;
+        this.footer = footer;
+        this.times = times;
         this.table = table;
     }
 
@@ -43,12 +48,12 @@ final class ColumnBinder {
 
     private ColumnPlan bind(ColumnRef column) {
         Field parent = table;
-        SchemaNode group = root;
+        SchemaNode group = footer.schema();
         List<Integer> path = column.path();
         for (int position : path.subList(0, path.size() - 1)) {
             Field field = parent.children().get(position);
             SchemaNode node = find(parent, group, field);
-            if (node == null || node.kind() == Annotation.Kind.NULL) {
+            if (node == null || node.kind() == Annotation.Kind.NULL || isBlank(node)) {
                 return new ColumnPlan.Constant(column.name(), column.type(), null, null);
             }
             if (node.repeated() || !isStruct(node)) {
@@ -99,7 +104,7 @@ final class ColumnBinder {
 
     /** Binds one occurrence of the node, whether or not it repeats. */
     private ColumnPlan value(Field field, SchemaNode node, String name) {
-        if (node.kind() == Annotation.Kind.NULL) {
+        if (node.kind() == Annotation.Kind.NULL || (!field.children().isEmpty() && isBlank(node))) {
             return new ColumnPlan.Constant(name, field.type(), null, null);
         }
         return switch (field.type().getTypeRoot()) {
@@ -108,12 +113,20 @@ final class ColumnBinder {
             case MAP, MULTISET -> map(field, node, name);
             default -> {
                 Conversion conversion = node.isLeaf() ? Conversions.between(node, field.type()) : null;
-                if (conversion == null) {
+                if (conversion == null && !isBlank(node)) {
                     throw mismatch(node, field, name);
                 }
+                conversion = conversion == null
+                        ? Conversions.onlyNulls(field.type(), () -> mismatch(node, field, name))
+                        : LegacyTimes.before(conversion, node, footer, times);
                 yield new ColumnPlan.Primitive(new Leaf(node, conversion, name, field.type()));
             }
         };
+    }
+
+    /** A writer that infers types from values gives any type to a column without one: pandas takes DOUBLE. */
+    private boolean isBlank(SchemaNode node) {
+        return node.isLeaf() && !node.repeated() && !footer.rowGroups().isEmpty() && footer.claimsOnlyNulls(node);
     }
 
     private ColumnPlan struct(Field field, SchemaNode node, String name) {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * COUNT, MIN and MAX of a column in some rows.
  *
- * @param count the rows in which it is not NULL; if that is 0, the others are null
+ * @param count the rows in which it is not NULL; if that is 0, or only the count was asked for, the others are null
  */
 public record ColumnSummary(
         long count, @Nullable Key min, @Nullable Key max) {

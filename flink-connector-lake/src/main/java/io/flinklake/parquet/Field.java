@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A field of a table, and how to find it in a file.
  *
  * @param id matched where the file has field ids; {@link SchemaNode#NO_ID} to go by name in any file
- * @param names matched otherwise: exactly, or else in any letter case
+ * @param names matched otherwise. A field with an id needs the exact name; one without takes any letter case if none is exact
  * @param fallback the value in a file that lacks the field; null for NULL
  * @param children a row's fields, an array's element, a map's key and value, or a multiset's element and count
  */

@@ -40,8 +40,9 @@ final class FieldMatcher {
         List<SchemaNode> exact = alike.stream()
                 .filter(node -> field.names().contains(node.name()))
                 .toList();
-        List<SchemaNode> found =
-                exact.isEmpty() ? alike.stream().filter(this::isUnclaimed).toList() : exact;
+        List<SchemaNode> found = exact.isEmpty() && field.id() == SchemaNode.NO_ID
+                ? alike.stream().filter(this::isUnclaimed).toList()
+                : exact;
         if (found.stream().distinct().count() > 1) {
             throw new ValueException("the file has several columns of that name: "
                     + found.stream().map(SchemaNode::name).toList() + ". Spell it as just one of them is spelt");

@@ -79,17 +79,24 @@ public final class FileScan implements AutoCloseable {
         return requireNonNull(chunks).firstRow() + selection.size();
     }
 
-    /** A column's summary over the current row group's selected rows, if metadata gives it exactly; else null. */
+    /** A column's summary over the current row group's selected rows, if the metadata of a file that we wrote gives it exactly; else null. */
     public @Nullable ColumnSummary exactSummary(ColumnRef column) {
         ColumnPlan plan = binder.plan(column);
         ColumnSummary summary = null;
         if (plan instanceof ColumnPlan.Constant constant && constant.parent() == null) {
             Key value = constant.value();
             summary = new ColumnSummary(value == null ? 0 : selection.count(), value, value);
-        } else if (plan instanceof ColumnPlan.Primitive stored && selection.isAll()) {
+        } else if (plan instanceof ColumnPlan.Primitive stored && selection.isAll() && footer.isOwn()) {
             summary = ChunkStatistics.summary(requireNonNull(chunks).of(stored.leaf()), stored.leaf());
         }
         return summary;
+    }
+
+    /** How many of the current row group's selected rows are not NULL in a column, if metadata tells; else negative. */
+    public long exactCount(ColumnRef column) {
+        return binder.plan(column) instanceof ColumnPlan.Primitive stored && selection.isAll()
+                ? ChunkStatistics.valueCount(requireNonNull(chunks).of(stored.leaf()), stored.leaf())
+                : -1;
     }
 
     /** The next batch of the current row group, or null at its end. */

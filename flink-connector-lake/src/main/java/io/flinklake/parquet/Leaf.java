@@ -20,7 +20,7 @@ record Leaf(SchemaNode node, Conversion conversion, String name, LogicalType typ
     LeafVector bounds(List<byte[]> stored) {
         LeafVector values = PlainDecoders.readBounds(node, stored);
         try {
-            return values == null ? null : conversion.apply(values);
+            return values == null || !conversion.keepsBounds(values) ? null : conversion.apply(values);
         } catch (ValueException e) {
             return null;
         }

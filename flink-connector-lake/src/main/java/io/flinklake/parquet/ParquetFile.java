@@ -35,10 +35,19 @@ public final class ParquetFile implements AutoCloseable {
     private final ByteSource source;
     private final ScanCounts counts;
     private final Footer footer;
+    private final ReadOptions options;
+
+    private ParquetFile(ParquetFile open, ReadOptions options) {
+        this.source = open.source;
+        this.counts = open.counts;
+        this.footer = open.footer;
+        this.options = options;
+    }
 
     private ParquetFile(ByteSource source, ScanCounts counts) {
         this.source = source;
         this.counts = counts;
+        this.options = ReadOptions.DEFAULT;
         this.footer = Objects.requireNonNull(MetadataCache.get(
                 source,
                 Footer.class,
@@ -62,6 +71,11 @@ public final class ParquetFile implements AutoCloseable {
         }
     }
 
+    /** The same open file, read in another way. Closing either closes both. */
+    public ParquetFile with(ReadOptions other) {
+        return new ParquetFile(this, other);
+    }
+
     public String name() {
         return source.name();
     }
@@ -74,7 +88,7 @@ public final class ParquetFile implements AutoCloseable {
     public List<Zone> zones(Field table, List<ColumnRef> columns) {
         ColumnBinder binder = binder(table);
         List<Zone> zones = new ArrayList<>();
-        try (ScanContext context = new ScanContext(source, counts)) {
+        try (ScanContext context = new ScanContext(source, counts, true)) {
             for (Footer.RowGroup group : footer.rowGroups()) {
                 Chunks chunks = new Chunks(context, footer, group);
                 Map<ColumnRef, Zone.Column> known = new HashMap<>();
@@ -88,7 +102,7 @@ public final class ParquetFile implements AutoCloseable {
     /** Reads the column indexes of at most {@code groupsAsked} row groups, and takes the others to be like those. */
     public ScanEstimate estimate(Field table, List<ColumnRef> columns, Filter filter, int groupsAsked) {
         ColumnBinder binder = binder(table);
-        try (ScanContext context = new ScanContext(source, counts)) {
+        try (ScanContext context = new ScanContext(source, counts, true)) {
             List<Chunks> open = footer.rowGroups().stream()
                     .map(group -> new Chunks(context, footer, group))
                     .filter(chunks -> !new RowGroupFilter(chunks, binder, KeyMatcher::new)
@@ -170,7 +184,14 @@ public final class ParquetFile implements AutoCloseable {
 
     /** The same, for one of many scans with one filter. */
     public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope, KeyMatchers matchers) {
-        return new FileScan(new ScanContext(source, counts), footer, binder(table), columns, filter, scope, matchers);
+        return new FileScan(
+                new ScanContext(source, counts, !options.checksMatches() || footer.isOwn()),
+                footer,
+                binder(table),
+                columns,
+                filter,
+                scope,
+                matchers);
     }
 
     @Override
@@ -183,7 +204,7 @@ public final class ParquetFile implements AutoCloseable {
     }
 
     private ColumnBinder binder(Field table) {
-        return new ColumnBinder(name(), footer.schema(), table);
+        return new ColumnBinder(name(), footer, options.times(), table);
     }
 
     private static byte[] readFooter(FileBytes file) {

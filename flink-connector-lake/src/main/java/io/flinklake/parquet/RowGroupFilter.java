@@ -31,8 +31,11 @@ final class RowGroupFilter {
 
     /** What is left of the filter once the footer has had its say. It takes no read. */
     Filter afterStatistics(Filter filter) {
-        return filter.residual(in ->
-                in.verdict(ChunkStatistics.of(binder.plan(in.column()), chunks).bounds()));
+        return filter.residual(in -> {
+            ColumnPlan plan = binder.plan(in.column());
+            Verdict verdict = in.verdict(ChunkStatistics.of(plan, chunks).bounds());
+            return plan instanceof ColumnPlan.Primitive ? chunks.context.trusted(verdict) : verdict;
+        });
     }
 
     RowSelection select(Filter filter, RowSelection rows) {

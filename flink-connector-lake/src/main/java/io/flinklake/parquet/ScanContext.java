@@ -2,6 +2,7 @@ package io.flinklake.parquet;
 
 import io.flinklake.parquet.decode.Decompressor;
 import io.flinklake.parquet.decode.Scratch;
+import io.flinklake.predicate.Verdict;
 import java.util.function.Supplier;
 
 /** What the readers of one scan share. */
@@ -13,11 +14,18 @@ final class ScanContext implements AutoCloseable {
     final ScanCounts counts;
     final Decompressor decompressor = new Decompressor();
     final Scratch scratch = new Scratch();
+    private final boolean trustsMatches;
     private long cacheRoom;
 
-    ScanContext(ByteSource source, ScanCounts counts) {
+    ScanContext(ByteSource source, ScanCounts counts, boolean trustsMatches) {
+        this.trustsMatches = trustsMatches;
         this.file = new FileBytes(source, counts);
         this.counts = counts;
+    }
+
+    /** As much of a verdict from the file's metadata as counts: see {@link ReadOptions#checksMatches}. */
+    Verdict trusted(Verdict verdict) {
+        return verdict == Verdict.MUST_MATCH && !trustsMatches ? Verdict.MIGHT_MATCH : verdict;
     }
 
     void startRowGroup() {

@@ -2,7 +2,6 @@ package io.flinklake.sink;
 
 import io.flinklake.index.IndexUpkeep;
 import io.flinklake.index.SegmentWriter;
-import io.flinklake.store.write.Leftovers;
 import io.flinklake.store.write.RewriteCommit;
 import io.flinklake.store.write.RewritePlan;
 import io.flinklake.store.write.Rewritten;
@@ -91,7 +90,7 @@ public final class Compactor implements AutoCloseable {
     @Override
     public void close() {
         IOUtils.closeAllQuietly(pending);
-        Leftovers.deleteFiles(plan.location().io(), outputs(pending));
+        WrittenFile.discard(plan.location().io(), outputs(pending));
         pending.clear();
     }
 

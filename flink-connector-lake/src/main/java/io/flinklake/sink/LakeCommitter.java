@@ -1,7 +1,6 @@
 package io.flinklake.sink;
 
 import io.flinklake.store.write.CommitRefusedException;
-import io.flinklake.store.write.Leftovers;
 import io.flinklake.store.write.RowChanges;
 import io.flinklake.store.write.StatementCommit;
 import io.flinklake.store.write.WritePlan;
@@ -41,7 +40,7 @@ final class LakeCommitter implements Committer<WriteResult> {
         } catch (CommitRefusedException e) {
             // Any other failure leaves the files to a restart, and an earlier attempt may have committed them.
             if (taskAttempt == 0) {
-                Leftovers.deleteFiles(plan.location().io(), files);
+                WrittenFile.discard(plan.location().io(), files);
             }
             throw e;
         }

@@ -13,6 +13,7 @@ import io.flinklake.store.write.ChangePlan;
 import io.flinklake.store.write.CommitRefusedException;
 import io.flinklake.store.write.FilePositions;
 import io.flinklake.store.write.RowChanges;
+import io.flinklake.store.write.RowLineage;
 import io.flinklake.store.write.Statement;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -30,7 +31,6 @@ import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.MetadataColumns;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -141,7 +141,7 @@ final class RewriteOperator extends TableStreamOperator<RowData>
         }
         FileScanTask entry = entry(pendingFile);
         Long firstRowId = entry.file().firstRowId();
-        int rowIdAt = plan.columns().getFieldIndex(MetadataColumns.ROW_ID.name());
+        int rowIdAt = RowLineage.rowIdIn(plan.oldRows());
         List<ColumnRef> columns = ColumnRef.all(plan.columns());
         Iterator<RowData> values = pendingValues.iterator();
         RowScope scope = RowScope.WHOLE_FILE.selecting(pendingPositions);

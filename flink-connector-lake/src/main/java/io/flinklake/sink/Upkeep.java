@@ -112,7 +112,10 @@ public final class Upkeep implements AutoCloseable {
 
     private void compact() throws IOException, InterruptedException {
         RewritePlan rewrite = RewritePlan.of(
-                plan.location(), plan.location().load(), plan.layout().properties(), FileGroups::forUpkeep);
+                plan.location(),
+                plan.location().load(),
+                plan.layout().properties(),
+                (files, table, targetBytes) -> FileGroups.forUpkeep(files, targetBytes));
         try (Compactor compactor = new Compactor(rewrite, space, turn)) {
             for (RewritePlan.Group group : rewrite.groups()) {
                 compactor.rewrite(group);

@@ -9,7 +9,6 @@ import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.parquet.vector.Vector;
 import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Verdict;
 import io.flinklake.source.aggregate.Aggregator;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
@@ -48,7 +47,9 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         this.spec = spec;
         this.state = state;
         this.counts = state.counts;
-        this.files = new TaskReader(target, counts);
+        this.files = spec.role() == ScanSpec.Role.QUERY
+                ? new TaskReader(target, counts)
+                : TaskReader.forRemoval(target, counts);
         this.aggregates = new PartialAggregates(spec);
     }
 
@@ -152,12 +153,12 @@ final class LakeSplitReader implements SplitReader<Rows, LakeSplit> {
         return (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
     }
 
-    /** All that is to be emitted for a file, if that takes no read of it. */
+    /** All that is to be emitted for a file, if that takes no read of its pages. */
     private @Nullable Rows fromManifest(FileTask file) {
         if (!spec.aggregates().isEmpty()) {
             return aggregates.followFromManifest(file) ? aggregates.ofRowCount(file.rowCount()) : null;
         }
-        if (spec.role() != ScanSpec.Role.DELETED || file.verdict() != Verdict.MUST_MATCH || file.rowCount() <= 0) {
+        if (spec.role() != ScanSpec.Role.DELETED || file.rowCount() <= 0 || !files.matchesWhole(file, spec.filter())) {
             return null;
         }
         Vector all = LeafVector.constant(new BigIntType(), Key.of(-file.rowCount()), 1);

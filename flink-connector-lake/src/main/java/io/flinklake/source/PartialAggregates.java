@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
 
 /** Computes a scan's aggregates over one row group: from its statistics where they are exact, else from its vectors. */
 final class PartialAggregates {
@@ -41,7 +42,7 @@ final class PartialAggregates {
 
     Rows ofRowGroup(FileScan scan) {
         List<ColumnSummary> summaries = spec.columns().stream()
-                .map(scan::exactSummary)
+                .map(column -> fromMetadata(scan, column))
                 .filter(Objects::nonNull)
                 .collect(Collectors.toList());
         if (summaries.size() < spec.columns().size()) {
@@ -58,6 +59,13 @@ final class PartialAggregates {
                 new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
         add(batch, summaries);
         return row(batch.size(), summaries, 0);
+    }
+
+    private @Nullable ColumnSummary fromMetadata(FileScan scan, ColumnRef column) {
+        boolean onlyCounts = spec.aggregates().stream()
+                .noneMatch(each -> column.equals(each.column()) && each.kind() != Aggregate.Kind.COUNT);
+        long count = onlyCounts ? scan.exactCount(column) : -1;
+        return count < 0 ? scan.exactSummary(column) : new ColumnSummary(count, null, null);
     }
 
     private static void add(Batch batch, List<ColumnSummary> summaries) {

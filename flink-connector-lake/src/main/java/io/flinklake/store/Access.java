@@ -4,6 +4,7 @@ import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getLe
 import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getPrecision;
 import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getScale;
 
+import java.util.UUID;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -34,6 +35,7 @@ enum Access {
             case TIMESTAMP, TIMESTAMP_NANO ->
                 sameRoot && (this == READ || getPrecision(declared) <= getPrecision(natural));
             case STRING -> declared.is(LogicalTypeFamily.CHARACTER_STRING);
+            case UNKNOWN -> true;
             case UUID -> holdsUuidText(declared) || holdsBytes(declared, natural);
             case FIXED -> holdsBytes(declared, natural);
             case BINARY -> sameRoot || (this == WRITE && declared.is(LogicalTypeRoot.BINARY));

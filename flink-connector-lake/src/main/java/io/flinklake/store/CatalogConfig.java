@@ -60,9 +60,20 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
     /** The properties that may be shown. */
     public CatalogConfig withoutSecrets() {
         Map<String, String> shown = new TreeMap<>(properties);
-        shown.keySet().removeIf(Secrets::isSecret);
+        shown.keySet().removeIf(key -> !Secrets.isHarmless(key));
         shown.replaceAll((key, value) -> Secrets.redact(value));
         return new CatalogConfig(name, shown);
+    }
+
+    /** Whether a table's options, in which secrets are hidden or left out, describe this catalog and no other server. */
+    public boolean isShownAs(CatalogConfig shown) {
+        return name.equals(shown.name)
+                && shown.properties
+                        .keySet()
+                        .containsAll(withoutSecrets().properties.keySet())
+                && shown.properties.entrySet().stream()
+                        .allMatch(entry -> properties.containsKey(entry.getKey())
+                                && Secrets.standsFor(entry.getValue(), properties.get(entry.getKey())));
     }
 
     public CatalogConfig with(Map<String, String> more) {

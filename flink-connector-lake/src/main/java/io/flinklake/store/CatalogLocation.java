@@ -1,5 +1,6 @@
 package io.flinklake.store;
 
+import io.flinklake.store.partition.BoundOperations;
 import java.util.List;
 import java.util.Objects;
 import org.apache.flink.table.api.ValidationException;
@@ -61,6 +62,10 @@ final class CatalogLocation implements TableLocation {
 
     @Override
     public TableOperations operations() {
+        return new BoundOperations(catalogOperations());
+    }
+
+    private TableOperations catalogOperations() {
         OpenCatalog open = catalog;
         if (open == null) {
             open = OpenCatalog.of(config);
@@ -104,7 +109,7 @@ final class CatalogLocation implements TableLocation {
     private synchronized TableOperations ioOwner() {
         TableOperations owner = ioOwner;
         if (owner == null) {
-            owner = operations();
+            owner = catalogOperations();
             ioOwner = owner;
         }
         return owner;

@@ -64,7 +64,9 @@ public final class FlinkTypes {
                     case DATE -> new DateType();
                     case TIME -> new TimeType(3);
                     case TIMESTAMP, TIMESTAMP_NANO -> timestamp(type);
-                    case STRING -> new VarCharType(VarCharType.MAX_LENGTH);
+                    // A column of type unknown is always NULL, and Flink has no type for that which a table could
+                    // declare.
+                    case STRING, UNKNOWN -> new VarCharType(VarCharType.MAX_LENGTH);
                     case UUID -> new BinaryType(UUID_BYTES);
                     case FIXED -> new BinaryType(((Types.FixedType) type).length());
                     case BINARY -> new VarBinaryType(VarBinaryType.MAX_LENGTH);

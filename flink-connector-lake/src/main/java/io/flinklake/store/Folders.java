@@ -86,14 +86,23 @@ public final class Folders {
         }
     }
 
-    /** What a folder holds, in no order, but for {@link #isHidden hidden} names. */
+    /** What a folder of plain Parquet holds, in no order, but for {@link #isHidden hidden} names. */
     public static List<Entry> visibleEntries(String folder) {
         Path path = new Path(folder);
         try {
-            Stream<Entry> entries = LocalDisk.holds(path)
-                    ? names(folder).stream().filter(name -> !isHidden(name)).map(name -> entry(folder + "/" + name))
-                    : Arrays.stream(path.getFileSystem().listStatus(path)).map(Folders::entry);
-            return entries.filter(entry -> !isHidden(entry.name())).toList();
+            if (LocalDisk.holds(path)) {
+                List<String> names = names(folder);
+                FolderLogs.checkAbsent(folder, names);
+                return names.stream()
+                        .filter(name -> !isHidden(name))
+                        .map(name -> entry(folder + "/" + name))
+                        .toList();
+            }
+            List<Entry> entries = Arrays.stream(path.getFileSystem().listStatus(path))
+                    .map(Folders::entry)
+                    .toList();
+            FolderLogs.checkAbsent(folder, entries.stream().map(Entry::name).toList());
+            return entries.stream().filter(entry -> !isHidden(entry.name())).toList();
         } catch (IOException e) {
             throw FlinkFileIO.failure("list", folder, e);
         }

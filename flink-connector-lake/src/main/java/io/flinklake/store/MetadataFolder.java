@@ -1,5 +1,6 @@
 package io.flinklake.store;
 
+import java.math.BigInteger;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -12,12 +13,12 @@ record MetadataFolder(String table) {
     static final String NAME = "metadata";
 
     private static final String SUFFIX = "(?:\\.gz)?\\.metadata\\.json(?:\\.gz)?";
-    private static final Pattern NUMBERED = Pattern.compile("v(\\d{1,9})" + SUFFIX);
+    private static final Pattern NUMBERED = Pattern.compile("v(\\d+)" + SUFFIX);
     private static final Pattern CATALOG_NAMED =
             Pattern.compile("\\d+-\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}" + SUFFIX);
 
-    /** One numbered metadata file. */
-    record Version(int number, String location) {}
+    /** One numbered metadata file. Some writers number theirs by the time, in up to nanoseconds. */
+    record Version(BigInteger number, String location) {}
 
     static boolean isMetadataFile(String name) {
         return name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz");
@@ -45,8 +46,8 @@ record MetadataFolder(String table) {
         return names.stream()
                 .map(NUMBERED::matcher)
                 .filter(Matcher::matches)
-                .map(name -> new Version(Integer.parseInt(name.group(1)), file(name.group())))
-                .max(Comparator.comparingInt(Version::number));
+                .map(name -> new Version(new BigInteger(name.group(1)), file(name.group())))
+                .max(Comparator.comparing(Version::number));
     }
 
     private void refuseCatalogTable(String example) {

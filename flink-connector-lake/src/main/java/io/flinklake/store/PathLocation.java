@@ -1,5 +1,6 @@
 package io.flinklake.store;
 
+import io.flinklake.store.partition.BoundOperations;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
@@ -14,9 +15,8 @@ import org.apache.iceberg.io.FileIO;
 
 /** A table, a Parquet file or a folder of them, found by its path alone. */
 record PathLocation(String path) implements TableLocation {
-    private static final String MARKER = "_lake/table";
+    static final String MARKER = "_lake/table";
     private static final Set<String> TABLE_FOLDERS = Set.of("data", MetadataFolder.NAME);
-    private static final Set<String> OTHER_FORMATS_LOGS = Set.of("_delta_log", ".hoodie");
 
     static PathLocation parse(String text) {
         if (text.isBlank()) {
@@ -64,9 +64,10 @@ record PathLocation(String path) implements TableLocation {
 
     @Override
     public TableOperations operations() {
-        return namesMetadataFile()
-                ? new StaticTableOperations(path, io())
-                : new PathTableOperations(path, io(), () -> Publisher.of(path));
+        return new BoundOperations(
+                namesMetadataFile()
+                        ? new StaticTableOperations(path, io())
+                        : new PathTableOperations(path, io(), () -> Publisher.of(path)));
     }
 
     @Override
@@ -141,10 +142,8 @@ record PathLocation(String path) implements TableLocation {
             throw unreadable("it has Iceberg's metadata folder, but no metadata/vN.metadata.json. Set 'path' to the"
                     + " table's current metadata file, if it has one.");
         }
-        if (names.stream().anyMatch(OTHER_FORMATS_LOGS::contains)) {
-            throw unreadable("it is a Delta or Hudi table, whose files also hold deleted rows. Use that format's"
-                    + " connector.");
-        }
+        FolderLogs.checkAbsent(path, names);
+        FolderLogs.checkAbsentAbove(path);
         return visible.isEmpty() ? Contents.EMPTY : Contents.PARQUET;
     }
 

@@ -1,15 +1,18 @@
 package io.flinklake.store;
 
 import io.flinklake.store.MetadataFolder.Version;
+import io.flinklake.store.cleanup.Leftovers;
+import io.flinklake.store.cleanup.OwnFiles;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.apache.flink.core.fs.Path;
-import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -84,7 +87,8 @@ final class PathTableOperations implements TableOperations {
         if (base != refresh()) {
             throw lostRace();
         }
-        int number = loaded == null ? 1 : loaded.version().number() + 1;
+        BigInteger number =
+                loaded == null ? BigInteger.ONE : loaded.version().number().add(BigInteger.ONE);
         String extension = extensionAfter(base);
         Version version = new Version(number, folder.file("v" + number + extension));
         String draft = draft(extension);
@@ -93,10 +97,10 @@ final class PathTableOperations implements TableOperations {
             TableMetadataParser.write(next, io.newOutputFile(draft));
             publish(draft, version, next);
         } finally {
-            quietly(() -> io.deleteFile(draft));
+            Leftovers.delete(io, List.of(draft));
         }
         quietly(() -> writeHint(number));
-        quietly(() -> CatalogUtil.deleteRemovedMetadataFiles(io, base, next));
+        quietly(() -> OwnFiles.deleteOldMetadata(io, folder.table(), base, next));
     }
 
     @Override
@@ -171,7 +175,7 @@ final class PathTableOperations implements TableOperations {
         TableMetadata newest = Objects.requireNonNull(readNewest()).metadata();
         Snapshot ours = published.currentSnapshot();
         if (!sameTable(published, newest) || (ours != null && hasRival(newest, ours))) {
-            quietly(() -> io.deleteFile(version.location()));
+            Leftovers.delete(io, List.of(version.location()));
             return false;
         }
         String name = "/" + new Path(version.location()).getName();
@@ -206,20 +210,20 @@ final class PathTableOperations implements TableOperations {
     }
 
     /** Only other engines read the hint. */
-    private void writeHint(int number) {
+    private void writeHint(BigInteger number) {
         String draft = draft(".hint");
         Path hint = new Path(folder.file(HINT));
         try {
             try (OutputStream out = io.newOutputFile(draft).create()) {
-                out.write(Integer.toString(number).getBytes(StandardCharsets.UTF_8));
+                out.write(number.toString().getBytes(StandardCharsets.UTF_8));
             }
             if (LocalDisk.holds(hint)) {
                 LocalDisk.dropHadoopChecksum(hint);
             } else {
-                io.deleteFile(folder.file(HINT));
+                OwnFiles.deleteInside(io, folder.table(), folder.file(HINT));
             }
             if (!hint.getFileSystem().rename(new Path(draft), hint)) {
-                io.deleteFile(draft);
+                Leftovers.delete(io, List.of(draft));
             }
         } catch (IOException e) {
             throw FlinkFileIO.failure("write", folder.file(HINT), e);

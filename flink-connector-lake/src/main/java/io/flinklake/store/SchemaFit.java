@@ -63,6 +63,13 @@ public final class SchemaFit {
         return similar.size() == 1 ? Optional.of(similar.get(0)) : Optional.empty();
     }
 
+    /** A field that we add to a file's columns, renamed if one of those has its name in any letter case. */
+    public static NestedField unlike(NestedField added, List<String> names) {
+        return names.stream().anyMatch(added.name()::equalsIgnoreCase)
+                ? unlike(NestedField.from(added).withName(added.name() + "_").build(), names)
+                : added;
+    }
+
     /** The children of a collection, a multiset being a map from element to count. */
     static List<LogicalType> parts(LogicalType collection) {
         return collection.is(LogicalTypeRoot.MULTISET)

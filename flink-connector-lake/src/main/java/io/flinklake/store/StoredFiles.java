@@ -32,6 +32,10 @@ public final class StoredFiles {
         return found;
     }
 
+    public static boolean isMetadataFile(String name) {
+        return MetadataFolder.isMetadataFile(name);
+    }
+
     /** The folders, each with its closing slash, of the tables that these files belong to. */
     public static Set<String> tablesAmong(List<FileInfo> files) {
         return files.stream()

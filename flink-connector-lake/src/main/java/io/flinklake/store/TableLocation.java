@@ -40,6 +40,11 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
 
     FileIO io();
 
+    /** Whether the folder itself tells the table's state, and no catalog does. */
+    default boolean isPath() {
+        return this instanceof PathLocation;
+    }
+
     /** Looks at the location now. Refuses a table that cannot be opened safely from here. */
     Contents contents();
 

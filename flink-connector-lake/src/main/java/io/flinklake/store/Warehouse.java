@@ -1,5 +1,6 @@
 package io.flinklake.store;
 
+import io.flinklake.store.cleanup.OwnFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -127,7 +128,7 @@ public record Warehouse(String root) {
     }
 
     public void unlink(String database, String table) {
-        IO.deleteFile(linkFile(database, table));
+        OwnFiles.deleteInside(IO, folder(database), linkFile(database, table));
     }
 
     private TableLocation at(String database, String folder) {

@@ -4,7 +4,9 @@ import static org.apache.flink.configuration.ConfigOptions.key;
 
 import io.flinklake.store.CatalogConfig;
 import io.flinklake.store.TableLocation;
+import java.net.URI;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -23,10 +25,16 @@ public final class CatalogOptions {
     public static final ConfigOption<String> DATABASE = text("catalog-database", "The table's database.");
     public static final ConfigOption<String> TABLE = text("catalog-table", "The table's name in its database.");
 
+    public static final ConfigOption<String> SOURCE = text(
+            "catalog-secrets-from", "The Flink catalog whose hidden properties the table uses. A catalog sets it.");
+    public static final ConfigOption<String> USER_PROPERTIES =
+            text("catalog-user-properties", "The options that are a user's own table properties. A catalog sets it.");
+
     /** Goes before any other property of the catalog. */
     public static final String PREFIX = "catalog.";
 
-    public static final Set<ConfigOption<?>> ALL = Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE);
+    public static final Set<ConfigOption<?>> ALL =
+            Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE, SOURCE, USER_PROPERTIES);
 
     private static final Set<String> UNPREFIXED = Set.of(TYPE.key(), IMPL.key(), URI.key(), WAREHOUSE.key());
 
@@ -39,11 +47,15 @@ public final class CatalogOptions {
     }
 
     /** The options that reach a table. They hold no secret: see {@link SessionSecrets}. */
-    public static Map<String, String> of(CatalogConfig catalog, String database, String table) {
+    public static Map<String, String> of(
+            String flinkCatalog, SessionSecrets.Offer offer, String database, String table) {
         Map<String, String> options = new TreeMap<>();
-        catalog.withoutSecrets()
-                .properties()
+        CatalogConfig catalog = offer.written().withoutSecrets();
+        catalog.properties()
                 .forEach((name, value) -> options.put(UNPREFIXED.contains(name) ? name : PREFIX + name, value));
+        if (!catalog.equals(offer.whole())) {
+            options.put(SOURCE.key(), flinkCatalog);
+        }
         options.put(NAME.key(), catalog.name());
         options.put(DATABASE.key(), database);
         options.put(TABLE.key(), table);
@@ -55,7 +67,7 @@ public final class CatalogOptions {
         Map<String, String> options = context.getCatalogTable().getOptions();
         String path = options.get(LakeOptions.PATH.key());
         String own = options.keySet().stream()
-                .filter(CatalogOptions::covers)
+                .filter(option -> covers(option) && !option.equals(USER_PROPERTIES.key()))
                 .sorted()
                 .findFirst()
                 .orElse(null);
@@ -74,10 +86,13 @@ public final class CatalogOptions {
                     "Invalid options: required options are missing. Set 'path', or a catalog's options with 'catalog-database' and 'catalog-table'.");
         }
         Map<String, String> properties = new HashMap<>(PropertyUtil.propertiesWithPrefix(options, PREFIX));
-        UNPREFIXED.stream().filter(options::containsKey).forEach(name -> properties.put(name, options.get(name)));
+        UNPREFIXED.stream().filter(options::containsKey).forEach(key -> properties.put(key, options.get(key)));
         CatalogConfig shown =
                 new CatalogConfig(options.getOrDefault(NAME.key(), LakeTableFactory.IDENTIFIER), properties);
-        CatalogConfig whole = SessionSecrets.complete(shown, context);
+        // An anonymous table has no catalog.
+        List<String> name = context.getObjectIdentifier().toList();
+        CatalogConfig whole = SessionSecrets.complete(
+                shown, options.getOrDefault(SOURCE.key(), name.size() == 3 ? name.get(0) : ""), context);
         return TableLocation.inCatalog(CatalogConfig.of(whole.name(), whole.properties()), database, table);
     }
 

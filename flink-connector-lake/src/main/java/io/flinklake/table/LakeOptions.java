@@ -114,6 +114,12 @@ public final class LakeOptions {
             .defaultValue(true)
             .withDescription("'false' leaves every filter, limit and aggregate to Flink. Results are the same.");
 
+    public static final ConfigOption<Boolean> PARQUET_UTC_TIMEZONE = key("parquet.utc-timezone")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription(
+                    "'false' reads the times of plain Parquet in the session's zone, as Flink's Parquet format stores them by default.");
+
     public static final ConfigOption<Boolean> SINK_COMPACTION = key("sink.compaction")
             .booleanType()
             .defaultValue(true)

@@ -55,6 +55,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                 LakeOptions.SCAN_AS_OF,
                 LakeOptions.SCAN_INDEX,
                 LakeOptions.SCAN_PRUNING,
+                LakeOptions.PARQUET_UTC_TIMEZONE,
                 LakeOptions.SCAN_PARALLELISM,
                 LakeOptions.SINK_COMPACTION,
                 LakeOptions.SINK_EXPIRE_OLDER_THAN,

@@ -111,6 +111,9 @@ public final class LakeTableSink
                                 .formatted(table.declared().name(), option.key()));
             }
         }
+        if (pending == null) {
+            table.checkRetentionIsStored();
+        }
         WriteRequest request = request();
         if (changes != null) {
             return new ChangeSink(table, request, changes);

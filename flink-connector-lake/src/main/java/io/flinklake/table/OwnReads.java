@@ -3,7 +3,7 @@ package io.flinklake.table;
 import io.flinklake.source.LakeSource;
 import io.flinklake.source.lookup.LookupSpec;
 import io.flinklake.store.TableLocation;
-import io.flinklake.store.adopt.ListedFiles;
+import io.flinklake.store.cleanup.Locations;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.write.WritePlan;
@@ -36,12 +36,11 @@ record OwnReads(List<IcebergTarget> targets) {
                 addLookups(operators.getOperatorFactory(), read);
             }
         }
-        String folder = ListedFiles.canonical(table.path());
+        String folder = Locations.canonical(table.path());
         return new OwnReads(read.stream()
                 .filter(IcebergTarget.class::isInstance)
                 .map(IcebergTarget.class::cast)
-                .filter(target ->
-                        ListedFiles.canonical(target.location().path()).equals(folder))
+                .filter(target -> Locations.canonical(target.location().path()).equals(folder))
                 .toList());
     }
 

@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.ScanTarget;
 import io.flinklake.store.scan.TimeText;
@@ -34,7 +35,14 @@ final class ScanTargets implements Supplier<ScanTarget> {
     public ScanTarget get() {
         Translation statement = Translation.of(session);
         if (opened == null || (statement.hasBegun() && statement != openedFor)) {
-            opened = ScanTarget.open(definition.location(), definition.declared(), travel);
+            opened = ScanTarget.open(
+                    definition.location(),
+                    definition.declared(),
+                    travel,
+                    new TimeOptions(
+                            TimeOptions.OldCalendar.CONVERT,
+                            LakeTableFactory.sessionZone(session),
+                            !definition.options().get(LakeOptions.PARQUET_UTC_TIMEZONE)));
             openedFor = statement;
         }
         if (statement.hasBegun() && opened instanceof IcebergTarget table) {

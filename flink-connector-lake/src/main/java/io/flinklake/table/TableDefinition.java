@@ -24,6 +24,7 @@ import org.apache.flink.table.connector.source.lookup.LookupOptions;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,8 +47,14 @@ record TableDefinition(
         String name = context.getObjectIdentifier().asSummaryString();
         Configuration options = Configuration.fromMap(table.getOptions());
         DeclaredWaterline waterline = WaterlineOptions.of(name, table.getResolvedSchema(), options);
-        FactoryUtil.createTableFactoryHelper(factory, context)
-                .validateExcept("write.", "commit.", CatalogOptions.PREFIX);
+        DynamicTableFactory.Context ours = new FactoryUtil.DefaultDynamicTableContext(
+                context.getObjectIdentifier(),
+                table.copy(StoredProperties.check(table.getOptions())),
+                context.getEnrichmentOptions(),
+                context.getConfiguration(),
+                context.getClassLoader(),
+                context.isTemporary());
+        FactoryUtil.createTableFactoryHelper(factory, ours).validateExcept("write.", "commit.", CatalogOptions.PREFIX);
         TableDefinition definition = new TableDefinition(
                 declared(name, table),
                 table.getResolvedSchema().getColumnNames(),
@@ -86,11 +93,29 @@ record TableDefinition(
 
     /** The options that a new table stores as properties. */
     Map<String, String> tableProperties() {
-        Map<String, String> properties = icebergProperties();
+        Map<String, String> properties = new TreeMap<>(options.toMap());
+        properties.keySet().removeIf(name -> !StoredProperties.covers(name));
         if (options.get(LakeOptions.APPEND_ONLY)) {
             properties.put(DeclaredTable.APPEND_ONLY, "true");
         }
         return properties;
+    }
+
+    /** A DDL with a path stores its properties only when it creates the table. Clean-up goes by the stored ones. */
+    void checkRetentionIsStored() {
+        Map<String, String> declared = options.toMap();
+        List<String> names =
+                declared.keySet().stream().filter(StoredProperties::isRetention).toList();
+        TableMetadata stored = names.isEmpty() || !options.contains(LakeOptions.PATH)
+                ? null
+                : location.operations().current();
+        for (String name : names) {
+            if (stored != null && !stored.property(name, "").equalsIgnoreCase(declared.get(name))) {
+                throw new ValidationException(
+                        "Invalid option '%s' for table %s: the stored table has another value, or none. Leave the option out, or set it with ALTER TABLE in a catalog whose 'warehouse' is two folders above the table."
+                                .formatted(name, this.declared.name()));
+            }
+        }
     }
 
     private Map<String, String> icebergProperties() {

@@ -21,6 +21,7 @@ public final class TableDesigns {
         Map<String, String> options = new HashMap<>(table.getOptions());
         options.keySet().removeIf(CatalogOptions::covers);
         options.put(LakeOptions.PATH.key(), "file:/");
+        StoredProperties.listUsers(options).ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
         return TableDefinition.of(
                 new LakeTableFactory(),
                 new FactoryUtil.DefaultDynamicTableContext(

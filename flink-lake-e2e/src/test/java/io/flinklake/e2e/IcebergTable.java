@@ -23,6 +23,7 @@ import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.data.GenericFileWriterFactory;
@@ -61,6 +62,11 @@ public final class IcebergTable {
 
     public static IcebergTable load(Path path) {
         return new IcebergTable(path, new HadoopTables().load(path.toString()));
+    }
+
+    /** A table of a catalog, on the local disk. */
+    public static IcebergTable of(Table table) {
+        return new IcebergTable(Path.of(table.location().replaceFirst("^file:", "")), table);
     }
 
     /** Its commits are safe while a job commits too. */
@@ -160,6 +166,11 @@ public final class IcebergTable {
     }
 
     public DeleteFile writeEqual(List<String> keyColumns, Record... rows) {
+        return writeEqual(table().spec(), null, keyColumns, rows);
+    }
+
+    /** For one partition, which may be of an earlier spec. */
+    public DeleteFile writeEqual(PartitionSpec spec, StructLike partition, List<String> keyColumns, Record... rows) {
         int[] ids = keyColumns.stream()
                 .mapToInt(name -> table().schema().findField(name).fieldId())
                 .toArray();
@@ -167,7 +178,7 @@ public final class IcebergTable {
                 .equalityFieldIds(ids)
                 .equalityDeleteRowSchema(table.schema())
                 .build()
-                .newEqualityDeleteWriter(names(FileFormat.PARQUET).newOutputFile(), table.spec(), null);
+                .newEqualityDeleteWriter(names(FileFormat.PARQUET).newOutputFile(), spec, partition);
         writer.write(List.of(rows));
         close(writer);
         return writer.toDeleteFile();
@@ -198,7 +209,7 @@ public final class IcebergTable {
         return listOf(table().newScan().includeColumnStats().planFiles());
     }
 
-    private static <T> List<T> listOf(CloseableIterable<T> items) {
+    public static <T> List<T> listOf(CloseableIterable<T> items) {
         List<T> list = new ArrayList<>();
         items.forEach(list::add);
         close(items);

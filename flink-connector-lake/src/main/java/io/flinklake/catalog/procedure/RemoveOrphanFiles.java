@@ -31,7 +31,9 @@ public final class RemoveOrphanFiles implements Procedure {
     public Row[] call(ProcedureContext context, String table, @Nullable String olderThan, @Nullable Boolean dryRun) {
         TableLocation location = tables.location(Arguments.required("table", table));
         Duration age = olderThan == null ? OrphanFiles.DEFAULT_AGE : Arguments.duration("older_than", olderThan);
-        return (dryRun != null && dryRun ? OrphanFiles.find(location, age) : OrphanFiles.remove(location, age))
+        return (dryRun != null && dryRun
+                        ? OrphanFiles.find(location, age, tables.around(table))
+                        : OrphanFiles.remove(location, age, tables.around(table)))
                 .stream().map(file -> Row.of(file.location(), file.size())).toArray(Row[]::new);
     }
 }

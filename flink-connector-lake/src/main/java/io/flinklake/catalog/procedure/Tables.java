@@ -4,12 +4,16 @@ import io.flinklake.store.TableLocation;
 import io.flinklake.store.write.Target;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.TableEnvironment;
 
 /** Finds the table that a procedure's first argument names: {@code db.t} in the catalog, or a path. */
 public interface Tables {
     /** A table that is named by its path need not exist yet. */
     TableLocation location(String nameOrPath);
+
+    /** The tables that might share its folder: those of the catalog, and for a path those next to it. It is lazy. */
+    Stream<TableLocation> around(String nameOrPath);
 
     /** Makes the table known to a new session, with all others of the catalog, and returns its quoted name there. */
     String declareIn(TableEnvironment session, String nameOrPath);

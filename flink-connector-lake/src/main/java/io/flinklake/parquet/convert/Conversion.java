@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a column's stored values into the {@link Keys keys} of a SQL type. Values, dictionaries and bounds all pass
- * through it. It never reverses the order of two values, so converted bounds still bound the converted values.
+ * through it. Converted bounds still bound the converted values, unless {@link #keepsBounds} denies it.
  */
 public interface Conversion {
     Conversion IDENTITY = new Conversion() {
@@ -27,6 +27,11 @@ public interface Conversion {
     /** The one stored value that could convert to the key; null if several could, or that is not known. */
     default @Nullable Key invert(Key key) {
         return null;
+    }
+
+    /** False if values between these stored bounds may change their order. */
+    default boolean keepsBounds(LeafVector stored) {
+        return true;
     }
 
     default Conversion then(Conversion next) {

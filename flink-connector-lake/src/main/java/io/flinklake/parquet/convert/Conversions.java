@@ -9,6 +9,8 @@ import io.flinklake.parquet.vector.BytesVector;
 import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.predicate.Key;
 import java.util.HexFormat;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,16 @@ public final class Conversions {
                     INTERVAL_YEAR_MONTH,
                     INTERVAL_DAY_TIME -> Times.between(leaf, type);
             default -> null;
+        };
+    }
+
+    /** For a column that is said to hold only NULL, whatever its type. A value is met with the given error. */
+    public static Conversion onlyNulls(LogicalType type, Supplier<ValueException> mismatch) {
+        return stored -> {
+            if (IntStream.range(0, stored.size()).anyMatch(i -> !stored.isNullAt(i))) {
+                throw mismatch.get();
+            }
+            return LeafVector.constant(type, null, stored.size());
         };
     }
 

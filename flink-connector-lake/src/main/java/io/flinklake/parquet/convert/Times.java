@@ -82,8 +82,7 @@ final class Times {
             }
             long nanos = PageInput.longAt(stored.data(), stored.start(i));
             nanos -= Math.floorMod(nanos, step);
-            long days = PageInput.intAt(stored.data(), stored.start(i) + Long.BYTES) - JULIAN_DAY_OF_1970;
-            long millis = days * MILLIS_PER_DAY + Math.floorDiv(nanos, NANOS_PER_MILLI);
+            long millis = startOfDay(stored, i) + Math.floorDiv(nanos, NANOS_PER_MILLI);
             int nanoOfMilli = Math.floorMod(nanos, NANOS_PER_MILLI);
             if (keys instanceof BytesVector bytes) {
                 Keys.putNanoTimestamp(millis, nanoOfMilli, bytes.data(), bytes.start(i));
@@ -97,6 +96,15 @@ final class Times {
         }
         keys.addNullsOf(stored);
         return keys;
+    }
+
+    /** An INT96 value in milliseconds since 1970. */
+    static long julianMillis(BytesVector stored, int i) {
+        return startOfDay(stored, i) + Math.floorDiv(PageInput.longAt(stored.data(), stored.start(i)), NANOS_PER_MILLI);
+    }
+
+    private static long startOfDay(BytesVector stored, int i) {
+        return (PageInput.intAt(stored.data(), stored.start(i) + Long.BYTES) - JULIAN_DAY_OF_1970) * MILLIS_PER_DAY;
     }
 
     /** Months, days and milliseconds, of which a SQL interval has either the first or the others. */

@@ -62,20 +62,26 @@ final class ChunkParser {
         return valueCount;
     }
 
+    /** Taken from the footer as it stands, so it may be false. */
+    boolean claimsOnlyNulls() {
+        return nullCount >= valueCount;
+    }
+
     ChunkMetadata metadata(SchemaNode leaf, boolean declaresOrder, WriterFaults faults) {
         FormatException.check(!encrypted, "the column is encrypted, which is not supported");
         FormatException.check(!external, "the column's pages lie in another file, which is not supported");
         FormatException.check(start() > 0 && compressedSize > 0, "the footer gives no place for the column's pages");
         boolean isBytes = leaf.type().isBytes();
+        boolean usesDictionary = encodings.stream().anyMatch(Encoding::usesDictionary);
         boolean hasOrder = leaf.type() != PhysicalType.INT96
                 && leaf.kind() != Annotation.Kind.INTERVAL
                 && leaf.kind() != Annotation.Kind.OPAQUE
-                && !(isBytes && faults.binaryBounds())
-                && !(isBytes && faults.decimalBounds() && leaf.kind() == Annotation.Kind.DECIMAL);
+                && !faults.hasFalseBounds(leaf, usesDictionary);
         // Without a declared order, a writer may have compared anything as signed.
         boolean signedIsRight = hasOrder && !isBytes && leaf.kind() != Annotation.Kind.UNSIGNED;
         boolean ordered = signedIsRight || (hasOrder && declaresOrder);
-        long nulls = leaf.type() == PhysicalType.BYTE_ARRAY && faults.binaryNullCounts() ? -1 : nullCount;
+        long nulls =
+                nullCount > valueCount || faults.hasFalseNullCount(leaf, nullCount, usesDictionary) ? -1 : nullCount;
         boolean exactUnlessDenied = !isBytes || leaf.kind() == Annotation.Kind.DECIMAL;
         boolean exact = Objects.requireNonNullElse(minExact, exactUnlessDenied)
                 && Objects.requireNonNullElse(maxExact, exactUnlessDenied);

@@ -5,7 +5,11 @@ import static io.flinklake.parquet.format.ThriftReader.END;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A file's metadata. Of each column chunk it notes only the place, and parses the chunk when asked for it. */
 public final class Footer {
@@ -15,12 +19,21 @@ public final class Footer {
     /** A scan takes a bit for each row, so a greater count is first compared with a column's. */
     private static final int MANY_ROWS = 1 << 24;
 
+    /** The key in the footer of each file that flink-lake writes. Its value repeats the footer's {@code created_by}. */
+    public static final String OWN_FILE = "lake.writer";
+
+    /** Other keys may have values of megabytes. */
+    private static final Pattern KEPT_KEYS =
+            Pattern.compile("lake\\..*|org\\.apache\\.spark\\.(version|timeZone|legacy.*)");
+
     private final byte[] bytes;
     private final List<RowGroup> rowGroups = new ArrayList<>();
     private final List<int[]> chunkPlaces = new ArrayList<>();
     private final BitSet orderedColumns = new BitSet();
     private final SchemaNode schema;
     private final WriterFaults faults;
+    private final boolean isOwn;
+    private final Map<String, String> notes = new HashMap<>();
 
     public Footer(byte[] bytes) {
         this.bytes = bytes;
@@ -31,6 +44,7 @@ public final class Footer {
             switch (id) {
                 case 2 -> root = SchemaParser.parse(in);
                 case 4 -> parseRowGroups(in);
+                case 5 -> parseNotes(in);
                 case 6 -> createdBy = in.string();
                 case 7 -> parseColumnOrders(in);
                 default -> in.skip();
@@ -45,10 +59,28 @@ public final class Footer {
         }
         this.schema = root;
         this.faults = WriterFaults.of(createdBy);
+        // pyarrow and others carry the keys of a file over into one that they write from it.
+        this.isOwn = createdBy.equals(notes.get(OWN_FILE));
     }
 
     public SchemaNode schema() {
         return schema;
+    }
+
+    /** The value of one of our keys, or of Spark's that tell its calendar; null if the footer lacks it. */
+    public @Nullable String note(String key) {
+        return notes.get(key);
+    }
+
+    /** Whether we wrote the file. Only then do its statistics decide that a row is deleted, or answer MIN and MAX. */
+    public boolean isOwn() {
+        return isOwn;
+    }
+
+    /** Whether the footer says that a column is NULL in every row. That is not checked. */
+    public boolean claimsOnlyNulls(SchemaNode leaf) {
+        return rowGroups.stream()
+                .allMatch(group -> parseChunk(group, leaf.column()).claimsOnlyNulls());
     }
 
     /** Its bytes in the file. */
@@ -118,6 +150,24 @@ public final class Footer {
             in.skipStruct();
         }
         return places;
+    }
+
+    private void parseNotes(ThriftReader in) {
+        for (int left = in.list(); left > 0; left--) {
+            String key = "";
+            for (int id = in.field(0); id != END; id = in.field(id)) {
+                if (id == 1) {
+                    key = in.string();
+                    if (KEPT_KEYS.matcher(key).matches()) {
+                        notes.put(key, "");
+                    }
+                } else if (id == 2 && notes.containsKey(key)) {
+                    notes.put(key, in.string());
+                } else {
+                    in.skip();
+                }
+            }
+        }
     }
 
     private void parseColumnOrders(ThriftReader in) {

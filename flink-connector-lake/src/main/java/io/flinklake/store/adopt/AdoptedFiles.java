@@ -16,6 +16,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionData;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappingUtil;
@@ -25,12 +26,14 @@ import org.apache.iceberg.mapping.NameMappingParser;
 /** Holds a folder's files to one state of a table, and makes their manifest entries. */
 public final class AdoptedFiles {
     private final SourceFolder source;
+    private final Schema schema;
     private final PartitionSpec spec;
     private final NameMapping mapping;
     private final MetricsConfig metrics;
 
     private AdoptedFiles(SourceFolder source, Table table) {
         this.source = source;
+        this.schema = table.schema();
         this.spec = table.spec();
         this.mapping = NameMappingParser.fromJson(nameMapping(table));
         this.metrics = MetricsConfig.forTable(table);
@@ -51,16 +54,15 @@ public final class AdoptedFiles {
     }
 
     private Optional<DataFile> entry(FileTask file, ParquetFile parquet) {
-        FileFit fit = new FileFit(parquet, spec.schema(), mapping, spec.identitySourceIds());
+        FileFit fit = new FileFit(parquet, schema, mapping, spec.identitySourceIds());
         checkChunks(parquet.footer(), file.length());
         List<Zone> zones = fit.zones();
         if (zones.isEmpty()) {
             return Optional.empty();
         }
-        fit.checkRequired(zones);
-        PartitionData partition = new FilePartition(
-                        spec, fit, zones, source.foldersBelow(file), HivePartitions.namedBy(file.path()))
-                .find();
+        fit.checkValues(zones);
+        PartitionData partition =
+                new FilePartition(spec, fit, source.foldersBelow(file), HivePartitions.namedBy(file.path())).find();
         DataFiles.Builder entry = DataFiles.builder(spec)
                 .withPath(file.path())
                 .withFormat(FileFormat.PARQUET)

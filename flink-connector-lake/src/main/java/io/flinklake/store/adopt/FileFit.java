@@ -6,6 +6,7 @@ import io.flinklake.parquet.Field;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.convert.LegacyTimes;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
@@ -74,17 +75,25 @@ final class FileFit {
         return file.scan(root, List.of(column), Filter.all(), RowScope.WHOLE_FILE);
     }
 
-    /** Reads each column that may hold a NULL which the table forbids, unless the footer rules that out. */
-    void checkRequired(List<Zone> zones) {
+    /**
+     * Reads the columns that Iceberg might misread: one that may hold a NULL which the table forbids, one that has another
+     * type and is said to be all NULL, and one in Spark's legacy calendar.
+     */
+    void checkValues(List<Zone> zones) {
         for (int i = 0; i < columns.size(); i++) {
             StoredColumn stored = columns.get(i);
             ColumnRef column = ColumnRef.of(rowType, i);
-            boolean inDoubt = stored.withDescendants()
-                    .anyMatch(part -> part.optional() && fieldOf(part).isRequired());
-            if (inDoubt && !zones.stream().allMatch(zone -> zone.column(column).nullCount() == 0)) {
+            boolean mayBreakNotNull = stored.withDescendants()
+                            .anyMatch(part -> part.optional() && fieldOf(part).isRequired())
+                    && !zones.stream().allMatch(zone -> zone.column(column).nullCount() == 0);
+            boolean mayBeMisread = stored.withDescendants()
+                    .filter(part -> part.node().isLeaf())
+                    .anyMatch(part -> !part.readsAs(fieldOf(part).type())
+                            || LegacyTimes.isOldCalendar(part.node(), file.footer()));
+            if (mayBreakNotNull || mayBeMisread) {
                 try (FileScan scan = scan(column)) {
                     while (scan.next() != null) {
-                        // The reader itself refuses a NULL where the type allows none.
+                        // The reader itself refuses such a value.
                     }
                 }
             }
@@ -113,7 +122,8 @@ final class FileFit {
                         "the table has no column for its `%s`. Names must match in case, and be in the table's name mapping. Add the column, or copy the rows with INSERT."
                                 .formatted(column.path()));
             }
-            if (!column.readsAs(field.type())) {
+            if (!column.readsAs(field.type())
+                    && !(column.isBlank(file.footer()) && field.type().isPrimitiveType())) {
                 throw new Unfit(
                         "column `%s` is stored as %s, which Iceberg does not read as the table's %s. Copy the rows with INSERT instead."
                                 .formatted(column.path(), column.node().describe(), field.type()));

@@ -6,12 +6,10 @@ import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.vector.LeafVector;
 import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Zone;
 import io.flinklake.store.FlinkTypes;
 import io.flinklake.store.scan.HivePartitions;
 import java.time.DateTimeException;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -28,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class FilePartition {
     private final PartitionSpec spec;
     private final FileFit fit;
-    private final List<Zone> zones;
+
     private final Map<String, String> below;
     private final Map<String, String> all;
 
@@ -36,11 +34,10 @@ final class FilePartition {
      * @param below the folders beneath the imported path, none of whose values may be lost
      * @param all those above it too, which only stand in for a column that the file lacks
      */
-    FilePartition(
-            PartitionSpec spec, FileFit fit, List<Zone> zones, Map<String, String> below, Map<String, String> all) {
+    FilePartition(PartitionSpec spec, FileFit fit, Map<String, String> below, Map<String, String> all) {
         this.spec = spec;
         this.fit = fit;
-        this.zones = zones;
+
         this.below = below;
         this.all = all;
     }
@@ -104,19 +101,11 @@ final class FilePartition {
         return bind(field.transform(), column.type()).apply(value);
     }
 
-    /** The result that the transform has for every row. The column is read only if the footer cannot tell. */
+    /** The result that the transform has for every row. The column is read whatever its bounds say, since overwrites and deletes go by the partition. */
     private @Nullable Object single(FileFit.Leaf leaf, Transform<?, ?> transform) {
         Type type = leaf.field().type();
         Function<Object, Object> partition = bind(transform, type);
-        ColumnRange range = ColumnRange.of(leaf, zones);
-        if (range.nulls() == 0 && range.lower() != null && range.upper() != null) {
-            Object least = partition.apply(IcebergValues.of(type, range.lower()));
-            if (range.lower().equals(range.upper())
-                    || (transform.preservesOrder()
-                            && least.equals(partition.apply(IcebergValues.of(type, range.upper()))))) {
-                return least;
-            }
-        }
+
         Set<Object> found = new HashSet<>();
         try (FileScan scan = fit.scan(leaf.column())) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {

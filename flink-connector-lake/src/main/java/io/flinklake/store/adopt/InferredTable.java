@@ -2,6 +2,7 @@ package io.flinklake.store.adopt;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.store.FlinkTypes;
 import io.flinklake.store.scan.FileTask;
@@ -41,6 +42,7 @@ public final class InferredTable {
     private static final class Column {
         final Map<String, Column> children = new LinkedHashMap<>();
         StoredColumn widest;
+        boolean hasValues;
         int id = SchemaNode.NO_ID;
 
         Column(StoredColumn first) {
@@ -54,7 +56,10 @@ public final class InferredTable {
     public static TableMetadata of(SourceFolder source, String location) {
         InferredTable table = new InferredTable();
         for (FileTask file : source.files()) {
-            table.merge(table.columns, source.inspect(file, StoredColumn::allOf));
+            source.inspect(file, parquet -> {
+                table.merge(table.columns, StoredColumn.allOf(parquet), parquet.footer());
+                return file;
+            });
             source.foldersBelow(file)
                     .forEach((name, value) -> table.folders
                             .computeIfAbsent(name, any -> new HashSet<>())
@@ -70,13 +75,15 @@ public final class InferredTable {
         }
     }
 
-    private void merge(Map<String, Column> known, List<StoredColumn> stored) {
+    private void merge(Map<String, Column> known, List<StoredColumn> stored, Footer footer) {
         for (StoredColumn next : stored) {
             Column column = known.computeIfAbsent(fold(next.name()), any -> new Column(next));
-            if (next.primitive() != null
-                    && column.widest.readsAs(next.primitive())
-                    && !next.readsAs(requireNonNull(column.widest.primitive()))) {
-                column.widest = next;
+            if (!next.isBlank(footer)) {
+                boolean isWider = next.primitive() != null
+                        && column.widest.readsAs(next.primitive())
+                        && !next.readsAs(requireNonNull(column.widest.primitive()));
+                column.widest = isWider || !column.hasValues ? next : column.widest;
+                column.hasValues = true;
             }
             // Readers go by a file's ids where it has any, so the table takes those over.
             int id = next.node().id();
@@ -85,7 +92,7 @@ public final class InferredTable {
                 lastId = Math.max(lastId, id);
             }
             if (next.kind() == column.widest.kind()) {
-                merge(column.children, next.children());
+                merge(column.children, next.children(), footer);
             }
         }
     }

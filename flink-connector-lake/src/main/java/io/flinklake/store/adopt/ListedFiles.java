@@ -1,7 +1,7 @@
 package io.flinklake.store.adopt;
 
+import io.flinklake.store.cleanup.Locations;
 import io.flinklake.store.scan.FileTask;
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
@@ -26,13 +26,13 @@ public final class ListedFiles {
 
     public ListedFiles(SourceFolder source) {
         for (FileTask file : source.files()) {
-            String same = wanted.put(canonical(file.path()), file.path());
+            String same = wanted.put(Locations.canonical(file.path()), file.path());
             if (same != null) {
                 throw new ValidationException(
                         "Cannot import %s: it is the same file as %s. Remove the link.".formatted(file.path(), same));
             }
             names.add(name(file.path()));
-            names.add(name(canonical(file.path())));
+            names.add(name(Locations.canonical(file.path())));
         }
     }
 
@@ -47,20 +47,11 @@ public final class ListedFiles {
         }
     }
 
-    /** Without links, or a scheme that a store has several of. */
-    public static String canonical(String location) {
-        String path = location.replaceFirst("^[A-Za-z][A-Za-z0-9+.-]*:", "").replaceFirst("^///", "/");
-        try {
-            return location.startsWith("file:") || location.startsWith("/") ? new File(path).getCanonicalPath() : path;
-        } catch (IOException e) {
-            throw new UncheckedIOException("Cannot resolve " + location + ": " + e, e);
-        }
-    }
-
     private void check(Table table, ManifestFile manifest) {
         try (ManifestReader<DataFile> files = ManifestFiles.read(manifest, table.io(), table.specs())) {
             for (DataFile file : files.select(List.of(DataFile.FILE_PATH.name()))) {
-                String listed = names.contains(name(file.location())) ? wanted.get(canonical(file.location())) : null;
+                String listed =
+                        names.contains(name(file.location())) ? wanted.get(Locations.canonical(file.location())) : null;
                 if (listed != null) {
                     throw new ValidationException(
                             "Cannot import %s: table %s already lists it, now or in an earlier snapshot. Import only the new files or folders."

@@ -2,12 +2,16 @@ package io.flinklake.store.adopt;
 
 import io.flinklake.parquet.ParquetException;
 import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.ReadOptions;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.cleanup.SharedFolders;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.FolderListing;
 import io.flinklake.store.scan.HivePartitions;
 import io.flinklake.store.scan.InputFileSource;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -15,6 +19,9 @@ import org.apache.flink.table.api.ValidationException;
 
 /** The Parquet files to adopt: one, or all beneath a folder. They are only ever read. */
 public record SourceFolder(TableLocation location, List<FileTask> files) {
+    private static final ReadOptions AS_ICEBERG_READS =
+            new ReadOptions(new TimeOptions(TimeOptions.OldCalendar.REFUSE, ZoneOffset.UTC, false), false);
+
     public static SourceFolder of(TableLocation location) {
         TableLocation.Contents contents = location.contents();
         if (contents == TableLocation.Contents.ICEBERG) {
@@ -22,6 +29,11 @@ public record SourceFolder(TableLocation location, List<FileTask> files) {
                     "Cannot import %s: it is an Iceberg table, whose files also hold deleted rows. Copy it with INSERT."
                             .formatted(location));
         }
+        SharedFolders.tableAround(location.path(), null).ifPresent(table -> {
+            throw new ValidationException(
+                    "Cannot import %s: it lies in the folder of the Iceberg table at %s, whose clean-up would delete the files. Copy the rows with INSERT."
+                            .formatted(location, table));
+        });
         List<FileTask> files =
                 contents == TableLocation.Contents.PARQUET ? FolderListing.of(location.path()) : List.of();
         if (files.isEmpty()) {
@@ -38,7 +50,7 @@ public record SourceFolder(TableLocation location, List<FileTask> files) {
 
     <T> T inspect(FileTask file, Function<ParquetFile, T> question) {
         try (ParquetFile parquet = InputFileSource.open(location.io(), file.path(), file.length(), new ScanCounts())) {
-            return question.apply(parquet);
+            return question.apply(parquet.with(AS_ICEBERG_READS));
         } catch (Unfit e) {
             throw new ValidationException("Cannot import %s: %s".formatted(file.path(), e.getMessage()), e);
         } catch (ParquetException | io.flinklake.parquet.format.FormatException e) {

@@ -2,6 +2,7 @@ package io.flinklake.store.adopt;
 
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.format.Annotation;
+import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
 import java.util.ArrayList;
@@ -53,6 +54,11 @@ record StoredColumn(
             case BINARY -> type.typeId() == Type.TypeID.BINARY || type.typeId() == Type.TypeID.STRING;
             default -> widens(primitive, type);
         };
+    }
+
+    /** Whether it is said to be NULL in every row, so that its stored type means nothing. */
+    boolean isBlank(Footer footer) {
+        return node.isLeaf() && (node.kind() == Annotation.Kind.NULL || footer.claimsOnlyNulls(node));
     }
 
     static boolean widens(Type from, Type to) {
@@ -145,6 +151,8 @@ record StoredColumn(
             case DATE -> leaf.type() == PhysicalType.INT32 ? Types.DateType.get() : null;
             case TIME -> isLong && meaning.scale() == 6 ? Types.TimeType.get() : null;
             case TIMESTAMP -> isLong ? timestampOf(meaning) : null;
+            // Any type would do, and a later file gives the column its true one.
+            case NULL -> Types.StringType.get();
             case UUID -> leaf.width() == 16 ? Types.UUIDType.get() : null;
             default -> null;
         };

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.util.ExceptionUtils;
@@ -27,7 +28,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the files that each span of a table's history has changed, from the table's metadata alone. Not thread-safe. */
+/** Finds the files that each span of a table's history has changed, from the table's metadata. Only another engine's compaction is read, to see whether it is one. Not thread-safe. */
 public final class ChangeFeed {
     /**
      * What a stream asks of the table.
@@ -75,7 +76,7 @@ public final class ChangeFeed {
     private final Filter filter;
     private final List<ColumnRef> tested;
     private final Table table;
-    /** Stays empty for as long as there are only appends and compactions. */
+    /** Stays empty for as long as there are only appends and our own compactions. */
     private final LiveFiles files;
 
     private final @Nullable WaterlineLevels levels;
@@ -185,7 +186,37 @@ public final class ChangeFeed {
 
     private @Nullable Planned planNext(@Nullable Long position) {
         Span span = history.next(position, subscription.consumerId() != null);
+        if (span != null && span.kind() == Span.Kind.DIFFERENCE && isCompaction(span)) {
+            return plan(new Span(Span.Kind.APPENDS, span.from(), span.to()));
+        }
         return span == null ? null : plan(span);
+    }
+
+    /** Whether the span is one "replace" snapshot, and really changes none of the rows that the stream sees. */
+    private boolean isCompaction(Span span) {
+        Snapshot to = history.snapshot(span.to());
+        if (!SnapshotKinds.claimsCompaction(to) || !Objects.equals(span.from(), to.parentId())) {
+            return false;
+        }
+        try (RowChecksum checksum = new RowChecksum(target, subscription.columns(), filter)) {
+            for (LiveFiles.Change change : fileChanges(span)) {
+                if (!target.zone(change.either(), tested).residual(filter).equals(Filter.none())) {
+                    checksum.add(change);
+                }
+            }
+            return checksum.isZero();
+        } catch (RuntimeException e) {
+            throw ExceptionUtils.findThrowable(e, NotFoundException.class)
+                    .<RuntimeException>map(missing -> missing)
+                    .orElse(e);
+        }
+    }
+
+    private List<LiveFiles.Change> fileChanges(Span span) {
+        if (!files.isAt(requireNonNull(span.from()))) {
+            files.moveTo(table, history.snapshot(span.from()));
+        }
+        return files.moveTo(table, history.snapshot(span.to()));
     }
 
     private void addAppended(Snapshot append, Findings found) {
@@ -198,16 +229,13 @@ public final class ChangeFeed {
 
     private void addDifference(Span span, Findings found) {
         Snapshot to = history.snapshot(span.to());
-        if (!files.isAt(requireNonNull(span.from()))) {
-            files.moveTo(table, history.snapshot(span.from()));
-        }
-        for (LiveFiles.Change change : files.moveTo(table, to)) {
+        for (LiveFiles.Change change : fileChanges(span)) {
             FileScanTask before = change.before();
             FileScanTask after = change.after();
             if (before == null) {
                 add(FileChange.Kind.ADDED, change.either(), List.of(), found);
             } else if (subscription.appendOnly()) {
-                throw span.from().equals(to.parentId())
+                throw Objects.equals(span.from(), to.parentId())
                         ? StreamBrokenException.rowsRemoved(target.location(), to.snapshotId())
                         : StreamBrokenException.expired(
                                 target.location(),

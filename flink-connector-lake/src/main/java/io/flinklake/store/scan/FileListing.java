@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.store.partition.SpecBinding;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -14,11 +15,15 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Predicate;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Has Iceberg list the data files of a target, each with its delete files. */
@@ -61,15 +66,14 @@ final class FileListing implements Serializable {
     /** The same, with the bounds of fields by id, and nothing kept. False if the visitor ended it. */
     boolean planFiles(Filter filter, Set<Integer> boundedFields, Predicate<FileScanTask> visitor) {
         Table stored = target.stored();
-        TableScan scan = stored.newScan()
-                .useSnapshot(requireNonNull(target.snapshotIn(stored)).snapshotId());
+        TableScan scan = scanOf(stored, requireNonNull(target.snapshotIn(stored)));
         Schema schema = scan.schema();
         List<String> names = boundedFields.stream()
                 .map(schema::findColumnName)
                 .filter(Objects::nonNull)
                 .toList();
         // With residuals, Iceberg would also filter equality deletes, by columns that are no part of their key.
-        scan = scan.filter(new IcebergFilters(target.table(), stored.schema(), schema).convert(filter))
+        scan = scan.filter(new IcebergFilters(target.table(), target.fields(), stored.schema(), schema).convert(filter))
                 .ignoreResiduals();
         // Iceberg's shared pool would keep the class loader of the first job that used it.
         ExecutorService pool = Executors.newFixedThreadPool(PLANNING_THREADS);
@@ -87,5 +91,18 @@ final class FileListing implements Serializable {
         } finally {
             pool.shutdownNow();
         }
+    }
+
+    /** Iceberg binds the specs anew for a past snapshot, and would undo {@link SpecBinding}. It does not for the current one. */
+    private static TableScan scanOf(Table table, Snapshot snapshot) {
+        if (!SpecBinding.isUnfit(SnapshotUtil.schemaFor(table, snapshot.snapshotId()), table)) {
+            return table.newScan().useSnapshot(snapshot.snapshotId());
+        }
+        return new BaseTable(((HasTableOperations) table).operations(), table.name()) {
+            @Override
+            public Snapshot currentSnapshot() {
+                return snapshot;
+            }
+        }.newScan();
     }
 }

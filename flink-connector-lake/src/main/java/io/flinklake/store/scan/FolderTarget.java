@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.ReadOptions;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Verdict;
@@ -21,18 +23,18 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 
 /** One Parquet file, or a folder of them with Hive-style partitions. Columns are matched by name. */
-public record FolderTarget(TableLocation location, Field table) implements ScanTarget {
+public record FolderTarget(TableLocation location, Field table, TimeOptions times) implements ScanTarget {
     /** A smaller file is one split, which spares planning its footer. */
     private static final long SPLIT_FILES_FROM = 4 << 20;
 
     private static final int SAMPLED_FILES = 8;
 
-    static FolderTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
+    static FolderTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times) {
         if (!travel.equals(TimeTravel.NOW)) {
             throw new ValidationException("Invalid option '%s' for %s: plain Parquet has no history. Leave it out."
                     .formatted(travel.option(), location));
         }
-        FolderTarget target = new FolderTarget(location, Field.named(declared.name(), declared.rowType()));
+        FolderTarget target = new FolderTarget(location, Field.named(declared.name(), declared.rowType()), times);
         target.checkColumns();
         return target;
     }
@@ -123,7 +125,7 @@ public record FolderTarget(TableLocation location, Field table) implements ScanT
 
     private <T> T inspect(FileTask file, Function<ParquetFile, T> question) {
         try (ParquetFile parquet = InputFileSource.open(location.io(), file.path(), file.length(), new ScanCounts())) {
-            return question.apply(parquet);
+            return question.apply(parquet.with(new ReadOptions(times, false)));
         }
     }
 }

@@ -122,6 +122,6 @@ public final class History {
     }
 
     private static boolean onlyAdds(Snapshot commit) {
-        return DataOperations.APPEND.equals(commit.operation()) || DataOperations.REPLACE.equals(commit.operation());
+        return SnapshotKinds.isAppend(commit) || SnapshotKinds.isOwnCompaction(commit);
     }
 }

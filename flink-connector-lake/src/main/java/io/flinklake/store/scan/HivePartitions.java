@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
@@ -29,7 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads column values from folders named {@code column=value}. */
 public final class HivePartitions {
-    private static final String NULL_VALUE = "__HIVE_DEFAULT_PARTITION__";
+    /** Hive's name for NULL, and that of Flink's filesystem connector. */
+    private static final Set<String> NULL_NAMES = Set.of("__HIVE_DEFAULT_PARTITION__", "__DEFAULT_PARTITION__");
+
     private static final Pattern LONE_PERCENT = Pattern.compile("%(?![0-9a-fA-F]{2})");
 
     private HivePartitions() {}
@@ -93,7 +96,7 @@ public final class HivePartitions {
 
     /** Null for a name that means NULL. */
     public static @Nullable Key parse(String text, LogicalType type) {
-        if (text.equals(NULL_VALUE)) {
+        if (NULL_NAMES.contains(text)) {
             return null;
         }
         if (type.isAnyOf(LogicalTypeFamily.CHARACTER_STRING, LogicalTypeFamily.BINARY_STRING)) {

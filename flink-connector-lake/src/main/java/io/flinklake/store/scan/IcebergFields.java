@@ -13,9 +13,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -25,8 +26,10 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappedField;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.parquet.TypeToMessageType;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +103,16 @@ final class IcebergFields implements Serializable {
                 field.children().stream().map(this::withCurrentNames).toList());
     }
 
+    /**
+     * Whether a manifest's bounds of a field count. A table with a name mapping has imported files, whose bounds were copied
+     * from footers, and many writers have misordered the decimals that they store as bytes.
+     */
+    boolean trustsBounds(int id) {
+        return mapping == null
+                || !(stored(id).type() instanceof Types.DecimalType decimal)
+                || decimal.precision() <= TypeToMessageType.DECIMAL_INT64_MAX_DIGITS;
+    }
+
     boolean hasSchema(int id) {
         return schemas.stream().anyMatch(schema -> schema.schemaId() == id);
     }
@@ -159,10 +172,18 @@ final class IcebergFields implements Serializable {
             MappedField mapped = mapping.find(id);
             return mapped == null ? List.of() : List.copyOf(mapped.names());
         }
+        // Without a mapping the spec has no rule. Hive writes names in lower case.
         return schemas.stream()
-                .map(schema -> schema.findField(id))
-                .filter(Objects::nonNull)
-                .map(NestedField::name)
+                .filter(schema -> schema.findField(id) != null)
+                .flatMap(schema -> {
+                    String name = schema.findField(id).name();
+                    String path = schema.findColumnName(id);
+                    String lower = name.toLowerCase(Locale.ROOT);
+                    boolean isTaken =
+                            schema.findField(path.substring(0, Math.max(0, path.length() - name.length())) + lower)
+                                    != null;
+                    return isTaken ? Stream.of(name) : Stream.of(name, lower);
+                })
                 .distinct()
                 .toList();
     }

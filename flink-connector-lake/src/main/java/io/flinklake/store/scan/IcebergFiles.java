@@ -71,19 +71,19 @@ public final class IcebergFiles {
                     column,
                     constant != null && Keys.nan(column.type()) == null
                             ? Zone.Column.constant(constant, task.file().recordCount())
-                            : fromMetrics(task.file(), column, id, type));
+                            : fromMetrics(task.file(), column, id, type, fields));
         }
         return new Zone(task.file().recordCount(), known);
     }
 
-    private static Zone.Column fromMetrics(DataFile file, ColumnRef column, int id, Type type) {
+    private static Zone.Column fromMetrics(DataFile file, ColumnRef column, int id, Type type, IcebergFields fields) {
         // Writers count the NULLs of a nested field with or without those of its parents.
         Long nulls = column.path().size() == 1 ? metric(file.nullValueCounts(), id) : null;
         if (nulls != null && nulls == file.recordCount()) {
             return Zone.Column.constant(null, nulls);
         }
         // Iceberg's Java writers have compared UUIDs as signed numbers.
-        boolean ordered = type.typeId() != Type.TypeID.UUID;
+        boolean ordered = type.typeId() != Type.TypeID.UUID && fields.trustsBounds(id);
         Bounds bounds = Bounds.stored(
                 column.type(),
                 ordered ? StoredValues.bound(type, metric(file.lowerBounds(), id), column.type()) : null,
@@ -102,7 +102,7 @@ public final class IcebergFiles {
         List<PartitionField> fields = task.spec().fields();
         for (int i = 0; i < fields.size(); i++) {
             Type type = task.spec().partitionType().fields().get(i).type();
-            // The type is unknown once the column has been dropped.
+            // The type is unknown if the column has been dropped, and neither a schema nor a manifest recalls it.
             if (fields.get(i).transform().isIdentity() && type.typeId() != Type.TypeID.UNKNOWN) {
                 Object value = task.file().partition().get(i, type.typeId().javaClass());
                 values.add(new FileTask.PartitionValue(fields.get(i).sourceId(), StoredValues.encode(type, value)));

@@ -37,10 +37,12 @@ final class IcebergFilters {
     private static final int MAX_RANGES = 200;
 
     private final Field table;
+    private final IcebergFields fields;
     private final Schema current;
     private final Schema scanned;
 
-    IcebergFilters(Field table, Schema current, Schema scanned) {
+    IcebergFilters(Field table, IcebergFields fields, Schema current, Schema scanned) {
+        this.fields = fields;
         this.table = table;
         this.current = current;
         this.scanned = scanned;
@@ -67,6 +69,7 @@ final class IcebergFilters {
         String name = scanned.findColumnName(id);
         // Iceberg binds by name, and to either schema. It also takes a required field in a NULL row for present.
         if (name == null
+                || !fields.trustsBounds(id)
                 || !name.equals(current.findColumnName(id))
                 || !scanned.findType(id).equals(current.findType(id))
                 || (in.matchesNull() && in.column().path().size() > 1)) {

@@ -9,9 +9,11 @@ import io.flinklake.predicate.Zone;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.FittedField;
 import io.flinklake.store.KeyFit;
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableGeneration;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.TableSupport;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -75,11 +77,21 @@ public final class IcebergTarget implements ScanTarget {
                     "Cannot read table %s: it is encrypted, and encryption is not supported. Use the engine that made it."
                             .formatted(declared.name()));
         }
+        TableSupport.checkNotMoved(
+                location, ((HasTableOperations) stored).operations().current());
         Snapshot snapshot = travel.snapshot(stored);
         if (snapshot != null
                 && !travel.equals(TimeTravel.NOW)
                 && TableGeneration.isEarlier(snapshot, stored.properties())) {
             return beforeReplacement(location, stored, declared, travel, snapshot);
+        }
+        if (snapshot != null
+                && !travel.equals(TimeTravel.NOW)
+                && !declared.primaryKey().isEmpty()
+                && PrimaryKeys.isUnchecked(snapshot, stored.properties())) {
+            throw new ValidationException(
+                    "Cannot read snapshot %s of table %s with its PRIMARY KEY: the key was added later, and the rows of that time may repeat it. Use FOR SYSTEM_TIME AS OF in its catalog, or a DDL without the key."
+                            .formatted(snapshot.snapshotId(), declared.name()));
         }
         List<FittedField> columns = snapshot == null || travel.equals(TimeTravel.NOW)
                 ? SchemaFit.forReading(declared.name(), declared.rowType(), stored.schema())

@@ -2,6 +2,7 @@ package io.flinklake.store.scan;
 
 import io.flinklake.parquet.Field;
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Zone;
@@ -14,10 +15,17 @@ import org.apache.flink.table.api.ValidationException;
 /** What a scan reads: one snapshot of an Iceberg table, or plain Parquet files, seen through a DDL. */
 public sealed interface ScanTarget extends Serializable permits IcebergTarget, FolderTarget {
     /** Looks at the location now, and refuses a DDL that does not fit what is there. */
-    static ScanTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
+    static ScanTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times) {
         return switch (location.contents()) {
-            case ICEBERG -> IcebergTarget.open(location, declared, travel);
-            case PARQUET -> FolderTarget.open(location, declared, travel);
+            case ICEBERG -> {
+                if (times.isLocal()) {
+                    throw new ValidationException(
+                            "Invalid option 'parquet.utc-timezone' for %s: it is an Iceberg table, whose times are never stored in a local zone. Leave it out."
+                                    .formatted(location));
+                }
+                yield IcebergTarget.open(location, declared, travel);
+            }
+            case PARQUET -> FolderTarget.open(location, declared, travel, times);
             case ABSENT ->
                 throw new ValidationException("Cannot read " + location
                         + ": there is no such file or folder. Check 'path', or insert to create a table there.");
@@ -29,6 +37,10 @@ public sealed interface ScanTarget extends Serializable permits IcebergTarget, F
     }
 
     TableLocation location();
+
+    default TimeOptions times() {
+        return TimeOptions.AS_STORED;
+    }
 
     /** The DDL's columns. */
     Field table();

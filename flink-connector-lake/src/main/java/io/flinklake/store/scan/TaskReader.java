@@ -5,6 +5,7 @@ import io.flinklake.parquet.Field;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.KeyMatchers;
 import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.ReadOptions;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.ScanEstimate;
@@ -26,11 +27,22 @@ public final class TaskReader implements AutoCloseable {
     private final ScanTarget target;
     private final ScanCounts counts;
     private final FileIO io;
+    private final ReadOptions options;
     private final KeyMatchers matchers = new KeyMatchers();
     private @Nullable EqualityDeletes equalityDeletes;
     private @Nullable Open open;
 
     public TaskReader(ScanTarget target, ScanCounts counts) {
+        this(target, counts, false);
+    }
+
+    /** A reader whose rows are to be deleted: see {@link ReadOptions#checksMatches}. */
+    public static TaskReader forRemoval(ScanTarget target, ScanCounts counts) {
+        return new TaskReader(target, counts, true);
+    }
+
+    private TaskReader(ScanTarget target, ScanCounts counts, boolean checksMatches) {
+        this.options = new ReadOptions(target.times(), checksMatches);
         this.target = target;
         this.counts = counts;
         this.io = target.location().io();
@@ -54,11 +66,30 @@ public final class TaskReader implements AutoCloseable {
 
     /** The positions of an Iceberg file's live rows that pass the filter. */
     public RoaringBitmap positions(FileTask task, Filter filter) {
-        if ((filter.equals(Filter.all()) || task.verdict() == Verdict.MUST_MATCH) && !task.hasEqualityDeletes()) {
+        if (!task.hasEqualityDeletes() && (filter.equals(Filter.all()) || matchesWhole(task, filter))) {
             return RoaringBitmap.flip(
                     PositionDeletes.load(io, task.path(), task.deletes(), counts), 0, task.rowCount());
         }
         return positions(scan(task, RowScope.WHOLE_FILE, List.of(), filter));
+    }
+
+    /**
+     * Whether each row of a file passes the filter for which it was planned. A manifest's bounds come from the file's footer,
+     * so for a removal they count only if we wrote the file. Its partition values always do.
+     */
+    public boolean matchesWhole(FileTask task, Filter filter) {
+        if (task.verdict() != Verdict.MUST_MATCH || !options.checksMatches()) {
+            return task.verdict() == Verdict.MUST_MATCH;
+        }
+        Field table = target.table(task);
+        Filter left = filter.residual(in -> {
+            Field field = table.at(in.column().path());
+            return task.partitionValues().stream().anyMatch(value -> value.fieldId() == field.id())
+                    ? Verdict.of(in.matches(field.fallback()))
+                    : Verdict.MIGHT_MATCH;
+        });
+        return left.equals(Filter.all())
+                || open(task.withoutDeletes().selecting(null)).file().footer().isOwn();
     }
 
     /** It asks the column indexes of one row group. */
@@ -111,7 +142,11 @@ public final class TaskReader implements AutoCloseable {
             close();
             RoaringBitmap deleted = PositionDeletes.load(io, task.path(), task.deletes(), counts);
             Field table = target.table(task);
-            open = new Open(task, InputFileSource.open(io, task.path(), task.length(), counts), table, deleted);
+            open = new Open(
+                    task,
+                    InputFileSource.open(io, task.path(), task.length(), counts).with(options),
+                    table,
+                    deleted);
         }
         return open;
     }

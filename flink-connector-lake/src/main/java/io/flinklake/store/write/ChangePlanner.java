@@ -15,11 +15,9 @@ import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -42,6 +40,7 @@ final class ChangePlanner {
         Table stored = location.load();
         TableMetadata metadata = ((BaseTable) stored).operations().current();
         writes.checkSupported(metadata);
+        writes.checkDataPath(metadata.properties());
         WriteGuards.checkPublishes(table.declared().name(), writes.properties(metadata));
         writes.checkRowsMayGo(metadata, request.statement().toString());
         writes.checkHasRowDeletes(metadata, request.statement().toString());
@@ -66,12 +65,12 @@ final class ChangePlanner {
         boolean writesRows = request.has(Statement.UPDATE) || request.has(Statement.INSERT);
         if (metadata.formatVersion() >= 3) {
             // The other lineage column is left out: it then inherits the new snapshot's sequence number, as it must.
-            columns.add(FittedField.exact(MetadataColumns.ROW_ID).orElseThrow());
-            schema = new Schema(Stream.concat(schema.columns().stream(), Stream.of(MetadataColumns.ROW_ID))
-                    .toList());
+            NestedField rowId = RowLineage.rowId(schema);
+            columns.add(FittedField.exact(rowId).orElseThrow());
+            schema = new Schema(
+                    Stream.concat(schema.columns().stream(), Stream.of(rowId)).toList());
         }
-        List<Integer> keyIds =
-                bringsKeys(metadata.schema(), values) ? WritePlanner.keyIds(metadata.schema()) : List.of();
+        List<Integer> keyIds = bringsKeys(metadata.schema(), values) ? writes.keyIds(metadata) : List.of();
         RowRules rules = new RowRules(
                 request.statement(),
                 reads.stream().filter(read -> !read.target().isTimeTravel()).toList(),
@@ -100,7 +99,7 @@ final class ChangePlanner {
             Optional<FittedField> exact = FittedField.exact(column);
             exact.ifPresent(columns::add);
             boolean isLost = request.has(Statement.UPDATE) || (request.has(Statement.INSERT) && isNeeded(column));
-            if (exact.isEmpty() && isLost && column.type().typeId() != Type.TypeID.UNKNOWN) {
+            if (exact.isEmpty() && isLost) {
                 throw refusal(
                         "column '%s' is of type %s, which is not supported and would lose its values. Use the engine that made it."
                                 .formatted(column.name(), column.type()));

@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.partition.SpecBinding;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -50,7 +51,8 @@ final class CommitAttempt implements TableOperations {
         this.table = table;
         this.dataFolder = dataFolder;
         this.base = base;
-        this.state = state;
+        // The state of a new or replaced table has not come through its operations.
+        this.state = state.equals(base) ? state : SpecBinding.apply(state, table.io());
     }
 
     /** Sets further properties in the same commit. */

@@ -2,7 +2,9 @@ package io.flinklake.store.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.store.cleanup.Leftovers;
 import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.SnapshotKinds;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -22,7 +24,6 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
@@ -86,7 +87,7 @@ final class ConcurrentAppends {
             SnapshotChanges changes =
                     SnapshotChanges.builderFor(table).snapshot(commit).build();
             changes.addedDataFiles().forEach(file -> newFiles.add(file.location()));
-            if (DataOperations.REPLACE.equals(commit.operation())) {
+            if (SnapshotKinds.isOwnCompaction(commit)) {
                 followCompaction(table, commit, changes, partitions);
             } else {
                 followWrite(changes, isReplaced);

@@ -5,6 +5,7 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergFiles;
 import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.store.scan.SnapshotKinds;
 import io.flinklake.store.scan.TaskReader;
 import java.util.HashMap;
 import java.util.List;
@@ -48,7 +49,7 @@ final class Conflicts {
             return;
         }
         for (TableRead read : rules.reads()) {
-            if (isOutdated(read) && !onlyHappened(read, commit -> DataOperations.REPLACE.equals(commit.operation()))) {
+            if (isOutdated(read) && !onlyHappened(read, SnapshotKinds::isOwnCompaction)) {
                 Filter filter =
                         read.findsRows() ? Filter.and(List.of(read.filter(), changes.joinable())) : read.filter();
                 IcebergTarget before = read.target();
@@ -136,7 +137,7 @@ final class Conflicts {
     /** Iceberg calls it an overwrite when a data file goes together with its deletion vector. */
     private static boolean deletesOrAppends(Snapshot commit) {
         return DataOperations.DELETE.equals(commit.operation())
-                || DataOperations.APPEND.equals(commit.operation())
+                || SnapshotKinds.isAppend(commit)
                 || (DataOperations.OVERWRITE.equals(commit.operation())
                         && commit.summary().containsKey(SnapshotSummary.DELETED_FILES_PROP)
                         && !commit.summary().containsKey(SnapshotSummary.ADDED_FILES_PROP));

@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import io.flinklake.parquet.format.Footer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +15,7 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.parquet.ParquetUtil;
 import org.apache.iceberg.types.Type;
+import org.apache.parquet.Version;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnWriteStore;
 import org.apache.parquet.column.statistics.Statistics;
@@ -69,7 +71,7 @@ final class DataFileWriter implements Closeable {
 
     WrittenFile finish(Map<Integer, ByteBuffer> partition) throws IOException {
         flush();
-        file.end(Map.of("iceberg.schema", SchemaParser.toJson(settings.schema)));
+        file.end(Map.of("iceberg.schema", SchemaParser.toJson(settings.schema), Footer.OWN_FILE, Version.FULL_VERSION));
         stream.close();
         ParquetMetadata footer = file.getFooter();
         Metrics metrics = ParquetUtil.footerMetrics(

@@ -3,6 +3,7 @@ package io.flinklake.store.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.store.FittedField;
+import io.flinklake.store.cleanup.Leftovers;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -22,7 +22,9 @@ abstract class FieldWriter {
         for (int i = 0; i < writers.length; i++) {
             InputField field = fields.get(i);
             int definition = parentDefinition + (field.stored().isOptional() ? 1 : 0);
-            if (field.stored().type().isPrimitiveType()) {
+            if (field.isAlwaysNull()) {
+                writers[i] = new AlwaysNull(field, definition);
+            } else if (field.stored().type().isPrimitiveType()) {
                 LeafWriter leaf = LeafWriter.of(field, definition);
                 leaves.add(leaf);
                 writers[i] = leaf;
@@ -50,6 +52,20 @@ abstract class FieldWriter {
 
     /** Marks in every leaf that the path down to it ends at the given level. */
     abstract void writeAbsent(int repetition, int level);
+
+    private static final class AlwaysNull extends FieldWriter {
+        AlwaysNull(InputField field, int definition) {
+            super(field, definition);
+        }
+
+        @Override
+        void writeValue(RowData row, int repetition) {
+            throw field.notNull();
+        }
+
+        @Override
+        void writeAbsent(int repetition, int level) {}
+    }
 
     private abstract static class Group extends FieldWriter {
         final FieldWriter[] children;

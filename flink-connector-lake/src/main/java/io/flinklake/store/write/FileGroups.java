@@ -10,18 +10,21 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.BinPacking;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.StructLikeWrapper;
 
-/** Chooses the files that a compaction writes anew together. A group lies in one partition, and keeps files of one age. */
+/** Chooses the files that a compaction writes anew together. A group keeps files of one age. It lies in one partition of the current spec, or has only files of earlier specs. */
 public final class FileGroups {
     /** Upkeep waits for this many files of about one size, so a row is rewritten once for each such factor. */
     public static final int FAN_IN = 10;
@@ -31,13 +34,23 @@ public final class FileGroups {
 
     private FileGroups() {}
 
-    /** Every file that is small, or has deletes. */
-    public static List<List<FileScanTask>> forCompaction(Collection<FileScanTask> files, long targetBytes) {
-        return byPartition(files.stream()
-                        .filter(file -> file.length() < targetBytes / 4 * 3
-                                || !file.deletes().isEmpty()))
+    /** Every file that is small, has deletes, or lacks the table's current partitioning or sort order. */
+    public static List<List<FileScanTask>> forCompaction(
+            Collection<FileScanTask> files, TableMetadata table, long targetBytes) {
+        Predicate<FileScanTask> mustChange = file -> !file.deletes().isEmpty()
+                || file.spec().specId() != table.defaultSpecId()
+                || (table.sortOrder().isSorted()
+                        && !Objects.equals(file.file().sortOrderId(), table.defaultSortOrderId()));
+        Map<Boolean, List<List<FileScanTask>>> partitions = byPartition(
+                        files.stream().filter(mustChange.or(file -> file.length() < targetBytes / 4 * 3)))
+                .collect(Collectors.partitioningBy(
+                        partition -> partition.get(0).spec().specId() == table.defaultSpecId()));
+        List<FileScanTask> earlier = requireNonNull(partitions.get(false)).stream()
+                .flatMap(List::stream)
+                .toList();
+        return Stream.concat(requireNonNull(partitions.get(true)).stream(), Stream.of(earlier))
                 .flatMap(partition -> pack(partition, targetBytes))
-                .filter(group -> group.size() > 1 || !group.get(0).deletes().isEmpty())
+                .filter(group -> group.size() > 1 || mustChange.test(group.get(0)))
                 .toList();
     }
 
@@ -66,7 +79,7 @@ public final class FileGroups {
     private static Stream<List<FileScanTask>> byPartition(Stream<FileScanTask> files) {
         Map<List<Object>, List<FileScanTask>> partitions = new LinkedHashMap<>();
         Map<Integer, StructLikeWrapper> tuples = new HashMap<>();
-        files.filter(FileGroups::canBeRewritten)
+        files.filter(file -> file.file().format() == FileFormat.PARQUET)
                 .sorted(Comparator.comparingLong((FileScanTask file) -> IcebergFiles.sequenceNumber(file.file()))
                         .thenComparing(file -> file.file().location()))
                 .forEach(file -> {
@@ -82,13 +95,6 @@ public final class FileGroups {
                             .add(file);
                 });
         return partitions.values().stream();
-    }
-
-    /** A file keeps its partition, which cannot be computed from a column that was dropped. */
-    private static boolean canBeRewritten(FileScanTask file) {
-        return file.file().format() == FileFormat.PARQUET
-                && FileLayout.liveFields(file.spec()).stream()
-                        .allMatch(field -> file.spec().schema().findField(field.sourceId()) != null);
     }
 
     private static Stream<List<FileScanTask>> pack(List<FileScanTask> files, long targetBytes) {

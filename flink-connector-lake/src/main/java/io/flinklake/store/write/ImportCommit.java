@@ -1,6 +1,8 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.TableSupport;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -77,10 +79,11 @@ public final class ImportCommit {
             TableMetadata metadata = ((HasTableOperations) state).operations().current();
             if (!SnapshotCommit.isAmong(metadata.snapshots(), ID, id)) {
                 WritePlanner.checkSupported(location.toString(), metadata);
+                TableSupport.checkNotMoved(location, metadata);
                 WriteGuards.checkInserts(
                         location.toString(),
                         metadata.properties(),
-                        !metadata.schema().identifierFieldIds().isEmpty());
+                        !PrimaryKeys.of(state).isEmpty());
                 last = check.apply(state);
                 if (!last.files().isEmpty()) {
                     commit(state);

@@ -81,6 +81,16 @@ record InputField(String path, NestedField stored, int position, LogicalType dec
         return new IllegalArgumentException("Cannot write %s to column '%s': %s".formatted(value, path, reason));
     }
 
+    /** Files have no place for a field of this type. */
+    boolean isAlwaysNull() {
+        return stored.type().typeId() == Type.TypeID.UNKNOWN;
+    }
+
+    IllegalArgumentException notNull() {
+        return badValue(
+                "a value", "it is of Iceberg's type unknown, which holds only NULL. Give the column a type first.");
+    }
+
     /** The stored field, less the children that are left out. */
     private NestedField written() {
         Type type = stored.type();

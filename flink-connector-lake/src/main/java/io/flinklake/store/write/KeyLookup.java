@@ -98,7 +98,7 @@ final class KeyLookup {
         Filter filter = Filter.inEach(columns, keys);
         // For several columns the filter also passes other combinations of their values.
         Set<List<Key>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
-        try (TaskReader reader = new TaskReader(table, new ScanCounts())) {
+        try (TaskReader reader = TaskReader.forRemoval(table, new ScanCounts())) {
             List<FileTask> files = planner.apply(filter).stream()
                     .filter(file -> searched.test(file.path()))
                     .toList();

@@ -11,6 +11,7 @@ import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.Key;
 import io.flinklake.store.FittedField;
+import io.flinklake.store.cleanup.Leftovers;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergFiles;
 import io.flinklake.store.scan.IcebergTarget;
@@ -105,7 +106,7 @@ final class LateRowRemoval {
 
     /** Only for an attempt that is known to have failed. */
     void deleteMade() {
-        Leftovers.deleteFiles(table.io(), made);
+        WrittenFile.discard(table.io(), made);
     }
 
     private void drop(Function<WrittenFile, RoaringBitmap> late) throws IOException {

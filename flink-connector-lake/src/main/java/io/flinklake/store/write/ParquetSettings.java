@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import static org.apache.iceberg.TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX;
 import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_ADAPTIVE_ENABLED;
 import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX;
 import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_COLUMN_FPP_PREFIX;
@@ -18,6 +19,7 @@ import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES;
 import static org.apache.iceberg.TableProperties.WRITE_TARGET_FILE_SIZE_BYTES;
 import static org.apache.iceberg.TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT;
 
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -62,12 +64,12 @@ final class ParquetSettings {
         this.properties = layout.properties();
         this.schema = new Schema(InputField.struct(layout.fields()).fields());
         this.fileType = ParquetSchemaUtil.convert(schema, "table");
-        this.metrics = MetricsConfig.from(properties, schema, layout.order());
+        this.metrics = metricsByFileNames(MetricsConfig.from(properties, schema, layout.order()));
         this.fileBytes =
                 text(WRITE_TARGET_FILE_SIZE_BYTES).map(Long::parseLong).orElse(WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT);
         this.rowGroupBytes = number(PARQUET_ROW_GROUP_SIZE_BYTES, ROW_GROUP_BYTES);
         this.rowGroupRows = number(WriteProperties.ROW_GROUP_ROW_LIMIT, ROW_GROUP_ROWS);
-        this.codec = codec(text(PARQUET_COMPRESSION).orElse("zstd"));
+        this.codec = codec(properties.getOrDefault(PARQUET_COMPRESSION, "zstd"));
         this.level = level();
         this.columns = columnProperties();
     }
@@ -76,12 +78,28 @@ final class ParquetSettings {
         return PageCompressor.of(codec, level);
     }
 
+    /** Iceberg looks a column's mode up by the name in the file, where a space or a hyphen is spelt otherwise. */
+    private MetricsConfig metricsByFileNames(MetricsConfig byTableNames) {
+        Schema inFile = ParquetSchemaUtil.convert(fileType);
+        Map<String, String> modes = new HashMap<>();
+        for (ColumnDescriptor column : fileType.getColumns()) {
+            int id = column.getPrimitiveType().getId().intValue();
+            modes.put(
+                    METRICS_MODE_COLUMN_CONF_PREFIX + inFile.findColumnName(id),
+                    byTableNames.columnMode(schema.findColumnName(id)).toString());
+        }
+        return MetricsConfig.from(modes, inFile, null);
+    }
+
     private static CompressionCodecName codec(String name) {
-        return switch (name) {
+        return switch (name.toLowerCase(Locale.ROOT)) {
             // Parquet's own "LZ4" is a deprecated framing that many readers lack.
-            case "lz4" -> CompressionCodecName.LZ4_RAW;
-            case "none" -> CompressionCodecName.UNCOMPRESSED;
-            default -> CompressionCodecName.valueOf(name.toUpperCase(Locale.ROOT));
+            case "lz4", "lz4_raw" -> CompressionCodecName.LZ4_RAW;
+            case "none", "uncompressed" -> CompressionCodecName.UNCOMPRESSED;
+            case "snappy" -> CompressionCodecName.SNAPPY;
+            case "gzip" -> CompressionCodecName.GZIP;
+            // Another engine may have stored a codec that we cannot write, such as brotli. Each file names its own.
+            default -> CompressionCodecName.ZSTD;
         };
     }
 

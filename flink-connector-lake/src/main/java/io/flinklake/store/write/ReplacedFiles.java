@@ -109,7 +109,7 @@ final class ReplacedFiles {
             if (isCoarser) {
                 throw new CommitRefusedException(("Cannot overwrite partitions of table %s: %s was written under an"
                                 + " earlier partitioning, and may hold rows both of those partitions and of others."
-                                + " Rewrite the table's old files under its current partitioning first.")
+                                + " First call the procedure 'compact', which rewrites old files under the current partitioning.")
                         .formatted(table, file.location()));
             }
             replaced.add(file.copyWithoutStats());

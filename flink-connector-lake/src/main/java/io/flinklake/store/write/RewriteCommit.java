@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import static io.flinklake.store.scan.SnapshotKinds.REWRITE_ID;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.parquet.ScanCounts;
@@ -24,13 +25,18 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
@@ -44,7 +50,6 @@ import org.roaringbitmap.RoaringBitmap;
  * in the meantime are deleted in the new files too, so that a stream of upserts does not undo every compaction.
  */
 public final class RewriteCommit {
-    private static final String REWRITE_ID = "lake.rewrite-id";
 
     private final RewritePlan plan;
     private final List<Rewritten> groups;
@@ -66,7 +71,7 @@ public final class RewriteCommit {
                 .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
                 .flatMap(group -> group.files().stream())
                 .toList();
-        Leftovers.deleteFiles(plan.location().io(), unused);
+        WrittenFile.discard(plan.location().io(), unused);
         return held;
     }
 
@@ -87,7 +92,10 @@ public final class RewriteCommit {
         Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
         try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
             for (Rewritten group : groups) {
-                List<RoaringBitmap> deleted = group.equals(anchor) ? null : deletedSince(group.group(), others, reader);
+                List<RoaringBitmap> deleted =
+                        group.equals(anchor) || (group.group().changesSpec() && hasLaterPartitionDeletes(table))
+                                ? null
+                                : deletedSince(group.group(), others, reader);
                 if (deleted == null
                         || !group.files().stream()
                                 .allMatch(file ->
@@ -100,7 +108,7 @@ public final class RewriteCommit {
                         .forEach(input -> replaced.add(
                                 requireNonNull(others.remove(input.file().path()))));
                 PartitionSpec spec =
-                        requireNonNull(table.specs().get(group.group().specId()));
+                        requireNonNull(table.specs().get(plan.layout().spec().specId()));
                 List<RoaringBitmap> moved = group.locate(deleted);
                 for (int i = 0; i < moved.size(); i++) {
                     DataFile file = group.files().get(i).toDataFile(spec, plan.sortOrderId());
@@ -171,6 +179,24 @@ public final class RewriteCommit {
                         .anyMatch(file -> isLaterEquality(file) && IcebergFiles.sequenceNumber(file) < oldest))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** An equality delete finds files by their spec and partition, so it would miss rows that move, or meet them anew. */
+    private boolean hasLaterPartitionDeletes(Table table) throws IOException {
+        Snapshot current = table.currentSnapshot();
+        for (ManifestFile manifest : current == null ? List.<ManifestFile>of() : current.deleteManifests(table.io())) {
+            if (manifest.sequenceNumber() > plan.sequenceNumber()
+                    && requireNonNull(table.specs().get(manifest.partitionSpecId()))
+                            .isPartitioned()) {
+                try (ManifestReader<DeleteFile> files =
+                        ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs())) {
+                    if (StreamSupport.stream(files.spliterator(), false).anyMatch(this::isLaterEquality)) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
     }
 
     /** Whether it finds the new files by itself. */

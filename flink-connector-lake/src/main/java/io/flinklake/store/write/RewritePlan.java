@@ -3,6 +3,7 @@ package io.flinklake.store.write;
 import io.flinklake.predicate.Filter;
 import io.flinklake.store.FittedField;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.TableSupport;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergFiles;
 import io.flinklake.store.scan.IcebergTarget;
@@ -16,13 +17,11 @@ import java.util.Set;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +35,7 @@ public record RewritePlan(
         TableLocation location,
         Target target,
         IcebergTarget rows,
-        Map<Integer, FileLayout> layouts,
+        FileLayout layout,
         String dataFolder,
         long sequenceNumber,
         int sortOrderId,
@@ -45,12 +44,12 @@ public record RewritePlan(
     /** A data file with what its rows inherit in format 3. */
     public record Input(FileTask file, @Nullable Long firstRowId, long sequenceNumber) implements Serializable {}
 
-    /** Files of one partition. */
-    public record Group(int specId, List<Input> inputs) implements Serializable {}
+    /** Files of one partition, or with {@code changesSpec} files of earlier specs, whose rows are partitioned anew. */
+    public record Group(boolean changesSpec, List<Input> inputs) implements Serializable {}
 
     /** Chooses groups among a table's files, given the size that a file should have. */
     public interface Choice {
-        List<List<FileScanTask>> among(Collection<FileScanTask> files, long targetBytes);
+        List<List<FileScanTask>> among(Collection<FileScanTask> files, TableMetadata table, long targetBytes);
     }
 
     /**
@@ -62,15 +61,15 @@ public record RewritePlan(
         location.checkWritable();
         TableMetadata metadata = ((HasTableOperations) table).operations().current();
         WritePlanner.checkSupported(location.toString(), metadata);
+        TableSupport.checkNotMoved(location, metadata);
         Map<String, String> properties = new HashMap<>(metadata.properties());
         properties.putAll(overrides);
 
         List<NestedField> fields = new ArrayList<>(metadata.schema().columns());
         if (metadata.formatVersion() >= 3) {
-            fields.addAll(List.of(MetadataColumns.ROW_ID, MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER));
+            fields.addAll(List.of(RowLineage.rowId(metadata.schema()), RowLineage.lastUpdated(metadata.schema())));
         }
         List<FittedField> columns = fields.stream()
-                .filter(field -> field.type().typeId() != Type.TypeID.UNKNOWN)
                 .map(field -> FittedField.exact(field)
                         .orElseThrow(() -> new ValidationException(
                                 "Cannot compact %s: column '%s' is of type %s, which is not supported and would lose its values. Use the engine that made it."
@@ -81,28 +80,20 @@ public record RewritePlan(
         long targetBytes = WriteProperties.value(properties, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES)
                 .map(Long::parseLong)
                 .orElse(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT);
-        Map<Integer, FileLayout> layouts = new HashMap<>();
-        List<Group> groups = new ArrayList<>();
-        for (List<FileScanTask> files : choice.among(rows.entries(Filter.all()).values(), targetBytes)) {
-            int specId = files.get(0).spec().specId();
-            layouts.computeIfAbsent(
-                    specId,
-                    any -> new FileLayout(
-                            new Schema(fields),
-                            columns,
-                            Set.of(),
-                            metadata.spec(specId),
-                            metadata.sortOrder(),
-                            properties));
-            groups.add(new Group(specId, files.stream().map(RewritePlan::input).toList()));
-        }
-        layouts.values().forEach(FileLayout::check);
+        List<Group> groups = choice.among(rows.entries(Filter.all()).values(), metadata, targetBytes).stream()
+                .map(files -> new Group(
+                        files.get(0).spec().specId() != metadata.defaultSpecId(),
+                        files.stream().map(RewritePlan::input).toList()))
+                .toList();
+        FileLayout layout = new FileLayout(
+                new Schema(fields), columns, Set.of(), metadata.spec(), metadata.sortOrder(), properties);
+        layout.check();
         Snapshot snapshot = rows.snapshotIn(table);
         return new RewritePlan(
                 location,
                 Target.StoredTable.of(metadata),
                 rows,
-                layouts,
+                layout,
                 WritePlan.dataFolder(location, properties),
                 snapshot == null ? 0 : snapshot.sequenceNumber(),
                 metadata.sortOrder().orderId(),

@@ -1,7 +1,5 @@
 package io.flinklake.store.write;
 
-import static java.util.Objects.requireNonNull;
-
 import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
@@ -9,6 +7,7 @@ import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.TaskReader;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -25,7 +24,6 @@ import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.ThrowingConsumer;
-import org.apache.iceberg.MetadataColumns;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -42,7 +40,7 @@ public final class Rewritten implements AutoCloseable {
         this.origins = origins;
     }
 
-    /** Writes the live rows of a group in the table's sort order. */
+    /** Writes the live rows of a group in the table's current partitioning and sort order. */
     public static Rewritten write(RewritePlan plan, RewritePlan.Group group, SortSpace space)
             throws IOException, InterruptedException {
         Rewritten rewritten = new Rewritten(
@@ -90,7 +88,9 @@ public final class Rewritten implements AutoCloseable {
     }
 
     private void copyRows(RewritePlan plan, SortSpace space) throws IOException, InterruptedException {
-        FileLayout layout = requireNonNull(plan.layouts().get(group.specId()));
+        FileLayout layout = plan.layout();
+        boolean sorts = layout.order().isSorted()
+                || (group.changesSpec() && layout.spec().isPartitioned());
         RowType columns = (RowType) plan.rows().table().type();
         int count = columns.getFieldCount();
         RowType withOrigin =
@@ -106,7 +106,7 @@ public final class Rewritten implements AutoCloseable {
                 out.writeInt(row.getInt(count + 1));
             };
             for (int input = 0; input < group.inputs().size(); input++) {
-                read(reader, columns, input, layout.order().isSorted() ? sorter::add : write);
+                read(reader, plan.rows(), input, sorts ? sorter::add : write);
             }
             sorter.drain(write);
             out.flush();
@@ -115,10 +115,12 @@ public final class Rewritten implements AutoCloseable {
     }
 
     /** Gives each row with its lineage spelt out, followed by its input's number and its position there. */
-    private void read(TaskReader reader, RowType columns, int number, ThrowingConsumer<RowData, IOException> consumer)
+    private void read(
+            TaskReader reader, IcebergTarget rows, int number, ThrowingConsumer<RowData, IOException> consumer)
             throws IOException, InterruptedException {
         RewritePlan.Input input = group.inputs().get(number);
-        int rowId = columns.getFieldIndex(MetadataColumns.ROW_ID.name());
+        RowType columns = (RowType) rows.table().type();
+        int rowId = RowLineage.rowIdIn(rows);
         int plain = rowId < 0 ? columns.getFieldCount() : rowId;
         GenericRowData rest = new GenericRowData(columns.getFieldCount() - plain + 2);
         rest.setField(rest.getArity() - 2, number);

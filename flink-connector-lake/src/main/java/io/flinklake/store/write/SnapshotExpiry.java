@@ -3,11 +3,15 @@ package io.flinklake.store.write;
 import io.flinklake.store.ConsumerTag;
 import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.TableSupport;
+import io.flinklake.store.cleanup.NeededFiles;
+import io.flinklake.store.cleanup.OwnFiles;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.BaseTable;
@@ -16,6 +20,8 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /**
@@ -28,37 +34,47 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     public record Result(long snapshots, long files) {}
 
     public Result run(TableLocation location) {
-        long before = cutOff();
-        return run(location, new ReentrantLock(), state -> before);
+        long before = cutOff(olderThan.toMillis());
+        return run(location, new ReentrantLock(), state -> before, state -> retainLast);
     }
 
     /**
-     * Also keeps the snapshot that was current at the cut-off. After a quiet time it is old, but a stream that is only a
+     * For a sink, which keeps at least what the table's {@code history.expire.*} properties ask for. It also keeps the snapshot that was current at the cut-off. After a quiet time it is old, but a stream that is only a
      * moment behind still needs it to read the next commit.
      *
      * @param turn is held for the commit alone
      */
     public Result runAfterCommit(TableLocation location, Lock turn) {
-        long before = cutOff();
         return run(
                 location,
                 turn,
-                state -> StreamSupport.stream(
-                                SnapshotUtil.currentAncestors(state).spliterator(), false)
-                        .mapToLong(Snapshot::timestampMillis)
-                        .filter(time -> time < before)
-                        .findFirst()
-                        .orElse(before));
+                state -> {
+                    long before = cutOff(Math.max(
+                            olderThan.toMillis(),
+                            PropertyUtil.propertyAsLong(state.properties(), TableProperties.MAX_SNAPSHOT_AGE_MS, 0)));
+                    return StreamSupport.stream(
+                                    SnapshotUtil.currentAncestors(state).spliterator(), false)
+                            .mapToLong(Snapshot::timestampMillis)
+                            .filter(time -> time < before)
+                            .findFirst()
+                            .orElse(before);
+                },
+                state -> Math.max(
+                        retainLast,
+                        PropertyUtil.propertyAsInt(state.properties(), TableProperties.MIN_SNAPSHOTS_TO_KEEP, 1)));
     }
 
     /** A snapshot of this very millisecond is as old as no time at all. */
-    private long cutOff() {
-        return System.currentTimeMillis() - olderThan.toMillis() + 1;
+    private static long cutOff(long ageMillis) {
+        return System.currentTimeMillis() - ageMillis + 1;
     }
 
-    private Result run(TableLocation location, Lock turn, ToLongFunction<Table> before) {
+    private Result run(TableLocation location, Lock turn, ToLongFunction<Table> before, ToIntFunction<Table> retained) {
         location.checkWritable();
         Table table = location.load();
+        OwnFiles own = OwnFiles.of(location, table, "expire snapshots");
+        TableSupport.checkNotMoved(
+                location, ((HasTableOperations) table).operations().current());
         Table earlier = new BaseTable(
                 new StaticTableOperations(
                         ((HasTableOperations) table).operations().current(), table.io()),
@@ -68,7 +84,7 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
             // of.
             state.expireSnapshots()
                     .expireOlderThan(Math.min(before.applyAsLong(state), neededSince(state)))
-                    .retainLast(retainLast)
+                    .retainLast(retained.applyAsInt(state))
                     .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
                     .commit();
             return state;
@@ -81,11 +97,8 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
         if (expired.isEmpty()) {
             return new Result(0, 0);
         }
-        List<String> unneeded = NeededFiles.ofNewest(table).onlyOf(earlier, expired).stream()
-                .filter(NeededFiles.isOwn(location, table))
-                .toList();
-        unneeded.forEach(table.io()::deleteFile);
-        return new Result(expired.size(), unneeded.size());
+        List<String> deleted = own.delete(NeededFiles.ofNewest(table).onlyOf(earlier, expired, location.path()));
+        return new Result(expired.size(), deleted.size());
     }
 
     /** A consumer can take expired commits as one, but not an insert-only one across a compaction. */

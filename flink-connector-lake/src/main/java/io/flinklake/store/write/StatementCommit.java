@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.Waterline;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -112,6 +113,7 @@ public final class StatementCommit {
         TableMetadata state = plan.startingState(base);
         CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
         Table table = new BaseTable(attempt, plan.table());
+        checkNoNewKey(state);
         new Conflicts(plan, table).check(changes);
         List<DataFile> added = new ArrayList<>(dataFiles(state));
         List<DataFile> replaced = new ArrayList<>(ReplacedFiles.find(plan, added, state, operations.io()));
@@ -138,6 +140,15 @@ public final class StatementCommit {
         Map<String, String> summary = new HashMap<>(waterline);
         summary.put(STATEMENT_ID, statementId);
         SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
+    }
+
+    private void checkNoNewKey(TableMetadata state) {
+        String checkedAt = state.properties().get(PrimaryKeys.CHECKED_AT);
+        if (!files.isEmpty()
+                && checkedAt != null
+                && !checkedAt.equals(plan.layout().properties().get(PrimaryKeys.CHECKED_AT))) {
+            throw Conflicts.refusal(plan.rules().statement().toString(), plan.table(), "gave the table a primary key");
+        }
     }
 
     private List<DataFile> dataFiles(TableMetadata table) {

@@ -2,6 +2,7 @@ package io.flinklake.store.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.TableGeneration;
 import io.flinklake.store.scan.FileDirectory;
 import io.flinklake.store.scan.IcebergTarget;
@@ -91,7 +92,7 @@ public final class StreamCommitter {
                 }
             }
         }
-        Leftovers.deleteFiles(operations.io(), commit.deletedKeys());
+        WrittenFile.discard(operations.io(), commit.deletedKeys());
     }
 
     /** The rows that this committer has left out of its commits, over the waterline. */
@@ -119,7 +120,10 @@ public final class StreamCommitter {
     private void attempt(PendingCommit commit, KeyHolders holders) throws IOException {
         PendingCommit.Destination destination = commit.destination();
         LayoutFit.check(plan, destination.requiredIds(), known.schema());
-        if (!WritePlanner.keyIds(known.schema()).equals(destination.keyIds())) {
+        List<Integer> key = destination.keyIds().isEmpty()
+                ? PrimaryKeys.of(known, operations.io())
+                : PrimaryKeys.identifierIds(known.schema());
+        if (!key.equals(destination.keyIds())) {
             throw new CommitRefusedException(
                     "Cannot go on writing to table %s: its primary key is now %s. Change the DDL to fit the table, and start the job without its state."
                             .formatted(plan.table(), known.schema().identifierFieldNames()));

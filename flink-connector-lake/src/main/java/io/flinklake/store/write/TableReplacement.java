@@ -2,6 +2,7 @@ package io.flinklake.store.write;
 
 import io.flinklake.store.TableGeneration;
 import io.flinklake.store.Warehouse;
+import io.flinklake.store.cleanup.SharedFolders;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -54,6 +55,8 @@ final class TableReplacement {
         properties.putIfAbsent(
                 TableProperties.PARQUET_COMPRESSION, TableProperties.PARQUET_COMPRESSION_DEFAULT_SINCE_1_4_0);
         properties.put(TableGeneration.PROPERTY, Long.toString(old.lastSequenceNumber() + 1));
+        properties.putAll(
+                SharedFolders.recallDataPath(old.properties(), properties.get(TableProperties.WRITE_DATA_LOCATION)));
         String mapping = old.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
         if (mapping != null) {
             properties.put(
@@ -78,7 +81,9 @@ final class TableReplacement {
 
     /** Indexes, the waterline and the ledger of streaming commits count too. What governs the history stays. */
     private static boolean isPartOfDefinition(String property) {
-        return (property.startsWith("lake.") && !property.equals(Warehouse.NAME))
+        return (property.startsWith("lake.")
+                        && !property.equals(Warehouse.NAME)
+                        && !property.equals(SharedFolders.EARLIER_DATA_PATHS))
                 || WriteProperties.covers(property)
                 || property.equals(TableProperties.COMMENT);
     }

@@ -1,5 +1,6 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.cleanup.Leftovers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

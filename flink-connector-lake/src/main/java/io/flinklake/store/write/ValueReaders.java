@@ -58,6 +58,10 @@ final class ValueReaders {
             case BINARY -> (Bytes) row -> Binary.fromReusedByteArray(row.getBinary(at));
             case FIXED -> fixed(field, ((Types.FixedType) field.stored().type()).length());
             case UUID -> field.declared().is(LogicalTypeFamily.CHARACTER_STRING) ? uuidText(field) : fixed(field, 16);
+            case UNKNOWN ->
+                (Bytes) row -> {
+                    throw field.notNull();
+                };
             default -> throw new IllegalArgumentException("Cannot write a value of " + field.stored());
         };
     }

@@ -4,9 +4,12 @@ import io.flinklake.store.DeclaredTable;
 import io.flinklake.store.FittedField;
 import io.flinklake.store.IcebergTypes;
 import io.flinklake.store.KeyFit;
+import io.flinklake.store.PrimaryKeys;
 import io.flinklake.store.SchemaFit;
 import io.flinklake.store.TableLocation;
+import io.flinklake.store.TableSupport;
 import io.flinklake.store.Waterline;
+import io.flinklake.store.cleanup.SharedFolders;
 import io.flinklake.store.scan.IcebergTarget;
 import java.io.Serializable;
 import java.util.HashMap;
@@ -31,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link WritePlan}. Whatever can be refused before the job starts is refused here. */
 final class WritePlanner {
-    private static final int NEWEST_FORMAT = 3;
 
     private final TableLocation location;
     private final WriteRequest request;
@@ -47,6 +49,7 @@ final class WritePlanner {
         location.checkWritable();
         TableOperations operations = location.operations();
         TableMetadata stored = operations.current();
+        checkDataPath(stored == null ? Map.of() : stored.properties());
         if (stored != null) {
             checkSupported(stored);
             checkPartitioning(stored);
@@ -55,12 +58,21 @@ final class WritePlanner {
         return planNewTable();
     }
 
+    /** One that the table already stores is protected by the other table's clean-up: see {@link SharedFolders}. */
+    void checkDataPath(Map<String, String> stored) {
+        String path = request.properties().get(TableProperties.WRITE_DATA_LOCATION);
+        if (path != null && !path.equals(stored.get(TableProperties.WRITE_DATA_LOCATION))) {
+            SharedFolders.checkDataPath(declared.name(), location.path(), path);
+        }
+    }
+
     WritePlan planNewTable() {
         TableMetadata fresh = newTable();
         return plan(design(fresh), fresh, null);
     }
 
     WritePlan planCreation(Target.NewTable design) {
+        checkDataPath(Map.of());
         return plan(new Target.StagedTable(design), design.metadata(location.path()), null);
     }
 
@@ -91,6 +103,7 @@ final class WritePlanner {
 
     private Target.NewTable design(TableMetadata fresh) {
         Map<String, String> properties = creationProperties();
+        properties.put(PrimaryKeys.DECLARED, PrimaryKeys.text(PrimaryKeys.identifierIds(fresh.schema())));
         Waterline waterline = request.waterline().declared().fit(declared.name(), fresh.schema(), Map.of());
         if (waterline != null) {
             properties.putAll(waterline.toProperties(Waterline.NONE));
@@ -109,7 +122,7 @@ final class WritePlanner {
                 .collect(Collectors.toSet());
         FileLayout layout = layout(table, schema, columns, omittedIds);
         int partitionFields = FileLayout.liveFields(table.spec()).size();
-        List<Integer> keyIds = keyIds(schema);
+        List<Integer> keyIds = keyIds(table);
         boolean overwrites = request.mode() == WriteRequest.Mode.OVERWRITE;
         if (overwrites || !keyIds.isEmpty()) {
             checkRowsMayGo(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
@@ -152,8 +165,13 @@ final class WritePlanner {
         return properties;
     }
 
-    static List<Integer> keyIds(Schema schema) {
-        return schema.identifierFieldIds().stream().sorted().toList();
+    /** A DDL that names the identifier fields as its key declares them, for its own statements. */
+    List<Integer> keyIds(TableMetadata table) {
+        boolean isAsked = !declared.primaryKey().isEmpty()
+                || Boolean.parseBoolean(request.properties().get(TableProperties.UPSERT_ENABLED));
+        return isAsked || table.schema().identifierFieldIds().isEmpty()
+                ? PrimaryKeys.identifierIds(table.schema())
+                : PrimaryKeys.of(table, location.io());
     }
 
     void checkRowsMayGo(TableMetadata table, String statement) {
@@ -237,7 +255,7 @@ final class WritePlanner {
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(request.formatVersion()));
         // Other engines write to the table too, and know these two only by Iceberg's spelling.
         properties.replace(TableProperties.PARQUET_COMPRESSION, "none", "uncompressed");
-        properties.replace(TableProperties.PARQUET_COMPRESSION, "lz4", "lz4_raw");
+        properties.replace(TableProperties.PARQUET_COMPRESSION, "lz4_raw", "lz4");
         return properties;
     }
 
@@ -270,18 +288,13 @@ final class WritePlanner {
 
     void checkSupported(TableMetadata table) {
         checkSupported(declared.name(), table);
+        TableSupport.checkNotMoved(location, table);
     }
 
     static void checkSupported(String name, TableMetadata table) {
-        String feature = null;
-        if (table.formatVersion() > NEWEST_FORMAT) {
-            feature = "format version " + table.formatVersion();
-        } else if (table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
-            feature = "encryption";
-        }
-        if (feature != null) {
+        TableSupport.unsupportedFeature(table).ifPresent(feature -> {
             throw new ValidationException("Cannot write to table %s: %s is not supported. Use the engine that made it."
                     .formatted(name, feature));
-        }
+        });
     }
 }

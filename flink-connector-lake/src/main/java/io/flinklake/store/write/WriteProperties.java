@@ -77,6 +77,10 @@ public final class WriteProperties {
         return name.startsWith("write.") || name.startsWith("commit.");
     }
 
+    public static Set<String> names() {
+        return NAMES;
+    }
+
     /** Refuses an unknown name or a bad value. */
     public static void check(Map<String, String> properties) {
         properties.forEach((name, value) -> {
@@ -105,7 +109,7 @@ public final class WriteProperties {
     }
 
     /** The column that a per-column property names. */
-    static Optional<String> column(String name) {
+    public static Optional<String> column(String name) {
         return COLUMN_PREFIXES.stream()
                 .filter(name::startsWith)
                 .map(prefix -> name.substring(prefix.length()))

@@ -1,6 +1,8 @@
 package io.flinklake.store.write;
 
+import io.flinklake.store.cleanup.Leftovers;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
@@ -9,6 +11,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionData;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -28,6 +31,11 @@ public record WrittenFile(
     public WrittenFile(
             String location, long bytes, Map<Integer, ByteBuffer> partition, Metrics metrics, List<Long> splitOffsets) {
         this(location, bytes, Map.copyOf(partition), WrittenFiles.pack(metrics), List.copyOf(splitOffsets));
+    }
+
+    /** For files that no commit holds, or will. It never fails: see {@link Leftovers}. */
+    public static void discard(FileIO io, Collection<WrittenFile> files) {
+        Leftovers.delete(io, files.stream().map(WrittenFile::location).toList());
     }
 
     public Metrics metrics() {

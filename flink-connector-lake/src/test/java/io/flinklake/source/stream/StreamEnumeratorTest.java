@@ -3,6 +3,7 @@ package io.flinklake.source.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.source.ScanSpec;
@@ -404,8 +405,8 @@ class StreamEnumeratorTest {
     private StreamSpec spec(Filter filter, int columns, boolean appendOnly, String refusalOfOldState) {
         DeclaredTable declared =
                 new DeclaredTable("t", Inserts.row("id BIGINT, ts TIMESTAMP(3)"), List.of(), List.of());
-        IcebergTarget target =
-                (IcebergTarget) ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW);
+        IcebergTarget target = (IcebergTarget)
+                ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW, TimeOptions.AS_STORED);
         return new StreamSpec(
                 target,
                 ScanSpec.all(declared.rowType())

@@ -3,6 +3,7 @@ package io.flinklake.store.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Filter;
@@ -90,7 +91,8 @@ class DeleteCommitTest {
     /** What the job of {@code DELETE FROM t WHERE id = ...} hands to its committer. */
     private static StatementCommit delete(Path table, long id) {
         TableLocation location = TableLocation.ofPath(table.toString());
-        IcebergTarget snapshot = (IcebergTarget) ScanTarget.open(location, DECLARED, TimeTravel.NOW);
+        IcebergTarget snapshot =
+                (IcebergTarget) ScanTarget.open(location, DECLARED, TimeTravel.NOW, TimeOptions.AS_STORED);
         Filter filter =
                 Comparison.EQUAL.of(ColumnRef.of(DECLARED.rowType(), 0), id).whenTrue();
         RowChanges changes = new RowChanges();

@@ -20,6 +20,7 @@ import org.apache.calcite.rel.core.RelFactories;
 import org.apache.calcite.rel.core.Snapshot;
 import org.apache.calcite.rel.core.TableFunctionScan;
 import org.apache.calcite.rel.core.Uncollect;
+import org.apache.calcite.rel.core.Values;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexNode;
@@ -44,10 +45,16 @@ public final class Decorrelation {
     /** Flink's own decorrelation fails on any plan that has a lookup join. */
     private final boolean hasLookup;
 
+    /** It also gives up on one that has constant rows, or none. Its translation of EXISTS and IN does not need it. */
+    private final boolean hasValues;
+
     private Decorrelation(RelNode root, FlinkOptimizeContext context) {
         this.context = context;
         this.builder = root.getCluster().getRexBuilder();
-        this.hasLookup = LakeScans.nodesWithSubqueries(root).stream().anyMatch(Snapshot.class::isInstance);
+        List<RelNode> nodes = LakeScans.nodesWithSubqueries(root);
+        this.hasLookup = nodes.stream().anyMatch(Snapshot.class::isInstance);
+        this.hasValues = nodes.stream().anyMatch(node -> !node.getVariablesSet().isEmpty())
+                && nodes.stream().anyMatch(this::becomesValues);
         this.statement = root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake
                 ? lake.statement()
                 : Statement.INSERT;
@@ -55,6 +62,11 @@ public final class Decorrelation {
 
     public static RelNode apply(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.touchesLake(root) ? new Decorrelation(root, context).translate(root) : root;
+    }
+
+    private boolean becomesValues(RelNode node) {
+        return node instanceof Values
+                || (node instanceof Filter filter && FlinkFaults.neverHolds(filter.getCondition(), builder));
     }
 
     private RelNode translate(RelNode root) {
@@ -125,18 +137,20 @@ public final class Decorrelation {
 
     private boolean isSuspectValue(RexNode value) {
         return context.isBatchMode()
-                ? !SubqueryShapes.isSafeValue(value) || meetsLookup(value)
+                ? !SubqueryShapes.isSafeValue(value) || ((hasLookup || hasValues) && isCorrelated(value))
                 : FlinkFaults.inValue(value);
     }
 
     private boolean isSuspectConjunct(RexNode conjunct) {
         return context.isBatchMode()
-                ? !SubqueryShapes.isSafeConjunct(conjunct) || meetsLookup(conjunct)
+                ? !SubqueryShapes.isSafeConjunct(conjunct)
+                        || ((hasLookup || (hasValues && SubqueryShapes.testIn(conjunct) == null))
+                                && isCorrelated(conjunct))
                 : FlinkFaults.inConjunct(conjunct);
     }
 
-    private boolean meetsLookup(RexNode expression) {
-        return hasLookup && Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel));
+    private static boolean isCorrelated(RexNode expression) {
+        return Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel));
     }
 
     /** Table functions and look-ups are correlated joins too. Flink runs those for each outer row. */
@@ -148,7 +162,9 @@ public final class Decorrelation {
                                 || node instanceof Uncollect
                                 || node instanceof TableFunctionScan);
         if (!isSubquery
-                || !(context.isBatchMode() ? !SubqueryShapes.isSafeLateral(right) : FlinkFaults.inLateral(join))) {
+                || !(context.isBatchMode()
+                        ? hasValues || !SubqueryShapes.isSafeLateral(right)
+                        : FlinkFaults.inLateral(join))) {
             return join;
         }
         RelNode joined = new SubqueryJoins(join.getLeft()).lateral(right, join.getJoinType());

@@ -109,11 +109,17 @@ final class FlinkFaults {
 
     private static boolean failsForNull(RelNode node, RexNode condition, RexNode value, Set<CorrelationId> outer) {
         RexBuilder builder = node.getCluster().getRexBuilder();
-        RexSimplify simplify = new RexSimplify(builder, RelOptPredicateList.EMPTY, RexUtil.EXECUTOR);
+
         return RelOptUtil.conjunctions(condition).stream()
                 .filter(Correlations::isCorrelated)
                 .map(conjunct -> conjunct.accept(Correlations.replacing(
                         outer, found -> found.equals(value) ? builder.makeNullLiteral(value.getType()) : found)))
-                .anyMatch(conjunct -> simplify.simplifyUnknownAsFalse(conjunct).isAlwaysFalse());
+                .anyMatch(conjunct -> neverHolds(conjunct, builder));
+    }
+
+    static boolean neverHolds(RexNode condition, RexBuilder builder) {
+        return new RexSimplify(builder, RelOptPredicateList.EMPTY, RexUtil.EXECUTOR)
+                .simplifyUnknownAsFalse(condition)
+                .isAlwaysFalse();
     }
 }

@@ -1,4 +1,4 @@
-package io.flinklake.store.write;
+package io.flinklake.store.cleanup;
 
 import java.util.Collection;
 import org.apache.iceberg.io.FileIO;
@@ -6,7 +6,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tidies up files that no snapshot holds, and never fails. It runs when the storage may just have failed, where a
+ * Deletes files that the caller itself wrote and that no snapshot holds. It never fails. It runs when the storage may just have failed, where a
  * second error would hide the first. Worse, Flink stops a whole task manager if a failed task's operator cannot close.
  */
 public final class Leftovers {
@@ -21,9 +21,5 @@ public final class Leftovers {
         } catch (RuntimeException e) {
             LOG.warn("Up to {} unused files stay behind. remove_orphan_files deletes them", locations.size(), e);
         }
-    }
-
-    public static void deleteFiles(FileIO io, Collection<WrittenFile> files) {
-        delete(io, files.stream().map(WrittenFile::location).toList());
     }
 }

@@ -1,14 +1,14 @@
-package io.flinklake.store.write;
+package io.flinklake.store.cleanup;
 
-import io.flinklake.store.TableLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -23,17 +23,12 @@ import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.util.LocationUtil;
-import org.jspecify.annotations.Nullable;
 
-/**
- * The files that some snapshots of a table need. They are told by their names alone, since one file can be spelt with
- * several schemes, hosts and links. That can only keep too much.
- */
+/** The files that some snapshots of a table need, by their full paths. */
 public final class NeededFiles {
-    private final Map<String, String> locations = new HashMap<>();
+    /** By name, so that other spellings have to be resolved only for the few files that share one. */
+    private final Map<String, Set<String>> locations = new HashMap<>();
 
     private NeededFiles() {}
 
@@ -46,18 +41,36 @@ public final class NeededFiles {
         return needed;
     }
 
-    public boolean contains(String location) {
-        return locations.containsKey(name(location));
+    /**
+     * Whether a file is needed, under any spelling of its location. Another machine may know the table's folder by
+     * another mount point or host, and a copy of a table knows its files by the original's folder. So a file also counts
+     * if its whole path beneath the folder agrees. That can only keep too much.
+     */
+    public boolean contains(String location, String tableFolder) {
+        Set<String> namesakes = locations.getOrDefault(Locations.name(location), Set.of());
+        if (namesakes.isEmpty() || namesakes.contains(location)) {
+            return !namesakes.isEmpty();
+        }
+        String canonical = Locations.canonical(location);
+        String ending = Locations.isSpeltInside(location, tableFolder)
+                ? Locations.plain(location)
+                        .substring(Locations.plain(tableFolder).length())
+                : Locations.plain(location);
+        return namesakes.stream()
+                .anyMatch(other -> Locations.plain(other).endsWith(ending)
+                        || Locations.canonical(other).equals(canonical));
+    }
+
+    public Stream<String> all() {
+        return locations.values().stream().flatMap(Set::stream);
     }
 
     /** The locations of what expired snapshots needed, and these do not. */
-    List<String> onlyOf(Table earlier, Collection<Snapshot> expired) {
+    public List<String> onlyOf(Table earlier, Collection<Snapshot> expired, String tableFolder) {
         NeededFiles theirs = new NeededFiles();
         theirs.add(earlier, expired, this);
         ReachableFileUtil.statisticsFilesLocations(earlier).forEach(theirs::add);
-        return theirs.locations.values().stream()
-                .filter(location -> !contains(location))
-                .toList();
+        return theirs.all().filter(location -> !contains(location, tableFolder)).toList();
     }
 
     /** Manifests that others need are not read. Without others, a missing one is an error, as its files are unknown. */
@@ -65,7 +78,7 @@ public final class NeededFiles {
         for (Snapshot snapshot : snapshots) {
             try {
                 for (ManifestFile manifest : snapshot.allManifests(table.io())) {
-                    if (!others.contains(manifest.path()) && !manifest.path().equals(add(manifest.path()))) {
+                    if (!others.lists(manifest.path()) && add(manifest.path())) {
                         addLiveFiles(table, manifest);
                     }
                 }
@@ -90,13 +103,15 @@ public final class NeededFiles {
         }
     }
 
-    /** Returns the location that had this name before. */
-    private @Nullable String add(String location) {
-        return locations.put(name(location), location);
+    private boolean lists(String location) {
+        return locations.getOrDefault(Locations.name(location), Set.of()).contains(location);
     }
 
-    private static String name(String location) {
-        return location.substring(location.lastIndexOf('/') + 1);
+    /** False if it was there already. */
+    private boolean add(String location) {
+        return locations
+                .computeIfAbsent(Locations.name(location), name -> new HashSet<>(2))
+                .add(location);
     }
 
     /** As {@link #of}, for the newest state. Another expiry may remove files while they are read. */
@@ -113,44 +128,5 @@ public final class NeededFiles {
                 }
             }
         }
-    }
-
-    /** All that a table needs in its own folders; none if its metadata is too damaged to tell. */
-    public static List<String> ownedBy(TableLocation location, Table table) {
-        try {
-            return of(table).locations.values().stream()
-                    .filter(isOwn(location, table))
-                    .toList();
-        } catch (NotFoundException e) {
-            return List.of();
-        }
-    }
-
-    /** Leaves out adopted files, and those of the table that this one is a copy of. */
-    static Predicate<String> isOwn(TableLocation location, Table table) {
-        boolean isCopy = !withoutScheme(table.location()).equals(withoutScheme(location.path()));
-        Predicate<String> inTable = isIn(location.path());
-        return isCopy ? inTable : inTable.or(isIn(WritePlan.dataFolder(location, table.properties())));
-    }
-
-    /** A file in a folder that the table needs, and that lies outside its own folders. */
-    public static Optional<String> foreignIn(String folder, Table table) {
-        Predicate<String> own = isIn(table.location())
-                .or(isIn(table.properties().getOrDefault(TableProperties.WRITE_DATA_LOCATION, table.location())));
-        return of(table).locations.values().stream()
-                .filter(isIn(folder).and(own.negate()))
-                .findAny();
-    }
-
-    private static Predicate<String> isIn(String folder) {
-        String prefix = withoutScheme(folder) + "/";
-        return file -> withoutScheme(file).startsWith(prefix);
-    }
-
-    /** The host stays, as another bucket holds other files. */
-    private static String withoutScheme(String location) {
-        return LocationUtil.stripTrailingSlash(location)
-                .replaceFirst("^[A-Za-z][A-Za-z0-9+.-]*:", "")
-                .replaceFirst("^///", "/");
     }
 }

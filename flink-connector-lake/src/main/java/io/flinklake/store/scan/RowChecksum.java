@@ -1,0 +1,81 @@
+package io.flinklake.store.scan;
+
+import io.flinklake.parquet.Batch;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.store.FlinkTypes;
+import java.util.List;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.iceberg.relocated.com.google.common.hash.HashFunction;
+import org.apache.iceberg.relocated.com.google.common.hash.Hashing;
+
+/**
+ * Tells whether changes to a table's files leave its rows as they were, for some columns and a filter. It adds up a
+ * 64-bit hash of each row that came and subtracts that of each that went, so it needs no memory and no order.
+ */
+final class RowChecksum implements AutoCloseable {
+    private static final HashFunction HASH = Hashing.murmur3_128();
+
+    private final List<ColumnRef> columns;
+    private final Filter filter;
+    private final TaskReader reader;
+    private final RowDataSerializer serializer;
+    private long sum;
+    private long rows;
+
+    RowChecksum(IcebergTarget target, List<ColumnRef> columns, Filter filter) {
+        this.columns = columns;
+        this.filter = filter;
+        this.reader = new TaskReader(target, new ScanCounts());
+        this.serializer = new RowDataSerializer(columns.stream()
+                .map(column -> FlinkTypes.nullable(column.type()))
+                .toArray(LogicalType[]::new));
+    }
+
+    void add(LiveFiles.Change change) {
+        FileTask file = IcebergFiles.task(change.either());
+        if (change.before() == null || change.after() == null) {
+            add(file, change.before() == null ? 1 : -1);
+            return;
+        }
+        ChangedRows changed =
+                reader.changedSince(IcebergFiles.task(change.before()).deletes(), file);
+        if (!changed.all().isEmpty()) {
+            add(file.withoutDeletes().selecting(changed.revived()), 1);
+            add(file.withoutDeletes().selecting(changed.deleted()), -1);
+        }
+    }
+
+    boolean isZero() {
+        return sum == 0 && rows == 0;
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+
+    private void add(FileTask file, int sign) {
+        try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                VectorRow row = new VectorRow(batch.columns());
+                for (int i = 0; i < batch.size(); i++) {
+                    BinaryRowData bytes = serializer.toBinaryRow(row.at(i));
+                    sum += sign
+                            * HASH.hashBytes(
+                                            bytes.getSegments()[0].getArray(),
+                                            bytes.getOffset(),
+                                            bytes.getSizeInBytes())
+                                    .asLong();
+                }
+                rows += (long) sign * batch.size();
+            }
+        }
+    }
+}

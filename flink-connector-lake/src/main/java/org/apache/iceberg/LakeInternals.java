@@ -1,0 +1,47 @@
+package org.apache.iceberg;
+
+import java.util.List;
+
+/** The two constructors that flink-lake needs and Iceberg keeps package-private. Our jar relocates this class with it. */
+public final class LakeInternals {
+    private LakeInternals() {}
+
+    /** The same spec for another schema, which is not checked against it. */
+    public static PartitionSpec bind(PartitionSpec spec, Schema schema) {
+        PartitionSpec.Builder bound =
+                PartitionSpec.builderFor(schema).checkConflicts(false).withSpecId(spec.specId());
+        spec.fields().forEach(field -> bound.add(field.sourceId(), field.fieldId(), field.name(), field.transform()));
+        return bound.buildUnchecked();
+    }
+
+    /** The same state of a table, with other objects for its specs. */
+    public static TableMetadata withSpecs(TableMetadata table, List<PartitionSpec> specs) {
+        return new TableMetadata(
+                table.metadataFileLocation(),
+                table.formatVersion(),
+                table.uuid(),
+                table.location(),
+                table.lastSequenceNumber(),
+                table.lastUpdatedMillis(),
+                table.lastColumnId(),
+                table.currentSchemaId(),
+                table.schemas(),
+                table.defaultSpecId(),
+                specs,
+                table.lastAssignedPartitionId(),
+                table.defaultSortOrderId(),
+                table.sortOrders(),
+                table.properties(),
+                table.currentSnapshot() == null ? -1 : table.currentSnapshot().snapshotId(),
+                table.snapshots(),
+                null,
+                table.snapshotLog(),
+                table.previousFiles(),
+                table.refs(),
+                table.statisticsFiles(),
+                table.partitionStatisticsFiles(),
+                table.nextRowId(),
+                table.encryptionKeys(),
+                table.changes());
+    }
+}
