@@ -57,6 +57,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
                     FlinkBatchProgram.DEFAULT_REWRITE(),
                     FlinkBatchProgram.JOIN_REWRITE(),
                     FlinkBatchProgram.PREDICATE_PUSHDOWN());
+            AggregateBelowJoinRule.replaceIn(program, FlinkBatchProgram.LOGICAL());
         }
         pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
         program.addBefore(
@@ -69,6 +70,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
         }
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_correct_single_row_joins", SingleRowJoins::apply);
         correctConditions(program, FlinkBatchProgram.LOGICAL(), FlinkBatchProgram.PHYSICAL());
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
         identifyScans(program, FlinkBatchProgram.PHYSICAL());
@@ -89,6 +91,7 @@ public final class LakeCalciteConfig implements CalciteConfig {
                     FlinkStreamProgram.SUBQUERY_REWRITE(),
                     FlinkStreamProgram.DEFAULT_REWRITE(),
                     FlinkStreamProgram.PREDICATE_PUSHDOWN());
+            AggregateBelowJoinRule.replaceIn(program, FlinkStreamProgram.LOGICAL());
         }
         pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
         program.addBefore(

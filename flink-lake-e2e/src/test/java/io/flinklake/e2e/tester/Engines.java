@@ -36,7 +36,8 @@ final class Engines implements AutoCloseable {
     DuckDb duckDb() {
         if (duckDb == null) {
             duckDb = new DuckDb();
-            duckDb.run("SET threads = 1; " + Nest.IN_DUCKDB);
+            // That rewrite gives a Top-1 over no rows a row of NULLs.
+            duckDb.run("SET threads = 1; SET disabled_optimizers = 'top_n_window_elimination'; " + Nest.IN_DUCKDB);
             for (Table table : database.tables()) {
                 for (int phase = 0; phase < database.phases(); phase++) {
                     loadDuckDb(table, phase);

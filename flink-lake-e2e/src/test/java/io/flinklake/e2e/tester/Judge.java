@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 
-/** Compares our results with DuckDB's. Where they differ, Flink without our connector decides whose fault that is. */
+/** Compares our results with DuckDB's. Where they differ, Flink without our connector shows whose fault that is. Wrong rows are a failure in either case. */
 record Judge(Harness harness, Engines engines) {
     private static final Pattern LOOKUP_REFUSAL = Pattern.compile(
             "Temporal table join requires an equality|LookupJoin doesn't support|Missing conversions? (is|are) FlinkLogicalSnapshot");
@@ -76,9 +76,8 @@ record Judge(Harness harness, Engines engines) {
         }
         String detail = "DuckDB: %s\nOurs: %s\nFlink alone: %s"
                 .formatted(expected, actual, neutralFailure == null ? neutral : Verdict.reason(neutralFailure));
-        return neutral.equals(actual)
-                ? new Verdict(Outcome.SET_ASIDE, "Flink gives the same rows without our connector", detail)
-                : new Verdict(Outcome.WRONG_ROWS, "wrong rows", detail);
+        return new Verdict(
+                Outcome.WRONG_ROWS, neutral.equals(actual) ? "wrong rows, in Flink alone too" : "wrong rows", detail);
     }
 
     private Finding alone(Node statement) {

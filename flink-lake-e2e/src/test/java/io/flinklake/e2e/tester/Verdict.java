@@ -14,7 +14,7 @@ record Verdict(Outcome outcome, String reason, String detail) {
         AGREES,
         /** One of our own checks refused the statement when it was planned. */
         REFUSED,
-        /** DuckDB cannot run it, or Flink goes wrong on it without our connector too. */
+        /** DuckDB cannot run it, or Flink fails on it without our connector too. */
         SET_ASIDE,
         WRONG_ROWS,
         ERROR
