@@ -3,6 +3,7 @@ package io.flinklake.parquet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.parquet.format.Footer;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Filter;
@@ -13,6 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.parquet.example.data.Group;
+import org.apache.parquet.format.KeyValue;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.junit.jupiter.api.Test;
@@ -133,11 +135,15 @@ class RowGroupPruningTest {
 
     @Test
     void aShortenedBoundIsNoMinimum() {
-        byte[] file = TestFiles.write(
+        byte[] written = TestFiles.write(
                 "required binary s (STRING); optional int32 n;",
                 2,
                 (group, row) -> group.append("s", "long text " + row).append("n", row + 5),
                 PLAIN.andThen(writer -> writer.withStatisticsTruncateLength(3)));
+        byte[] file = TestFiles.withFooter(
+                written,
+                footer ->
+                        footer.addToKey_value_metadata(new KeyValue(Footer.OWN_FILE).setValue(footer.getCreated_by())));
         Reading reading = new Reading(new MemoryFile(file), "s STRING, n INT");
         try (ParquetFile parquet = ParquetFile.open(new MemoryFile(file), reading.counts);
                 FileScan scan =

@@ -155,7 +155,10 @@ public final class IcebergTable {
             close(writer);
             deletes = writer.toDeleteFile();
         }
-        table.newRowDelta().addDeletes(deletes).commit();
+        table.newRowDelta()
+                .validateFromSnapshot(table.currentSnapshot().snapshotId())
+                .addDeletes(deletes)
+                .commit();
         return deletes;
     }
 

@@ -7,9 +7,12 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -35,6 +38,26 @@ class ArchitectureTest {
                                 "org.apache.flink.types..",
                                 // Flink's strings are views of its memory segments.
                                 "org.apache.flink.core.memory.."))))
+                .check(PRODUCT);
+    }
+
+    /** The others implement file access, and decide nothing. */
+    @Test
+    void onlyTheCleanUpPackageDeletesFiles() {
+        Set<String> deletions = Set.of("deleteFile", "deleteFiles", "deletePrefix", "deleteRemovedMetadataFiles");
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.flinklake.store.cleanup", "io.flinklake.store.s3")
+                .and()
+                .haveNameNotMatching(".*(FileIO|\\.Folders)")
+                .should()
+                .accessTargetWhere(DescribedPredicate.describe("deletes a file", access -> {
+                    JavaClass owner = access.getTargetOwner();
+                    return (deletions.contains(access.getName())
+                                    && !owner.getName().matches(".*(Rewrite|Overwrite)Files"))
+                            || (access.getName().equals("delete")
+                                    && owner.getName().matches(".*\\.(Folders|FileSystem)"));
+                }))
                 .check(PRODUCT);
     }
 

@@ -1,4 +1,4 @@
--- adopting.md#2 catalogs.md#3 catalogs.md#4 catalogs.md#5 changing-rows.md#1 indexes.md#1 maintenance.md#1 maintenance.md#2
+-- adopting.md#2 catalogs.md#3 catalogs.md#4 catalogs.md#5 catalogs.md#6 changing-rows.md#1 indexes.md#1 maintenance.md#1 maintenance.md#2
 CREATE CATALOG lake WITH ('type' = 'lake', 'warehouse' = '/data');
 CREATE DATABASE lake.db;
 CREATE DATABASE lake.shop;
@@ -7,11 +7,11 @@ USE lake.shop;
 -- catalogs.md#3
 CREATE TABLE events (id BIGINT, ts TIMESTAMP(6));
 
--- catalogs.md#4 maintenance.md#1 maintenance.md#2
+-- catalogs.md#4 catalogs.md#5 maintenance.md#1 maintenance.md#2
 CREATE TABLE orders (id BIGINT, amount INT);
 INSERT INTO orders VALUES (1, 5);
 
--- catalogs.md#5
+-- catalogs.md#6
 CREATE TABLE orders AS SELECT 'north' AS region, 5 AS total;
 
 -- writing.md#2
