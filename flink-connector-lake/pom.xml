@@ -47,6 +47,12 @@
       <version>${iceberg.version}</version>
     </dependency>
     <dependency>
+      <!-- The version that Iceberg brings. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>2.22.2</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-parquet</artifactId>
       <version>${iceberg.version}</version>

@@ -8,19 +8,19 @@ import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.store.FlinkTypes;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.iceberg.relocated.com.google.common.hash.HashFunction;
-import org.apache.iceberg.relocated.com.google.common.hash.Hashing;
+import org.apache.parquet.column.values.bloomfilter.XxHash;
 
 /**
  * Tells whether changes to a table's files leave its rows as they were, for some columns and a filter. It adds up a
  * 64-bit hash of each row that came and subtracts that of each that went, so it needs no memory and no order.
  */
 final class RowChecksum implements AutoCloseable {
-    private static final HashFunction HASH = Hashing.murmur3_128();
+    private static final XxHash HASH = new XxHash();
 
     private final List<ColumnRef> columns;
     private final Filter filter;
@@ -68,11 +68,8 @@ final class RowChecksum implements AutoCloseable {
                 for (int i = 0; i < batch.size(); i++) {
                     BinaryRowData bytes = serializer.toBinaryRow(row.at(i));
                     sum += sign
-                            * HASH.hashBytes(
-                                            bytes.getSegments()[0].getArray(),
-                                            bytes.getOffset(),
-                                            bytes.getSizeInBytes())
-                                    .asLong();
+                            * HASH.hashByteBuffer(ByteBuffer.wrap(
+                                    bytes.getSegments()[0].getArray(), bytes.getOffset(), bytes.getSizeInBytes()));
                 }
                 rows += (long) sign * batch.size();
             }

@@ -11,6 +11,7 @@ import io.flinklake.store.TableLocation;
 import io.flinklake.store.scan.FileTask;
 import io.flinklake.store.scan.IcebergTarget;
 import io.flinklake.store.scan.TaskReader;
+import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,8 +19,7 @@ import java.util.stream.LongStream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
-import org.apache.iceberg.relocated.com.google.common.hash.Hasher;
-import org.apache.iceberg.relocated.com.google.common.hash.Hashing;
+import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class KeyCheck {
     /** 64 MiB of hashes. */
     private static final int KEYS_PER_PASS = 8 << 20;
+
+    private static final XxHash HASH = new XxHash();
 
     private final String name;
     private final IcebergTarget keys;
@@ -105,19 +107,18 @@ public final class KeyCheck {
     }
 
     private long hash(List<@Nullable Key> key) {
-        Hasher hasher = Hashing.murmur3_128().newHasher();
+        long hash = 0;
         for (int i = 0; i < key.size(); i++) {
             Key part = key.get(i);
             if (part == null) {
                 throw new ValidationException(
                         "Cannot give table %s this primary key: column '%s' holds NULL. Update or delete those rows first."
                                 .formatted(name, keys.leafColumns().get(i).name()));
-            } else if (part instanceof Key.OfLong number) {
-                hasher.putLong(number.value());
-            } else {
-                hasher.putInt(part.asBytes().length).putBytes(part.asBytes());
             }
+            long value = part instanceof Key.OfLong number ? number.value() : HASH.hashBytes(part.asBytes());
+            hash = HASH.hashBytes(
+                    ByteBuffer.allocate(Long.BYTES).putLong(hash ^ value).array());
         }
-        return hasher.hash().asLong();
+        return hash;
     }
 }
