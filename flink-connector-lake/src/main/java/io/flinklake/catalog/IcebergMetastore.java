@@ -172,12 +172,29 @@ final class IcebergMetastore implements Metastore {
                                 ((HasTableOperations) stored).operations().current())
                         .isPresent();
         if (catalog() instanceof RESTCatalog) {
-            // The server decides what becomes of the files. Its purge would also delete imported ones.
-            drop(database, table, OwnFiles.mayDelete(stored) && !mayBorrowFiles(location, stored));
+            dropOnServer(database, table, location, stored);
+
         } else if (keepsFiles) {
             drop(database, table, false);
         } else {
             dropWithFiles(database, table, location, stored, otherTables);
+        }
+    }
+
+    /** The server decides what becomes of the files. It is not asked to purge imported ones, and knows nothing of indexes. */
+    private void dropOnServer(String database, String table, TableLocation location, Table stored) {
+        String metadata = ((HasTableOperations) stored).operations().current().metadataFileLocation();
+        boolean purge = OwnFiles.mayDelete(stored) && !mayBorrowFiles(location, stored);
+        drop(database, table, purge);
+        try {
+            List<IndexDefinition> indexes = IndexDefinition.allIn(stored.properties());
+            if (purge
+                    && !indexes.isEmpty()
+                    && !stored.io().newInputFile(metadata).exists()) {
+                indexes.forEach(index -> Index.deleteSegments(location, index));
+            }
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot delete the indexes of the dropped table under {}", location.path(), e);
         }
     }
 

@@ -9,7 +9,9 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -18,6 +20,8 @@ import java.util.function.Predicate;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.LakeInternals;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -80,8 +84,13 @@ final class FileListing implements Serializable {
         scan = scan.planWith(pool);
         try (CloseableIterable<FileScanTask> tasks =
                 (names.isEmpty() ? scan : scan.includeColumnStats(names)).planFiles()) {
+            Map<Integer, PartitionSpec> specs = new HashMap<>();
             for (FileScanTask task : tasks) {
-                if (!visitor.test(task)) {
+                // The task's own spec() fails if a later column has taken the name of a former partition column.
+                PartitionSpec spec = specs.computeIfAbsent(
+                        task.file().specId(),
+                        id -> LakeInternals.bind(requireNonNull(stored.specs().get(id)), task.schema()));
+                if (!visitor.test(new FileEntry(task.file(), spec, task.deletes()))) {
                     return false;
                 }
             }
