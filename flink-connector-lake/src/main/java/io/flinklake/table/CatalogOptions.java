@@ -38,6 +38,9 @@ public final class CatalogOptions {
 
     private static final Set<String> UNPREFIXED = Set.of(TYPE.key(), IMPL.key(), URI.key(), WAREHOUSE.key());
 
+    /** A JDBC catalog stores its name beside each table. */
+    private static final String DEFAULT_NAME = "lake";
+
     private CatalogOptions() {}
 
     /** Whether an option is one of these. */
@@ -87,8 +90,7 @@ public final class CatalogOptions {
         }
         Map<String, String> properties = new HashMap<>(PropertyUtil.propertiesWithPrefix(options, PREFIX));
         UNPREFIXED.stream().filter(options::containsKey).forEach(key -> properties.put(key, options.get(key)));
-        CatalogConfig shown =
-                new CatalogConfig(options.getOrDefault(NAME.key(), LakeTableFactory.IDENTIFIER), properties);
+        CatalogConfig shown = new CatalogConfig(options.getOrDefault(NAME.key(), DEFAULT_NAME), properties);
         // An anonymous table has no catalog.
         List<String> name = context.getObjectIdentifier().toList();
         CatalogConfig whole = SessionSecrets.complete(

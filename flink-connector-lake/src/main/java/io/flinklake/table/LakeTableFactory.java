@@ -2,8 +2,6 @@ package io.flinklake.table;
 
 import io.flinklake.source.CheckpointOrder;
 import java.time.ZoneId;
-import java.util.Collections;
-import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ConfigOption;
@@ -33,35 +31,8 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        Set<ConfigOption<?>> options = new HashSet<>(LookupProviders.OPTIONS);
-        options.addAll(CatalogOptions.ALL);
-        Collections.addAll(
-                options,
-                LakeOptions.PATH,
-                LakeOptions.SORT_BY,
-                LakeOptions.PARTITIONING,
-                LakeOptions.FORMAT_VERSION,
-                LakeOptions.APPEND_ONLY,
-                LakeOptions.WATERLINE_LATENESS,
-                LakeOptions.WATERLINE_ENFORCE,
-                LakeOptions.WATERLINE_ON_LATE,
-                LakeOptions.WATERLINE_MAX_AHEAD,
-                LakeOptions.SCAN_SNAPSHOT_ID,
-                LakeOptions.SCAN_TIMESTAMP,
-                LakeOptions.SCAN_TAG,
-                LakeOptions.SCAN_STARTUP_MODE,
-                LakeOptions.SCAN_DISCOVERY_INTERVAL,
-                LakeOptions.SCAN_CONSUMER_ID,
-                LakeOptions.SCAN_AS_OF,
-                LakeOptions.SCAN_INDEX,
-                LakeOptions.SCAN_PRUNING,
-                LakeOptions.PARQUET_UTC_TIMEZONE,
-                LakeOptions.SCAN_PARALLELISM,
-                LakeOptions.SINK_COMPACTION,
-                LakeOptions.SINK_EXPIRE_OLDER_THAN,
-                LakeOptions.SINK_EXPIRE_RETAIN_LAST,
-                LakeOptions.SINK_PARALLELISM);
-        return options;
+
+        return SupportedOptions.ALL;
     }
 
     @Override

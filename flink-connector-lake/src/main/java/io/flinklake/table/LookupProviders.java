@@ -8,8 +8,6 @@ import io.flinklake.source.lookup.LookupSpec;
 import io.flinklake.store.scan.ScanTarget;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.source.InputFormatProvider;
@@ -25,19 +23,6 @@ import org.apache.flink.table.connector.source.lookup.cache.trigger.TimedCacheRe
 
 /** Chooses how a lookup join reads, by Flink's standard {@code lookup.*} options. */
 final class LookupProviders {
-    static final Set<ConfigOption<?>> OPTIONS = Set.of(
-            LookupOptions.CACHE_TYPE,
-            LookupOptions.MAX_RETRIES,
-            LookupOptions.PARTIAL_CACHE_EXPIRE_AFTER_ACCESS,
-            LookupOptions.PARTIAL_CACHE_EXPIRE_AFTER_WRITE,
-            LookupOptions.PARTIAL_CACHE_CACHE_MISSING_KEY,
-            LookupOptions.PARTIAL_CACHE_MAX_ROWS,
-            LookupOptions.FULL_CACHE_RELOAD_STRATEGY,
-            LookupOptions.FULL_CACHE_PERIODIC_RELOAD_INTERVAL,
-            LookupOptions.FULL_CACHE_PERIODIC_RELOAD_SCHEDULE_MODE,
-            LookupOptions.FULL_CACHE_TIMED_RELOAD_ISO_TIME,
-            LookupOptions.FULL_CACHE_TIMED_RELOAD_INTERVAL_IN_DAYS);
-
     private LookupProviders() {}
 
     /** @param follows whether the join sees commits that are made while it runs */

@@ -47,7 +47,7 @@ public final class StoredProperties {
             TableProperties.COMMENT);
 
     private static final Set<String> OURS = Stream.of(
-                    new LakeTableFactory().optionalOptions().stream().map(ConfigOption::key),
+                    SupportedOptions.ALL.stream().map(ConfigOption::key),
                     ICEBERGS.stream(),
                     WriteProperties.names().stream(),
                     Stream.of(FactoryUtil.CONNECTOR.key(), FactoryUtil.PROPERTY_VERSION.key()))
