@@ -19,14 +19,18 @@
     <module>flink-connector-lake</module>
     <module>flink-planner-rules</module>
     <module>flink-lake-e2e</module>
+    <module>flink-lake-benchmarks</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <flink.version>2.2.0</flink.version>
+    <!-- The Flink on which the tests and the benchmarks run the jar. The jar is always compiled against the one above. -->
+    <flink.tested>${flink.version}</flink.tested>
     <iceberg.version>1.12.0</iceberg.version>
     <parquet.version>1.18.2</parquet.version>
+    <paimon.version>2.1.0</paimon.version>
     <hadoop.version>3.4.2</hadoop.version>
     <aws.version>2.59.7</aws.version>
     <duckdb.version>1.5.1.0</duckdb.version>
@@ -170,19 +174,6 @@
       <properties>
         <hadoop.version>3.5.0</hadoop.version>
       </properties>
-    </profile>
-    <profile>
-      <!-- The SQL shell has no use for it. -->
-      <id>jmh</id>
-      <activation>
-        <property>
-          <name>launch</name>
-          <value>!shell</value>
-        </property>
-      </activation>
-      <modules>
-        <module>flink-lake-jmh</module>
-      </modules>
     </profile>
     <profile>
       <!-- Every linter and type check. -Dquick turns them off. -->

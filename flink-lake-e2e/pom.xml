@@ -9,13 +9,10 @@
   </parent>
 
   <artifactId>flink-lake-e2e</artifactId>
-  <description>Tests through Flink SQL, the SQL shell and the benchmark</description>
+  <description>Tests through Flink SQL, and the SQL shell</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <paimon.version>2.1.0</paimon.version>
-    <!-- The Flink on which this module runs the jar, which is always compiled against the parent's. -->
-    <flink.tested>${flink.version}</flink.tested>
   </properties>
 
   <dependencies>
@@ -42,12 +39,6 @@
       <scope>test</scope>
     </dependency>
 
-    <dependency>
-      <!-- The benchmark's generator of TPC-H data. Later versions need a newer Java. -->
-      <groupId>io.trino.tpch</groupId>
-      <artifactId>tpch</artifactId>
-      <version>1.2</version>
-    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
@@ -362,88 +353,6 @@
           </plugin>
         </plugins>
       </build>
-    </profile>
-    <profile>
-      <!-- The peers, which the benchmark reaches only through SQL. No other build fetches them. -->
-      <id>benchmark</id>
-      <activation>
-        <property>
-          <name>launch</name>
-          <value>benchmark</value>
-        </property>
-      </activation>
-      <properties>
-        <!-- For flink-parquet, the version that it was released with. Ours is inside the shaded jar. -->
-        <parquet.version>1.15.2</parquet.version>
-      </properties>
-      <dependencies>
-        <dependency>
-          <groupId>org.apache.flink</groupId>
-          <artifactId>flink-statebackend-rocksdb</artifactId>
-          <version>${flink.tested}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.flink</groupId>
-          <artifactId>flink-parquet</artifactId>
-          <version>${flink.tested}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.parquet</groupId>
-          <artifactId>parquet-hadoop</artifactId>
-          <version>${parquet.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.iceberg</groupId>
-          <artifactId>iceberg-flink-runtime-2.1</artifactId>
-          <version>${iceberg.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.iceberg</groupId>
-          <artifactId>iceberg-aws-bundle</artifactId>
-          <version>${iceberg.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.flink</groupId>
-          <artifactId>flink-hadoop-fs</artifactId>
-          <version>${flink.tested}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.xerial</groupId>
-          <artifactId>sqlite-jdbc</artifactId>
-          <version>3.53.4.0</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.paimon</groupId>
-          <artifactId>paimon-flink-2.2</artifactId>
-          <version>${paimon.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hadoop</groupId>
-          <artifactId>hadoop-client-api</artifactId>
-          <version>${hadoop.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hadoop</groupId>
-          <artifactId>hadoop-client-runtime</artifactId>
-          <version>${hadoop.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.duckdb</groupId>
-          <artifactId>duckdb_jdbc</artifactId>
-          <version>${duckdb.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-      </dependencies>
     </profile>
   </profiles>
 </project>

@@ -136,7 +136,7 @@ class ShadedJarIT {
             Logger.class.getProtectionDomain().getCodeSource().getLocation()
         };
         try (URLClassLoader alone = new URLClassLoader(classPath, ClassLoader.getPlatformClassLoader())) {
-            Class<?> type = alone.loadClass("io.flinklake.store.s3.S3Store");
+            Class<?> type = alone.loadClass("io.flinklake.io.s3.S3Store");
             Map<String, String> options = Map.of(
                     "s3.endpoint", "http://127.0.0.1:" + server.getAddress().getPort(),
                     "s3.path-style-access", "true",

@@ -1,20 +1,20 @@
 package io.flinklake.catalog;
 
-import io.flinklake.store.DeclaredTable;
-import io.flinklake.store.DeclaredWaterline;
-import io.flinklake.store.PrimaryKeys;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.Waterline;
-import io.flinklake.store.cleanup.Locations;
-import io.flinklake.store.cleanup.OwnFiles;
-import io.flinklake.store.cleanup.SharedFolders;
-import io.flinklake.store.write.KeyCheck;
-import io.flinklake.store.write.PartitionTerm;
-import io.flinklake.store.write.TableDesign;
-import io.flinklake.table.CatalogOptions;
-import io.flinklake.table.LakeOptions;
-import io.flinklake.table.StoredProperties;
-import io.flinklake.table.TableDesigns;
+import io.flinklake.io.FileLocations;
+import io.flinklake.metastore.OwnFiles;
+import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.metastore.SharedFolders;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.schema.DeclaredTable;
+import io.flinklake.schema.DeclaredWaterline;
+import io.flinklake.schema.Waterline;
+import io.flinklake.table.DefinitionCheck;
+import io.flinklake.table.options.CatalogOptions;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.StoredProperties;
+import io.flinklake.write.plan.PartitionTerm;
+import io.flinklake.write.plan.StoredDefinition;
+import io.flinklake.write.rowlevel.KeyCheck;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,7 @@ final class Alteration {
     private final ResolvedCatalogTable wanted;
     private final List<TableChange> changes;
     private final Set<String> changedOptions = new TreeSet<>();
-    private final TableDesign design;
+    private final StoredDefinition design;
 
     Alteration(ObjectIdentifier table, TableLocation location, ResolvedCatalogTable wanted, List<TableChange> changes) {
         this.name = table.asSummaryString();
@@ -62,7 +62,7 @@ final class Alteration {
                         .formatted(option, name));
             }
         }
-        this.design = TableDesigns.of(table, wanted);
+        this.design = DefinitionCheck.of(table, wanted);
     }
 
     void applyTo(BaseTable draft) {
@@ -95,7 +95,7 @@ final class Alteration {
         }
         if (folder != null && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
             OwnFiles.borrowedBy(location, table)
-                    .filter(file -> Locations.isInside(file, folder))
+                    .filter(file -> FileLocations.isInside(file, folder))
                     .findAny()
                     .ifPresent(file -> {
                         throw new ValidationException(
@@ -177,7 +177,7 @@ final class Alteration {
         DeclaredWaterline declared = design.request().waterline().declared();
         Waterline stored = Waterline.storedIn(properties);
         if (changedOptions.contains(LakeOptions.WATERLINE_LATENESS.key())) {
-            Waterline next = declared.fit(name, table.schema(), Map.of());
+            Waterline next = declared.bind(name, table.schema(), Map.of());
             if (stored == null || next == null || !stored.agreesWith(next)) {
                 properties.keySet().removeIf(property -> property.startsWith(Waterline.PREFIX));
                 if (next != null) {
@@ -194,7 +194,7 @@ final class Alteration {
                     "Cannot alter table %s: its waterline would have no column. Reset 'waterline.lateness' first."
                             .formatted(name));
         }
-        declared.fit(name, table.schema(), properties);
+        declared.bind(name, table.schema(), properties);
         if (changedOptions.contains(LakeOptions.WATERLINE_MAX_AHEAD.key())) {
             properties.putAll(
                     stored.withMaxAhead(declared.maxAhead() == null ? Waterline.DEFAULT_MAX_AHEAD : declared.maxAhead())

@@ -3,9 +3,9 @@ package io.flinklake.catalog;
 import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getLength;
 
 import io.flinklake.index.IndexDefinition;
-import io.flinklake.store.IcebergTypes;
-import io.flinklake.store.SchemaFit;
-import io.flinklake.store.write.WriteProperties;
+import io.flinklake.schema.IcebergTypes;
+import io.flinklake.schema.SchemaBinder;
+import io.flinklake.schema.WriteProperties;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -207,7 +207,7 @@ final class ColumnChanges {
             }
         } else if (!field.type().isPrimitiveType() || isNarrower(to, from)) {
             throw cannotBecome(path, from, to);
-        } else if (!to.is(LogicalTypeFamily.TIMESTAMP) || !SchemaFit.canRead(to, field.type())) {
+        } else if (!to.is(LogicalTypeFamily.TIMESTAMP) || !SchemaBinder.canRead(to, field.type())) {
             // A timestamp keeps its stored digits and shows fewer, which is what a watermark needs.
             Type next = storedType(path, to);
             if (!next.isPrimitiveType() || !TypeUtil.isPromotionAllowed(field.type(), next.asPrimitiveType())) {

@@ -1,16 +1,20 @@
 package io.flinklake.catalog;
 
+import io.flinklake.catalog.metastore.FolderMetastore;
+import io.flinklake.catalog.metastore.IcebergMetastore;
+import io.flinklake.catalog.metastore.MetadataDraft;
+import io.flinklake.catalog.metastore.Metastore;
 import io.flinklake.catalog.procedure.Procedures;
 import io.flinklake.catalog.system.SystemTable;
-import io.flinklake.store.CatalogConfig;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.Warehouse;
-import io.flinklake.store.write.Target;
-import io.flinklake.table.CatalogOptions;
+import io.flinklake.metastore.CatalogConfig;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.Warehouse;
 import io.flinklake.table.ExistingTable;
-import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableFactory;
-import io.flinklake.table.SessionSecrets;
+import io.flinklake.table.options.CatalogOptions;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.SessionSecrets;
+import io.flinklake.write.plan.WriteTarget;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -103,7 +107,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         checkExists(name);
         Map<String, String> properties =
                 new HashMap<>(isStored(name) ? metastore().properties(name) : Map.of());
-        return new CatalogDatabaseImpl(properties, properties.remove(Declarations.COMMENT));
+        return new CatalogDatabaseImpl(properties, properties.remove(TableConverter.COMMENT));
     }
 
     @Override
@@ -190,14 +194,14 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             return unstored.get();
         }
         if (isStored(path)) {
-            return Declarations.current(location(path).load(), whereabouts(path));
+            return TableConverter.current(location(path).load(), locationOptions(path));
         }
         Optional<SystemTable> system = SystemTable.of(path).filter(table -> isStored(table.base()));
         if (system.isEmpty()) {
             throw new TableNotExistException(getName(), path);
         }
         ObjectPath base = system.get().base();
-        return system.get().declare(location(base).load(), whereabouts(base));
+        return system.get().declare(location(base).load(), locationOptions(base));
     }
 
     @Override
@@ -205,7 +209,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         if (!isStored(path, false)) {
             throw new TableNotExistException(getName(), path);
         }
-        return Declarations.asOf(location(path).load(), whereabouts(path), timestamp);
+        return TableConverter.asOf(location(path).load(), locationOptions(path), timestamp);
     }
 
     @Override
@@ -221,8 +225,9 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             pending.offer(path, new PendingCreation(this, path, withConnector(declared)));
         } else if (ignoreIfExists && CallingStatement.CREATE_TABLE_AS.isBeingPrepared()) {
             pending.offer(
-                    path, new ExistingTable(Declarations.current(location(path).load(), whereabouts(path))));
-        } else if (!create(path, Declarations.design(identifier(path), declared)) && !ignoreIfExists) {
+                    path,
+                    new ExistingTable(TableConverter.current(location(path).load(), locationOptions(path))));
+        } else if (!create(path, TableConverter.design(identifier(path), declared)) && !ignoreIfExists) {
             throw new TableAlreadyExistException(getName(), path);
         }
     }
@@ -256,7 +261,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfAbsent)
             throws TableNotExistException {
         if (isStored(path, ignoreIfAbsent)) {
-            Draft.commit(
+            MetadataDraft.commit(
                     location(path),
                     new Alteration(identifier(path), location(path), storable(path, table), changes)::applyTo);
         }
@@ -277,7 +282,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     }
 
     /** False if the name is taken. */
-    boolean create(ObjectPath path, Target.NewTable design) throws DatabaseNotExistException {
+    boolean create(ObjectPath path, WriteTarget.NewTable design) throws DatabaseNotExistException {
         checkTableName(path);
         store(path.getDatabaseName());
         return !isStored(path) && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
@@ -291,7 +296,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     }
 
     private ResolvedCatalogTable storable(ObjectPath path, CatalogBaseTable table) {
-        Map<String, String> own = whereabouts(path);
+        Map<String, String> own = locationOptions(path);
         String obstacle;
         if (!(table instanceof ResolvedCatalogTable resolved)) {
             obstacle = "it keeps only tables. Use a TEMPORARY view";
@@ -398,7 +403,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     private static Map<String, String> properties(CatalogDatabase database) {
         Map<String, String> properties = new HashMap<>(database.getProperties());
         if (database.getComment() != null) {
-            properties.put(Declarations.COMMENT, database.getComment());
+            properties.put(TableConverter.COMMENT, database.getComment());
         }
         return properties;
     }
@@ -407,7 +412,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         return TableLocation.inCatalog(config, path.getDatabaseName(), path.getObjectName());
     }
 
-    private Map<String, String> whereabouts(ObjectPath path) {
+    private Map<String, String> locationOptions(ObjectPath path) {
         return CatalogOptions.of(getName(), offer, path.getDatabaseName(), path.getObjectName());
     }
 

@@ -1,10 +1,11 @@
 package io.flinklake.catalog;
 
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.Target;
-import io.flinklake.store.write.WritePlan;
-import io.flinklake.store.write.WriteRequest;
+import io.flinklake.catalog.metastore.Metastore;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.table.PendingTable;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.plan.WriteRequest;
+import io.flinklake.write.plan.WriteTarget;
 import java.util.UUID;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -19,13 +20,13 @@ final class PendingCreation extends PendingTable {
 
     private final LakeCatalog catalog;
     private final ObjectPath path;
-    private final Target.NewTable design;
+    private final WriteTarget.NewTable design;
 
     PendingCreation(LakeCatalog catalog, ObjectPath path, ResolvedCatalogTable table) {
         super(table);
         this.catalog = catalog;
         this.path = path;
-        this.design = Declarations.design(catalog.identifier(path), table);
+        this.design = TableConverter.design(catalog.identifier(path), table);
     }
 
     @Override
@@ -36,7 +37,7 @@ final class PendingCreation extends PendingTable {
     @Override
     public WritePlan plan(WriteRequest request) {
         Metastore.Staged staged = catalog.metastore().stageTable(path.getDatabaseName(), path.getObjectName(), design);
-        return WritePlan.creating(staged.location(), request, staged.design());
+        return WritePlan.forCreate(staged.location(), request, staged.design());
     }
 
     @Override

@@ -1,11 +1,11 @@
 package io.flinklake.catalog;
 
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.Target;
-import io.flinklake.store.write.WritePlan;
-import io.flinklake.store.write.WriteRequest;
-import io.flinklake.table.LakeOptions;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.table.PendingTable;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.plan.WriteRequest;
+import io.flinklake.write.plan.WriteTarget;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.table.catalog.ObjectIdentifier;
@@ -18,10 +18,10 @@ import org.apache.iceberg.TableProperties;
 final class PendingReplacement extends PendingTable {
     private final TableLocation location;
     private final TableMetadata old;
-    private final Target.NewTable design;
+    private final WriteTarget.NewTable design;
 
     private PendingReplacement(
-            ResolvedCatalogTable table, TableLocation location, TableMetadata old, Target.NewTable design) {
+            ResolvedCatalogTable table, TableLocation location, TableMetadata old, WriteTarget.NewTable design) {
         super(table);
         this.location = location;
         this.old = old;
@@ -37,7 +37,7 @@ final class PendingReplacement extends PendingTable {
         ResolvedCatalogTable table = declared.copy(options);
         Alteration.checkDataFolder(
                 name.asSummaryString(), location, stored, options.get(TableProperties.WRITE_DATA_LOCATION));
-        return new PendingReplacement(table, location, old, Declarations.replacement(name, table, old));
+        return new PendingReplacement(table, location, old, TableConverter.replacement(name, table, old));
     }
 
     @Override
@@ -47,7 +47,7 @@ final class PendingReplacement extends PendingTable {
 
     @Override
     public WritePlan plan(WriteRequest request) {
-        return WritePlan.replacing(location, request, old, design);
+        return WritePlan.forReplace(location, request, old, design);
     }
 
     @Override

@@ -1,7 +1,6 @@
 package io.flinklake.catalog;
 
 import io.flinklake.table.LakeTableFactory;
-import io.flinklake.table.PendingTable;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
@@ -13,7 +12,7 @@ import org.apache.flink.table.factories.Factory;
 
 /**
  * Holds back the catalog calls of a CREATE TABLE AS or REPLACE TABLE. Flink drops the old table, creates the new one,
- * and looks it up to insert into it, all on one thread. The look-up gets a {@link PendingTable}, and nothing is stored.
+ * and looks it up to insert into it, all on one thread. The look-up gets a {@code PendingTable}, and nothing is stored.
  */
 final class PendingTables {
     private record Entry(ObjectPath path, CatalogTable table) {}

@@ -1,11 +1,11 @@
 package io.flinklake.catalog;
 
-import io.flinklake.catalog.procedure.Tables;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.cleanup.SharedFolders;
-import io.flinklake.store.write.Target;
-import io.flinklake.table.LakeOptions;
+import io.flinklake.catalog.procedure.TableResolver;
+import io.flinklake.metastore.SharedFolders;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.write.plan.WriteTarget;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
@@ -22,7 +22,7 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 
 /** A catalog as its procedures see it: they name tables by a string, which may also be a path. */
-final class ProcedureTables implements Tables {
+final class ProcedureTables implements TableResolver {
     private final LakeCatalog catalog;
     private final Map<String, String> options;
 
@@ -48,7 +48,7 @@ final class ProcedureTables implements Tables {
     }
 
     @Override
-    public <T> T fill(String nameOrPath, Supplier<Target.NewTable> design, Function<TableLocation, T> filling) {
+    public <T> T fill(String nameOrPath, Supplier<WriteTarget.NewTable> design, Function<TableLocation, T> filling) {
         if (TableNames.isPath(nameOrPath)) {
             return filling.apply(location(nameOrPath));
         }
@@ -85,7 +85,7 @@ final class ProcedureTables implements Tables {
             return catalog.identifier(table).asSerializableString();
         }
         TableLocation location = location(nameOrPath);
-        CatalogTable table = Declarations.current(location.load(), Map.of(LakeOptions.PATH.key(), location.path()));
+        CatalogTable table = TableConverter.current(location.load(), Map.of(LakeOptions.PATH.key(), location.path()));
         TableDescriptor.Builder descriptor = TableDescriptor.forConnector(LakeTableFactory.IDENTIFIER)
                 .schema(table.getUnresolvedSchema())
                 .partitionedBy(table.getPartitionKeys().toArray(String[]::new));

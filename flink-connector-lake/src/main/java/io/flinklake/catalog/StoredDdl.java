@@ -1,6 +1,6 @@
 package io.flinklake.catalog;
 
-import io.flinklake.store.FlinkTypes;
+import io.flinklake.schema.FlinkTypes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

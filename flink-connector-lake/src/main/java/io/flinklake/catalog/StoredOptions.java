@@ -1,13 +1,13 @@
 package io.flinklake.catalog;
 
-import io.flinklake.store.DeclaredTable;
-import io.flinklake.store.Secrets;
-import io.flinklake.store.Waterline;
-import io.flinklake.store.write.PartitionTerm;
-import io.flinklake.store.write.WriteProperties;
-import io.flinklake.table.CatalogOptions;
-import io.flinklake.table.LakeOptions;
-import io.flinklake.table.StoredProperties;
+import io.flinklake.metastore.Secrets;
+import io.flinklake.schema.DeclaredTable;
+import io.flinklake.schema.Waterline;
+import io.flinklake.schema.WriteProperties;
+import io.flinklake.table.options.CatalogOptions;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.StoredProperties;
+import io.flinklake.write.plan.PartitionTerm;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

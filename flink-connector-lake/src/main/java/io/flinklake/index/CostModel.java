@@ -1,12 +1,12 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.ScanEstimate;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.TaskReader;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -40,13 +40,14 @@ final class CostModel {
     private record Question(String index, List<ColumnRef> columns, Filter filter) {}
 
     private final List<FileTask> files;
-    private final Segments segments;
+    private final SegmentCache segments;
     private final Map<Question, Reach> answers = new HashMap<>();
     private final double rows;
     private final ScanEstimate sample;
     private final double openingBytes;
 
-    CostModel(IcebergTarget target, List<FileTask> files, List<ColumnRef> columns, Filter filter, Segments segments) {
+    CostModel(
+            SnapshotScan target, List<FileTask> files, List<ColumnRef> columns, Filter filter, SegmentCache segments) {
         this.files = files;
         this.segments = segments;
         this.rows = (double)
@@ -62,39 +63,40 @@ final class CostModel {
     }
 
     /** What it takes to find the rows that pass by testing the data files. */
-    double findingInFiles() {
+    double costOfFileSearch() {
         return openingBytes + scaled(sample.testedBytes());
     }
 
     /** What it takes to find them by bitmaps, and to test those again. */
-    double findingBy(Probe probe) {
+    double costOfIndexSearch(IndexProbe probe) {
         Reach reach = reach(probe);
         double filesHit = hit(reach.selectivity(), rows / Math.max(1, files.size()));
         double covered = openingBytes * filesHit + scaled(sample.testedBytes()) * pagesHit(reach.selectivity());
-        return reach.bytes() + reach.coverage() * covered + (1 - reach.coverage()) * findingInFiles();
+        return reach.bytes() + reach.coverage() * covered + (1 - reach.coverage()) * costOfFileSearch();
     }
 
     /** What the other columns of the rows that pass take, once those have been found either way. */
-    double fetching(double selectivity) {
+    double costOfFetch(double selectivity) {
         return scaled(sample.otherBytes()) * pagesHit(selectivity);
     }
 
     /** The whole scan from a covering index, and from the files that it lacks. */
-    double covering(Index index, List<ColumnRef> columns, Filter filter, double selectivity) {
+    double costOfCoveringScan(Index index, List<ColumnRef> columns, Filter filter, double selectivity) {
         Reach reach = reach(index, columns, filter, true);
-        return reach.bytes() + (1 - reach.coverage()) * (findingInFiles() + fetching(selectivity));
+        return reach.bytes() + (1 - reach.coverage()) * (costOfFileSearch() + costOfFetch(selectivity));
     }
 
-    Reach reach(Probe probe) {
-        if (probe instanceof Probe.Lookup lookup) {
+    Reach reach(IndexProbe probe) {
+        if (probe instanceof IndexProbe.Lookup lookup) {
             return reach(lookup.index(), List.of(), lookup.filter(), false);
         }
-        boolean all = probe instanceof Probe.AllOf;
+        boolean all = probe instanceof IndexProbe.AllOf;
         double bytes = 0;
         double selectivity = all ? 1 : 0;
         double coverage = 1;
         Set<ColumnRef> tested = new HashSet<>();
-        for (Probe part : probe instanceof Probe.AllOf allOf ? allOf.parts() : ((Probe.AnyOf) probe).parts()) {
+        for (IndexProbe part :
+                probe instanceof IndexProbe.AllOf allOf ? allOf.parts() : ((IndexProbe.AnyOf) probe).parts()) {
             Reach reach = reach(part);
             List<ColumnRef> columns = part.lookups()
                     .flatMap(lookup -> lookup.filter().leaves())

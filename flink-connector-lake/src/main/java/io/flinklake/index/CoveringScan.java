@@ -1,18 +1,18 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
-import io.flinklake.parquet.KeyMatchers;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.format.ByteRange;
-import io.flinklake.parquet.vector.LongVector;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.PositionDeletes;
-import io.flinklake.store.scan.TaskReader;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.deletes.PositionDeletes;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.LongVector;
 import java.util.List;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.table.api.TableException;
@@ -26,7 +26,7 @@ import org.roaringbitmap.RoaringBitmapWriter;
  * last emitted one in the order of key, file and position. So no row is lost or repeated.
  */
 public final class CoveringScan implements AutoCloseable {
-    private final IcebergTarget target;
+    private final SnapshotScan target;
     private final CoveringSplit split;
     private final List<ColumnRef> columns;
     private final Filter filter;
@@ -38,7 +38,7 @@ public final class CoveringScan implements AutoCloseable {
     private @Nullable EntryOrder order;
 
     public CoveringScan(
-            IcebergTarget target, CoveringSplit split, List<ColumnRef> columns, Filter filter, ScanCounts counts) {
+            SnapshotScan target, CoveringSplit split, List<ColumnRef> columns, Filter filter, ScanCounts counts) {
         this.target = target;
         this.split = split;
         this.columns = columns;
@@ -76,7 +76,7 @@ public final class CoveringScan implements AutoCloseable {
 
     private @Nullable Batch nextInSegment() {
         if (scan == null) {
-            segment = new SegmentReader(target, split.segment(), counts, new KeyMatchers());
+            segment = new SegmentReader(target, split.segment(), counts, new ValueMatcherCache());
             counts.add(ScanCounts.Kind.FILES_READ, 1);
             RowScope scope = new RowScope(ByteRange.WHOLE_FILE, progress.nextRow(), null, null);
             Filter wanted = Filter.and(List.of(filter, segment.ofFiles(split.firstOrdinal(), split.lastOrdinal())));
@@ -160,7 +160,7 @@ public final class CoveringScan implements AutoCloseable {
         return new CoveringSplit.Progress(progress.lastOrdinal(), progress.lastPosition(), member, nextRow);
     }
 
-    private static Filter slice(IcebergTarget target, CoveringSplit split) {
+    private static Filter slice(SnapshotScan target, CoveringSplit split) {
         CoveringSplit.Slice slice = split.slice();
         if (slice.equals(CoveringSplit.Slice.ALL)) {
             return Filter.all();

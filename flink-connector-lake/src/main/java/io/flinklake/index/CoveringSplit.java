@@ -2,10 +2,10 @@ package io.flinklake.index;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
 import io.flinklake.predicate.ValueSet;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.FileTasks;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.FileTaskSerializer;
+import io.flinklake.value.SortableValue;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +34,9 @@ public record CoveringSplit(
      * @param type the declared type in whose form the bounds are
      */
     public record Slice(
-            String type, @Nullable Key from, @Nullable Key until) {
+            String type,
+            @Nullable SortableValue from,
+            @Nullable SortableValue until) {
         static final Slice ALL = new Slice("", null, null);
 
         Filter on(ColumnRef column) {
@@ -102,7 +104,7 @@ public record CoveringSplit(
         out.writeInt(members.size());
         for (Index.Member member : members) {
             out.writeInt(member.ordinal());
-            FileTasks.write(member.file(), out);
+            FileTaskSerializer.write(member.file(), out);
         }
 
         out.writeUTF(slice.type());
@@ -122,7 +124,7 @@ public record CoveringSplit(
         }
         List<Index.Member> members = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
-            members.add(new Index.Member(in.readInt(), FileTasks.read(in)));
+            members.add(new Index.Member(in.readInt(), FileTaskSerializer.read(in)));
         }
         return new CoveringSplit(
                 segment,
@@ -132,19 +134,21 @@ public record CoveringSplit(
                 new Progress(in.readInt(), in.readLong(), in.readInt(), in.readLong()));
     }
 
-    private static void writeKey(@Nullable Key key, DataOutputView out) throws IOException {
-        out.writeByte(key == null ? 0 : key instanceof Key.OfLong ? 1 : 2);
-        if (key instanceof Key.OfLong number) {
+    private static void writeKey(@Nullable SortableValue key, DataOutputView out) throws IOException {
+        out.writeByte(key == null ? 0 : key instanceof SortableValue.OfLong ? 1 : 2);
+        if (key instanceof SortableValue.OfLong number) {
             out.writeLong(number.value());
         } else if (key != null) {
             BytePrimitiveArraySerializer.INSTANCE.serialize(key.asBytes(), out);
         }
     }
 
-    private static @Nullable Key readKey(DataInputView in) throws IOException {
+    private static @Nullable SortableValue readKey(DataInputView in) throws IOException {
         byte form = in.readByte();
         return form == 0
                 ? null
-                : form == 1 ? Key.of(in.readLong()) : Key.of(BytePrimitiveArraySerializer.INSTANCE.deserialize(in));
+                : form == 1
+                        ? SortableValue.of(in.readLong())
+                        : SortableValue.of(BytePrimitiveArraySerializer.INSTANCE.deserialize(in));
     }
 }

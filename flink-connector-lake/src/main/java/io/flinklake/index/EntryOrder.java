@@ -1,17 +1,17 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.store.FittedField;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.TaskReader;
-import io.flinklake.store.write.RowKey;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.schema.BoundField;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
+import io.flinklake.write.RowKey;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -20,18 +20,18 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Tells, from the data files alone, which rows a segment holds after the last one that a split has emitted. */
 final class EntryOrder {
-    private final IcebergTarget keys;
+    private final SnapshotScan keys;
     private final RowKey key;
     private final ScanCounts counts;
     private final CoveringSplit.Progress last;
     private byte[] lastKey = {};
 
-    EntryOrder(IcebergTarget target, CoveringSplit split, ScanCounts counts) {
+    EntryOrder(SnapshotScan target, CoveringSplit split, ScanCounts counts) {
         // In their stored types, as a DDL may be too coarse to tell two keys apart.
-        List<FittedField> columns = SegmentLayout.exact(
+        List<BoundField> columns = SegmentLayout.exact(
                 target,
                 split.key().stream().map(IndexDefinition.KeyColumn::fieldId).toList());
-        this.keys = IcebergTarget.of(target.location(), target.stored(), columns);
+        this.keys = SnapshotScan.of(target.location(), target.stored(), columns);
         this.key = SegmentLayout.of(columns, split.key()).newSortKey();
         this.counts = counts;
         this.last = split.progress();

@@ -1,10 +1,10 @@
 package io.flinklake.index;
 
-import io.flinklake.store.Folders;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.cleanup.OwnFiles;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.io.Folders;
+import io.flinklake.metastore.OwnFiles;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -83,7 +83,7 @@ public final class Index {
     }
 
     /** The table's indexes that a scan may use. */
-    static List<Index> allowed(IcebergTarget target, IndexUse use, Predicate<IndexDefinition> relevant) {
+    static List<Index> allowed(SnapshotScan target, IndexUse use, Predicate<IndexDefinition> relevant) {
         if (use.equals(IndexUse.NONE)) {
             return List.of();
         }

@@ -1,10 +1,10 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,14 +23,14 @@ public final class IndexChooser {
     /** Estimates that differ by less, as two footers may, are a tie. */
     private static final double TIE_BYTES = 2048;
 
-    private final IcebergTarget target;
+    private final SnapshotScan target;
     private final List<ColumnRef> columns;
     private final Filter filter;
     private final boolean mayCover;
     private final Map<String, String> reasons = new TreeMap<>();
 
     /** A covering index is considered only if {@code mayCover}. */
-    public IndexChooser(IcebergTarget target, List<ColumnRef> columns, Filter filter, boolean mayCover) {
+    public IndexChooser(SnapshotScan target, List<ColumnRef> columns, Filter filter, boolean mayCover) {
         this.target = target;
         this.columns = columns;
         this.filter = filter;
@@ -44,7 +44,7 @@ public final class IndexChooser {
                 : cheapest(indexes, target.plan(filter, new ScanCounts()));
     }
 
-    public static void checkExist(IcebergTarget target, List<String> names) {
+    public static void checkExist(SnapshotScan target, List<String> names) {
         List<String> defined = IndexDefinition.allIn(target.stored().properties()).stream()
                 .map(IndexDefinition::name)
                 .toList();
@@ -64,7 +64,7 @@ public final class IndexChooser {
         if (names.size() == 1 && indexes.size() == 1 && covers(indexes.get(0))) {
             return choice(IndexChoice.Use.COVERING, indexes);
         }
-        Probe probe = Probe.of(target, indexes, filter);
+        IndexProbe probe = IndexProbe.of(target, indexes, filter);
         for (Index index : indexes) {
             if (!filter.equals(Filter.none())
                     && (probe == null
@@ -79,17 +79,17 @@ public final class IndexChooser {
     }
 
     IndexChoice cheapest(List<Index> indexes, List<FileTask> files) {
-        try (Segments segments = new Segments(target, new ScanCounts())) {
+        try (SegmentCache segments = new SegmentCache(target, new ScanCounts())) {
             CostModel costs = new CostModel(target, files, columns, filter, segments);
-            Probe all = Probe.of(target, indexes, filter);
+            IndexProbe all = IndexProbe.of(target, indexes, filter);
             double selectivity = all == null ? 1 : costs.reach(all).selectivity();
-            double fetching = costs.fetching(selectivity);
-            double least = costs.findingInFiles() + fetching;
+            double fetching = costs.costOfFetch(selectivity);
+            double least = costs.costOfFileSearch() + fetching;
             IndexChoice.Use use = IndexChoice.Use.NONE;
             List<Index> best = List.of();
 
             List<Index> combined = withoutUseless(indexes, costs);
-            if (finding(combined, costs) < (1 - LEAST_SAVING) * costs.findingInFiles()) {
+            if (finding(combined, costs) < (1 - LEAST_SAVING) * costs.costOfFileSearch()) {
                 least = finding(combined, costs) + fetching;
                 use = IndexChoice.Use.BITMAP;
                 best = combined;
@@ -97,7 +97,7 @@ public final class IndexChooser {
             Map<Index, Double> alone = new LinkedHashMap<>();
             for (Index index : indexes) {
                 double cost = covers(index)
-                        ? costs.covering(index, columns, filter, selectivity)
+                        ? costs.costOfCoveringScan(index, columns, filter, selectivity)
                         : finding(List.of(index), costs) + fetching;
                 alone.put(index, cost);
                 // One index that covers is always read as such.
@@ -133,8 +133,8 @@ public final class IndexChooser {
     }
 
     private double finding(List<Index> indexes, CostModel costs) {
-        Probe probe = Probe.of(target, indexes, filter);
-        return probe == null ? costs.findingInFiles() : costs.findingBy(probe);
+        IndexProbe probe = IndexProbe.of(target, indexes, filter);
+        return probe == null ? costs.costOfFileSearch() : costs.costOfIndexSearch(probe);
     }
 
     /** An index may serve one arm of an OR, so any test of its first column counts here. */
@@ -172,9 +172,9 @@ public final class IndexChooser {
     private IndexChoice choice(IndexChoice.Use use, List<Index> indexes) {
         List<String> names =
                 indexes.stream().map(index -> index.definition().name()).toList();
-        Probe probe = Probe.of(target, indexes, filter);
+        IndexProbe probe = IndexProbe.of(target, indexes, filter);
         String ranges = Stream.ofNullable(probe)
-                .flatMap(Probe::lookups)
+                .flatMap(IndexProbe::lookups)
                 .map(lookup -> KeyRanges.describe(KeyRanges.prefix(
                         lookup.filter(), target, lookup.index().definition().keyIds())))
                 .collect(Collectors.joining("; "));

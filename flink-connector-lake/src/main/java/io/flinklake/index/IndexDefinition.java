@@ -1,6 +1,6 @@
 package io.flinklake.index;
 
-import io.flinklake.store.TableLocation;
+import io.flinklake.metastore.TableLocation;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;

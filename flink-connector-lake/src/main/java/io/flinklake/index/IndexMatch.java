@@ -2,15 +2,15 @@ package io.flinklake.index;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Verdict;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.predicate.MatchResult;
+import io.flinklake.scan.SnapshotScan;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** What one index can do for a scan, judged by its columns alone. */
-public record IndexMatch(IcebergTarget target, IndexDefinition index) {
+record IndexMatch(SnapshotScan target, IndexDefinition index) {
     /** Whether it holds all that the scan reads and tests. */
-    public boolean covers(List<ColumnRef> columns, Filter filter) {
+    boolean covers(List<ColumnRef> columns, Filter filter) {
         return missing(columns, filter).isEmpty();
     }
 
@@ -23,13 +23,13 @@ public record IndexMatch(IcebergTarget target, IndexDefinition index) {
     }
 
     /** Whether the rows that pass lie in ranges of its first key column. */
-    public boolean narrows(Filter filter) {
+    boolean narrows(Filter filter) {
         return KeyRanges.restricts(filter, target, index.key().get(0).fieldId());
     }
 
     /** The part of a filter that it can test. It passes at least the same rows. */
     Filter part(Filter filter) {
-        return filter.residual(in -> holds(in.column()) ? Verdict.MIGHT_MATCH : Verdict.MUST_MATCH);
+        return filter.residual(in -> holds(in.column()) ? MatchResult.MIGHT_MATCH : MatchResult.MUST_MATCH);
     }
 
     private boolean holds(ColumnRef column) {

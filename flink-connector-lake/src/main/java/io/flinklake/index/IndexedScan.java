@@ -1,11 +1,11 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.value.SortableValue;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * @param readers how many will share the work
  */
 public record IndexedScan(
-        IcebergTarget target, IndexUse use, List<ColumnRef> columns, Filter filter, boolean mayCover, int readers) {
+        SnapshotScan target, IndexUse use, List<ColumnRef> columns, Filter filter, boolean mayCover, int readers) {
     /** Each split of a file carries its bitmap, and one this large leaves few pages to skip. */
     private static final int MAX_BITMAP_BYTES = 256 << 10;
 
@@ -43,7 +43,7 @@ public record IndexedScan(
     /** If {@code inOrder}, a unit holds only neighbours among the files, and units keep their order. */
     public List<Unit> plan(List<FileTask> files, boolean inOrder, ScanCounts counts) {
         List<Index> indexes = Index.allowed(target, new IndexUse(use.names(), false), any -> true);
-        try (Segments segments = new Segments(target, counts)) {
+        try (SegmentCache segments = new SegmentCache(target, counts)) {
             if (mayCover
                     && use.names().size() == 1
                     && indexes.size() == 1
@@ -51,7 +51,7 @@ public record IndexedScan(
                     && canCover(indexes.get(0), files)) {
                 return cover(indexes.get(0), files, inOrder, segments);
             }
-            Probe probe = Probe.of(target, indexes, filter);
+            IndexProbe probe = IndexProbe.of(target, indexes, filter);
             List<FileTask> narrowed = probe == null ? files : probe.narrow(files, segments);
             counts.add(ScanCounts.Kind.FILES_SKIPPED, files.size() - narrowed.size());
             return narrowed.stream()
@@ -85,7 +85,7 @@ public record IndexedScan(
                 && files.stream().map(FileTask::path).distinct().count() == files.size();
     }
 
-    private List<Unit> cover(Index index, List<FileTask> files, boolean inOrder, Segments segments) {
+    private List<Unit> cover(Index index, List<FileTask> files, boolean inOrder, SegmentCache segments) {
         List<List<FileTask>> groups = new ArrayList<>();
         Map<String, List<FileTask>> open = new HashMap<>();
         for (FileTask file : files) {
@@ -156,7 +156,7 @@ public record IndexedScan(
         if (readers == 1 || column == null) {
             return new Slicing(List.of(CoveringSplit.Slice.ALL), candidates);
         }
-        List<Key> starts = segment.rowGroups(List.of(column)).stream()
+        List<SortableValue> starts = segment.rowGroups(List.of(column)).stream()
                 .filter(zone -> !zone.residual(filter).equals(Filter.none()))
                 .flatMap(zone -> Stream.ofNullable(zone.column(column).bounds().lower()))
                 .distinct()

@@ -2,14 +2,14 @@ package io.flinklake.index;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Keys;
+import io.flinklake.predicate.MatchResult;
 import io.flinklake.predicate.ValueSet;
-import io.flinklake.predicate.Verdict;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.VectorRow;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ public final class KeyRanges {
     private KeyRanges() {}
 
     /** Whether every row that passes has its value in a top-level field tested. */
-    static boolean restricts(Filter filter, IcebergTarget target, int fieldId) {
+    static boolean restricts(Filter filter, SnapshotScan target, int fieldId) {
         if (filter instanceof Filter.In in) {
             return target.topFieldId(in.column()) == fieldId;
         }
@@ -39,11 +39,11 @@ public final class KeyRanges {
     }
 
     /** For each column of the matched prefix, the values that a row which passes can have. */
-    public static List<Filter.In> prefix(Filter filter, IcebergTarget target, List<Integer> keyIds) {
+    public static List<Filter.In> prefix(Filter filter, SnapshotScan target, List<Integer> keyIds) {
         List<Filter.In> prefix = new ArrayList<>();
         for (int id : keyIds) {
             Filter alone = filter.residual(
-                    in -> target.topFieldId(in.column()) == id ? Verdict.MIGHT_MATCH : Verdict.MUST_MATCH);
+                    in -> target.topFieldId(in.column()) == id ? MatchResult.MIGHT_MATCH : MatchResult.MUST_MATCH);
             if (!(merged(alone) instanceof Filter.In values)) {
                 break;
             }
@@ -56,7 +56,7 @@ public final class KeyRanges {
     }
 
     /** Whether the filter lists the values of every column of a key. */
-    static boolean fixesAll(Filter filter, IcebergTarget target, List<Integer> keyIds) {
+    static boolean fixesAll(Filter filter, SnapshotScan target, List<Integer> keyIds) {
         List<Filter.In> prefix = prefix(filter, target, keyIds);
         return prefix.size() == keyIds.size()
                 && prefix.get(prefix.size() - 1).values().ranges().stream().allMatch(KeyRanges::isPoint);
@@ -94,8 +94,8 @@ public final class KeyRanges {
     }
 
     private static String describe(ValueSet.Range range, LogicalType type) {
-        Key from = range.from();
-        Key until = range.until();
+        SortableValue from = range.from();
+        SortableValue until = range.until();
         if (from != null && isPoint(range)) {
             return text(from, type);
         }
@@ -109,19 +109,21 @@ public final class KeyRanges {
     }
 
     /** The successor of a byte string is no value of most types. */
-    private static boolean followsAValue(Key key) {
-        return key instanceof Key.OfBytes && key.asBytes().length > 0 && key.asBytes()[key.asBytes().length - 1] == 0;
+    private static boolean followsAValue(SortableValue key) {
+        return key instanceof SortableValue.OfBytes
+                && key.asBytes().length > 0
+                && key.asBytes()[key.asBytes().length - 1] == 0;
     }
 
-    private static Key before(Key key) {
-        return Key.of(Arrays.copyOf(key.asBytes(), key.asBytes().length - 1));
+    private static SortableValue before(SortableValue key) {
+        return SortableValue.of(Arrays.copyOf(key.asBytes(), key.asBytes().length - 1));
     }
 
-    private static String text(Key key, LogicalType type) {
+    private static String text(SortableValue key, LogicalType type) {
         if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
             return "'" + new String(key.asBytes(), UTF_8) + "'";
         }
-        if (Keys.areBytes(type)) {
+        if (SortableValues.areBytes(type)) {
             return key.toString();
         }
         return switch (type.getTypeRoot()) {

@@ -2,8 +2,8 @@ package io.flinklake.index;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.cleanup.OwnFiles;
+import io.flinklake.metastore.OwnFiles;
+import io.flinklake.metastore.TableLocation;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

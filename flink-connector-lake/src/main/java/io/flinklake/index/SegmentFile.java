@@ -2,10 +2,10 @@ package io.flinklake.index;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklake.parquet.ByteSource;
+import io.flinklake.io.InputFileSource;
 import io.flinklake.parquet.ParquetFile;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.store.scan.InputFileSource;
+import io.flinklake.parquet.io.ByteSource;
+import io.flinklake.parquet.io.ScanCounts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,10 +1,10 @@
 package io.flinklake.index;
 
-import io.flinklake.store.FittedField;
-import io.flinklake.store.SchemaFit;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.write.FileLayout;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.schema.BoundField;
+import io.flinklake.schema.SchemaBinder;
+import io.flinklake.write.FileLayout;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,29 +44,29 @@ final class SegmentLayout {
     private SegmentLayout() {}
 
     /** The table's fields as a segment holds them. */
-    static List<FittedField> exact(IcebergTarget table, List<Integer> fieldIds) {
+    static List<BoundField> exact(SnapshotScan table, List<Integer> fieldIds) {
         return fieldIds.stream()
-                .map(id -> FittedField.exact(table.storedField(id)).orElseThrow())
+                .map(id -> BoundField.exact(table.storedField(id)).orElseThrow())
                 .toList();
     }
 
-    static IcebergTarget columnsOf(TableLocation location, Table state, List<Integer> fieldIds) {
-        return IcebergTarget.of(location, state, exact(IcebergTarget.of(location, state, List.of()), fieldIds));
+    static SnapshotScan columnsOf(TableLocation location, Table state, List<Integer> fieldIds) {
+        return SnapshotScan.of(location, state, exact(SnapshotScan.of(location, state, List.of()), fieldIds));
     }
 
-    static List<FittedField> withPlace(List<FittedField> columns) {
+    static List<BoundField> withPlace(List<BoundField> columns) {
         return Stream.concat(
                         columns.stream(),
                         Stream.of(FILE, POSITION)
-                                .map(field -> SchemaFit.unlike(
+                                .map(field -> SchemaBinder.mismatch(
                                         field,
-                                        columns.stream().map(FittedField::name).toList()))
-                                .map(field -> FittedField.exact(field).orElseThrow()))
+                                        columns.stream().map(BoundField::name).toList()))
+                                .map(field -> BoundField.exact(field).orElseThrow()))
                 .toList();
     }
 
     /** @param columns they start with the key's */
-    static FileLayout of(List<FittedField> columns, List<IndexDefinition.KeyColumn> key) {
+    static FileLayout of(List<BoundField> columns, List<IndexDefinition.KeyColumn> key) {
         Schema schema = new Schema(columns.stream()
                 .map(column -> NestedField.optional(
                         column.stored().fieldId(),

@@ -1,20 +1,20 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.Batch;
-import io.flinklake.parquet.Field;
 import io.flinklake.parquet.FileScan;
-import io.flinklake.parquet.KeyMatchers;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
 import io.flinklake.parquet.ScanEstimate;
-import io.flinklake.parquet.vector.LongVector;
+import io.flinklake.parquet.column.Field;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
 import io.flinklake.predicate.ValueSet;
-import io.flinklake.predicate.Zone;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.predicate.ZoneMap;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.LongVector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -30,9 +30,9 @@ final class SegmentReader implements AutoCloseable {
     private final Field table;
     private final Set<Integer> stored;
     private final List<ColumnRef> place;
-    private final KeyMatchers matchers;
+    private final ValueMatcherCache matchers;
 
-    SegmentReader(IcebergTarget target, SegmentFile segment, ScanCounts counts, KeyMatchers matchers) {
+    SegmentReader(SnapshotScan target, SegmentFile segment, ScanCounts counts, ValueMatcherCache matchers) {
         List<Field> fields = new ArrayList<>(target.table().children());
         int first = fields.size();
         fields.add(new Field(
@@ -59,7 +59,7 @@ final class SegmentReader implements AutoCloseable {
 
     /** Passes the entries of the data files with ordinals from the first to the last. */
     Filter ofFiles(int first, int last) {
-        return Filter.in(place.get(0), ValueSet.between(Key.of(first), Key.of(last)));
+        return Filter.in(place.get(0), ValueSet.between(SortableValue.of(first), SortableValue.of(last)));
     }
 
     /** Its batches end in two further columns, for {@link #ordinals} and {@link #positions}. */
@@ -110,7 +110,7 @@ final class SegmentReader implements AutoCloseable {
         return count;
     }
 
-    List<Zone> rowGroups(List<ColumnRef> columns) {
+    List<ZoneMap> rowGroups(List<ColumnRef> columns) {
         return file.zones(table, columns);
     }
 

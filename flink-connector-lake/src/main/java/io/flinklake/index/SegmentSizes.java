@@ -1,6 +1,6 @@
 package io.flinklake.index;
 
-import io.flinklake.store.scan.FileTask;
+import io.flinklake.scan.file.FileTask;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,22 +1,22 @@
 package io.flinklake.index;
 
-import io.flinklake.parquet.Batch;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.store.FittedField;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.TaskReader;
-import io.flinklake.store.write.FileLayout;
-import io.flinklake.store.write.RowSorter;
-import io.flinklake.store.write.SortSpace;
-import io.flinklake.store.write.TableWriter;
-import io.flinklake.store.write.WrittenFile;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.schema.BoundField;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.sort.RowSorter;
+import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 public final class SegmentWriter {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentWriter.class);
 
-    private final IcebergTarget table;
+    private final SnapshotScan table;
     private final IndexDefinition index;
     private final FileLayout layout;
     private final RowType entryType;
@@ -44,10 +44,10 @@ public final class SegmentWriter {
     /** The state must have a schema at least as new as that of any file to be indexed. */
     public SegmentWriter(TableLocation location, Table state, IndexDefinition index) {
         this.table = SegmentLayout.columnsOf(location, state, index.fieldIds());
-        List<FittedField> entry = SegmentLayout.withPlace(SegmentLayout.exact(table, index.fieldIds()));
+        List<BoundField> entry = SegmentLayout.withPlace(SegmentLayout.exact(table, index.fieldIds()));
         this.index = index;
         this.layout = SegmentLayout.of(entry, index.key());
-        this.entryType = RowType.of(entry.stream().map(FittedField::declared).toArray(LogicalType[]::new));
+        this.entryType = RowType.of(entry.stream().map(BoundField::declared).toArray(LogicalType[]::new));
     }
 
     /** Adds files that are about to be committed to each of the table's indexes. A failure here must not fail the write. */

@@ -2,9 +2,9 @@ package io.flinklake.maintenance;
 
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.SegmentWriter;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.write.SortSpace;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;

@@ -1,8 +1,8 @@
 package io.flinklake.maintenance;
 
-import io.flinklake.sink.Compactor;
-import io.flinklake.store.write.RewritePlan;
-import io.flinklake.store.write.SortSpace;
+import io.flinklake.maintenance.compact.Compactor;
+import io.flinklake.maintenance.compact.RewritePlan;
+import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;

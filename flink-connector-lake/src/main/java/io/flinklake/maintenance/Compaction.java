@@ -1,10 +1,10 @@
 package io.flinklake.maintenance;
 
 import io.flinklake.index.IndexDefinition;
-import io.flinklake.sink.Compactor;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.FileGroups;
-import io.flinklake.store.write.RewritePlan;
+import io.flinklake.maintenance.compact.Compactor;
+import io.flinklake.maintenance.compact.FileGroups;
+import io.flinklake.maintenance.compact.RewritePlan;
+import io.flinklake.metastore.TableLocation;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.iceberg.Table;

@@ -1,13 +1,13 @@
 package io.flinklake.maintenance;
 
+import io.flinklake.commit.Commits;
 import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
-import io.flinklake.index.IndexUpkeep;
+import io.flinklake.index.IndexRefresh;
 import io.flinklake.index.SegmentSizes;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.write.Commits;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -21,7 +21,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
     public boolean create(IndexDefinition index) {
         boolean defined = false;
         try {
-            build(index, IcebergTarget.of(location, location.load(), List.of()).filesByAge());
+            build(index, SnapshotScan.of(location, location.load(), List.of()).filesByAge());
             defined = define(index.name(), null, index.toProperty());
             return defined;
         } finally {
@@ -33,7 +33,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
     }
 
     public void refresh(IndexDefinition index) {
-        IndexUpkeep work = IndexUpkeep.of(location, location.load(), index, Instant.now());
+        IndexRefresh work = IndexRefresh.of(location, location.load(), index, Instant.now());
         build(index, work.files());
         work.replaced().forEach(segment -> segment.delete(location));
         if (!IndexDefinition.allIn(location.load().properties()).contains(index)) {

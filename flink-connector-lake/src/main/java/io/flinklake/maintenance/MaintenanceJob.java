@@ -1,6 +1,6 @@
 package io.flinklake.maintenance;
 
-import io.flinklake.store.write.SortSpace;
+import io.flinklake.write.sort.SortSpace;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;

@@ -1,9 +1,9 @@
 package io.flinklake.maintenance;
 
-import io.flinklake.store.PrimaryKeys;
-import io.flinklake.store.TableGeneration;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.Commits;
+import io.flinklake.commit.Commits;
+import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.schema.TableGeneration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.SnapshotRef;

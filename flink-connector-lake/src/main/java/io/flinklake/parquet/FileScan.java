@@ -2,11 +2,23 @@ package io.flinklake.parquet;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.parquet.column.BatchReader;
+import io.flinklake.parquet.column.Chunks;
+import io.flinklake.parquet.column.ColumnBinder;
+import io.flinklake.parquet.column.ColumnPlan;
+import io.flinklake.parquet.column.RowSelection;
+import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.parquet.format.Footer;
+import io.flinklake.parquet.io.ParquetException;
+import io.flinklake.parquet.prune.ChunkStatistics;
+import io.flinklake.parquet.prune.ColumnSummary;
+import io.flinklake.parquet.prune.RowGroupFilter;
+import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.Batch;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +32,7 @@ public final class FileScan implements AutoCloseable {
     private final Filter filter;
     private final RowScope scope;
     private final Iterator<Footer.RowGroup> groups;
-    private final KeyMatchers matchers;
+    private final ValueMatcherCache matchers;
     private @Nullable Chunks chunks;
     private RowSelection selection = RowSelection.none(0);
     private @Nullable BatchReader reader;
@@ -32,7 +44,7 @@ public final class FileScan implements AutoCloseable {
             List<ColumnRef> columns,
             Filter filter,
             RowScope scope,
-            KeyMatchers matchers) {
+            ValueMatcherCache matchers) {
         this.matchers = matchers;
         matchers.keepOnlyThoseOf(filter);
         this.context = context;
@@ -84,7 +96,7 @@ public final class FileScan implements AutoCloseable {
         ColumnPlan plan = binder.plan(column);
         ColumnSummary summary = null;
         if (plan instanceof ColumnPlan.Constant constant && constant.parent() == null) {
-            Key value = constant.value();
+            SortableValue value = constant.value();
             summary = new ColumnSummary(value == null ? 0 : selection.count(), value, value);
         } else if (plan instanceof ColumnPlan.Primitive stored && selection.isAll() && footer.isOwn()) {
             summary = ChunkStatistics.summary(requireNonNull(chunks).of(stored.leaf()), stored.leaf());

@@ -1,5 +1,9 @@
 package io.flinklake.parquet;
 
+import io.flinklake.parquet.column.Chunks;
+import io.flinklake.parquet.column.ColumnBinder;
+import io.flinklake.parquet.column.Field;
+import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.parquet.convert.ValueException;
 import io.flinklake.parquet.decode.PageInput;
 import io.flinklake.parquet.format.ByteRange;
@@ -7,9 +11,19 @@ import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.format.FormatException;
 import io.flinklake.parquet.format.Limit;
 import io.flinklake.parquet.format.SchemaNode;
+import io.flinklake.parquet.io.ByteSource;
+import io.flinklake.parquet.io.FileBytes;
+import io.flinklake.parquet.io.MetadataCache;
+import io.flinklake.parquet.io.ParquetException;
+import io.flinklake.parquet.io.RecentReads;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ChunkStatistics;
+import io.flinklake.parquet.prune.RowGroupFilter;
+import io.flinklake.parquet.prune.ValueMatcher;
+import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Zone;
+import io.flinklake.predicate.ZoneMap;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
@@ -85,15 +99,15 @@ public final class ParquetFile implements AutoCloseable {
     }
 
     /** What the footer says of some primitive columns in each row group. */
-    public List<Zone> zones(Field table, List<ColumnRef> columns) {
+    public List<ZoneMap> zones(Field table, List<ColumnRef> columns) {
         ColumnBinder binder = binder(table);
-        List<Zone> zones = new ArrayList<>();
+        List<ZoneMap> zones = new ArrayList<>();
         try (ScanContext context = new ScanContext(source, counts, true)) {
             for (Footer.RowGroup group : footer.rowGroups()) {
                 Chunks chunks = new Chunks(context, footer, group);
-                Map<ColumnRef, Zone.Column> known = new HashMap<>();
+                Map<ColumnRef, ZoneMap.Column> known = new HashMap<>();
                 columns.forEach(column -> known.put(column, ChunkStatistics.of(binder.plan(column), chunks)));
-                zones.add(new Zone(group.rowCount(), known));
+                zones.add(new ZoneMap(group.rowCount(), known));
             }
         }
         return zones;
@@ -105,7 +119,7 @@ public final class ParquetFile implements AutoCloseable {
         try (ScanContext context = new ScanContext(source, counts, true)) {
             List<Chunks> open = footer.rowGroups().stream()
                     .map(group -> new Chunks(context, footer, group))
-                    .filter(chunks -> !new RowGroupFilter(chunks, binder, KeyMatcher::new)
+                    .filter(chunks -> !new RowGroupFilter(chunks, binder, ValueMatcher::new)
                             .afterStatistics(filter)
                             .equals(Filter.none()))
                     .toList();
@@ -179,11 +193,12 @@ public final class ParquetFile implements AutoCloseable {
      * @param table a ROW whose fields the columns and the filter refer to
      */
     public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope) {
-        return scan(table, columns, filter, scope, new KeyMatchers());
+        return scan(table, columns, filter, scope, new ValueMatcherCache());
     }
 
     /** The same, for one of many scans with one filter. */
-    public FileScan scan(Field table, List<ColumnRef> columns, Filter filter, RowScope scope, KeyMatchers matchers) {
+    public FileScan scan(
+            Field table, List<ColumnRef> columns, Filter filter, RowScope scope, ValueMatcherCache matchers) {
         return new FileScan(
                 new ScanContext(source, counts, !options.checksMatches() || footer.isOwn()),
                 footer,

@@ -1,5 +1,6 @@
 package io.flinklake.parquet;
 
+import io.flinklake.parquet.column.RowSelection;
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.parquet.format.Footer;
 import org.jspecify.annotations.Nullable;

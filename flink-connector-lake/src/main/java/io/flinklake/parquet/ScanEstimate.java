@@ -1,6 +1,12 @@
 package io.flinklake.parquet;
 
+import io.flinklake.parquet.column.Chunk;
+import io.flinklake.parquet.column.Chunks;
+import io.flinklake.parquet.column.ColumnBinder;
+import io.flinklake.parquet.column.RowSelection;
 import io.flinklake.parquet.format.OffsetIndex;
+import io.flinklake.parquet.prune.RowGroupFilter;
+import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import java.util.List;
@@ -33,7 +39,7 @@ public record ScanEstimate(
 
     static ScanEstimate of(Chunks chunks, ColumnBinder binder, List<ColumnRef> columns, Filter filter) {
         int rows = chunks.rowCount();
-        RowGroupFilter tests = new RowGroupFilter(chunks, binder, new KeyMatchers()::of);
+        RowGroupFilter tests = new RowGroupFilter(chunks, binder, new ValueMatcherCache()::of);
         Filter left = tests.afterStatistics(filter);
 
         int candidates = tests.candidates(left, RowSelection.from(0, rows)).count();

@@ -3,6 +3,8 @@ package io.flinklake.predicate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -35,15 +37,16 @@ public enum Comparison {
         }
         byte[] bytes = bytes(type, literal);
         if (bytes != null) {
-            return select(column, ValueSet.atLeast(Key.of(bytes)), ValueSet.greaterThan(Key.of(bytes)));
+            return select(
+                    column, ValueSet.atLeast(SortableValue.of(bytes)), ValueSet.greaterThan(SortableValue.of(bytes)));
         }
         BigDecimal number = number(type, literal);
         if (number == null) {
             return Condition.OPAQUE;
         }
-        BigDecimal units = number.movePointRight(Keys.scale(type));
+        BigDecimal units = number.movePointRight(SortableValues.scale(type));
         BigInteger floor = units.setScale(0, RoundingMode.FLOOR).toBigInteger();
-        Key key = Keys.ofUnits(type, floor);
+        SortableValue key = SortableValues.ofUnits(type, floor);
         if (key == null) {
             ValueSet above = floor.signum() < 0 ? ValueSet.ALL : ValueSet.NONE;
             return select(column, above, above);
@@ -71,11 +74,13 @@ public enum Comparison {
         if (!Double.isFinite(literal)) {
             return Condition.OPAQUE;
         }
-        long key = column.type().is(LogicalTypeRoot.FLOAT) ? Keys.ofFloat((float) literal) : Keys.ofDouble(literal);
+        long key = column.type().is(LogicalTypeRoot.FLOAT)
+                ? SortableValues.ofFloat((float) literal)
+                : SortableValues.ofDouble(literal);
         // Two steps each way cover both zeros, and a decimal that Flink rounds twice.
-        ValueSet notLess = ValueSet.atLeast(Key.of(key - 2));
-        ValueSet notGreater = ValueSet.greaterThan(Key.of(key + 2)).complement();
-        ValueSet nan = ValueSet.of(requireNonNull(Keys.nan(column.type())));
+        ValueSet notLess = ValueSet.atLeast(SortableValue.of(key - 2));
+        ValueSet notGreater = ValueSet.greaterThan(SortableValue.of(key + 2)).complement();
+        ValueSet nan = ValueSet.of(requireNonNull(SortableValues.nan(column.type())));
         return switch (this) {
             case EQUAL -> inexact(column, notLess.intersect(notGreater), ValueSet.ALL);
             case LESS -> inexact(column, notGreater, notLess);
@@ -123,7 +128,7 @@ public enum Comparison {
             boolean toInteger = to.is(LogicalTypeFamily.INTEGER_NUMERIC);
             int spare = wholeDigits(to) - wholeDigits(from);
             // An integer type cannot hold all numbers of its count of digits.
-            return Keys.scale(to) >= Keys.scale(from)
+            return SortableValues.scale(to) >= SortableValues.scale(from)
                     && spare >= ((toInteger && from.is(LogicalTypeRoot.DECIMAL)) ? 1 : 0);
         }
         if (from.is(LogicalTypeFamily.TIMESTAMP)) {
@@ -137,6 +142,6 @@ public enum Comparison {
     }
 
     private static int wholeDigits(LogicalType number) {
-        return LogicalTypeChecks.getPrecision(number) - Keys.scale(number);
+        return LogicalTypeChecks.getPrecision(number) - SortableValues.scale(number);
     }
 }

@@ -1,5 +1,7 @@
 package io.flinklake.predicate;
 
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,20 +26,20 @@ public sealed interface Filter extends Serializable {
 
     /** Passes the rows whose column holds one of the values, or NULL if {@code matchesNull}. */
     record In(ColumnRef column, ValueSet values, boolean matchesNull) implements Filter {
-        public boolean matches(@Nullable Key value) {
+        public boolean matches(@Nullable SortableValue value) {
             return value == null ? matchesNull : values.contains(value);
         }
 
-        public Verdict verdict(Bounds bounds) {
+        public MatchResult match(Bounds bounds) {
             if (!bounds.mayHoldValue()) {
-                return Verdict.of(matchesNull);
+                return MatchResult.of(matchesNull);
             }
-            Verdict verdict = values.verdict(bounds.lower(), bounds.upper());
-            Key nan = bounds.mayHoldNan() ? Keys.nan(column.type()) : null;
+            MatchResult verdict = values.match(bounds.lower(), bounds.upper());
+            SortableValue nan = bounds.mayHoldNan() ? SortableValues.nan(column.type()) : null;
             if (nan != null) {
-                verdict = verdict.together(Verdict.of(values.contains(nan)));
+                verdict = verdict.together(MatchResult.of(values.contains(nan)));
             }
-            return bounds.mayHoldNull() ? verdict.together(Verdict.of(matchesNull)) : verdict;
+            return bounds.mayHoldNull() ? verdict.together(MatchResult.of(matchesNull)) : verdict;
         }
     }
 
@@ -46,27 +48,28 @@ public sealed interface Filter extends Serializable {
     record Or(List<Filter> parts) implements Filter {}
 
     static Filter in(ColumnRef column, ValueSet values) {
-        return Junctions.leaf(column, values, false);
+        return FilterNormalizer.leaf(column, values, false);
     }
 
     /** Passes at least the rows that equal one of the tuples, NULL equalling NULL; for one column, only those. */
-    static Filter inEach(List<ColumnRef> columns, Collection<? extends List<? extends @Nullable Key>> tuples) {
+    static Filter inEach(
+            List<ColumnRef> columns, Collection<? extends List<? extends @Nullable SortableValue>> tuples) {
         List<Filter> tests = new ArrayList<>();
         for (int i = 0; i < columns.size(); i++) {
-            List<Key> values = new ArrayList<>(tuples.size());
-            for (List<? extends @Nullable Key> tuple : tuples) {
-                Key value = tuple.get(i);
+            List<SortableValue> values = new ArrayList<>(tuples.size());
+            for (List<? extends @Nullable SortableValue> tuple : tuples) {
+                SortableValue value = tuple.get(i);
                 if (value != null) {
                     values.add(value);
                 }
             }
-            tests.add(Junctions.leaf(columns.get(i), ValueSet.of(values), values.size() < tuples.size()));
+            tests.add(FilterNormalizer.leaf(columns.get(i), ValueSet.of(values), values.size() < tuples.size()));
         }
         return tests.size() == 1 ? tests.get(0) : and(tests);
     }
 
     static Filter isNull(ColumnRef column) {
-        return Junctions.leaf(column, ValueSet.NONE, true);
+        return FilterNormalizer.leaf(column, ValueSet.NONE, true);
     }
 
     /** Flattens, drops constants, and merges the tests of one column into one. */
@@ -76,7 +79,7 @@ public sealed interface Filter extends Serializable {
 
     /** Flattens, drops constants, and merges the tests of one column into one. */
     static Filter or(List<Filter> parts) {
-        return Junctions.or(parts);
+        return FilterNormalizer.or(parts);
     }
 
     /** Passes just the rows that this filter fails. */
@@ -101,7 +104,7 @@ public sealed interface Filter extends Serializable {
      * What is left to test in a group of rows once the verdicts are known: {@link #none} if no row can match,
      * {@link #all} if each must. A leaf is not asked about once the answer no longer depends on it.
      */
-    default Filter residual(Function<In, Verdict> judge) {
+    default Filter residual(Function<In, MatchResult> judge) {
         if (this instanceof In in) {
             return switch (judge.apply(in)) {
                 case CANNOT_MATCH -> none();

@@ -2,6 +2,7 @@ package io.flinklake.predicate;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.flinklake.value.SortableValue;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ public final class ValueCollector {
     private final ColumnRef column;
     private final LogicalType valueType;
     private final RowData.FieldGetter getter;
-    private final List<Key> keys = new ArrayList<>();
+    private final List<SortableValue> keys = new ArrayList<>();
     private boolean onlySpan;
     private boolean sawNull;
     private boolean givenUp;
@@ -43,14 +44,15 @@ public final class ValueCollector {
             return;
         }
         Condition equal = Comparison.EQUAL.of(column, asLiteral(value, valueType));
-        List<Key> found = equal.whenTrue() instanceof Filter.In in ? in.values().points(1) : List.of();
+        List<SortableValue> found =
+                equal.whenTrue() instanceof Filter.In in ? in.values().points(1) : List.of();
         if (!equal.exact() || found == null) {
             givenUp = true;
             return;
         }
         keys.addAll(found);
         if (keys.size() > MAX_VALUES) {
-            List<Key> ends = List.of(Collections.min(keys), Collections.max(keys));
+            List<SortableValue> ends = List.of(Collections.min(keys), Collections.max(keys));
             keys.clear();
             keys.addAll(ends);
             onlySpan = true;
@@ -67,13 +69,13 @@ public final class ValueCollector {
     }
 
     /** The key of a column's value, given in Flink's internal form. Not for floating-point numbers. */
-    public static Key keyOf(ColumnRef column, Object value) {
+    public static SortableValue keyOf(ColumnRef column, Object value) {
         if (value instanceof StringData text) {
-            return Key.of(text.toBytes());
+            return SortableValue.of(text.toBytes());
         }
         Filter equal =
                 Comparison.EQUAL.of(column, asLiteral(value, column.type())).whenTrue();
-        List<Key> found = equal instanceof Filter.In in ? in.values().points(1) : null;
+        List<SortableValue> found = equal instanceof Filter.In in ? in.values().points(1) : null;
         if (found == null || found.isEmpty()) {
             throw new IllegalArgumentException("Invalid value %s for the type %s".formatted(value, column.type()));
         }

@@ -1,5 +1,6 @@
 package io.flinklake.predicate;
 
+import io.flinklake.value.SortableValue;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,34 +19,35 @@ import org.jspecify.annotations.Nullable;
  * @param startsInside whether keys below the first cut belong to the set
  * @param cuts ascending and distinct; a cut belongs to the stretch that it starts
  */
-public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializable {
+public record ValueSet(boolean startsInside, List<SortableValue> cuts) implements Serializable {
     public static final ValueSet ALL = new ValueSet(true, List.of());
     public static final ValueSet NONE = new ValueSet(false, List.of());
 
     /** The keys from {@code from} up to but without {@code until}; null is unbounded. */
-    public record Range(@Nullable Key from, @Nullable Key until) {}
+    public record Range(
+            @Nullable SortableValue from, @Nullable SortableValue until) {}
 
     public ValueSet {
         cuts = List.copyOf(cuts);
     }
 
-    public static ValueSet atLeast(Key key) {
+    public static ValueSet atLeast(SortableValue key) {
         return new ValueSet(false, List.of(key));
     }
 
-    public static ValueSet greaterThan(Key key) {
-        Key next = key.successor();
+    public static ValueSet greaterThan(SortableValue key) {
+        SortableValue next = key.successor();
         return next == null ? NONE : atLeast(next);
     }
 
-    public static ValueSet of(Key key) {
+    public static ValueSet of(SortableValue key) {
         return between(key, key);
     }
 
     /** The keys may come in any order, and more than once. */
-    public static ValueSet of(List<Key> keys) {
-        List<Key> cuts = new ArrayList<>();
-        for (Key key : keys.stream().sorted().distinct().toList()) {
+    public static ValueSet of(List<SortableValue> keys) {
+        List<SortableValue> cuts = new ArrayList<>();
+        for (SortableValue key : keys.stream().sorted().distinct().toList()) {
             if (!cuts.isEmpty() && cuts.get(cuts.size() - 1).equals(key)) {
                 cuts.remove(cuts.size() - 1);
             } else {
@@ -57,7 +59,7 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
     }
 
     /** Both ends are included. */
-    public static ValueSet between(Key lower, Key upper) {
+    public static ValueSet between(SortableValue lower, SortableValue upper) {
         return atLeast(lower).intersect(greaterThan(upper).complement());
     }
 
@@ -67,11 +69,11 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
             last--;
         }
         if (last < 0) {
-            return atLeast(Key.of(prefix));
+            return atLeast(SortableValue.of(prefix));
         }
         byte[] until = Arrays.copyOf(prefix, last + 1);
         until[last]++;
-        return new ValueSet(false, List.of(Key.of(prefix), Key.of(until)));
+        return new ValueSet(false, List.of(SortableValue.of(prefix), SortableValue.of(until)));
     }
 
     /** Merges in halves, so that thousands of values cost n log n. */
@@ -93,7 +95,7 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
     }
 
     public ValueSet union(ValueSet other) {
-        List<Key> merged = new ArrayList<>();
+        List<SortableValue> merged = new ArrayList<>();
         boolean inThis = startsInside;
         boolean inOther = other.startsInside;
         int i = 0;
@@ -102,7 +104,7 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
             int order = i == cuts.size()
                     ? 1
                     : j == other.cuts.size() ? -1 : cuts.get(i).compareTo(other.cuts.get(j));
-            Key cut = order <= 0 ? cuts.get(i) : other.cuts.get(j);
+            SortableValue cut = order <= 0 ? cuts.get(i) : other.cuts.get(j);
             boolean before = inThis || inOther;
             if (order <= 0) {
                 inThis = !inThis;
@@ -119,15 +121,15 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
         return new ValueSet(startsInside || other.startsInside, merged);
     }
 
-    public boolean contains(Key key) {
+    public boolean contains(SortableValue key) {
         return isInside(stretchOf(key));
     }
 
     /** How the keys from {@code lower} to {@code upper}, both included and null for unbounded, lie to this set. */
-    public Verdict verdict(@Nullable Key lower, @Nullable Key upper) {
+    public MatchResult match(@Nullable SortableValue lower, @Nullable SortableValue upper) {
         int first = lower == null ? 0 : stretchOf(lower);
         int last = upper == null ? cuts.size() : stretchOf(upper);
-        return first == last ? Verdict.of(isInside(first)) : Verdict.MIGHT_MATCH;
+        return first == last ? MatchResult.of(isInside(first)) : MatchResult.MIGHT_MATCH;
     }
 
     public List<Range> ranges() {
@@ -140,16 +142,16 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
     }
 
     /** Every key of the set, or null if there are more than {@code limit}. */
-    public @Nullable List<Key> points(int limit) {
-        List<Key> points = new ArrayList<>();
+    public @Nullable List<SortableValue> points(int limit) {
+        List<SortableValue> points = new ArrayList<>();
         for (Range range : ranges()) {
-            Key key = range.from();
-            Key until = range.until();
+            SortableValue key = range.from();
+            SortableValue until = range.until();
             if (key == null || until == null) {
                 return null;
             }
             // A range of byte strings that is more than one point has no end of members.
-            if (key instanceof Key.OfBytes && !until.equals(key.successor())) {
+            if (key instanceof SortableValue.OfBytes && !until.equals(key.successor())) {
                 return null;
             }
             for (; key != null && !key.equals(until); key = key.successor()) {
@@ -162,7 +164,7 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
         return points;
     }
 
-    private int stretchOf(Key key) {
+    private int stretchOf(SortableValue key) {
         int found = Collections.binarySearch(cuts, key);
         return found >= 0 ? found + 1 : -found - 1;
     }
@@ -186,18 +188,19 @@ public record ValueSet(boolean startsInside, List<Key> cuts) implements Serializ
         Packed(ValueSet set) {
             startsInside = set.startsInside;
             longs = set.cuts.stream()
-                    .filter(Key.OfLong.class::isInstance)
-                    .mapToLong(Key::asLong)
+                    .filter(SortableValue.OfLong.class::isInstance)
+                    .mapToLong(SortableValue::asLong)
                     .toArray();
             bytes = set.cuts.stream()
-                    .filter(Key.OfBytes.class::isInstance)
-                    .map(Key::asBytes)
+                    .filter(SortableValue.OfBytes.class::isInstance)
+                    .map(SortableValue::asBytes)
                     .toArray(byte[][]::new);
         }
 
         private Object readResolve() {
-            Stream<Key> keys = Stream.concat(
-                    Arrays.stream(longs).mapToObj(Key::of), Arrays.stream(bytes).map(Key::of));
+            Stream<SortableValue> keys = Stream.concat(
+                    Arrays.stream(longs).mapToObj(SortableValue::of),
+                    Arrays.stream(bytes).map(SortableValue::of));
             return new ValueSet(startsInside, keys.toList());
         }
     }

@@ -1,19 +1,19 @@
 package io.flinklake.sink;
 
+import io.flinklake.index.IndexPruner;
 import io.flinklake.index.IndexUse;
-import io.flinklake.index.KeyNarrowing;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.Narrowing;
-import io.flinklake.store.write.FilePositions;
-import io.flinklake.store.write.KeySearch;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.scan.FilePruner;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.write.rowlevel.FilePositions;
+import io.flinklake.write.rowlevel.KeySearch;
 import java.util.function.Function;
 
 /** Looks primary keys up in an index, where the table is not sorted by them and has one that is. */
-record IndexedKeySearch(IndexUse use) implements KeySearch {
+public record IndexedKeySearch(IndexUse use) implements KeySearch {
     @Override
-    public FilePositions run(IcebergTarget keys, Function<Narrowing, FilePositions> lookup) {
-        try (KeyNarrowing narrowing = new KeyNarrowing(keys, use, keys.leafColumns(), new ScanCounts())) {
+    public FilePositions run(SnapshotScan keys, Function<FilePruner, FilePositions> lookup) {
+        try (IndexPruner narrowing = new IndexPruner(keys, use, keys.leafColumns(), new ScanCounts())) {
             return lookup.apply(narrowing);
         }
     }

@@ -1,6 +1,6 @@
 package io.flinklake.sink;
 
-import io.flinklake.store.write.RowKey;
+import io.flinklake.write.RowKey;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.MathUtils;
@@ -8,13 +8,13 @@ import org.apache.flink.util.function.SerializableSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A hash of a row's key that is never negative, and the same in every process. */
-final class KeyHash implements KeySelector<RowData, Integer> {
+public final class KeyHash implements KeySelector<RowData, Integer> {
     private static final long serialVersionUID = 1L;
 
     private final SerializableSupplier<RowKey> keys;
     private transient @Nullable RowKey key;
 
-    KeyHash(SerializableSupplier<RowKey> keys) {
+    public KeyHash(SerializableSupplier<RowKey> keys) {
         this.keys = keys;
     }
 

@@ -1,7 +1,7 @@
 package io.flinklake.sink;
 
-import io.flinklake.store.write.RowSorter;
-import io.flinklake.store.write.SortSpace;
+import io.flinklake.write.sort.RowSorter;
+import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -14,7 +14,7 @@ import org.apache.flink.types.RowKind;
 
 /** Sorts all rows of one kind in a bounded input. Rows of any other kind are passed on at once. */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
-final class SortOperator extends TableStreamOperator<RowData>
+public final class SortOperator extends TableStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
@@ -23,7 +23,7 @@ final class SortOperator extends TableStreamOperator<RowData>
     private final RowType rowType;
     private transient RowSorter sorter;
 
-    SortOperator(RowSorter.Spec spec, RowKind kind, RowType rowType) {
+    public SortOperator(RowSorter.Spec spec, RowKind kind, RowType rowType) {
         this.spec = spec;
         this.kind = kind;
         this.rowType = rowType;

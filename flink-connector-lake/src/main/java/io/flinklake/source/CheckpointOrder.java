@@ -30,7 +30,7 @@ public final class CheckpointOrder {
      *
      * @return the strategy to give the source. It adds no watermarks, and refuses the job if the timeout is set back
      */
-    public static <T> WatermarkStrategy<T> keepIn(StreamExecutionEnvironment environment) {
+    public static <T> WatermarkStrategy<T> enableIn(StreamExecutionEnvironment environment) {
         CheckpointConfig checkpoints = environment.getCheckpointConfig();
         if (isTooShort(checkpoints.getAlignedCheckpointTimeout())) {
             checkpoints.setAlignedCheckpointTimeout(SHORTEST_TIMEOUT);
@@ -39,7 +39,7 @@ public final class CheckpointOrder {
     }
 
     /** A session's own settings overwrite the environment's when a job is submitted. */
-    public static void keepIn(ReadableConfig config) {
+    public static void enableIn(ReadableConfig config) {
         if (config instanceof TableConfig session
                 && session.getConfiguration()
                         .getOptional(CheckpointingOptions.ALIGNED_CHECKPOINT_TIMEOUT)

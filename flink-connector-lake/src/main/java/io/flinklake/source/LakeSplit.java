@@ -2,8 +2,8 @@ package io.flinklake.source;
 
 import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.format.ByteRange;
-import io.flinklake.store.scan.DeleteSource;
-import io.flinklake.store.scan.FileTask;
+import io.flinklake.scan.file.DeleteSource;
+import io.flinklake.scan.file.FileTask;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package io.flinklake.source;
 
 import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.format.ByteRange;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.FileTasks;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.FileTaskSerializer;
 import java.io.IOException;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -35,7 +35,7 @@ public final class LakeSplitSerializer implements SimpleVersionedSerializer<Lake
         return read(version, new DataInputDeserializer(bytes));
     }
 
-    static void checkVersion(int version) throws IOException {
+    public static void checkVersion(int version) throws IOException {
         if (version < 1 || version > VERSION) {
             throw new IOException("Cannot restore source state of version " + version
                     + ": a newer flink-lake wrote it. Use that release.");
@@ -47,7 +47,7 @@ public final class LakeSplitSerializer implements SimpleVersionedSerializer<Lake
         out.writeLong(split.range().start());
         out.writeLong(split.range().end());
         out.writeLong(split.nextRow());
-        FileTasks.write(split.file(), out);
+        FileTaskSerializer.write(split.file(), out);
         RoaringBitmap selected = split.file().selected();
         out.writeBoolean(selected != null);
         if (selected != null) {
@@ -64,7 +64,7 @@ public final class LakeSplitSerializer implements SimpleVersionedSerializer<Lake
         int number = in.readInt();
         ByteRange range = new ByteRange(in.readLong(), in.readLong());
         long nextRow = in.readLong();
-        FileTask file = FileTasks.read(in);
+        FileTask file = FileTaskSerializer.read(in);
         if (version >= 2 && in.readBoolean()) {
             RoaringBitmap selected = new RoaringBitmap();
             selected.deserialize(in);

@@ -2,7 +2,7 @@ package io.flinklake.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.io.ScanCounts;
 import java.util.Map;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;

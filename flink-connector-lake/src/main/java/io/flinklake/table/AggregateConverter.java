@@ -1,11 +1,11 @@
 package io.flinklake.table;
 
+import io.flinklake.exec.Aggregation;
+import io.flinklake.expr.Term;
+import io.flinklake.expr.TermText;
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.predicate.Keys;
-import io.flinklake.source.Aggregate;
-import io.flinklake.source.aggregate.Aggregation;
-import io.flinklake.source.aggregate.Term;
-import io.flinklake.source.aggregate.TermText;
+import io.flinklake.read.Aggregate;
+import io.flinklake.value.SortableValues;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -71,7 +71,7 @@ final class AggregateConverter {
         int index = call.getArgs().get(0).getFieldIndex();
         if (call.getArgs().size() != 1
                 || index >= columns.size()
-                || !Keys.exist(columns.get(index).type())) {
+                || !SortableValues.isSupported(columns.get(index).type())) {
             return null;
         }
         ColumnRef column = columns.get(index);
@@ -79,7 +79,7 @@ final class AggregateConverter {
             return new Aggregate(Aggregate.Kind.COUNT, column);
         }
         // Flink's MIN and MAX of floating-point numbers depend on where in the input a NaN stands.
-        if (Keys.nan(column.type()) != null) {
+        if (SortableValues.nan(column.type()) != null) {
             return null;
         }
         if (function.startsWith(BUILT_IN + "MinAggFunction$")) {

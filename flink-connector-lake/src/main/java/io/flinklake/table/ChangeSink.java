@@ -1,17 +1,19 @@
 package io.flinklake.table;
 
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.sink.ChangeRows;
-import io.flinklake.sink.LakeSink;
-import io.flinklake.source.LakeSource;
-import io.flinklake.source.RowMetadata;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.store.FlinkTypes;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.write.ChangePlan;
-import io.flinklake.store.write.ChangeRequest;
-import io.flinklake.store.write.TableRead;
-import io.flinklake.store.write.WriteRequest;
+import io.flinklake.read.RowMetadata;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.schema.FlinkTypes;
+import io.flinklake.sink.batch.LakeSink;
+import io.flinklake.sink.rowlevel.ChangeRows;
+import io.flinklake.source.bounded.LakeSource;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.write.plan.ChangePlan;
+import io.flinklake.write.plan.WriteRequest;
+import io.flinklake.write.rowlevel.ChangeRequest;
+import io.flinklake.write.rowlevel.TableRead;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -120,7 +122,7 @@ public final class ChangeSink implements DataStreamSinkProvider {
         for (Transformation<?> step : new LinkedHashSet<>(input.getTransitivePredecessors())) {
             if (step instanceof SourceTransformation<?, ?, ?> scan
                     && scan.getSource() instanceof LakeSource source
-                    && source.target() instanceof IcebergTarget target) {
+                    && source.target() instanceof SnapshotScan target) {
                 boolean findsRows = source.spec().role() != ScanSpec.Role.QUERY;
                 if (target.location().equals(table.location())) {
                     reads.add(new TableRead(target, source.spec().filter(), findsRows));

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Condition;
-import io.flinklake.predicate.Keys;
 import io.flinklake.predicate.ValueSet;
+import io.flinklake.value.SortableValues;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -183,6 +183,6 @@ public final class ConditionConverter {
         IntStream outer = columns.get(path[0]).path().stream().mapToInt(Integer::intValue);
         ColumnRef column = ColumnRef.of(
                 table, IntStream.concat(outer, Arrays.stream(path).skip(1)).toArray());
-        return Keys.exist(column.type()) ? column : null;
+        return SortableValues.isSupported(column.type()) ? column : null;
     }
 }

@@ -3,8 +3,8 @@ package io.flinklake.table;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
 import io.flinklake.predicate.ValueCollector;
+import io.flinklake.value.SortableValue;
 import java.util.List;
 import java.util.Optional;
 import org.apache.flink.table.api.DataTypes;
@@ -48,7 +48,7 @@ public final class ConditionFunction extends ScalarFunction {
     }
 
     public @Nullable Boolean eval(@Nullable Object... values) {
-        @Nullable Key[] keys = new Key[values.length];
+        @Nullable SortableValue[] keys = new SortableValue[values.length];
         for (int i = 0; i < values.length; i++) {
             Object value = values[i];
             keys[i] = value == null ? null : ValueCollector.keyOf(arguments.get(i), value);
@@ -56,7 +56,7 @@ public final class ConditionFunction extends ScalarFunction {
         return passes(whenTrue, keys) ? Boolean.TRUE : passes(whenFalse, keys) ? Boolean.FALSE : null;
     }
 
-    private static boolean passes(Filter filter, @Nullable Key[] keys) {
+    private static boolean passes(Filter filter, @Nullable SortableValue[] keys) {
         if (filter instanceof Filter.In in) {
             return in.matches(keys[in.column().path().get(0)]);
         }

@@ -1,6 +1,8 @@
 package io.flinklake.table;
 
 import io.flinklake.source.CheckpointOrder;
+import io.flinklake.table.options.SupportedOptions;
+import io.flinklake.table.options.TableDefinition;
 import java.time.ZoneId;
 import java.util.Set;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -38,7 +40,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         TableDefinition definition = TableDefinition.of(this, context);
-        CheckpointOrder.keepIn(context.getConfiguration());
+        CheckpointOrder.enableIn(context.getConfiguration());
         return new LakeTableSource(
                 definition, context.getConfiguration(), PlannerExtension.installInto(context.getConfiguration()));
     }
@@ -69,7 +71,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     public static DynamicTableSink unplacedSink(Context context) {
         ResolvedCatalogTable table = context.getCatalogTable();
         return new LakeTableSink(
-                TableDesigns.definition(context.getObjectIdentifier(), table),
+                DefinitionCheck.definition(context.getObjectIdentifier(), table),
                 table.getResolvedSchema(),
                 sessionZone(context.getConfiguration()),
                 table.getOrigin() instanceof PendingTable pending ? pending : null);

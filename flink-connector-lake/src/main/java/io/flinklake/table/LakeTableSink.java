@@ -1,16 +1,18 @@
 package io.flinklake.table;
 
 import io.flinklake.maintenance.JobRunner;
-import io.flinklake.sink.ChangeRows;
-import io.flinklake.sink.LakeSink;
-import io.flinklake.sink.StreamSink;
-import io.flinklake.sink.Upkeep;
-import io.flinklake.store.write.ChangeRequest;
-import io.flinklake.store.write.SnapshotExpiry;
-import io.flinklake.store.write.Statement;
-import io.flinklake.store.write.WaterlineRules;
-import io.flinklake.store.write.WritePlan;
-import io.flinklake.store.write.WriteRequest;
+import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.sink.batch.LakeSink;
+import io.flinklake.sink.rowlevel.ChangeRows;
+import io.flinklake.sink.stream.StreamSink;
+import io.flinklake.sink.stream.TableMaintenance;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.write.plan.WaterlineRules;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.plan.WriteRequest;
+import io.flinklake.write.rowlevel.ChangeRequest;
+import io.flinklake.write.rowlevel.StatementKind;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -159,9 +161,9 @@ public final class LakeTableSink
         return new TableIndexes(table, () -> WritePlan.of(table.location(), request()), jobs);
     }
 
-    private Upkeep.Spec upkeep() {
+    private TableMaintenance.Spec upkeep() {
         Configuration options = table.options();
-        return new Upkeep.Spec(
+        return new TableMaintenance.Spec(
                 options.get(LakeOptions.SINK_COMPACTION),
                 options.getOptional(LakeOptions.SINK_EXPIRE_OLDER_THAN)
                         .map(age -> new SnapshotExpiry(age, options.get(LakeOptions.SINK_EXPIRE_RETAIN_LAST)))
@@ -213,14 +215,14 @@ public final class LakeTableSink
                 : List.of();
     }
 
-    public Statement statement() {
-        return changes == null ? Statement.INSERT : changes.request().statement();
+    public StatementKind statement() {
+        return changes == null ? StatementKind.INSERT : changes.request().statement();
     }
 
     /** Flink's other mode, of the rows that remain, loses those for which the condition is NULL. */
     @Override
     public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext context) {
-        List<Column> required = askFor(Statement.DELETE, List.of());
+        List<Column> required = askFor(StatementKind.DELETE, List.of());
         return new RowLevelDeleteInfo() {
             @Override
             public Optional<List<Column>> requiredColumns() {
@@ -237,7 +239,7 @@ public final class LakeTableSink
     @Override
     public RowLevelUpdateInfo applyRowLevelUpdate(
             List<Column> updated, @Nullable RowLevelModificationScanContext context) {
-        List<Column> required = askFor(Statement.UPDATE, updated);
+        List<Column> required = askFor(StatementKind.UPDATE, updated);
         return new RowLevelUpdateInfo() {
             @Override
             public Optional<List<Column>> requiredColumns() {
@@ -252,7 +254,7 @@ public final class LakeTableSink
     }
 
     /** The new values come first, since Flink checks NOT NULL by their positions as if nothing else came along. */
-    private List<Column> askFor(Statement statement, List<Column> updated) {
+    private List<Column> askFor(StatementKind statement, List<Column> updated) {
         for (Column column : schema.getColumns()) {
             if (!column.isPhysical()) {
                 // Flink's translation drops the projection that computes it, and then tests the wrong columns.

@@ -1,16 +1,18 @@
 package io.flinklake.table;
 
+import io.flinklake.exec.Aggregation;
 import io.flinklake.index.IndexUse;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Keys;
-import io.flinklake.source.Aggregate;
-import io.flinklake.source.LakeSource;
-import io.flinklake.source.RowMetadata;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.source.aggregate.Aggregation;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.read.Aggregate;
+import io.flinklake.read.RowMetadata;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.source.bounded.LakeSource;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.value.SortableValues;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -77,7 +79,7 @@ public final class LakeTableSource
         this.session = session;
         this.batch = session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
         this.target = target;
-        this.spec = ScanSpec.all(definition.declared().rowType()).using(definition.indexes());
+        this.spec = ScanSpec.all(definition.declared().rowType()).withIndexes(definition.indexes());
     }
 
     @Override
@@ -112,9 +114,9 @@ public final class LakeTableSource
     }
 
     /** A copy that may leave out rows whose produced fields at these positions equal no row of a join's other side. */
-    public LakeTableSource joinedOn(List<Integer> fields) {
+    public LakeTableSource withJoinKeys(List<Integer> fields) {
         LakeTableSource copy = copy();
-        copy.spec = spec.joinedOn(fields.stream().map(spec.columns()::get).toList());
+        copy.spec = spec.withJoinKeys(fields.stream().map(spec.columns()::get).toList());
         return copy;
     }
 
@@ -146,16 +148,16 @@ public final class LakeTableSource
         return new ScanAdvisor(definition, target.get(), spec, streamed() != null);
     }
 
-    public LakeTableSource using(List<String> indexes) {
+    public LakeTableSource withIndexes(List<String> indexes) {
         LakeTableSource copy = copy();
-        copy.spec = spec.using(new IndexUse(indexes, spec.indexes().automatic()));
+        copy.spec = spec.withIndexes(new IndexUse(indexes, spec.indexes().automatic()));
         return copy;
     }
 
     /** A copy with a further exact filter, on the same snapshot; empty if no row could pass it. */
     public Optional<LakeTableSource> narrowedTo(Filter exact) {
         LakeTableSource copy = copy();
-        copy.spec = spec.and(exact);
+        copy.spec = spec.withFilter(exact);
         copy.applied = Filter.and(List.of(applied, exact));
         return copy.spec.filter().equals(Filter.none()) ? Optional.empty() : Optional.of(copy);
     }
@@ -172,19 +174,19 @@ public final class LakeTableSource
                 && spec.limit() == Long.MAX_VALUE
                 && spec.aggregates().isEmpty()
                 && field < spec.columns().size()
-                && Keys.exist(spec.columns().get(field).type());
+                && SortableValues.isSupported(spec.columns().get(field).type());
     }
 
     /** A copy for a plan that deletes each row of it, and needs no column of it. */
     public LakeTableSource deleting() {
         LakeTableSource copy = copy();
-        copy.spec = prunes() && spec.columns().isEmpty() ? spec.as(ScanSpec.Role.DELETED) : spec;
+        copy.spec = prunes() && spec.columns().isEmpty() ? spec.withRole(ScanSpec.Role.DELETED) : spec;
         return copy;
     }
 
     @Override
     public ChangelogMode getChangelogMode() {
-        IcebergTarget streamed = streamed();
+        SnapshotScan streamed = streamed();
         return streamed == null || StreamScans.isAppendOnly(definition, streamed)
                 ? ChangelogMode.insertOnly()
                 : ChangelogMode.all();
@@ -192,7 +194,7 @@ public final class LakeTableSource
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-        IcebergTarget streamed = streamed();
+        SnapshotScan streamed = streamed();
         if (streamed != null) {
             return StreamScans.of(
                     definition,
@@ -213,7 +215,7 @@ public final class LakeTableSource
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-        IcebergTarget streamed = streamed();
+        SnapshotScan streamed = streamed();
         return LookupProviders.of(
                 definition, target.get(), spec, context.getKeys(), streamed != null && !streamed.isTimeTravel());
     }
@@ -242,7 +244,7 @@ public final class LakeTableSource
             Condition condition = takesFilters ? converter.convert(filter) : Condition.OPAQUE;
             if (condition.exact() || !condition.whenTrue().equals(Filter.all())) {
                 accepted.add(filter);
-                spec = spec.and(condition.whenTrue());
+                spec = spec.withFilter(condition.whenTrue());
             }
             if (condition.exact()) {
                 applied = Filter.and(List.of(applied, condition.whenTrue()));
@@ -278,7 +280,7 @@ public final class LakeTableSource
     public void applyReadableMetadata(List<String> keys, DataType producedType) {
         spec = spec.withMetadata(keys.stream().map(RowMetadata::of).toList());
         boolean findsRows = DataType.getFieldNames(producedType).contains(ChangeSink.POSITION.getName());
-        spec = spec.as(findsRows ? ScanSpec.Role.TARGET : ScanSpec.Role.QUERY);
+        spec = spec.withRole(findsRows ? ScanSpec.Role.TARGET : ScanSpec.Role.QUERY);
     }
 
     @Override
@@ -306,7 +308,7 @@ public final class LakeTableSource
         }
         Optional<List<Aggregate>> aggregates =
                 AggregateConverter.convert(calls, spec.columns()).filter(this::haveTrueArguments);
-        aggregates.ifPresent(wanted -> spec = spec.aggregating(wanted));
+        aggregates.ifPresent(wanted -> spec = spec.withAggregation(wanted));
         return aggregates.isPresent();
     }
 
@@ -331,10 +333,10 @@ public final class LakeTableSource
     }
 
     /** The table, if the scan follows its commits. */
-    private @Nullable IcebergTarget streamed() {
+    private @Nullable SnapshotScan streamed() {
         return !batch
                         && !definition.options().contains(LakeOptions.SCAN_AS_OF)
-                        && target.get() instanceof IcebergTarget table
+                        && target.get() instanceof SnapshotScan table
                 ? table
                 : null;
     }

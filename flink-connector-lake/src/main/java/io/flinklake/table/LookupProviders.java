@@ -1,11 +1,13 @@
 package io.flinklake.table;
 
-import io.flinklake.predicate.Keys;
-import io.flinklake.source.ScanSpec;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.ScanTarget;
 import io.flinklake.source.lookup.FullTableInput;
 import io.flinklake.source.lookup.LakeLookupFunction;
 import io.flinklake.source.lookup.LookupSpec;
-import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.value.SortableValues;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.configuration.Configuration;
@@ -32,7 +34,7 @@ final class LookupProviders {
         for (int[] path : keyPaths) {
             if (path.length > 1
                     || path[0] >= scan.columns().size()
-                    || !Keys.exist(scan.columns().get(path[0]).type())) {
+                    || !SortableValues.isSupported(scan.columns().get(path[0]).type())) {
                 String column = path[0] < scan.columns().size()
                         ? scan.columns().get(path[0]).name()
                         : scan.metadata().get(path[0] - scan.columns().size()).key();

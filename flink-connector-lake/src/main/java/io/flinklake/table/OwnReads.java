@@ -1,12 +1,12 @@
 package io.flinklake.table;
 
-import io.flinklake.source.LakeSource;
+import io.flinklake.io.FileLocations;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.source.bounded.LakeSource;
 import io.flinklake.source.lookup.LookupSpec;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.cleanup.Locations;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.ScanTarget;
-import io.flinklake.store.write.WritePlan;
+import io.flinklake.write.plan.WritePlan;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
@@ -23,7 +23,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Snapshot;
 
 /** The scans and lookup joins by which a statement reads the table that it writes, under whatever name. */
-record OwnReads(List<IcebergTarget> targets) {
+record OwnReads(List<SnapshotScan> targets) {
     /** A table is known by its folder. Its UUID would not do, since a copy of the folder has the same one. */
     static OwnReads of(Transformation<?> query, TableLocation table) {
         List<ScanTarget> read = new ArrayList<>();
@@ -36,11 +36,12 @@ record OwnReads(List<IcebergTarget> targets) {
                 addLookups(operators.getOperatorFactory(), read);
             }
         }
-        String folder = Locations.canonical(table.path());
+        String folder = FileLocations.canonical(table.path());
         return new OwnReads(read.stream()
-                .filter(IcebergTarget.class::isInstance)
-                .map(IcebergTarget.class::cast)
-                .filter(target -> Locations.canonical(target.location().path()).equals(folder))
+                .filter(SnapshotScan.class::isInstance)
+                .map(SnapshotScan.class::cast)
+                .filter(target ->
+                        FileLocations.canonical(target.location().path()).equals(folder))
                 .toList());
     }
 
@@ -62,7 +63,7 @@ record OwnReads(List<IcebergTarget> targets) {
         Optional<Long> snapshot = snapshots.isEmpty()
                 ? Optional.ofNullable(targets.get(0).stored().currentSnapshot()).map(Snapshot::snapshotId)
                 : snapshots.get(0);
-        return overwrite.reading(snapshot.orElse(null));
+        return overwrite.withReadSnapshot(snapshot.orElse(null));
     }
 
     /** Flink hides a lookup function inside generated code. Serializing the operator visits all that it refers to. */

@@ -1,8 +1,8 @@
 package io.flinklake.table;
 
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.WritePlan;
-import io.flinklake.store.write.WriteRequest;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.plan.WriteRequest;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.DefaultCatalogTable;
 

@@ -1,8 +1,9 @@
 package io.flinklake.table;
 
-import io.flinklake.sink.StreamSink;
-import io.flinklake.store.write.WritePlan;
-import io.flinklake.store.write.WriteRequest;
+import io.flinklake.sink.stream.StreamSink;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.plan.WriteRequest;
 import java.util.function.Function;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;

@@ -1,6 +1,6 @@
 package io.flinklake.table;
 
-import io.flinklake.sink.StreamSink;
+import io.flinklake.sink.stream.StreamSink;
 import io.flinklake.source.stream.SavedStream;
 import java.io.DataInputStream;
 import java.io.IOException;

@@ -6,13 +6,15 @@ import io.flinklake.index.IndexChooser;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.IndexUse;
 import io.flinklake.index.KeyRanges;
-import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -35,7 +37,7 @@ public final class ScanAdvisor {
     /** A job that is {@code restoring} from a savepoint must start even if a forced index has gone. */
     public IndexChoice chooseIndexes(boolean restoring) {
         IndexUse use = spec.indexes();
-        if (!(target instanceof IcebergTarget stored)) {
+        if (!(target instanceof SnapshotScan stored)) {
             if (!use.names().isEmpty()) {
                 throw new ValidationException(
                         "Invalid 'scan.index': plain Parquet has no index '%s'. Remove the option."
@@ -63,7 +65,7 @@ public final class ScanAdvisor {
      */
     public Optional<ColumnRef> branchColumn() {
         if (!mayBranch()
-                || !(target instanceof IcebergTarget stored)
+                || !(target instanceof SnapshotScan stored)
                 || spec.indexes().names().size() > 1) {
             return Optional.empty();
         }
@@ -94,12 +96,12 @@ public final class ScanAdvisor {
 
     /** Whether the savepoint has a stream with this scan's filter. */
     public boolean isIn(Savepoint savepoint) {
-        return target instanceof IcebergTarget stored
+        return target instanceof SnapshotScan stored
                 && savepoint.streams().stream().anyMatch(stream -> stream.hasFilter(stored, spec.filter()));
     }
 
     /** Each branch scans the files that the index lacks. */
-    private boolean coversNearlyAll(IcebergTarget stored, IndexDefinition definition) {
+    private boolean coversNearlyAll(SnapshotScan stored, IndexDefinition definition) {
         Index index = Index.load(stored.location(), definition);
         List<FileTask> files = stored.plan(spec.filter(), new ScanCounts());
         long lacking = files.stream()
@@ -111,7 +113,7 @@ public final class ScanAdvisor {
 
     /** Refuses a forced index that the table does not have. What it can serve shows only when a lookup runs. */
     public void checkForLookups(boolean restoring) {
-        if (!restoring && target instanceof IcebergTarget stored) {
+        if (!restoring && target instanceof SnapshotScan stored) {
             IndexChooser.checkExist(stored, spec.indexes().names());
         }
     }

@@ -3,10 +3,10 @@ package io.flinklake.table;
 import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Keys;
-import io.flinklake.predicate.Zone;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.predicate.ZoneMap;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.value.SortableValues;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Collections;
@@ -27,7 +27,7 @@ final class ScanStatistics {
     /** @param applied the part of the scan's filter that Flink will not apply, and so estimate, again */
     static TableStats estimate(ScanTarget target, ScanSpec spec, Filter applied) {
         List<ColumnRef> reported = spec.columns().stream()
-                .filter(column -> column.path().size() == 1 && Keys.exist(column.type()))
+                .filter(column -> column.path().size() == 1 && SortableValues.isSupported(column.type()))
                 .limit(MAX_COLUMNS)
                 .toList();
         List<ColumnRef> columns = Stream.concat(
@@ -35,7 +35,7 @@ final class ScanStatistics {
                 .distinct()
                 .toList();
         ScanTarget.Sample sample = target.sample(spec.filter(), columns);
-        List<Zone> zones = sample.zones().stream()
+        List<ZoneMap> zones = sample.zones().stream()
                 .filter(zone -> !zone.residual(spec.filter()).equals(Filter.none()))
                 .toList();
         double rows = zones.stream()
@@ -50,12 +50,12 @@ final class ScanStatistics {
     }
 
     /** No count of NULLs: past two million, Flink filters them out before a join, even one that matches NULL with NULL. */
-    private static ColumnStats of(ColumnRef column, List<Zone> zones, long rowCount) {
+    private static ColumnStats of(ColumnRef column, List<ZoneMap> zones, long rowCount) {
         ColumnStats.Builder statistics = ColumnStats.Builder.builder();
-        List<Zone.Column> parts =
+        List<ZoneMap.Column> parts =
                 zones.stream().map(zone -> zone.column(column)).toList();
         List<Bounds> bounds = parts.stream()
-                .map(Zone.Column::bounds)
+                .map(ZoneMap.Column::bounds)
                 .filter(Bounds::mayHoldValue)
                 .toList();
         if (column.type().is(LogicalTypeFamily.EXACT_NUMERIC)
@@ -63,12 +63,12 @@ final class ScanStatistics {
                 && bounds.stream().allMatch(each -> each.lower() != null)) {
             List<BigInteger> ends = bounds.stream()
                     .flatMap(each -> Stream.of(each.lower(), each.upper()))
-                    .map(key -> Keys.toUnits(column.type(), key))
+                    .map(key -> SortableValues.toUnits(column.type(), key))
                     .toList();
             BigInteger min = Collections.min(ends);
             BigInteger max = Collections.max(ends);
-            statistics.setMin(new BigDecimal(min, Keys.scale(column.type())));
-            statistics.setMax(new BigDecimal(max, Keys.scale(column.type())));
+            statistics.setMin(new BigDecimal(min, SortableValues.scale(column.type())));
+            statistics.setMax(new BigDecimal(max, SortableValues.scale(column.type())));
             statistics.setNdv(max.subtract(min)
                     .add(BigInteger.ONE)
                     .min(BigInteger.valueOf(rowCount))

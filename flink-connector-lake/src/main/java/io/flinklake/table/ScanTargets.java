@@ -1,10 +1,12 @@
 package io.flinklake.table;
 
 import io.flinklake.parquet.convert.TimeOptions;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.ScanTarget;
-import io.flinklake.store.scan.TimeText;
-import io.flinklake.store.scan.TimeTravel;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TimeTravel;
+import io.flinklake.scan.folder.TimeText;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -45,7 +47,7 @@ final class ScanTargets implements Supplier<ScanTarget> {
                             !definition.options().get(LakeOptions.PARQUET_UTC_TIMEZONE)));
             openedFor = statement;
         }
-        if (statement.hasBegun() && opened instanceof IcebergTarget table) {
+        if (statement.hasBegun() && opened instanceof SnapshotScan table) {
             opened = statement.atCommonSnapshot(table);
         }
         return opened;

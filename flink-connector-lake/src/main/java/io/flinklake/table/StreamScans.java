@@ -2,17 +2,20 @@ package io.flinklake.table;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Keys;
-import io.flinklake.source.CheckpointedScan;
-import io.flinklake.source.LakeSource;
-import io.flinklake.source.ScanSpec;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.FolderScan;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.changelog.ConsumerTag;
+import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.source.bounded.CheckpointedScan;
+import io.flinklake.source.bounded.LakeSource;
 import io.flinklake.source.stream.StreamScan;
 import io.flinklake.source.stream.StreamSpec;
 import io.flinklake.source.stream.StreamWaterline;
-import io.flinklake.store.ConsumerTag;
-import io.flinklake.store.scan.FolderTarget;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.Span;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.StreamOptionChecks;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.value.SortableValues;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -29,13 +32,13 @@ final class StreamScans {
     private StreamScans() {}
 
     /** The option counts if it is set, so that a table which another engine has changed after all can still be read. */
-    static boolean isAppendOnly(TableDefinition table, IcebergTarget target) {
+    static boolean isAppendOnly(TableDefinition table, SnapshotScan target) {
         return table.options().getOptional(LakeOptions.APPEND_ONLY).orElse(target.isAppendOnly());
     }
 
     static StreamScan of(
             TableDefinition table,
-            IcebergTarget target,
+            SnapshotScan target,
             ScanSpec scan,
             @Nullable WatermarkStrategy<RowData> watermarks,
             @Nullable StreamWaterline waterline,
@@ -73,25 +76,26 @@ final class StreamScans {
     /** The scan of plain Parquet, or of a past snapshot, in streaming mode. */
     static CheckpointedScan bounded(TableDefinition table, LakeSource source) {
         StreamOptionChecks.checkWatermarks(table);
-        if (source.target() instanceof FolderTarget) {
+        if (source.target() instanceof FolderScan) {
             StreamOptionChecks.checkNoPosition(table);
         }
         return new CheckpointedScan(source, table.options().getOptional(LakeOptions.SCAN_PARALLELISM));
     }
 
     /** Empty unless the DDL has SOURCE_WATERMARK() on a stored column, and it or the table has a lateness. */
-    static Optional<StreamWaterline> waterline(TableDefinition table, IcebergTarget target) {
+    static Optional<StreamWaterline> waterline(TableDefinition table, SnapshotScan target) {
         String column = table.waterline().column();
         if (column == null) {
             return Optional.empty();
         }
         RowType columns = table.declared().rowType();
         Table stored = target.stored();
-        return Optional.ofNullable(table.waterline().fit(table.declared().name(), stored.schema(), stored.properties()))
+        return Optional.ofNullable(
+                        table.waterline().bind(table.declared().name(), stored.schema(), stored.properties()))
                 .map(waterline -> new StreamWaterline(waterline, ColumnRef.of(columns, columns.getFieldIndex(column))));
     }
 
-    static StreamWaterline requireWaterline(TableDefinition table, IcebergTarget target) {
+    static StreamWaterline requireWaterline(TableDefinition table, SnapshotScan target) {
         String obstacle = table.waterline().column() == null
                 ? "a computed or metadata column has no waterline. Put it on a stored timestamp column"
                 : "the table has no waterline. Set 'waterline.lateness'";
@@ -102,7 +106,7 @@ final class StreamScans {
     }
 
     /** The columns by which a stream orders and pairs its changes, and which it therefore always reads. */
-    static List<ColumnRef> key(TableDefinition table, IcebergTarget target) {
+    static List<ColumnRef> key(TableDefinition table, SnapshotScan target) {
         RowType columns = table.declared().rowType();
         return isAppendOnly(table, target)
                 ? List.of()
@@ -117,25 +121,27 @@ final class StreamScans {
                 .filter(column -> !scan.filter().equals(Filter.all())
                         && column.path().size() == 1
                         && column.name().equals(table.watermarkColumn()))
-                .filter(column -> Keys.exist(column.type()) && !Keys.areBytes(column.type()))
+                .filter(column -> SortableValues.isSupported(column.type()) && !SortableValues.areBytes(column.type()))
                 .findFirst()
                 .orElse(null);
     }
 
     /** It is fixed here, so that a stream sees every commit that is made after its statement returns. */
-    private static Span start(TableDefinition table, IcebergTarget target) {
+    private static SnapshotRange start(TableDefinition table, SnapshotScan target) {
         return switch (table.options().get(LakeOptions.SCAN_STARTUP_MODE)) {
-            case INITIAL -> Span.allOf(target.snapshotId());
+            case INITIAL -> SnapshotRange.allOf(target.snapshotId());
             case LATEST -> {
                 if (target.isTimeTravel()) {
                     throw new ValidationException(
                             "Invalid 'scan.startup.mode' = 'latest' beside 'scan.snapshot-id',"
                                     + " 'scan.timestamp' or 'scan.tag'. Use 'from-snapshot' or 'initial', or remove that option.");
                 }
-                yield Span.at(target.snapshotId());
+                yield SnapshotRange.at(target.snapshotId());
             }
             case FROM_SNAPSHOT ->
-                target.isTimeTravel() ? Span.at(target.snapshotId()) : Span.at(consumerPosition(table));
+                target.isTimeTravel()
+                        ? SnapshotRange.at(target.snapshotId())
+                        : SnapshotRange.at(consumerPosition(table));
         };
     }
 

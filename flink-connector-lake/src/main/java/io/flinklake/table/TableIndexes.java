@@ -4,12 +4,14 @@ import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.maintenance.IndexJobs;
 import io.flinklake.maintenance.JobRunner;
-import io.flinklake.store.FittedField;
-import io.flinklake.store.SchemaFit;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.write.WritePlan;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.schema.BoundField;
+import io.flinklake.schema.SchemaBinder;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.write.plan.WritePlan;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -99,7 +101,7 @@ public final class TableIndexes {
         if (defined.isEmpty()) {
             return List.of();
         }
-        IcebergTarget state = IcebergTarget.of(location, stored, List.of());
+        SnapshotScan state = SnapshotScan.of(location, stored, List.of());
         List<FileTask> files = state.filesByAge();
         return defined.stream()
                 .map(index -> {
@@ -146,7 +148,7 @@ public final class TableIndexes {
     }
 
     private NestedField field(String index, String column, Schema schema, Set<Integer> seen) {
-        NestedField field = SchemaFit.find(schema.asStruct(), column)
+        NestedField field = SchemaBinder.find(schema.asStruct(), column)
                 .orElseThrow(() -> refusal(
                         index,
                         "it stores no column '%s'. Use some of %s"
@@ -155,7 +157,7 @@ public final class TableIndexes {
                                         schema.columns().stream()
                                                 .map(NestedField::name)
                                                 .toList())));
-        if (FittedField.exact(field).isEmpty()) {
+        if (BoundField.exact(field).isEmpty()) {
             throw refusal(
                     index,
                     "column '%s' is of type %s, which is not supported. Leave it out".formatted(column, field.type()));

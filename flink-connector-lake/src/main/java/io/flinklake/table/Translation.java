@@ -1,6 +1,6 @@
 package io.flinklake.table;
 
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.scan.SnapshotScan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +24,7 @@ public final class Translation {
 
     private static final Map<ReadableConfig, Translation> LATEST_BY_SESSION = new WeakHashMap<>();
 
-    private final Map<Object, IcebergTarget> firstScans = new HashMap<>();
+    private final Map<Object, SnapshotScan> firstScans = new HashMap<>();
     private final Map<String, List<Object>> variants = new HashMap<>();
     private @Nullable Long startTime;
     private boolean readsLake;
@@ -53,10 +53,10 @@ public final class Translation {
     }
 
     /** The target at the snapshot which the statement's first scan of the same table reads. */
-    IcebergTarget atCommonSnapshot(IcebergTarget target) {
+    SnapshotScan atCommonSnapshot(SnapshotScan target) {
         return target.isTimeTravel()
                 ? target
-                : target.alongside(firstScans.computeIfAbsent(target.identity(), table -> target));
+                : target.withSnapshotOf(firstScans.computeIfAbsent(target.identity(), table -> target));
     }
 
     /** Numbers the different things that go by one name in this statement, from 0. */

@@ -3,9 +3,9 @@ package io.flinklake.index;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.Fuzzing;
-import io.flinklake.parquet.ParquetException;
-import io.flinklake.parquet.Samples;
-import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.SampleFiles;
+import io.flinklake.parquet.io.ParquetException;
+import io.flinklake.parquet.io.ScanCounts;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -18,7 +18,7 @@ import org.apache.iceberg.inmemory.InMemoryFileIO;
 /** Each input serves twice: as a listing with a right checksum, and as edits to the metadata that a listing guards. */
 public final class SegmentFuzz {
     private static final String PATH = "segment.parquet";
-    private static final byte[] SOUND = Samples.checked().get(0);
+    private static final byte[] SOUND = SampleFiles.checked().get(0);
     private static final InMemoryFileIO FILES = new InMemoryFileIO();
 
     private static SegmentFile file;
@@ -56,6 +56,6 @@ public final class SegmentFuzz {
     }
 
     private static List<Object> read() {
-        return Samples.read(() -> file.open(FILES, new ScanCounts()));
+        return SampleFiles.read(() -> file.open(FILES, new ScanCounts()));
     }
 }

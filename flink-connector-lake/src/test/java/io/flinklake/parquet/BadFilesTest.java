@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.flinklake.parquet.io.ParquetException;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Filter;
 import java.util.Arrays;

@@ -3,6 +3,7 @@ package io.flinklake.parquet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.Fuzzing;
+import io.flinklake.parquet.io.ParquetException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -21,8 +22,8 @@ public final class ChecksumFuzz {
 
     public static void fuzzerInitialize(String[] arguments) throws IOException {
         List<byte[]> seeds = new ArrayList<>();
-        for (byte[] file : Samples.checked()) {
-            SAMPLES.add(new Sample(file, pageBodies(file), Samples.read(file)));
+        for (byte[] file : SampleFiles.checked()) {
+            SAMPLES.add(new Sample(file, pageBodies(file), SampleFiles.read(file)));
             seeds.add(new byte[] {(byte) seeds.size(), 0, 9, 1});
         }
         Fuzzing.seed(arguments, seeds);
@@ -36,7 +37,7 @@ public final class ChecksumFuzz {
             Fuzzing.readsOrNames(
                     "memory.parquet",
                     ParquetException.class,
-                    () -> assertThat(Samples.read(file)).isEqualTo(sample.answers()));
+                    () -> assertThat(SampleFiles.read(file)).isEqualTo(sample.answers()));
         }
     }
 

@@ -3,6 +3,7 @@ package io.flinklake.parquet;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.flinklake.Fuzzing;
+import io.flinklake.parquet.io.ParquetException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -11,14 +12,14 @@ import java.util.List;
 
 /** Any footer behind sound pages. An input is a sample's number, and then the footer. */
 public final class FooterFuzz {
-    private static final List<byte[]> FILES = Samples.unchecked();
+    private static final List<byte[]> FILES = SampleFiles.unchecked();
 
     private FooterFuzz() {}
 
     public static void fuzzerInitialize(String[] arguments) throws IOException {
         List<byte[]> seeds = new ArrayList<>();
         for (byte[] file : FILES) {
-            Samples.read(file);
+            SampleFiles.read(file);
             int length = file.length - 8 - TestFiles.footerStart(file);
             seeds.add(ByteBuffer.allocate(1 + length)
                     .put((byte) seeds.size())
@@ -38,7 +39,7 @@ public final class FooterFuzz {
                     .putInt(input.length - 1)
                     .put("PAR1".getBytes(US_ASCII))
                     .array();
-            Fuzzing.readsOrNames("memory.parquet", ParquetException.class, () -> Samples.read(file));
+            Fuzzing.readsOrNames("memory.parquet", ParquetException.class, () -> SampleFiles.read(file));
         }
     }
 }

@@ -2,7 +2,9 @@ package io.flinklake.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.parquet.column.Field;
 import io.flinklake.parquet.convert.TimeOptions;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Filter;
 import java.util.List;

@@ -3,6 +3,7 @@ package io.flinklake.parquet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.parquet.convert.TimeOptions;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Comparison;
 import java.time.Instant;
 import java.time.LocalDateTime;

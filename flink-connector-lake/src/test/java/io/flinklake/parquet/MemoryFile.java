@@ -1,6 +1,7 @@
 package io.flinklake.parquet;
 
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.io.ByteSource;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,7 @@
 package io.flinklake.parquet;
 
 import io.flinklake.Fuzzing;
+import io.flinklake.parquet.io.ParquetException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -8,14 +9,14 @@ import java.util.List;
 
 /** Any pages, page indexes and bloom filters before a sound footer. An input is a sample's number, and then those. */
 public final class PageFuzz {
-    private static final List<byte[]> FILES = Samples.unchecked();
+    private static final List<byte[]> FILES = SampleFiles.unchecked();
 
     private PageFuzz() {}
 
     public static void fuzzerInitialize(String[] arguments) throws IOException {
         List<byte[]> seeds = new ArrayList<>();
         for (byte[] file : FILES) {
-            Samples.read(file);
+            SampleFiles.read(file);
             int length = TestFiles.footerStart(file);
             seeds.add(ByteBuffer.allocate(1 + length)
                     .put((byte) seeds.size())
@@ -29,7 +30,7 @@ public final class PageFuzz {
         if (input.length > 0) {
             byte[] file = FILES.get(Math.floorMod(input[0], FILES.size())).clone();
             System.arraycopy(input, 1, file, 0, Math.min(input.length - 1, TestFiles.footerStart(file)));
-            Fuzzing.readsOrNames("memory.parquet", ParquetException.class, () -> Samples.read(file));
+            Fuzzing.readsOrNames("memory.parquet", ParquetException.class, () -> SampleFiles.read(file));
         }
     }
 }

@@ -3,10 +3,11 @@ package io.flinklake.parquet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
 import io.flinklake.predicate.ValueSet;
+import io.flinklake.value.SortableValue;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -90,7 +91,7 @@ class PagesFetchedTest {
 
     @Test
     void aBitmapOfSomePagesWithAPredicate() {
-        Filter filter = Filter.in(reading.column(1), ValueSet.of(Key.of(scattered(2755))));
+        Filter filter = Filter.in(reading.column(1), ValueSet.of(SortableValue.of(scattered(2755))));
         assertThat(read(filter, rows(5, 6, 199, 201, 2750, 2760), 2)).containsExactly(2755L);
         assertThat(pages("scattered")).containsExactly(0L, 100L, 200L, 2700L);
         assertThat(pages("label")).containsExactly(2700L);
@@ -125,7 +126,7 @@ class PagesFetchedTest {
 
     @Test
     void aPredicateOnANestedFieldPrunesNestedColumns() {
-        Filter filter = Filter.in(reading.column(5, 0), ValueSet.of(Key.of(1234)));
+        Filter filter = Filter.in(reading.column(5, 0), ValueSet.of(SortableValue.of(1234)));
         assertThat(read(filter, rows(1000, 3000), 3, 4)).containsExactly(1234L);
         assertThat(pages("who.age")).isEqualTo(pages("tags.list.element")).isEqualTo(pages("attrs.key_value.key"));
         assertThat(pages("who.age")).containsExactly(1200L);
@@ -166,7 +167,7 @@ class PagesFetchedTest {
     }
 
     private Filter between(int column, long lower, long upper) {
-        return Filter.in(reading.column(column), ValueSet.between(Key.of(lower), Key.of(upper)));
+        return Filter.in(reading.column(column), ValueSet.between(SortableValue.of(lower), SortableValue.of(upper)));
     }
 
     private static RoaringBitmap rows(long... startsAndEnds) {

@@ -6,9 +6,9 @@ import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Condition;
-import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Keys;
 import io.flinklake.predicate.ValueSet;
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -208,7 +208,10 @@ class PruningPropertyTest {
         if (!(literal instanceof Float || literal instanceof Double)) {
             return comparison.of(column, literal);
         }
-        Key key = Key.of(literal instanceof Float single ? Keys.ofFloat(single) : Keys.ofDouble((Double) literal));
+        SortableValue key = SortableValue.of(
+                literal instanceof Float single
+                        ? SortableValues.ofFloat(single)
+                        : SortableValues.ofDouble((Double) literal));
         return Condition.in(
                 column,
                 switch (comparison) {

@@ -2,9 +2,13 @@ package io.flinklake.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.parquet.column.Field;
+import io.flinklake.parquet.io.ByteSource;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;

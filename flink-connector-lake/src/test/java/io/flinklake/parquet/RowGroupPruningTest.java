@@ -3,11 +3,14 @@ package io.flinklake.parquet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.parquet.column.Field;
 import io.flinklake.parquet.format.Footer;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ColumnSummary;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -150,7 +153,8 @@ class RowGroupPruningTest {
                         parquet.scan(Field.named("t", reading.type), List.of(), Filter.all(), RowScope.WHOLE_FILE)) {
             assertThat(scan.nextRowGroup()).isTrue();
             assertThat(scan.exactSummary(reading.column(0))).isNull();
-            assertThat(scan.exactSummary(reading.column(1))).isEqualTo(new ColumnSummary(2, Key.of(5), Key.of(6)));
+            assertThat(scan.exactSummary(reading.column(1)))
+                    .isEqualTo(new ColumnSummary(2, SortableValue.of(5), SortableValue.of(6)));
         }
     }
 

@@ -2,9 +2,12 @@ package io.flinklake.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.parquet.column.Field;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
 import io.flinklake.predicate.ValueSet;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.Batch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -120,8 +123,8 @@ class UnusualFilesTest {
         Field table = Field.named("t", reading.type);
         Field who = table.children().get(0);
         Field defaulted = table.withChildren(
-                List.of(who.withChildren(List.of(who.children().get(0).withFallback(Key.of(7))))));
-        Filter isSeven = Filter.in(reading.column(0, 0), ValueSet.of(Key.of(7)));
+                List.of(who.withChildren(List.of(who.children().get(0).withFallback(SortableValue.of(7))))));
+        Filter isSeven = Filter.in(reading.column(0, 0), ValueSet.of(SortableValue.of(7)));
         try (ParquetFile parquet = ParquetFile.open(new MemoryFile(file), reading.counts);
                 FileScan scan = parquet.scan(defaulted, List.of(), isSeven, RowScope.WHOLE_FILE)) {
             Batch batch = scan.next();

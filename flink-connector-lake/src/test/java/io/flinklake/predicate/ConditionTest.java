@@ -2,6 +2,8 @@ package io.flinklake.predicate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
 import java.math.BigDecimal;
 import java.util.List;
 import org.apache.flink.table.types.logical.DoubleType;
@@ -16,8 +18,8 @@ class ConditionTest {
     @Test
     void nullIsNeitherTrueNorFalse() {
         Condition notFive = Comparison.EQUAL.of(X, 5).not();
-        assertThat(((Filter.In) notFive.whenTrue()).verdict(Bounds.ONLY_NULLS)).isEqualTo(Verdict.CANNOT_MATCH);
-        assertThat(((Filter.In) notFive.whenFalse()).verdict(Bounds.ONLY_NULLS)).isEqualTo(Verdict.CANNOT_MATCH);
+        assertThat(((Filter.In) notFive.whenTrue()).match(Bounds.ONLY_NULLS)).isEqualTo(MatchResult.CANNOT_MATCH);
+        assertThat(((Filter.In) notFive.whenFalse()).match(Bounds.ONLY_NULLS)).isEqualTo(MatchResult.CANNOT_MATCH);
         assertThat(((Filter.In) notFive.isTrue().not().whenTrue()).matches(null))
                 .isTrue();
     }
@@ -32,7 +34,7 @@ class ConditionTest {
     void anOpaquePartNeverNarrowsUnderNot() {
         Condition both = Condition.and(List.of(Comparison.EQUAL.of(X, 5), Condition.OPAQUE));
         assertThat(both.exact()).isFalse();
-        assertThat(both.whenTrue()).isEqualTo(Filter.in(X, ValueSet.of(Key.of(5))));
+        assertThat(both.whenTrue()).isEqualTo(Filter.in(X, ValueSet.of(SortableValue.of(5))));
         assertThat(both.not().whenTrue()).isEqualTo(Filter.all());
         assertThat(both.isTrue().not().whenTrue()).isEqualTo(Filter.all());
     }
@@ -41,7 +43,7 @@ class ConditionTest {
     void aLiteralNeedNotFitItsColumn() {
         assertThat(Comparison.EQUAL.of(X, new BigDecimal("2.5")).whenTrue()).isEqualTo(Filter.none());
         assertThat(Comparison.GREATER.of(X, new BigDecimal("-2.5")).whenTrue())
-                .isEqualTo(Filter.in(X, ValueSet.atLeast(Key.of(-2))));
+                .isEqualTo(Filter.in(X, ValueSet.atLeast(SortableValue.of(-2))));
         assertThat(Comparison.LESS.of(X, new BigDecimal("1e30")).whenTrue()).isEqualTo(Filter.in(X, ValueSet.ALL));
         assertThat(Comparison.LESS.of(X, new BigDecimal("-1e30")).whenTrue()).isEqualTo(Filter.none());
     }
@@ -49,19 +51,19 @@ class ConditionTest {
     @Test
     void boundsThatLeaveNanOutProveNothingAboutIt() {
         ColumnRef number = column(new DoubleType());
-        Key three = Key.of(Keys.ofDouble(3));
+        SortableValue three = SortableValue.of(SortableValues.ofDouble(3));
         Bounds bounds = Bounds.stored(number.type(), three, three, false);
         Filter.In above = (Filter.In) Comparison.GREATER.of(number, 7.0).whenTrue();
-        assertThat(above.verdict(bounds)).isEqualTo(Verdict.MIGHT_MATCH);
-        assertThat(above.verdict(bounds.withoutNan())).isEqualTo(Verdict.CANNOT_MATCH);
-        assertThat(((Filter.In) Comparison.EQUAL.of(number, 7.0).whenTrue()).verdict(bounds))
-                .isEqualTo(Verdict.CANNOT_MATCH);
+        assertThat(above.match(bounds)).isEqualTo(MatchResult.MIGHT_MATCH);
+        assertThat(above.match(bounds.withoutNan())).isEqualTo(MatchResult.CANNOT_MATCH);
+        assertThat(((Filter.In) Comparison.EQUAL.of(number, 7.0).whenTrue()).match(bounds))
+                .isEqualTo(MatchResult.CANNOT_MATCH);
     }
 
     @Test
     void aBoundOfNanIsNoBound() {
         LogicalType type = new DoubleType();
-        assertThat(Bounds.stored(type, Key.of(Keys.ofDouble(1)), Keys.nan(type), true))
+        assertThat(Bounds.stored(type, SortableValue.of(SortableValues.ofDouble(1)), SortableValues.nan(type), true))
                 .isEqualTo(Bounds.UNKNOWN);
     }
 

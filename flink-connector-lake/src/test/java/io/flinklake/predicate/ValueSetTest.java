@@ -2,6 +2,7 @@ package io.flinklake.predicate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.value.SortableValue;
 import java.util.Random;
 import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
@@ -18,41 +19,44 @@ class ValueSetTest {
         for (int round = 0; round < 500; round++) {
             Sample sample = sample(random, 3);
             for (long value = -2; value < DOMAIN + 2; value++) {
-                assertThat(sample.set().contains(Key.of(value)))
+                assertThat(sample.set().contains(SortableValue.of(value)))
                         .isEqualTo(sample.model().test(value));
             }
             long lower = random.nextInt(DOMAIN);
             long upper = lower + random.nextInt(6);
             long inside =
                     LongStream.rangeClosed(lower, upper).filter(sample.model()).count();
-            Verdict expected = inside == 0
-                    ? Verdict.CANNOT_MATCH
-                    : inside == upper - lower + 1 ? Verdict.MUST_MATCH : Verdict.MIGHT_MATCH;
-            assertThat(sample.set().verdict(Key.of(lower), Key.of(upper))).isEqualTo(expected);
+            MatchResult expected = inside == 0
+                    ? MatchResult.CANNOT_MATCH
+                    : inside == upper - lower + 1 ? MatchResult.MUST_MATCH : MatchResult.MIGHT_MATCH;
+            assertThat(sample.set().match(SortableValue.of(lower), SortableValue.of(upper)))
+                    .isEqualTo(expected);
         }
     }
 
     @Test
     void holdsTheEndsOfTheDomain() {
-        ValueSet greatest = ValueSet.of(Key.of(Long.MAX_VALUE));
-        assertThat(greatest.contains(Key.of(Long.MAX_VALUE))).isTrue();
-        assertThat(greatest.contains(Key.of(Long.MAX_VALUE - 1))).isFalse();
-        assertThat(ValueSet.greaterThan(Key.of(Long.MAX_VALUE))).isEqualTo(ValueSet.NONE);
+        ValueSet greatest = ValueSet.of(SortableValue.of(Long.MAX_VALUE));
+        assertThat(greatest.contains(SortableValue.of(Long.MAX_VALUE))).isTrue();
+        assertThat(greatest.contains(SortableValue.of(Long.MAX_VALUE - 1))).isFalse();
+        assertThat(ValueSet.greaterThan(SortableValue.of(Long.MAX_VALUE))).isEqualTo(ValueSet.NONE);
     }
 
     @Test
     void prefixOfHighBytesHasAnEnd() {
         ValueSet set = ValueSet.startingWith(new byte[] {1, (byte) 0xff});
-        assertThat(set.contains(Key.of(new byte[] {1, (byte) 0xff, (byte) 0xff})))
+        assertThat(set.contains(SortableValue.of(new byte[] {1, (byte) 0xff, (byte) 0xff})))
                 .isTrue();
-        assertThat(set.contains(Key.of(new byte[] {2}))).isFalse();
-        assertThat(set.contains(Key.of(new byte[] {1}))).isFalse();
+        assertThat(set.contains(SortableValue.of(new byte[] {2}))).isFalse();
+        assertThat(set.contains(SortableValue.of(new byte[] {1}))).isFalse();
     }
 
     @Test
     void listsPointsOnlyWhereTheyAreFew() {
-        assertThat(ValueSet.between(Key.of(3), Key.of(5)).points(3)).containsExactly(Key.of(3), Key.of(4), Key.of(5));
-        assertThat(ValueSet.between(Key.of(3), Key.of(5)).points(2)).isNull();
+        assertThat(ValueSet.between(SortableValue.of(3), SortableValue.of(5)).points(3))
+                .containsExactly(SortableValue.of(3), SortableValue.of(4), SortableValue.of(5));
+        assertThat(ValueSet.between(SortableValue.of(3), SortableValue.of(5)).points(2))
+                .isNull();
         assertThat(ValueSet.startingWith(new byte[] {7}).points(1000)).isNull();
     }
 
@@ -61,8 +65,8 @@ class ValueSetTest {
         int kind = random.nextInt(depth == 0 ? 2 : 5);
         if (kind < 2) {
             return kind == 0
-                    ? new Sample(ValueSet.of(Key.of(key)), value -> value == key)
-                    : new Sample(ValueSet.greaterThan(Key.of(key)), value -> value > key);
+                    ? new Sample(ValueSet.of(SortableValue.of(key)), value -> value == key)
+                    : new Sample(ValueSet.greaterThan(SortableValue.of(key)), value -> value > key);
         }
         Sample left = sample(random, depth - 1);
         Sample right = sample(random, depth - 1);

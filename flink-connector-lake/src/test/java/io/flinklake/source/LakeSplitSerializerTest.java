@@ -7,8 +7,8 @@ import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.SegmentFile;
 import io.flinklake.parquet.format.ByteRange;
-import io.flinklake.predicate.Key;
-import io.flinklake.store.scan.FileTask;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.value.SortableValue;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -44,7 +44,7 @@ class LakeSplitSerializerTest {
                 new SegmentFile("file:/s.parquet", 99, 40, List.of(1, -2)),
                 List.of(new IndexDefinition.KeyColumn(2, true)),
                 List.of(new Index.Member(4, file)),
-                new CoveringSplit.Slice("STRING", Key.of(new byte[] {1}), null),
+                new CoveringSplit.Slice("STRING", SortableValue.of(new byte[] {1}), null),
                 new CoveringSplit.Progress(4, 7, 0, 9));
 
         for (LakeSplit split : List.of(

@@ -2,6 +2,9 @@ package io.flinklake.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklake.table.options.CatalogOptions;
+import io.flinklake.table.options.LakeJobOptions;
+import io.flinklake.table.options.LakeOptions;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.nio.file.Files;

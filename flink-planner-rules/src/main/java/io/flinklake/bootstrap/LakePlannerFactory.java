@@ -40,10 +40,10 @@ public class LakePlannerFactory implements PlannerFactory {
             Planner planner = ourPlanner(context);
             Activation.succeeded(session);
             return planner;
-        } catch (UnfitPlannerException | LinkageError e) {
+        } catch (IncompatiblePlannerException | LinkageError e) {
             // We stand in for Flink's factory in every session, also in those that have no use for us.
             Activation.failed(session, e);
-            return StockPlanner.factory().create(context);
+            return FlinkPlannerFinder.factory().create(context);
         }
     }
 

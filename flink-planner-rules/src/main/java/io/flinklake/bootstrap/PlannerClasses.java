@@ -20,7 +20,7 @@ final class PlannerClasses {
                     .getConstructor()
                     .newInstance();
         } catch (ReflectiveOperationException | LinkageError e) {
-            throw new UnfitPlannerException(e);
+            throw new IncompatiblePlannerException(e);
         }
     }
 

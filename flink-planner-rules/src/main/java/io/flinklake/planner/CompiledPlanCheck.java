@@ -1,7 +1,7 @@
 package io.flinklake.planner;
 
-import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableSink;
+import io.flinklake.table.options.LakeOptions;
 import java.util.List;
 import java.util.Set;
 import org.apache.calcite.rel.RelNode;
@@ -20,7 +20,7 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
  * Refuses to compile a plan that would lose a hint or a time travel. A compiled plan holds only the name of a temporary
  * table, and when it runs, the table has the options of its DDL again.
  */
-final class CompiledPlanCheck {
+public final class CompiledPlanCheck {
     /** Options that change how a job runs, but none of its rows. */
     private static final Set<String> HARMLESS = Set.of(
             LakeOptions.SCAN_INDEX.key(),
@@ -32,7 +32,7 @@ final class CompiledPlanCheck {
 
     private CompiledPlanCheck() {}
 
-    static RelNode apply(RelNode root, FlinkOptimizeContext context) {
+    public static RelNode apply(RelNode root, FlinkOptimizeContext context) {
         LakeScans.rewriteWithSubqueries(root, node -> {
             TableSourceTable scanned = LakeScans.tableOf(node);
             if (scanned != null) {
@@ -70,7 +70,7 @@ final class CompiledPlanCheck {
     }
 
     /** Flink does not tell an optimizer step what the plan is for. */
-    static boolean isCompiling() {
+    public static boolean isCompiling() {
         return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
                 .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals("compilePlan")
                         && PlannerBase.class.isAssignableFrom(frame.getDeclaringClass())));

@@ -56,7 +56,7 @@ public final class LakeScans {
     }
 
     /** Flink merges no scans of which one has a filter after its projection, even an empty one. */
-    static TableSourceTable keptApart(TableSourceTable table) {
+    public static TableSourceTable keptApart(TableSourceTable table) {
         // A copy of the table would put the empty filter in the place of the real one.
         SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
         specs[specs.length - 1] = new FilterPushDownSpec(List.of());
@@ -64,7 +64,7 @@ public final class LakeScans {
     }
 
     /** The scan with a further OPTIONS hint. Nothing reads it any more, but it is part of the scan's digest. */
-    static LogicalTableScan marked(LogicalTableScan scan, String key, String value) {
+    public static LogicalTableScan marked(LogicalTableScan scan, String key, String value) {
         List<RelHint> hints = new ArrayList<>(scan.getHints());
         hints.add(RelHint.builder(FlinkHints.HINT_NAME_OPTIONS)
                 .hintOption(key, value)
@@ -84,7 +84,7 @@ public final class LakeScans {
     }
 
     /** The scans of any table in a plan and in its subqueries. */
-    static List<TableScan> scans(RelNode root) {
+    public static List<TableScan> scans(RelNode root) {
         return nodesWithSubqueries(root).stream()
                 .filter(TableScan.class::isInstance)
                 .map(TableScan.class::cast)
@@ -101,7 +101,7 @@ public final class LakeScans {
     }
 
     /** A scan may stand for a sub-plan that several statements share. */
-    static boolean readsLake(TableScan scan) {
+    public static boolean readsLake(TableScan scan) {
         return scan.getTable() instanceof IntermediateRelTable shared
                 ? touchesLake(shared.relNode())
                 : tableOf(scan) != null;

@@ -29,7 +29,8 @@ class ArchitectureTest {
     void theReaderKnowsNoIcebergAndOnlyFlinksData() {
         noClasses()
                 .that()
-                .resideInAnyPackage("io.flinklake.predicate..", "io.flinklake.parquet..")
+                .resideInAnyPackage(
+                        "io.flinklake.value", "io.flinklake.vector", "io.flinklake.predicate", "io.flinklake.parquet..")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage("org.apache.iceberg..", "org.apache.flink..")
                         .and(not(resideInAnyPackage(
@@ -41,15 +42,26 @@ class ArchitectureTest {
                 .check(PRODUCT);
     }
 
-    /** The others implement file access, and decide nothing. */
     @Test
-    void onlyTheCleanUpPackageDeletesFiles() {
+    void sinksAndSourcesKnowNothingOfEachOther() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.flinklake.sink..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.flinklake.source..")
+                .check(PRODUCT);
+    }
+
+    /** {@code OwnFiles} proves that a file is the table's own. The {@code io} packages only implement file access. */
+    @Test
+    void filesAreDeletedInOnePlace() {
         Set<String> deletions = Set.of("deleteFile", "deleteFiles", "deletePrefix", "deleteRemovedMetadataFiles");
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.flinklake.store.cleanup", "io.flinklake.store.s3")
+                .resideOutsideOfPackage("io.flinklake.io.s3")
                 .and()
-                .haveNameNotMatching(".*(FileIO|\\.Folders)")
+                .haveNameNotMatching(".*(FileIO|\\.(Folders|UncommittedFiles|OwnFiles))")
                 .should()
                 .accessTargetWhere(DescribedPredicate.describe("deletes a file", access -> {
                     JavaClass owner = access.getTargetOwner();
@@ -86,8 +98,6 @@ class ArchitectureTest {
         assertThat(breaches)
                 .map(breach -> breach.split(":")[0])
                 .containsExactlyInAnyOrder(
-                        "predicate may not use source",
-                        "sink may not use source",
-                        sample + ".misc.Unlisted is in no listed package");
+                        "predicate may not use source", sample + ".misc.Unlisted is in no listed package");
     }
 }

@@ -5,58 +5,106 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.lang.ArchCondition;
 import com.tngtech.archunit.lang.ConditionEvents;
 import com.tngtech.archunit.lang.SimpleConditionEvent;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 
-/** Every class lies in a listed package, and uses only that package and those of earlier rows. */
+/** Every class lies in a listed package, and uses only that package and those before it. */
 final class PackageOrder extends ArchCondition<JavaClass> {
-    private static final List<List<String>> ROWS = List.of(
-            List.of("predicate"),
-            List.of("parquet"),
-            List.of("store"),
-            List.of("index"),
-            List.of("source", "sink"),
-            List.of("maintenance"),
-            List.of("table"),
-            List.of("catalog"),
-            List.of("retention"),
-            List.of("planner"),
-            List.of("planner.sql", "planner.index", "planner.waterline"),
-            List.of("planner.changelog"),
-            List.of("planner.subquery"),
-            List.of("planner.setup"),
-            List.of("bootstrap"));
-
-    private record Layer(String name, int row) {}
+    static final List<String> PACKAGES = List.of(
+            "value",
+            "vector",
+            "predicate",
+            "parquet.format",
+            "parquet.decode",
+            "parquet.convert",
+            "parquet.io",
+            "parquet.column",
+            "parquet.prune",
+            "parquet",
+            "parquet.write",
+            "expr",
+            "exec",
+            "io.s3",
+            "io",
+            "schema",
+            "metastore.partition",
+            "metastore.unshaded",
+            "metastore",
+            "scan.file",
+            "scan.deletes",
+            "scan.folder",
+            "scan",
+            "scan.changelog",
+            "write",
+            "write.sort",
+            "write.rowlevel",
+            "write.plan",
+            "commit",
+            "commit.waterline",
+            "commit.batch",
+            "commit.stream",
+            "index",
+            "read",
+            "maintenance.compact",
+            "maintenance.expire",
+            "maintenance.adopt",
+            "maintenance",
+            "source",
+            "source.bounded",
+            "source.changelog",
+            "source.stream",
+            "source.lookup",
+            "sink",
+            "sink.rowlevel",
+            "sink.batch",
+            "sink.stream",
+            "table.options",
+            "table",
+            "catalog.metastore",
+            "catalog.system",
+            "catalog.procedure",
+            "catalog",
+            "retention",
+            "planner",
+            "planner.condition",
+            "planner.pushdown",
+            "planner.workaround",
+            "planner.sql",
+            "planner.index",
+            "planner.waterline.analysis",
+            "planner.waterline.node",
+            "planner.waterline.rule",
+            "planner.changelog",
+            "planner.subquery",
+            "planner.setup",
+            "bootstrap");
 
     private final String root;
 
     PackageOrder(String root) {
-        super("keep the order of packages " + ROWS);
+        super("keep the order of packages");
         this.root = root;
     }
 
     @Override
     public void check(JavaClass type, ConditionEvents events) {
-        Optional<Layer> own = layerOf(type);
-        if (own.isEmpty()) {
+        int own = indexOf(type);
+        if (own < 0) {
             events.add(SimpleConditionEvent.violated(type, type.getName() + " is in no listed package"));
             return;
         }
         for (Dependency use : type.getDirectDependenciesFromSelf()) {
-            layerOf(use.getTargetClass())
-                    .filter(used -> !used.equals(own.get()) && used.row >= own.get().row)
-                    .ifPresent(used -> events.add(SimpleConditionEvent.violated(
-                            use, "%s may not use %s: %s".formatted(own.get().name, used.name, use.getDescription()))));
+            int used = indexOf(use.getTargetClass());
+            if (used > own) {
+                events.add(SimpleConditionEvent.violated(
+                        use,
+                        "%s may not use %s: %s"
+                                .formatted(PACKAGES.get(own), PACKAGES.get(used), use.getDescription())));
+            }
         }
     }
 
-    /** The longest listed package that holds the class, directly or in a subpackage. */
-    private Optional<Layer> layerOf(JavaClass type) {
-        return ROWS.stream()
-                .flatMap(row -> row.stream().map(name -> new Layer(name, ROWS.indexOf(row))))
-                .filter(layer -> (type.getPackageName() + ".").startsWith(root + "." + layer.name + "."))
-                .max(Comparator.comparingInt(layer -> layer.name.length()));
+    private int indexOf(JavaClass type) {
+        String name = type.getPackageName();
+        return name.startsWith(root + ".") ? PACKAGES.indexOf(name.substring(root.length() + 1)) : -1;
     }
 }

@@ -1,6 +1,6 @@
 package io.flinklake.catalog.procedure;
 
-import io.flinklake.store.scan.TimeText;
+import io.flinklake.scan.folder.TimeText;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,8 +1,8 @@
 package io.flinklake.catalog.procedure;
 
 import io.flinklake.maintenance.Compaction;
-import io.flinklake.sink.Compactor;
-import io.flinklake.store.TableLocation;
+import io.flinklake.maintenance.compact.Compactor;
+import io.flinklake.metastore.TableLocation;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code compact}: packs small files and applies deletes. */
 public final class Compact implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    Compact(Tables tables) {
+    Compact(TableResolver tables) {
         this.tables = tables;
     }
 
@@ -34,18 +34,18 @@ public final class Compact implements Procedure {
                     @DataTypeHint(
                             "ROW<removed_files BIGINT, added_files BIGINT, rewritten_rows BIGINT, skipped_files BIGINT>"))
     public Row[] call(ProcedureContext context, String table, @Nullable String filter) {
-        Caller caller = new Caller(context);
+        CallerSession caller = new CallerSession(context);
         TableLocation location = tables.location(Arguments.required("table", table));
         Predicate<String> wanted = filter == null ? any -> true : filesWith(filter, table, caller)::contains;
         Compactor.Result done = Compaction.run(location, caller, wanted);
         return new Row[] {Row.of(done.removedFiles(), done.addedFiles(), done.rows(), done.skippedFiles())};
     }
 
-    private Set<String> filesWith(String filter, String table, Caller caller) {
+    private Set<String> filesWith(String filter, String table, CallerSession caller) {
         TableEnvironment session = caller.newSession();
         session.executeSql("CREATE TEMPORARY TABLE `$files` (`$file` STRING METADATA FROM '_file' VIRTUAL) LIKE "
                 + tables.declareIn(session, table));
-        return Caller.rows(session.sqlQuery("SELECT DISTINCT `$file` FROM `$files` WHERE " + filter)
+        return CallerSession.rows(session.sqlQuery("SELECT DISTINCT `$file` FROM `$files` WHERE " + filter)
                         .execute())
                 .stream()
                 .map(row -> row.<String>getFieldAs(0))

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code create_index}: the twin of {@code CREATE INDEX}. */
 public final class CreateIndex implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    CreateIndex(Tables tables) {
+    CreateIndex(TableResolver tables) {
         this.tables = tables;
     }
 
@@ -26,7 +26,7 @@ public final class CreateIndex implements Procedure {
                 @ArgumentHint(name = "include", type = @DataTypeHint("STRING"), isOptional = true),
                 @ArgumentHint(name = "if_not_exists", type = @DataTypeHint("BOOLEAN"), isOptional = true)
             },
-            output = @DataTypeHint(IndexStatement.RESULT))
+            output = @DataTypeHint(IndexProcedures.RESULT))
     public Row[] call(
             ProcedureContext context,
             String table,
@@ -34,7 +34,7 @@ public final class CreateIndex implements Procedure {
             String columns,
             @Nullable String include,
             @Nullable Boolean ifNotExists) {
-        IndexStatement statement = new IndexStatement(context, tables, table, name);
+        IndexProcedures statement = new IndexProcedures(context, tables, table, name);
         statement.run(
                 ifNotExists != null && ifNotExists ? "CREATE INDEX IF NOT EXISTS" : "CREATE INDEX",
                 "(" + Arguments.required("columns", columns) + ")"

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code drop_index}: the twin of {@code DROP INDEX}. */
 public final class DropIndex implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    DropIndex(Tables tables) {
+    DropIndex(TableResolver tables) {
         this.tables = tables;
     }
 
@@ -24,9 +24,9 @@ public final class DropIndex implements Procedure {
                 @ArgumentHint(name = "name", type = @DataTypeHint("STRING")),
                 @ArgumentHint(name = "if_exists", type = @DataTypeHint("BOOLEAN"), isOptional = true)
             },
-            output = @DataTypeHint(IndexStatement.RESULT))
+            output = @DataTypeHint(IndexProcedures.RESULT))
     public Row[] call(ProcedureContext context, String table, String name, @Nullable Boolean ifExists) {
-        IndexStatement statement = new IndexStatement(context, tables, table, name);
+        IndexProcedures statement = new IndexProcedures(context, tables, table, name);
         Row[] dropped = statement.describe();
         statement.run(ifExists != null && ifExists ? "DROP INDEX IF EXISTS" : "DROP INDEX", "");
         return dropped;

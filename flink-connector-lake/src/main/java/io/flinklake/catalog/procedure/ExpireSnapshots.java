@@ -1,7 +1,7 @@
 package io.flinklake.catalog.procedure;
 
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.SnapshotExpiry;
+import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.metastore.TableLocation;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code expire_snapshots}: removes old snapshots, and the files that only they needed. */
 public final class ExpireSnapshots implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    ExpireSnapshots(Tables tables) {
+    ExpireSnapshots(TableResolver tables) {
         this.tables = tables;
     }
 

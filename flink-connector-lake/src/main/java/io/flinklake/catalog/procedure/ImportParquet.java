@@ -1,6 +1,6 @@
 package io.flinklake.catalog.procedure;
 
-import io.flinklake.maintenance.ParquetImport;
+import io.flinklake.maintenance.adopt.ParquetImport;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -10,9 +10,9 @@ import org.apache.flink.types.Row;
 
 /** {@code import_parquet}: adopts a Parquet file or folder without copying it. */
 public final class ImportParquet implements Procedure {
-    private final Tables tables;
+    private final TableResolver tables;
 
-    ImportParquet(Tables tables) {
+    ImportParquet(TableResolver tables) {
         this.tables = tables;
     }
 

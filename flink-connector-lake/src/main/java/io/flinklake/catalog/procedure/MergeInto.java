@@ -1,6 +1,6 @@
 package io.flinklake.catalog.procedure;
 
-import io.flinklake.store.write.StatementCommit;
+import io.flinklake.commit.batch.StatementCommit;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class MergeInto implements Procedure {
     private static final List<String> COUNTS = List.of("lake.rows-inserted", "lake.rows-updated", "lake.rows-deleted");
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    MergeInto(Tables tables) {
+    MergeInto(TableResolver tables) {
         this.tables = tables;
     }
 
@@ -45,7 +45,7 @@ public final class MergeInto implements Procedure {
             String clauses,
             @Nullable String sourceDdl)
             throws InterruptedException, ExecutionException {
-        TableEnvironment session = new Caller(context).newSession();
+        TableEnvironment session = new CallerSession(context).newSession();
         String target = tables.declareIn(session, Arguments.required("table", table));
         if (sourceDdl != null) {
             // The session is in the catalog, where the source must not stay behind.

@@ -12,7 +12,7 @@ import org.apache.flink.table.procedures.Procedure;
 public final class Procedures {
     public static final String DATABASE = "sys";
 
-    private static final Map<String, Function<Tables, Procedure>> ALL = new TreeMap<>(Map.of(
+    private static final Map<String, Function<TableResolver, Procedure>> ALL = new TreeMap<>(Map.of(
             "compact", Compact::new,
             "expire_snapshots", ExpireSnapshots::new,
             "remove_orphan_files", RemoveOrphanFiles::new,
@@ -30,7 +30,7 @@ public final class Procedures {
         return List.copyOf(ALL.keySet());
     }
 
-    public static Optional<Procedure> find(String name, Tables tables) {
+    public static Optional<Procedure> find(String name, TableResolver tables) {
         return Optional.ofNullable(ALL.get(name.toLowerCase(Locale.ROOT))).map(procedure -> procedure.apply(tables));
     }
 }

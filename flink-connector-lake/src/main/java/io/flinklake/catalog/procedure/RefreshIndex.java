@@ -10,9 +10,9 @@ import org.apache.flink.types.Row;
 /** {@code refresh_index}: the twin of {@code ALTER INDEX ... REFRESH}. */
 public final class RefreshIndex implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    RefreshIndex(Tables tables) {
+    RefreshIndex(TableResolver tables) {
         this.tables = tables;
     }
 
@@ -22,9 +22,9 @@ public final class RefreshIndex implements Procedure {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
                 @ArgumentHint(name = "name", type = @DataTypeHint("STRING"))
             },
-            output = @DataTypeHint(IndexStatement.RESULT))
+            output = @DataTypeHint(IndexProcedures.RESULT))
     public Row[] call(ProcedureContext context, String table, String name) {
-        IndexStatement statement = new IndexStatement(context, tables, table, name);
+        IndexProcedures statement = new IndexProcedures(context, tables, table, name);
         statement.run("ALTER INDEX", "REFRESH");
         return statement.describe();
     }

@@ -1,7 +1,7 @@
 package io.flinklake.catalog.procedure;
 
-import io.flinklake.maintenance.OrphanFiles;
-import io.flinklake.store.TableLocation;
+import io.flinklake.maintenance.expire.OrphanFiles;
+import io.flinklake.metastore.TableLocation;
 import java.time.Duration;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code remove_orphan_files}: deletes old files that nothing refers to. */
 public final class RemoveOrphanFiles implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    RemoveOrphanFiles(Tables tables) {
+    RemoveOrphanFiles(TableResolver tables) {
         this.tables = tables;
     }
 

@@ -1,7 +1,7 @@
 package io.flinklake.catalog.procedure;
 
-import io.flinklake.store.Waterline;
-import io.flinklake.store.write.WaterlineReset;
+import io.flinklake.commit.waterline.WaterlineReset;
+import io.flinklake.schema.Waterline;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code reset_waterline}: moves a waterline, back too, or changes its lateness. */
 public final class ResetWaterline implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    ResetWaterline(Tables tables) {
+    ResetWaterline(TableResolver tables) {
         this.tables = tables;
     }
 

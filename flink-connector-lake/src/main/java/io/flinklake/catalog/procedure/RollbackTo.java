@@ -1,7 +1,7 @@
 package io.flinklake.catalog.procedure;
 
 import io.flinklake.maintenance.Rollback;
-import io.flinklake.store.TableLocation;
+import io.flinklake.metastore.TableLocation;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 /** {@code rollback}: makes an earlier snapshot the current one. */
 public final class RollbackTo implements Procedure {
 
-    private final Tables tables;
+    private final TableResolver tables;
 
-    RollbackTo(Tables tables) {
+    RollbackTo(TableResolver tables) {
         this.tables = tables;
     }
 
@@ -50,7 +50,7 @@ public final class RollbackTo implements Procedure {
             SnapshotRef named = location.load().refs().get(tag);
             id = named == null ? null : named.snapshotId();
         } else if (asOf != null) {
-            Instant time = Arguments.time("as_of", asOf, new Caller(context).zone());
+            Instant time = Arguments.time("as_of", asOf, new CallerSession(context).zone());
             id = SnapshotUtil.nullableSnapshotIdAsOfTime(location.load(), time.toEpochMilli());
         }
         if (id == null) {

@@ -2,7 +2,7 @@ package io.flinklake.catalog.system;
 
 import static org.apache.iceberg.types.Types.NestedField.optional;
 
-import io.flinklake.store.TableLocation;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.table.TableIndexes;
 import java.util.List;
 import org.apache.iceberg.Schema;

@@ -1,6 +1,6 @@
 package io.flinklake.catalog.system;
 
-import io.flinklake.store.FlinkTypes;
+import io.flinklake.schema.FlinkTypes;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

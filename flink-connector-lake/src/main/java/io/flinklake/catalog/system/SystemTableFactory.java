@@ -1,7 +1,7 @@
 package io.flinklake.catalog.system;
 
-import io.flinklake.store.TableLocation;
-import io.flinklake.table.CatalogOptions;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.table.options.CatalogOptions;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.flink.configuration.ConfigOption;

@@ -2,7 +2,7 @@ package io.flinklake.catalog.system;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklake.store.TableLocation;
+import io.flinklake.metastore.TableLocation;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.apache.flink.api.common.io.GenericInputFormat;

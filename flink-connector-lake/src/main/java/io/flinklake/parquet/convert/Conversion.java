@@ -1,7 +1,7 @@
 package io.flinklake.parquet.convert;
 
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.LeafVector;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +16,7 @@ public interface Conversion {
         }
 
         @Override
-        public Key invert(Key key) {
+        public SortableValue invert(SortableValue key) {
             return key;
         }
     };
@@ -25,7 +25,7 @@ public interface Conversion {
     LeafVector apply(LeafVector stored);
 
     /** The one stored value that could convert to the key; null if several could, or that is not known. */
-    default @Nullable Key invert(Key key) {
+    default @Nullable SortableValue invert(SortableValue key) {
         return null;
     }
 
@@ -43,8 +43,8 @@ public interface Conversion {
             }
 
             @Override
-            public @Nullable Key invert(Key key) {
-                Key between = next.invert(key);
+            public @Nullable SortableValue invert(SortableValue key) {
+                SortableValue between = next.invert(key);
                 return between == null ? null : first.invert(between);
             }
         };

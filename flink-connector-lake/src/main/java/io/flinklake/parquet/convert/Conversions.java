@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.flinklake.parquet.format.Annotation;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
-import io.flinklake.parquet.vector.BytesVector;
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.BytesVector;
+import io.flinklake.vector.LeafVector;
 import java.util.HexFormat;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -85,10 +85,10 @@ public final class Conversions {
         }
 
         @Override
-        public @Nullable Key invert(Key key) {
+        public @Nullable SortableValue invert(SortableValue key) {
             String digits = new String(key.asBytes(), UTF_8).replace("-", "");
             return digits.length() == 32 && digits.chars().allMatch(HexFormat::isHexDigit)
-                    ? Key.of(HEX.parseHex(digits))
+                    ? SortableValue.of(HEX.parseHex(digits))
                     : null;
         }
     }

@@ -3,11 +3,11 @@ package io.flinklake.parquet.convert;
 import io.flinklake.parquet.format.Annotation;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
-import io.flinklake.parquet.vector.BytesVector;
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.LongVector;
-import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Keys;
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import io.flinklake.vector.BytesVector;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.LongVector;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
@@ -28,11 +28,12 @@ final class ExactNumbers {
         if (!isInteger && leaf.kind() != Annotation.Kind.DECIMAL) {
             return null;
         }
-        int added = Keys.scale(type) - (isInteger ? 0 : leaf.annotation().scale());
+        int added =
+                SortableValues.scale(type) - (isInteger ? 0 : leaf.annotation().scale());
         if (added < 0 || added > 2 * DecimalType.MAX_PRECISION) {
             return null;
         }
-        if (Keys.areBytes(type)) {
+        if (SortableValues.areBytes(type)) {
             return new ToWideDecimal(leaf, added, type);
         }
         if (added > LONG_DIGITS) {
@@ -67,7 +68,7 @@ final class ExactNumbers {
     }
 
     /** A decimal's bytes in a column of fixed length; in one of varying length they may be padded in any way. */
-    private static @Nullable Key toFixedBytes(SchemaNode leaf, BigInteger unscaled) {
+    private static @Nullable SortableValue toFixedBytes(SchemaNode leaf, BigInteger unscaled) {
         byte[] number = unscaled.toByteArray();
         if (number.length > leaf.width()) {
             return null;
@@ -75,7 +76,7 @@ final class ExactNumbers {
         byte[] padded = new byte[leaf.width()];
         Arrays.fill(padded, (byte) (unscaled.signum() < 0 ? -1 : 0));
         System.arraycopy(number, 0, padded, padded.length - number.length, number.length);
-        return Key.of(padded);
+        return SortableValue.of(padded);
     }
 
     private static BigInteger bigInteger(BytesVector numbers, int i) {
@@ -99,7 +100,7 @@ final class ExactNumbers {
         }
 
         @Override
-        public Key invert(Key key) {
+        public SortableValue invert(SortableValue key) {
             return key;
         }
     }
@@ -132,13 +133,13 @@ final class ExactNumbers {
         }
 
         @Override
-        public @Nullable Key invert(Key key) {
+        public @Nullable SortableValue invert(SortableValue key) {
             return toFixedBytes(leaf, BigInteger.valueOf(key.asLong()));
         }
     }
 
     private static final class ToWideDecimal implements Conversion {
-        private static final int WIDTH = Keys.WIDE_DECIMAL_BYTES;
+        private static final int WIDTH = SortableValues.WIDE_DECIMAL_BYTES;
 
         private final SchemaNode leaf;
         private final BigInteger factor;
@@ -152,8 +153,8 @@ final class ExactNumbers {
             this.factor = BigInteger.TEN.pow(addedDigits);
             this.type = type;
             this.max = BigInteger.TEN.pow(LogicalTypeChecks.getPrecision(type)).subtract(BigInteger.ONE);
-            this.minKey = Keys.ofWideDecimal(max.negate()).asBytes();
-            this.maxKey = Keys.ofWideDecimal(max).asBytes();
+            this.minKey = SortableValues.ofWideDecimal(max.negate()).asBytes();
+            this.maxKey = SortableValues.ofWideDecimal(max).asBytes();
         }
 
         @Override
@@ -166,19 +167,19 @@ final class ExactNumbers {
                 }
                 BigInteger unscaled = unscaled(stored, i).multiply(factor);
                 if (unscaled.abs().compareTo(max) > 0) {
-                    throw ValueException.outOfRange(new BigDecimal(unscaled, Keys.scale(type)), type);
+                    throw ValueException.outOfRange(new BigDecimal(unscaled, SortableValues.scale(type)), type);
                 }
                 byte[] number = unscaled.toByteArray();
-                Keys.putWideDecimal(number, 0, number.length, keys.data(), keys.start(i));
+                SortableValues.putWideDecimal(number, 0, number.length, keys.data(), keys.start(i));
             }
             keys.addNullsOf(stored);
             return keys;
         }
 
         @Override
-        public @Nullable Key invert(Key key) {
-            BigInteger unscaled = Keys.toWideDecimal(key.asBytes(), 0).divide(factor);
-            return leaf.type().isBytes() ? toFixedBytes(leaf, unscaled) : Key.of(unscaled.longValue());
+        public @Nullable SortableValue invert(SortableValue key) {
+            BigInteger unscaled = SortableValues.toWideDecimal(key.asBytes(), 0).divide(factor);
+            return leaf.type().isBytes() ? toFixedBytes(leaf, unscaled) : SortableValue.of(unscaled.longValue());
         }
 
         private boolean copyIfItFits(BytesVector numbers, int i, BytesVector keys) {
@@ -186,7 +187,7 @@ final class ExactNumbers {
                 return false;
             }
             int at = keys.start(i);
-            Keys.putWideDecimal(numbers.data(), numbers.start(i), numbers.length(i), keys.data(), at);
+            SortableValues.putWideDecimal(numbers.data(), numbers.start(i), numbers.length(i), keys.data(), at);
             return Arrays.compareUnsigned(keys.data(), at, at + WIDTH, minKey, 0, WIDTH) >= 0
                     && Arrays.compareUnsigned(keys.data(), at, at + WIDTH, maxKey, 0, WIDTH) <= 0;
         }

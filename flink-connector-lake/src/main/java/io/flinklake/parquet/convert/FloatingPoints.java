@@ -3,11 +3,11 @@ package io.flinklake.parquet.convert;
 import io.flinklake.parquet.format.Annotation;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
-import io.flinklake.parquet.vector.BytesVector;
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.LongVector;
-import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Keys;
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import io.flinklake.vector.BytesVector;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.LongVector;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +41,7 @@ final class FloatingPoints {
             if ((long) rounded != values[i] || values[i] == Long.MAX_VALUE) {
                 throw ValueException.outOfRange(values[i], type);
             }
-            values[i] = Keys.ofDouble(rounded);
+            values[i] = SortableValues.ofDouble(rounded);
         }
         return integers;
     }
@@ -73,15 +73,15 @@ final class FloatingPoints {
         public LeafVector apply(LeafVector stored) {
             long[] values = ((LongVector) stored).values();
             for (int i = 0, size = stored.size(); i < size; i++) {
-                values[i] = Keys.ofDouble(Double.longBitsToDouble(values[i]));
+                values[i] = SortableValues.ofDouble(Double.longBitsToDouble(values[i]));
             }
             return stored;
         }
 
         @Override
-        public @Nullable Key invert(Key key) {
-            double value = Keys.toDouble(key.asLong());
-            return Double.isNaN(value) ? null : Key.of(Double.doubleToLongBits(value));
+        public @Nullable SortableValue invert(SortableValue key) {
+            double value = SortableValues.toDouble(key.asLong());
+            return Double.isNaN(value) ? null : SortableValue.of(Double.doubleToLongBits(value));
         }
     }
 
@@ -91,15 +91,16 @@ final class FloatingPoints {
             long[] values = ((LongVector) stored).values();
             for (int i = 0, size = stored.size(); i < size; i++) {
                 float value = Float.intBitsToFloat((int) values[i]);
-                values[i] = toDouble ? Keys.ofDouble(value) : Keys.ofFloat(value);
+                values[i] = toDouble ? SortableValues.ofDouble(value) : SortableValues.ofFloat(value);
             }
             return stored;
         }
 
         @Override
-        public @Nullable Key invert(Key key) {
-            float value = toDouble ? (float) Keys.toDouble(key.asLong()) : Keys.toFloat(key.asLong());
-            return Float.isNaN(value) ? null : Key.of(Float.floatToIntBits(value));
+        public @Nullable SortableValue invert(SortableValue key) {
+            float value =
+                    toDouble ? (float) SortableValues.toDouble(key.asLong()) : SortableValues.toFloat(key.asLong());
+            return Float.isNaN(value) ? null : SortableValue.of(Float.floatToIntBits(value));
         }
     }
 }

@@ -1,9 +1,9 @@
 package io.flinklake.parquet.convert;
 
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.LongVector;
-import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Keys;
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.LongVector;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -39,8 +39,8 @@ record Rescale(long divisor, long factor, long min, long max, LogicalType type) 
         long greatest = max / factor;
         for (int i = 0; i < size; i++) {
             if (values[i] < least || values[i] > greatest) {
-                BigDecimal value =
-                        BigDecimal.valueOf(values[i], Keys.scale(type)).multiply(BigDecimal.valueOf(factor));
+                BigDecimal value = BigDecimal.valueOf(values[i], SortableValues.scale(type))
+                        .multiply(BigDecimal.valueOf(factor));
                 throw ValueException.outOfRange(value, type);
             }
             values[i] *= factor;
@@ -49,7 +49,7 @@ record Rescale(long divisor, long factor, long min, long max, LogicalType type) 
     }
 
     @Override
-    public @Nullable Key invert(Key key) {
-        return divisor == 1 ? Key.of(key.asLong() / factor) : null;
+    public @Nullable SortableValue invert(SortableValue key) {
+        return divisor == 1 ? SortableValue.of(key.asLong() / factor) : null;
     }
 }

@@ -4,11 +4,11 @@ import io.flinklake.parquet.decode.PageInput;
 import io.flinklake.parquet.format.Annotation;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
-import io.flinklake.parquet.vector.BytesVector;
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.LongVector;
-import io.flinklake.predicate.Key;
-import io.flinklake.predicate.Keys;
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import io.flinklake.vector.BytesVector;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.LongVector;
 import java.math.BigInteger;
 import java.time.Instant;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -60,12 +60,13 @@ final class Times {
     }
 
     private static Conversion timestamps(int storedDigits, LogicalType type) {
-        return Keys.areBytes(type) ? new ToNanos(storedDigits, type) : rescale(storedDigits, type);
+        return SortableValues.areBytes(type) ? new ToNanos(storedDigits, type) : rescale(storedDigits, type);
     }
 
     private static Conversion rescale(int storedDigits, LogicalType type) {
-        int kept = Math.min(storedDigits, Keys.timePrecision(type));
-        return Rescale.of(Rescale.powerOfTen(storedDigits - kept), Rescale.powerOfTen(Keys.scale(type) - kept), type);
+        int kept = Math.min(storedDigits, SortableValues.timePrecision(type));
+        return Rescale.of(
+                Rescale.powerOfTen(storedDigits - kept), Rescale.powerOfTen(SortableValues.scale(type) - kept), type);
     }
 
     /** INT96: the nanosecond of the day, then the Julian day. */
@@ -73,9 +74,9 @@ final class Times {
         int size = stored.size();
         int precision = LogicalTypeChecks.getPrecision(type);
         long step = Rescale.powerOfTen(9 - precision);
-        LeafVector keys = Keys.areBytes(type)
-                ? BytesVector.ofWidth(Keys.NANO_TIMESTAMP_BYTES, size)
-                : LeafVector.constant(type, Key.of(0), size);
+        LeafVector keys = SortableValues.areBytes(type)
+                ? BytesVector.ofWidth(SortableValues.NANO_TIMESTAMP_BYTES, size)
+                : LeafVector.constant(type, SortableValue.of(0), size);
         for (int i = 0; i < size; i++) {
             if (stored.isNullAt(i)) {
                 continue;
@@ -85,7 +86,7 @@ final class Times {
             long millis = startOfDay(stored, i) + Math.floorDiv(nanos, NANOS_PER_MILLI);
             int nanoOfMilli = Math.floorMod(nanos, NANOS_PER_MILLI);
             if (keys instanceof BytesVector bytes) {
-                Keys.putNanoTimestamp(millis, nanoOfMilli, bytes.data(), bytes.start(i));
+                SortableValues.putNanoTimestamp(millis, nanoOfMilli, bytes.data(), bytes.start(i));
             } else if (precision <= 3) {
                 ((LongVector) keys).values()[i] = millis;
             } else if (Math.abs(millis) < Long.MAX_VALUE / 1000) {
@@ -109,7 +110,7 @@ final class Times {
 
     /** Months, days and milliseconds, of which a SQL interval has either the first or the others. */
     private static LeafVector intervals(BytesVector stored, LogicalType type) {
-        LongVector keys = (LongVector) LeafVector.constant(type, Key.of(0), stored.size());
+        LongVector keys = (LongVector) LeafVector.constant(type, SortableValue.of(0), stored.size());
         boolean wantsMonths = type.is(LogicalTypeRoot.INTERVAL_YEAR_MONTH);
         for (int i = 0; i < stored.size(); i++) {
             if (stored.isNullAt(i)) {
@@ -135,10 +136,10 @@ final class Times {
             long perMilli = Rescale.powerOfTen(storedDigits - 3);
             long nanosPerUnit = NANOS_PER_MILLI / perMilli;
             long step = Rescale.powerOfTen(9 - LogicalTypeChecks.getPrecision(type));
-            BytesVector keys = BytesVector.ofWidth(Keys.NANO_TIMESTAMP_BYTES, stored.size());
+            BytesVector keys = BytesVector.ofWidth(SortableValues.NANO_TIMESTAMP_BYTES, stored.size());
             for (int i = 0; i < stored.size(); i++) {
                 long nanos = Math.floorMod(values[i], perMilli) * nanosPerUnit;
-                Keys.putNanoTimestamp(
+                SortableValues.putNanoTimestamp(
                         Math.floorDiv(values[i], perMilli), (int) (nanos - nanos % step), keys.data(), keys.start(i));
             }
             keys.addNullsOf(stored);
@@ -146,10 +147,10 @@ final class Times {
         }
 
         @Override
-        public @Nullable Key invert(Key key) {
+        public @Nullable SortableValue invert(SortableValue key) {
             return LogicalTypeChecks.getPrecision(type) < storedDigits
                     ? null
-                    : Key.of(Keys.toUnits(type, key)
+                    : SortableValue.of(SortableValues.toUnits(type, key)
                             .divide(BigInteger.TEN.pow(9 - storedDigits))
                             .longValue());
         }

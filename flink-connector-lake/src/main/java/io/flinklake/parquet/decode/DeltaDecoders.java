@@ -4,9 +4,9 @@ import io.flinklake.parquet.format.FormatException;
 import io.flinklake.parquet.format.Limit;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
-import io.flinklake.parquet.vector.BytesVector;
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.LongVector;
+import io.flinklake.vector.BytesVector;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.LongVector;
 
 /** The three DELTA encodings. Each value depends on those before it, so a page is decoded whole. */
 final class DeltaDecoders {

@@ -5,7 +5,7 @@ import io.flinklake.parquet.format.FormatException;
 import io.flinklake.parquet.format.PageHeader;
 import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
-import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.vector.LeafVector;
 import org.jspecify.annotations.Nullable;
 
 /** An uncompressed data page, split into its levels and its values. */

@@ -1,7 +1,7 @@
 package io.flinklake.parquet.decode;
 
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.LongVector;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.LongVector;
 import org.jspecify.annotations.Nullable;
 
 /** Values that are stored as runs of small numbers: dictionary ids and RLE booleans. */

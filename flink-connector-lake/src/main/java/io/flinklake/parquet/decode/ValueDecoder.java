@@ -1,6 +1,6 @@
 package io.flinklake.parquet.decode;
 
-import io.flinklake.parquet.vector.LeafVector;
+import io.flinklake.vector.LeafVector;
 
 /** Decodes the values of one page, which are those that are not NULL, in their stored form. */
 public interface ValueDecoder {

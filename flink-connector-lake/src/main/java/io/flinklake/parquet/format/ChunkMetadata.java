@@ -1,6 +1,6 @@
 package io.flinklake.parquet.format;
 
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,5 +36,6 @@ public record ChunkMetadata(
      * @param exact whether both bounds are values of the chunk, and not shortened ones
      * @param nullCount -1 if unknown
      */
-    public record Statistics(@Nullable Key min, @Nullable Key max, boolean exact, long nullCount) {}
+    public record Statistics(
+            @Nullable SortableValue min, @Nullable SortableValue max, boolean exact, long nullCount) {}
 }

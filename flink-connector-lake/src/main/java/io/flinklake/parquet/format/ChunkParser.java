@@ -2,7 +2,7 @@ package io.flinklake.parquet.format;
 
 import static io.flinklake.parquet.format.ThriftReader.END;
 
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
@@ -87,9 +87,10 @@ final class ChunkParser {
                 && Objects.requireNonNullElse(maxExact, exactUnlessDenied);
         ChunkMetadata.Statistics statistics;
         if (ordered && min != null && max != null) {
-            statistics = new ChunkMetadata.Statistics(Key.of(min), Key.of(max), exact, nulls);
+            statistics = new ChunkMetadata.Statistics(SortableValue.of(min), SortableValue.of(max), exact, nulls);
         } else if (signedIsRight && signedMin != null && signedMax != null) {
-            statistics = new ChunkMetadata.Statistics(Key.of(signedMin), Key.of(signedMax), exact, nulls);
+            statistics = new ChunkMetadata.Statistics(
+                    SortableValue.of(signedMin), SortableValue.of(signedMax), exact, nulls);
         } else {
             statistics = new ChunkMetadata.Statistics(null, null, false, nulls);
         }

@@ -1,12 +1,12 @@
 package io.flinklake.source.lookup;
 
-import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.VectorRow;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.TaskReader;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
 import java.util.Iterator;
 import org.apache.flink.api.common.io.GenericInputFormat;
 import org.apache.flink.api.common.io.NonParallelInput;
@@ -34,7 +34,7 @@ public final class FullTableInput extends GenericInputFormat<RowData> implements
 
     @Override
     public void open(GenericInputSplit split) {
-        try (TableView view = TableView.of(spec, new ScanCounts())) {
+        try (LookupFiles view = LookupFiles.of(spec, new ScanCounts())) {
             reader = new TaskReader(view.target(), new ScanCounts());
             files = view.plan(spec.scan().filter()).iterator();
         }

@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
-import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.StreamBrokenException;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
 import io.flinklake.source.ScanMetrics;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.ScanTarget;
-import io.flinklake.store.scan.StreamBrokenException;
-import io.flinklake.store.scan.TaskReader;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -36,7 +36,7 @@ public final class LakeLookupFunction extends LookupFunction {
 
     private final LookupSpec spec;
     private final int retries;
-    private transient TableView view;
+    private transient LookupFiles view;
     private transient ScanCounts counts;
     private transient Cache<String, TaskReader> readers;
     private transient RowDataSerializer serializer;
@@ -58,7 +58,7 @@ public final class LakeLookupFunction extends LookupFunction {
                         requireNonNull(reader).close())
                 .build();
         serializer = new RowDataSerializer(spec.scan().producedTypes().toArray(LogicalType[]::new));
-        view = TableView.of(spec, counts);
+        view = LookupFiles.of(spec, counts);
         refreshedAt = System.nanoTime();
     }
 

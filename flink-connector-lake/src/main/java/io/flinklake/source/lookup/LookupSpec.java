@@ -1,12 +1,12 @@
 package io.flinklake.source.lookup;
 
-import io.flinklake.parquet.Batch;
-import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.ScanTarget;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;

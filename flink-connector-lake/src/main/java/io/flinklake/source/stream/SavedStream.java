@@ -1,8 +1,8 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.predicate.Filter;
-import io.flinklake.source.FilterHash;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.read.FilterHash;
+import io.flinklake.scan.SnapshotScan;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -39,7 +39,7 @@ public final class SavedStream {
     }
 
     /** False also for state of release 0.1.0, which does not record the filter. */
-    public boolean hasFilter(IcebergTarget table, Filter filter) {
+    public boolean hasFilter(SnapshotScan table, Filter filter) {
         return scan != null && scan.filter().equals(FilterHash.of(table.table(), filter));
     }
 }

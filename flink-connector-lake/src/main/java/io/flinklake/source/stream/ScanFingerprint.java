@@ -3,8 +3,8 @@ package io.flinklake.source.stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.source.FilterHash;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.read.FilterHash;
+import io.flinklake.scan.SnapshotScan;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -24,14 +24,14 @@ record ScanFingerprint(boolean appendOnly, UUID columns, UUID filter) {
                 FilterHash.of(spec.target().table(), spec.scan().filter()));
     }
 
-    private static String text(IcebergTarget table, List<ColumnRef> columns) {
+    private static String text(SnapshotScan table, List<ColumnRef> columns) {
         return columns.stream()
                 .map(column ->
                         fieldId(table, column) + " " + column.type().copy(true).asSummaryString())
                 .collect(Collectors.joining(","));
     }
 
-    private static int fieldId(IcebergTarget table, ColumnRef column) {
+    private static int fieldId(SnapshotScan table, ColumnRef column) {
         return table.table().at(column.path()).id();
     }
 

@@ -1,6 +1,6 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.store.scan.Span;
+import io.flinklake.scan.changelog.SnapshotRange;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slice null if the stream has no waterline, or has not planned the step yet
  */
-record Step(long number, Span span, @Nullable TimeSlice slice) {
+record Step(long number, SnapshotRange span, @Nullable TimeSlice slice) {
     boolean endsSpan() {
         return slice == null || slice.isLast();
     }
@@ -18,6 +18,6 @@ record Step(long number, Span span, @Nullable TimeSlice slice) {
     }
 
     boolean isBackfill() {
-        return isInFirstSpan() && span.kind() == Span.Kind.SNAPSHOT;
+        return isInFirstSpan() && span.kind() == SnapshotRange.Kind.SNAPSHOT;
     }
 }

@@ -3,11 +3,11 @@ package io.flinklake.source.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.index.IndexedScan;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.store.scan.ChangeFeed;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.History;
-import io.flinklake.store.scan.Span;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.scan.changelog.ChangeFeed;
+import io.flinklake.scan.changelog.SnapshotHistory;
+import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.scan.file.FileTask;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,18 +24,18 @@ final class StepPlanner {
         this.counts = counts;
     }
 
-    History refresh() {
+    SnapshotHistory refresh() {
         return feed().refresh();
     }
 
     /** The first step, or what is left of a restored one. */
-    StepSplits resume(Step step, Cursor after, int readers) {
+    StepSplits resume(Step step, SplitCursor after, int readers) {
         ChangeFeed.Planned planned = feed().plan(step.span());
         TimeSlice slice = step.slice();
         if (slice != null && !slice.isWhole()) {
             return splits(step.number(), slicer(planned, slice.from()).again(slice), after);
         }
-        return after.equals(Cursor.START)
+        return after.equals(SplitCursor.START)
                 ? start(step.number(), planned, readers)
                 : whole(step.number(), planned, after, readers);
     }
@@ -49,21 +49,21 @@ final class StepPlanner {
             return planned == null ? null : start(step.number() + 1, planned, readers);
         }
         TimeSlicer rest = slicer != null ? slicer : slicer(feed().plan(step.span()), slice.until());
-        return splits(step.number() + 1, rest.next(slice.number() + 1, slice.until(), readers), Cursor.START);
+        return splits(step.number() + 1, rest.next(slice.number() + 1, slice.until(), readers), SplitCursor.START);
     }
 
     private StepSplits start(long number, ChangeFeed.Planned planned, int readers) {
         return isWorthSlicing(planned)
-                ? splits(number, slicer(planned, Long.MIN_VALUE).next(0, Long.MIN_VALUE, readers), Cursor.START)
-                : whole(number, planned, Cursor.START, readers);
+                ? splits(number, slicer(planned, Long.MIN_VALUE).next(0, Long.MIN_VALUE, readers), SplitCursor.START)
+                : whole(number, planned, SplitCursor.START, readers);
     }
 
     /** An index, which serves only whole snapshots, returns rows in an order of its own. */
     private boolean isWorthSlicing(ChangeFeed.Planned planned) {
-        Span.Kind kind = planned.span().kind();
+        SnapshotRange.Kind kind = planned.span().kind();
         return spec.waterline() != null
-                && (kind == Span.Kind.APPENDS
-                        || (kind == Span.Kind.SNAPSHOT
+                && (kind == SnapshotRange.Kind.APPENDS
+                        || (kind == SnapshotRange.Kind.SNAPSHOT
                                 && spec.scan().indexes().names().isEmpty()))
                 && planned.changes().stream()
                                 .mapToLong(change -> change.file().rowCount())
@@ -71,7 +71,7 @@ final class StepPlanner {
                         > TimeSlicer.ROWS_PER_SLICE;
     }
 
-    private StepSplits whole(long number, ChangeFeed.Planned planned, Cursor after, int readers) {
+    private StepSplits whole(long number, ChangeFeed.Planned planned, SplitCursor after, int readers) {
         TimeSlice slice = spec.waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.span()));
         return new StepSplits(
                 new Step(number, planned.span(), slice), planned, after, files -> throughIndexes(files, readers));
@@ -94,7 +94,7 @@ final class StepPlanner {
         return slicer;
     }
 
-    private StepSplits splits(long number, TimeSlicer.Cut cut, Cursor after) {
+    private StepSplits splits(long number, TimeSlicer.Cut cut, SplitCursor after) {
         ChangeFeed.Planned planned = requireNonNull(slicer).planned();
         if (cut.slice().isLast()) {
             slicer = null;

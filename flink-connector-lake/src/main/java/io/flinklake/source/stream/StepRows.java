@@ -1,8 +1,8 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.parquet.Batch;
-import io.flinklake.parquet.vector.Vector;
 import io.flinklake.source.LakeSplit;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.Vector;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 

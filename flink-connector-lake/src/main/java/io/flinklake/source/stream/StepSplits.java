@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.format.ByteRange;
-import io.flinklake.predicate.Key;
+import io.flinklake.scan.changelog.ChangeFeed;
+import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.scan.file.FileTask;
 import io.flinklake.source.LakeSplit;
-import io.flinklake.store.scan.ChangeFeed;
-import io.flinklake.store.scan.FileChange;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.Span;
+import io.flinklake.value.SortableValue;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class StepSplits {
     /** Splits that the cursor passes at once, and the bytes of data files that they stand for. */
-    private record Placed(Cursor cursor, List<StreamSplit.Part> parts, long bytes) {}
+    private record Placed(SplitCursor cursor, List<StreamSplit.Part> parts, long bytes) {}
 
     final Step step;
-    final @Nullable Key latestTime;
+    final @Nullable SortableValue latestTime;
 
     private final int schemaId;
     private final Deque<Placed> left = new ArrayDeque<>();
@@ -38,13 +38,13 @@ final class StepSplits {
     /** Those of later slices too. */
     private long leftBytes;
 
-    private Cursor cursor;
+    private SplitCursor cursor;
 
     /** @param indexes applies them to whole files, in order */
     StepSplits(
             Step step,
             ChangeFeed.Planned planned,
-            Cursor after,
+            SplitCursor after,
             Function<List<FileTask>, List<IndexedScan.Unit>> indexes) {
         this.step = step;
         this.schemaId = planned.schemaId();
@@ -58,7 +58,8 @@ final class StepSplits {
         for (FileChange change : planned.changes().stream()
                 .sorted(Comparator.comparing(each -> place(each, 0)))
                 .toList()) {
-            if (step.span().kind() == Span.Kind.SNAPSHOT && place(change, 0).compareTo(after) > 0) {
+            if (step.span().kind() == SnapshotRange.Kind.SNAPSHOT
+                    && place(change, 0).compareTo(after) > 0) {
                 untouched.put(change.file().path(), change);
             } else {
                 add(change, change.file());
@@ -84,7 +85,7 @@ final class StepSplits {
     }
 
     /** The splits of a slice come in the same order as those of a whole span. */
-    StepSplits(Step step, int schemaId, TimeSlicer.Cut cut, Cursor after) {
+    StepSplits(Step step, int schemaId, TimeSlicer.Cut cut, SplitCursor after) {
         this.step = step;
         this.schemaId = schemaId;
         this.latestTime = null;
@@ -102,8 +103,8 @@ final class StepSplits {
         return left.size() + passed.size();
     }
 
-    Cursor cursor() {
-        return size() == 0 ? Cursor.END : cursor;
+    SplitCursor cursor() {
+        return size() == 0 ? SplitCursor.END : cursor;
     }
 
     /** Splits that the cursor has passed, and that no reader has yet. */
@@ -150,7 +151,7 @@ final class StepSplits {
         return new StreamSplit.Part(step.number(), schemaId, change.kind(), rows, change.earlierDeletes());
     }
 
-    private static Cursor place(FileChange change, long offset) {
-        return new Cursor(change.sequenceNumber(), change.file().path(), offset);
+    private static SplitCursor place(FileChange change, long offset) {
+        return new SplitCursor(change.sequenceNumber(), change.file().path(), offset);
     }
 }

@@ -1,11 +1,12 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.parquet.ScanCounts;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.scan.StreamBrokenException;
+import io.flinklake.scan.changelog.ConsumerTag;
+import io.flinklake.scan.changelog.SnapshotHistory;
 import io.flinklake.source.ScanMetrics;
-import io.flinklake.source.Shares;
-import io.flinklake.store.ConsumerTag;
-import io.flinklake.store.scan.History;
-import io.flinklake.store.scan.StreamBrokenException;
+import io.flinklake.source.SplitBatcher;
+import io.flinklake.source.changelog.EventTime;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -42,14 +43,14 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private final ScanFingerprint fingerprint;
     private final boolean checkpointed;
 
-    private final PositionKeeper keeper;
+    private final ConsumerPosition keeper;
     private final StepPlanner planner;
     private final ScanCounts counts = new ScanCounts();
     private final StreamMetrics metrics = new StreamMetrics();
 
     private final Set<Integer> waiting = new LinkedHashSet<>();
-    private final Map<Integer, Progress> progress = new HashMap<>();
-    private final Map<Integer, Status> told = new HashMap<>();
+    private final Map<Integer, ProgressEvent> progress = new HashMap<>();
+    private final Map<Integer, StatusEvent> told = new HashMap<>();
     /** They go back to the same subtask, since the watermark of another may have passed their rows. */
     private final Map<Integer, Queue<StreamSplit.Part>> returned = new HashMap<>();
 
@@ -61,7 +62,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private @Nullable StepSplits splits;
 
     private @Nullable StepSplits next;
-    private @Nullable History history;
+    private @Nullable SnapshotHistory history;
     /** When a commit ended the table's idleness, by {@link System#nanoTime}. */
     private long wokeAt = System.nanoTime() - WAKING_NANOS;
 
@@ -73,13 +74,13 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     StreamEnumerator(
             SplitEnumeratorContext<StreamSplit> context, StreamSpec spec, boolean checkpointed, StreamState stored) {
-        StreamState state = stored.fittedTo(spec);
+        StreamState state = stored.adaptedTo(spec);
         this.context = context;
         this.spec = spec;
         this.fingerprint = ScanFingerprint.of(spec);
         this.checkpointed = checkpointed;
 
-        this.keeper = new PositionKeeper(context, spec);
+        this.keeper = new ConsumerPosition(context, spec);
         this.planner = new StepPlanner(spec, counts);
         this.initial = state;
         this.step = new Step(state.step(), state.span(), state.slice());
@@ -120,7 +121,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
-        if (event instanceof Progress reported) {
+        if (event instanceof ProgressEvent reported) {
             progress.put(subtask, reported);
             if (spec.waterline() == null) {
                 seenWatermark = Math.max(seenWatermark, reported.watermark());
@@ -178,7 +179,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
     }
 
-    private void discovered(History found, @Nullable Throwable failure) {
+    private void discovered(SnapshotHistory found, @Nullable Throwable failure) {
         check(failure);
         discovering = false;
         history = found;
@@ -221,7 +222,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
             seenWatermark = Math.max(
                     seenWatermark, spec.waterline().watermarkAt(step.slice().level()));
         }
-        boolean idle = next == null && progress.values().stream().allMatch(Progress::idle);
+        boolean idle = next == null && progress.values().stream().allMatch(ProgressEvent::idle);
         if (time.idle() && !idle) {
             wokeAt = System.nanoTime();
         }
@@ -242,11 +243,11 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
                 return true;
             }
             Queue<StreamSplit.Part> again = returnedTo(subtask);
-            List<StreamSplit.Part> given = Shares.take(again::poll, MAX_SPLITS_AT_ONCE, StreamSplit.Part::weight);
+            List<StreamSplit.Part> given = SplitBatcher.take(again::poll, MAX_SPLITS_AT_ONCE, StreamSplit.Part::weight);
             if (given.isEmpty() && splits != null) {
                 int share =
                         Math.max(1, Math.min(MAX_SPLITS_AT_ONCE, splits.size() / (2 * context.currentParallelism())));
-                given = Shares.take(splits::poll, share, StreamSplit.Part::weight);
+                given = SplitBatcher.take(splits::poll, share, StreamSplit.Part::weight);
             }
             if (!given.isEmpty()) {
                 context.assignSplits(new SplitsAssignment<>(Map.of(subtask, List.<StreamSplit>copyOf(given))));
@@ -296,7 +297,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         for (int subtask : context.registeredReaders().keySet()) {
             StreamSplit.Part oldest = returnedTo(subtask).peek();
             long handedOut = oldest != null ? oldest.step() - 1 : isHandedOut() ? step.number() : step.number() - 1;
-            Status status = new Status(
+            StatusEvent status = new StatusEvent(
                     handedOut, handedOut == step.number() && splits != null ? splits.latestTime : null, time);
             if (!status.equals(told.put(subtask, status))) {
                 context.sendEventToSourceReader(subtask, status);
@@ -304,12 +305,12 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
     }
 
-    private Cursor cursor() {
+    private SplitCursor cursor() {
         return splits == null ? initial.cursor() : splits.cursor();
     }
 
     private boolean isHandedOut() {
-        return cursor().equals(Cursor.END);
+        return cursor().equals(SplitCursor.END);
     }
 
     private boolean isEmitted() {

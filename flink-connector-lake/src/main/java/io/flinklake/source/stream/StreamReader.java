@@ -1,12 +1,14 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.parquet.Batch;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.VectorRow;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.source.LakeSplit;
 import io.flinklake.source.ScanMetrics;
-import io.flinklake.store.scan.FileChange;
-import io.flinklake.store.scan.IcebergTarget;
+import io.flinklake.source.changelog.ChangeKind;
+import io.flinklake.source.changelog.EventTime;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -27,7 +29,7 @@ import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
 
 /**
  * Emits the rows of its splits, and says when its share of a step is out. It knows that from the splits that it holds
- * and from the enumerator's {@link Status}, so it needs no state for it, however a restore deals the splits out.
+ * and from the enumerator's {@link StatusEvent}, so it needs no state for it, however a restore deals the splits out.
  */
 final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRows, T, StreamSplit, StreamReader.Held> {
     static final class Held {
@@ -40,18 +42,18 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
         }
     }
 
-    private final Outlet<T> outlet;
+    private final ChangeEmitter<T> outlet;
     private final WatermarkProbe probe;
     private final NavigableMap<Long, Integer> splitsByStep = new TreeMap<>();
-    private Status status = Status.NONE;
-    private Progress reported = Progress.NONE;
+    private StatusEvent status = StatusEvent.NONE;
+    private ProgressEvent reported = ProgressEvent.NONE;
     private EventTime passedOn = EventTime.NONE;
     private boolean hasNews = true;
 
     private StreamReader(
             SourceReaderContext context,
             Supplier<SplitReader<StepRows, StreamSplit>> files,
-            Outlet<T> outlet,
+            ChangeEmitter<T> outlet,
             WatermarkProbe probe) {
         super(
                 files,
@@ -62,36 +64,38 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
         this.probe = probe;
     }
 
-    static <T> StreamReader<T> create(SourceReaderContext context, StreamSpec spec, Outlet<T> outlet) {
+    static <T> StreamReader<T> create(SourceReaderContext context, StreamSpec spec, ChangeEmitter<T> outlet) {
         ScanCounts counts = new ScanCounts();
         ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.values());
         // Flink ends a fetching thread whenever it is idle, so what is worth keeping is kept here.
-        Map<Integer, IcebergTarget> targets = new ConcurrentHashMap<>();
+        Map<Integer, SnapshotScan> targets = new ConcurrentHashMap<>();
         return new StreamReader<>(
                 context,
                 () -> new StreamSplitReader(
-                        spec, counts, schemaId -> targets.computeIfAbsent(schemaId, spec.target()::knowing)),
+                        spec, counts, schemaId -> targets.computeIfAbsent(schemaId, spec.target()::withSchema)),
                 outlet,
                 new WatermarkProbe(spec, context.metricGroup()));
     }
 
     private static <T> RecordEmitter<StepRows, T, Held> emitter(
-            Outlet<T> outlet, WatermarkProbe probe, Counter recordsIn) {
+            ChangeEmitter<T> outlet, WatermarkProbe probe, Counter recordsIn) {
         return (rows, output, held) -> {
             VectorRow row = new VectorRow(rows.columns());
             Batch batch = rows.batch();
             long step = held.split.step();
             FileChange.Kind kind = held.split.kind();
             for (int i = 0, size = batch.size(); i < size; i++) {
-                Effect effect =
+                ChangeKind effect =
                         switch (kind) {
-                            case APPENDED -> Effect.APPENDED;
-                            case ADDED -> Effect.ADDED;
-                            case REMOVED -> Effect.REMOVED;
+                            case APPENDED -> ChangeKind.APPENDED;
+                            case ADDED -> ChangeKind.ADDED;
+                            case REMOVED -> ChangeKind.REMOVED;
                             case DELETES_CHANGED ->
-                                rows.revived().contains((int) batch.position(i)) ? Effect.ADDED : Effect.REMOVED;
+                                rows.revived().contains((int) batch.position(i))
+                                        ? ChangeKind.ADDED
+                                        : ChangeKind.REMOVED;
                         };
-                probe.see(row.at(i));
+                probe.observe(row.at(i));
                 outlet.row(row, step, effect, output);
             }
             held.rest = rows.rest();
@@ -134,9 +138,9 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     @Override
     public void handleSourceEvents(SourceEvent event) {
-        if (event instanceof Status told) {
+        if (event instanceof StatusEvent told) {
             if (told.latestTime() != null && !told.latestTime().equals(status.latestTime())) {
-                probe.seeTime(told.latestTime());
+                probe.observeTime(told.latestTime());
             }
             status = told;
             hasNews = true;
@@ -191,7 +195,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
             outlet.time(time, output);
             passedOn = time;
         }
-        Progress progress = new Progress(emitted, probe.greatest(), !busy && probe.isIdle());
+        ProgressEvent progress = new ProgressEvent(emitted, probe.greatest(), !busy && probe.isIdle());
         if (!progress.equals(reported)) {
             context.sendSourceEventToCoordinator(progress);
             reported = progress;

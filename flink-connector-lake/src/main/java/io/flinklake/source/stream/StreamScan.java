@@ -1,6 +1,9 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.source.CheckpointOrder;
+import io.flinklake.source.changelog.ChangeMessage;
+import io.flinklake.source.changelog.ReleaseOperator;
+import io.flinklake.source.changelog.RouteOperator;
 import java.util.Optional;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -54,8 +57,8 @@ public final class StreamScan implements DataStreamScanProvider {
         if (scan.appendOnly()) {
             return identify(
                     environment.fromSource(
-                            new StreamSource<>(scan, checkpointed, any -> new Outlet.Inserts()),
-                            CheckpointOrder.keepIn(environment),
+                            new StreamSource<>(scan, checkpointed, any -> new ChangeEmitter.Inserts()),
+                            CheckpointOrder.enableIn(environment),
                             name,
                             rowType),
                     "lake-readers",
@@ -72,8 +75,8 @@ public final class StreamScan implements DataStreamScanProvider {
         SingleOutputStreamOperator<byte[]> read = identify(
                 environment.fromSource(
                         new StreamSource<>(
-                                scan, checkpointed, reader -> new MessageOutlet(scan, reader.getIndexOfSubtask())),
-                        CheckpointOrder.keepIn(environment),
+                                scan, checkpointed, reader -> new MessageEmitter(scan, reader.getIndexOfSubtask())),
+                        CheckpointOrder.enableIn(environment),
                         name,
                         messages),
                 "lake-readers",
@@ -83,7 +86,7 @@ public final class StreamScan implements DataStreamScanProvider {
         readers.ifPresent(read::setParallelism);
         readers.ifPresent(routed::setParallelism);
 
-        KeyedStream<byte[], Integer> keyed = routed.keyBy(Message::hash, Types.INT);
+        KeyedStream<byte[], Integer> keyed = routed.keyBy(ChangeMessage::hash, Types.INT);
         TwoInputTransformation<byte[], byte[], RowData> release = new TwoInputTransformation<>(
                 keyed.getTransformation(),
                 routed.getSideOutput(RouteOperator.TIMES).broadcast().getTransformation(),

@@ -2,10 +2,10 @@ package io.flinklake.source.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.scan.file.FileTaskSerializer;
 import io.flinklake.source.LakeSplitSerializer;
-import io.flinklake.store.scan.FileChange;
-import io.flinklake.store.scan.FileTasks;
-import io.flinklake.store.scan.Span;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -88,8 +88,8 @@ final class StreamSerializers {
         public StreamState deserialize(int version, byte[] bytes) throws IOException {
             DataInputView in = open(version, STATE_VERSION, bytes);
             long step = in.readLong();
-            Span span = new Span(Span.Kind.valueOf(in.readUTF()), readId(in), readId(in));
-            Cursor cursor = new Cursor(in.readLong(), StringValue.readString(in), in.readLong());
+            SnapshotRange span = new SnapshotRange(SnapshotRange.Kind.valueOf(in.readUTF()), readId(in), readId(in));
+            SplitCursor cursor = new SplitCursor(in.readLong(), StringValue.readString(in), in.readLong());
             List<StreamSplit.Part> returned = new ArrayList<>();
             for (int left = in.readInt(); left > 0; left--) {
                 returned.add(readPart(in));
@@ -121,7 +121,7 @@ final class StreamSerializers {
         out.writeInt(part.schemaId());
         out.writeUTF(part.kind().name());
         LakeSplitSerializer.write(part.rows(), out);
-        FileTasks.write(part.earlierDeletes(), out);
+        FileTaskSerializer.write(part.earlierDeletes(), out);
     }
 
     private static StreamSplit.Part readPart(DataInputView in) throws IOException {
@@ -130,7 +130,7 @@ final class StreamSerializers {
                 in.readInt(),
                 FileChange.Kind.valueOf(in.readUTF()),
                 LakeSplitSerializer.read(SPLIT_VERSION, in),
-                FileTasks.readDeletes(in));
+                FileTaskSerializer.readDeletes(in));
     }
 
     private static void writeSlice(@Nullable TimeSlice slice, DataOutputView out) throws IOException {

@@ -1,6 +1,6 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.source.RefusingEnumerator;
+import io.flinklake.source.FailingEnumerator;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -11,14 +11,17 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.function.SerializableFunction;
 
 /** An unbounded scan of an Iceberg table: a backfill, and then the rows that each commit adds and removes. */
-public final class StreamSource<T> implements Source<T, StreamSplit, StreamState> {
+final class StreamSource<T> implements Source<T, StreamSplit, StreamState> {
     private static final long serialVersionUID = 1L;
 
     private final StreamSpec spec;
     private final boolean checkpointed;
-    private final SerializableFunction<SourceReaderContext, Outlet<T>> outlets;
+    private final SerializableFunction<SourceReaderContext, ChangeEmitter<T>> outlets;
 
-    StreamSource(StreamSpec spec, boolean checkpointed, SerializableFunction<SourceReaderContext, Outlet<T>> outlets) {
+    StreamSource(
+            StreamSpec spec,
+            boolean checkpointed,
+            SerializableFunction<SourceReaderContext, ChangeEmitter<T>> outlets) {
         this.spec = spec;
         this.checkpointed = checkpointed;
         this.outlets = outlets;
@@ -45,7 +48,7 @@ public final class StreamSource<T> implements Source<T, StreamSplit, StreamState
         String refusal = RestoreCheck.refusal(state, spec);
         return refusal == null
                 ? new StreamEnumerator(context, spec, checkpointed, state)
-                : new RefusingEnumerator<>(spec.target().location(), refusal);
+                : new FailingEnumerator<>(spec.target().location(), refusal);
     }
 
     @Override

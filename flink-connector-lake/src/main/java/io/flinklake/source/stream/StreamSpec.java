@@ -1,10 +1,10 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.store.scan.ChangeFeed;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.Span;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.changelog.ChangeFeed;
+import io.flinklake.scan.changelog.SnapshotRange;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -25,11 +25,11 @@ import org.jspecify.annotations.Nullable;
  * @param refusalOfOldState why this plan cannot go on from state that release 0.1.0 wrote; null if it can
  */
 public record StreamSpec(
-        IcebergTarget target,
+        SnapshotScan target,
         ScanSpec scan,
         List<ColumnRef> key,
         boolean appendOnly,
-        Span start,
+        SnapshotRange start,
         Duration discoveryInterval,
         @Nullable String consumerId,
         @Nullable WatermarkStrategy<RowData> watermarks,

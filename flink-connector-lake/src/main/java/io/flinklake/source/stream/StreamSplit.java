@@ -1,13 +1,13 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.file.DeleteSource;
 import io.flinklake.source.LakeSplit;
-import io.flinklake.store.scan.DeleteSource;
-import io.flinklake.store.scan.FileChange;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /** What a reader of a stream holds. A stream goes in steps, one for each span; step 0 is the backfill, if any. */
-public sealed interface StreamSplit extends SourceSplit {
+sealed interface StreamSplit extends SourceSplit {
     /** Some row groups of a file that changed in one step; see {@link FileChange}. */
     record Part(long step, int schemaId, FileChange.Kind kind, LakeSplit rows, List<DeleteSource> earlierDeletes)
             implements StreamSplit {

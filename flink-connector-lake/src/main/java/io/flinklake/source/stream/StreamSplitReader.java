@@ -2,18 +2,18 @@ package io.flinklake.source.stream;
 
 import io.flinklake.index.CoveringScan;
 import io.flinklake.index.CoveringSplit;
-import io.flinklake.parquet.Batch;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.ScanCounts;
-import io.flinklake.parquet.vector.Vector;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.store.scan.ChangedRows;
-import io.flinklake.store.scan.FileChange;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.StreamBrokenException;
-import io.flinklake.store.scan.TaskReader;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.StreamBrokenException;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.deletes.ChangedRows;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.Vector;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -35,7 +35,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     private final StreamSpec spec;
     private final List<ColumnRef> columns;
     private final ScanCounts counts;
-    private final IntFunction<IcebergTarget> targets;
+    private final IntFunction<SnapshotScan> targets;
     private final Deque<StreamSplit.Part> splits = new ArrayDeque<>();
     private @Nullable TaskReader files;
     private int schemaId;
@@ -44,7 +44,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     private RoaringBitmap revived = new RoaringBitmap();
 
     /** @param targets gives a target that knows the fields of a schema, which equality deletes may name */
-    StreamSplitReader(StreamSpec spec, ScanCounts counts, IntFunction<IcebergTarget> targets) {
+    StreamSplitReader(StreamSpec spec, ScanCounts counts, IntFunction<SnapshotScan> targets) {
         this.spec = spec;
         this.columns = spec.columnsRead();
         this.counts = counts;

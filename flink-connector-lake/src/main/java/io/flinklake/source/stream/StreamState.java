@@ -1,7 +1,7 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.store.ConsumerTag;
-import io.flinklake.store.scan.Span;
+import io.flinklake.scan.changelog.ConsumerTag;
+import io.flinklake.scan.changelog.SnapshotRange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param slice the step's part of the span; null if the stream has no waterline, or has not planned the step yet
  * @param scan what the stream emitted; null in state that release 0.1.0 wrote, and before the start
  */
-public record StreamState(
+record StreamState(
         long step,
-        Span span,
-        Cursor cursor,
+        SnapshotRange span,
+        SplitCursor cursor,
         List<StreamSplit.Part> returned,
         boolean emitted,
         long watermarkStep,
@@ -28,14 +28,14 @@ public record StreamState(
         @Nullable TimeSlice slice,
         @Nullable ScanFingerprint scan) {
 
-    static StreamState startingWith(Span span) {
-        boolean emitted = span.kind() == Span.Kind.NOTHING;
+    static StreamState startingWith(SnapshotRange span) {
+        boolean emitted = span.kind() == SnapshotRange.Kind.NOTHING;
         return new StreamState(
-                0, span, Cursor.START, List.of(), emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE, null, null);
+                0, span, SplitCursor.START, List.of(), emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE, null, null);
     }
 
     /** Another kind of watermark, or another column's, may lie ahead of the waterline, and so does not carry over. */
-    StreamState fittedTo(StreamSpec spec) {
+    StreamState adaptedTo(StreamSpec spec) {
         return hasWaterlineOf(spec)
                 ? this
                 : new StreamState(
@@ -52,7 +52,7 @@ public record StreamState(
 
     /** Whether no split has been handed out yet. */
     boolean isUnstarted() {
-        return step == 0 && cursor.equals(Cursor.START);
+        return step == 0 && cursor.equals(SplitCursor.START);
     }
 
     /** Whether all rows up to a snapshot have been emitted, and none after it. */

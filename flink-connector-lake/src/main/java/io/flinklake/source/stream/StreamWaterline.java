@@ -1,7 +1,7 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.store.Waterline;
+import io.flinklake.schema.Waterline;
 import java.io.Serializable;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 

@@ -9,7 +9,7 @@ package io.flinklake.source.stream;
  * @param until exclusive. No row of a later slice lies before it
  * @param level the waterline's, once the slice has been emitted
  */
-public record TimeSlice(int fieldId, long number, long from, long until, long level) {
+record TimeSlice(int fieldId, long number, long from, long until, long level) {
     static TimeSlice whole(int fieldId, long level) {
         return new TimeSlice(fieldId, 0, Long.MIN_VALUE, Long.MAX_VALUE, level);
     }

@@ -2,12 +2,12 @@ package io.flinklake.source.stream;
 
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Bounds;
-import io.flinklake.predicate.Key;
+import io.flinklake.scan.StoredTimeColumn;
+import io.flinklake.scan.changelog.ChangeFeed;
+import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.file.FileTask;
 import io.flinklake.source.LakeSplit;
-import io.flinklake.store.scan.ChangeFeed;
-import io.flinklake.store.scan.FileChange;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.TimeColumn;
+import io.flinklake.value.SortableValue;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -39,7 +39,7 @@ final class TimeSlicer {
     private final ChangeFeed.Planned planned;
     private final int fieldId;
     private final long finalLevel;
-    private final Function<FileTask, List<TimeColumn.RowGroup>> footers;
+    private final Function<FileTask, List<StoredTimeColumn.RowGroup>> footers;
     private final Queue<Unit> queue = new PriorityQueue<>(Comparator.comparingLong(Unit::least));
     private long spanBytes;
     private long queuedBytes;
@@ -53,7 +53,7 @@ final class TimeSlicer {
             int fieldId,
             long finalLevel,
             long from,
-            Function<FileTask, List<TimeColumn.RowGroup>> footers) {
+            Function<FileTask, List<StoredTimeColumn.RowGroup>> footers) {
         this.planned = planned;
         this.fieldId = fieldId;
         this.finalLevel = finalLevel;
@@ -122,9 +122,9 @@ final class TimeSlicer {
         if (head.ranges().size() == 1) {
             return head;
         }
-        List<TimeColumn.RowGroup> groups = footers.apply(head.change().file());
+        List<StoredTimeColumn.RowGroup> groups = footers.apply(head.change().file());
         for (ByteRange range : head.ranges()) {
-            List<TimeColumn.RowGroup> inside = groups.stream()
+            List<StoredTimeColumn.RowGroup> inside = groups.stream()
                     .filter(group -> range.contains(group.start()))
                     .toList();
             long least = inside.stream()
@@ -135,7 +135,7 @@ final class TimeSlicer {
                     head.change(),
                     List.of(range),
                     Math.max(head.least(), least),
-                    inside.stream().mapToLong(TimeColumn.RowGroup::rows).sum()));
+                    inside.stream().mapToLong(StoredTimeColumn.RowGroup::rows).sum()));
         }
         return null;
     }
@@ -152,7 +152,7 @@ final class TimeSlicer {
     }
 
     private static long least(Bounds times) {
-        Key lower = times.lower();
+        SortableValue lower = times.lower();
         return lower == null ? Long.MIN_VALUE : lower.asLong();
     }
 }

@@ -2,10 +2,10 @@ package io.flinklake.source.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklake.parquet.vector.LeafVector;
-import io.flinklake.parquet.vector.VectorRow;
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.predicate.Key;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.VectorRow;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.NoWatermarksGenerator;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
@@ -45,21 +45,21 @@ final class WatermarkProbe implements WatermarkOutput {
     }
 
     /** Flink's generator remembers only the last row, and files are not in time order. So it is asked after each. */
-    void see(RowData row) {
+    void observe(RowData row) {
         idle = false;
         generator.onEvent(row, TimestampAssigner.NO_TIMESTAMP, this);
         generator.onPeriodicEmit(this);
     }
 
     /** Sees a row that has this value in the time column, which is all that the generator looks at. */
-    void seeTime(Key time) {
+    void observeTime(SortableValue time) {
         ColumnRef column = requireNonNull(spec.timeColumn());
         RowData value = new VectorRow(List.of(LeafVector.constant(column.type(), time, 1))).at(0);
         GenericRowData row = new GenericRowData(spec.scan().producedTypes().size());
         row.setField(
                 spec.scan().columns().indexOf(column),
                 RowData.createFieldGetter(column.type(), 0).getFieldOrNull(value));
-        see(row);
+        observe(row);
     }
 
     void raiseTo(long watermark) {

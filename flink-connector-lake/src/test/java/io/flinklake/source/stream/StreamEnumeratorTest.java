@@ -3,19 +3,20 @@ package io.flinklake.source.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.source.ScanSpec;
-import io.flinklake.store.ConsumerTag;
-import io.flinklake.store.DeclaredTable;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.Waterline;
-import io.flinklake.store.scan.IcebergTarget;
-import io.flinklake.store.scan.ScanTarget;
-import io.flinklake.store.scan.Span;
-import io.flinklake.store.scan.TimeTravel;
-import io.flinklake.store.write.Inserts;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TimeTravel;
+import io.flinklake.scan.changelog.ConsumerTag;
+import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.schema.DeclaredTable;
+import io.flinklake.schema.Waterline;
+import io.flinklake.source.changelog.EventTime;
+import io.flinklake.write.Inserts;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -72,7 +73,7 @@ class StreamEnumeratorTest {
             public void sendEventToSourceReader(int reader, SourceEvent event) {
                 super.sendEventToSourceReader(reader, event);
                 if (reader == 0) {
-                    watermark = ((Status) event).time().watermark();
+                    watermark = ((StatusEvent) event).time().watermark();
                 }
             }
 
@@ -123,7 +124,7 @@ class StreamEnumeratorTest {
         }
 
         void emitted(int reader, long step) {
-            enumerator.handleSourceEvent(reader, new Progress(step, Long.MIN_VALUE, false));
+            enumerator.handleSourceEvent(reader, new ProgressEvent(step, Long.MIN_VALUE, false));
         }
     }
 
@@ -243,13 +244,13 @@ class StreamEnumeratorTest {
         Run run = new Run(spec, StreamState.startingWith(spec.start()));
         List<StreamSplit> lost = run.ask(0);
         run.emitted(1, 0);
-        run.enumerator.handleSourceEvent(0, new Progress(0, 777, false));
+        run.enumerator.handleSourceEvent(0, new ProgressEvent(0, 777, false));
         run.enumerator.addSplitsBack(lost, 0);
 
         Run restored = new Run(spec, run.enumerator.snapshotState(1));
 
         assertThat(restored.context.getSentSourceEvent().get(0))
-                .containsOnly(new Status(-1, null, new EventTime(0, 777, false)));
+                .containsOnly(new StatusEvent(-1, null, new EventTime(0, 777, false)));
     }
 
     @Test
@@ -296,7 +297,8 @@ class StreamEnumeratorTest {
         appendAt(500);
         StreamSpec spec = withWaterline();
         appendAt(1000, 2000, 3000, 4000);
-        Run run = new Run(spec, StreamState.startingWith(Span.at(spec.start().to())));
+        Run run = new Run(
+                spec, StreamState.startingWith(SnapshotRange.at(spec.start().to())));
 
         for (int step = 0; step < 2; step++) {
             run.enumerator.handleSplitRequest(0, null);
@@ -321,8 +323,8 @@ class StreamEnumeratorTest {
         assertThat(state)
                 .isEqualTo(new StreamState(
                         3,
-                        new Span(Span.Kind.APPENDS, 7L, 8L),
-                        new Cursor(5, "f", 4),
+                        new SnapshotRange(SnapshotRange.Kind.APPENDS, 7L, 8L),
+                        new SplitCursor(5, "f", 4),
                         List.of(),
                         false,
                         2,
@@ -330,8 +332,8 @@ class StreamEnumeratorTest {
                         101,
                         null,
                         null));
-        assertThat(state.fittedTo(spec())).isEqualTo(state);
-        assertThat(state.fittedTo(withWaterline()).seenWatermark()).isEqualTo(Long.MIN_VALUE);
+        assertThat(state.adaptedTo(spec())).isEqualTo(state);
+        assertThat(state.adaptedTo(withWaterline()).seenWatermark()).isEqualTo(Long.MIN_VALUE);
     }
 
     @Test
@@ -405,16 +407,16 @@ class StreamEnumeratorTest {
     private StreamSpec spec(Filter filter, int columns, boolean appendOnly, String refusalOfOldState) {
         DeclaredTable declared =
                 new DeclaredTable("t", Inserts.row("id BIGINT, ts TIMESTAMP(3)"), List.of(), List.of());
-        IcebergTarget target = (IcebergTarget)
+        SnapshotScan target = (SnapshotScan)
                 ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW, TimeOptions.AS_STORED);
         return new StreamSpec(
                 target,
                 ScanSpec.all(declared.rowType())
                         .withColumns(ColumnRef.all(declared.rowType()).subList(0, columns))
-                        .and(filter),
+                        .withFilter(filter),
                 List.of(),
                 appendOnly,
-                Span.allOf(target.snapshotId()),
+                SnapshotRange.allOf(target.snapshotId()),
                 Duration.ofSeconds(1),
                 null,
                 null,

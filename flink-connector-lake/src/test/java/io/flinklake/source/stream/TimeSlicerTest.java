@@ -3,12 +3,12 @@ package io.flinklake.source.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.predicate.Bounds;
-import io.flinklake.predicate.Key;
-import io.flinklake.store.scan.ChangeFeed;
-import io.flinklake.store.scan.FileChange;
-import io.flinklake.store.scan.FileTask;
-import io.flinklake.store.scan.Span;
-import io.flinklake.store.scan.TimeColumn.RowGroup;
+import io.flinklake.scan.StoredTimeColumn.RowGroup;
+import io.flinklake.scan.changelog.ChangeFeed;
+import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.value.SortableValue;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -98,12 +98,14 @@ class TimeSlicerTest {
     }
 
     private static Bounds bounds(long least, long greatest) {
-        return least == UNKNOWN ? Bounds.UNKNOWN : new Bounds(Key.of(least), Key.of(greatest), true, false, false);
+        return least == UNKNOWN
+                ? Bounds.UNKNOWN
+                : new Bounds(SortableValue.of(least), SortableValue.of(greatest), true, false, false);
     }
 
     private TimeSlicer slicer(long finalLevel, long from) {
         return new TimeSlicer(
-                new ChangeFeed.Planned(Span.allOf(1L), changes, 0, null, times), 1, finalLevel, from, file -> {
+                new ChangeFeed.Planned(SnapshotRange.allOf(1L), changes, 0, null, times), 1, finalLevel, from, file -> {
                     opened.add(file.path());
                     return footers.get(file.path());
                 });

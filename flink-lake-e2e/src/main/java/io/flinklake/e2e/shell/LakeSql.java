@@ -3,7 +3,7 @@ package io.flinklake.e2e.shell;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.e2e.EmbeddedCluster;
-import io.flinklake.e2e.shell.ScriptRunner.Outcome;
+import io.flinklake.e2e.shell.ScriptFeeder.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -32,12 +32,12 @@ public final class LakeSql {
 
     public static void main(String[] words) {
         if (List.of(words).contains("--help")) {
-            System.out.print(Arguments.USAGE);
+            System.out.print(ShellArguments.USAGE);
             return;
         }
         int status = 1;
         try {
-            status = run(Arguments.parse(List.of(words))) == Outcome.FAILED ? 1 : 0;
+            status = run(ShellArguments.parse(List.of(words))) == Outcome.FAILED ? 1 : 0;
         } catch (Exception e) {
             System.err.println("lake-sql: " + e.getMessage());
             for (Throwable cause = e.getCause(); cause != null; cause = cause.getCause()) {
@@ -49,7 +49,7 @@ public final class LakeSql {
         }
     }
 
-    private static Outcome run(Arguments arguments) throws Exception {
+    private static Outcome run(ShellArguments arguments) throws Exception {
         try (MiniCluster cluster = EmbeddedCluster.start(SLOTS, "1g")) {
             Configuration settings = EmbeddedCluster.loopback();
             DEFAULTS.forEach(settings::setString);
@@ -69,8 +69,8 @@ public final class LakeSql {
         }
     }
 
-    private static Outcome converse(Executor executor, Arguments arguments) throws IOException {
-        ScriptRunner runner = new ScriptRunner(executor, System.out);
+    private static Outcome converse(Executor executor, ShellArguments arguments) throws IOException {
+        ScriptFeeder runner = new ScriptFeeder(executor, System.out);
         for (String script : arguments.scripts()) {
             Outcome outcome = runner.run(script);
             if (outcome != Outcome.DONE) {

@@ -163,6 +163,16 @@ class CatalogFeaturesITCase extends CatalogCase {
     }
 
     @Test
+    void ioImplCanChooseFlinksFileSystems() throws Exception {
+        start(Backend.Type.FILESYSTEM);
+        sql.run(
+                "CREATE CATALOG io WITH ('type' = 'lake', 'catalog-type' = 'jdbc', 'uri' = 'jdbc:sqlite:%s', 'warehouse' = '%s', 'io-impl' = 'io.flinklake.store.FlinkFileIO')",
+                folder.resolve("io.db"), folder.resolve("io"));
+        sql.run("CREATE TABLE io.`default`.t AS SELECT 1 AS x");
+        assertThat(sql.rows("SELECT * FROM io.`default`.t")).containsExactly("1");
+    }
+
+    @Test
     void errorsTellNoSecret() throws Exception {
         start(Backend.Type.FILESYSTEM);
         for (String uri : List.of("jdbc:sqlite:" + folder + "/absent/db?password=", "jdbc:unknown:db;password=")) {

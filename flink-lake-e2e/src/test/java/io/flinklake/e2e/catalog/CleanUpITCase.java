@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.IcebergTable;
-import io.flinklake.store.TableLocation;
-import io.flinklake.store.write.SnapshotExpiry;
+import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.metastore.TableLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

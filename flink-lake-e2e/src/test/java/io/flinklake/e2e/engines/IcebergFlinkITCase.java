@@ -19,11 +19,11 @@ class IcebergFlinkITCase extends StreamCase {
     @TempDir
     static Path warehouse;
 
-    private static Engine flink;
+    private static OtherEngine flink;
 
     @BeforeAll
     static void startFlink() throws IOException {
-        flink = Engine.icebergOnFlink(warehouse);
+        flink = OtherEngine.icebergOnFlink(warehouse);
         flink.run(
                 "CREATE CATALOG ice WITH ('type' = 'iceberg', 'catalog-type' = 'hadoop', 'cache-enabled' = 'false', 'warehouse' = '%s')",
                 warehouse);

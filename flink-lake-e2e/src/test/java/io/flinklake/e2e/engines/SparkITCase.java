@@ -33,14 +33,14 @@ class SparkITCase extends StreamCase {
     @TempDir
     static Path warehouse;
 
-    private static Engine spark;
+    private static OtherEngine spark;
     private static int tables;
     private String table;
 
     @BeforeAll
     static void startSpark() throws IOException {
         Files.createDirectory(warehouse.resolve("db"));
-        spark = Engine.spark(warehouse);
+        spark = OtherEngine.spark(warehouse);
     }
 
     @AfterAll

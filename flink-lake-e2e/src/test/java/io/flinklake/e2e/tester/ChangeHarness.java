@@ -62,7 +62,7 @@ record ChangeHarness(QueryHarness queries) implements Harness {
 
     @Override
     public boolean accepts(Node part) {
-        return part.role() instanceof RowChanges.Target;
+        return part.role() instanceof ChangeStatements.Target;
     }
 
     private static List<String> inDuckDb(Engines engines, Node statement, Stream<Column> columns) {
@@ -84,7 +84,7 @@ record ChangeHarness(QueryHarness queries) implements Harness {
 
     private static Table target(Engines engines, Node statement) {
         return engines.database.tables().stream()
-                .filter(table -> statement.role().equals(new RowChanges.Target(table.name())))
+                .filter(table -> statement.role().equals(new ChangeStatements.Target(table.name())))
                 .findFirst()
                 .orElseThrow();
     }

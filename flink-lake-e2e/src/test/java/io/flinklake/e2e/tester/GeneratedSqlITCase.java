@@ -38,7 +38,7 @@ class GeneratedSqlITCase {
     void agreeWithDuckDb(@TempDir Path folder) throws Exception {
         Path output = Path.of("target/tester/seed-" + SEED).toAbsolutePath();
         FileUtils.deleteDirectory(output.toFile());
-        Report report = new Report(output);
+        TesterReport report = new TesterReport(output);
         Tester tester = new Tester(SEED, folder, SHRINK_TIME, report);
 
         List<Runnable> rounds = new ArrayList<>();
@@ -66,7 +66,7 @@ class GeneratedSqlITCase {
                 .isGreaterThanOrEqualTo((STREAMING - FIRST_ROUND * STREAMING_ROUND) * 8 / 10);
     }
 
-    private static void runAll(List<Runnable> rounds, Report report) throws Exception {
+    private static void runAll(List<Runnable> rounds, TesterReport report) throws Exception {
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);
         try {
             List<Future<?>> results =

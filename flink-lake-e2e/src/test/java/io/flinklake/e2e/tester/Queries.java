@@ -26,7 +26,7 @@ final class Queries {
 
     /** @param depth how many levels of further queries it may hold */
     Node query(List<Type> types, int depth) {
-        Shape shape = Shape.of(types);
+        QueryShape shape = QueryShape.of(types);
         int nested = depth > 0 ? 1 : 0;
         return dice.either(55, () -> select(shape, "SELECT", depth))
                 .or(7, () -> select(shape, "SELECT DISTINCT", depth).featuring("DISTINCT"))
@@ -91,17 +91,18 @@ final class Queries {
     }
 
     /** Flink cannot plan a correlated subquery above a lookup join, so such a query gets none. */
-    private Node select(Shape shape, String keyword, int levels) {
+    private Node select(QueryShape shape, String keyword, int levels) {
         Source from = from(levels);
         int depth = from.node().features().contains(Scans.LOOKUP) ? 0 : levels;
         Expressions values = over(from);
         List<Node> columns = shape.types().stream()
                 .map(type -> depth > 0 && dice.percent(2) ? scalarSubquery(values, type) : values.value(type, 2))
                 .toList();
-        return Node.of(shape, keyword + " %s FROM %s%s", Shape.selectList(columns), from.node(), where(values, depth));
+        return Node.of(
+                shape, keyword + " %s FROM %s%s", QueryShape.selectList(columns), from.node(), where(values, depth));
     }
 
-    private Node aggregate(Shape shape, int levels) {
+    private Node aggregate(QueryShape shape, int levels) {
         Source from = from(levels);
         int depth = from.node().features().contains(Scans.LOOKUP) ? 0 : levels;
         Expressions values = over(from);
@@ -111,7 +112,7 @@ final class Queries {
                 new ArrayList<>(shape.types().stream().map(values::aggregate).toList());
         Node where = where(values, depth);
         if (!grouped) {
-            return Node.of(shape, "SELECT %s FROM %s%s", Shape.selectList(columns), from.node(), where);
+            return Node.of(shape, "SELECT %s FROM %s%s", QueryShape.selectList(columns), from.node(), where);
         }
         List<Node> rest = IntStream.range(1, columns.size())
                 .mapToObj(column -> Node.text(", %s AS c" + column, columns.get(column)))
@@ -139,23 +140,23 @@ final class Queries {
 
     /** Orders by all columns, so that rows which tie are equal. */
     private Node firstRows(Node query) {
-        int width = Shape.of(query).types().size();
-        String order = Shape.names(width, dice.pick("", " DESC") + dice.pick(" NULLS FIRST", " NULLS LAST"));
+        int width = QueryShape.of(query).types().size();
+        String order = QueryShape.names(width, dice.pick("", " DESC") + dice.pick(" NULLS FIRST", " NULLS LAST"));
         int count = dice.between(1, 4);
         String template = dice.percent(60)
                 ? "SELECT * FROM (SELECT * FROM (%s) ORDER BY " + order + " LIMIT " + count + ")"
-                : "SELECT " + Shape.names(width, "") + " FROM (SELECT *, " + dice.pick("ROW_NUMBER", "RANK")
+                : "SELECT " + QueryShape.names(width, "") + " FROM (SELECT *, " + dice.pick("ROW_NUMBER", "RANK")
                         + "() OVER (ORDER BY " + order + ") AS place FROM (%s)) WHERE place <= " + count;
         return Node.of(query.role(), template, query).featuring("Top-N");
     }
 
-    private Node withCommonTable(Shape shape, int depth) {
+    private Node withCommonTable(QueryShape shape, int depth) {
         Table table = dice.pick(database.tables());
         boolean whole = dice.percent(50);
         Node body = whole ? Node.text("SELECT * FROM %s", scans.anyState(table)) : query(columnTypes(), depth - 1);
         String name = "with_" + scans.newAlias();
         commonTable = () -> scans.aliased(
-                Node.text(name), whole ? table.columns() : Shape.of(body).columns());
+                Node.text(name), whole ? table.columns() : QueryShape.of(body).columns());
         Node main = select(shape, "SELECT", depth);
         commonTable = null;
         return Node.of(shape, "SELECT * FROM (WITH " + name + " AS (%s) %s)", body, main)

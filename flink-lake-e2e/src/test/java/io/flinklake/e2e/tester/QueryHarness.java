@@ -44,7 +44,7 @@ record QueryHarness(List<Step> settings) implements Harness {
 
     @Override
     public boolean accepts(Node part) {
-        return part.role() instanceof Shape;
+        return part.role() instanceof QueryShape;
     }
 
     /** The session with the loaded database, in which the statements' views now exist. */

@@ -32,7 +32,7 @@ final class Scans {
     Source aliased(Node query) {
         return aliased(
                 dice.percent(30) ? Node.view(query) : Node.derived(query),
-                Shape.of(query).columns());
+                QueryShape.of(query).columns());
     }
 
     /** The table's current state or, in batch mode, perhaps an earlier one. */

@@ -29,7 +29,7 @@ record StreamHarness(List<Step> settings) implements Harness {
 
     @Override
     public List<String> expected(Engines engines, Node query) {
-        int keys = Shape.of(query).keys();
+        int keys = QueryShape.of(query).keys();
         return inEachPhase(engines.database, phase -> {
             engines.moveDuckDbTo(phase);
             List<String> rows = engines.duckDbRows(query);
@@ -103,7 +103,7 @@ record StreamHarness(List<Step> settings) implements Harness {
 
     @Override
     public boolean accepts(Node part) {
-        return part.role() instanceof Shape && StreamQueries.isWritable(part);
+        return part.role() instanceof QueryShape && StreamQueries.isWritable(part);
     }
 
     private List<Step> setup(Database database, List<Node> queries) {
@@ -117,12 +117,14 @@ record StreamHarness(List<Step> settings) implements Harness {
     }
 
     private static Step sink(Node query, int number) {
-        Shape shape = Shape.of(query);
+        QueryShape shape = QueryShape.of(query);
         return LakeSetup.ok("CREATE TABLE out%d (%s%s)"
                 .formatted(
                         number,
                         shape.columns().stream().map(Column::declaration).collect(joining(", ")),
-                        shape.keys() == 0 ? "" : ", PRIMARY KEY (" + Shape.names(shape.keys(), "") + ") NOT ENFORCED"));
+                        shape.keys() == 0
+                                ? ""
+                                : ", PRIMARY KEY (" + QueryShape.names(shape.keys(), "") + ") NOT ENFORCED"));
     }
 
     private static List<Step> advance(Database database, List<Node> queries, int phase) {
@@ -141,7 +143,7 @@ record StreamHarness(List<Step> settings) implements Harness {
         return LakeSetup.together(IntStream.range(0, queries.size())
                 .mapToObj(number -> {
                     // Flink refuses to write two columns that are both a table's rowtime.
-                    String columns = Shape.of(queries.get(number)).columns().stream()
+                    String columns = QueryShape.of(queries.get(number)).columns().stream()
                             .map(column -> column.type() == Type.TIMESTAMP
                                     ? "CAST(" + column.name() + " AS TIMESTAMP(3))"
                                     : column.name())

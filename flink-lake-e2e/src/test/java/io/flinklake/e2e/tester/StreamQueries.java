@@ -37,7 +37,7 @@ final class StreamQueries {
     }
 
     static boolean isWritable(Node query) {
-        return Shape.of(query).keys() > 0 || !Shape.of(query).updating();
+        return QueryShape.of(query).keys() > 0 || !QueryShape.of(query).updating();
     }
 
     private Node query(int depth) {
@@ -89,7 +89,7 @@ final class StreamQueries {
     }
 
     private Input input(Node query) {
-        Shape shape = Shape.of(query);
+        QueryShape shape = QueryShape.of(query);
         List<String> key =
                 shape.columns().stream().limit(shape.keys()).map(Column::name).toList();
         return input(scans.aliased(query), key, shape.updating());
@@ -116,7 +116,11 @@ final class StreamQueries {
         List<Node> columns = Stream.concat(key.stream(), further.stream()).toList();
         List<Type> types = columns.stream().map(column -> (Type) column.role()).toList();
         return Node.of(
-                new Shape(types, key.size(), updating), "SELECT %s FROM %s%s", Shape.selectList(columns), from, rest);
+                new QueryShape(types, key.size(), updating),
+                "SELECT %s FROM %s%s",
+                QueryShape.selectList(columns),
+                from,
+                rest);
     }
 
     private Node where(Expressions values) {
@@ -187,7 +191,7 @@ final class StreamQueries {
         List<Node> columns = Stream.concat(ranked.stream(), Stream.of(part)).toList();
         Node rows = select(List.of(), columns, input.updating, input.source.node(), where(input.values));
         String partName = "c" + ranked.size();
-        String order = Shape.names(ranked.size(), dice.pick(" DESC", " DESC", "") + " NULLS LAST");
+        String order = QueryShape.names(ranked.size(), dice.pick(" DESC", " DESC", "") + " NULLS LAST");
         Node numbered = Node.text(
                 "(SELECT *, ROW_NUMBER() OVER (" + (partitioned ? "PARTITION BY " + partName + " " : "") + "ORDER BY "
                         + order + ") AS place FROM (%s))",
@@ -289,14 +293,14 @@ final class StreamQueries {
 
     /** A further key column tells the branches apart. */
     private static Node union(Node first, Node second) {
-        Shape shape = Shape.of(first);
+        QueryShape shape = QueryShape.of(first);
         List<Type> types = Stream.concat(Stream.of(INT), shape.types().stream()).toList();
         String columns = IntStream.range(1, types.size())
                 .mapToObj(column -> "c%d AS c%d".formatted(column - 1, column))
                 .collect(joining(", "));
         String branch = "SELECT %d AS c0, " + columns + " FROM (%%s)";
         return Node.of(
-                        new Shape(types, shape.keys() == 0 ? 0 : shape.keys() + 1, shape.updating()),
+                        new QueryShape(types, shape.keys() == 0 ? 0 : shape.keys() + 1, shape.updating()),
                         branch.formatted(0) + " UNION ALL " + branch.formatted(1),
                         first,
                         second)
@@ -321,7 +325,7 @@ final class StreamQueries {
 
     /** Gives a query without a key one, by counting its equal rows. NULLs stay apart from all generated values. */
     private static Node counted(Node query) {
-        Shape shape = Shape.of(query);
+        QueryShape shape = QueryShape.of(query);
         String row = shape.columns().stream()
                 .map(column -> column.type() == INT || column.type() == STRING || column.type() == Type.DECIMAL
                         ? "COALESCE(CAST(%s AS STRING), '?')".formatted(column.name())
@@ -331,7 +335,7 @@ final class StreamQueries {
                                         column.type() == BOOLEAN ? "FALSE" : Type.TIMESTAMP.literal(Type.time(90))))
                 .collect(joining(" || ',' || "));
         return Node.of(
-                new Shape(List.of(STRING, INT), 1, true),
+                new QueryShape(List.of(STRING, INT), 1, true),
                 "SELECT " + row + " AS c0, CAST(COUNT(*) AS INT) AS c1 FROM (%s) GROUP BY " + row,
                 query);
     }

@@ -19,9 +19,9 @@ final class Tester {
     private final long seed;
     private final Path folder;
     private final Duration shrinkTime;
-    private final Report report;
+    private final TesterReport report;
 
-    Tester(long seed, Path folder, Duration shrinkTime, Report report) {
+    Tester(long seed, Path folder, Duration shrinkTime, TesterReport report) {
         this.seed = seed;
         this.folder = folder;
         this.shrinkTime = shrinkTime;
@@ -42,7 +42,7 @@ final class Tester {
                 run(QUERIES, "query-%d-%d".formatted(round, left), harness, engines, job);
             }
             for (int change = 0; change < changes; change++) {
-                List<Node> job = List.of(new RowChanges(dice, database).statement());
+                List<Node> job = List.of(new ChangeStatements(dice, database).statement());
                 run(CHANGES, "dml-%d-%d".formatted(round, change), new ChangeHarness(harness), engines, job);
             }
         }

@@ -3,7 +3,7 @@ package io.flinklake.e2e.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklake.store.TableLocation;
+import io.flinklake.metastore.TableLocation;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.table.api.CompiledPlan;

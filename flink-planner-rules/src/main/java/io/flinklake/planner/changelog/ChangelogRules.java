@@ -1,7 +1,7 @@
 package io.flinklake.planner.changelog;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.planner.waterline.StreamPhysicalFence;
+import io.flinklake.planner.waterline.node.StreamPhysicalFence;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.Translation;
 import java.util.Collections;
@@ -59,12 +59,12 @@ public final class ChangelogRules {
         }
         if (!fenced.isEmpty()) {
             inferred = StreamPhysicalFence.removeAll(inferred);
-            OldState.refuseUpsertJoins(context);
+            SavepointCheck.refuseUpsertJoins(context);
         }
         if (topOnes.matters(inferred)) {
-            OldState.refuseTopOnes(context);
+            SavepointCheck.refuseTopOnes(context);
         }
-        OldState.refuseRisingSums(inferred, context);
+        SavepointCheck.refuseRisingSums(inferred, context);
         return writesLake ? StreamPhysicalSplitKeyChanges.addTo(inferred) : inferred;
     }
 

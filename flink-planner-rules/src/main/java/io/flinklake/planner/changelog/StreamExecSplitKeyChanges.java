@@ -1,6 +1,6 @@
 package io.flinklake.planner.changelog;
 
-import io.flinklake.source.SplitKeyChangesOperator;
+import io.flinklake.source.changelog.SplitKeyChangesOperator;
 import java.util.List;
 import org.apache.flink.FlinkVersion;
 import org.apache.flink.api.dag.Transformation;

@@ -1,7 +1,7 @@
 package io.flinklake.planner.changelog;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.planner.TopOnes;
+import io.flinklake.planner.workaround.TopOnes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,11 +3,11 @@ package io.flinklake.planner.index;
 import io.flinklake.planner.PlanAdvice;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.predicate.Key;
-import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.LakeTableSource;
 import io.flinklake.table.Savepoint;
 import io.flinklake.table.ScanAdvisor;
+import io.flinklake.table.options.LakeJobOptions;
+import io.flinklake.value.SortableValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -154,13 +154,13 @@ final class InExpansionRule extends RelOptRule {
         if (arms.size() < 2 || arms.size() > MAX_ARMS) {
             return List.of();
         }
-        Map<Key, Branch> byValue = new TreeMap<>();
+        Map<SortableValue, Branch> byValue = new TreeMap<>();
         for (RexNode arm : arms) {
             Filter exact = source.exactFilterOf(blank -> FilterPushDownSpec.apply(List.of(arm), blank, context));
             if (Filter.none().equals(exact)) {
                 continue;
             }
-            List<Key> value = arm.isA(SqlKind.EQUALS)
+            List<SortableValue> value = arm.isA(SqlKind.EQUALS)
                             && exact instanceof Filter.In in
                             && in.column().equals(column)
                             && !in.matchesNull()

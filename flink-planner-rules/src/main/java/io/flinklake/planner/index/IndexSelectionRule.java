@@ -1,8 +1,8 @@
 package io.flinklake.planner.index;
 
 import io.flinklake.index.IndexChoice;
-import io.flinklake.table.LakeOptions;
 import io.flinklake.table.LakeTableSource;
+import io.flinklake.table.options.LakeOptions;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,7 +54,7 @@ final class IndexSelectionRule extends RelOptRule {
         Map<String, String> options = new HashMap<>(stored.getResolvedTable().getOptions());
         options.put(LakeOptions.SCAN_INDEX.key(), names);
         TableSourceTable chosen = table.copy(
-                ((LakeTableSource) table.tableSource()).using(choice.names()),
+                ((LakeTableSource) table.tableSource()).withIndexes(choice.names()),
                 // A copy would lose its anonymity, by which Flink knows not to ask for its name.
                 stored.isAnonymous() ? stored : stored.copy(options),
                 table.getRowType(),

@@ -1,11 +1,10 @@
 package io.flinklake.planner.setup;
 
-import io.flinklake.planner.LakeCalciteConfig;
 import io.flinklake.planner.changelog.ChangelogRules;
 import io.flinklake.planner.changelog.StreamExecSplitKeyChanges;
 import io.flinklake.planner.index.IndexRules;
 import io.flinklake.planner.subquery.Decorrelation;
-import io.flinklake.planner.waterline.RetentionRules;
+import io.flinklake.planner.waterline.rule.RetentionRules;
 import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig;

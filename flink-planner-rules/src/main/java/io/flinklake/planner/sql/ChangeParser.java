@@ -2,7 +2,7 @@ package io.flinklake.planner.sql;
 
 import io.flinklake.planner.sql.ChangeStatement.Clause;
 import io.flinklake.planner.sql.ChangeStatement.Match;
-import io.flinklake.store.write.Statement;
+import io.flinklake.write.rowlevel.StatementKind;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -21,17 +21,17 @@ final class ChangeParser {
     record Head(
             @Nullable Set<String> explain,
             Token start,
-            Statement kind,
+            StatementKind kind,
             List<Token> table,
             @Nullable Token hint) {}
 
     private static final Set<String> DETAILS =
             Set.of("ESTIMATED_COST", "CHANGELOG_MODE", "JSON_EXECUTION_PLAN", "PLAN_ADVICE");
 
-    private final Script script;
+    private final StatementText script;
     private final TokenCursor in;
 
-    ChangeParser(Script script) {
+    ChangeParser(StatementText script) {
         this.script = script;
         this.in = new TokenCursor(script);
     }
@@ -42,14 +42,14 @@ final class ChangeParser {
         Set<String> explain = in.accept("EXPLAIN") ? details() : null;
         in.accept("EXECUTE");
         Token start = in.peek();
-        Statement kind;
+        StatementKind kind;
         if (in.accept("MERGE")) {
             in.expect("INTO");
-            kind = Statement.MERGE;
+            kind = StatementKind.MERGE;
         } else if (in.accept("UPDATE")) {
-            kind = Statement.UPDATE;
+            kind = StatementKind.UPDATE;
         } else if (in.accept("DELETE") && in.accept("FROM")) {
-            kind = Statement.DELETE;
+            kind = StatementKind.DELETE;
         } else {
             return null;
         }
@@ -64,11 +64,11 @@ final class ChangeParser {
         Token alias =
                 hasAlias ? in.name("an alias") : head.table().get(head.table().size() - 1);
         ChangeStatement.Target target = new ChangeStatement.Target(head.table(), head.hint(), alias);
-        if (head.kind() != Statement.MERGE) {
-            Clause clause = head.kind() == Statement.UPDATE
+        if (head.kind() != StatementKind.MERGE) {
+            Clause clause = head.kind() == StatementKind.UPDATE
                     ? update(in.peek(), Match.MATCHED, List.of(), alias)
-                    : new Clause(alias, Match.MATCHED, List.of(), Statement.DELETE, List.of(), List.of());
-            if (head.kind() == Statement.UPDATE && clause.values().isEmpty()) {
+                    : new Clause(alias, Match.MATCHED, List.of(), StatementKind.DELETE, List.of(), List.of());
+            if (head.kind() == StatementKind.UPDATE && clause.values().isEmpty()) {
                 throw script.error(clause.start().start(), "SET * needs the source of a MERGE");
             }
             List<Token> where = in.accept("WHERE") ? in.until("a condition") : List.of();
@@ -84,7 +84,7 @@ final class ChangeParser {
             clauses.add(clause(alias));
         } while (in.peek().is("WHEN"));
         in.expectEnd("WHEN");
-        return new ChangeStatement(head.start(), Statement.MERGE, target, source, on, clauses);
+        return new ChangeStatement(head.start(), StatementKind.MERGE, target, source, on, clauses);
     }
 
     private Set<String> details() {
@@ -117,7 +117,7 @@ final class ChangeParser {
             return insert(start, condition, alias);
         }
         if (in.accept("DELETE")) {
-            return new Clause(start, match, condition, Statement.DELETE, List.of(), List.of());
+            return new Clause(start, match, condition, StatementKind.DELETE, List.of(), List.of());
         }
         if (!in.accept("UPDATE")) {
             throw in.expected("UPDATE or DELETE");
@@ -140,7 +140,7 @@ final class ChangeParser {
                 values.add(in.until("a value", ",", "WHEN", "WHERE"));
             } while (in.accept(","));
         }
-        return new Clause(start, match, condition, Statement.UPDATE, columns, values);
+        return new Clause(start, match, condition, StatementKind.UPDATE, columns, values);
     }
 
     private Clause insert(Token start, List<Token> condition, Token alias) {
@@ -160,7 +160,7 @@ final class ChangeParser {
             } while (in.accept(","));
             in.expect(")");
         }
-        return new Clause(start, Match.NOT_MATCHED, condition, Statement.INSERT, columns, values);
+        return new Clause(start, Match.NOT_MATCHED, condition, StatementKind.INSERT, columns, values);
     }
 
     private Token column(Token alias) {

@@ -3,13 +3,11 @@ package io.flinklake.planner.sql;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NOT_NULL;
 import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_NULL;
 
-import io.flinklake.planner.Assignment;
-import io.flinklake.planner.ValueOrigins;
 import io.flinklake.planner.sql.ChangeStatement.Match;
-import io.flinklake.predicate.Keys;
-import io.flinklake.sink.ChangeRows;
-import io.flinklake.store.write.ChangeRequest;
+import io.flinklake.sink.rowlevel.ChangeRows;
 import io.flinklake.table.ChangeSink;
+import io.flinklake.value.SortableValues;
+import io.flinklake.write.rowlevel.ChangeRequest;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,7 +47,7 @@ final class ChangeQuery {
      */
     private record Items(@Nullable Integer condition, Map<Integer, Integer> values) {}
 
-    private final Script script;
+    private final StatementText script;
     private final ChangeStatement statement;
     private final RowType columns;
     private final List<String> sourceColumns;
@@ -63,7 +61,7 @@ final class ChangeQuery {
 
     private final List<JoinColumns> joinColumns;
 
-    ChangeQuery(Script script, ChangeStatement statement, RowType columns, ChangeSelect parts) {
+    ChangeQuery(StatementText script, ChangeStatement statement, RowType columns, ChangeSelect parts) {
         this.script = script;
         this.statement = statement;
         this.columns = columns;
@@ -83,7 +81,7 @@ final class ChangeQuery {
                 .filter(pair -> !statement.has(Match.NOT_MATCHED_BY_SOURCE)
                         && parts.sourceColumns().contains(pair.source())
                         && columns.getFieldNames().contains(pair.target())
-                        && Keys.exist(columns.getTypeAt(columns.getFieldIndex(pair.target()))))
+                        && SortableValues.isSupported(columns.getTypeAt(columns.getFieldIndex(pair.target()))))
                 .toList();
     }
 
@@ -131,7 +129,7 @@ final class ChangeQuery {
         }
         Project project = select.project();
         RelDataType type = RexUtil.createStructType(builder.getTypeFactory(), values, names, null);
-        Map<Integer, Assignment> origins = new HashMap<>();
+        Map<Integer, AssignmentExpression> origins = new HashMap<>();
         items.forEach(clause -> clause.values()
                 .forEach((column, item) -> ValueOrigins.addInputs(select.item(item), assignment(column), origins)));
         return project.copy(project.getTraitSet(), ValueOrigins.checked(project.getInput(), origins), values, type);
@@ -206,8 +204,9 @@ final class ChangeQuery {
                 row.add("action", SqlTypeName.INTEGER).build(), true);
     }
 
-    private Assignment assignment(int column) {
-        return new Assignment(select.project().getCluster(), columns.getFields().get(column));
+    private AssignmentExpression assignment(int column) {
+        return new AssignmentExpression(
+                select.project().getCluster(), columns.getFields().get(column));
     }
 
     /** Holds a value to the rules of INSERT. */

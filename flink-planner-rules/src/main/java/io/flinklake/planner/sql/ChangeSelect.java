@@ -50,7 +50,7 @@ final class ChangeSelect {
     private final @Nullable SourceTable source;
     private final List<SqlNode> items = new ArrayList<>();
 
-    ChangeSelect(PlannerBase planner, Script script, ChangeStatement statement, TargetTable target) {
+    ChangeSelect(PlannerBase planner, StatementText script, ChangeStatement statement, TargetTable target) {
         FlinkPlannerImpl flink = planner.createFlinkPlanner();
         this.planner = planner;
         this.fragments = new Fragments(script, flink.parser());

@@ -1,6 +1,6 @@
 package io.flinklake.planner.sql;
 
-import io.flinklake.store.write.Statement;
+import io.flinklake.write.rowlevel.StatementKind;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
  * @param condition of ON or WHERE; empty if there is none
  */
 record ChangeStatement(
-        Token start, Statement kind, Target target, List<Token> source, List<Token> condition, List<Clause> clauses) {
+        Token start,
+        StatementKind kind,
+        Target target,
+        List<Token> source,
+        List<Token> condition,
+        List<Clause> clauses) {
     /** @param alias the last part of the name, if the statement gives none */
     record Target(List<Token> name, @Nullable Token hint, Token alias) {}
 
@@ -35,7 +40,7 @@ record ChangeStatement(
             Token start,
             Match match,
             List<Token> condition,
-            Statement action,
+            StatementKind action,
             List<Token> columns,
             List<List<Token>> values) {}
 

@@ -12,7 +12,7 @@ import org.apache.flink.table.planner.parse.CalciteParser;
  * Parses parts of a statement into Calcite's trees, whose nodes keep their lines and columns in the user's text. Each
  * call makes a new tree, because validation changes a tree in place.
  */
-record Fragments(Script script, CalciteParser parser) {
+record Fragments(StatementText script, CalciteParser parser) {
     SqlNode expression(List<Token> tokens) {
         return parser.parseExpression(
                 script.only(tokens.get(0).start(), last(tokens).end()));

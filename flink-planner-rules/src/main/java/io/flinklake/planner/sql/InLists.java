@@ -30,7 +30,7 @@ final class InLists {
     private InLists() {}
 
     /** A statement that names none of our tables is left alone. */
-    static void check(Script script, Predicate<List<Token>> isOurs) {
+    static void check(StatementText script, Predicate<List<Token>> isOurs) {
         if (script.text().length() < 2 * MOST_VALUES) {
             return;
         }

@@ -16,7 +16,7 @@ final class IndexParser {
     }
 
     /** Null if the statement is of any other kind. */
-    static @Nullable IndexStatement parse(Script script) {
+    static @Nullable IndexStatement parse(StatementText script) {
         TokenCursor tokens;
         Token verb;
         try {

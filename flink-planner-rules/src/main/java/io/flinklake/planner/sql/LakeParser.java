@@ -1,7 +1,7 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.planner.Simplification;
+import io.flinklake.planner.workaround.Simplification;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.PlannerExtension;
@@ -51,7 +51,7 @@ final class LakeParser implements Parser {
     }
 
     private List<Operation> convert(String statement) {
-        Script script = new Script(statement);
+        StatementText script = new StatementText(statement);
         InLists.check(script, name -> lakeTable(name) != null);
         IndexStatement aboutIndexes = IndexParser.parse(script);
         if (aboutIndexes != null) {
@@ -108,7 +108,7 @@ final class LakeParser implements Parser {
                 && LakeTableFactory.IDENTIFIER.equals(resolved.getOptions().get(FactoryUtil.CONNECTOR.key()));
     }
 
-    private Operation translate(Script script, ChangeStatement statement, ContextResolvedTable table) {
+    private Operation translate(StatementText script, ChangeStatement statement, ContextResolvedTable table) {
         Simplification.switchOff();
         try (TargetTable target = new TargetTable(planner.catalogManager(), table)) {
             ChangeQuery changes = new ChangeQuery(

@@ -1,8 +1,8 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.planner.PlanAdvice;
-import io.flinklake.table.LakeJobOptions;
 import io.flinklake.table.PlannerExtension;
+import io.flinklake.table.options.LakeJobOptions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;

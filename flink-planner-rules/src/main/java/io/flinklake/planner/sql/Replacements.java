@@ -1,11 +1,9 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.catalog.LakeCatalog;
-import io.flinklake.planner.ReplaceRefusal;
-import io.flinklake.store.TableLocation;
-import io.flinklake.table.CatalogOptions;
-import io.flinklake.table.ExistingTable;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.options.CatalogOptions;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.table.factories.DynamicTableFactory;
@@ -41,7 +39,7 @@ final class Replacements {
         return operations;
     }
 
-    /** See {@link ExistingTable}. */
+    /** See {@code ExistingTable}. */
     private static boolean isSkipped(CreateTableOperation create, PlannerBase planner) {
         return create.isIgnoreIfExists()
                 && planner.getFlinkContext().isBatchMode()

@@ -1,7 +1,7 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.planner.sql.ChangeStatement.Clause;
-import io.flinklake.store.write.Statement;
+import io.flinklake.write.rowlevel.StatementKind;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,16 +17,16 @@ record ResolvedClause(Clause clause, Map<Integer, Value> values) {
     /** An expression, or for {@code *} a column of the source. */
     record Value(List<Token> expression, @Nullable String sourceColumn) {}
 
-    static ResolvedClause of(Clause clause, RowType target, List<String> sourceColumns, Script script) {
+    static ResolvedClause of(Clause clause, RowType target, List<String> sourceColumns, StatementText script) {
         Map<Integer, Value> values = new TreeMap<>();
         List<String> names = target.getFieldNames();
-        if (clause.action() != Statement.DELETE && clause.values().isEmpty()) {
+        if (clause.action() != StatementKind.DELETE && clause.values().isEmpty()) {
             for (String name : names) {
                 values.put(values.size(), new Value(List.of(), namesake(name, sourceColumns, clause, script)));
             }
             return new ResolvedClause(clause, values);
         }
-        int expected = clause.columns().isEmpty() && clause.action() == Statement.INSERT
+        int expected = clause.columns().isEmpty() && clause.action() == StatementKind.INSERT
                 ? names.size()
                 : clause.columns().size();
         if (clause.values().size() != expected) {
@@ -49,7 +49,7 @@ record ResolvedClause(Clause clause, Map<Integer, Value> values) {
         return new ResolvedClause(clause, values);
     }
 
-    private static String namesake(String name, List<String> sourceColumns, Clause clause, Script script) {
+    private static String namesake(String name, List<String> sourceColumns, Clause clause, StatementText script) {
         List<String> found = sourceColumns.contains(name)
                 ? List.of(name)
                 : sourceColumns.stream().filter(name::equalsIgnoreCase).toList();

@@ -1,7 +1,7 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.table.ChangeSink;
-import io.flinklake.table.LakeOptions;
+import io.flinklake.table.options.LakeOptions;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.table.api.Schema;

@@ -11,11 +11,11 @@ final class TokenCursor {
     /** Flink's parser lets these follow any expression in brackets, and its validator then breaks down. */
     private static final List<String> QUERY_CLAUSES = List.of("ORDER", "LIMIT", "OFFSET", "FETCH");
 
-    private final Script script;
+    private final StatementText script;
     private final Tokenizer tokenizer;
     private Token next;
 
-    TokenCursor(Script script) {
+    TokenCursor(StatementText script) {
         this.script = script;
         this.tokenizer = new Tokenizer(script);
         this.next = tokenizer.next();

@@ -2,11 +2,11 @@ package io.flinklake.planner.sql;
 
 /** Cuts a statement into tokens as Flink's parser would, one at a time and leaving comments out. */
 final class Tokenizer {
-    private final Script script;
+    private final StatementText script;
     private final String text;
     private int position;
 
-    Tokenizer(Script script) {
+    Tokenizer(StatementText script) {
         this.script = script;
         this.text = script.text();
     }

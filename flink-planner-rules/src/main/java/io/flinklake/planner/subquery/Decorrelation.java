@@ -1,9 +1,9 @@
 package io.flinklake.planner.subquery;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.planner.changelog.OldState;
-import io.flinklake.store.write.Statement;
+import io.flinklake.planner.changelog.SavepointCheck;
 import io.flinklake.table.LakeTableSink;
+import io.flinklake.write.rowlevel.StatementKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,13 +34,13 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 
 /**
  * Turns the correlated subqueries that Flink might get wrong into joins, before Flink sees them. In a stream it does so
- * only for {@link FlinkFaults known faults}, since the plan decides which savepoints restore. A subquery that we cannot
+ * only for {@link FaultySubqueries known faults}, since the plan decides which savepoints restore. A subquery that we cannot
  * translate either is refused, except in a query where no fault is known.
  */
 public final class Decorrelation {
     private final FlinkOptimizeContext context;
     private final RexBuilder builder;
-    private final Statement statement;
+    private final StatementKind statement;
 
     /** Flink's own decorrelation fails on any plan that has a lookup join. */
     private final boolean hasLookup;
@@ -57,7 +57,7 @@ public final class Decorrelation {
                 && nodes.stream().anyMatch(this::becomesValues);
         this.statement = root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake
                 ? lake.statement()
-                : Statement.INSERT;
+                : StatementKind.INSERT;
     }
 
     public static RelNode apply(RelNode root, FlinkOptimizeContext context) {
@@ -66,7 +66,7 @@ public final class Decorrelation {
 
     private boolean becomesValues(RelNode node) {
         return node instanceof Values
-                || (node instanceof Filter filter && FlinkFaults.neverHolds(filter.getCondition(), builder));
+                || (node instanceof Filter filter && FaultySubqueries.neverHolds(filter.getCondition(), builder));
     }
 
     private RelNode translate(RelNode root) {
@@ -113,7 +113,7 @@ public final class Decorrelation {
                     ? replaceIn(project)
                     : node;
         } catch (DependentJoin.UnsupportedShape shape) {
-            if (statement == Statement.INSERT && !hasKnownFault(node)) {
+            if (statement == StatementKind.INSERT && !hasKnownFault(node)) {
                 return node;
             }
             throw refusal(shape);
@@ -123,22 +123,22 @@ public final class Decorrelation {
     private ValidationException refusal(DependentJoin.UnsupportedShape shape) {
         return new ValidationException(
                 "Cannot run %s with this correlated subquery: %s, and Flink could translate that wrongly. Write it as a join."
-                        .formatted(statement == Statement.INSERT ? "a query" : statement, shape.getMessage()));
+                        .formatted(statement == StatementKind.INSERT ? "a query" : statement, shape.getMessage()));
     }
 
     private static boolean hasKnownFault(RelNode node) {
         if (node instanceof Filter filter) {
-            return RelOptUtil.conjunctions(filter.getCondition()).stream().anyMatch(FlinkFaults::inConjunct);
+            return RelOptUtil.conjunctions(filter.getCondition()).stream().anyMatch(FaultySubqueries::inConjunct);
         }
         return node instanceof Correlate join
-                ? FlinkFaults.inLateral(join)
-                : Correlations.expressions(node).stream().anyMatch(FlinkFaults::inValue);
+                ? FaultySubqueries.inLateral(join)
+                : Correlations.expressions(node).stream().anyMatch(FaultySubqueries::inValue);
     }
 
     private boolean isSuspectValue(RexNode value) {
         return context.isBatchMode()
                 ? !SubqueryShapes.isSafeValue(value) || ((hasLookup || hasValues) && isCorrelated(value))
-                : FlinkFaults.inValue(value);
+                : FaultySubqueries.inValue(value);
     }
 
     private boolean isSuspectConjunct(RexNode conjunct) {
@@ -146,7 +146,7 @@ public final class Decorrelation {
                 ? !SubqueryShapes.isSafeConjunct(conjunct)
                         || ((hasLookup || (hasValues && SubqueryShapes.testIn(conjunct) == null))
                                 && isCorrelated(conjunct))
-                : FlinkFaults.inConjunct(conjunct);
+                : FaultySubqueries.inConjunct(conjunct);
     }
 
     private static boolean isCorrelated(RexNode expression) {
@@ -164,7 +164,7 @@ public final class Decorrelation {
         if (!isSubquery
                 || !(context.isBatchMode()
                         ? hasValues || !SubqueryShapes.isSafeLateral(right)
-                        : FlinkFaults.inLateral(join))) {
+                        : FaultySubqueries.inLateral(join))) {
             return join;
         }
         RelNode joined = new SubqueryJoins(join.getLeft()).lateral(right, join.getJoinType());
@@ -232,7 +232,7 @@ public final class Decorrelation {
 
     private void noteNewPlan() {
         if (!context.isBatchMode()) {
-            OldState.refuseSubqueries(context);
+            SavepointCheck.refuseSubqueries(context);
         }
     }
 }

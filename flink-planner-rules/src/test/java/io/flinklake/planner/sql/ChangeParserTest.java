@@ -20,13 +20,13 @@ class ChangeParserTest {
                 "DELETE"
             })
     void otherStatementsHaveNoHead(String statement) {
-        assertThat(new ChangeParser(new Script(statement)).head()).isNull();
+        assertThat(new ChangeParser(new StatementText(statement)).head()).isNull();
     }
 
     @Test
     void aHeadHoldsDetailsNameAndHint() {
         ChangeParser.Head head = new ChangeParser(
-                        new Script("explain plan_advice, ESTIMATED_COST merge into c.`d``b`.t /*+ X */ USING"))
+                        new StatementText("explain plan_advice, ESTIMATED_COST merge into c.`d``b`.t /*+ X */ USING"))
                 .head();
         assertThat(head.explain()).containsExactlyInAnyOrder("PLAN_ADVICE", "ESTIMATED_COST");
         assertThat(head.table()).map(Token::value).containsExactly("c", "d`b", "t");
@@ -57,7 +57,7 @@ class ChangeParserTest {
     }
 
     private static ChangeStatement parse(String statement) {
-        ChangeParser parser = new ChangeParser(new Script(statement));
+        ChangeParser parser = new ChangeParser(new StatementText(statement));
         return parser.rest(parser.head());
     }
 }

@@ -33,7 +33,7 @@ public final class StatementFuzz {
     }
 
     public static void fuzzerTestOneInput(byte[] input) {
-        Script script = new Script(new String(input, UTF_8));
+        StatementText script = new StatementText(new String(input, UTF_8));
         try {
             if (IndexParser.parse(script) == null) {
                 ChangeParser parser = new ChangeParser(script);

@@ -1,0 +1,110 @@
+package io.flinklake.catalog;
+
+import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.schema.TableGeneration;
+import io.flinklake.table.DefinitionCheck;
+import io.flinklake.table.LakeTableFactory;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.write.plan.WriteTarget;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
+
+/** Translates whole tables between Flink's form and Iceberg's. */
+final class TableConverter {
+    /** The property that holds the comment of a table or database, also for other engines. */
+    static final String COMMENT = "comment";
+
+    private TableConverter() {}
+
+    static WriteTarget.NewTable design(ObjectIdentifier name, ResolvedCatalogTable table) {
+        return withDdl(DefinitionCheck.of(name, table).newTable(), table);
+    }
+
+    /** The same, with the ids that it gets in the place of an old table. */
+    static WriteTarget.NewTable replacement(ObjectIdentifier name, ResolvedCatalogTable table, TableMetadata old) {
+        return withDdl(DefinitionCheck.of(name, table).replacing(old), table);
+    }
+
+    private static WriteTarget.NewTable withDdl(WriteTarget.NewTable design, ResolvedCatalogTable table) {
+        Map<String, String> properties = new HashMap<>(design.properties());
+        properties.putAll(StoredDdl.toProperties(table.getResolvedSchema(), design.schema()));
+        table.getOptions().forEach((option, value) -> {
+            if (StoredOptions.isKeptAsText(option)) {
+                properties.put(StoredOptions.PREFIX + option, value);
+            }
+        });
+        if (table.getComment() != null && !table.getComment().isEmpty()) {
+            properties.put(COMMENT, table.getComment());
+        }
+        return new WriteTarget.NewTable(design.schema(), design.spec(), design.order(), properties);
+    }
+
+    /** @param whereabouts the options that say where the table is */
+    static CatalogTable current(Table table, Map<String, String> whereabouts) {
+        TableMetadata state = ((HasTableOperations) table).operations().current();
+        StoredDdl ddl = new StoredDdl(state.schema(), state.properties());
+        List<String> key = PrimaryKeys.of(table).isEmpty() ? List.of() : ddl.key();
+        Schema.Builder schema = ddl.columns();
+        ddl.addKey(schema, key);
+        Map<String, String> options = StoredOptions.of(state, ddl, key);
+        options.putAll(whereabouts);
+        options.put(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER);
+        return CatalogTable.newBuilder()
+                .schema(schema.build())
+                .comment(state.properties().get(COMMENT))
+                .partitionKeys(partitionKeys(state))
+                .options(options)
+                .build();
+    }
+
+    /** The table with the columns of the snapshot that was current at a time. */
+    static CatalogTable asOf(Table table, Map<String, String> whereabouts, long millis) {
+        CatalogTable now = current(table, whereabouts);
+        Map<String, String> options = new HashMap<>(now.getOptions());
+        options.put(LakeOptions.SCAN_AS_OF.key(), Long.toString(millis));
+        CatalogTable.Builder past = CatalogTable.newBuilder().snapshot(millis).comment(now.getComment());
+        Long id = SnapshotUtil.nullableSnapshotIdAsOfTime(table, millis);
+        Snapshot snapshot = id == null ? null : table.snapshot(id);
+        org.apache.iceberg.Schema then =
+                snapshot == null ? table.schema() : SnapshotUtil.schemaFor(table, snapshot.snapshotId());
+        // The stored DDL, with its narrower types and computed columns, is not that of a table which was replaced.
+        boolean replaced = snapshot != null && TableGeneration.isEarlier(snapshot, table.properties());
+        boolean lacksKey = snapshot != null && PrimaryKeys.isUnchecked(snapshot, table.properties());
+        if (!replaced && !lacksKey && then.sameSchema(table.schema())) {
+            return past.schema(now.getUnresolvedSchema())
+                    .partitionKeys(now.getPartitionKeys())
+                    .options(options)
+                    .build();
+        }
+        // Keys and the waterline are checked against today's names, so they are left out.
+        options.remove(LakeOptions.WATERLINE_LATENESS.key());
+        return past.schema(new StoredDdl(then, replaced ? Map.of() : table.properties())
+                        .columns()
+                        .build())
+                .options(options)
+                .build();
+    }
+
+    /** None if one of them is nested, as the clause must name all or none. */
+    private static List<String> partitionKeys(TableMetadata table) {
+        List<Integer> ids = table.spec().fields().stream()
+                .filter(field -> field.transform().isIdentity())
+                .map(PartitionField::sourceId)
+                .toList();
+        return ids.stream().allMatch(id -> table.schema().asStruct().field(id) != null)
+                ? ids.stream().map(table.schema()::findColumnName).toList()
+                : List.of();
+    }
+}

@@ -1,0 +1,2 @@
+/** The procedures of the database {@code sys}. */
+package io.flinklake.catalog.procedure;

@@ -1,0 +1,193 @@
+package io.flinklake.commit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.Filter;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.IcebergFiles;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.rowlevel.CommitValidation;
+import io.flinklake.write.rowlevel.FilePositions;
+import io.flinklake.write.rowlevel.KeyLookup;
+import io.flinklake.write.rowlevel.RowChanges;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The rows that one attempt at a commit takes out of one state of the table, and how: whole files, or positions. */
+public final class RowRemoval {
+    /** The data files of which no row is left. */
+    final List<DataFile> dropped = new ArrayList<>();
+
+    /** For each other file that loses rows, all of its deleted positions, old and new. */
+    final Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
+
+    /** The delete files that those take the place of. A data file must not have two deletion vectors. */
+    final List<DeleteFile> superseded = new ArrayList<>();
+
+    /** For each file, the live rows that go. */
+    public final Map<FileScanTask, RoaringBitmap> taken = new LinkedHashMap<>();
+
+    long rows;
+    long updatedRows;
+
+    private final WritePlan plan;
+    private final Table table;
+
+    /** Takes out nothing yet. */
+    public RowRemoval(WritePlan plan, Table table) {
+        this.plan = plan;
+        this.table = table;
+    }
+
+    /**
+     * @param replaced the files that an overwrite removes whole
+     * @param boundedFields the fields whose bounds the entries in {@link #taken} keep
+     */
+    public static RowRemoval find(
+            WritePlan plan,
+            Table table,
+            RowChanges changes,
+            List<WrittenFile> written,
+            List<DataFile> replaced,
+            Set<Integer> boundedFields) {
+        RowRemoval removal = new RowRemoval(plan, table);
+        removal.updatedRows = changes.updated();
+        boolean bringsKeys = !plan.rules().keyIds().isEmpty() && !written.isEmpty();
+        if (table.currentSnapshot() != null
+                && (bringsKeys
+                        || !replaced.isEmpty()
+                        || !changes.removed().files().isEmpty())) {
+            removal.collect(changes, bringsKeys ? written : List.of(), replaced, boundedFields);
+        }
+        return removal;
+    }
+
+    public boolean isEmpty() {
+        return dropped.isEmpty() && deletes.isEmpty();
+    }
+
+    private void collect(
+            RowChanges changes, List<WrittenFile> withKeys, List<DataFile> replaced, Set<Integer> boundedFields) {
+        CommitValidation rules = plan.rules();
+        SnapshotScan state = SnapshotScan.ofFields(plan.location(), table, rules.keyIds());
+        Map<String, FileScanTask> live = rules.rowSource()
+                .filter(source -> withKeys.isEmpty())
+                .map(source -> source.target().withTable(table).entries(source.filter(), boundedFields))
+                .orElseGet(() -> state.entries(Filter.all(), boundedFields));
+        FilePositions removed = new FilePositions();
+        removed.addAll(changes.removed());
+        Set<String> kept = new HashSet<>(live.keySet());
+        for (DataFile file : replaced) {
+            kept.remove(file.location());
+            FileScanTask entry = requireNonNull(live.get(file.location()));
+            if (entry.deletes().isEmpty()) {
+                // Its rows can be counted whatever its format.
+                dropped.add(file);
+                taken.put(entry, RoaringBitmap.bitmapOfRange(0, file.recordCount()));
+                rows += file.recordCount();
+            } else {
+                removed.of(file.location()).add(0, file.recordCount());
+            }
+        }
+        FilePositions holders = withKeys.isEmpty() ? new FilePositions() : keyHolders(state, kept, changes, withKeys);
+        FilePositions keptHolders = new FilePositions();
+        holders.files().stream()
+                .filter(kept::contains)
+                .forEach(path -> keptHolders.of(path).or(holders.of(path)));
+        take(state, live::get, removed, keptHolders);
+    }
+
+    /**
+     * Takes out those of some rows that are still there.
+     *
+     * @param live gives a file's entry, or null if it has gone
+     * @param holders rows that have the key of a new row
+     */
+    public void take(
+            SnapshotScan state,
+            Function<String, @Nullable FileScanTask> live,
+            FilePositions removed,
+            FilePositions holders) {
+        CommitValidation rules = plan.rules();
+        Set<String> paths = new TreeSet<>(removed.files());
+        paths.addAll(holders.files());
+        try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
+            for (String path : paths) {
+                FileScanTask entry = live.apply(path);
+                if (entry == null) {
+                    // It took its rows along. Whether that is a conflict has been decided.
+                    continue;
+                }
+                FileTask file = IcebergFiles.task(entry);
+                RoaringBitmap alive = reader.positions(file, Filter.all());
+                RoaringBitmap rivals =
+                        RoaringBitmap.andNot(RoaringBitmap.and(holders.of(path), alive), removed.of(path));
+                if (!rivals.isEmpty() && !rules.replacesByKey()) {
+                    throw new CommitRefusedException(
+                            "Cannot commit %s to table %s: another row already has the primary key %s. Nothing was changed. Delete or update that row instead."
+                                    .formatted(
+                                            rules.statement(),
+                                            plan.table(),
+                                            new KeyLookup(state).describe(file, rivals.first())));
+                }
+                updatedRows += rivals.getLongCardinality();
+                remove(entry, alive, RoaringBitmap.or(rivals, removed.of(path)));
+            }
+        }
+    }
+
+    /** The writers have searched the files that there were at the start, which leaves those added since. */
+    private FilePositions keyHolders(
+            SnapshotScan state, Set<String> live, RowChanges changes, List<WrittenFile> written) {
+        FilePositions holders = new FilePositions();
+        holders.addAll(changes.keyHolders());
+        SnapshotScan searched = plan.rules().keys();
+        if (searched != null && Objects.equals(searched.snapshotId(), state.snapshotId())) {
+            return holders;
+        }
+        // After a rollback, rows that the writers saw as deleted may be back, so then all files are searched again.
+        boolean movedOn = searched != null
+                && searched.snapshotId() != null
+                && SnapshotUtil.isAncestorOf(table, requireNonNull(searched.snapshotId()));
+        Set<String> old =
+                searched != null && movedOn ? searched.entries(Filter.all()).keySet() : Set.of();
+        if (!old.containsAll(live)) {
+            holders.addAll(new KeyLookup(state).rowsWithSameKeys(written, path -> !old.contains(path)));
+        }
+        return holders;
+    }
+
+    private void remove(FileScanTask entry, RoaringBitmap alive, RoaringBitmap positions) {
+        RoaringBitmap left = RoaringBitmap.andNot(alive, positions);
+        rows += alive.getLongCardinality() - left.getLongCardinality();
+        if (left.isEmpty()) {
+            dropped.add(entry.file());
+        } else if (left.getLongCardinality() < alive.getLongCardinality()) {
+            deletes.put(entry, RoaringBitmap.flip(left, 0, entry.file().recordCount()));
+        } else {
+            return;
+        }
+        taken.put(entry, RoaringBitmap.and(alive, positions));
+        entry.deletes().stream().filter(ContentFileUtil::isFileScoped).forEach(superseded::add);
+    }
+}

@@ -1,0 +1,133 @@
+package io.flinklake.commit.batch;
+
+import io.flinklake.scan.file.IcebergFiles;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.plan.OverwriteScope;
+import io.flinklake.write.plan.WritePlan;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the data files that an overwrite removes. Iceberg's own partition overwrite sees only files of the current
+ * spec, and would leave older rows of the same partitions in place.
+ */
+final class ReplacedFiles {
+    private final String table;
+    private final List<Divider> dividers;
+    private final Set<List<@Nullable Object>> partitions;
+
+    /** What makes partition fields of different specs the same. */
+    private record Divider(int sourceId, String transform) {
+        static Divider of(PartitionField field) {
+            return new Divider(field.sourceId(), field.transform().toString());
+        }
+    }
+
+    private ReplacedFiles(String table, List<PartitionField> fields, Set<List<@Nullable Object>> partitions) {
+        this.table = table;
+        this.dividers = fields.stream().map(Divider::of).toList();
+        this.partitions = partitions;
+    }
+
+    static List<DataFile> find(WritePlan plan, List<DataFile> added, TableMetadata table, FileIO io) {
+        if (plan.replacement() instanceof OverwriteScope.Nothing || table.currentSnapshot() == null) {
+            return List.of();
+        }
+        ReplacedFiles search = of(plan, table.spec(plan.layout().spec().specId()), added);
+        List<DataFile> replaced = new ArrayList<>();
+        for (ManifestFile manifest : table.currentSnapshot().dataManifests(io)) {
+            try (ManifestReader<DataFile> files = ManifestFiles.read(manifest, io, table.specsById())) {
+                search.collect(files, table.spec(manifest.partitionSpecId()), replaced);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot read " + manifest.path(), e);
+            }
+        }
+        return replaced;
+    }
+
+    static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
+        List<PartitionField> fields = FileLayout.liveFields(spec);
+        OverwriteScope partitions =
+                plan.replacement() instanceof OverwriteScope.AsRead read ? read.partitions() : plan.replacement();
+        if (partitions instanceof OverwriteScope.NamedPartition named) {
+            List<PartitionField> given = fields.stream()
+                    .filter(field -> named.values().containsKey(field.fieldId()))
+                    .toList();
+            List<@Nullable Object> values = new ArrayList<>();
+            given.forEach(
+                    field -> values.add(IcebergFiles.comparable(named.values().get(field.fieldId()))));
+            // Rows show the value as Flink cast it, which the text in the statement only approximates.
+            return new ReplacedFiles(
+                    plan.table(), given, added.isEmpty() ? Set.of(values) : tuples(added, spec, given));
+        }
+        return new ReplacedFiles(
+                plan.table(), fields, fields.isEmpty() ? Set.of(List.of()) : tuples(added, spec, fields));
+    }
+
+    private static Set<List<@Nullable Object>> tuples(
+            List<DataFile> files, PartitionSpec spec, List<PartitionField> fields) {
+        List<Integer> positions = fields.stream().map(spec.fields()::indexOf).toList();
+        return files.stream().map(file -> tuple(file, positions)).collect(Collectors.toSet());
+    }
+
+    /** Whether a data or delete file of a spec might concern a replaced partition, by the fields that both specs have. */
+    Predicate<ContentFile<?>> mightOverlap(PartitionSpec spec) {
+        List<Divider> stored = dividers(spec);
+        List<Integer> shared = IntStream.range(0, dividers.size())
+                .filter(i -> stored.contains(dividers.get(i)))
+                .boxed()
+                .toList();
+        List<Integer> positions =
+                shared.stream().map(i -> stored.indexOf(dividers.get(i))).toList();
+        Set<List<@Nullable Object>> wanted = partitions.stream()
+                .map(partition -> shared.stream().map(partition::get).toList())
+                .collect(Collectors.toSet());
+        return file -> wanted.contains(tuple(file, positions));
+    }
+
+    /** Adds those of a spec's files that lie in a replaced partition, and refuses one that lies there only in part. */
+    void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
+        Predicate<ContentFile<?>> mightOverlap = mightOverlap(spec);
+        boolean isCoarser = !dividers(spec).containsAll(dividers);
+        for (DataFile file : files) {
+            if (!mightOverlap.test(file)) {
+                continue;
+            }
+            if (isCoarser) {
+                throw new CommitRefusedException(("Cannot overwrite partitions of table %s: %s was written under an"
+                                + " earlier partitioning, and may hold rows both of those partitions and of others."
+                                + " First call the procedure 'compact', which rewrites old files under the current partitioning.")
+                        .formatted(table, file.location()));
+            }
+            replaced.add(file.copyWithoutStats());
+        }
+    }
+
+    private static List<Divider> dividers(PartitionSpec spec) {
+        return spec.fields().stream().map(Divider::of).toList();
+    }
+
+    private static List<@Nullable Object> tuple(ContentFile<?> file, List<Integer> positions) {
+        List<@Nullable Object> values = new ArrayList<>();
+        positions.forEach(
+                position -> values.add(IcebergFiles.comparable(file.partition().get(position, Object.class))));
+        return values;
+    }
+}

@@ -1,0 +1,207 @@
+package io.flinklake.commit.batch;
+
+import io.flinklake.commit.CommitAttempt;
+import io.flinklake.commit.CommitRetries;
+import io.flinklake.commit.RowRemoval;
+import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.commit.waterline.WaterlineGuard;
+import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.schema.Waterline;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.OverwriteScope;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.rowlevel.RowChanges;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits one statement as one snapshot, at most once however often it is run. Each attempt takes one state of the
+ * table, makes every check against it, and commits only on top of exactly that state.
+ */
+public final class StatementCommit {
+    /** The key in a snapshot's summary that tells which statement made it. */
+    public static final String STATEMENT_ID = "lake.statement-id";
+
+    private static final String FROZEN_CURE =
+            "Leave the row out, or give the table the hint /*+ OPTIONS('waterline.enforce' = 'false') */.";
+
+    private final WritePlan plan;
+    private final TableOperations operations;
+    private final String statementId;
+    private final List<WrittenFile> files;
+    private final RowChanges changes;
+    private final @Nullable ConcurrentAppends appends;
+
+    /** An attempt that may have succeeded, and the table's sequence number before it. */
+    private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
+
+    public StatementCommit(
+            WritePlan plan,
+            TableOperations operations,
+            String statementId,
+            List<WrittenFile> files,
+            RowChanges changes) {
+        this.plan = plan;
+        this.operations = operations;
+        this.statementId = statementId;
+        this.files = files;
+        this.changes = changes;
+        this.appends = plan.replacement() instanceof OverwriteScope.AsRead read
+                ? new ConcurrentAppends(plan, files, read.snapshotId())
+                : null;
+    }
+
+    /** For a restarted task. An earlier run may have committed, and its snapshot may have expired since. */
+    public void runAgain() throws IOException, InterruptedException {
+        TableMetadata table = operations.refresh();
+        if (table != null
+                && plan.target().matches(table)
+                && !holdsStatement(table)
+                && !hasAllSnapshotsAfter(table, plan.target().sequenceNumber())) {
+            throw new IOException(
+                    "Cannot tell whether the job committed to table %s before it restarted: snapshots have expired since the statement was planned. Check the table's rows before you run the statement again."
+                            .formatted(plan.table()));
+        }
+        run();
+    }
+
+    /**
+     * Returns once the table holds the statement. Deletes no data file.
+     *
+     * @throws CommitRefusedException only if no attempt of this call can have succeeded
+     */
+    public void run() throws IOException, InterruptedException {
+        CommitRetries retries = new CommitRetries(plan.layout().properties());
+        Doubt doubt = null;
+        while (true) {
+            TableMetadata base = null;
+            try {
+                base = operations.refresh();
+                if (base != null && holdsStatement(base)) {
+                    return;
+                }
+                if (base != null && doubt != null && !hasAllSnapshotsAfter(base, doubt.sequenceNumber())) {
+                    throw unknownOutcome(doubt.cause());
+                }
+                attempt(base);
+                return;
+            } catch (CommitAttempt.LostRace e) {
+                if (!retries.awaitRetry()) {
+                    throw doubt == null ? outrun(e) : unknownOutcome(doubt.cause());
+                }
+            } catch (CommitStateUnknownException e) {
+                doubt = doubt != null ? doubt : new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
+                if (!retries.awaitStatusCheck()) {
+                    throw unknownOutcome(e);
+                }
+            } catch (RuntimeException e) {
+                if (doubt != null) {
+                    throw unknownOutcome(e);
+                }
+                if (appends != null && e instanceof CommitRefusedException) {
+                    appends.deleteCopies(operations.io());
+                }
+                throw e;
+            }
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+    private void attempt(@Nullable TableMetadata base) throws IOException {
+        TableMetadata state = plan.startingState(base);
+        CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
+        Table table = new BaseTable(attempt, plan.table());
+        checkNoNewKey(state);
+        new ConflictDetection(plan, table).check(changes);
+        List<DataFile> added = new ArrayList<>(dataFiles(state));
+        List<DataFile> replaced = new ArrayList<>(ReplacedFiles.find(plan, added, state, operations.io()));
+        if (appends != null) {
+            appends.advance(
+                    table,
+                    ReplacedFiles.of(plan, state.spec(plan.layout().spec().specId()), added));
+            replaced.removeIf(appends::holds);
+            added.addAll(appends.copies());
+        }
+        WaterlineGuard guard = WaterlineGuard.of(plan, table);
+        RowRemoval removal =
+                RowRemoval.find(plan, table, changes, files, replaced, WaterlineGuard.boundedFields(guard));
+        if (appends != null) {
+            appends.checkKeys(removal, replaced);
+        }
+        Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        attempt.alsoSet(waterline);
+        if (base != null && base == state && added.isEmpty() && removal.isEmpty()) {
+            if (guard != null && Waterline.storedIn(base.properties()) == null) {
+                attempt.commit(base, base);
+            }
+            return;
+        }
+        Map<String, String> summary = new HashMap<>(waterline);
+        summary.put(STATEMENT_ID, statementId);
+        SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
+    }
+
+    private void checkNoNewKey(TableMetadata state) {
+        String checkedAt = state.properties().get(PrimaryKeys.CHECKED_AT);
+        if (!files.isEmpty()
+                && checkedAt != null
+                && !checkedAt.equals(plan.layout().properties().get(PrimaryKeys.CHECKED_AT))) {
+            throw ConflictDetection.refusal(
+                    plan.rules().statement().toString(), plan.table(), "gave the table a primary key");
+        }
+    }
+
+    private List<DataFile> dataFiles(TableMetadata table) {
+        // The spec as it was planned, but bound to the current schema, where a source may have been widened.
+        PartitionSpec spec = table.spec(plan.layout().spec().specId());
+        int orderId = plan.sortOrderId(table);
+        for (WrittenFile file : files) {
+            if (!operations.io().newInputFile(file.location()).exists()) {
+                throw new IllegalStateException(
+                        "Cannot commit to table %s: its new file %s is gone. Run the statement again."
+                                .formatted(plan.table(), file.location()));
+            }
+        }
+        return files.stream().map(file -> file.toDataFile(spec, orderId)).toList();
+    }
+
+    /** Looks beyond the current branch: a statement that was rolled back since must not come back. */
+    private boolean holdsStatement(TableMetadata table) {
+        return SnapshotCommit.isAmong(table.snapshots(), STATEMENT_ID, statementId);
+    }
+
+    private static boolean hasAllSnapshotsAfter(TableMetadata table, long sequenceNumber) {
+        long kept = table.snapshots().stream()
+                .filter(snapshot -> snapshot.sequenceNumber() > sequenceNumber)
+                .count();
+        return kept == table.lastSequenceNumber() - sequenceNumber;
+    }
+
+    private IOException outrun(Exception cause) {
+        return new IOException(
+                ("Cannot commit to table %s: other writers came first on every try, and nothing was changed. Raise"
+                                + " 'commit.retry.num-retries', or run the statement again.")
+                        .formatted(plan.table()),
+                cause);
+    }
+
+    private IOException unknownOutcome(Exception cause) {
+        return new IOException(
+                ("Cannot tell whether the commit to table %s succeeded; its files were kept. Look for a snapshot with"
+                                + " %s = %s before you run the statement again.")
+                        .formatted(plan.table(), STATEMENT_ID, statementId),
+                cause);
+    }
+}

@@ -1,0 +1,181 @@
+package io.flinklake.commit.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.commit.RowRemoval;
+import io.flinklake.commit.waterline.WaterlineGuard;
+import io.flinklake.io.UncommittedFiles;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.IcebergFiles;
+import io.flinklake.schema.BoundField;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.WritePlan;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Takes the late rows out of one attempt at a streaming commit, by writing their files anew. Deletion vectors would be
+ * cheaper, but an append-only table can have none. The first files stay until the commit is made, as state names them.
+ */
+final class LateRowRemoval {
+    private final WritePlan plan;
+    private final Table table;
+    private final PendingCommit pending;
+    private final List<WrittenFile> made = new ArrayList<>();
+    private List<WrittenFile> files;
+
+    LateRowRemoval(WritePlan plan, Table table, PendingCommit pending) {
+        this.plan = plan;
+        this.table = table;
+        this.pending = pending;
+        this.files = pending.files();
+    }
+
+    /** The commit without the rows that have been dropped so far. */
+    PendingCommit rest() {
+        return new PendingCommit(
+                pending.run(),
+                pending.number(),
+                pending.ledgerCount(),
+                pending.destination(),
+                files,
+                pending.deletedKeys());
+    }
+
+    long dropped() {
+        return rows(pending.files()) - rows(files);
+    }
+
+    void dropFrozen(WaterlineGuard guard) throws IOException {
+        PartitionSpec spec =
+                requireNonNull(table.specs().get(pending.destination().specId()));
+        drop(file -> guard.frozenIn(file.toDataFile(spec, pending.destination().sortOrderId())));
+    }
+
+    /** A row on time is dropped too if it would replace a frozen one. False if there was none. */
+    boolean dropReplacingFrozen(WaterlineGuard guard, RowRemoval removal) throws IOException {
+        SnapshotScan keys = SnapshotScan.ofFields(
+                plan.location(), table, pending.destination().keyIds());
+        Set<List<SortableValue>> frozenKeys = new HashSet<>();
+        removal.taken.forEach((entry, positions) -> {
+            RoaringBitmap frozen = guard.frozenAmong(entry, positions);
+            if (!frozen.isEmpty()) {
+                FileTask holders = IcebergFiles.task(entry).withoutDeletes().selecting(frozen);
+                forEachKey(keys, holders, (key, position) -> frozenKeys.add(key));
+            }
+        });
+        if (frozenKeys.isEmpty()) {
+            return false;
+        }
+        drop(file -> {
+            RoaringBitmap replacing = new RoaringBitmap();
+            forEachKey(keys, task(file), (key, position) -> {
+                if (frozenKeys.contains(key)) {
+                    replacing.add(position);
+                }
+            });
+            return replacing;
+        });
+        return true;
+    }
+
+    /** Only for an attempt that is known to have succeeded. */
+    void deleteReplaced() {
+        Set<String> unused = new HashSet<>();
+        pending.files().forEach(file -> unused.add(file.location()));
+        made.forEach(file -> unused.add(file.location()));
+        files.forEach(file -> unused.remove(file.location()));
+        UncommittedFiles.delete(table.io(), unused);
+    }
+
+    /** Only for an attempt that is known to have failed. */
+    void deleteMade() {
+        WrittenFile.discard(table.io(), made);
+    }
+
+    private void drop(Function<WrittenFile, RoaringBitmap> late) throws IOException {
+        List<WrittenFile> left = new ArrayList<>();
+        for (WrittenFile file : files) {
+            RoaringBitmap positions = late.apply(file);
+            if (positions.isEmpty()) {
+                left.add(file);
+            } else if (positions.getLongCardinality() < file.metrics().recordCount()) {
+                left.addAll(copy(file, RowScope.WHOLE_FILE.without(positions)));
+            }
+        }
+        files = left;
+    }
+
+    /** In the stored types, since a restored job's DDL may be narrower than the one that wrote the file. */
+    private List<WrittenFile> copy(WrittenFile file, RowScope rows) throws IOException {
+        List<BoundField> fields = table.schema().columns().stream()
+                .flatMap(column -> BoundField.exact(column).stream())
+                .toList();
+        SnapshotScan stored = SnapshotScan.of(plan.location(), table, fields);
+        FileLayout layout = new FileLayout(
+                table.schema(),
+                fields,
+                Set.of(),
+                PartitionSpec.unpartitioned(),
+                SortOrder.unsorted(),
+                plan.layout().properties());
+        List<ColumnRef> columns = ColumnRef.all((RowType) stored.table().type());
+        try (TableWriter writer = new TableWriter(layout, table.io(), plan.dataFolder());
+                TaskReader reader = new TaskReader(stored, new ScanCounts());
+                FileScan scan = reader.scan(task(file), rows, columns, Filter.all())) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                VectorRow row = new VectorRow(batch.columns());
+                for (int i = 0; i < batch.size(); i++) {
+                    writer.write(row.at(i));
+                }
+            }
+            List<WrittenFile> copies = writer.complete().stream()
+                    .map(copy -> new WrittenFile(
+                            copy.location(), copy.bytes(), file.partition(), copy.metrics(), copy.splitOffsets()))
+                    .toList();
+            made.addAll(copies);
+            return copies;
+        }
+    }
+
+    private static void forEachKey(SnapshotScan keys, FileTask file, BiConsumer<List<SortableValue>, Integer> visitor) {
+        try (TaskReader reader = new TaskReader(keys, new ScanCounts());
+                FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, keys.leafColumns(), Filter.all())) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                for (int row = 0; row < batch.size(); row++) {
+                    visitor.accept(batch.keys(row), Math.toIntExact(batch.position(row)));
+                }
+            }
+        }
+    }
+
+    private static FileTask task(WrittenFile file) {
+        return FileTask.of(file.location(), file.bytes());
+    }
+
+    private static long rows(List<WrittenFile> files) {
+        return files.stream().mapToLong(file -> file.metrics().recordCount()).sum();
+    }
+}

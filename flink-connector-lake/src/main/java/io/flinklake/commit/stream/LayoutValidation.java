@@ -1,0 +1,69 @@
+package io.flinklake.commit.stream;
+
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.InputField;
+import io.flinklake.write.plan.WritePlan;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Refuses a later schema of a table that files of a running job's layout no longer fit. */
+final class LayoutValidation {
+    private LayoutValidation() {}
+
+    /** The fields in which the plan's files hold no NULL. */
+    static List<Integer> requiredIds(WritePlan plan) {
+        return TypeUtil.indexById(InputField.struct(plan.layout().fields())).values().stream()
+                .filter(NestedField::isRequired)
+                .map(NestedField::fieldId)
+                .toList();
+    }
+
+    /** @param requiredIds as they were when the files were written, perhaps by an earlier plan */
+    static void check(WritePlan plan, List<Integer> requiredIds, Schema later) {
+        check(plan, requiredIds, "", plan.layout().fields(), later.columns());
+    }
+
+    private static void check(
+            WritePlan plan,
+            List<Integer> requiredIds,
+            String prefix,
+            List<InputField> written,
+            List<NestedField> stored) {
+        Map<Integer, InputField> left = new HashMap<>();
+        written.forEach(field -> left.put(field.stored().fieldId(), field));
+        for (NestedField field : stored) {
+            InputField input = left.remove(field.fieldId());
+            boolean mayBeNull = input == null ? field.initialDefault() == null : !requiredIds.contains(field.fieldId());
+            if (field.isRequired() && mayBeNull) {
+                throw refusal(
+                        plan,
+                        "column '" + prefix + field.name()
+                                + "' has become required. Make it optional again, or start the job without its state");
+            }
+            if (input != null && field.type().isNestedType()) {
+                check(
+                        plan,
+                        requiredIds,
+                        prefix + field.name() + ".",
+                        input.children(),
+                        field.type().asNestedType().fields());
+            }
+        }
+        for (InputField field : left.values()) {
+            if (!field.isOmitted()) {
+                throw refusal(
+                        plan,
+                        "column '" + field.path()
+                                + "' was dropped. Change the DDL to fit the table, and restore the job from its last checkpoint");
+            }
+        }
+    }
+
+    private static CommitRefusedException refusal(WritePlan plan, String change) {
+        return new CommitRefusedException("Cannot go on writing to table %s: %s.".formatted(plan.table(), change));
+    }
+}

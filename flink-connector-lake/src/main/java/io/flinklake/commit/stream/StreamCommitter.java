@@ -1,0 +1,241 @@
+package io.flinklake.commit.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.commit.CommitAttempt;
+import io.flinklake.commit.CommitRetries;
+import io.flinklake.commit.RowRemoval;
+import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.commit.waterline.WaterlineGuard;
+import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.scan.FileStatsIndex;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.schema.TableGeneration;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.WaterlineRules;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.rowlevel.KeySearch;
+import io.flinklake.write.rowlevel.RowChanges;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits a streaming sink's checkpoints, each as one snapshot and at most once. Every attempt finds the rows to
+ * remove by their keys, in the very state that it commits on. So no other writer can make it conflict.
+ */
+public final class StreamCommitter {
+    /** The key in a snapshot's summary that tells which commit of which run made it. */
+    private static final String COMMIT_ID = "lake.commit-id";
+
+    private static final String FROZEN_CURE = "Restore the job from its last checkpoint with 'waterline.on-late' ="
+            + " 'drop', if it only inserts, or with 'waterline.enforce' = 'false', which commits the change.";
+
+    private final WritePlan plan;
+    private final TableOperations operations;
+
+    private final KeySearch search;
+    private TableMetadata known;
+
+    private @Nullable FileStatsIndex directory;
+    private long lateRowsDropped;
+
+    /** Creates the table if it is new, without a snapshot, so that other jobs can start to read it. */
+    public StreamCommitter(WritePlan plan, TableOperations operations, KeySearch search) {
+        this.search = search;
+        this.plan = plan;
+        this.operations = operations;
+
+        plan.createTable(operations);
+        this.known = plan.startingState(operations.refresh());
+    }
+
+    /** Gives the files of one checkpoint the identity under which they are committed. */
+    public PendingCommit seal(String run, long number, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
+        // Or a sink that has long been quiet would take its new commit for one that the ledger has dropped.
+        known = plan.startingState(requireNonNull(operations.refresh()));
+        PendingCommit.Destination destination = new PendingCommit.Destination(
+                TableGeneration.id(known),
+                plan.layout().spec().specId(),
+                plan.sortOrderId(known),
+                plan.rules().keyIds(),
+                LayoutValidation.requiredIds(plan));
+        return new PendingCommit(
+                run,
+                number,
+                new CommitLedger(known).count(),
+                destination,
+                List.copyOf(files),
+                List.copyOf(deletedKeys));
+    }
+
+    /** Returns once the table holds the commit. The commits of a run must come in their order. */
+    public void commit(PendingCommit commit) throws IOException, InterruptedException {
+        CommitRetries retries = new CommitRetries(plan.layout().properties());
+        ReplacedRows holders = new ReplacedRows(commit, search);
+        while (true) {
+            try {
+                known = plan.startingState(requireNonNull(operations.refresh()));
+                if (!holds(commit)) {
+                    attempt(commit, holders);
+                }
+                break;
+            } catch (CommitAttempt.LostRace | NotFoundException e) {
+                // A file can go between a refresh and its reading, if a compaction and an expiry come in between.
+                if ((e instanceof NotFoundException && !hasMovedOn()) || !retries.awaitRetry()) {
+                    throw failure(e);
+                }
+            } catch (CommitStateUnknownException e) {
+                if (!retries.awaitStatusCheck()) {
+                    throw failure(e);
+                }
+            }
+        }
+        WrittenFile.discard(operations.io(), commit.deletedKeys());
+    }
+
+    /** The rows that this committer has left out of its commits, over the waterline. */
+    public long lateRowsDropped() {
+        return lateRowsDropped;
+    }
+
+    private boolean holds(PendingCommit commit) {
+        String uuid = commit.destination().tableUuid();
+        if (uuid != null && !uuid.equals(TableGeneration.id(known))) {
+            throw new CommitRefusedException(
+                    "Cannot restore the sink of table %s: its state holds files for another table than the one at %s. Check 'path', or start the job without its state."
+                            .formatted(plan.table(), plan.location()));
+        }
+        CommitLedger.Finding finding = new CommitLedger(known).find(commit);
+        if (finding == CommitLedger.Finding.FORGOTTEN
+                && !SnapshotCommit.isAmong(known.snapshots(), COMMIT_ID, commit.id())) {
+            throw new CommitRefusedException(
+                    "Cannot restore the sink of table %s: the table no longer records whether it holds commit %s of the job's state. Use a newer savepoint, or start the job without its state."
+                            .formatted(plan.table(), commit.id()));
+        }
+        return finding != CommitLedger.Finding.NOT_COMMITTED;
+    }
+
+    private void attempt(PendingCommit commit, ReplacedRows holders) throws IOException {
+        PendingCommit.Destination destination = commit.destination();
+        LayoutValidation.check(plan, destination.requiredIds(), known.schema());
+        List<Integer> key = destination.keyIds().isEmpty()
+                ? PrimaryKeys.of(known, operations.io())
+                : PrimaryKeys.identifierIds(known.schema());
+        if (!key.equals(destination.keyIds())) {
+            throw new CommitRefusedException(
+                    "Cannot go on writing to table %s: its primary key is now %s. Change the DDL to fit the table, and start the job without its state."
+                            .formatted(plan.table(), known.schema().identifierFieldNames()));
+        }
+        CommitAttempt attempt =
+                new CommitAttempt(operations, known, known, plan.dataFolder(), new CommitLedger(known).with(commit));
+        Table table = new BaseTable(attempt, plan.table());
+        for (WrittenFile file : commit.files()) {
+            if (!operations.io().newInputFile(file.location()).exists()) {
+                throw new CommitRefusedException(
+                        "Cannot commit to table %s: its new file %s is gone, perhaps removed as an orphan. Restore the file, or an earlier savepoint."
+                                .formatted(plan.table(), file.location()));
+            }
+        }
+        WaterlineGuard guard = WaterlineGuard.of(plan, table);
+        if (guard != null && plan.waterline().request().late() == WaterlineRules.Late.DROP) {
+            publishOnTime(attempt, table, commit, holders, guard);
+        } else {
+            publish(attempt, table, commit, removal(table, commit, holders, guard), guard);
+        }
+    }
+
+    /** Late rows go before keys are looked up, so that they replace no row. */
+    private void publishOnTime(
+            CommitAttempt attempt, Table table, PendingCommit commit, ReplacedRows holders, WaterlineGuard guard)
+            throws IOException {
+        LateRowRemoval late = new LateRowRemoval(plan, table, commit);
+        late.dropFrozen(guard);
+        RowRemoval removal = removal(
+                table, late.rest(), late.dropped() == 0 ? holders : new ReplacedRows(late.rest(), search), guard);
+        if (!removal.isEmpty() && late.dropReplacingFrozen(guard, removal)) {
+            removal = removal(table, late.rest(), new ReplacedRows(late.rest(), search), guard);
+        }
+        try {
+            publish(attempt, table, late.rest(), removal, guard);
+        } catch (CommitAttempt.LostRace | CommitRefusedException e) {
+            late.deleteMade();
+            throw e;
+        }
+        lateRowsDropped += late.dropped();
+        late.deleteReplaced();
+    }
+
+    private RowRemoval removal(
+            Table table, PendingCommit commit, ReplacedRows holders, @Nullable WaterlineGuard guard) {
+        PendingCommit.Destination destination = commit.destination();
+        RowRemoval removal = new RowRemoval(plan, table);
+        if (!destination.keyIds().isEmpty()) {
+            FileStatsIndex files = directory(table, destination.keyIds(), WaterlineGuard.boundedFields(guard));
+            RowChanges rows = holders.findIn(files, table, dataFiles(commit), known.spec(destination.specId()));
+            removal.take(files.target(), files::entry, rows.removed(), rows.keyHolders());
+        }
+        return removal;
+    }
+
+    private void publish(
+            CommitAttempt attempt,
+            Table table,
+            PendingCommit commit,
+            RowRemoval removal,
+            @Nullable WaterlineGuard guard)
+            throws IOException {
+        List<DataFile> added = dataFiles(commit);
+        Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        attempt.alsoSet(waterline);
+        if (added.isEmpty() && removal.isEmpty()) {
+            // Its keys to delete are absent, and its rows late. That makes no snapshot, but must not be tried again.
+            attempt.commit(known, known);
+        } else {
+            Map<String, String> summary = new HashMap<>(waterline);
+            summary.put(COMMIT_ID, commit.id());
+            SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
+        }
+    }
+
+    private List<DataFile> dataFiles(PendingCommit commit) {
+        PartitionSpec spec = known.spec(commit.destination().specId());
+        return commit.files().stream()
+                .map(file -> file.toDataFile(spec, commit.destination().sortOrderId()))
+                .toList();
+    }
+
+    private FileStatsIndex directory(Table table, List<Integer> keyIds, Set<Integer> boundedFields) {
+        if (directory == null || directory.schemaId() != table.schema().schemaId()) {
+            // The key's own type may have been widened.
+            SnapshotScan keys = SnapshotScan.ofFields(plan.location(), table, keyIds);
+            directory = new FileStatsIndex(keys, keys.leafColumns(), boundedFields);
+        }
+        directory.moveTo(table, table.currentSnapshot());
+        return directory;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+    private boolean hasMovedOn() {
+        return operations.refresh() != known;
+    }
+
+    private IOException failure(RuntimeException cause) {
+        return new IOException(
+                "Cannot commit to table %s now. A restart from the last checkpoint tries again, and applies it once."
+                        .formatted(plan.table()),
+                cause);
+    }
+}

@@ -1,0 +1,2 @@
+/** Commits the checkpoints of a streaming sink exactly once. */
+package io.flinklake.commit.stream;

@@ -1,0 +1,153 @@
+package io.flinklake.commit.waterline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.commit.RowRemoval;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ColumnSummary;
+import io.flinklake.predicate.Bounds;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.ValueSet;
+import io.flinklake.scan.StoredTimeColumn;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.WaterlineLevels;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.IcebergFiles;
+import io.flinklake.schema.Waterline;
+import io.flinklake.value.SortableValue;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.plan.WaterlineRules;
+import io.flinklake.write.plan.WritePlan;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Holds one attempt at a commit to the waterline of the state that it commits on. Files are read where bounds fail. */
+public final class WaterlineGuard {
+    private final WritePlan plan;
+    private final Table table;
+    private final Waterline waterline;
+    private final StoredTimeColumn time;
+    private final WaterlineErrors refusals;
+    private final long level;
+
+    private WaterlineGuard(WritePlan plan, Table table, Waterline waterline, NestedField field) {
+        this.plan = plan;
+        this.table = table;
+        this.waterline = waterline;
+        this.time = new StoredTimeColumn(plan.location(), table, field);
+        this.refusals = new WaterlineErrors(plan, field, waterline);
+        this.level = new WaterlineLevels(plan.location(), waterline).current(table);
+    }
+
+    /** Null if the table has no waterline, and the statement brings none. */
+    public static @Nullable WaterlineGuard of(WritePlan plan, Table table) {
+        Waterline waterline = plan.waterline().in(plan.table(), table.properties());
+        if (waterline == null) {
+            return null;
+        }
+        NestedField field = table.schema().findField(waterline.fieldId());
+        if (field == null) {
+            throw new CommitRefusedException(
+                    "Cannot commit to table %s: the column of its waterline was dropped. Remove the table properties that start with '%s'."
+                            .formatted(plan.table(), Waterline.PREFIX));
+        }
+        return new WaterlineGuard(plan, table, waterline, field);
+    }
+
+    /** The fields whose bounds a {@link RowRemoval}'s entries should have, to spare the guard from opening their files. */
+    public static Set<Integer> boundedFields(@Nullable WaterlineGuard guard) {
+        return guard == null ? Set.of() : Set.of(guard.waterline.fieldId());
+    }
+
+    /**
+     * Refuses the commit, or returns what it has to set in the table's properties and in its snapshot's summary.
+     *
+     * @param cure a sentence on how a frozen row can be got past
+     */
+    public Map<String, String> admit(List<DataFile> added, RowRemoval removal, String cure) {
+        boolean enforced = plan.waterline().request().late() != WaterlineRules.Late.ALLOW;
+        long next = level;
+        for (DataFile file : added) {
+            ColumnSummary times = times(file);
+            if (times.count() < file.recordCount()) {
+                throw refusals.nullTime();
+            }
+            long least = requireNonNull(times.min()).asLong();
+            long greatest = requireNonNull(times.max()).asLong();
+            refusals.checkNotAhead(greatest);
+            if (enforced && least < level) {
+                throw refusals.frozen("write", least, level, cure);
+            }
+            next = Math.max(next, waterline.levelAfter(greatest));
+        }
+        if (enforced) {
+            removal.taken.forEach((entry, positions) -> {
+                RoaringBitmap frozen = frozenAmong(entry, positions);
+                if (!frozen.isEmpty()) {
+                    SortableValue least = time.read(task(entry), RowScope.WHOLE_FILE.selecting(frozen), Filter.all())
+                            .min();
+                    throw refusals.frozen(
+                            "change or remove", requireNonNull(least).asLong(), level, cure);
+                }
+            });
+        }
+        return waterline.toProperties(next);
+    }
+
+    /** The positions of a new file's rows that lie behind the waterline. */
+    public RoaringBitmap frozenIn(DataFile file) {
+        return frozen(task(file), time.bounds(file, spec(file)));
+    }
+
+    public RoaringBitmap frozenAmong(FileScanTask entry, RoaringBitmap positions) {
+        Bounds bounds = time.bounds(entry.file(), entry.spec());
+        return isAllOpen(bounds) ? new RoaringBitmap() : frozen(task(entry).selecting(positions), bounds);
+    }
+
+    private RoaringBitmap frozen(FileTask file, Bounds bounds) {
+        if (isAllOpen(bounds)) {
+            return new RoaringBitmap();
+        }
+        Filter behind = Filter.in(
+                time.column(), ValueSet.atLeast(SortableValue.of(level)).complement());
+        try (TaskReader reader = new TaskReader(time.target(), new ScanCounts())) {
+            return reader.positions(file, behind);
+        }
+    }
+
+    private boolean isAllOpen(Bounds bounds) {
+        return level == Waterline.NONE
+                || !bounds.mayHoldValue()
+                || (bounds.lower() != null && bounds.lower().asLong() >= level);
+    }
+
+    /** Our own files have exact bounds, unless metrics are switched off. */
+    private ColumnSummary times(DataFile file) {
+        Bounds bounds = time.bounds(file, spec(file));
+        return bounds.lower() == null || bounds.upper() == null || bounds.mayHoldNull()
+                ? time.read(task(file), RowScope.WHOLE_FILE, Filter.all())
+                : new ColumnSummary(file.recordCount(), bounds.lower(), bounds.upper());
+    }
+
+    private PartitionSpec spec(DataFile file) {
+        return requireNonNull(table.specs().get(file.specId()));
+    }
+
+    private static FileTask task(DataFile written) {
+        return FileTask.of(written.location(), written.fileSizeInBytes(), written.recordCount());
+    }
+
+    /** The rows that a removal takes are known to be live. */
+    private static FileTask task(FileScanTask entry) {
+        return IcebergFiles.task(entry).withoutDeletes();
+    }
+}

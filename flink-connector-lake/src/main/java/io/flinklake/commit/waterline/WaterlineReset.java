@@ -1,0 +1,83 @@
+package io.flinklake.commit.waterline;
+
+import io.flinklake.commit.Commits;
+import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ColumnSummary;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.ValueSet;
+import io.flinklake.scan.StoredTimeColumn;
+import io.flinklake.scan.WaterlineLevels;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.schema.Waterline;
+import io.flinklake.value.SortableValue;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a table's waterline to where it is told, or back to where its rows put it. */
+public final class WaterlineReset {
+    /** Levels are {@link Waterline#NONE} while no row is frozen. */
+    public record Result(long before, long after) {}
+
+    private WaterlineReset() {}
+
+    /**
+     * It makes an empty snapshot, since those before it record the old level.
+     *
+     * @param level null for the greatest time of a live row, less the lateness
+     * @param lateness null to keep it
+     */
+    public static Result run(TableLocation location, @Nullable Long level, @Nullable Duration lateness) {
+        location.checkWritable();
+        return Commits.retrying(location, "reset the waterline", table -> {
+            Waterline old = Waterline.storedIn(table.properties());
+            NestedField field = old == null ? null : table.schema().findField(old.fieldId());
+            if (old == null || field == null) {
+                throw new ValidationException(
+                        "Cannot reset the waterline of %s: it has none. Write to it with 'waterline.lateness'."
+                                .formatted(location));
+            }
+            if (level != null && old.isTooFarAhead(level, System.currentTimeMillis())) {
+                throw new ValidationException(
+                        "Invalid waterline for %s: %s is so far ahead of the clock that it would freeze the table. Give an earlier time."
+                                .formatted(location, Instant.ofEpochMilli(level)));
+            }
+            Waterline waterline = lateness == null ? old : new Waterline(old.fieldId(), lateness, old.maxAhead());
+            long before = new WaterlineLevels(location, old).current(table);
+            long after = level != null ? level : fromRows(new StoredTimeColumn(location, table, field), waterline);
+
+            Map<String, String> record = waterline.toProperties(after);
+            Set<String> outdated = new HashSet<>(old.toProperties(0).keySet());
+            outdated.removeAll(record.keySet());
+            Commits.alongWith(table, record, outdated);
+            AppendFiles nothing = table.newFastAppend();
+            record.forEach(nothing::set);
+            SnapshotCommit.commit(nothing);
+            return new Result(before, after);
+        });
+    }
+
+    /** Bounds would not do: the row that raised the waterline too far has usually been deleted from its file. */
+    private static long fromRows(StoredTimeColumn time, Waterline waterline) {
+        long now = System.currentTimeMillis();
+        Filter plausible = Filter.in(
+                time.column(),
+                ValueSet.atLeast(SortableValue.of(now + waterline.maxAhead().toMillis()))
+                        .complement());
+        ColumnSummary times = ColumnSummary.EMPTY;
+        for (FileTask file : time.target().plan(plausible, new ScanCounts())) {
+            times = times.plus(time.read(file, RowScope.WHOLE_FILE, plausible));
+        }
+        SortableValue greatest = times.max();
+        return greatest == null ? Waterline.NONE : waterline.levelAfter(greatest.asLong());
+    }
+}

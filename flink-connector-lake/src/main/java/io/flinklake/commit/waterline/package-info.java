@@ -1,0 +1,2 @@
+/** Holds commits to a table's waterline, and moves the waterline. */
+package io.flinklake.commit.waterline;

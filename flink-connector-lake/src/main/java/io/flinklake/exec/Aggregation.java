@@ -1,0 +1,36 @@
+package io.flinklake.exec;
+
+import io.flinklake.expr.Term;
+import io.flinklake.value.SortableValues;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+
+/** The work of Flink's local aggregate, done by a reader on vectors. It emits the keys and then the partial results. */
+public record Aggregation(List<Term> keys, List<Partial> partials) implements Serializable {
+    public enum Function {
+        COUNT,
+        SUM,
+        /** A sum that is 0 where there is no value. */
+        SUM0,
+        MIN,
+        MAX
+    }
+
+    /** A function of a term, whose result has the given type. */
+    public record Partial(Function function, Term argument, LogicalType type) implements Serializable {
+        boolean isSupported() {
+            return switch (function) {
+                case COUNT -> true;
+                case SUM, SUM0 -> argument.type().is(LogicalTypeFamily.NUMERIC);
+                // Flink's extremes of floating-point numbers depend on where in the input a NaN stands.
+                case MIN, MAX -> !argument.changesForm() && SortableValues.nan(argument.type()) == null;
+            };
+        }
+    }
+
+    public boolean isSupported() {
+        return keys.stream().noneMatch(Term::changesForm) && partials.stream().allMatch(Partial::isSupported);
+    }
+}

@@ -1,0 +1,2 @@
+/** Aggregation on vectors, inside a scan. */
+package io.flinklake.exec;

@@ -1,0 +1,135 @@
+package io.flinklake.index;
+
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Table;
+
+/**
+ * What it takes to bring an index up to a table's current files.
+ *
+ * @param files those to build segments for, oldest first
+ * @param replaced the segments that are of no further use then
+ */
+public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
+    /** A segment is written before its files are committed, which a checkpoint may put off for a while. */
+    private static final Duration GRACE = Duration.ofHours(1);
+
+    private static final Pattern INDEX_FOLDER = Pattern.compile("/_lake/indexes/([^/]+)/[^/]+$");
+
+    /** Small segments are merged by building one anew, which also rids them of dead files. */
+    public static IndexRefresh of(TableLocation location, Table state, IndexDefinition definition, Instant now) {
+        SnapshotScan table = SegmentLayout.columnsOf(location, state, definition.fieldIds());
+        List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
+        List<FileTask> live = table.filesByAge();
+        Index index = Index.load(table.location(), definition);
+        List<Index.Share> shares = index.shares(live);
+        List<Index.Share> rebuilt = new ArrayList<>();
+        List<Index.Share> small = new ArrayList<>();
+        try (SegmentCache segments = new SegmentCache(table, new ScanCounts())) {
+            for (Index.Share share : shares) {
+                if (SegmentSizes.isMostlyDead(share)
+                        || segments.read(share.segment(), segment -> segment.checkHolds(columns, Filter.all()))
+                                .isEmpty()) {
+                    rebuilt.add(share);
+                } else if (SegmentSizes.isSmall(share)) {
+                    small.add(share);
+                }
+            }
+        }
+        if (small.size() > 1 || !rebuilt.isEmpty() || !live.stream().allMatch(index::covers)) {
+            rebuilt.addAll(small);
+        }
+        Set<String> paths = rebuilt.stream()
+                .flatMap(share -> share.members().stream())
+                .map(member -> member.file().path())
+                .collect(Collectors.toSet());
+        Set<SegmentFile> inUse =
+                shares.stream().map(share -> share.segment().file()).collect(Collectors.toSet());
+        Stream<Segment> dead = index.segments().stream()
+                .filter(segment ->
+                        !inUse.contains(segment.file()) && segment.written().isBefore(now.minus(GRACE)));
+        return new IndexRefresh(
+                live.stream()
+                        .filter(file -> !index.covers(file) || paths.contains(file.path()))
+                        .toList(),
+                Stream.concat(rebuilt.stream().map(Index.Share::segment), dead).toList());
+    }
+
+    /** Deletes the segments that had one of some files that have gone, and have no live one. They need no grace. */
+    public static void removeSegmentsOf(TableLocation location, Set<String> gone) {
+        removeUnused(location, segment -> segment.covered().stream().anyMatch(file -> gone.contains(file.path())));
+    }
+
+    /** Deletes the segments that know earlier files at the paths of some new ones, and would answer for those. */
+    public static void forget(TableLocation location, Table state, Set<String> paths) {
+        IndexDefinition.allIn(state.properties()).stream()
+                .flatMap(index -> Index.load(location, index).segments().stream())
+                .filter(segment -> isInUse(segment, paths))
+                .forEach(segment -> segment.delete(location));
+    }
+
+    /** Deletes the segments of which no file is live, nor can still be committed. */
+    public static void removeDeadSegments(TableLocation location, Instant now) {
+        removeUnused(location, segment -> segment.written().isBefore(now.minus(GRACE)));
+    }
+
+    /** Tells the files of segments in use, and all those of an index that only a later release understands. */
+    public static Predicate<String> neededFiles(TableLocation location, Table state) {
+        List<IndexDefinition> known = IndexDefinition.allIn(state.properties());
+        Set<String> live = known.isEmpty() ? Set.of() : liveFiles(location, state);
+        Set<String> needed = known.stream()
+                .flatMap(index -> Index.load(location, index).segments().stream())
+                .filter(segment -> isInUse(segment, live))
+                .map(segment -> stem(segment.file().path()))
+                .collect(Collectors.toSet());
+        return file -> {
+            Matcher folder = INDEX_FOLDER.matcher(file);
+            return folder.find()
+                    && (needed.contains(stem(file))
+                            || (known.stream()
+                                            .noneMatch(index ->
+                                                    index.id().toString().equals(folder.group(1)))
+                                    && state.properties().values().stream()
+                                            .anyMatch(value -> value.contains(folder.group(1)))));
+        };
+    }
+
+    private static void removeUnused(TableLocation location, Predicate<Segment> settled) {
+        Table state = location.load();
+        List<Segment> candidates = IndexDefinition.allIn(state.properties()).stream()
+                .flatMap(index -> Index.load(location, index).segments().stream())
+                .filter(settled)
+                .toList();
+        if (!candidates.isEmpty()) {
+            Set<String> live = liveFiles(location, state);
+            candidates.stream().filter(segment -> !isInUse(segment, live)).forEach(segment -> segment.delete(location));
+        }
+    }
+
+    private static Set<String> liveFiles(TableLocation location, Table state) {
+        return SnapshotScan.of(location, state, List.of()).entries(Filter.all()).keySet();
+    }
+
+    private static boolean isInUse(Segment segment, Set<String> live) {
+        return segment.covered().stream().anyMatch(file -> live.contains(file.path()));
+    }
+
+    private static String stem(String location) {
+        return location.replaceFirst(".*/", "").replaceFirst("\\.[^.]*$", "");
+    }
+}

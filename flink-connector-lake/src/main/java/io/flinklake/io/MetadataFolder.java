@@ -1,0 +1,60 @@
+package io.flinklake.io;
+
+import java.math.BigInteger;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.table.api.ValidationException;
+
+/** The {@code metadata} folder of a table that is found by its path. */
+public record MetadataFolder(String table) {
+    public static final String NAME = "metadata";
+
+    private static final String SUFFIX = "(?:\\.gz)?\\.metadata\\.json(?:\\.gz)?";
+    private static final Pattern NUMBERED = Pattern.compile("v(\\d+)" + SUFFIX);
+    private static final Pattern CATALOG_NAMED =
+            Pattern.compile("\\d+-\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}" + SUFFIX);
+
+    /** One numbered metadata file. Some writers number theirs by the time, in up to nanoseconds. */
+    public record Version(BigInteger number, String location) {}
+
+    public static boolean isMetadataFile(String name) {
+        return name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz");
+    }
+
+    public String file(String name) {
+        return table + "/" + NAME + "/" + name;
+    }
+
+    public List<String> names() {
+        return Folders.names(table + "/" + NAME);
+    }
+
+    /**
+     * The highest version. It comes from a listing: counting up from {@code version-hint.text} stops
+     * short when the hint is stale and a version after it has been deleted.
+     */
+    public Optional<Version> newest() {
+        List<String> names = names();
+        // Numbered files beside these are left from before the table was registered in the catalog.
+        names.stream()
+                .filter(name -> CATALOG_NAMED.matcher(name).matches())
+                .max(Comparator.naturalOrder())
+                .ifPresent(this::refuseCatalogTable);
+        return names.stream()
+                .map(NUMBERED::matcher)
+                .filter(Matcher::matches)
+                .map(name -> new Version(new BigInteger(name.group(1)), file(name.group())))
+                .max(Comparator.comparing(Version::number));
+    }
+
+    private void refuseCatalogTable(String example) {
+        throw new ValidationException(
+                ("Cannot open %s by its path: it is an Iceberg table of a catalog, and only the catalog"
+                                + " knows its current state. To read one fixed state, set 'path' to a metadata"
+                                + " file, such as %s.")
+                        .formatted(table, file(example)));
+    }
+}

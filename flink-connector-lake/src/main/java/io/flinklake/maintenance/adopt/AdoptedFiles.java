@@ -1,0 +1,94 @@
+package io.flinklake.maintenance.adopt;
+
+import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.format.ChunkMetadata;
+import io.flinklake.parquet.format.Codec;
+import io.flinklake.parquet.format.Footer;
+import io.flinklake.parquet.format.SchemaNode;
+import io.flinklake.predicate.ZoneMap;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.folder.HivePartitions;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.PartitionData;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.MappingUtil;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+
+/** Holds a folder's files to one state of a table, and makes their manifest entries. */
+final class AdoptedFiles {
+    private final SourceFolder source;
+    private final Schema schema;
+    private final PartitionSpec spec;
+    private final NameMapping mapping;
+    private final MetricsConfig metrics;
+
+    private AdoptedFiles(SourceFolder source, Table table) {
+        this.source = source;
+        this.schema = table.schema();
+        this.spec = table.spec();
+        this.mapping = NameMappingParser.fromJson(nameMapping(table));
+        this.metrics = MetricsConfig.forTable(table);
+    }
+
+    /** Files without rows are checked, and left out. */
+    static List<DataFile> of(SourceFolder source, Table table) {
+        AdoptedFiles adopted = new AdoptedFiles(source, table);
+        return source.files().stream()
+                .flatMap(file -> source.inspect(file, parquet -> adopted.entry(file, parquet)).stream())
+                .toList();
+    }
+
+    /** A mapping that the table has stays as it is, since files that it adopted earlier are read by it. */
+    static String nameMapping(Table table) {
+        String stored = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+        return stored != null ? stored : NameMappingParser.toJson(MappingUtil.create(table.schema()));
+    }
+
+    private Optional<DataFile> entry(FileTask file, ParquetFile parquet) {
+        FileBinding fit = new FileBinding(parquet, schema, mapping, spec.identitySourceIds());
+        checkChunks(parquet.footer(), file.length());
+        List<ZoneMap> zones = fit.zones();
+        if (zones.isEmpty()) {
+            return Optional.empty();
+        }
+        fit.checkValues(zones);
+        PartitionData partition =
+                new FilePartition(spec, fit, source.foldersBelow(file), HivePartitions.namedBy(file.path())).find();
+        DataFiles.Builder entry = DataFiles.builder(spec)
+                .withPath(file.path())
+                .withFormat(FileFormat.PARQUET)
+                .withFileSizeInBytes(file.length())
+                .withMetrics(FooterMetrics.of(parquet.footer(), fit, zones, metrics))
+                .withSplitOffsets(parquet.rowGroupStarts().stream().sorted().toList());
+        return Optional.of((spec.isPartitioned() ? entry.withPartition(partition) : entry).build());
+    }
+
+    /** Parsing a chunk's entry also refuses an encrypted column. */
+    private static void checkChunks(Footer footer, long length) {
+        List<SchemaNode> leaves = footer.schema().leaves().toList();
+        for (Footer.RowGroup group : footer.rowGroups()) {
+            for (SchemaNode leaf : leaves) {
+                ChunkMetadata chunk = footer.chunk(group, leaf);
+                if (chunk.bytes().end() > length
+                        || (leaf.levels().repetition() == 0 && chunk.valueCount() != group.rowCount())) {
+                    throw new IncompatibleFileException(
+                            "it is damaged: its footer does not fit the pages of column `%s`. Restore it from a copy."
+                                    .formatted(leaf.name()));
+                }
+                if (chunk.codec() == Codec.LZO) {
+                    throw new IncompatibleFileException(
+                            "it is compressed with LZO, which is not supported. Write it with another codec.");
+                }
+            }
+        }
+    }
+}

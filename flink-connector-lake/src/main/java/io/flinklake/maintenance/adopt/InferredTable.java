@@ -1,0 +1,180 @@
+package io.flinklake.maintenance.adopt;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.format.Footer;
+import io.flinklake.parquet.format.SchemaNode;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.folder.HivePartitions;
+import io.flinklake.schema.FlinkTypes;
+import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** The table that a folder's files make: all their columns, each nullable and as wide as any file has it. */
+final class InferredTable {
+    private static final int FORMAT_VERSION = 3;
+    private static final int FIRST_RESERVED_ID = Integer.MAX_VALUE - 200;
+
+    private final Map<String, Column> columns = new LinkedHashMap<>();
+    private final Map<String, Set<String>> folders = new LinkedHashMap<>();
+    private final Set<Integer> takenIds = new HashSet<>();
+    private int lastId;
+
+    private static final class Column {
+        final Map<String, Column> children = new LinkedHashMap<>();
+        StoredColumn widest;
+        boolean hasValues;
+        int id = SchemaNode.NO_ID;
+
+        Column(StoredColumn first) {
+            widest = first;
+        }
+    }
+
+    private InferredTable() {}
+
+    /** Files that contradict each other are refused only when they are held to the result. */
+    static TableMetadata of(SourceFolder source, String location) {
+        InferredTable table = new InferredTable();
+        for (FileTask file : source.files()) {
+            source.inspect(file, parquet -> {
+                table.merge(table.columns, StoredColumn.allOf(parquet), parquet.footer());
+                return file;
+            });
+            source.foldersBelow(file)
+                    .forEach((name, value) -> table.folders
+                            .computeIfAbsent(name, any -> new HashSet<>())
+                            .add(value));
+        }
+        try {
+            return table.metadata(location);
+        } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
+            throw new ValidationException(
+                    "Cannot import %s: Iceberg refuses a table of its columns. Create the table first. %s"
+                            .formatted(source.location(), e.getMessage()),
+                    e);
+        }
+    }
+
+    private void merge(Map<String, Column> known, List<StoredColumn> stored, Footer footer) {
+        for (StoredColumn next : stored) {
+            Column column = known.computeIfAbsent(fold(next.name()), any -> new Column(next));
+            if (!next.isBlank(footer)) {
+                boolean isWider = next.primitive() != null
+                        && column.widest.readsAs(next.primitive())
+                        && !next.readsAs(requireNonNull(column.widest.primitive()));
+                column.widest = isWider || !column.hasValues ? next : column.widest;
+                column.hasValues = true;
+            }
+            // Readers go by a file's ids where it has any, so the table takes those over.
+            int id = next.node().id();
+            if (column.id == SchemaNode.NO_ID && id > 0 && id < FIRST_RESERVED_ID && takenIds.add(id)) {
+                column.id = id;
+                lastId = Math.max(lastId, id);
+            }
+            if (next.kind() == column.widest.kind()) {
+                merge(column.children, next.children(), footer);
+            }
+        }
+    }
+
+    private TableMetadata metadata(String location) {
+        List<NestedField> fields = fields(columns);
+        Set<String> partitions = new LinkedHashSet<>();
+        folders.forEach((name, values) -> {
+            NestedField field = fields.stream()
+                    .filter(each -> each.name().equalsIgnoreCase(name))
+                    .findFirst()
+                    .orElse(null);
+            if (field == null) {
+                field = NestedField.optional(++lastId, name, folderType(values));
+                fields.add(field);
+            }
+            partitions.add(field.name());
+        });
+        Schema schema = new Schema(fields);
+        PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+        partitions.forEach(spec::identity);
+        // newTableMetadata would number the fields anew.
+        return TableMetadata.buildFromEmpty(FORMAT_VERSION)
+                .assignUUID()
+                .setLocation(location)
+                .setCurrentSchema(schema, lastId)
+                .setDefaultPartitionSpec(spec.build())
+                .setDefaultSortOrder(SortOrder.unsorted())
+                .setProperties(Map.of(TableProperties.PARQUET_COMPRESSION, "zstd"))
+                .build();
+    }
+
+    private List<NestedField> fields(Map<String, Column> group) {
+        group.values().stream().filter(column -> column.id == SchemaNode.NO_ID).forEach(column -> column.id = ++lastId);
+        List<NestedField> fields = new ArrayList<>();
+        group.values()
+                .forEach(column -> fields.add(NestedField.optional(column.id, column.widest.name(), type(column))));
+        return fields;
+    }
+
+    private Type type(Column column) {
+        List<NestedField> parts = fields(column.children);
+        return switch (column.widest.kind()) {
+            case STRUCT -> Types.StructType.of(parts);
+            case LIST ->
+                Types.ListType.ofOptional(parts.get(0).fieldId(), parts.get(0).type());
+            case MAP ->
+                Types.MapType.ofOptional(
+                        parts.get(0).fieldId(),
+                        parts.get(1).fieldId(),
+                        parts.get(0).type(),
+                        parts.get(1).type());
+            default -> requireNonNull(column.widest.primitive());
+        };
+    }
+
+    /** A number or a date only if that gives each name back, so that {@code 007} keeps its zeros. */
+    private static Type folderType(Set<String> names) {
+        LogicalType text = FlinkTypes.of(Types.StringType.get()).orElseThrow();
+        List<String> values = names.stream()
+                .filter(name -> !name.equalsIgnoreCase("null") && HivePartitions.parse(name, text) != null)
+                .toList();
+        if (values.isEmpty()) {
+            return Types.StringType.get();
+        } else if (allSurvive(values, Integer::valueOf)) {
+            return Types.IntegerType.get();
+        } else if (allSurvive(values, Long::valueOf)) {
+            return Types.LongType.get();
+        }
+        return allSurvive(values, LocalDate::parse) ? Types.DateType.get() : Types.StringType.get();
+    }
+
+    private static boolean allSurvive(List<String> values, Function<String, Object> parse) {
+        try {
+            return values.stream()
+                    .allMatch(value -> parse.apply(value).toString().equals(value));
+        } catch (NumberFormatException | DateTimeParseException e) {
+            return false;
+        }
+    }
+
+    private static String fold(String name) {
+        return name.toLowerCase(Locale.ROOT);
+    }
+}

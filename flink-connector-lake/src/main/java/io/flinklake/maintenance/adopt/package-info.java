@@ -1,0 +1,2 @@
+/** Imports existing Parquet files into a table without copying them. */
+package io.flinklake.maintenance.adopt;

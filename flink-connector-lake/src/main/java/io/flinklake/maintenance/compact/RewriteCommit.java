@@ -1,0 +1,257 @@
+package io.flinklake.maintenance.compact;
+
+import static io.flinklake.scan.SnapshotKinds.REWRITE_ID;
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.commit.CommitAttempt;
+import io.flinklake.commit.Commits;
+import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.Filter;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.WaterlineLevels;
+import io.flinklake.scan.deletes.ChangedRows;
+import io.flinklake.scan.file.DeleteSource;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.IcebergFiles;
+import io.flinklake.schema.Waterline;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.rowlevel.DeleteFileWriter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.locks.Lock;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Puts rewritten files in the place of their inputs, in one snapshot that changes no row. Positions that were deleted
+ * in the meantime are deleted in the new files too, so that a stream of upserts does not undo every compaction.
+ */
+final class RewriteCommit {
+
+    private final RewritePlan plan;
+    private final List<RewriteResult> groups;
+    private final String id = UUID.randomUUID().toString();
+
+    /** The groups of a try whose outcome was never learnt. Their files may be in use. */
+    private final Set<RewriteResult> doubtful = new HashSet<>();
+
+    private RewriteCommit(RewritePlan plan, List<RewriteResult> groups) {
+        this.plan = plan;
+        this.groups = groups;
+    }
+
+    /** Returns the groups that the table holds now. Another commit has rewritten or revived rows of the others. */
+    static List<RewriteResult> run(RewritePlan plan, List<RewriteResult> groups, Lock turn) {
+        RewriteCommit commit = new RewriteCommit(plan, groups);
+        List<RewriteResult> held = Commits.retrying(plan.location(), "compact the files", turn, commit::attempt);
+        List<WrittenFile> unused = groups.stream()
+                .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
+                .flatMap(group -> group.files().stream())
+                .toList();
+        WrittenFile.discard(plan.location().io(), unused);
+        return held;
+    }
+
+    private List<RewriteResult> attempt(Table table) throws IOException {
+        if (!plan.target().matches(((HasTableOperations) table).operations().current())) {
+            throw new CommitRefusedException(
+                    "Cannot compact %s: it was deleted or replaced meanwhile.".formatted(plan.location()));
+        }
+        if (SnapshotCommit.isAmong(table.snapshots(), REWRITE_ID, id)) {
+            return groups.stream().filter(doubtful::contains).toList();
+        }
+        SnapshotScan state = plan.rows().withTable(table);
+        Map<String, FileScanTask> others = state.entries(Filter.all());
+        RewriteResult anchor = anchor(table, others);
+        List<RewriteResult> held = new ArrayList<>();
+        List<FileScanTask> replaced = new ArrayList<>();
+        List<DataFile> added = new ArrayList<>();
+        Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
+        try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
+            for (RewriteResult group : groups) {
+                List<RoaringBitmap> deleted =
+                        group.equals(anchor) || (group.group().changesSpec() && hasLaterPartitionDeletes(table))
+                                ? null
+                                : deletedSince(group.group(), others, reader);
+                if (deleted == null
+                        || !group.files().stream()
+                                .allMatch(file ->
+                                        table.io().newInputFile(file.location()).exists())) {
+                    continue;
+                }
+                held.add(group);
+                group.group()
+                        .inputs()
+                        .forEach(input -> replaced.add(
+                                requireNonNull(others.remove(input.file().path()))));
+                PartitionSpec spec =
+                        requireNonNull(table.specs().get(plan.layout().spec().specId()));
+                List<RoaringBitmap> moved = group.locate(deleted);
+                for (int i = 0; i < moved.size(); i++) {
+                    DataFile file = group.files().get(i).toDataFile(spec, plan.sortOrderId());
+                    added.add(file);
+                    if (!moved.get(i).isEmpty()) {
+                        deletes.put(IcebergFiles.entry(file, spec), moved.get(i));
+                    }
+                }
+            }
+        }
+        if (!held.isEmpty()) {
+            commit(table, held, replaced, obsolete(replaced, others.values()), added, deletes);
+        }
+        return held;
+    }
+
+    private void commit(
+            Table table,
+            List<RewriteResult> held,
+            List<FileScanTask> replaced,
+            Set<DeleteFile> obsolete,
+            List<DataFile> added,
+            Map<FileScanTask, RoaringBitmap> deletes)
+            throws IOException {
+        RewriteFiles rewrite = table.newRewrite()
+                .validateFromSnapshot(table.currentSnapshot().snapshotId())
+                .dataSequenceNumber(plan.sequenceNumber())
+                .set(REWRITE_ID, id);
+        Waterline waterline = Waterline.storedIn(table.properties());
+        if (waterline != null) {
+            waterline
+                    .toProperties(new WaterlineLevels(plan.location(), waterline).after(table, table.currentSnapshot()))
+                    .forEach(rewrite::set);
+        }
+        replaced.forEach(entry -> rewrite.deleteFile(entry.file()));
+        obsolete.forEach(rewrite::deleteFile);
+        added.forEach(rewrite::addFile);
+        DeleteFileWriter deleteFiles = new DeleteFileWriter(table, plan.dataFolder());
+        deleteFiles.write(TableUtil.formatVersion(table), deletes).forEach(rewrite::addFile);
+        try {
+            SnapshotCommit.commit(rewrite);
+        } catch (CommitAttempt.LostRace e) {
+            deleteFiles.discard();
+            throw e;
+        } catch (CommitStateUnknownException e) {
+            doubtful.addAll(held);
+            throw e;
+        }
+    }
+
+    /**
+     * A group that has to stay as it is; null for none. Iceberg drops each delete file that is older than all data files
+     * but the new ones, although those may need it.
+     */
+    private @Nullable RewriteResult anchor(Table table, Map<String, FileScanTask> live) {
+        Map<String, FileScanTask> staying = new HashMap<>(live);
+        groups.forEach(group -> group.group()
+                .inputs()
+                .forEach(input -> staying.remove(input.file().path())));
+        long oldest = staying.values().stream()
+                .mapToLong(entry -> IcebergFiles.sequenceNumber(entry.file()))
+                .reduce(((HasTableOperations) table).operations().current().lastSequenceNumber(), Math::min);
+        return groups.stream()
+                .filter(group -> group.group().inputs().stream()
+                        .flatMap(
+                                input -> Stream.ofNullable(live.get(input.file().path())))
+                        .flatMap(entry -> entry.deletes().stream())
+                        .anyMatch(file -> isLaterEquality(file) && IcebergFiles.sequenceNumber(file) < oldest))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** An equality delete finds files by their spec and partition, so it would miss rows that move, or meet them anew. */
+    private boolean hasLaterPartitionDeletes(Table table) throws IOException {
+        Snapshot current = table.currentSnapshot();
+        for (ManifestFile manifest : current == null ? List.<ManifestFile>of() : current.deleteManifests(table.io())) {
+            if (manifest.sequenceNumber() > plan.sequenceNumber()
+                    && requireNonNull(table.specs().get(manifest.partitionSpecId()))
+                            .isPartitioned()) {
+                try (ManifestReader<DeleteFile> files =
+                        ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs())) {
+                    if (StreamSupport.stream(files.spliterator(), false).anyMatch(this::isLaterEquality)) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Whether it finds the new files by itself. */
+    private boolean isLaterEquality(DeleteFile file) {
+        return file.content() == FileContent.EQUALITY_DELETES
+                && IcebergFiles.sequenceNumber(file) > plan.sequenceNumber();
+    }
+
+    /** The positions of each input that have been deleted since; null if the group cannot be committed. */
+    private @Nullable List<RoaringBitmap> deletedSince(
+            RewritePlan.Group group, Map<String, FileScanTask> live, TaskReader reader) {
+        List<RoaringBitmap> deleted = new ArrayList<>();
+        for (RewritePlan.Input input : group.inputs()) {
+            FileScanTask entry = live.get(input.file().path());
+            if (entry == null) {
+                return null;
+            }
+            FileTask then = input.file();
+            FileTask now = IcebergFiles.task(entry);
+            // Earlier equality deletes come or go only by a rollback.
+            List<DeleteSource> applied = then.deletes().stream()
+                    .filter(DeleteSource.Equalities.class::isInstance)
+                    .toList();
+            long earlier = entry.deletes().stream()
+                    .filter(file -> file.content() == FileContent.EQUALITY_DELETES && !isLaterEquality(file))
+                    .count();
+            if (earlier != applied.size() || !now.deletes().containsAll(applied)) {
+                return null;
+            }
+            ChangedRows changed = Set.copyOf(then.deletes()).equals(Set.copyOf(now.deletes()))
+                    ? new ChangedRows(new RoaringBitmap(), new RoaringBitmap())
+                    : reader.changedSince(then.withoutEqualityDeletes().deletes(), now.withoutEqualityDeletes());
+            // Iceberg lets a rewrite add delete files only if it removes some, and a shared one has to stay.
+            boolean canMove =
+                    changed.deleted().isEmpty() || entry.deletes().stream().anyMatch(ContentFileUtil::isFileScoped);
+            if (!changed.revived().isEmpty() || !canMove) {
+                return null;
+            }
+            deleted.add(changed.deleted());
+        }
+        return deleted;
+    }
+
+    /** The delete files that only the replaced files needed. */
+    private Set<DeleteFile> obsolete(List<FileScanTask> replaced, Collection<FileScanTask> others) {
+        Set<DeleteFile> obsolete = DeleteFileSet.create();
+        replaced.forEach(entry -> obsolete.addAll(entry.deletes()));
+        others.forEach(entry -> entry.deletes().forEach(obsolete::remove));
+        obsolete.removeIf(this::isLaterEquality);
+        return obsolete;
+    }
+}

@@ -1,0 +1,115 @@
+package io.flinklake.maintenance.compact;
+
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TableSupport;
+import io.flinklake.predicate.Filter;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.file.IcebergFiles;
+import io.flinklake.schema.BoundField;
+import io.flinklake.schema.WriteProperties;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.plan.WritePlanner;
+import io.flinklake.write.plan.WriteTarget;
+import io.flinklake.write.rowlevel.RowLineage;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Groups of files, each to be written anew without its deleted rows. It is fixed on one snapshot.
+ *
+ * @param rows the stored columns in their exact types, and in format 3 the two of row lineage after them
+ * @param sequenceNumber the snapshot's. New files take it, so that later equality deletes apply to them
+ */
+public record RewritePlan(
+        TableLocation location,
+        WriteTarget target,
+        SnapshotScan rows,
+        FileLayout layout,
+        String dataFolder,
+        long sequenceNumber,
+        int sortOrderId,
+        List<Group> groups)
+        implements Serializable {
+    /** A data file with what its rows inherit in format 3. */
+    public record Input(FileTask file, @Nullable Long firstRowId, long sequenceNumber) implements Serializable {}
+
+    /** Files of one partition, or with {@code changesSpec} files of earlier specs, whose rows are partitioned anew. */
+    public record Group(boolean changesSpec, List<Input> inputs) implements Serializable {}
+
+    /** Chooses groups among a table's files, given the size that a file should have. */
+    public interface Choice {
+        List<List<FileScanTask>> among(Collection<FileScanTask> files, TableMetadata table, long targetBytes);
+    }
+
+    /**
+     * Refuses a table of which a value would be lost.
+     *
+     * @param overrides write properties that count before the table's
+     */
+    public static RewritePlan of(TableLocation location, Table table, Map<String, String> overrides, Choice choice) {
+        location.checkWritable();
+        TableMetadata metadata = ((HasTableOperations) table).operations().current();
+        WritePlanner.checkSupported(location.toString(), metadata);
+        TableSupport.checkNotMoved(location, metadata);
+        Map<String, String> properties = new HashMap<>(metadata.properties());
+        properties.putAll(overrides);
+
+        List<NestedField> fields = new ArrayList<>(metadata.schema().columns());
+        if (metadata.formatVersion() >= 3) {
+            fields.addAll(List.of(RowLineage.rowId(metadata.schema()), RowLineage.lastUpdated(metadata.schema())));
+        }
+        List<BoundField> columns = fields.stream()
+                .map(field -> BoundField.exact(field)
+                        .orElseThrow(() -> new ValidationException(
+                                "Cannot compact %s: column '%s' is of type %s, which is not supported and would lose its values. Use the engine that made it."
+                                        .formatted(location, field.name(), field.type()))))
+                .toList();
+        SnapshotScan rows = SnapshotScan.of(location, table, columns);
+
+        long targetBytes = WriteProperties.value(properties, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES)
+                .map(Long::parseLong)
+                .orElse(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT);
+        List<Group> groups = choice.among(rows.entries(Filter.all()).values(), metadata, targetBytes).stream()
+                .map(files -> new Group(
+                        files.get(0).spec().specId() != metadata.defaultSpecId(),
+                        files.stream().map(RewritePlan::input).toList()))
+                .toList();
+        FileLayout layout = new FileLayout(
+                new Schema(fields), columns, Set.of(), metadata.spec(), metadata.sortOrder(), properties);
+        layout.check();
+        Snapshot snapshot = rows.snapshotIn(table);
+        return new RewritePlan(
+                location,
+                WriteTarget.StoredTable.of(metadata),
+                rows,
+                layout,
+                WritePlan.dataFolder(location, properties),
+                snapshot == null ? 0 : snapshot.sequenceNumber(),
+                metadata.sortOrder().orderId(),
+                groups);
+    }
+
+    private static Input input(FileScanTask entry) {
+        return new Input(
+                IcebergFiles.task(entry).withRowGroupStarts(List.of()),
+                entry.file().firstRowId(),
+                IcebergFiles.sequenceNumber(entry.file()));
+    }
+}

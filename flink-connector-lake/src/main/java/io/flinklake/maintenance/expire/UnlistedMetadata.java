@@ -1,0 +1,158 @@
+package io.flinklake.maintenance.expire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.io.JsonEOFException;
+import io.flinklake.io.FileLocations;
+import io.flinklake.io.FolderLogs;
+import io.flinklake.io.Folders;
+import io.flinklake.io.StoredFiles;
+import io.flinklake.metastore.NeededFiles;
+import io.flinklake.metastore.TableLocation;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.zip.GZIPInputStream;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+
+/** Judges the files in a table's {@code metadata} folder that describe a state, and that the table's log does not list. */
+final class UnlistedMetadata {
+    private static final String HINT = "version-hint.text";
+    private static final String UUID_FIELD = "table-uuid";
+    private static final String TIME_FIELD = "last-updated-ms";
+
+    private final TableLocation location;
+    private final TableMetadata current;
+    private final FileIO io;
+
+    UnlistedMetadata(TableLocation location, Table table) {
+        this.location = location;
+        this.current = ((HasTableOperations) table).operations().current();
+        this.io = table.io();
+    }
+
+    /** Whether a file's name says that it describes a state of a table, in a form that we know or not. */
+    static boolean describesState(String file) {
+        return FileLocations.name(file).contains(".metadata.");
+    }
+
+    /**
+     * Returns the files that must stay because of this one, or refuses the clean-up.
+     *
+     * <p>A state that is newer than the current one may be a commit under a name that we do not know, so all that it needs
+     * stays. An older one is an orphan.
+     */
+    Optional<Predicate<String>> keptBy(String file) {
+        if (!StoredFiles.isMetadataFile(file)) {
+            throw refusal(file
+                    + " looks like table metadata, in a form that is not known. If nothing uses it, delete it first");
+        }
+        try {
+            Map<String, String> head = head(file);
+            String uuid = head.get(UUID_FIELD);
+            if (current.uuid() != null && uuid != null && !uuid.equals(current.uuid())) {
+                // A new table that was given the folder of a renamed one leaves its first, empty state there.
+                if (TableMetadataParser.read(io, file).snapshots().isEmpty()) {
+                    return Optional.of(file::equals);
+                }
+                throw refusal(
+                        file
+                                + " is of another table, whose files would be taken for orphans. If that table is gone, delete its metadata files first");
+            }
+            if (FileLocations.name(file).startsWith("draft-")
+                    || Long.parseLong(head.getOrDefault(TIME_FIELD, "")) <= current.lastUpdatedMillis()) {
+                return Optional.empty();
+            }
+            NeededFiles needed = NeededFiles.of(new BaseTable(new StaticTableOperations(file, io), file));
+            return Optional.of(other -> needed.contains(other, location.path()));
+        } catch (NotFoundException | EOFException e) {
+            // Its writer has tidied up after a failed commit, or never finished it.
+            return Optional.empty();
+        } catch (IOException | IllegalArgumentException e) {
+            if (FileLocations.name(file).startsWith("draft-") || e instanceof JsonEOFException) {
+                return Optional.empty();
+            }
+            throw refusal("%s cannot be read as table metadata (%s). If nothing uses it, delete it first"
+                    .formatted(file, e.getMessage()));
+        }
+    }
+
+    /** Refuses a folder in which another format, or a writer whose commits we have not found, lists the files too. */
+    void checkNoOtherLog() {
+        for (String log : FolderLogs.NAMES) {
+            if (!Folders.names(location.io(), location.path() + "/" + log).isEmpty()) {
+                throw refusal(
+                        "its folder also has %s, which may need other files. Clean up with the engine that writes it"
+                                .formatted(log));
+            }
+        }
+        String hint = location.path() + "/metadata/" + HINT;
+        if (location.isPath() && io.newInputFile(hint).exists()) {
+            String version = text(hint);
+            // A hint may lag behind, and a writer that died may have left it empty.
+            if (!version.isEmpty() && !isAtMostNewest(version)) {
+                throw refusal(
+                        "%s names the version '%s', which is not among its metadata files. Restore that file, or correct the hint"
+                                .formatted(hint, version));
+            }
+        }
+    }
+
+    private boolean isAtMostNewest(String version) {
+        String newest = FileLocations.name(
+                requireNonNull(location.operations().current()).metadataFileLocation());
+        return version.matches("\\d+")
+                && new BigInteger(version).compareTo(new BigInteger(newest.substring(1, newest.indexOf('.')))) <= 0;
+    }
+
+    private String text(String file) {
+        try (InputStream in = io.newInputFile(file).newStream()) {
+            return new String(in.readAllBytes(), UTF_8).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read " + file + ": " + e, e);
+        }
+    }
+
+    /** The two fields, which are near the start of most files. A busy table has thousands of large ones. */
+    private Map<String, String> head(String file) throws IOException {
+        Map<String, String> fields = new HashMap<>();
+        try (InputStream raw = io.newInputFile(file).newStream();
+                InputStream in = TableMetadataParser.Codec.fromFileName(file) == TableMetadataParser.Codec.GZIP
+                        ? new GZIPInputStream(raw)
+                        : raw;
+                JsonParser json = new JsonFactory().createParser(in)) {
+            if (json.nextToken() == null) {
+                throw new EOFException();
+            }
+            for (String name = json.nextFieldName(); name != null && fields.size() < 2; name = json.nextFieldName()) {
+                json.nextToken();
+                if (name.equals(UUID_FIELD) || name.equals(TIME_FIELD)) {
+                    fields.put(name, json.getText());
+                }
+                json.skipChildren();
+            }
+        }
+        return fields;
+    }
+
+    private ValidationException refusal(String reason) {
+        return new ValidationException("Cannot remove orphan files of %s: %s.".formatted(location, reason));
+    }
+}

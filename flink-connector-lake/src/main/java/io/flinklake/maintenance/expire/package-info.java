@@ -1,0 +1,2 @@
+/** Expires snapshots and removes orphan files. */
+package io.flinklake.maintenance.expire;

@@ -1,0 +1,133 @@
+package io.flinklake.metastore;
+
+import io.flinklake.io.FileLocations;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
+import org.apache.iceberg.ReachableFileUtil;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.NotFoundException;
+
+/** The files that some snapshots of a table need, by their full paths. */
+public final class NeededFiles {
+    /** By name, so that other spellings have to be resolved only for the few files that share one. */
+    private final Map<String, Set<String>> locations = new HashMap<>();
+
+    private NeededFiles() {}
+
+    /** All that one state of a table refers to, its metadata files too. */
+    public static NeededFiles of(Table table) {
+        NeededFiles needed = new NeededFiles();
+        needed.add(table, table.snapshots(), new NeededFiles());
+        ReachableFileUtil.metadataFileLocations(table, false).forEach(needed::add);
+        ReachableFileUtil.statisticsFilesLocations(table).forEach(needed::add);
+        return needed;
+    }
+
+    /**
+     * Whether a file is needed, under any spelling of its location. Another machine may know the table's folder by
+     * another mount point or host, and a copy of a table knows its files by the original's folder. So a file also counts
+     * if its whole path beneath the folder agrees. That can only keep too much.
+     */
+    public boolean contains(String location, String tableFolder) {
+        Set<String> namesakes = locations.getOrDefault(FileLocations.name(location), Set.of());
+        if (namesakes.isEmpty() || namesakes.contains(location)) {
+            return !namesakes.isEmpty();
+        }
+        String canonical = FileLocations.canonical(location);
+        String ending = FileLocations.isLiterallyInside(location, tableFolder)
+                ? FileLocations.plain(location)
+                        .substring(FileLocations.plain(tableFolder).length())
+                : FileLocations.plain(location);
+        return namesakes.stream()
+                .anyMatch(other -> FileLocations.plain(other).endsWith(ending)
+                        || FileLocations.canonical(other).equals(canonical));
+    }
+
+    public Stream<String> all() {
+        return locations.values().stream().flatMap(Set::stream);
+    }
+
+    /** The locations of what expired snapshots needed, and these do not. */
+    public List<String> onlyOf(Table earlier, Collection<Snapshot> expired, String tableFolder) {
+        NeededFiles theirs = new NeededFiles();
+        theirs.add(earlier, expired, this);
+        ReachableFileUtil.statisticsFilesLocations(earlier).forEach(theirs::add);
+        return theirs.all().filter(location -> !contains(location, tableFolder)).toList();
+    }
+
+    /** Manifests that others need are not read. Without others, a missing one is an error, as its files are unknown. */
+    private void add(Table table, Iterable<Snapshot> snapshots, NeededFiles others) {
+        for (Snapshot snapshot : snapshots) {
+            try {
+                for (ManifestFile manifest : snapshot.allManifests(table.io())) {
+                    if (!others.lists(manifest.path()) && add(manifest.path())) {
+                        addLiveFiles(table, manifest);
+                    }
+                }
+            } catch (NotFoundException e) {
+                if (others.locations.isEmpty()) {
+                    throw e;
+                }
+            }
+            if (snapshot.manifestListLocation() != null) {
+                add(snapshot.manifestListLocation());
+            }
+        }
+    }
+
+    private void addLiveFiles(Table table, ManifestFile manifest) {
+        try (ManifestReader<? extends ContentFile<?>> files = manifest.content() == ManifestContent.DATA
+                ? ManifestFiles.read(manifest, table.io(), table.specs())
+                : ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs())) {
+            files.select(List.of(DataFile.FILE_PATH.name())).forEach(file -> add(file.location()));
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read manifest " + manifest.path() + ": " + e, e);
+        }
+    }
+
+    private boolean lists(String location) {
+        return locations.getOrDefault(FileLocations.name(location), Set.of()).contains(location);
+    }
+
+    /** False if it was there already. */
+    private boolean add(String location) {
+        return locations
+                .computeIfAbsent(FileLocations.name(location), name -> new HashSet<>(2))
+                .add(location);
+    }
+
+    /** As {@link #of}, for the newest state. Another expiry may remove files while they are read. */
+    public static NeededFiles ofNewest(Table table) {
+        TableOperations operations = ((HasTableOperations) table).operations();
+        while (true) {
+            TableMetadata state = operations.refresh();
+            try {
+                return of(new BaseTable(new StaticTableOperations(state, table.io()), table.name()));
+            } catch (NotFoundException e) {
+                TableMetadata later = operations.refresh();
+                if (state.snapshots().stream().allMatch(snapshot -> later.snapshot(snapshot.snapshotId()) != null)) {
+                    throw e;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+package io.flinklake.metastore;
+
+import io.flinklake.io.AtomicPublisher;
+import io.flinklake.io.FlinkFileIO;
+import io.flinklake.io.LocalDisk;
+import io.flinklake.io.MetadataFolder;
+import io.flinklake.io.MetadataFolder.Version;
+import io.flinklake.io.UncommittedFiles;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigInteger;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.apache.flink.core.fs.Path;
+import org.apache.iceberg.LocationProviders;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits in the layout of Iceberg's {@code HadoopTables}, but with a true create-if-absent: of
+ * several processes that publish one version, exactly one is told that it succeeded.
+ */
+final class PathTableOperations implements TableOperations {
+    private static final Logger LOG = LoggerFactory.getLogger(PathTableOperations.class);
+    private static final String HINT = "version-hint.text";
+
+    private final MetadataFolder folder;
+    private final FileIO io;
+    private final Supplier<AtomicPublisher> publisher;
+    private @Nullable Loaded loaded;
+    private boolean outdated = true;
+
+    private record Loaded(Version version, TableMetadata metadata) {}
+
+    PathTableOperations(String table, FileIO io, Supplier<AtomicPublisher> publisher) {
+        this.folder = new MetadataFolder(table);
+        this.io = io;
+        this.publisher = publisher;
+    }
+
+    @Override
+    public synchronized @Nullable TableMetadata current() {
+        if (outdated) {
+            return refresh();
+        }
+        return loaded == null ? null : loaded.metadata();
+    }
+
+    @Override
+    public synchronized @Nullable TableMetadata refresh() {
+        Loaded newest = readNewest();
+        if (loaded != null && (newest == null || !sameTable(loaded.metadata(), newest.metadata()))) {
+            throw new ValidationException(
+                    "Cannot go on with table %s: it was deleted or replaced while in use. Run the statement"
+                            + " again.",
+                    folder.table());
+        }
+        loaded = newest;
+        outdated = false;
+        return newest == null ? null : newest.metadata();
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+    public synchronized void commit(@Nullable TableMetadata base, TableMetadata next) {
+        if (base == next) {
+            return;
+        }
+        ValidationException.check(
+                !next.properties().containsKey(TableProperties.WRITE_METADATA_LOCATION),
+                "Cannot commit to %s: a table found by its path keeps its metadata there. Unset '%s'.",
+                folder.table(),
+                TableProperties.WRITE_METADATA_LOCATION);
+        if (base != refresh()) {
+            throw lostRace();
+        }
+        BigInteger number =
+                loaded == null ? BigInteger.ONE : loaded.version().number().add(BigInteger.ONE);
+        String extension = extensionAfter(base);
+        Version version = new Version(number, folder.file("v" + number + extension));
+        String draft = draft(extension);
+        outdated = true;
+        try {
+            TableMetadataParser.write(next, io.newOutputFile(draft));
+            publish(draft, version, next);
+        } finally {
+            UncommittedFiles.delete(io, List.of(draft));
+        }
+        quietly(() -> writeHint(number));
+        quietly(() -> OwnFiles.deleteOldMetadata(io, folder.table(), base, next));
+    }
+
+    @Override
+    public FileIO io() {
+        return io;
+    }
+
+    @Override
+    public String metadataFileLocation(String name) {
+        return folder.file(name);
+    }
+
+    @Override
+    public LocationProvider locationProvider() {
+        // Not the stored location: the copy of a table must not write into the original's folder.
+        return LocationProviders.locationsFor(
+                folder.table(), Objects.requireNonNull(current()).properties());
+    }
+
+    private @Nullable Loaded readNewest() {
+        Optional<Version> newest = folder.newest();
+        while (newest.isPresent()) {
+            Version version = newest.get();
+            try {
+                TableMetadata metadata = read(version);
+                // Reading again notices a table that was replaced by one with as many versions.
+                boolean unchanged =
+                        loaded != null && loaded.version().equals(version) && sameTable(loaded.metadata(), metadata);
+                return unchanged ? loaded : new Loaded(version, metadata);
+            } catch (NotFoundException e) {
+                // Later commits may have deleted it since the listing.
+                newest = folder.newest();
+                if (newest.equals(Optional.of(version))) {
+                    throw e;
+                }
+            }
+        }
+        return null;
+    }
+
+    private TableMetadata read(Version version) {
+        try {
+            return TableMetadataParser.read(io, version.location());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "Invalid table metadata in " + version.location() + ": " + e.getMessage(), e);
+        }
+    }
+
+    private void publish(String draft, Version version, TableMetadata next) {
+        AtomicPublisher chosen = publisher.get();
+        boolean won;
+        try {
+            won = chosen.publish(new Path(draft), new Path(version.location())) && enteredHistory(version, next);
+        } catch (IOException | RuntimeException e) {
+            throw new CommitStateUnknownException(
+                    new IOException("Cannot tell whether " + version.location() + " was committed: " + e, e));
+        }
+        if (!won) {
+            throw lostRace();
+        }
+    }
+
+    /**
+     * A version's name is free again once old metadata has been deleted, so a writer that stalled can
+     * publish a version that the table left behind long ago.
+     */
+    private boolean enteredHistory(Version version, TableMetadata published) throws IOException {
+        if (folder.newest().equals(Optional.of(version))) {
+            return true;
+        }
+        TableMetadata newest = Objects.requireNonNull(readNewest()).metadata();
+        Snapshot ours = published.currentSnapshot();
+        if (!sameTable(published, newest) || (ours != null && hasRival(newest, ours))) {
+            UncommittedFiles.delete(io, List.of(version.location()));
+            return false;
+        }
+        String name = "/" + new Path(version.location()).getName();
+        boolean logged = newest.previousFiles().stream()
+                .anyMatch(entry ->
+                        entry.file().endsWith(name) && entry.timestampMillis() == published.lastUpdatedMillis());
+        boolean addsSnapshot =
+                ours != null && (loaded == null || loaded.metadata().snapshot(ours.snapshotId()) == null);
+        if (logged || (ours != null && addsSnapshot && newest.snapshot(ours.snapshotId()) != null)) {
+            return true;
+        }
+        throw new IOException("the table's history no longer reaches back to it");
+    }
+
+    private static boolean hasRival(TableMetadata table, Snapshot ours) {
+        // Version 1 leaves every sequence number at zero.
+        return ours.sequenceNumber() > 0
+                && table.snapshots().stream()
+                        .anyMatch(other -> other.sequenceNumber() == ours.sequenceNumber()
+                                && other.snapshotId() != ours.snapshotId());
+    }
+
+    private static boolean sameTable(TableMetadata earlier, TableMetadata later) {
+        return earlier.uuid() == null || earlier.uuid().equals(later.uuid());
+    }
+
+    /** Racing writers must want the same name, so it depends only on the state that they share. */
+    private static String extensionAfter(@Nullable TableMetadata base) {
+        String codec = TableProperties.METADATA_COMPRESSION_DEFAULT;
+        return TableMetadataParser.getFileExtension(
+                base == null ? codec : base.property(TableProperties.METADATA_COMPRESSION, codec));
+    }
+
+    /** Only other engines read the hint. */
+    private void writeHint(BigInteger number) {
+        String draft = draft(".hint");
+        Path hint = new Path(folder.file(HINT));
+        try {
+            try (OutputStream out = io.newOutputFile(draft).create()) {
+                out.write(number.toString().getBytes(StandardCharsets.UTF_8));
+            }
+            if (LocalDisk.holds(hint)) {
+                LocalDisk.dropHadoopChecksum(hint);
+            } else {
+                OwnFiles.deleteInside(io, folder.table(), folder.file(HINT));
+            }
+            if (!hint.getFileSystem().rename(new Path(draft), hint)) {
+                UncommittedFiles.delete(io, List.of(draft));
+            }
+        } catch (IOException e) {
+            throw FlinkFileIO.failure("write", folder.file(HINT), e);
+        }
+    }
+
+    private String draft(String extension) {
+        return folder.file("draft-" + UUID.randomUUID() + extension);
+    }
+
+    private CommitFailedException lostRace() {
+        return new CommitFailedException("Cannot commit to %s: another writer committed first", folder.table());
+    }
+
+    private void quietly(Runnable housekeeping) {
+        try {
+            housekeeping.run();
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot tidy the metadata of {}; the table is not affected", folder.table(), e);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.flinklake.metastore;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.UpdateRequirement;
+import org.apache.iceberg.rest.HTTPClient;
+import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.rest.RESTUtil;
+import org.apache.iceberg.rest.requests.UpdateTableRequest;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A REST server applies a commit's updates to whatever state it has, and Iceberg's client asserts only what those
+ * updates touch. Ours are checked against one snapshot and one schema, also when they only set properties, so this
+ * asserts both in each request.
+ */
+final class PinnedRestCommits {
+    private static final ThreadLocal<TableMetadata> BASE = new ThreadLocal<>();
+
+    private PinnedRestCommits() {}
+
+    static RESTClient client(Map<String, String> properties) {
+        return pinning(HTTPClient.builder(properties)
+                .uri(properties.get(CatalogProperties.URI))
+                .withHeaders(RESTUtil.configHeaders(properties))
+                .build());
+    }
+
+    static void run(@Nullable TableMetadata base, Runnable commit) {
+        BASE.set(base);
+        try {
+            commit.run();
+        } finally {
+            BASE.remove();
+        }
+    }
+
+    private static RESTClient pinning(RESTClient client) {
+        return (RESTClient) Proxy.newProxyInstance(
+                RESTClient.class.getClassLoader(), new Class<?>[] {RESTClient.class}, (proxy, method, arguments) -> {
+                    for (int i = 0; arguments != null && i < arguments.length; i++) {
+                        if (arguments[i] instanceof UpdateTableRequest request) {
+                            arguments[i] = pinned(request);
+                        }
+                    }
+                    try {
+                        Object result = method.invoke(client, arguments);
+                        return result instanceof RESTClient derived ? pinning(derived) : result;
+                    } catch (InvocationTargetException e) {
+                        throw e.getTargetException();
+                    }
+                });
+    }
+
+    private static UpdateTableRequest pinned(UpdateTableRequest request) {
+        TableMetadata base = BASE.get();
+        if (base == null) {
+            return request;
+        }
+        List<UpdateRequirement> all = new ArrayList<>(request.requirements());
+        if (all.stream()
+                .noneMatch(each -> each instanceof UpdateRequirement.AssertRefSnapshotID ref
+                        && ref.refName().equals(SnapshotRef.MAIN_BRANCH))) {
+            SnapshotRef main = base.ref(SnapshotRef.MAIN_BRANCH);
+            all.add(new UpdateRequirement.AssertRefSnapshotID(
+                    SnapshotRef.MAIN_BRANCH, main == null ? null : main.snapshotId()));
+        }
+        if (all.stream().noneMatch(UpdateRequirement.AssertCurrentSchemaID.class::isInstance)) {
+            all.add(new UpdateRequirement.AssertCurrentSchemaID(base.currentSchemaId()));
+        }
+        return new UpdateTableRequest(all, request.updates());
+    }
+}

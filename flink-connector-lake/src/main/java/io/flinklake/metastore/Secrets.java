@@ -1,0 +1,135 @@
+package io.flinklake.metastore;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.TableException;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.iceberg.CatalogProperties;
+
+/** Keeps a catalog's secrets out of text. Any property may hold one, unless it is known to be harmless. */
+public final class Secrets {
+    private static final String HIDDEN = "******";
+
+    private static final Set<String> HARMLESS = Set.of(
+            CatalogConfig.TYPE,
+            CatalogProperties.CATALOG_IMPL,
+            CatalogProperties.FILE_IO_IMPL,
+            CatalogProperties.URI,
+            CatalogProperties.WAREHOUSE_LOCATION,
+            CatalogProperties.UNIQUE_TABLE_LOCATION,
+            "prefix",
+            "client.region",
+            "s3.endpoint",
+            "s3.path-style-access");
+
+    /** Names whose values are taken out of an error however short they are. */
+    private static final Pattern SECRET_NAME = Pattern.compile(
+            "(?i)^header\\.|passw|pwd|passphrase|secret|token|credential|key|auth|sig|connection-string");
+
+    /** A shorter value under another name is more likely to be a part of an error's own words. */
+    private static final int SHORTEST_SECRET = 8;
+
+    private static final Pattern SCHEME = Pattern.compile("^(?:jdbc:)?[A-Za-z][\\w+.-]*:(?://)?");
+
+    /** A parameter's name, its value up to the next ampersand, and that value up to the next semicolon. */
+    private static final Pattern PARAMETER = Pattern.compile("([\\w.-]+)=(?=(([^&;]*)[^&]*))");
+
+    /** A password before the host, also in Oracle's form. */
+    private static final Pattern PASSWORD = Pattern.compile("//[^/:@]*:(.+)@|^jdbc:oracle:\\w+:[^/@]+/(.+)@");
+
+    private Secrets() {}
+
+    static boolean isHarmless(String property) {
+        return HARMLESS.contains(property);
+    }
+
+    /** Whether a name suggests a secret. That proves nothing about other names. */
+    public static boolean looksSecret(String name) {
+        return SECRET_NAME.matcher(name).find();
+    }
+
+    /** Of a URI only the scheme, the host and the path. Drivers disagree about where a password ends. */
+    static String redact(String value) {
+        Matcher scheme = SCHEME.matcher(value);
+        if (!isUri(value) || !scheme.find()) {
+            return isUri(value) ? HIDDEN : value;
+        }
+        String rest = value.substring(scheme.end());
+        int parameters = rest.split(value.startsWith("jdbc:") ? "[?;#=]" : "[?;#]", -1)[0].length();
+        int user = rest.lastIndexOf('@');
+        if (user > parameters) {
+            return scheme.group() + HIDDEN;
+        }
+        return scheme.group()
+                + (user < 0 ? "" : HIDDEN)
+                + rest.substring(Math.max(0, user), parameters)
+                + (parameters < rest.length() ? rest.charAt(parameters) + HIDDEN : "");
+    }
+
+    /** Whether a text is the value, with any parts hidden. Compiled plans hold what their release showed. */
+    static boolean matchesRedacted(String shown, String value) {
+        String pattern = Arrays.stream(shown.split(Pattern.quote(HIDDEN), -1))
+                .map(Pattern::quote)
+                .collect(Collectors.joining(".*"));
+        return Pattern.compile(pattern, Pattern.DOTALL).matcher(value).matches();
+    }
+
+    static boolean containsSecret(Throwable failure, Map<String, String> properties) {
+        return valuesIn(properties).stream().anyMatch(ExceptionUtils.stringifyException(failure)::contains);
+    }
+
+    static RuntimeException failure(String lead, Throwable cause, Map<String, String> properties) {
+        String reason = cause.toString();
+        for (String secret : valuesIn(properties)) {
+            reason = reason.replace(secret, HIDDEN);
+        }
+        return containsSecret(cause, properties)
+                ? new TableException(lead + ": " + reason)
+                : new TableException(lead + ": " + reason, cause);
+    }
+
+    /** The longest first, as one may hold another. */
+    private static List<String> valuesIn(Map<String, String> properties) {
+        List<String> values = new ArrayList<>();
+        properties.forEach((name, value) -> {
+            if (isHarmless(name) && redact(value).equals(value)) {
+                return;
+            }
+            if (!isHarmless(name)) {
+                addIfSecret(name, value, values);
+            }
+            // The last part of 'client:secret' and of 'Bearer token' may come alone.
+            if (looksSecret(name)) {
+                values.add(value.substring(Math.max(value.indexOf(':'), value.indexOf(' ')) + 1));
+            }
+            for (Matcher part = PARAMETER.matcher(value); part.find(); ) {
+                addIfSecret(part.group(1), part.group(2), values);
+                addIfSecret(part.group(1), part.group(3), values);
+            }
+            Matcher user = PASSWORD.matcher(value);
+            if (user.find()) {
+                values.add(user.group(user.group(1) != null ? 1 : 2));
+            }
+        });
+        values.removeIf(String::isEmpty);
+        values.sort(Comparator.comparingInt(String::length).reversed());
+        return values;
+    }
+
+    private static void addIfSecret(String name, String value, List<String> values) {
+        if (looksSecret(name) || value.length() >= SHORTEST_SECRET) {
+            values.add(value);
+        }
+    }
+
+    private static boolean isUri(String value) {
+        return value.startsWith("jdbc:") || value.contains("://");
+    }
+}

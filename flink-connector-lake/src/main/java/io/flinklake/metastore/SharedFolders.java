@@ -1,0 +1,147 @@
+package io.flinklake.metastore;
+
+import io.flinklake.io.FileLocations;
+import io.flinklake.io.Folders;
+import io.flinklake.io.StoredFiles;
+import io.flinklake.io.s3.S3Store;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds the other tables that keep files in a table's folder, and keeps new tables from doing so. */
+public final class SharedFolders {
+    /** The table property with the values that {@code write.data.path} has had, a line each. */
+    public static final String EARLIER_DATA_PATHS = "lake.earlier-data-paths";
+
+    private static final Logger LOG = LoggerFactory.getLogger(SharedFolders.class);
+
+    /** Iceberg's properties for where a table's files go, with the two that it has deprecated. */
+    private static final List<String> PATHS = List.of(
+            TableProperties.WRITE_DATA_LOCATION,
+            TableProperties.WRITE_METADATA_LOCATION,
+            "write.object-storage.path",
+            "write.folder-storage.path",
+            EARLIER_DATA_PATHS);
+
+    private SharedFolders() {}
+
+    /** Those of some tables that may have files in a table's folder. One that cannot be opened is passed over. */
+    public static List<Table> tablesInside(TableLocation table, Stream<TableLocation> others) {
+        return others.filter(other -> !other.equals(table))
+                .flatMap(other ->
+                        open(other)
+                                .filter(found -> !isAlias(other, table) && mayHaveFilesIn(found, table.path()))
+                                .stream())
+                .toList();
+    }
+
+    /** A table whose manifests are gone, as after a move, needs nothing any more. */
+    public static boolean needsFilesIn(Table table, String folder) {
+        return neededBy(table).stream()
+                .flatMap(NeededFiles::all)
+                .anyMatch(file -> FileLocations.isInside(file, folder));
+    }
+
+    /** Empty if its metadata is too damaged to tell. */
+    public static Optional<NeededFiles> neededBy(Table table) {
+        try {
+            return Optional.of(NeededFiles.ofNewest(table));
+        } catch (NotFoundException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** The tables in the folders next to one that is named by its path. */
+    public static Stream<TableLocation> beside(TableLocation table) {
+        return tablesIn(table.path().substring(0, table.path().lastIndexOf('/')));
+    }
+
+    /** The tables whose folders lie directly in this one. */
+    public static Stream<TableLocation> tablesIn(String parent) {
+        return Folders.names(parent + "/").stream()
+                .filter(name -> Warehouse.isLegal(name) && isTable(parent + "/" + name))
+                .map(name -> TableLocation.ofPath(parent + "/" + name));
+    }
+
+    /** The folder of a table, other than the given one, that holds a location. Only Flink's file systems are looked at. */
+    public static Optional<String> tableAround(String location, @Nullable String ownFolder) {
+        if (S3Store.holds(location)) {
+            return Optional.empty();
+        }
+        for (Path folder = new Path(location); folder != null; folder = folder.getParent()) {
+            String path = folder.toString();
+            if (ownFolder != null && FileLocations.canonical(path).equals(FileLocations.canonical(ownFolder))) {
+                break;
+            } else if (isTable(path)) {
+                return Optional.of(path);
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Refuses a new value of {@code write.data.path} that lies in another table's folder. */
+    public static void checkDataPath(String table, String ownFolder, @Nullable String dataPath) {
+        Optional.ofNullable(dataPath)
+                .flatMap(path -> tableAround(path, ownFolder))
+                .ifPresent(other -> {
+                    throw new ValidationException(
+                            "Invalid option '%s' for table %s: %s lies in the folder of the table at %s, whose clean-up would delete the rows. Choose another folder. If LIKE has copied the option, add EXCLUDING OPTIONS."
+                                    .formatted(TableProperties.WRITE_DATA_LOCATION, table, dataPath, other));
+                });
+    }
+
+    /** The properties to set when a table's {@code write.data.path} becomes another value, or none. */
+    public static Map<String, String> recallDataPath(Map<String, String> properties, @Nullable String next) {
+        String old = properties.get(TableProperties.WRITE_DATA_LOCATION);
+        String earlier = properties.get(EARLIER_DATA_PATHS);
+        return old == null || old.equals(next)
+                ? Map.of()
+                : Map.of(EARLIER_DATA_PATHS, earlier == null ? old : earlier + "\n" + old);
+    }
+
+    private static boolean isTable(String folder) {
+        try {
+            return Folders.names(folder + "/metadata").stream().anyMatch(StoredFiles::isMetadataFile);
+        } catch (UncheckedIOException e) {
+            LOG.debug("Cannot tell whether {} is a table", folder, e);
+            return false;
+        }
+    }
+
+    /** A link to a table's folder is the table itself. Two entries of a catalog are not, as each has its own commits. */
+    private static boolean isAlias(TableLocation one, TableLocation other) {
+        return one.isPath()
+                && other.isPath()
+                && FileLocations.canonical(one.path()).equals(FileLocations.canonical(other.path()));
+    }
+
+    private static boolean mayHaveFilesIn(Table table, String folder) {
+        return Stream.concat(
+                        Stream.of(table.location()),
+                        PATHS.stream()
+                                .map(table.properties()::get)
+                                .filter(Objects::nonNull)
+                                .flatMap(String::lines))
+                .anyMatch(path -> FileLocations.isInside(path, folder));
+    }
+
+    private static Optional<Table> open(TableLocation location) {
+        try {
+            return Optional.of(location.load());
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot tell whether table {} shares a folder with the one that is being cleaned up", location, e);
+            return Optional.empty();
+        }
+    }
+}

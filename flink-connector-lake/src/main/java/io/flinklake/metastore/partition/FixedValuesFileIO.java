@@ -1,0 +1,118 @@
+package io.flinklake.metastore.partition;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import org.apache.avro.LogicalType;
+import org.apache.avro.Schema;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.generic.GenericFixed;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.Encoder;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.ByteBuffers;
+
+/**
+ * Lets Iceberg's library read manifests whose partition values of type {@code fixed} are valid Avro, as PyIceberg's are.
+ * The library expects a length before each such value. Nothing in a file's header tells the two forms apart, so a file
+ * counts as valid if its blocks end just where its schema says.
+ */
+record FixedValuesFileIO(FileIO files) implements FileIO {
+    @Override
+    public InputFile newInputFile(ManifestFile manifest) {
+        try (InputStream in = files.newInputFile(manifest).newStream()) {
+            byte[] stored = in.readAllBytes();
+            return new InMemoryInputFile(manifest.path(), isValidAvro(stored) ? withLengths(stored) : stored);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read manifest " + manifest.path() + ": " + e, e);
+        }
+    }
+
+    @Override
+    public InputFile newInputFile(String location) {
+        return files.newInputFile(location);
+    }
+
+    @Override
+    public InputFile newInputFile(String location, long length) {
+        return files.newInputFile(location, length);
+    }
+
+    @Override
+    public OutputFile newOutputFile(String location) {
+        return files.newOutputFile(location);
+    }
+
+    @Override
+    public void deleteFile(String location) {
+        files.deleteFile(location);
+    }
+
+    @Override
+    public Map<String, String> properties() {
+        return files.properties();
+    }
+
+    /** It only skips values, so a wrong guess takes no memory. */
+    private static boolean isValidAvro(byte[] manifest) throws IOException {
+        try (DataFileStream<Object> avro = open(manifest)) {
+            while (avro.hasNext()) {
+                long entries = avro.getBlockCount();
+                BinaryDecoder block =
+                        DecoderFactory.get().binaryDecoder(ByteBuffers.toByteArray(avro.nextBlock()), null);
+                try {
+                    for (long i = 0; i < entries; i++) {
+                        GenericDatumReader.skip(avro.getSchema(), block);
+                    }
+                } catch (IOException | RuntimeException e) {
+                    return false;
+                }
+                if (!block.isEnd()) {
+                    return false;
+                }
+            }
+            return true;
+        }
+    }
+
+    private static byte[] withLengths(byte[] manifest) throws IOException {
+        GenericDatumWriter<Object> entries = new GenericDatumWriter<>() {
+            @Override
+            protected void writeFixed(Schema type, Object value, Encoder out) throws IOException {
+                // The library is right about decimals and UUIDs.
+                if (type.getProp(LogicalType.LOGICAL_TYPE_PROP) == null) {
+                    out.writeBytes(((GenericFixed) value).bytes());
+                } else {
+                    super.writeFixed(type, value, out);
+                }
+            }
+        };
+        ByteArrayOutputStream copy = new ByteArrayOutputStream();
+        try (DataFileStream<Object> avro = open(manifest);
+                DataFileWriter<Object> writer = new DataFileWriter<>(entries)) {
+            avro.getMetaKeys().stream()
+                    .filter(key -> !DataFileWriter.isReservedMeta(key))
+                    .forEach(key -> writer.setMeta(key, avro.getMeta(key)));
+            writer.create(avro.getSchema(), copy);
+            while (avro.hasNext()) {
+                writer.append(avro.next());
+            }
+        }
+        return copy.toByteArray();
+    }
+
+    private static DataFileStream<Object> open(byte[] manifest) throws IOException {
+        return new DataFileStream<>(new ByteArrayInputStream(manifest), new GenericDatumReader<>());
+    }
+}

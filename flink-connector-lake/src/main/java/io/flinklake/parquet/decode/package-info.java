@@ -1,0 +1,2 @@
+/** Decompresses Parquet pages and decodes their encodings. */
+package io.flinklake.parquet.decode;

@@ -1,0 +1,31 @@
+package io.flinklake.parquet.io;
+
+import java.util.concurrent.atomic.AtomicLongArray;
+
+/** What scans read and skipped. One thread adds to the counts, and any may look at them. */
+public final class ScanCounts {
+    public enum Kind {
+        FILES_READ,
+        FILES_SKIPPED,
+        ROW_GROUPS_READ,
+        ROW_GROUPS_SKIPPED,
+        /** Data pages that were decompressed. */
+        PAGES_READ,
+        /** The other data pages of the columns in use, in row groups that were read. */
+        PAGES_SKIPPED,
+        BYTES_READ,
+        BYTES_SKIPPED
+    }
+
+    private final AtomicLongArray counts = new AtomicLongArray(Kind.values().length);
+
+    @SuppressWarnings("EnumOrdinal") // Only ever an index into this object's array.
+    public void add(Kind kind, long amount) {
+        counts.addAndGet(kind.ordinal(), amount);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    public long get(Kind kind) {
+        return counts.get(kind.ordinal());
+    }
+}

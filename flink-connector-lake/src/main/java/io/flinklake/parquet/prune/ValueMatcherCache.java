@@ -1,0 +1,23 @@
+package io.flinklake.parquet.prune;
+
+import io.flinklake.predicate.Filter;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+
+/** Keeps the matchers of the last filter, since one for a long list of values costs more than scanning a small file. */
+public final class ValueMatcherCache {
+    private final IdentityHashMap<Filter.In, ValueMatcher> matchers = new IdentityHashMap<>();
+
+    public void keepOnlyThoseOf(Filter filter) {
+        Set<Filter.In> leaves = Collections.newSetFromMap(new IdentityHashMap<>());
+        filter.leaves().forEach(leaves::add);
+        if (!leaves.isEmpty()) {
+            matchers.keySet().retainAll(leaves);
+        }
+    }
+
+    public ValueMatcher of(Filter.In test) {
+        return matchers.computeIfAbsent(test, ValueMatcher::new);
+    }
+}

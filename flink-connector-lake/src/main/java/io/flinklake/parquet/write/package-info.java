@@ -1,0 +1,2 @@
+/** The page encodings and compression that our writer plugs into parquet-java. */
+package io.flinklake.parquet.write;

@@ -1,0 +1,65 @@
+package io.flinklake.scan;
+
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.parquet.column.Field;
+import io.flinklake.parquet.convert.TimeOptions;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.ZoneMap;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.schema.DeclaredTable;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.table.api.ValidationException;
+
+/** What a scan reads: one snapshot of an Iceberg table, or plain Parquet files, seen through a DDL. */
+public sealed interface ScanTarget extends Serializable permits SnapshotScan, FolderScan {
+    /** Looks at the location now, and refuses a DDL that does not fit what is there. */
+    static ScanTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times) {
+        return switch (location.contents()) {
+            case ICEBERG -> {
+                if (times.isLocal()) {
+                    throw new ValidationException(
+                            "Invalid option 'parquet.utc-timezone' for %s: it is an Iceberg table, whose times are never stored in a local zone. Leave it out."
+                                    .formatted(location));
+                }
+                yield SnapshotScan.open(location, declared, travel);
+            }
+            case PARQUET -> FolderScan.open(location, declared, travel, times);
+            case ABSENT ->
+                throw new ValidationException("Cannot read " + location
+                        + ": there is no such file or folder. Check 'path', or insert to create a table there.");
+            case EMPTY ->
+                throw new ValidationException(
+                        "Cannot read " + location
+                                + ": the folder holds no table and no Parquet file. Check 'path', or insert to create a table.");
+        };
+    }
+
+    TableLocation location();
+
+    default TimeOptions times() {
+        return TimeOptions.AS_STORED;
+    }
+
+    /** The DDL's columns. */
+    Field table();
+
+    /** The columns as they are to be looked for in one file, whose partition may fix some of them. */
+    Field table(FileTask file);
+
+    /** Every file that might hold a row which passes the filter. The others are counted as skipped. */
+    List<FileTask> plan(Filter filter, ScanCounts counts);
+
+    /** Statistics of some columns for the optimizer, from a bounded part of the metadata. */
+    Sample sample(Filter filter, List<ColumnRef> columns);
+
+    /**
+     * Some or all of a table.
+     *
+     * @param zones groups of rows that might pass the filter
+     * @param scale how many times more such rows the whole table has, at a guess; 1 if these are all
+     */
+    record Sample(List<ZoneMap> zones, double scale) {}
+}

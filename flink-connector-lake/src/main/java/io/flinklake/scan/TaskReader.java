@@ -1,0 +1,171 @@
+package io.flinklake.scan;
+
+import io.flinklake.io.InputFileSource;
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.ParquetFile;
+import io.flinklake.parquet.ReadOptions;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.ScanEstimate;
+import io.flinklake.parquet.column.Field;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.parquet.prune.ValueMatcherCache;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.MatchResult;
+import io.flinklake.scan.deletes.ChangedRows;
+import io.flinklake.scan.deletes.EqualityDeletes;
+import io.flinklake.scan.deletes.PositionDeletes;
+import io.flinklake.scan.file.DeleteSource;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.vector.Batch;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Scans the live rows of data files. It keeps the last file open, with its deletes, for that file's next scan. */
+public final class TaskReader implements AutoCloseable {
+    private record Open(FileTask task, ParquetFile file, Field table, RoaringBitmap deleted) {}
+
+    private final ScanTarget target;
+    private final ScanCounts counts;
+    private final FileIO io;
+    private final ReadOptions options;
+    private final ValueMatcherCache matchers = new ValueMatcherCache();
+    private @Nullable EqualityDeletes equalityDeletes;
+    private @Nullable Open open;
+
+    public TaskReader(ScanTarget target, ScanCounts counts) {
+        this(target, counts, false);
+    }
+
+    /** A reader whose rows are to be deleted: see {@link ReadOptions#checksMatches}. */
+    public static TaskReader forRemoval(ScanTarget target, ScanCounts counts) {
+        return new TaskReader(target, counts, true);
+    }
+
+    private TaskReader(ScanTarget target, ScanCounts counts, boolean checksMatches) {
+        this.options = new ReadOptions(target.times(), checksMatches);
+        this.target = target;
+        this.counts = counts;
+        this.io = target.location().io();
+    }
+
+    /** The scan must be closed before the next is started. */
+    public FileScan scan(FileTask task, RowScope wanted, List<ColumnRef> columns, Filter filter) {
+        Open current = open(task.selecting(null));
+        RowScope scope =
+                (task.selected() == null ? wanted : wanted.selecting(task.selected())).without(current.deleted());
+        if (!task.hasEqualityDeletes()) {
+            return current.file().scan(current.table(), columns, filter, scope, matchers);
+        }
+        // The filter goes first, so that keys are read only for rows that pass it.
+        RowScope passed = filter.equals(Filter.all())
+                ? scope
+                : scope.selecting(positions(current.file().scan(current.table(), List.of(), filter, scope, matchers)));
+        RowScope live = passed.without(equalityDeletes().deleted(current.file(), task, passed));
+        return current.file().scan(current.table(), columns, Filter.all(), live);
+    }
+
+    /** The positions of an Iceberg file's live rows that pass the filter. */
+    public RoaringBitmap positions(FileTask task, Filter filter) {
+        if (!task.hasEqualityDeletes() && (filter.equals(Filter.all()) || matchesWhole(task, filter))) {
+            return RoaringBitmap.flip(
+                    PositionDeletes.load(io, task.path(), task.deletes(), counts), 0, task.rowCount());
+        }
+        return positions(scan(task, RowScope.WHOLE_FILE, List.of(), filter));
+    }
+
+    /**
+     * Whether each row of a file passes the filter for which it was planned. A manifest's bounds come from the file's footer,
+     * so for a removal they count only if we wrote the file. Its partition values always do.
+     */
+    public boolean matchesWhole(FileTask task, Filter filter) {
+        if (task.verdict() != MatchResult.MUST_MATCH || !options.checksMatches()) {
+            return task.verdict() == MatchResult.MUST_MATCH;
+        }
+        Field table = target.table(task);
+        Filter left = filter.residual(in -> {
+            Field field = table.at(in.column().path());
+            return task.partitionValues().stream().anyMatch(value -> value.fieldId() == field.id())
+                    ? MatchResult.of(in.matches(field.fallback()))
+                    : MatchResult.MIGHT_MATCH;
+        });
+        return left.equals(Filter.all())
+                || open(task.withoutDeletes().selecting(null)).file().footer().isOwn();
+    }
+
+    /** It asks the column indexes of one row group. */
+    public ScanEstimate estimate(FileTask task, List<ColumnRef> columns, Filter filter) {
+        Open current = open(task.withoutDeletes());
+        return current.file().estimate(current.table(), columns, filter, 1);
+    }
+
+    /** How a file's deletes differ from earlier ones. The data file is opened only for equality deletes. */
+    public ChangedRows changedSince(List<DeleteSource> earlier, FileTask task) {
+        RoaringBitmap before = PositionDeletes.load(io, task.path(), earlier, counts);
+        RoaringBitmap after = PositionDeletes.load(io, task.path(), task.deletes(), counts);
+        FileTask old = task.withDeletes(earlier);
+        if (old.hasEqualityDeletes() || task.hasEqualityDeletes()) {
+            ParquetFile file = open(task.withoutDeletes()).file();
+            Set<DeleteSource> shared = new HashSet<>(earlier);
+            shared.retainAll(Set.copyOf(task.deletes()));
+            List<DeleteSource> differing = Stream.concat(earlier.stream(), task.deletes().stream())
+                    .filter(source -> !shared.contains(source))
+                    .toList();
+            // All the other deletes are then tried on these few rows only.
+            RoaringBitmap suspects = RoaringBitmap.xor(before, after);
+            suspects.or(equalityDeletes().deleted(file, task.withDeletes(differing), RowScope.WHOLE_FILE));
+            if (!suspects.isEmpty()) {
+                before.or(equalityDeletes().deleted(file, old, RowScope.WHOLE_FILE.selecting(suspects)));
+                after.or(equalityDeletes().deleted(file, task, RowScope.WHOLE_FILE.selecting(suspects)));
+            }
+        }
+        return new ChangedRows(RoaringBitmap.andNot(after, before), RoaringBitmap.andNot(before, after));
+    }
+
+    @Override
+    public void close() {
+        if (open != null) {
+            ParquetFile file = open.file();
+            open = null;
+            file.close();
+        }
+    }
+
+    private EqualityDeletes equalityDeletes() {
+        if (equalityDeletes == null) {
+            equalityDeletes = new EqualityDeletes(io, ((SnapshotScan) target).fields(), counts);
+        }
+        return equalityDeletes;
+    }
+
+    private Open open(FileTask task) {
+        if (open == null || !open.task().equals(task)) {
+            close();
+            RoaringBitmap deleted = PositionDeletes.load(io, task.path(), task.deletes(), counts);
+            Field table = target.table(task);
+            open = new Open(
+                    task,
+                    InputFileSource.open(io, task.path(), task.length(), counts).with(options),
+                    table,
+                    deleted);
+        }
+        return open;
+    }
+
+    private static RoaringBitmap positions(FileScan opened) {
+        RoaringBitmap positions = new RoaringBitmap();
+        try (FileScan scan = opened) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                for (int row = 0; row < batch.size(); row++) {
+                    positions.add(Math.toIntExact(batch.position(row)));
+                }
+            }
+        }
+        return positions;
+    }
+}

@@ -1,0 +1,104 @@
+package io.flinklake.scan.file;
+
+import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.predicate.MatchResult;
+import io.flinklake.value.SortableValue;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * One data file that a scan has to read, with all that is needed to read it.
+ *
+ * @param rowCount deleted rows included; negative if the footer has to tell
+ * @param rowGroupStarts ascending; empty if not known, or not worth knowing
+ * @param partitionValues of an Iceberg file, the values of its identity partitions
+ * @param verdict what planning could tell of the scan's filter in this file
+ * @param selected no row at another position passes that filter; null if any might
+ */
+public record FileTask(
+        String path,
+        long length,
+        long rowCount,
+        List<Long> rowGroupStarts,
+        List<PartitionValue> partitionValues,
+        List<DeleteSource> deletes,
+        MatchResult verdict,
+        @Nullable RoaringBitmap selected)
+        implements Serializable {
+    public FileTask(
+            String path,
+            long length,
+            long rowCount,
+            List<Long> rowGroupStarts,
+            List<PartitionValue> partitionValues,
+            List<DeleteSource> deletes,
+            MatchResult verdict) {
+        this(path, length, rowCount, rowGroupStarts, partitionValues, deletes, verdict, null);
+    }
+
+    /**
+     * The value of one source column in all rows of the file.
+     *
+     * @param stored in Iceberg's single-value encoding; null for NULL
+     */
+    public record PartitionValue(int fieldId, @Nullable SortableValue stored) implements Serializable {}
+
+    /** The least that is worth a split of its own. */
+    private static final long MIN_SPLIT_BYTES = 256 << 10;
+
+    /** Ranges that cover the file, so that each row group starts in just one, even if the starts are wrong. */
+    public List<ByteRange> splits() {
+        List<ByteRange> ranges = new ArrayList<>();
+        long start = 0;
+        for (long next : rowGroupStarts) {
+            if (next - start >= MIN_SPLIT_BYTES && next < length) {
+                ranges.add(new ByteRange(start, next));
+                start = next;
+            }
+        }
+        ranges.add(new ByteRange(start, Long.MAX_VALUE));
+        return ranges;
+    }
+
+    /** A file of which nothing more is known. */
+    public static FileTask of(String path, long length) {
+        return of(path, length, -1);
+    }
+
+    public static FileTask of(String path, long length, long rowCount) {
+        return new FileTask(path, length, rowCount, List.of(), List.of(), List.of(), MatchResult.MIGHT_MATCH);
+    }
+
+    public FileTask selecting(@Nullable RoaringBitmap positions) {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, verdict, positions);
+    }
+
+    public FileTask withRowGroupStarts(List<Long> starts) {
+        return new FileTask(path, length, rowCount, starts, partitionValues, deletes, verdict, selected);
+    }
+
+    public FileTask withoutDeletes() {
+        return withDeletes(List.of());
+    }
+
+    public FileTask withoutEqualityDeletes() {
+        return withDeletes(deletes.stream()
+                .filter(source -> !(source instanceof DeleteSource.Equalities))
+                .toList());
+    }
+
+    public FileTask withDeletes(List<DeleteSource> others) {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, verdict, selected);
+    }
+
+    public FileTask withMatch(MatchResult known) {
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, known, selected);
+    }
+
+    public boolean hasEqualityDeletes() {
+        return deletes.stream().anyMatch(DeleteSource.Equalities.class::isInstance);
+    }
+}

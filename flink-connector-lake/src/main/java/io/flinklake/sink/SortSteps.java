@@ -1,0 +1,33 @@
+package io.flinklake.sink;
+
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.sort.RowSorter;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sorts that rows need on their way into files.
+ *
+ * @param byKey leaves one row for each primary key; null if the statement brings no keys
+ * @param forFiles null if the rows are in the order of their files without it
+ */
+public record SortSteps(RowSorter.@Nullable Spec byKey, RowSorter.@Nullable Spec forFiles) implements Serializable {
+    public static SortSteps of(WritePlan plan) {
+        FileLayout layout = plan.layout();
+        List<Integer> keyIds = plan.rules().keyIds();
+        RowSorter.Spec forFiles = plan.needsSort() ? RowSorter.Spec.by(layout::newSortKey) : null;
+        if (keyIds.isEmpty()) {
+            return new SortSteps(null, forFiles);
+        }
+        RowSorter.Ties ties = plan.rules().replacesByKey() ? RowSorter.Ties.KEEP_LAST : RowSorter.Ties.REFUSE;
+        return plan.singlePartition() && layout.isSortedByJust(keyIds)
+                ? new SortSteps(new RowSorter.Spec(layout::newSortKey, ties, plan.table()), null)
+                : new SortSteps(new RowSorter.Spec(() -> layout.newKey(keyIds), ties, plan.table()), forFiles);
+    }
+
+    public int count() {
+        return (byKey == null ? 0 : 1) + (forFiles == null ? 0 : 1);
+    }
+}

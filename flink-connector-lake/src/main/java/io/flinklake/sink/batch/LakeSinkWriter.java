@@ -1,0 +1,66 @@
+package io.flinklake.sink.batch;
+
+import io.flinklake.sink.rowlevel.RowChangeReports;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.rowlevel.CommitValidation;
+import io.flinklake.write.rowlevel.KeySearch;
+import io.flinklake.write.rowlevel.RowChanges;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.table.data.RowData;
+
+/** Writes one subtask's rows. A failed or cancelled subtask deletes its files. */
+final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult> {
+    private final TableWriter files;
+    private final CommitValidation rules;
+    private final KeySearch search;
+    private final SinkWriterMetricGroup metrics;
+    private final RowChanges changes = new RowChanges();
+
+    LakeSinkWriter(WritePlan plan, KeySearch search, SinkWriterMetricGroup metrics) {
+        this.search = search;
+        this.files = plan.newWriter();
+        this.rules = plan.rules();
+        this.metrics = metrics;
+    }
+
+    @Override
+    public void write(RowData row, Context context) throws IOException {
+        if (RowChangeReports.is(row)) {
+            changes.add(RowChangeReports.read(row));
+        } else {
+            files.write(row);
+        }
+    }
+
+    /** This sink also serves a bounded stream without checkpoints, of which a user can still ask for a savepoint. */
+    @Override
+    public void flush(boolean endOfInput) {
+        if (!endOfInput) {
+            throw new IllegalStateException(
+                    "Cannot take a savepoint of a statement that commits once, at its end. Nothing was changed. Run it again, with checkpointing on if it needs savepoints.");
+        }
+    }
+
+    /** Reports even without files: an insert of no rows can still create or empty the table. */
+    @Override
+    public Collection<WriteResult> prepareCommit() throws IOException {
+        List<WrittenFile> written = files.complete();
+        for (WrittenFile file : written) {
+            metrics.getNumRecordsSendCounter().inc(file.metrics().recordCount());
+            metrics.getNumBytesSendCounter().inc(file.bytes());
+        }
+        changes.keyHolders().addAll(rules.rowsWithSameKeys(written, search));
+        return List.of(new WriteResult(written, changes));
+    }
+
+    @Override
+    public void close() {
+        files.close();
+    }
+}

@@ -1,0 +1,2 @@
+/** The Flink sink of a batch statement. */
+package io.flinklake.sink.batch;

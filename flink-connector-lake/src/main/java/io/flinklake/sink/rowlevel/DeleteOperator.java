@@ -1,0 +1,54 @@
+package io.flinklake.sink.rowlevel;
+
+import io.flinklake.write.rowlevel.RowChanges;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.operators.TableStreamOperator;
+import org.apache.flink.table.types.logical.RowType;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Gathers the rows of a DELETE into bitmaps, right where they are found. */
+@SuppressWarnings("NullAway.Init") // Flink calls open() first.
+public final class DeleteOperator extends TableStreamOperator<RowData>
+        implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
+    public static final RowType OUTPUT = RowChangeReports.among(List.of());
+
+    private static final long serialVersionUID = 1L;
+
+    private final ChangeRows input;
+    private transient RowChanges changes;
+    private transient FilePathDecoder file;
+
+    public DeleteOperator(ChangeRows input) {
+        this.input = input;
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        changes = new RowChanges();
+        file = new FilePathDecoder();
+    }
+
+    @Override
+    public void processElement(StreamRecord<RowData> record) {
+        RowData row = record.getValue();
+        RoaringBitmap positions = changes.removed().of(file.of(row.getString(input.fileAt())));
+        long position = row.getLong(input.positionAt());
+        if (position >= 0) {
+            positions.add(Math.toIntExact(position));
+        } else {
+            // The source's way to say that all rows of a file of this many go.
+            positions.add(0, -position);
+        }
+    }
+
+    @Override
+    public void endInput() throws IOException {
+        output.collect(new StreamRecord<>(RowChangeReports.of(changes, OUTPUT)));
+    }
+}

@@ -1,0 +1,70 @@
+package io.flinklake.sink.stream;
+
+import io.flinklake.commit.stream.PendingCommit;
+import io.flinklake.write.WrittenFileSerializer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.types.StringValue;
+
+/** The stored form of a streaming sink's state. A change takes a new version, and every old one stays readable. */
+final class PendingCommitSerializer implements SimpleVersionedSerializer<PendingCommit> {
+    private static final int VERSION = 1;
+
+    @Override
+    public int getVersion() {
+        return VERSION;
+    }
+
+    @Override
+    public byte[] serialize(PendingCommit commit) throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(1024);
+        PendingCommit.Destination destination = commit.destination();
+        StringValue.writeString(destination.tableUuid(), out);
+        out.writeInt(destination.specId());
+        out.writeInt(destination.sortOrderId());
+        writeIds(destination.keyIds(), out);
+        writeIds(destination.requiredIds(), out);
+        out.writeUTF(commit.run());
+        out.writeLong(commit.number());
+        out.writeLong(commit.ledgerCount());
+        WrittenFileSerializer.write(commit.files(), out);
+        WrittenFileSerializer.write(commit.deletedKeys(), out);
+        return out.getCopyOfBuffer();
+    }
+
+    @Override
+    public PendingCommit deserialize(int version, byte[] bytes) throws IOException {
+        WrittenFileSerializer.checkVersion(version, VERSION);
+        DataInputView in = new DataInputDeserializer(bytes);
+        PendingCommit.Destination destination = new PendingCommit.Destination(
+                StringValue.readString(in), in.readInt(), in.readInt(), readIds(in), readIds(in));
+        return new PendingCommit(
+                in.readUTF(),
+                in.readLong(),
+                in.readLong(),
+                destination,
+                WrittenFileSerializer.read(in),
+                WrittenFileSerializer.read(in));
+    }
+
+    private static void writeIds(List<Integer> ids, DataOutputView out) throws IOException {
+        out.writeInt(ids.size());
+        for (int id : ids) {
+            out.writeInt(id);
+        }
+    }
+
+    private static List<Integer> readIds(DataInputView in) throws IOException {
+        List<Integer> ids = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            ids.add(in.readInt());
+        }
+        return ids;
+    }
+}

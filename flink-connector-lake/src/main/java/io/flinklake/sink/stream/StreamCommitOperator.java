@@ -1,0 +1,190 @@
+package io.flinklake.sink.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.flinklake.commit.stream.PendingCommit;
+import io.flinklake.commit.stream.StreamCommitter;
+import io.flinklake.index.IndexUse;
+import io.flinklake.sink.IndexedKeySearch;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.sort.SortSpace;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.util.IOUtils;
+
+/** The one committer of a streaming sink. A checkpoint stores what the writers flushed, and its completion commits that. */
+@SuppressWarnings("NullAway.Init") // Flink calls initializeState() first.
+final class StreamCommitOperator extends AbstractStreamOperator<Void>
+        implements OneInputStreamOperator<byte[], Void>, BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private record Sealed(long checkpointId, PendingCommit commit) {}
+
+    private final WritePlan plan;
+    private final IndexUse indexes;
+    private final TableMaintenance.Spec upkeepSpec;
+    private final UUID planId = UUID.randomUUID();
+    private transient ListState<PendingCommit> state;
+    private transient StreamCommitter committer;
+    private transient UUID run;
+    private transient long number;
+    /** Whether a restart would begin with the job's first row. */
+    private transient boolean stateless;
+
+    private transient Deque<Sealed> sealed;
+    /** One round of flushes for each checkpoint. There are several if checkpoints were aborted on their way here. */
+    private transient List<Map<Integer, CheckpointFiles>> rounds;
+
+    private transient volatile long commitMillis;
+    private transient Counter lateRows;
+    private transient TableMaintenance upkeep;
+
+    StreamCommitOperator(WritePlan plan, IndexUse indexes, TableMaintenance.Spec upkeepSpec) {
+        this.upkeepSpec = upkeepSpec;
+        this.indexes = indexes;
+        this.plan = plan;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        requireFinalCheckpoint();
+        state = new SimpleVersionedListState<>(
+                context.getOperatorStateStore()
+                        .getListState(new ListStateDescriptor<>(
+                                StreamSink.PENDING_COMMITS, BytePrimitiveArraySerializer.INSTANCE)),
+                new PendingCommitSerializer());
+        context.getOperatorStateStore()
+                .getListState(
+                        new ListStateDescriptor<>(StreamSink.RELEASE_MARK, BytePrimitiveArraySerializer.INSTANCE));
+        sealed = new ArrayDeque<>();
+        rounds = new ArrayList<>();
+        run = UUID.randomUUID();
+        stateless = !context.isRestored();
+        committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(indexes));
+        MetricGroup metrics = getMetricGroup().addGroup("lake");
+        metrics.gauge("commitTimeMs", () -> commitMillis);
+        lateRows = metrics.counter("lateRowsDropped");
+        upkeep = new TableMaintenance(
+                upkeepSpec, plan, new SortSpace(getContainingTask().getEnvironment(), 0), metrics);
+        for (PendingCommit restored : state.get()) {
+            commit(restored);
+        }
+    }
+
+    @Override
+    public void processElement(StreamRecord<byte[]> record) throws IOException {
+        CheckpointFiles flush = CheckpointFiles.fromBytes(record.getValue());
+        lateRows.inc(flush.lateRows());
+        if (!flush.hasFiles()) {
+            return;
+        }
+        for (Map<Integer, CheckpointFiles> round : rounds) {
+            if (round.putIfAbsent(flush.writer(), flush) == null) {
+                return;
+            }
+        }
+        rounds.add(new TreeMap<>(Map.of(flush.writer(), flush)));
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        stateless = false;
+        seal(context.getCheckpointId());
+        state.update(sealed.stream().map(Sealed::commit).toList());
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) throws Exception {
+        super.notifyCheckpointComplete(checkpointId);
+        commitUpTo(checkpointId);
+    }
+
+    @Override
+    public void endInput() throws IOException, InterruptedException {
+        if (!CheckpointingOptions.isCheckpointingEnabled(jobSettings())) {
+            if (stateless) {
+                // A restart writes all rows again, and has to find the job's one commit under the same name.
+                run = UUID.nameUUIDFromBytes(
+                        (getRuntimeContext().getJobInfo().getJobId() + "-" + planId).getBytes(UTF_8));
+            }
+            seal(Long.MAX_VALUE);
+            commitUpTo(Long.MAX_VALUE);
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(upkeep, super::close);
+    }
+
+    private Configuration jobSettings() {
+        return getContainingTask().getEnvironment().getJobConfiguration();
+    }
+
+    /** Without it the last rows would be committed outside any checkpoint, and a restart would write them again. */
+    private void requireFinalCheckpoint() {
+        if (CheckpointingOptions.isCheckpointingEnabled(jobSettings())
+                && !jobSettings().get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
+            throw new SuppressRestartsException(new ValidationException(
+                    "Cannot write to table %s exactly once with '%s' off: rows after the end of an input would have no checkpoint to commit them. Set it to true."
+                            .formatted(
+                                    plan.table(), CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH.key())));
+        }
+    }
+
+    private void seal(long checkpointId) {
+        for (Map<Integer, CheckpointFiles> round : rounds) {
+            sealed.add(new Sealed(
+                    checkpointId,
+                    committer.seal(
+                            run.toString(),
+                            ++number,
+                            round.values().stream()
+                                    .flatMap(flush -> flush.files().stream())
+                                    .toList(),
+                            round.values().stream()
+                                    .flatMap(flush -> flush.deletedKeys().stream())
+                                    .toList())));
+        }
+        rounds.clear();
+    }
+
+    private void commit(PendingCommit commit) throws IOException, InterruptedException {
+        long before = committer.lateRowsDropped();
+        upkeep.commit(committer, commit);
+        lateRows.inc(committer.lateRowsDropped() - before);
+    }
+
+    private void commitUpTo(long checkpointId) throws IOException, InterruptedException {
+        while (!sealed.isEmpty() && sealed.element().checkpointId() <= checkpointId) {
+            long start = System.nanoTime();
+            commit(sealed.remove().commit());
+            commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package io.flinklake.sink.stream;
+
+import io.flinklake.index.IndexDefinition;
+import io.flinklake.index.IndexUse;
+import io.flinklake.sink.KeyHash;
+import io.flinklake.sink.SortSteps;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.sort.RowSorter;
+import io.flinklake.write.sort.SortSpace;
+import java.util.Optional;
+import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
+import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.WithBoundedness;
+import org.apache.flink.streaming.runtime.partitioner.GlobalPartitioner;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * The streaming sink. Its shape does not depend on parallelism, so that savepoints can be rescaled.
+ *
+ * <pre>[shuffle by key, or else by partition] -> writers -> one committer</pre>
+ */
+public final class StreamSink implements DataStreamSinkProvider {
+    /** The name of the committer's state. */
+    public static final String PENDING_COMMITS = "pending-commits";
+
+    /** The name of an empty state, which the committer of release 0.1.0 lacks. The planner tells savepoints by it. */
+    public static final String RELEASE_MARK = "since-0.2.0";
+
+    private final WritePlan plan;
+    private final IndexUse indexes;
+    private final TableMaintenance.Spec upkeep;
+    private final Optional<Integer> writers;
+
+    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes, TableMaintenance.Spec upkeep) {
+        this.upkeep = upkeep;
+        this.indexes = indexes;
+        this.plan = plan;
+        this.writers = writers;
+    }
+
+    @Override
+    public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> input) {
+        StreamExecutionEnvironment environment = input.getExecutionEnvironment();
+        if (!environment.getCheckpointConfig().isCheckpointingEnabled()
+                && input.getTransformation().getTransitivePredecessors().stream()
+                        .anyMatch(StreamSink::isUnbounded)) {
+            throw new ValidationException(
+                    "Cannot write an unbounded stream to table %s with checkpointing off: it would never commit. Set 'execution.checkpointing.interval'."
+                            .formatted(plan.table()));
+        }
+        SortSteps sorts = SortSteps.of(plan);
+        // Managed memory would be taken from the state back end, so a writer that only appends asks for none.
+        boolean managed = sorts.count() > 0
+                || !IndexDefinition.allIn(plan.layout().properties()).isEmpty();
+        RowType rowType = ((InternalTypeInfo<RowData>) input.getType()).toRowType();
+        Transformation<byte[]> write = shuffle(input, sorts)
+                .transform(
+                        "Write " + plan.table(),
+                        PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
+                        new StreamWriteOperator(plan, sorts, rowType, managed))
+                .getTransformation();
+        write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
+        context.generateUid("lake-write").ifPresent(write::setUid);
+        if (managed) {
+            SortSpace.reserveForStreaming(write);
+        }
+
+        // A barrier that overtook a flush would tear a checkpoint's commit apart.
+        GlobalPartitioner<byte[]> toOne = new GlobalPartitioner<>();
+        toOne.disableUnalignedCheckpoints();
+        SingleOutputStreamOperator<Void> commit = new DataStream<>(
+                        environment, new PartitionTransformation<>(write, toOne))
+                .transform(
+                        "Commit " + plan.table(),
+                        BasicTypeInfo.VOID_TYPE_INFO,
+                        new StreamCommitOperator(plan, indexes, upkeep))
+                .forceNonParallel();
+        context.generateUid("lake-commit").ifPresent(commit::uid);
+        DataStreamSink<Void> end =
+                commit.sinkTo(new DiscardingSink<>()).name("End").setParallelism(1);
+        context.generateUid("lake-end").ifPresent(end::uid);
+        return end;
+    }
+
+    private DataStream<RowData> shuffle(DataStream<RowData> rows, SortSteps sorts) {
+        RowSorter.Spec byKey = sorts.byKey();
+        if (byKey == null && !plan.needsShuffle()) {
+            return rows;
+        }
+        KeyHash hash = new KeyHash(byKey != null ? byKey.key() : plan.layout()::newPartitionKey);
+        // Flink refuses unaligned checkpoints with a custom partitioner. Not being keyed, the writers get no state back
+        // end.
+        return new DataStream<>(
+                rows.getExecutionEnvironment(),
+                rows.keyBy(hash, BasicTypeInfo.INT_TYPE_INFO).getTransformation());
+    }
+
+    /** Flink calls the source of a VALUES clause unbounded, like that of any input format. */
+    public static boolean isUnbounded(Transformation<?> step) {
+        boolean readsInputFormat = step instanceof LegacySourceTransformation<?> legacy
+                && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory;
+        return !readsInputFormat
+                && step instanceof WithBoundedness source
+                && source.getBoundedness() != Boundedness.BOUNDED;
+    }
+}

@@ -1,0 +1,139 @@
+package io.flinklake.sink.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.commit.waterline.RowTimes;
+import io.flinklake.index.SegmentWriter;
+import io.flinklake.sink.SortSteps;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.plan.WaterlineRules;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.sort.RowSorter;
+import io.flinklake.write.sort.SortSpace;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.util.RowDataUtil;
+import org.apache.flink.table.runtime.operators.TableStreamOperator;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes the rows between two checkpoints to files, and hands those to the committer ahead of the barrier. So it has
+ * no state. Of a key's changes only the last counts: a row goes to a data file, and a removal to a file of keys.
+ */
+@SuppressWarnings("NullAway.Init") // Flink calls open() first.
+final class StreamWriteOperator extends TableStreamOperator<byte[]>
+        implements OneInputStreamOperator<RowData, byte[]>, BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private final WritePlan plan;
+    private final SortSteps sorts;
+    private final RowType rowType;
+    private final boolean hasManagedMemory;
+    private transient TableWriter files;
+    private transient @Nullable TableWriter deletedKeys;
+    private transient @Nullable RowSorter byKey;
+    private transient @Nullable RowSorter forFiles;
+    private transient @Nullable RowTimes times;
+    private transient long lateRows;
+
+    StreamWriteOperator(WritePlan plan, SortSteps sorts, RowType rowType, boolean hasManagedMemory) {
+        this.hasManagedMemory = hasManagedMemory;
+        this.plan = plan;
+        this.sorts = sorts;
+        this.rowType = rowType;
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        files = plan.newWriter();
+        times = RowTimes.of(plan);
+        byKey = sorter(sorts.byKey());
+        forFiles = sorter(sorts.forFiles());
+        deletedKeys = byKey == null ? null : plan.newKeyWriter();
+    }
+
+    @Override
+    public void processElement(StreamRecord<RowData> record) throws IOException {
+        if (times != null && RowDataUtil.isAccumulateMsg(record.getValue())) {
+            times.check(record.getValue());
+        }
+        if (byKey != null) {
+            byKey.add(record.getValue());
+        } else {
+            write(record.getValue());
+        }
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException, InterruptedException {
+        flush();
+    }
+
+    @Override
+    public void endInput() throws IOException, InterruptedException {
+        flush();
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(super::close, byKey, forFiles, files, deletedKeys);
+    }
+
+    private @Nullable RowSorter sorter(RowSorter.@Nullable Spec spec) {
+        return spec == null ? null : new RowSorter(spec, rowType, space().dividedBy(sorts.count()));
+    }
+
+    private SortSpace space() {
+        return new SortSpace(getContainingTask().getEnvironment(), hasManagedMemory ? computeMemorySize() : 0);
+    }
+
+    private void write(RowData row) throws IOException {
+        if (RowDataUtil.isRetractMsg(row)) {
+            requireNonNull(deletedKeys).write(row);
+        } else if (forFiles != null) {
+            forFiles.add(row);
+        } else {
+            files.write(row);
+        }
+    }
+
+    /** The committer drops late rows, but by then one could have displaced a row of its key that is on time. */
+    private Predicate<RowData> toDrop() {
+        if (times == null || plan.waterline().request().late() != WaterlineRules.Late.DROP) {
+            return any -> false;
+        }
+        Predicate<RowData> late = times.lateNow();
+        return row -> {
+            boolean isLate = late.test(row);
+            lateRows += isLate ? 1 : 0;
+            return isLate;
+        };
+    }
+
+    private void flush() throws IOException, InterruptedException {
+        lateRows = 0;
+        if (byKey != null && !byKey.isEmpty()) {
+            byKey.drain(toDrop(), this::write);
+        }
+        if (forFiles != null) {
+            forFiles.drain(files::write);
+        }
+        CheckpointFiles flush = new CheckpointFiles(
+                getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
+                files.complete(),
+                deletedKeys == null ? List.of() : deletedKeys.complete(),
+                lateRows);
+        SegmentWriter.indexNewFiles(plan.location(), flush.files(), space());
+        if (flush.hasFiles() || lateRows > 0) {
+            output.collect(new StreamRecord<>(flush.toBytes()));
+        }
+    }
+}

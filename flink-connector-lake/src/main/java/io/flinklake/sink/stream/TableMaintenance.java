@@ -1,0 +1,140 @@
+package io.flinklake.sink.stream;
+
+import io.flinklake.commit.stream.PendingCommit;
+import io.flinklake.commit.stream.StreamCommitter;
+import io.flinklake.index.IndexRefresh;
+import io.flinklake.maintenance.compact.Compactor;
+import io.flinklake.maintenance.compact.FileGroups;
+import io.flinklake.maintenance.compact.RewritePlan;
+import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.sort.SortSpace;
+import java.io.IOException;
+import java.io.Serializable;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.ThreadSafeSimpleCounter;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. The two only take
+ * turns at committing, and a failure here fails no job.
+ */
+public final class TableMaintenance implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TableMaintenance.class);
+    private static final Duration PATIENCE_AT_CLOSE = Duration.ofSeconds(10);
+
+    /**
+     * What is to be done.
+     *
+     * @param expiry null to keep all snapshots
+     */
+    public record Spec(boolean compacts, @Nullable SnapshotExpiry expiry) implements Serializable {}
+
+    private final Spec spec;
+    private final WritePlan plan;
+    private final SortSpace space;
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-upkeep"));
+    private final Lock turn = new ReentrantLock(true);
+    private final AtomicBoolean running = new AtomicBoolean();
+    private final AtomicLong news = new AtomicLong();
+    private final Counter compacted;
+    private final Counter failures;
+
+    TableMaintenance(Spec spec, WritePlan plan, SortSpace space, MetricGroup metrics) {
+        this.spec = spec;
+        this.plan = plan;
+        this.space = space;
+        this.compacted = metrics.counter("filesCompacted", new ThreadSafeSimpleCounter());
+        this.failures = metrics.counter("upkeepFailures", new ThreadSafeSimpleCounter());
+    }
+
+    /** Commits a checkpoint in its turn. A round lists the whole table, so it waits for a pile of new files. */
+    void commit(StreamCommitter committer, PendingCommit commit) throws IOException, InterruptedException {
+        turn.lockInterruptibly();
+        try {
+            committer.commit(commit);
+        } finally {
+            turn.unlock();
+        }
+        news.addAndGet(Math.max(1, commit.files().size()));
+        startIfDue();
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        thread.shutdownNow();
+        if (!thread.awaitTermination(PATIENCE_AT_CLOSE.toMillis(), TimeUnit.MILLISECONDS)) {
+            LOG.warn("The upkeep of {} has not ended yet", plan.table());
+        }
+    }
+
+    private void startIfDue() {
+        if ((spec.compacts() || spec.expiry() != null)
+                && news.get() >= FileGroups.FAN_IN
+                && running.compareAndSet(false, true)) {
+            thread.execute(this::rounds);
+        }
+    }
+
+    private void rounds() {
+        try {
+            do {
+                news.set(0);
+                round();
+            } while (news.get() >= FileGroups.FAN_IN && !thread.isShutdown());
+        } finally {
+            running.set(false);
+        }
+    }
+
+    private void round() {
+        if (spec.compacts()) {
+            tolerate("compact", this::compact);
+        }
+        SnapshotExpiry expiry = spec.expiry();
+        if (expiry != null && !thread.isShutdown()) {
+            tolerate("expire snapshots of", () -> expiry.runAfterCommit(plan.location(), turn));
+        }
+    }
+
+    private void compact() throws IOException, InterruptedException {
+        RewritePlan rewrite = RewritePlan.of(
+                plan.location(),
+                plan.location().load(),
+                plan.layout().properties(),
+                (files, table, targetBytes) -> FileGroups.forStreamingSink(files, targetBytes));
+        try (Compactor compactor = new Compactor(rewrite, space, turn)) {
+            for (RewritePlan.Group group : rewrite.groups()) {
+                compactor.rewrite(group);
+            }
+            compacted.inc(compactor.commit().removedFiles());
+        }
+        IndexRefresh.removeDeadSegments(plan.location(), Instant.now());
+    }
+
+    private void tolerate(String verb, ThrowingRunnable<Exception> work) {
+        try {
+            work.run();
+        } catch (Exception | Error e) {
+            // Flink ends the whole process for what escapes this thread.
+            if (!thread.isShutdown()) {
+                failures.inc();
+                LOG.warn("Cannot {} table {} now; the sink tries again later", verb, plan.table(), e);
+            }
+        }
+    }
+}

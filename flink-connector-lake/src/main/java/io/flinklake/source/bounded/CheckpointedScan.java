@@ -1,0 +1,47 @@
+package io.flinklake.source.bounded;
+
+import io.flinklake.source.CheckpointOrder;
+import java.util.Optional;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.LogicalType;
+
+/** A bounded scan in streaming mode. It is what Flink's {@code SourceProvider} builds, with {@link CheckpointOrder} kept. */
+public final class CheckpointedScan implements DataStreamScanProvider {
+    /** Flink's own, so that the state of a compiled plan is found under either provider. */
+    private static final String UID = "source";
+
+    private final LakeSource source;
+    private final Optional<Integer> readers;
+
+    public CheckpointedScan(LakeSource source, Optional<Integer> readers) {
+        this.source = source;
+        this.readers = readers;
+    }
+
+    @Override
+    public boolean isBounded() {
+        return true;
+    }
+
+    @Override
+    public Optional<Integer> getParallelism() {
+        return readers;
+    }
+
+    @Override
+    public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment environment) {
+        DataStreamSource<RowData> rows = environment.fromSource(
+                source,
+                CheckpointOrder.enableIn(environment),
+                "lake " + source.target().location(),
+                InternalTypeInfo.ofFields(source.spec().producedTypes().toArray(LogicalType[]::new)));
+        context.generateUid(UID).ifPresent(rows::uid);
+        return rows;
+    }
+}

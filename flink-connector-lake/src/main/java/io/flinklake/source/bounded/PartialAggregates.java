@@ -1,0 +1,98 @@
+package io.flinklake.source.bounded;
+
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.prune.ColumnSummary;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.MatchResult;
+import io.flinklake.read.Aggregate;
+import io.flinklake.read.ScanSpec;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.Vector;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+/** Computes a scan's aggregates over one row group: from its statistics where they are exact, else from its vectors. */
+final class PartialAggregates {
+    private static final LogicalType COUNT_TYPE = new BigIntType(false);
+
+    private final ScanSpec spec;
+
+    PartialAggregates(ScanSpec spec) {
+        this.spec = spec;
+    }
+
+    /** Whether the result needs nothing of the file but what its manifest says. */
+    boolean followFromManifest(FileTask file) {
+        return spec.columns().isEmpty()
+                && file.verdict() == MatchResult.MUST_MATCH
+                && file.rowCount() >= 0
+                && file.deletes().isEmpty();
+    }
+
+    FetchedRows ofRowCount(long rows) {
+        return row(rows, List.of(), Long.MAX_VALUE);
+    }
+
+    FetchedRows ofRowGroup(FileScan scan) {
+        List<ColumnSummary> summaries = spec.columns().stream()
+                .map(column -> fromMetadata(scan, column))
+                .filter(Objects::nonNull)
+                .collect(Collectors.toList());
+        if (summaries.size() < spec.columns().size()) {
+            summaries = new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
+            for (Batch batch = scan.nextInRowGroup(); batch != null; batch = scan.nextInRowGroup()) {
+                add(batch, summaries);
+            }
+        }
+        return row(scan.selectedRows(), summaries, scan.endOfRowGroup());
+    }
+
+    FetchedRows ofBatch(Batch batch) {
+        List<ColumnSummary> summaries =
+                new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
+        add(batch, summaries);
+        return row(batch.size(), summaries, 0);
+    }
+
+    private @Nullable ColumnSummary fromMetadata(FileScan scan, ColumnRef column) {
+        boolean onlyCounts = spec.aggregates().stream()
+                .noneMatch(each -> column.equals(each.column()) && each.kind() != Aggregate.Kind.COUNT);
+        long count = onlyCounts ? scan.exactCount(column) : -1;
+        return count < 0 ? scan.exactSummary(column) : new ColumnSummary(count, null, null);
+    }
+
+    private static void add(Batch batch, List<ColumnSummary> summaries) {
+        for (int i = 0; i < summaries.size(); i++) {
+            summaries.set(i, summaries.get(i).plus(ColumnSummary.of((LeafVector)
+                    batch.columns().get(i))));
+        }
+    }
+
+    private FetchedRows row(long rows, List<ColumnSummary> summaries, long nextRow) {
+        List<Vector> values = new ArrayList<>();
+        for (Aggregate aggregate : spec.aggregates()) {
+            ColumnRef column = aggregate.column();
+            if (column == null) {
+                values.add(LeafVector.constant(COUNT_TYPE, SortableValue.of(rows), 1));
+                continue;
+            }
+            ColumnSummary summary = summaries.get(spec.columns().indexOf(column));
+            values.add(
+                    switch (aggregate.kind()) {
+                        case COUNT -> LeafVector.constant(COUNT_TYPE, SortableValue.of(summary.count()), 1);
+                        case MIN -> LeafVector.constant(column.type(), summary.min(), 1);
+                        case MAX -> LeafVector.constant(column.type(), summary.max(), 1);
+                    });
+        }
+        return new FetchedRows(values, 1, nextRow);
+    }
+}

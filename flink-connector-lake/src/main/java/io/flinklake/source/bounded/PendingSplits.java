@@ -1,0 +1,63 @@
+package io.flinklake.source.bounded;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.source.LakeSplit;
+import io.flinklake.source.LakeSplitSerializer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The enumerator's state: the splits not handed out yet, which mean nothing until the scan is planned.
+ *
+ * @param filter the {@code FilterHash} under which files were pruned; null in state that release 0.1.0 wrote
+ */
+record PendingSplits(
+        boolean planned, List<LakeSplit> splits, @Nullable UUID filter) {
+    static final PendingSplits UNPLANNED = new PendingSplits(false, List.of(), null);
+
+    static final class Serializer implements SimpleVersionedSerializer<PendingSplits> {
+        /** Versions 1 and 2 are those of the splits. Version 3 has splits of version 2, and then the filter. */
+        private static final int VERSION = 3;
+
+        @Override
+        public int getVersion() {
+            return VERSION;
+        }
+
+        @Override
+        public byte[] serialize(PendingSplits state) throws IOException {
+            DataOutputSerializer out = new DataOutputSerializer(1024);
+            out.writeBoolean(state.planned());
+            out.writeInt(state.splits().size());
+            for (LakeSplit split : state.splits()) {
+                LakeSplitSerializer.write(split, out);
+            }
+            UUID filter = requireNonNull(state.filter());
+            out.writeLong(filter.getMostSignificantBits());
+            out.writeLong(filter.getLeastSignificantBits());
+            return out.getCopyOfBuffer();
+        }
+
+        @Override
+        public PendingSplits deserialize(int version, byte[] bytes) throws IOException {
+            int splitVersion = version == VERSION ? 2 : version;
+            LakeSplitSerializer.checkVersion(splitVersion);
+            DataInputView in = new DataInputDeserializer(bytes);
+            boolean planned = in.readBoolean();
+            List<LakeSplit> splits = new ArrayList<>();
+            for (int left = in.readInt(); left > 0; left--) {
+                splits.add(LakeSplitSerializer.read(splitVersion, in));
+            }
+            return new PendingSplits(
+                    planned, splits, version == VERSION ? new UUID(in.readLong(), in.readLong()) : null);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.flinklake.source.changelog;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the readers of an updating table send on. Rows stay in Flink's binary form from here to the query.
+ *
+ * <pre>
+ * a row:   effect (1) | step (8) | hash (4) | key length (4) | key | row
+ * a time:  -1 (1)     | step (8) | watermark (8) | idle (1)
+ * </pre>
+ */
+public final class ChangeMessage {
+    private static final byte TIME = -1;
+    private static final int STEP = 1;
+    private static final int HASH = STEP + Long.BYTES;
+    private static final int KEY_LENGTH = HASH + Integer.BYTES;
+    private static final int KEY = KEY_LENGTH + Integer.BYTES;
+
+    private ChangeMessage() {}
+
+    /** Without a key, equal rows are what must stay in order. */
+    public static byte[] of(ChangeKind effect, long step, @Nullable BinaryRowData key, BinaryRowData row) {
+        int keyLength = key == null ? 0 : key.getSizeInBytes();
+        byte[] message = new byte[KEY + keyLength + row.getSizeInBytes()];
+        ByteBuffer.wrap(message)
+                .put(effect.code)
+                .putLong(step)
+                .putInt((key == null ? row : key).hashCode())
+                .putInt(keyLength);
+        if (key != null) {
+            BinarySegmentUtils.copyToBytes(key.getSegments(), key.getOffset(), message, KEY, keyLength);
+        }
+        BinarySegmentUtils.copyToBytes(
+                row.getSegments(), row.getOffset(), message, KEY + keyLength, row.getSizeInBytes());
+        return message;
+    }
+
+    public static byte[] of(EventTime time) {
+        return ByteBuffer.allocate(HASH + Long.BYTES + 1)
+                .put(TIME)
+                .putLong(time.step())
+                .putLong(time.watermark())
+                .put((byte) (time.idle() ? 1 : 0))
+                .array();
+    }
+
+    static boolean isTime(byte[] message) {
+        return message[0] == TIME;
+    }
+
+    static EventTime time(byte[] message) {
+        return new EventTime(step(message), ByteBuffer.wrap(message).getLong(HASH), message[HASH + Long.BYTES] != 0);
+    }
+
+    static boolean has(byte[] message, ChangeKind effect) {
+        return message[0] == effect.code;
+    }
+
+    static long step(byte[] message) {
+        return ByteBuffer.wrap(message).getLong(STEP);
+    }
+
+    public static int hash(byte[] message) {
+        return ByteBuffer.wrap(message).getInt(HASH);
+    }
+
+    /** Empty if the table has no key. */
+    static ByteBuffer key(byte[] message) {
+        return ByteBuffer.wrap(message, KEY, rowStart(message) - KEY);
+    }
+
+    /** Whether two messages are about equal rows in one step. */
+    static boolean sameRow(byte[] first, byte[] second) {
+        return Arrays.equals(first, STEP, first.length, second, STEP, second.length);
+    }
+
+    /** The row lies in the message, and its kind is written there. */
+    static RowData row(byte[] message, int arity, RowKind kind) {
+        int start = rowStart(message);
+        BinaryRowData row = new BinaryRowData(arity);
+        row.pointTo(MemorySegmentFactory.wrap(message), start, message.length - start);
+        row.setRowKind(kind);
+        return row;
+    }
+
+    private static int rowStart(byte[] message) {
+        return KEY + ByteBuffer.wrap(message).getInt(KEY_LENGTH);
+    }
+}

@@ -1,0 +1,48 @@
+package io.flinklake.source.changelog;
+
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.runtime.io.network.api.writer.ResultPartitionWriter;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.apache.flink.util.OutputTag;
+
+/** Sets a reader's event times apart from its rows, and lets no watermark through that is not the end of a step. */
+public final class RouteOperator extends AbstractStreamOperator<byte[]>
+        implements OneInputStreamOperator<byte[], byte[]> {
+    public static final OutputTag<byte[]> TIMES =
+            new OutputTag<>("times", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
+
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public void processElement(StreamRecord<byte[]> record) {
+        if (ChangeMessage.isTime(record.getValue())) {
+            output.collect(TIMES, record);
+            flush();
+        } else {
+            output.collect(record);
+        }
+    }
+
+    /** Flink sends the greatest watermark when a job is drained. It would release a commit that is half read. */
+    @Override
+    public void processWatermark(Watermark mark) {
+        if (mark.getTimestamp() != Long.MAX_VALUE) {
+            output.emitWatermark(mark);
+            flush();
+        }
+    }
+
+    /** A step waits for every reader, idle or not. */
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) {}
+
+    /** A step's last rows, or its time, would otherwise wait for Flink's buffer timeout, by default 100 ms. */
+    private void flush() {
+        Stream.of(getContainingTask().getEnvironment().getAllWriters()).forEach(ResultPartitionWriter::flushAll);
+    }
+}

@@ -1,0 +1,2 @@
+/** The runtime of lookup joins. */
+package io.flinklake.source.lookup;

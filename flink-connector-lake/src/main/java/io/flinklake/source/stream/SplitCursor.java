@@ -1,0 +1,21 @@
+package io.flinklake.source.stream;
+
+import java.util.Comparator;
+
+/**
+ * The place of a split in the order in which a step hands them out: oldest rows first. It takes the place of a list of
+ * the splits that are left, since a span can be planned again.
+ */
+record SplitCursor(long sequenceNumber, String path, long offset) implements Comparable<SplitCursor> {
+    static final SplitCursor START = new SplitCursor(Long.MIN_VALUE, "", 0);
+    static final SplitCursor END = new SplitCursor(Long.MAX_VALUE, "", 0);
+
+    private static final Comparator<SplitCursor> ORDER = Comparator.comparingLong(SplitCursor::sequenceNumber)
+            .thenComparing(SplitCursor::path)
+            .thenComparingLong(SplitCursor::offset);
+
+    @Override
+    public int compareTo(SplitCursor other) {
+        return ORDER.compare(this, other);
+    }
+}

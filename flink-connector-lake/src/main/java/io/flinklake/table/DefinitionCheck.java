@@ -1,0 +1,56 @@
+package io.flinklake.table;
+
+import io.flinklake.table.options.CatalogOptions;
+import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.StoredProperties;
+import io.flinklake.table.options.TableDefinition;
+import io.flinklake.write.plan.StoredDefinition;
+import io.flinklake.write.plan.WaterlineRules;
+import io.flinklake.write.plan.WriteRequest;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.FactoryUtil;
+
+/** Checks a catalog's DDL as the connector would check it. */
+public final class DefinitionCheck {
+    private DefinitionCheck() {}
+
+    /** The options that say where the table is are passed over, and the result has no true location. */
+    static TableDefinition definition(ObjectIdentifier name, ResolvedCatalogTable table) {
+        Map<String, String> options = new HashMap<>(table.getOptions());
+        options.keySet().removeIf(CatalogOptions::covers);
+        options.put(LakeOptions.PATH.key(), "file:/");
+        StoredProperties.listUsers(options).ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
+        return TableDefinition.of(
+                new LakeTableFactory(),
+                new FactoryUtil.DefaultDynamicTableContext(
+                        name,
+                        table.copy(options),
+                        Map.of(),
+                        new Configuration(),
+                        DefinitionCheck.class.getClassLoader(),
+                        false));
+    }
+
+    public static StoredDefinition of(ObjectIdentifier name, ResolvedCatalogTable table) {
+        TableDefinition definition = definition(name, table);
+        return new StoredDefinition(
+                definition.location(),
+                new WriteRequest(
+                        definition.declared(),
+                        definition.options().get(LakeOptions.FORMAT_VERSION),
+                        definition.sortBy(),
+                        definition.tableProperties(),
+                        WriteRequest.Mode.APPEND,
+                        Map.of(),
+                        Set.of(),
+                        ZoneOffset.UTC,
+                        new WaterlineRules.Request(definition.waterline(), WaterlineRules.Late.REFUSE),
+                        definition.partitioning()));
+    }
+}

@@ -1,0 +1,174 @@
+package io.flinklake.table.options;
+
+import static org.apache.flink.configuration.ConfigOptions.key;
+
+import io.flinklake.schema.Waterline;
+import java.time.Duration;
+import java.util.Locale;
+import org.apache.flink.annotation.Public;
+import org.apache.flink.annotation.docs.Documentation;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.factories.FactoryUtil;
+
+/** The connector's own options. Those under {@code write.} and {@code commit.} are Iceberg's. */
+@Public
+public final class LakeOptions {
+    public static final ConfigOption<String> PATH = key("path")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("An Iceberg table, or one Parquet file or a folder of them.");
+
+    public static final ConfigOption<String> SORT_BY = key("sort-by")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "Columns by which written files are sorted, each with an optional ASC or DESC and NULLS FIRST or NULLS LAST. A new table takes its primary key otherwise.");
+
+    public static final ConfigOption<String> PARTITIONING = key("partitioning")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Partition transforms, such as 'day(ts), bucket(16, id)'. They follow PARTITIONED BY.");
+
+    public static final ConfigOption<Integer> FORMAT_VERSION = key("format-version")
+            .intType()
+            .defaultValue(3)
+            .withDescription("The Iceberg format version of a new table: 3 or 2.");
+
+    public static final ConfigOption<Boolean> APPEND_ONLY = key("append-only")
+            .booleanType()
+            .defaultValue(false)
+            .withDescription("The table takes inserts only. A new table stores this.");
+
+    public static final ConfigOption<Duration> WATERLINE_LATENESS = key("waterline.lateness")
+            .durationType()
+            .noDefaultValue()
+            .withDescription(
+                    "How far behind the newest time in the WATERMARK column rows may still change. The first write stores it, in an existing table too.");
+
+    public static final ConfigOption<Boolean> WATERLINE_ENFORCE = key("waterline.enforce")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("'false', as a hint, lets a statement change frozen rows.");
+
+    public static final ConfigOption<OnLate> WATERLINE_ON_LATE = key("waterline.on-late")
+            .enumType(OnLate.class)
+            .defaultValue(OnLate.FAIL)
+            .withDescription("'drop' makes a streaming sink with insert-only input drop late rows, and count them.");
+
+    public static final ConfigOption<Duration> WATERLINE_MAX_AHEAD = key("waterline.max-ahead")
+            .durationType()
+            .defaultValue(Waterline.DEFAULT_MAX_AHEAD)
+            .withDescription("A time further past the clock is refused, so that one bad row cannot freeze the table.");
+
+    public static final ConfigOption<Long> SCAN_SNAPSHOT_ID = key("scan.snapshot-id")
+            .longType()
+            .noDefaultValue()
+            .withDescription("Reads the table, or starts a stream, at this snapshot.");
+
+    public static final ConfigOption<String> SCAN_TIMESTAMP = key("scan.timestamp")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "Reads the table, or starts a stream, at the snapshot that was current then: '2026-01-31 12:00:00' in the zone of the session, the same with an offset, or milliseconds since 1970.");
+
+    public static final ConfigOption<String> SCAN_TAG = key("scan.tag")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Reads the table, or starts a stream, at the snapshot with this tag.");
+
+    public static final ConfigOption<StartupMode> SCAN_STARTUP_MODE = key("scan.startup.mode")
+            .enumType(StartupMode.class)
+            .defaultValue(StartupMode.INITIAL)
+            .withDescription(
+                    "Where a stream starts. 'initial': the rows of a snapshot, then the changes after it. 'latest': only changes from now on. 'from-snapshot': only the changes after a given snapshot.");
+
+    public static final ConfigOption<Duration> SCAN_DISCOVERY_INTERVAL = key("scan.discovery-interval")
+            .durationType()
+            .defaultValue(Duration.ofSeconds(1))
+            .withDescription("How often a stream or a lookup join looks for commits.");
+
+    public static final ConfigOption<String> SCAN_CONSUMER_ID = key("scan.consumer-id")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "Keeps the position of a stream as the Iceberg tag 'lake-consumer-ID', so that it does not expire.");
+
+    @Documentation.ExcludeFromDocumentation("Users write FOR SYSTEM_TIME AS OF, which sets it.")
+    public static final ConfigOption<Long> SCAN_AS_OF = key("scan.as-of")
+            .longType()
+            .noDefaultValue()
+            .withDescription(
+                    "Reads the table as it was at these milliseconds since 1970. Unlike 'scan.timestamp', it ends a stream there.");
+
+    /** The value of {@link #SCAN_INDEX} that forbids all indexes. */
+    public static final String NO_INDEX = "none";
+
+    public static final ConfigOption<String> SCAN_INDEX = key("scan.index")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "Forces the named index, or several with commas between them, or 'none'. One that cannot serve is refused.");
+
+    public static final ConfigOption<Boolean> SCAN_PRUNING = key("scan.pruning")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("'false' leaves every filter, limit and aggregate to Flink. Results are the same.");
+
+    public static final ConfigOption<Boolean> PARQUET_UTC_TIMEZONE = key("parquet.utc-timezone")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription(
+                    "'false' reads the times of plain Parquet in the session's zone, as Flink's Parquet format stores them by default.");
+
+    public static final ConfigOption<Boolean> SINK_COMPACTION = key("sink.compaction")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("Whether a streaming sink compacts small files and their index segments.");
+
+    public static final ConfigOption<Duration> SINK_EXPIRE_OLDER_THAN = key("sink.expire-snapshots.older-than")
+            .durationType()
+            .noDefaultValue()
+            .withDescription(
+                    "Makes a streaming sink expire the snapshots that are older than this. Without it, replaced files stay on disk.");
+
+    public static final ConfigOption<Integer> SINK_EXPIRE_RETAIN_LAST = key("sink.expire-snapshots.retain-last")
+            .intType()
+            .defaultValue(1)
+            .withDescription("How many of the newest snapshots that sink keeps whatever their age.");
+
+    public static final ConfigOption<Integer> SCAN_PARALLELISM = key(FactoryUtil.SOURCE_PARALLELISM.key())
+            .intType()
+            .noDefaultValue()
+            .withDescription("The number of readers, if not that of the job. Work is split by row group.");
+
+    public static final ConfigOption<Integer> SINK_PARALLELISM = key(FactoryUtil.SINK_PARALLELISM.key())
+            .intType()
+            .noDefaultValue()
+            .withDescription("The number of writers, if not that of the input.");
+
+    /** Where a stream without state starts. */
+    public enum StartupMode {
+        INITIAL,
+        LATEST,
+        FROM_SNAPSHOT;
+
+        /** Flink reads an option's value by this. */
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    /** What becomes of a row behind a waterline. */
+    public enum OnLate {
+        FAIL,
+        DROP;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    private LakeOptions() {}
+}

@@ -1,0 +1,146 @@
+package io.flinklake.table.options;
+
+import io.flinklake.schema.WriteProperties;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.iceberg.TableProperties;
+
+/**
+ * Tells which options are stored as plain table properties: Iceberg's own, and a user's. A user's may have any name that
+ * could not be meant as one of our options.
+ */
+public final class StoredProperties {
+    private static final Set<String> ICEBERGS = Set.of(
+            TableProperties.GC_ENABLED,
+            TableProperties.MAX_SNAPSHOT_AGE_MS,
+            TableProperties.MIN_SNAPSHOTS_TO_KEEP,
+            TableProperties.MAX_REF_AGE_MS);
+
+    /** What starts with one of these is meant for us, or is kept by Iceberg itself. */
+    private static final Pattern RESERVED_PREFIX = Pattern.compile(
+            "(?i)(scan|sink|lookup|waterline|lake|catalog|write|commit|history|gc|parquet|schema|encryption|fields|sequence|expire)[._-].*");
+
+    /** Options by which other connectors choose rows or keys. As mere properties they would have no effect. */
+    private static final Set<String> OTHERS_OPTIONS = Set.of(
+            "format",
+            "branch",
+            "tag",
+            "snapshot-id",
+            "as-of-timestamp",
+            "streaming",
+            "upsert-enabled",
+            "primary-key",
+            "partition",
+            "bucket",
+            "merge-engine",
+            "ignore-delete",
+            "location",
+            TableProperties.COMMENT);
+
+    private static final Set<String> OURS = Stream.of(
+                    SupportedOptions.ALL.stream().map(ConfigOption::key),
+                    ICEBERGS.stream(),
+                    WriteProperties.names().stream(),
+                    Stream.of(FactoryUtil.CONNECTOR.key(), FactoryUtil.PROPERTY_VERSION.key()))
+            .flatMap(names -> names)
+            .map(StoredProperties::letters)
+            .collect(Collectors.toUnmodifiableSet());
+
+    private static final String SEPARATOR = ", ";
+
+    private StoredProperties() {}
+
+    public static boolean covers(String option) {
+        return WriteProperties.covers(option) || isRetention(option) || isUsers(option);
+    }
+
+    /** Whether it is one of Iceberg's properties for how long snapshots and files are kept. */
+    public static boolean isRetention(String option) {
+        return ICEBERGS.contains(option);
+    }
+
+    public static boolean isUsers(String option) {
+        return !option.isBlank()
+                && !RESERVED_PREFIX.matcher(option).matches()
+                && !OTHERS_OPTIONS.contains(option)
+                && !TableProperties.RESERVED_PROPERTIES.contains(option)
+                && !isNearMiss(option);
+    }
+
+    /** The value of {@link CatalogOptions#USER_PROPERTIES} for some options; empty if none is a user's. */
+    public static Optional<String> listUsers(Map<String, String> options) {
+        return options.keySet().stream()
+                .filter(StoredProperties::isUsers)
+                .sorted()
+                .reduce((list, name) -> list + SEPARATOR + name);
+    }
+
+    /**
+     * Returns the options that are left for Flink to check. A user's property counts only if the table's catalog lists it.
+     * Anywhere else, as in a hint, nothing would store it.
+     */
+    static Map<String, String> check(Map<String, String> options) {
+        String listed = SEPARATOR + options.getOrDefault(CatalogOptions.USER_PROPERTIES.key(), "") + SEPARATOR;
+        Map<String, String> rest = new HashMap<>();
+        options.forEach((name, value) -> {
+            if (isRetention(name)) {
+                checkRetention(name, value);
+            } else if (!isUsers(name) || !listed.contains(SEPARATOR + name + SEPARATOR)) {
+                rest.put(name, value);
+            }
+        });
+        return rest;
+    }
+
+    public static void checkRetention(String name, String value) {
+        boolean isFlag = name.equals(TableProperties.GC_ENABLED);
+        if (!value.matches(isFlag ? "(?i)true|false" : name.endsWith("-ms") ? "[1-9]\\d{0,17}" : "[1-9]\\d{0,8}")) {
+            throw new ValidationException("Invalid value '%s' for option '%s'. Use %s."
+                    .formatted(value, name, isFlag ? "true or false" : "a whole number of 1 or more"));
+        }
+    }
+
+    /** Whether a name is one of our options, or a slip away from one. Case and punctuation do not count. */
+    private static boolean isNearMiss(String name) {
+        String letters = letters(name);
+        return OURS.stream().anyMatch(known -> {
+            int allowed = known.length() < 4 ? 0 : known.length() < 8 ? 1 : 2;
+            return Math.abs(known.length() - letters.length()) <= allowed && distance(known, letters) <= allowed;
+        });
+    }
+
+    private static String letters(String name) {
+        return name.toLowerCase(Locale.ROOT).replaceAll("[\\s._-]", "");
+    }
+
+    /** The fewest letters to insert, delete, change or swap with a neighbour. */
+    private static int distance(String one, String other) {
+        int[][] cost = new int[one.length() + 1][other.length() + 1];
+        for (int i = 0; i <= one.length(); i++) {
+            for (int j = 0; j <= other.length(); j++) {
+                if (i == 0 || j == 0) {
+                    cost[i][j] = i + j;
+                    continue;
+                }
+                int changed = cost[i - 1][j - 1] + (one.charAt(i - 1) == other.charAt(j - 1) ? 0 : 1);
+                cost[i][j] = Math.min(changed, Math.min(cost[i - 1][j], cost[i][j - 1]) + 1);
+                if (i > 1
+                        && j > 1
+                        && one.charAt(i - 1) == other.charAt(j - 2)
+                        && one.charAt(i - 2) == other.charAt(j - 1)) {
+                    cost[i][j] = Math.min(cost[i][j], cost[i - 2][j - 2] + 1);
+                }
+            }
+        }
+        return cost[one.length()][other.length()];
+    }
+}

@@ -1,0 +1,52 @@
+package io.flinklake.table.options;
+
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.connector.source.lookup.LookupOptions;
+
+/** Every option that a lake table takes by a fixed name: our own, those that name a catalog, and Flink's for lookups. */
+public final class SupportedOptions {
+    public static final Set<ConfigOption<?>> ALL = Stream.<ConfigOption<?>>concat(
+                    CatalogOptions.ALL.stream(),
+                    Stream.of(
+                            LakeOptions.PATH,
+                            LakeOptions.SORT_BY,
+                            LakeOptions.PARTITIONING,
+                            LakeOptions.FORMAT_VERSION,
+                            LakeOptions.APPEND_ONLY,
+                            LakeOptions.WATERLINE_LATENESS,
+                            LakeOptions.WATERLINE_ENFORCE,
+                            LakeOptions.WATERLINE_ON_LATE,
+                            LakeOptions.WATERLINE_MAX_AHEAD,
+                            LakeOptions.SCAN_SNAPSHOT_ID,
+                            LakeOptions.SCAN_TIMESTAMP,
+                            LakeOptions.SCAN_TAG,
+                            LakeOptions.SCAN_STARTUP_MODE,
+                            LakeOptions.SCAN_DISCOVERY_INTERVAL,
+                            LakeOptions.SCAN_CONSUMER_ID,
+                            LakeOptions.SCAN_AS_OF,
+                            LakeOptions.SCAN_INDEX,
+                            LakeOptions.SCAN_PRUNING,
+                            LakeOptions.PARQUET_UTC_TIMEZONE,
+                            LakeOptions.SCAN_PARALLELISM,
+                            LakeOptions.SINK_COMPACTION,
+                            LakeOptions.SINK_EXPIRE_OLDER_THAN,
+                            LakeOptions.SINK_EXPIRE_RETAIN_LAST,
+                            LakeOptions.SINK_PARALLELISM,
+                            LookupOptions.CACHE_TYPE,
+                            LookupOptions.MAX_RETRIES,
+                            LookupOptions.PARTIAL_CACHE_EXPIRE_AFTER_ACCESS,
+                            LookupOptions.PARTIAL_CACHE_EXPIRE_AFTER_WRITE,
+                            LookupOptions.PARTIAL_CACHE_CACHE_MISSING_KEY,
+                            LookupOptions.PARTIAL_CACHE_MAX_ROWS,
+                            LookupOptions.FULL_CACHE_RELOAD_STRATEGY,
+                            LookupOptions.FULL_CACHE_PERIODIC_RELOAD_INTERVAL,
+                            LookupOptions.FULL_CACHE_PERIODIC_RELOAD_SCHEDULE_MODE,
+                            LookupOptions.FULL_CACHE_TIMED_RELOAD_ISO_TIME,
+                            LookupOptions.FULL_CACHE_TIMED_RELOAD_INTERVAL_IN_DAYS))
+            .collect(Collectors.toUnmodifiableSet());
+
+    private SupportedOptions() {}
+}

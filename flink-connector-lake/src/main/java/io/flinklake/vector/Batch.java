@@ -1,0 +1,52 @@
+package io.flinklake.vector;
+
+import io.flinklake.value.SortableValue;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Some rows of one row group, in file order, as one vector for each column. It does not change. */
+public final class Batch {
+    private final List<Vector> columns;
+    private final long firstRow;
+    private final int[] rows;
+
+    public Batch(List<Vector> columns, long firstRow, int[] rows) {
+        this.columns = columns;
+        this.firstRow = firstRow;
+        this.rows = rows;
+    }
+
+    public int size() {
+        return rows.length;
+    }
+
+    public List<Vector> columns() {
+        return columns;
+    }
+
+    /** A row's position in its file. */
+    public long position(int row) {
+        return firstRow + rows[row];
+    }
+
+    public LongVector positions() {
+        LongVector positions = new LongVector(size());
+        positions.extend(size());
+        Arrays.setAll(positions.values(), this::position);
+        return positions;
+    }
+
+    /** The values of a row whose columns are all primitive, with null for NULL. */
+    public List<@Nullable SortableValue> keys(int row) {
+        @Nullable SortableValue[] keys = new SortableValue[columns.size()];
+        for (int i = 0; i < keys.length; i++) {
+            keys[i] = ((LeafVector) columns.get(i)).key(row);
+        }
+        return Arrays.asList(keys);
+    }
+
+    public int rowInGroup(int row) {
+        return rows[row];
+    }
+}

@@ -1,0 +1,236 @@
+package io.flinklake.vector;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.data.columnar.vector.BytesColumnVector;
+import org.apache.flink.table.data.columnar.vector.DecimalColumnVector;
+import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A vector of every type whose {@link SortableValues keys} are bytes: slices of one array. While all its entries come from one
+ * dictionary, that array is the dictionary's own.
+ */
+public final class BytesVector extends LeafVector
+        implements BytesColumnVector, DecimalColumnVector, TimestampColumnVector {
+    private static final byte[] NO_BYTES = {};
+
+    private byte[] data = NO_BYTES;
+    private int used;
+    private boolean borrowed;
+    private int[] starts;
+    private int[] lengths;
+    private MemorySegment @Nullable [] segments;
+
+    public BytesVector(int capacity) {
+        starts = new int[capacity];
+        lengths = new int[capacity];
+    }
+
+    /** A vector of {@code size} zeroed entries of one width, to be written through {@link #data}. */
+    public static BytesVector ofWidth(int width, int size) {
+        BytesVector vector = new BytesVector(size);
+        vector.appendSlices(vector.allocate(Math.multiplyExact(width, size), size), width, size);
+        return vector;
+    }
+
+    /** The backing array, which {@link #allocate} may replace. */
+    public byte[] data() {
+        return data;
+    }
+
+    public int start(int i) {
+        return starts[i];
+    }
+
+    public int length(int i) {
+        return lengths[i];
+    }
+
+    public void set(int i, int start, int length) {
+        starts[i] = start;
+        lengths[i] = length;
+    }
+
+    /** Reserves bytes for {@code count} entries that are about to be appended, and returns their offset. */
+    public int allocate(int length, int count) {
+        if (borrowed) {
+            takeCopy();
+        }
+        int at = used;
+        used = Math.addExact(used, length);
+        // One byte stays spare: Flink hands out the array itself when a value fills it.
+        if (used >= data.length) {
+            long expected = (long) used * Math.max(capacity(), size + count) / Math.max(1, size + count);
+            long generous = Math.max(Math.min(expected + expected / 16, 8L * used), data.length * 3L / 2);
+            data = Arrays.copyOf(data, (int) Math.min(Math.max(generous, used + 1L), Integer.MAX_VALUE - 8));
+            segments = null;
+        }
+        return at;
+    }
+
+    /** Appends entries of one width that lie side by side in {@link #data}. */
+    public void appendSlices(int offset, int width, int count) {
+        int at = extend(count);
+        for (int i = 0; i < count; i++) {
+            set(at + i, offset + i * width, width);
+        }
+    }
+
+    public void append(byte[] source, int from, int length) {
+        int offset = allocate(length, 1);
+        System.arraycopy(source, from, data, offset, length);
+        appendSlices(offset, length, 1);
+    }
+
+    @Override
+    public void appendAll(LeafVector source, int[] positions, int count) {
+        BytesVector from = (BytesVector) source;
+        if (!borrow(from)) {
+            for (int i = 0; i < count; i++) {
+                append(from.data, from.starts[positions[i]], from.lengths[positions[i]]);
+            }
+            return;
+        }
+        int at = extend(count);
+        for (int i = 0; i < count; i++) {
+            set(at + i, from.starts[positions[i]], from.lengths[positions[i]]);
+        }
+    }
+
+    @Override
+    public void appendRun(LeafVector source, int from, int count) {
+        BytesVector other = (BytesVector) source;
+        for (int i = from; i < from + count; i++) {
+            append(other.data, other.starts[i], other.lengths[i]);
+        }
+    }
+
+    @Override
+    public void clear() {
+        super.clear();
+        used = 0;
+    }
+
+    @Override
+    public @Nullable SortableValue key(int i) {
+        return isNullAt(i) ? null : SortableValue.of(copyOf(i));
+    }
+
+    @Override
+    public int compare(int i, LeafVector vector, int j) {
+        BytesVector other = (BytesVector) vector;
+        int start = other.starts[j];
+        return Arrays.compareUnsigned(
+                data, starts[i], starts[i] + lengths[i], other.data, start, start + other.lengths[j]);
+    }
+
+    @Override
+    void appendValue(SortableValue value) {
+        append(value.asBytes(), 0, value.asBytes().length);
+    }
+
+    @Override
+    public long heapSize() {
+        return (borrowed ? 0L : data.length) + 2L * Integer.BYTES * capacity();
+    }
+
+    public byte[] copyOf(int i) {
+        return Arrays.copyOfRange(data, starts[i], starts[i] + lengths[i]);
+    }
+
+    public StringData getString(int i) {
+        if (segments == null) {
+            segments = new MemorySegment[] {MemorySegmentFactory.wrap(data)};
+        }
+        return BinaryStringData.fromAddress(segments, starts[i], lengths[i]);
+    }
+
+    @Override
+    public Bytes getBytes(int i) {
+        return new Bytes(data, starts[i], lengths[i]);
+    }
+
+    @Override
+    public DecimalData getDecimal(int i, int precision, int scale) {
+        BigDecimal value = new BigDecimal(SortableValues.toWideDecimal(data, starts[i]), scale);
+        return requireNonNull(DecimalData.fromBigDecimal(value, precision, scale));
+    }
+
+    @Override
+    public TimestampData getTimestamp(int i, int precision) {
+        return SortableValues.toNanoTimestamp(data, starts[i]);
+    }
+
+    @Override
+    int capacity() {
+        return starts.length;
+    }
+
+    @Override
+    void resize(int capacity) {
+        starts = Arrays.copyOf(starts, capacity);
+        lengths = Arrays.copyOf(lengths, capacity);
+    }
+
+    @Override
+    void fill(SortableValue value) {
+        used = value.asBytes().length;
+        data = Arrays.copyOf(value.asBytes(), used + 1);
+        Arrays.fill(lengths, used);
+    }
+
+    @Override
+    void move(int from, int to) {
+        set(to, starts[from], lengths[from]);
+    }
+
+    @Override
+    void erase(int i) {
+        set(i, 0, 0);
+    }
+
+    @Override
+    void gather(int at, int[] rows, int from, int to) {
+        int shift = at - rows[from];
+        for (int i = from; i < to; i++) {
+            move(shift + rows[i], at + i - from);
+        }
+    }
+
+    /** Whether this vector can point into the source's array, which holds while it has no bytes of its own. */
+    private boolean borrow(BytesVector source) {
+        if (!borrowed && used == 0) {
+            data = source.data;
+            borrowed = true;
+            segments = null;
+        }
+        return borrowed && data == source.data;
+    }
+
+    private void takeCopy() {
+        byte[] lent = data;
+        borrowed = false;
+        data = NO_BYTES;
+        int total = 0;
+        for (int i = 0; i < size; i++) {
+            total = Math.addExact(total, lengths[i]);
+        }
+        int offset = allocate(total, 0);
+        for (int i = 0; i < size; i++) {
+            System.arraycopy(lent, starts[i], data, offset, lengths[i]);
+            starts[i] = offset;
+            offset += lengths[i];
+        }
+    }
+}

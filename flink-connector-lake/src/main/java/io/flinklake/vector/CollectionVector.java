@@ -1,0 +1,33 @@
+package io.flinklake.vector;
+
+import java.util.List;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.columnar.ColumnarArrayData;
+import org.apache.flink.table.data.columnar.ColumnarMapData;
+import org.apache.flink.table.data.columnar.vector.ArrayColumnVector;
+import org.apache.flink.table.data.columnar.vector.MapColumnVector;
+import org.jspecify.annotations.Nullable;
+
+/** A vector of ARRAY, MAP or MULTISET values: runs of one vector of elements, or of one of keys and one of values. */
+public final class CollectionVector extends Vector implements ArrayColumnVector, MapColumnVector {
+    private final int[] offsets;
+    private final List<Vector> parts;
+
+    /** Entry i runs from {@code offsets[i]} to {@code offsets[i + 1]}. */
+    public CollectionVector(int size, boolean @Nullable [] nulls, int[] offsets, List<Vector> parts) {
+        super(size, nulls);
+        this.offsets = offsets;
+        this.parts = parts;
+    }
+
+    @Override
+    public ArrayData getArray(int i) {
+        return new ColumnarArrayData(parts.get(0), offsets[i], offsets[i + 1] - offsets[i]);
+    }
+
+    @Override
+    public MapData getMap(int i) {
+        return new ColumnarMapData(parts.get(0), parts.get(1), offsets[i], offsets[i + 1] - offsets[i]);
+    }
+}

@@ -1,0 +1,158 @@
+package io.flinklake.vector;
+
+import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
+import java.util.Arrays;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.columnar.vector.BooleanColumnVector;
+import org.apache.flink.table.data.columnar.vector.ByteColumnVector;
+import org.apache.flink.table.data.columnar.vector.DecimalColumnVector;
+import org.apache.flink.table.data.columnar.vector.DoubleColumnVector;
+import org.apache.flink.table.data.columnar.vector.FloatColumnVector;
+import org.apache.flink.table.data.columnar.vector.IntColumnVector;
+import org.apache.flink.table.data.columnar.vector.LongColumnVector;
+import org.apache.flink.table.data.columnar.vector.ShortColumnVector;
+import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
+import org.jspecify.annotations.Nullable;
+
+/** A vector of every type whose {@link SortableValues keys} are longs. A NULL entry holds any value. */
+public final class LongVector extends LeafVector
+        implements BooleanColumnVector,
+                ByteColumnVector,
+                ShortColumnVector,
+                IntColumnVector,
+                LongColumnVector,
+                FloatColumnVector,
+                DoubleColumnVector,
+                DecimalColumnVector,
+                TimestampColumnVector {
+    private long[] values;
+
+    public LongVector(int capacity) {
+        values = new long[capacity];
+    }
+
+    /** The backing array, which {@link #extend} may replace. */
+    public long[] values() {
+        return values;
+    }
+
+    @Override
+    public @Nullable SortableValue key(int i) {
+        return isNullAt(i) ? null : SortableValue.of(values[i]);
+    }
+
+    @Override
+    public void appendAll(LeafVector source, int[] positions, int count) {
+        long[] from = ((LongVector) source).values;
+        int at = extend(count);
+        long[] to = values;
+        for (int i = 0; i < count; i++) {
+            to[at + i] = from[positions[i]];
+        }
+    }
+
+    @Override
+    public void appendRun(LeafVector source, int from, int count) {
+        int at = extend(count);
+        System.arraycopy(((LongVector) source).values, from, values, at, count);
+    }
+
+    @Override
+    public int compare(int i, LeafVector other, int j) {
+        return Long.compare(values[i], ((LongVector) other).values[j]);
+    }
+
+    @Override
+    void appendValue(SortableValue value) {
+        int at = extend(1);
+        values[at] = value.asLong();
+    }
+
+    @Override
+    public long heapSize() {
+        return (long) values.length * Long.BYTES;
+    }
+
+    @Override
+    int capacity() {
+        return values.length;
+    }
+
+    @Override
+    void resize(int capacity) {
+        values = Arrays.copyOf(values, capacity);
+    }
+
+    @Override
+    void fill(SortableValue value) {
+        Arrays.fill(values, value.asLong());
+    }
+
+    @Override
+    void move(int from, int to) {
+        values[to] = values[from];
+    }
+
+    @Override
+    void erase(int i) {
+        values[i] = 0;
+    }
+
+    @Override
+    void gather(int at, int[] rows, int from, int to) {
+        int shift = at - rows[from];
+        for (int i = from; i < to; i++) {
+            values[at + i - from] = values[shift + rows[i]];
+        }
+    }
+
+    @Override
+    public boolean getBoolean(int i) {
+        return values[i] != 0;
+    }
+
+    @Override
+    public byte getByte(int i) {
+        return (byte) values[i];
+    }
+
+    @Override
+    public short getShort(int i) {
+        return (short) values[i];
+    }
+
+    @Override
+    public int getInt(int i) {
+        return (int) values[i];
+    }
+
+    @Override
+    public long getLong(int i) {
+        return values[i];
+    }
+
+    @Override
+    public float getFloat(int i) {
+        return SortableValues.toFloat(values[i]);
+    }
+
+    @Override
+    public double getDouble(int i) {
+        return SortableValues.toDouble(values[i]);
+    }
+
+    @Override
+    public DecimalData getDecimal(int i, int precision, int scale) {
+        return DecimalData.fromUnscaledLong(values[i], precision, scale);
+    }
+
+    @Override
+    public TimestampData getTimestamp(int i, int precision) {
+        long value = values[i];
+        return SortableValues.timestampDigits(precision) == 3
+                ? TimestampData.fromEpochMillis(value)
+                : TimestampData.fromEpochMillis(Math.floorDiv(value, 1000), Math.floorMod(value, 1000) * 1000);
+    }
+}

@@ -1,0 +1,109 @@
+package io.flinklake.write;
+
+import io.flinklake.io.UncommittedFiles;
+import io.flinklake.parquet.write.PageCompressor;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.IOUtils;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes rows to data files, with one file open at a time: a new one starts at the target size and wherever the
+ * partition changes. Rows must come in the order of {@link FileLayout#newSortKey()}. Partition values are kept in the
+ * table's metadata and never in file names, so no value is awkward.
+ */
+public final class TableWriter implements Closeable {
+    private final FileLayout layout;
+    private final FileIO io;
+    private final String namePrefix;
+    private final ParquetSettings settings;
+    private final PageCompressor compressor;
+    private final RowKey partitionKey;
+    private final List<String> owned = new ArrayList<>();
+    private final List<WrittenFile> finished = new ArrayList<>();
+    private @Nullable DataFileWriter open;
+    private byte[] openKey = new byte[0];
+    private Map<Integer, ByteBuffer> openPartition = Map.of();
+    private int fileCount;
+
+    public TableWriter(FileLayout layout, FileIO io, String folder) {
+        this.layout = layout;
+        this.io = io;
+        this.namePrefix = folder + "/" + UUID.randomUUID();
+        this.settings = new ParquetSettings(layout);
+        this.partitionKey = layout.newPartitionKey();
+        this.compressor = settings.newCompressor();
+    }
+
+    public void write(RowData row) throws IOException {
+        partitionKey.set(row);
+        DataFileWriter file = open;
+        if (file == null || file.isFull() || !partitionKey.is(openKey)) {
+            finishFile();
+            file = startFile(row);
+        }
+        file.write(row);
+    }
+
+    /** Finishes the files written since the last call. From here on they are the caller's. */
+    public List<WrittenFile> complete() throws IOException {
+        finishFile();
+        List<WrittenFile> files = List.copyOf(finished);
+        finished.clear();
+        owned.clear();
+        return files;
+    }
+
+    /** Deletes the files that were not handed over. It never fails: see {@link UncommittedFiles}. */
+    @Override
+    public void close() {
+        compressor.release();
+        IOUtils.closeQuietly(open);
+        open = null;
+        UncommittedFiles.delete(io, owned);
+        owned.clear();
+    }
+
+    private DataFileWriter startFile(RowData row) throws IOException {
+        String location = String.format(Locale.ROOT, "%s-%05d.parquet", namePrefix, fileCount++);
+        openKey = partitionKey.copy();
+        openPartition = partition(row);
+        owned.add(location);
+        DataFileWriter file = new DataFileWriter(layout.fields(), settings, compressor, io.newOutputFile(location));
+        open = file;
+        return file;
+    }
+
+    private void finishFile() throws IOException {
+        if (open != null) {
+            finished.add(open.finish(openPartition));
+            open = null;
+        }
+    }
+
+    private Map<Integer, ByteBuffer> partition(RowData row) {
+        List<PartitionField> fields = FileLayout.liveFields(layout.spec());
+        List<@Nullable Object> values = partitionKey.values(row);
+        Map<Integer, ByteBuffer> partition = new HashMap<>();
+        for (int i = 0; i < fields.size(); i++) {
+            int id = fields.get(i).fieldId();
+            Type type = layout.spec().partitionType().field(id).type();
+            if (values.get(i) != null) {
+                partition.put(id, Conversions.toByteBuffer(type, values.get(i)));
+            }
+        }
+        return partition;
+    }
+}

@@ -1,0 +1,166 @@
+package io.flinklake.write.plan;
+
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.schema.WriteProperties;
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.InputField;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.rowlevel.CommitValidation;
+import java.io.Serializable;
+import java.util.Map;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.util.LocationUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the writers and the committer of one statement need, fixed when it is planned.
+ *
+ * @param table how messages name the table
+ * @param singlePartition whether all rows are known to fall into one partition
+ */
+public record WritePlan(
+        String table,
+        TableLocation location,
+        WriteTarget target,
+        FileLayout layout,
+        OverwriteScope replacement,
+        boolean singlePartition,
+        CommitValidation rules,
+        WaterlineRules waterline)
+        implements Serializable {
+
+    /** Checks a request against what is at the location, and changes nothing there. */
+    public static WritePlan of(TableLocation location, WriteRequest request) {
+        return new WritePlanner(location, request).plan().checked();
+    }
+
+    /** The plan of a CREATE TABLE AS, whose commit creates the table. */
+    public static WritePlan forCreate(TableLocation location, WriteRequest request, WriteTarget.NewTable design) {
+        return new WritePlanner(location, request).planCreation(design).checked();
+    }
+
+    /** The plan of a REPLACE TABLE, with a design from {@link StoredDefinition#replacing} for the same old state. */
+    public static WritePlan forReplace(
+            TableLocation location, WriteRequest request, TableMetadata old, WriteTarget.NewTable design) {
+        return new WritePlanner(location, request).planReplacement(old, design).checked();
+    }
+
+    /**
+     * The plan of an overwrite whose query reads the table: see {@code ConcurrentAppends}.
+     *
+     * @param snapshotId the snapshot that it reads; null if the table had none
+     */
+    public WritePlan withReadSnapshot(@Nullable Long snapshotId) {
+        return new WritePlan(
+                table,
+                location,
+                target,
+                layout,
+                new OverwriteScope.AsRead(replacement, snapshotId),
+                singlePartition,
+                rules,
+                waterline);
+    }
+
+    private WritePlan checked() {
+        WriteRestrictions.checkInserts(
+                table, layout.properties(), !rules.keyIds().isEmpty());
+        return this;
+    }
+
+    /** Whether rows must be put in the order of the layout's sort key. */
+    public boolean needsSort() {
+        return !singlePartition || layout.order().isSorted();
+    }
+
+    /** Whether each partition's rows should meet in one writer, so that it gets few and large files. */
+    public boolean needsShuffle() {
+        return !singlePartition
+                && WriteProperties.value(layout.properties(), TableProperties.WRITE_DISTRIBUTION_MODE)
+                        .filter(TableProperties.WRITE_DISTRIBUTION_MODE_NONE::equals)
+                        .isEmpty();
+    }
+
+    public TableWriter newWriter() {
+        if (target instanceof WriteTarget.NewTable) {
+            location.reserve();
+        } else if (target instanceof WriteTarget.StagedTable) {
+            location.reserve();
+            location.markStaged();
+        }
+        return new TableWriter(layout, location.io(), dataFolder());
+    }
+
+    public String dataFolder() {
+        return dataFolder(location, layout.properties());
+    }
+
+    public static String dataFolder(TableLocation location, Map<String, String> properties) {
+        String elsewhere = properties.get(TableProperties.WRITE_DATA_LOCATION);
+        return elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere);
+    }
+
+    /** Writes only the key columns of rows, to files that are no part of the table. */
+    public TableWriter newKeyWriter() {
+        return new TableWriter(layout.ofJust(rules.keyIds()), location.io(), location.path() + "/_lake/keys");
+    }
+
+    /** The columns with which the plan's files are written. */
+    public Schema schema() {
+        return new Schema(InputField.struct(layout.fields()).fields());
+    }
+
+    /** Creates the table without a snapshot, unless it is there. */
+    public void createTable(TableOperations operations) {
+        try {
+            if (operations.refresh() == null) {
+                operations.commit(null, startingState(null));
+            }
+        } catch (CommitFailedException e) {
+            // Another writer has created it, and its table must fit.
+            startingState(operations.refresh());
+        }
+    }
+
+    /** The state to add a snapshot to: the one that was found, or that of the table which the commit creates or replaces. */
+    public TableMetadata startingState(@Nullable TableMetadata found) {
+        if (found != null && target.matches(found)) {
+            return target instanceof WriteTarget.ReplacedTable replaced
+                    ? TableReplacement.apply(table, found, replaced.design())
+                    : found;
+        }
+        if (found == null && target instanceof WriteTarget.StagedTable staged) {
+            return staged.design().metadata(location.path());
+        }
+        if (found == null && target instanceof WriteTarget.NewTable fresh) {
+            location.reserve();
+            return fresh.metadata(location.path());
+        }
+        String change = "deleted or replaced";
+        if (target instanceof WriteTarget.NewTable) {
+            change = "created with other columns, keys or partitions";
+        } else if (target instanceof WriteTarget.StagedTable) {
+            change = "created by another writer, so the table already exists";
+        } else if (target instanceof WriteTarget.ReplacedTable) {
+            change = "altered, deleted or replaced";
+        }
+        throw new CommitRefusedException(
+                "Cannot commit to table %s: after the statement was planned, %s was %s. Check the DDL and run it again."
+                        .formatted(table, location.path(), change));
+    }
+
+    /** The id under which a table knows the layout's sort order, or that of no order. */
+    public int sortOrderId(TableMetadata state) {
+        return state.sortOrders().stream()
+                .filter(layout.order()::sameOrder)
+                .findFirst()
+                .orElse(SortOrder.unsorted())
+                .orderId();
+    }
+}

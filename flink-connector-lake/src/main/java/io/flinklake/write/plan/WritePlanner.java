@@ -1,0 +1,305 @@
+package io.flinklake.write.plan;
+
+import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.metastore.SharedFolders;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TableSupport;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.schema.BoundField;
+import io.flinklake.schema.DeclaredTable;
+import io.flinklake.schema.IcebergTypes;
+import io.flinklake.schema.KeyValidation;
+import io.flinklake.schema.SchemaBinder;
+import io.flinklake.schema.Waterline;
+import io.flinklake.schema.WriteProperties;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.rowlevel.CommitValidation;
+import io.flinklake.write.rowlevel.StatementKind;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortDirection;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.types.Types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a {@link WritePlan}. Whatever can be refused before the job starts is refused here. */
+public final class WritePlanner {
+
+    private final TableLocation location;
+    private final WriteRequest request;
+    private final DeclaredTable declared;
+
+    WritePlanner(TableLocation location, WriteRequest request) {
+        this.location = location;
+        this.request = request;
+        this.declared = request.declared();
+    }
+
+    WritePlan plan() {
+        location.checkWritable();
+        TableOperations operations = location.operations();
+        TableMetadata stored = operations.current();
+        checkDataPath(stored == null ? Map.of() : stored.properties());
+        if (stored != null) {
+            checkSupported(stored);
+            checkPartitioning(stored);
+            return plan(WriteTarget.StoredTable.of(stored), stored, new BaseTable(operations, declared.name()));
+        }
+        return planNewTable();
+    }
+
+    /** One that the table already stores is protected by the other table's clean-up: see {@link SharedFolders}. */
+    void checkDataPath(Map<String, String> stored) {
+        String path = request.properties().get(TableProperties.WRITE_DATA_LOCATION);
+        if (path != null && !path.equals(stored.get(TableProperties.WRITE_DATA_LOCATION))) {
+            SharedFolders.checkDataPath(declared.name(), location.path(), path);
+        }
+    }
+
+    WritePlan planNewTable() {
+        TableMetadata fresh = newTable();
+        return plan(design(fresh), fresh, null);
+    }
+
+    WritePlan planCreation(WriteTarget.NewTable design) {
+        checkDataPath(Map.of());
+        return plan(new WriteTarget.StagedTable(design), design.metadata(location.path()), null);
+    }
+
+    WritePlan planReplacement(TableMetadata old, WriteTarget.NewTable design) {
+        location.checkWritable();
+        checkSupported(old);
+        WriteRestrictions.checkPublishes(declared.name(), properties(old));
+        return plan(
+                WriteTarget.ReplacedTable.of(old, design), TableReplacement.apply(declared.name(), old, design), null);
+    }
+
+    /** The declared table, with the ids that it gets in the place of an old one. */
+    WriteTarget.NewTable replacing(TableMetadata old) {
+        if (request.formatVersion() < old.formatVersion()) {
+            throw new ValidationException(
+                    "Invalid option 'format-version' for table %s: it has version %s, which cannot be lowered. Leave the option out, or drop the table first."
+                            .formatted(declared.name(), old.formatVersion()));
+        }
+        TableMetadata fresh = newTable();
+        try {
+            return design(TableReplacement.renumber(old, fresh));
+        } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
+            throw new ValidationException(
+                    "Cannot replace table %s: Iceberg cannot keep its history under the new definition. Change the DDL, or drop the table first. %s"
+                            .formatted(declared.name(), e.getMessage()),
+                    e);
+        }
+    }
+
+    private WriteTarget.NewTable design(TableMetadata fresh) {
+        Map<String, String> properties = creationProperties();
+        properties.put(PrimaryKeys.DECLARED, PrimaryKeys.text(PrimaryKeys.identifierIds(fresh.schema())));
+        Waterline waterline = request.waterline().declared().bind(declared.name(), fresh.schema(), Map.of());
+        if (waterline != null) {
+            properties.putAll(waterline.toProperties(Waterline.NONE));
+        }
+        return new WriteTarget.NewTable(fresh.schema(), fresh.spec(), fresh.sortOrder(), properties);
+    }
+
+    private WritePlan plan(WriteTarget target, TableMetadata table, @Nullable Table stored) {
+        Schema schema = table.schema();
+        List<BoundField> columns = SchemaBinder.forWriting(declared.name(), declared.rowType(), schema);
+        KeyValidation.check(declared, schema, table.spec());
+        Set<Integer> omittedIds = columns.stream()
+                .filter(column -> request.unlistedColumns().contains(column.name()))
+                .filter(column -> column.stored().writeDefault() != null)
+                .map(column -> column.stored().fieldId())
+                .collect(Collectors.toSet());
+        FileLayout layout = layout(table, schema, columns, omittedIds);
+        int partitionFields = FileLayout.liveFields(table.spec()).size();
+        List<Integer> keyIds = keyIds(table);
+        boolean overwrites = request.mode() == WriteRequest.Mode.OVERWRITE;
+        if (overwrites || !keyIds.isEmpty()) {
+            checkRowsMayGo(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
+        }
+        if (!keyIds.isEmpty()) {
+            checkHasRowDeletes(table, "an insert by primary key");
+        }
+        boolean keepsOldRows =
+                stored != null && table.currentSnapshot() != null && !(overwrites && partitionFields == 0);
+        SnapshotScan keys = stored != null && keepsOldRows && !keyIds.isEmpty()
+                ? SnapshotScan.ofFields(location, stored, keyIds)
+                : null;
+        return new WritePlan(
+                declared.name(),
+                location,
+                target,
+                layout,
+                replacement(table.spec(), columns),
+                partitionFields == request.staticPartition().size(),
+                new CommitValidation(StatementKind.INSERT, List.of(), keyIds, keys),
+                waterline(table));
+    }
+
+    WaterlineRules waterline(TableMetadata table) {
+        return request.waterline().bind(declared.name(), table);
+    }
+
+    /** @param schema the table's, perhaps with lineage columns added */
+    FileLayout layout(TableMetadata table, Schema schema, List<BoundField> columns, Set<Integer> omittedIds) {
+        checkColumnOptions(schema);
+        SortOrder order = request.sortBy().map(by -> sortOrder(schema, by)).orElse(table.sortOrder());
+        FileLayout layout = new FileLayout(schema, columns, omittedIds, table.spec(), order, properties(table));
+        layout.check();
+        return layout;
+    }
+
+    Map<String, String> properties(TableMetadata table) {
+        Map<String, String> properties = new HashMap<>(table.properties());
+        properties.putAll(request.properties());
+        return properties;
+    }
+
+    /** A DDL that names the identifier fields as its key declares them, for its own statements. */
+    List<Integer> keyIds(TableMetadata table) {
+        boolean isAsked = !declared.primaryKey().isEmpty()
+                || Boolean.parseBoolean(request.properties().get(TableProperties.UPSERT_ENABLED));
+        return isAsked || table.schema().identifierFieldIds().isEmpty()
+                ? PrimaryKeys.identifierIds(table.schema())
+                : PrimaryKeys.of(table, location.io());
+    }
+
+    void checkRowsMayGo(TableMetadata table, String statement) {
+        if (Boolean.parseBoolean(properties(table).get(DeclaredTable.APPEND_ONLY))) {
+            throw new ValidationException(
+                    "Cannot run %s on table %s: it is 'append-only', so no row of it may be changed or removed. Use a table without that option."
+                            .formatted(statement, declared.name()));
+        }
+    }
+
+    void checkHasRowDeletes(TableMetadata table, String statement) {
+        if (table.formatVersion() < 2) {
+            throw new ValidationException(
+                    "Cannot run %s on table %s: its format version 1 cannot delete single rows. Upgrade it to 2 or 3."
+                            .formatted(statement, declared.name()));
+        }
+    }
+
+    private OverwriteScope replacement(PartitionSpec spec, List<BoundField> columns) {
+        if (request.mode() == WriteRequest.Mode.APPEND) {
+            return new OverwriteScope.Nothing();
+        }
+        Map<String, String> named = request.staticPartition();
+        if (named.isEmpty() || !named.keySet().containsAll(declared.partitionKeys())) {
+            return new OverwriteScope.WrittenPartitions();
+        }
+        Map<Integer, Serializable> values = new HashMap<>();
+        for (BoundField column : columns) {
+            String text = named.get(column.name());
+            for (PartitionField field : spec.getFieldsBySourceId(column.stored().fieldId())) {
+                if (text != null && field.transform().isIdentity()) {
+                    values.put(field.fieldId(), StaticPartition.parse(column, text, request.sessionZone()));
+                }
+            }
+        }
+        return new OverwriteScope.NamedPartition(values);
+    }
+
+    private TableMetadata newTable() {
+        StructType columns = IcebergTypes.of(declared.name(), declared.rowType(), request.formatVersion());
+        Set<Integer> key = declared.primaryKey().stream()
+                .map(name -> columns.field(name).fieldId())
+                .collect(Collectors.toSet());
+        try {
+            Schema schema = new Schema(columns.fields(), key);
+            checkColumnOptions(schema);
+            PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+            declared.partitionKeys().forEach(spec::identity);
+            request.partitioning().forEach(term -> term.boundTo(schema).addTo(spec));
+            SortOrder order = declaredOrder(schema);
+            return TableMetadata.newTableMetadata(schema, spec.build(), order, location.path(), creationProperties());
+        } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
+            throw new ValidationException(
+                    "Cannot create table %s: Iceberg refuses its definition. Change the DDL. %s"
+                            .formatted(declared.name(), e.getMessage()),
+                    e);
+        }
+    }
+
+    SortOrder declaredOrder(Schema schema) {
+        List<SortColumn> keyOrder = declared.primaryKey().stream()
+                .map(name -> SortColumn.of(name, SortDirection.ASC))
+                .toList();
+        return sortOrder(schema, request.sortBy().orElse(keyOrder));
+    }
+
+    private void checkPartitioning(TableMetadata table) {
+        List<PartitionTerm> stored = PartitionTerm.in(table.spec(), table.schema());
+        Set<PartitionTerm> named = request.partitioning().stream()
+                .map(term -> term.boundTo(table.schema()))
+                .collect(Collectors.toSet());
+        if (!named.isEmpty() && !named.equals(Set.copyOf(stored))) {
+            throw new ValidationException(
+                    "Invalid option 'partitioning' for table %s: the stored table has %s. Declare that, or leave the option out."
+                            .formatted(declared.name(), stored));
+        }
+    }
+
+    Map<String, String> creationProperties() {
+        Map<String, String> properties = new HashMap<>(request.properties());
+        properties.put(TableProperties.FORMAT_VERSION, Integer.toString(request.formatVersion()));
+        // Other engines write to the table too, and know these two only by Iceberg's spelling.
+        properties.replace(TableProperties.PARQUET_COMPRESSION, "none", "uncompressed");
+        properties.replace(TableProperties.PARQUET_COMPRESSION, "lz4_raw", "lz4");
+        return properties;
+    }
+
+    private SortOrder sortOrder(Schema schema, List<SortColumn> columns) {
+        SortOrder.Builder order = SortOrder.builderFor(schema);
+        for (SortColumn column : columns) {
+            NestedField field = SchemaBinder.find(schema.asStruct(), column.name())
+                    .orElseGet(() -> schema.findField(column.name()));
+            if (field == null || !field.type().isPrimitiveType() || schema.accessorForField(field.fieldId()) == null) {
+                throw new ValidationException(
+                        "Invalid option 'sort-by': table %s has no column '%s' of a simple type. Name one that it has."
+                                .formatted(declared.name(), column.name()));
+            }
+            order.sortBy(schema.findColumnName(field.fieldId()), column.direction(), column.nullOrder());
+        }
+        return order.build();
+    }
+
+    void checkColumnOptions(Schema schema) {
+        for (String option : request.properties().keySet()) {
+            String column = WriteProperties.column(option).orElse(null);
+            NestedField field = column == null ? null : schema.findField(column);
+            if (column != null && (field == null || !field.type().isPrimitiveType())) {
+                throw new ValidationException(
+                        "Invalid option '%s': table %s has no column '%s' of a simple type. Use its stored name."
+                                .formatted(option, declared.name(), column));
+            }
+        }
+    }
+
+    void checkSupported(TableMetadata table) {
+        checkSupported(declared.name(), table);
+        TableSupport.checkNotMoved(location, table);
+    }
+
+    public static void checkSupported(String name, TableMetadata table) {
+        TableSupport.unsupportedFeature(table).ifPresent(feature -> {
+            throw new ValidationException("Cannot write to table %s: %s is not supported. Use the engine that made it."
+                    .formatted(name, feature));
+        });
+    }
+}

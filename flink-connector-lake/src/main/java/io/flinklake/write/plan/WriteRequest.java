@@ -1,0 +1,81 @@
+package io.flinklake.write.plan;
+
+import io.flinklake.schema.DeclaredTable;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What an INSERT statement and its table's DDL ask for.
+ *
+ * @param formatVersion counts only for a new table
+ * @param properties the DDL's {@code write.*} and {@code commit.*} options
+ * @param staticPartition the PARTITION clause, by column name
+ * @param unlistedColumns the columns that the statement's column list leaves out
+ */
+public record WriteRequest(
+        DeclaredTable declared,
+        int formatVersion,
+        Optional<List<SortColumn>> sortBy,
+        Map<String, String> properties,
+        Mode mode,
+        Map<String, String> staticPartition,
+        Set<String> unlistedColumns,
+        ZoneId sessionZone,
+        WaterlineRules.Request waterline,
+        List<PartitionTerm> partitioning) {
+
+    /** A request that names no partition transform. */
+    public WriteRequest(
+            DeclaredTable declared,
+            int formatVersion,
+            Optional<List<SortColumn>> sortBy,
+            Map<String, String> properties,
+            Mode mode,
+            Map<String, String> staticPartition,
+            Set<String> unlistedColumns,
+            ZoneId sessionZone,
+            WaterlineRules.Request waterline) {
+        this(
+                declared,
+                formatVersion,
+                sortBy,
+                properties,
+                mode,
+                staticPartition,
+                unlistedColumns,
+                sessionZone,
+                waterline,
+                List.of());
+    }
+
+    /** A request that says nothing of a waterline. */
+    public WriteRequest(
+            DeclaredTable declared,
+            int formatVersion,
+            Optional<List<SortColumn>> sortBy,
+            Map<String, String> properties,
+            Mode mode,
+            Map<String, String> staticPartition,
+            Set<String> unlistedColumns,
+            ZoneId sessionZone) {
+        this(
+                declared,
+                formatVersion,
+                sortBy,
+                properties,
+                mode,
+                staticPartition,
+                unlistedColumns,
+                sessionZone,
+                WaterlineRules.Request.DEFAULT);
+    }
+
+    /** The kind of INSERT. */
+    public enum Mode {
+        APPEND,
+        OVERWRITE
+    }
+}

@@ -1,0 +1,113 @@
+package io.flinklake.write.rowlevel;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.flinklake.io.UncommittedFiles;
+import io.flinklake.schema.BoundField;
+import io.flinklake.write.FileLayout;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.WrittenFile;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.roaringbitmap.PeekableIntIterator;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Writes all the deleted positions of some data files: as deletion vectors in format 3, a Parquet file each in 2. */
+public final class DeleteFileWriter {
+    private static final Schema POSITIONS =
+            new Schema(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS);
+
+    private final Table table;
+    private final String folder;
+    private final List<String> created = new ArrayList<>();
+
+    public DeleteFileWriter(Table table, String folder) {
+        this.table = table;
+        this.folder = folder;
+    }
+
+    /** The layout of position delete files. It keeps the given properties but for those of the table's data files. */
+    public static FileLayout layout(Map<String, String> tableProperties) {
+        Map<String, String> properties = new HashMap<>(tableProperties);
+        properties
+                .keySet()
+                .removeIf(name -> name.startsWith("write.parquet.") || name.startsWith("write.metadata.metrics."));
+        // Equal, whole bounds on the path tell every reader that the file is about one data file only.
+        properties.put(TableProperties.DEFAULT_WRITE_METRICS_MODE, "full");
+        properties.put(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, Long.toString(Long.MAX_VALUE));
+        properties.put(TableProperties.PARQUET_PAGE_ROW_LIMIT, "20000");
+        return new FileLayout(
+                POSITIONS,
+                POSITIONS.columns().stream()
+                        .map(column -> BoundField.exact(column).orElseThrow())
+                        .toList(),
+                Set.of(),
+                PartitionSpec.unpartitioned(),
+                SortOrder.unsorted(),
+                properties);
+    }
+
+    public List<DeleteFile> write(int formatVersion, Map<FileScanTask, RoaringBitmap> deletes) throws IOException {
+        if (deletes.isEmpty()) {
+            return List.of();
+        }
+        if (formatVersion >= 3) {
+            return writeVectors(deletes);
+        }
+        List<DeleteFile> files = new ArrayList<>();
+        for (Map.Entry<FileScanTask, RoaringBitmap> entry : deletes.entrySet()) {
+            files.add(writePositions(entry.getKey(), entry.getValue()));
+        }
+        return files;
+    }
+
+    /** For an attempt that certainly did not commit. */
+    public void discard() {
+        UncommittedFiles.delete(table.io(), created);
+    }
+
+    private List<DeleteFile> writeVectors(Map<FileScanTask, RoaringBitmap> deletes) throws IOException {
+        String location = folder + "/" + UUID.randomUUID() + "-deletes.puffin";
+        created.add(location);
+        return DeletionVectorWriter.write(table.io().newOutputFile(location), deletes);
+    }
+
+    private DeleteFile writePositions(FileScanTask task, RoaringBitmap positions) throws IOException {
+        String path = task.file().location();
+        try (TableWriter writer = new TableWriter(layout(Map.of()), table.io(), folder)) {
+            GenericRowData row = GenericRowData.of(StringData.fromBytes(path.getBytes(UTF_8)), 0L);
+            for (PeekableIntIterator each = positions.getIntIterator(); each.hasNext(); ) {
+                row.setField(1, (long) each.next());
+                writer.write(row);
+            }
+            WrittenFile file = writer.complete().get(0);
+            created.add(file.location());
+            return FileMetadata.deleteFileBuilder(task.spec())
+                    .ofPositionDeletes()
+                    .withPath(file.location())
+                    .withFormat(FileFormat.PARQUET)
+                    .withFileSizeInBytes(file.bytes())
+                    .withMetrics(file.metrics())
+                    .withPartition(task.file().partition())
+                    .withReferencedDataFile(path)
+                    .build();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.flinklake.write.rowlevel;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Positions of rows, by the path of their data file. */
+public final class FilePositions {
+    private final Map<String, RoaringBitmap> byFile = new TreeMap<>();
+
+    /** The file's positions, to read or to add to. */
+    public RoaringBitmap of(String file) {
+        return byFile.computeIfAbsent(file, path -> new RoaringBitmap());
+    }
+
+    public void addAll(FilePositions other) {
+        other.byFile.forEach((file, positions) -> of(file).or(positions));
+    }
+
+    /** The files that have a position. */
+    public List<String> files() {
+        return byFile.keySet().stream().filter(file -> !of(file).isEmpty()).toList();
+    }
+
+    void write(DataOutputView out) throws IOException {
+        List<String> files = files();
+        out.writeInt(files.size());
+        for (String file : files) {
+            out.writeUTF(file);
+            of(file).runOptimize();
+            of(file).serialize(out);
+        }
+    }
+
+    void read(DataInputView in) throws IOException {
+        for (int left = in.readInt(); left > 0; left--) {
+            RoaringBitmap positions = of(in.readUTF());
+            RoaringBitmap more = new RoaringBitmap();
+            more.deserialize(in);
+            positions.or(more);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+package io.flinklake.write.rowlevel;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.parquet.FileScan;
+import io.flinklake.parquet.RowScope;
+import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.predicate.Filter;
+import io.flinklake.scan.FilePruner;
+import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.TaskReader;
+import io.flinklake.scan.file.FileTask;
+import io.flinklake.value.SortableValue;
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.VectorRow;
+import io.flinklake.write.WrittenFile;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Finds the rows that have the same primary key as those of newly written files. The keys are read back from those
+ * files a stretch at a time, and each stretch is a filter for a pruned scan of the table's key columns.
+ */
+public final class KeyLookup {
+    private static final int KEYS_AT_ONCE = 250_000;
+
+    private final SnapshotScan table;
+    private final List<ColumnRef> columns;
+    private final FilePruner narrowing;
+    private final Function<Filter, List<FileTask>> planner;
+
+    public KeyLookup(SnapshotScan table) {
+        this(table, FilePruner.NONE);
+    }
+
+    KeyLookup(SnapshotScan table, FilePruner narrowing) {
+        this(table, filter -> table.plan(filter, new ScanCounts()), narrowing);
+    }
+
+    /** @param planner gives the files that might hold a row which passes a filter */
+    public KeyLookup(SnapshotScan table, Function<Filter, List<FileTask>> planner, FilePruner narrowing) {
+        this.planner = planner;
+        this.narrowing = narrowing;
+        this.table = table;
+        this.columns = table.leafColumns();
+    }
+
+    /** @param searched which of the table's files to look in, by path */
+    public FilePositions rowsWithSameKeys(List<WrittenFile> written, Predicate<String> searched) {
+        FilePositions found = new FilePositions();
+        List<List<SortableValue>> keys = new ArrayList<>();
+        try (TaskReader newFiles = new TaskReader(table, new ScanCounts())) {
+            for (WrittenFile file : written) {
+                FileTask task = FileTask.of(file.location(), file.bytes());
+                try (FileScan scan = newFiles.scan(task, RowScope.WHOLE_FILE, columns, Filter.all())) {
+                    for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                        for (int row = 0; row < batch.size(); row++) {
+                            keys.add(batch.keys(row));
+                        }
+                        if (keys.size() >= KEYS_AT_ONCE) {
+                            search(keys, searched, found);
+                            keys.clear();
+                        }
+                    }
+                }
+            }
+        }
+        search(keys, searched, found);
+        return found;
+    }
+
+    /** The key of one row, for a message. */
+    public String describe(FileTask file, int position) {
+        RowScope scope = RowScope.WHOLE_FILE.selecting(RoaringBitmap.bitmapOf(position));
+        try (TaskReader reader = new TaskReader(table, new ScanCounts());
+                FileScan scan = reader.scan(file, scope, columns, Filter.all())) {
+            RowData row = new VectorRow(requireNonNull(scan.next()).columns()).at(0);
+            return IntStream.range(0, columns.size())
+                    .mapToObj(i ->
+                            RowData.createFieldGetter(columns.get(i).type(), i).getFieldOrNull(row))
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(", ", "(", ")"));
+        }
+    }
+
+    private void search(List<List<SortableValue>> keys, Predicate<String> searched, FilePositions found) {
+        if (keys.isEmpty()) {
+            return;
+        }
+        Filter filter = Filter.inEach(columns, keys);
+        // For several columns the filter also passes other combinations of their values.
+        Set<List<SortableValue>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
+        try (TaskReader reader = TaskReader.forRemoval(table, new ScanCounts())) {
+            List<FileTask> files = planner.apply(filter).stream()
+                    .filter(file -> searched.test(file.path()))
+                    .toList();
+            for (FileTask file : narrowing.prune(files, filter)) {
+                if (exact == null) {
+                    found.of(file.path()).or(reader.positions(file, filter));
+                    continue;
+                }
+                try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
+                    for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                        for (int row = 0; row < batch.size(); row++) {
+                            if (exact.contains(batch.keys(row))) {
+                                found.of(file.path()).add(Math.toIntExact(batch.position(row)));
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

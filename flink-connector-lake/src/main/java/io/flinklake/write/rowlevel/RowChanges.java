@@ -1,0 +1,83 @@
+package io.flinklake.write.rowlevel;
+
+import io.flinklake.predicate.Filter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.util.InstantiationUtil;
+
+/** What a statement, or one task of it, has found out about the table's existing rows. It adds up. */
+public final class RowChanges {
+    private final FilePositions removed = new FilePositions();
+    private final FilePositions keyHolders = new FilePositions();
+    private final List<Filter> joined = new ArrayList<>();
+    private long updated;
+
+    /** The rows that are deleted, and the old versions of those that are updated. */
+    public FilePositions removed() {
+        return removed;
+    }
+
+    /** The rows that have the key of a new row. */
+    public FilePositions keyHolders() {
+        return keyHolders;
+    }
+
+    public void countUpdate() {
+        updated++;
+    }
+
+    /** Notes a filter that passes every row which one task's source rows could be joined to. */
+    public void addJoinable(Filter rows) {
+        joined.add(rows);
+    }
+
+    public void add(RowChanges other) {
+        removed.addAll(other.removed);
+        keyHolders.addAll(other.keyHolders);
+        joined.addAll(other.joined);
+        updated += other.updated;
+    }
+
+    public long updated() {
+        return updated;
+    }
+
+    public Filter joinable() {
+        return joined.isEmpty() ? Filter.all() : Filter.or(joined);
+    }
+
+    public byte[] toBytes() throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(256);
+        removed.write(out);
+        keyHolders.write(out);
+        out.writeLong(updated);
+        // Only batch jobs have these filters, so no release ever reads another's.
+        for (Filter filter : joined) {
+            byte[] bytes = InstantiationUtil.serializeObject(filter);
+            out.writeInt(bytes.length);
+            out.write(bytes);
+        }
+        return out.getCopyOfBuffer();
+    }
+
+    public static RowChanges fromBytes(byte[] bytes) throws IOException {
+        RowChanges changes = new RowChanges();
+        DataInputDeserializer in = new DataInputDeserializer(bytes);
+        changes.removed.read(in);
+        changes.keyHolders.read(in);
+        changes.updated = in.readLong();
+        while (in.available() > 0) {
+            byte[] filter = new byte[in.readInt()];
+            in.readFully(filter);
+            try {
+                changes.joined.add(InstantiationUtil.deserializeObject(filter, RowChanges.class.getClassLoader()));
+            } catch (ClassNotFoundException e) {
+                throw new IOException("Cannot read a pending commit", e);
+            }
+        }
+        return changes;
+    }
+}

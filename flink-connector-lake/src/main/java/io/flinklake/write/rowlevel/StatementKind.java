@@ -1,0 +1,21 @@
+package io.flinklake.write.rowlevel;
+
+import io.flinklake.schema.WriteProperties;
+import java.util.Locale;
+import java.util.Map;
+
+/** The kinds of statement that write to a table. */
+public enum StatementKind {
+    INSERT,
+    DELETE,
+    UPDATE,
+    MERGE;
+
+    /** Whether other writers' new rows count against it, and not only their changes to the rows that it changes. */
+    public boolean isSerializable(Map<String, String> properties) {
+        String property = "write." + name().toLowerCase(Locale.ROOT) + ".isolation-level";
+        return WriteProperties.value(properties, property)
+                .filter("snapshot"::equals)
+                .isEmpty();
+    }
+}

@@ -1,0 +1,2 @@
+/** Row-level changes: finds rows by primary key or position, and writes delete files. */
+package io.flinklake.write.rowlevel;

@@ -1,0 +1,166 @@
+package io.flinklake.write.sort;
+
+import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.RowKey;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.table.api.config.ExecutionConfigOptions;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.data.writer.BinaryRowWriter;
+import org.apache.flink.table.runtime.operators.sort.BinaryExternalSorter;
+import org.apache.flink.table.runtime.typeutils.BinaryRowDataSerializer;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.util.MutableObjectIterator;
+import org.apache.flink.util.function.SerializableSupplier;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts rows by a key in managed memory, spilling to disk. Rows with equal keys keep their order, so data that arrives
+ * clustered, by time for example, stays so within each partition. It holds memory and threads only while it has rows.
+ */
+public final class RowSorter implements AutoCloseable {
+    /** What becomes of rows with equal keys. */
+    public enum Ties {
+        KEEP_ALL,
+        KEEP_LAST,
+        REFUSE
+    }
+
+    /**
+     * How to sort.
+     *
+     * @param table how a refusal names the table
+     */
+    public record Spec(SerializableSupplier<RowKey> key, Ties ties, String table) implements Serializable {
+        public static Spec by(SerializableSupplier<RowKey> key) {
+            return new Spec(key, Ties.KEEP_ALL, "");
+        }
+    }
+
+    private final Spec spec;
+    private final RowType rowType;
+    private final SortSpace space;
+    private final RowKey key;
+    private final RowDataSerializer rowSerializer;
+    private final BinaryRowData keyed = new BinaryRowData(2);
+    private final BinaryRowWriter keyedWriter = new BinaryRowWriter(keyed);
+    private volatile @Nullable BinaryExternalSorter sorter;
+    private long sequence;
+
+    public RowSorter(Spec spec, RowType rowType, SortSpace space) {
+        this.spec = spec;
+        this.rowType = rowType;
+        this.space = space;
+        this.key = spec.key().get();
+        this.rowSerializer = new RowDataSerializer(rowType);
+    }
+
+    public void add(RowData row) throws IOException {
+        key.set(row);
+        // Counting down puts the last of equal rows first, where it is known to be the one to keep.
+        key.appendSequence(spec.ties() == Ties.KEEP_LAST ? --sequence : sequence++);
+        keyedWriter.reset();
+        // Not text, but Flink compares a string's bytes where they lie, and copies a binary value first.
+        keyedWriter.writeString(0, BinaryStringData.fromBytes(key.bytes(), 0, key.length()));
+        keyedWriter.writeRow(1, row, rowSerializer);
+        keyedWriter.complete();
+        BinaryExternalSorter open = sorter;
+        (open != null ? open : start()).write(keyed);
+    }
+
+    /** Hands over the rows in order, with their kinds, and starts afresh. */
+    public void drain(ThrowingConsumer<RowData, IOException> consumer) throws IOException, InterruptedException {
+        drain(any -> false, consumer);
+    }
+
+    /** The same, as if the rows to skip had never been added: they win no tie. */
+    public void drain(Predicate<RowData> skip, ThrowingConsumer<RowData, IOException> consumer)
+            throws IOException, InterruptedException {
+        BinaryExternalSorter open = sorter;
+        if (open == null) {
+            return;
+        }
+        MutableObjectIterator<BinaryRowData> sorted = open.getIterator();
+        byte[] previous = {};
+        for (BinaryRowData next = sorted.next(new BinaryRowData(2)); next != null; next = sorted.next(next)) {
+            RowData row = next.getRow(1, rowType.getFieldCount());
+            if (skip.test(row)) {
+                continue;
+            }
+            if (spec.ties() != Ties.KEEP_ALL) {
+                key.set(row);
+                if (key.is(previous) && spec.ties() == Ties.REFUSE) {
+                    throw new CommitRefusedException(
+                            "Cannot write to table %s: more than one new row has the primary key %s. Nothing was changed. Make the statement give each row its own key."
+                                    .formatted(spec.table(), key.values(row)));
+                } else if (key.is(previous)) {
+                    continue;
+                }
+                previous = key.copy();
+            }
+            consumer.accept(row);
+        }
+        close();
+    }
+
+    /** Shows what the rows that are held now have spilled. */
+    public void registerMetrics(MetricGroup metrics) {
+        metrics.gauge(
+                "numSpillFiles",
+                () -> Optional.ofNullable(sorter)
+                        .map(BinaryExternalSorter::getNumSpillFiles)
+                        .orElse(0L));
+        metrics.gauge(
+                "spillInBytes",
+                () -> Optional.ofNullable(sorter)
+                        .map(BinaryExternalSorter::getSpillInBytes)
+                        .orElse(0L));
+    }
+
+    public boolean isEmpty() {
+        return sorter == null;
+    }
+
+    @Override
+    public void close() {
+        BinaryExternalSorter open = sorter;
+        sorter = null;
+        sequence = 0;
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    private BinaryExternalSorter start() {
+        Environment task = space.task();
+        ReadableConfig job = task.getJobConfiguration();
+        KeyOrder order = new KeyOrder();
+        BinaryExternalSorter started = new BinaryExternalSorter(
+                this,
+                space.memory(),
+                space.bytes(),
+                task.getIOManager(),
+                new RowDataSerializer(VarCharType.STRING_TYPE, rowType),
+                new BinaryRowDataSerializer(2),
+                order,
+                order,
+                job.get(ExecutionConfigOptions.TABLE_EXEC_SORT_MAX_NUM_FILE_HANDLES),
+                job.get(ExecutionConfigOptions.TABLE_EXEC_SPILL_COMPRESSION_ENABLED),
+                (int) job.get(ExecutionConfigOptions.TABLE_EXEC_SPILL_COMPRESSION_BLOCK_SIZE)
+                        .getBytes(),
+                job.get(ExecutionConfigOptions.TABLE_EXEC_SORT_ASYNC_MERGE_ENABLED));
+        sorter = started;
+        started.startThreads();
+        return started;
+    }
+}

@@ -1,0 +1,43 @@
+package io.flinklake.write.sort;
+
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.core.memory.ManagedMemoryUseCase;
+import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.runtime.memory.MemoryManager;
+
+/** Where a task sorts: in its share of Flink's managed memory, and on its task manager's disks. */
+public record SortSpace(Environment task, long managedBytes) {
+    /** The weight in a slot's managed memory that Flink's own batch sorts, joins and aggregates have by default. */
+    private static final int BATCH_WEIGHT = 128;
+
+    /** The weight of Flink's streaming window operators. They fail to start if their share is 1 MiB or less. */
+    private static final int STREAMING_WEIGHT = 1;
+
+    private static final long LEAST_MANAGED_BYTES = 1 << 20;
+    /** Taken off the heap for the time of a sort, by a task that has no managed memory to speak of. */
+    private static final long OWN_BYTES = 8 << 20;
+
+    public static void reserveFor(Transformation<?> operator) {
+        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, BATCH_WEIGHT);
+    }
+
+    public static void reserveForStreaming(Transformation<?> operator) {
+        operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, STREAMING_WEIGHT);
+    }
+
+    public SortSpace dividedBy(int sorts) {
+        return new SortSpace(task, managedBytes / sorts);
+    }
+
+    long bytes() {
+        return isManaged() ? managedBytes : OWN_BYTES;
+    }
+
+    MemoryManager memory() {
+        return isManaged() ? task.getMemoryManager() : MemoryManager.create(OWN_BYTES, MemoryManager.DEFAULT_PAGE_SIZE);
+    }
+
+    private boolean isManaged() {
+        return managedBytes >= LEAST_MANAGED_BYTES;
+    }
+}

@@ -1,0 +1,63 @@
+package io.flinklake.benchmark;
+
+import io.flinklake.e2e.QueryResults;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.EnvironmentSettings;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
+
+/** A batch session on one connector's tables. */
+public final class FlinkEngine implements Engine {
+    private final TableEnvironment session = TableEnvironment.create(EnvironmentSettings.inBatchMode());
+    private final Contender contender;
+
+    /** Declares the tables in the folder, whether or not they have been written. */
+    public FlinkEngine(Contender contender, Path folder, List<Dataset> datasets, Options options) {
+        this.contender = contender;
+        Tables.declare(session, contender, folder, datasets, options);
+    }
+
+    /** Fills a table from a folder of Parquet files. Our reader serves all, as it costs a writer the least. */
+    public void load(Dataset dataset, Path source) {
+        session.executeSql("CREATE TEMPORARY TABLE origin (%s) %s"
+                .formatted(dataset.columns(), Tables.with(Tables.tableOptions(Contender.LAKE, source))));
+        execute("INSERT INTO %s SELECT * FROM origin".formatted(dataset.name()));
+        if (contender.isPaimon() && contender.isKeyed() && !dataset.key().isEmpty()) {
+            // One sorted run is the state that Paimon reads fastest, and leaves no compaction for a timed statement.
+            execute("CALL sys.compact(`table` => 'bench.%s', compact_strategy => 'full')".formatted(dataset.name()));
+        }
+        session.executeSql("DROP TEMPORARY TABLE origin");
+    }
+
+    /** The answer must be small: it is fetched after the job has ended. */
+    @Override
+    public Answer query(String sql) {
+        return new Answer(QueryResults.fetch(session.executeSql(sql), Duration.ofHours(1)));
+    }
+
+    /** Gives nothing, after stopping the job, if it has not ended within the limit. */
+    public Optional<Answer> query(String sql, Duration limit) throws InterruptedException, ExecutionException {
+        TableResult result = session.executeSql(sql);
+        JobClient job = result.getJobClient().orElseThrow();
+        try {
+            job.getJobExecutionResult().get(limit.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (TimeoutException e) {
+            Jobs.stop(job);
+            return Optional.empty();
+        }
+        return Optional.of(new Answer(QueryResults.fetch(result, limit)));
+    }
+
+    /** With table.dml-sync, statements and Paimon's procedures alike wait for their job. */
+    @Override
+    public void execute(String sql) {
+        session.executeSql(sql);
+    }
+}

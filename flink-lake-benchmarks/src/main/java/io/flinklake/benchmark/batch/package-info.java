@@ -1,0 +1,2 @@
+/** The suites of batch queries and statements. */
+package io.flinklake.benchmark.batch;

@@ -1,0 +1,14 @@
+package io.flinklake.benchmark.reader;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.roaringbitmap.RoaringBitmap;
+
+/** A way to read all columns of some rows of one file. */
+interface Reads extends Closeable {
+    /** See {@link Kind#term}. */
+    long sum(RoaringBitmap selected) throws IOException;
+
+    @Override
+    default void close() throws IOException {}
+}

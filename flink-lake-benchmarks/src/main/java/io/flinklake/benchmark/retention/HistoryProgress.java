@@ -1,0 +1,47 @@
+package io.flinklake.benchmark.retention;
+
+import java.util.concurrent.CompletableFuture;
+
+/** Shared with a job in this JVM: how far its source may go, and how far its sink has come. */
+final class HistoryProgress {
+    /** Static, because the job runs copies of its source and sink. */
+    private static volatile HistoryProgress current = new HistoryProgress();
+
+    /** The source may go up to that step, and then waits for the future. */
+    record Allowance(long steps, CompletableFuture<Void> raised) {}
+
+    /** The output of that many steps had reached the sink at that {@link System#nanoTime}. */
+    record Mark(long steps, long nanos, Checksum output) {}
+
+    private volatile Allowance allowance = new Allowance(0, new CompletableFuture<>());
+    private volatile Mark mark = new Mark(0, 0, Checksum.EMPTY);
+
+    private HistoryProgress() {}
+
+    static HistoryProgress forNextJob() {
+        current = new HistoryProgress();
+        return current;
+    }
+
+    static HistoryProgress current() {
+        return current;
+    }
+
+    Allowance allowance() {
+        return allowance;
+    }
+
+    void allow(long steps) {
+        Allowance earlier = allowance;
+        allowance = new Allowance(steps, new CompletableFuture<>());
+        earlier.raised().complete(null);
+    }
+
+    Mark mark() {
+        return mark;
+    }
+
+    void reach(Mark reached) {
+        mark = reached;
+    }
+}

@@ -1,0 +1,107 @@
+package io.flinklake.planner.pushdown;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.table.LakeTableSource;
+import io.flinklake.table.options.LakeOptions;
+import java.time.LocalDateTime;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Snapshot;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.type.SqlTypeUtil;
+import org.apache.calcite.util.TimestampString;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.planner.utils.TimestampStringUtils;
+
+/**
+ * Makes FOR SYSTEM_TIME AS OF a constant reach the scans beneath it. Flink asks a catalog for the past only if the table
+ * has no alias. With an alias, and for a view or a table that has a path, it reads the present without a word.
+ */
+public final class TimeTravelScans {
+    private static final String AS_OF = LakeOptions.SCAN_AS_OF.key();
+
+    private TimeTravelScans() {}
+
+    public static RelNode apply(RelNode root, FlinkOptimizeContext context) {
+        return LakeScans.rewriteWithSubqueries(
+                root, node -> node instanceof Snapshot snapshot ? travel(snapshot, context) : node);
+    }
+
+    private static RelNode travel(Snapshot snapshot, FlinkOptimizeContext context) {
+        RexNode period = snapshot.getPeriod();
+        List<TableScan> scans = LakeScans.scans(snapshot);
+        // A time that comes from the other side of a join makes a lookup or a temporal join.
+        if (RexUtil.containsFieldAccess(period) || scans.stream().noneMatch(LakeScans::readsLake)) {
+            return snapshot;
+        }
+        TimestampString time = period instanceof RexLiteral literal && SqlTypeUtil.isTimestamp(literal.getType())
+                ? literal.getValueAs(TimestampString.class)
+                : null;
+        if (time == null) {
+            throw new ValidationException(
+                    "Cannot read a table FOR SYSTEM_TIME AS OF %s: it is not a constant. Write the time as TIMESTAMP '2026-01-31 12:00:00'."
+                            .formatted(period));
+        }
+        if (scans.stream().anyMatch(scan -> LakeScans.tableOf(scan) == null)) {
+            throw new ValidationException(
+                    "Cannot apply FOR SYSTEM_TIME AS OF to a view that also reads other connectors' tables, or that statements of a set share. Put the clause on each lake table inside the view.");
+        }
+        LocalDateTime local = TimestampStringUtils.toLocalDateTime(time);
+        long millis = local.atZone(context.getTableConfig().getLocalTimeZone())
+                .toInstant()
+                .toEpochMilli();
+        // The clause has done its work, and Flink would take it for a temporal join on the right of a join.
+        return LakeScans.rewriteWithSubqueries(
+                snapshot.getInput(),
+                node -> node instanceof LogicalTableScan scan ? asOf(scan, millis, context) : node);
+    }
+
+    /** The hint shows the time, keeps scans of different times apart, and marks a scan that an inner clause has set. */
+    private static RelNode asOf(LogicalTableScan scan, long millis, FlinkOptimizeContext context) {
+        TableSourceTable table = LakeScans.tableOf(scan);
+        if (table == null || scan.getHints().stream().anyMatch(hint -> hint.kvOptions.containsKey(AS_OF))) {
+            return scan;
+        }
+        String time = Long.toString(millis);
+        ContextResolvedTable declared = table.contextResolvedTable();
+        Map<String, String> options =
+                new HashMap<>(declared.<ResolvedCatalogTable>getResolvedTable().getOptions());
+        if (!time.equals(options.put(AS_OF, time))) {
+            checkColumns(declared, millis, context);
+            table = table.copy(
+                    ((LakeTableSource) table.tableSource()).asOf(millis),
+                    declared.copy(options),
+                    table.getRowType(),
+                    new SourceAbilitySpec[0]);
+        }
+        return LakeScans.marked(LakeScans.withTable(scan, table), AS_OF, time);
+    }
+
+    /** Flink may have checked the query against the columns of that time, and then built it on today's. */
+    private static void checkColumns(ContextResolvedTable table, long millis, FlinkOptimizeContext context) {
+        if (!table.isPermanent()) {
+            return;
+        }
+        boolean same = context.getCatalogManager()
+                .getTable(table.getIdentifier(), millis)
+                .map(past -> past.getResolvedSchema().toSourceRowDataType())
+                .map(table.getResolvedSchema().toSourceRowDataType()::equals)
+                .orElse(true);
+        if (!same) {
+            throw new ValidationException(
+                    "Cannot read table %s FOR SYSTEM_TIME AS OF that time in this way: its columns have changed since. Write (SELECT * FROM %<s FOR SYSTEM_TIME AS OF ...), with no hint or alias inside the brackets, or use the option 'scan.timestamp' to read the past with today's columns."
+                            .formatted(table.getIdentifier().asSummaryString()));
+        }
+    }
+}

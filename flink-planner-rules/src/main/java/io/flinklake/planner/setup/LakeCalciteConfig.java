@@ -1,0 +1,212 @@
+package io.flinklake.planner.setup;
+
+import io.flinklake.planner.CompiledPlanCheck;
+import io.flinklake.planner.condition.LongConditions;
+import io.flinklake.planner.condition.SealedCondition;
+import io.flinklake.planner.pushdown.AggregatePushDown;
+import io.flinklake.planner.pushdown.ChangeScans;
+import io.flinklake.planner.pushdown.ConditionCalls;
+import io.flinklake.planner.pushdown.FilterPushDown;
+import io.flinklake.planner.pushdown.LookupConstants;
+import io.flinklake.planner.pushdown.PlaceholderColumn;
+import io.flinklake.planner.pushdown.ScanAbilities;
+import io.flinklake.planner.pushdown.TimeTravelScans;
+import io.flinklake.planner.sql.AssignmentExpression;
+import io.flinklake.planner.sql.MergeRefusal;
+import io.flinklake.planner.sql.ReplaceRefusal;
+import io.flinklake.planner.workaround.AggregateBelowJoinRule;
+import io.flinklake.planner.workaround.CorrectingParser;
+import io.flinklake.planner.workaround.OtherConnectorScans;
+import io.flinklake.planner.workaround.RuleLimit;
+import io.flinklake.planner.workaround.ScanDigests;
+import io.flinklake.planner.workaround.SelfComparisons;
+import io.flinklake.planner.workaround.SingleRowJoins;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.apache.calcite.config.Lex;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.sql.SqlOperatorTable;
+import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql2rel.SqlToRelConverter;
+import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
+import org.apache.flink.sql.parser.validate.FlinkSqlConformance;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.planner.calcite.CalciteConfig;
+import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkBatchProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/** A planner configuration with our steps added. Programs are built at each call, or options would freeze in them. */
+final class LakeCalciteConfig implements CalciteConfig {
+    private final CalciteConfig base;
+    private final TableConfig session;
+    private final @Nullable String whyInactive;
+    private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules;
+    private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules;
+    private final Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules;
+
+    /** The stream rules add their own steps to a program. */
+    LakeCalciteConfig(
+            CalciteConfig base,
+            TableConfig session,
+            @Nullable String whyInactive,
+            BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules,
+            BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules,
+            Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules) {
+        this.streamRules = streamRules;
+        this.indexRules = indexRules;
+        this.subqueryRules = subqueryRules;
+        this.base = base;
+        this.session = session;
+        this.whyInactive = whyInactive;
+    }
+
+    @Override
+    public Option<FlinkChainedProgram<BatchOptimizeContext>> getBatchProgram() {
+        FlinkChainedProgram<BatchOptimizeContext> program =
+                copy(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
+        if (base.getBatchProgram().isEmpty()) {
+            limitRules(
+                    program,
+                    FlinkBatchProgram.SUBQUERY_REWRITE(),
+                    FlinkBatchProgram.DEFAULT_REWRITE(),
+                    FlinkBatchProgram.JOIN_REWRITE(),
+                    FlinkBatchProgram.PREDICATE_PUSHDOWN());
+            AggregateBelowJoinRule.replaceIn(program, FlinkBatchProgram.LOGICAL());
+        }
+        pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
+        program.addBefore(
+                FlinkBatchProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
+        program.addBefore(FlinkBatchProgram.LOGICAL_REWRITE(), "lake_push_limits", ScanAbilities::pushLimits);
+        program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_push_aggregates", AggregatePushDown::apply);
+        if (!program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", ScanAbilities::guardCounts)) {
+            // In a user's own program we cannot tell when Flink's rule runs.
+            program.addFirst("lake_guard_counts", ScanAbilities::refuseColumnCounts);
+        }
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_correct_single_row_joins", SingleRowJoins::apply);
+        correctConditions(program, FlinkBatchProgram.LOGICAL(), FlinkBatchProgram.PHYSICAL());
+        program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
+        identifyScans(program, FlinkBatchProgram.PHYSICAL());
+        program.addFirst("lake_check_values", AssignmentExpression::checkFlinksUpdate);
+        program.addFirst("lake_check_columns", ChangeScans::checkColumns);
+        program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
+        program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
+        return Option.apply(program);
+    }
+
+    @Override
+    public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
+        FlinkChainedProgram<StreamOptimizeContext> program =
+                copy(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
+        if (base.getStreamProgram().isEmpty()) {
+            limitRules(
+                    program,
+                    FlinkStreamProgram.SUBQUERY_REWRITE(),
+                    FlinkStreamProgram.DEFAULT_REWRITE(),
+                    FlinkStreamProgram.PREDICATE_PUSHDOWN());
+            AggregateBelowJoinRule.replaceIn(program, FlinkStreamProgram.LOGICAL());
+        }
+        pushFiltersOurselves(program, FlinkStreamProgram.PREDICATE_PUSHDOWN(), FlinkStreamProgram.PROJECT_REWRITE());
+        program.addBefore(
+                FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
+        program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_replace_placeholders", PlaceholderColumn::replace);
+        program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
+        program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", ScanAbilities::keepRowtime);
+        streamRules.accept(program);
+        correctConditions(program, FlinkStreamProgram.LOGICAL(), FlinkStreamProgram.PHYSICAL());
+        identifyScans(program, FlinkStreamProgram.PHYSICAL());
+        return Option.apply(program);
+    }
+
+    private <C extends FlinkOptimizeContext> void correctConditions(
+            FlinkChainedProgram<C> program, String logical, String physical) {
+        program.addFirst("lake_decorrelate", subqueryRules::apply);
+        if (program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs)) {
+            program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
+            program.addFirst("lake_condense_conditions", LongConditions::condense);
+            program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
+            program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);
+        }
+    }
+
+    private static <C extends FlinkOptimizeContext> void identifyScans(
+            FlinkChainedProgram<C> program, String physical) {
+        program.addFirst("lake_set_scans_apart", ScanDigests::setScansApart);
+        program.addFirst("lake_check_compiled_plan", CompiledPlanCheck::apply);
+        program.addFirst("lake_travel_in_time", TimeTravelScans::apply);
+        program.addBefore(physical, "lake_retype_lookup_constants", LookupConstants::apply);
+        program.addBefore(physical, "lake_set_lookups_apart", ScanDigests::setLookupsApart);
+    }
+
+    /** This changes the steps themselves, so it is not for a program that the user has set. */
+    private static <C extends FlinkOptimizeContext> void limitRules(FlinkChainedProgram<C> program, String... steps) {
+        for (String step : steps) {
+            program.addBefore(
+                    step, "lake_limit_" + step, new RuleLimit(program.get(step).get())::apply);
+        }
+    }
+
+    private static <C extends FlinkOptimizeContext> void pushFiltersOurselves(
+            FlinkChainedProgram<C> program, String flinkPushDown, String projectRewrite) {
+        List<String> steps = program.getProgramNames();
+        int position = steps.indexOf(flinkPushDown);
+        if (position >= 0 && steps.indexOf(projectRewrite) > position) {
+            FilterPushDown pushDown = new FilterPushDown();
+            program.addBefore(flinkPushDown, "lake_guard_other_scans", OtherConnectorScans::keepFiltersOut);
+            program.addBefore(flinkPushDown, "lake_reserve_scans", pushDown::reserveScans);
+            program.addBefore(steps.get(position + 1), "lake_push_filters", pushDown::push);
+            // Rewriting joins brings further filters to the scans.
+            program.addBefore(projectRewrite, "lake_push_derived_filters", pushDown::push);
+        }
+    }
+
+    private static <C extends FlinkOptimizeContext> FlinkChainedProgram<C> copy(FlinkChainedProgram<C> program) {
+        FlinkChainedProgram<C> copy = new FlinkChainedProgram<>();
+        program.getProgramNames()
+                .forEach(name -> copy.addLast(name, program.get(name).get()));
+        return copy;
+    }
+
+    @Override
+    public boolean replacesSqlOperatorTable() {
+        return base.replacesSqlOperatorTable();
+    }
+
+    @Override
+    public Option<SqlOperatorTable> getSqlOperatorTable() {
+        return base.getSqlOperatorTable();
+    }
+
+    @Override
+    public Option<SqlParser.Config> getSqlParserConfig() {
+        SqlParser.Config config =
+                CorrectingParser.addTo(base.getSqlParserConfig().getOrElse(LakeCalciteConfig::flinksParser));
+        return Option.apply(
+                whyInactive == null
+                        ? config
+                        : ReplaceRefusal.addTo(
+                                config.withParserFactory(new MergeRefusal(config.parserFactory(), whyInactive))));
+    }
+
+    /** Flink keeps these settings private, and uses them in every dialect. A test compares ours with them. */
+    private static SqlParser.Config flinksParser() {
+        return SqlParser.config()
+                .withLex(Lex.JAVA)
+                .withIdentifierMaxLength(256)
+                .withConformance(FlinkSqlConformance.DEFAULT)
+                .withParserFactory(FlinkSqlParserImpl.FACTORY);
+    }
+
+    @Override
+    public Option<SqlToRelConverter.Config> getSqlToRelConverterConfig() {
+        return base.getSqlToRelConverterConfig();
+    }
+}

@@ -1,0 +1,125 @@
+package io.flinklake.planner.subquery;
+
+import static io.flinklake.planner.subquery.Correlations.isCorrelated;
+
+import io.flinklake.planner.LakeScans;
+import java.util.Collections;
+import java.util.Set;
+import org.apache.calcite.plan.RelOptPredicateList;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.Correlate;
+import org.apache.calcite.rel.core.CorrelationId;
+import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.JoinRelType;
+import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rel.core.TableFunctionScan;
+import org.apache.calcite.rel.core.Uncollect;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexSimplify;
+import org.apache.calcite.rex.RexSubQuery;
+import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.sql.SqlKind;
+
+/**
+ * Recognizes the correlated subqueries for which Flink gives wrong rows on some data. {@link SubqueryShapes} recognizes
+ * those for which it never does. A subquery that is in neither group keeps Flink's plan in a stream.
+ *
+ * <p>Flink joins a subquery's rows back to the outer rows with "=". That loses what the subquery finds for an outer
+ * NULL, and the row that an aggregate yields over no input. It also confuses the outer rows of nested subqueries.
+ */
+final class FaultySubqueries {
+    private FaultySubqueries() {}
+
+    /** For a conjunct of WHERE, where Flink has a translation of its own for EXISTS and IN. */
+    static boolean inConjunct(RexNode conjunct) {
+        RexSubQuery test = SubqueryShapes.testIn(conjunct);
+        if (test == null) {
+            return inValue(conjunct);
+        }
+        boolean keepsOnlyMatches = test.equals(conjunct) && test.isA(SqlKind.IN);
+        return test.getOperands().stream().anyMatch(FaultySubqueries::inValue)
+                || (!SubqueryShapes.onlyCompares(test.rel)
+                        && inPlan(test.rel, keepsOnlyMatches && SubqueryShapes.isNullIfEmpty(test.rel)));
+    }
+
+    static boolean inValue(RexNode value) {
+        return Correlations.subqueries(value)
+                .anyMatch(query -> inPlan(query.rel, query.isA(SqlKind.SCALAR_QUERY) && isPaddedRightly(query.rel)));
+    }
+
+    static boolean inLateral(Correlate join) {
+        RelNode plan = join.getRight();
+        return inPlan(
+                plan,
+                join.getJoinType() == JoinRelType.LEFT && DependentJoin.width(plan) == 1 && isPaddedRightly(plan));
+    }
+
+    /** @param mayEndInAggregate whether Flink is right about an aggregate without GROUP BY at the top of this plan */
+    private static boolean inPlan(RelNode plan, boolean mayEndInAggregate) {
+        Set<CorrelationId> outer = Correlations.free(plan);
+        if (outer.isEmpty()) {
+            return false;
+        }
+        long aggregates = LakeScans.nodes(plan)
+                .filter(node -> node instanceof Aggregate all && all.getGroupCount() == 0 && isCorrelated(node))
+                .count();
+        return aggregates > (mayEndInAggregate ? 1 : 0)
+                || Correlations.references(plan).stream()
+                        .anyMatch(value -> value.getType().isNullable() && !findsNothingForNull(plan, value, outer))
+                || LakeScans.nodes(plan).anyMatch(node -> isCorrelated(node) && hasFaultyNesting(node, outer));
+    }
+
+    private static boolean hasFaultyNesting(RelNode node, Set<CorrelationId> outer) {
+        return Correlations.expressions(node).stream()
+                .flatMap(expression -> RelOptUtil.conjunctions(expression).stream())
+                .anyMatch(part -> (node instanceof Filter ? inConjunct(part) : inValue(part))
+                        || Correlations.subqueries(part)
+                                .anyMatch(inner -> !Collections.disjoint(Correlations.free(inner.rel), outer)));
+    }
+
+    /** Whether the plan ends in an aggregate whose row Flink makes up correctly for an outer row that finds nothing. */
+    private static boolean isPaddedRightly(RelNode plan) {
+        RelNode top = plan instanceof Project project ? project.getInput() : plan;
+        return SubqueryShapes.isNullIfEmpty(plan)
+                || (top instanceof Aggregate aggregate
+                        && aggregate.getGroupCount() == 0
+                        && SubqueryShapes.onlyCorrelatedFilter(aggregate.getInput()) != null);
+    }
+
+    /** Whether the node, or the aggregate in it, gets no rows when an outer value is NULL. */
+    private static boolean findsNothingForNull(RelNode node, RexNode value, Set<CorrelationId> outer) {
+        if (node instanceof Uncollect || node instanceof TableFunctionScan) {
+            // Flink calls a table function for each outer row, and joins nothing back.
+            return Correlations.references(node).contains(value);
+        } else if (node instanceof Filter filter && failsForNull(node, filter.getCondition(), value, outer)) {
+            return true;
+        } else if (node instanceof Join join) {
+            JoinRelType type = join.getJoinType();
+            return (type == JoinRelType.INNER && failsForNull(node, join.getCondition(), value, outer))
+                    || (!type.generatesNullsOnLeft() && findsNothingForNull(join.getLeft(), value, outer))
+                    || (!type.generatesNullsOnRight() && findsNothingForNull(join.getRight(), value, outer));
+        }
+        return !node.getInputs().isEmpty()
+                && node.getInputs().stream().allMatch(input -> findsNothingForNull(input, value, outer));
+    }
+
+    private static boolean failsForNull(RelNode node, RexNode condition, RexNode value, Set<CorrelationId> outer) {
+        RexBuilder builder = node.getCluster().getRexBuilder();
+
+        return RelOptUtil.conjunctions(condition).stream()
+                .filter(Correlations::isCorrelated)
+                .map(conjunct -> conjunct.accept(Correlations.replacing(
+                        outer, found -> found.equals(value) ? builder.makeNullLiteral(value.getType()) : found)))
+                .anyMatch(conjunct -> neverHolds(conjunct, builder));
+    }
+
+    static boolean neverHolds(RexNode condition, RexBuilder builder) {
+        return new RexSimplify(builder, RelOptPredicateList.EMPTY, RexUtil.EXECUTOR)
+                .simplifyUnknownAsFalse(condition)
+                .isAlwaysFalse();
+    }
+}

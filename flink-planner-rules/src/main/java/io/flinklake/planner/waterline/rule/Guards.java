@@ -1,0 +1,139 @@
+package io.flinklake.planner.waterline.rule;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.waterline.analysis.WaterlineGuarantee;
+import io.flinklake.planner.waterline.analysis.WaterlineGuarantees;
+import io.flinklake.planner.waterline.analysis.Waterlines;
+import io.flinklake.planner.waterline.node.Projections;
+import io.flinklake.planner.waterline.node.StreamPhysicalWaterlineGuard;
+import io.flinklake.retention.GuardOperator;
+import java.util.List;
+import java.util.Set;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Exchange;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.core.Union;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.apache.flink.table.planner.plan.nodes.calcite.WatermarkAssigner;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
+import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import org.apache.flink.table.planner.plan.trait.MiniBatchInterval;
+import org.apache.flink.table.planner.plan.trait.MiniBatchIntervalTrait;
+import org.apache.flink.table.planner.plan.trait.MiniBatchIntervalTraitDef;
+import org.apache.flink.table.planner.plan.trait.MiniBatchMode;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a guard above each table whose waterline something in the plan relies on. Other streams outlive a late change. */
+final class Guards {
+    /**
+     * What lies above a node.
+     *
+     * @param relies something that acts on watermarks
+     * @param merges something that passes on the watermark of one input while another is idle
+     * @param buffers something that may hold rows until its next mini-batch
+     */
+    private record Above(boolean relies, boolean merges, boolean buffers) {
+        Above and(RelNode node) {
+            boolean watches = node instanceof StreamPhysicalRel physical && physical.requireWatermark();
+            boolean streams =
+                    node instanceof Calc || node instanceof Exchange || node instanceof Union || node instanceof Sink;
+            return new Above(
+                    relies || watches,
+                    merges || node instanceof Union || node instanceof StreamPhysicalIntervalJoin,
+                    buffers || !streams);
+        }
+    }
+
+    private final WaterlineGuarantees promises;
+    private final WaterlineAnalysis analysis;
+
+    Guards(WaterlineGuarantees promises, WaterlineAnalysis analysis) {
+        this.promises = promises;
+        this.analysis = analysis;
+    }
+
+    static boolean batchesByClock(RelNode node) {
+        return interval(node).getMode() == MiniBatchMode.ProcTime;
+    }
+
+    RelNode addTo(RelNode root) {
+        return visit(root, new Above(false, false, false));
+    }
+
+    /** For a part that statements share. Flink gives it the mini-batches of the last one, though another needs watermarks. */
+    RelNode keepWatermarks(RelNode shared) {
+        RelNode byWaterline = LakeScans.rewrite(shared, node -> {
+            if (!(node instanceof StreamPhysicalMiniBatchAssigner) || !batchesByClock(node)) {
+                return node;
+            }
+            MiniBatchInterval interval = new MiniBatchInterval(interval(node).getInterval(), MiniBatchMode.RowTime);
+            return node.copy(node.getTraitSet().replace(new MiniBatchIntervalTrait(interval)), node.getInputs());
+        });
+        return analysis.of(byWaterline).finest(column -> column.waterline().isPromised()) == null
+                ? shared
+                : byWaterline;
+    }
+
+    private static MiniBatchInterval interval(RelNode node) {
+        return node.getTraitSet().getTrait(MiniBatchIntervalTraitDef.INSTANCE()).getMiniBatchInterval();
+    }
+
+    private RelNode visit(RelNode node, Above above) {
+        // Old images exist only above a ChangelogNormalize.
+        boolean isSource = node instanceof TableScan
+                || node instanceof WatermarkAssigner
+                || node instanceof StreamPhysicalChangelogNormalize;
+        RelNode guarded = isSource && above.relies() ? guard(node, above) : null;
+        if (guarded != null) {
+            return guarded;
+        }
+        if (node instanceof TableScan scan && scan.getTable() instanceof IntermediateRelTable shared) {
+            return batchesByWaterline(shared.relNode()) ? byClockAgain(node, above) : node;
+        }
+        Above below = above.and(node);
+        List<RelNode> inputs =
+                node.getInputs().stream().map(input -> visit(input, below)).toList();
+        if (inputs.equals(node.getInputs())) {
+            return node;
+        }
+        RelNode copy = node.copy(node.getTraitSet(), inputs);
+        return below.relies() ? byClockAgain(copy, above) : copy;
+    }
+
+    /** A waterline stands still while rows change, so it cannot be what ends the mini-batches above. */
+    private static RelNode byClockAgain(RelNode node, Above above) {
+        return !above.relies() && above.buffers() && batchesByClock(node)
+                ? new StreamPhysicalMiniBatchAssigner(node.getCluster(), node.getTraitSet(), node)
+                : node;
+    }
+
+    private boolean batchesByWaterline(RelNode node) {
+        return node instanceof StreamPhysicalMiniBatchAssigner
+                ? !batchesByClock(node) && promises.areReadBy(node)
+                : node.getInputs().stream().anyMatch(this::batchesByWaterline);
+    }
+
+    private @Nullable RelNode guard(RelNode source, Above above) {
+        Waterlines.Computed computed = analysis.of(source).computed();
+        RelNode input = computed == null ? source : Projections.append(source, computed.expression());
+        Waterlines.Column time =
+                analysis.of(input).finest(column -> column.waterline().isPromised());
+        if (time == null) {
+            return null;
+        }
+        WaterlineGuarantee promise = time.waterline().promises().iterator().next();
+        GuardOperator.Spec spec = new GuardOperator.Spec(
+                promise.table(),
+                promise.column(),
+                time.field(),
+                !promise.stored(),
+                above.merges() && !promise.stored(),
+                promises.dropLate(Set.of(promise)));
+        RelNode guard = new StreamPhysicalWaterlineGuard(input.getTraitSet(), input, input.getRowType(), spec);
+        return Projections.without(guard, time.field(), source.getRowType());
+    }
+}

@@ -1,0 +1,135 @@
+package io.flinklake.planner.waterline.rule;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.waterline.analysis.WaterlineGuarantees;
+import io.flinklake.planner.waterline.node.StreamExecRetaining;
+import io.flinklake.planner.waterline.node.StreamExecWaterlineGuard;
+import io.flinklake.planner.waterline.node.StreamPhysicalFence;
+import io.flinklake.table.options.LakeJobOptions;
+import java.util.List;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupTableAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSink;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+
+/** The steps of Flink's streaming optimizer that bound state by waterlines. They leave a plan without one as it is. */
+public final class RetentionRules {
+    private RetentionRules() {}
+
+    /** Adds nothing to a user's own program that lacks one of the steps between which ours belong. */
+    public static void addTo(FlinkChainedProgram<StreamOptimizeContext> program) {
+        String timeIndicator = FlinkStreamProgram.TIME_INDICATOR();
+        if (!program.getProgramNames()
+                .containsAll(
+                        List.of(timeIndicator, FlinkStreamProgram.PHYSICAL(), FlinkStreamProgram.PHYSICAL_REWRITE()))) {
+            return;
+        }
+        program.addBefore(
+                timeIndicator,
+                "lake_prepare_times",
+                step((root, promises, context) -> TimeAttributes.prepare(root, promises)));
+        program.addBefore(
+                FlinkStreamProgram.PHYSICAL(),
+                "lake_finish_times",
+                step((root, promises, context) -> TimeAttributes.finish(root)));
+        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_advise_waterlines", RetentionRules::advise);
+        program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(RetentionRules::bound));
+        program.addLast("lake_refuse_inexact_windows", InexactWindows::refuse);
+        program.addLast("lake_guard_waterlines", step(RetentionRules::guard));
+    }
+
+    public static List<Class<? extends ExecNode<?>>> execNodes() {
+        return List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class);
+    }
+
+    private interface Step {
+        RelNode apply(RelNode root, WaterlineGuarantees promises, StreamOptimizeContext context);
+    }
+
+    private static FlinkOptimizeProgram<StreamOptimizeContext> step(Step step) {
+        return (root, context) -> {
+            if (!context.getTableConfig().get(LakeJobOptions.RETENTION)) {
+                return root;
+            }
+            WaterlineGuarantees promises = new WaterlineGuarantees(context);
+            return promises.areReadBy(root) ? step.apply(root, promises, context) : root;
+        };
+    }
+
+    /** Speaks for the operators that the rules never see. */
+    private static RelNode advise(RelNode root, StreamOptimizeContext context) {
+        boolean enabled = context.getTableConfig().get(LakeJobOptions.RETENTION);
+        WaterlineGuarantees promises = new WaterlineGuarantees(context);
+        return LakeScans.rewrite(root, node -> {
+            if (!isShape(node)) {
+                return node;
+            } else if (!enabled) {
+                return RuleContext.leave(node, "'" + LakeJobOptions.RETENTION.key() + "' is false");
+            }
+            return promises.areReadBy(node)
+                    ? node
+                    : RuleContext.leave(
+                            node,
+                            "no table that it reads has one. See 'waterline.lateness' and '"
+                                    + LakeJobOptions.WATERLINE_TABLES.key() + "'");
+        });
+    }
+
+    private static RelNode bound(RelNode root, WaterlineGuarantees promises, StreamOptimizeContext context) {
+        RuleContext rules = new RuleContext(promises, analysis(promises, context), context);
+        return LakeScans.rewrite(root, node -> {
+            if (!promises.areReadBy(node)) {
+                return node;
+            } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
+                return UpdatingWindows.protect(AggregateRule.apply(aggregate, rules), rules);
+            } else if (node instanceof StreamPhysicalRank rank) {
+                return UpdatingWindows.protect(TopNRule.apply(rank, rules), rules);
+            } else if (node instanceof StreamPhysicalSortLimit sort) {
+                return UpdatingWindows.protect(TopNRule.apply(sort, rules), rules);
+            } else if (node instanceof StreamPhysicalOverAggregate over) {
+                return OverRule.apply(over, rules);
+            } else if (node instanceof StreamPhysicalJoin join) {
+                return JoinRule.apply(join, rules);
+            } else if (node instanceof StreamPhysicalChangelogNormalize) {
+                return RuleContext.leave(node, "it needs each key's row to tell an update from an insert");
+            } else if (node instanceof StreamPhysicalMultiJoin
+                    || node instanceof StreamPhysicalGroupTableAggregateBase) {
+                return RuleContext.leave(node, "there is no rule for it");
+            }
+            return node;
+        });
+    }
+
+    private static RelNode guard(RelNode root, WaterlineGuarantees promises, StreamOptimizeContext context) {
+        if (root instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
+            RuleContext.leave(sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
+        }
+        Guards guards = new Guards(promises, analysis(promises, context));
+        RelNode guarded = guards.addTo(StreamPhysicalFence.removeAll(root));
+        boolean isShared = !context.needFinalTimeIndicatorConversion();
+        return isShared ? guards.keepWatermarks(guarded) : guarded;
+    }
+
+    private static boolean isShape(RelNode node) {
+        return node instanceof StreamPhysicalGroupAggregate
+                || node instanceof StreamPhysicalRank
+                || node instanceof StreamPhysicalSortLimit
+                || node instanceof StreamPhysicalOverAggregate
+                || node instanceof StreamPhysicalJoin;
+    }
+
+    private static WaterlineAnalysis analysis(WaterlineGuarantees promises, StreamOptimizeContext context) {
+        return new WaterlineAnalysis(promises, context.getTableConfig().getLocalTimeZone());
+    }
+}

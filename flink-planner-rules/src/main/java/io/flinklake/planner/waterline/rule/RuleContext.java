@@ -1,0 +1,118 @@
+package io.flinklake.planner.waterline.rule;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.PlanAdvice;
+import io.flinklake.planner.waterline.analysis.WaterlineGuarantee;
+import io.flinklake.planner.waterline.analysis.WaterlineGuarantees;
+import io.flinklake.planner.waterline.analysis.Waterlines;
+import io.flinklake.planner.waterline.node.RetentionSummary;
+import io.flinklake.planner.workaround.TopOnes;
+import io.flinklake.retention.Retention;
+import io.flinklake.retention.RowList;
+import io.flinklake.table.options.LakeJobOptions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.planner.plan.nodes.FlinkRelNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChangelogModeInferenceProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
+import org.jspecify.annotations.Nullable;
+
+/** What the rules for the shapes share: they ask it about their input, and tell it their verdict. */
+final class RuleContext {
+    final WaterlineAnalysis analysis;
+    final TimeExposure exposure;
+    private final WaterlineGuarantees promises;
+    private final StreamOptimizeContext context;
+
+    RuleContext(WaterlineGuarantees promises, WaterlineAnalysis analysis, StreamOptimizeContext context) {
+        this.promises = promises;
+        this.analysis = analysis;
+        this.exposure = new TimeExposure(analysis);
+        this.context = context;
+    }
+
+    /** Whether a node emits updates or deletes, by Flink's own inference where that is right. */
+    boolean updates(RelNode node) {
+        RelNode inferred = new FlinkChangelogModeInferenceProgram().optimize(node, context);
+        return !ChangelogPlanUtils.isInsertOnly((StreamPhysicalRel) inferred)
+                || LakeScans.nodes(inferred).anyMatch(TopOnes::isMistaken);
+    }
+
+    /**
+     * Derives a retention.
+     *
+     * @param lists each with the name that plans give it, which may be empty
+     * @param times the columns by which their rows freeze
+     */
+    RetentionSummary bound(
+            RelNode input,
+            List<Map.Entry<String, RowList>> lists,
+            List<Waterlines.Column> times,
+            Waterlines.@Nullable Column closing) {
+        Set<WaterlineGuarantee> relied = Stream.concat(times.stream(), Stream.ofNullable(closing))
+                .flatMap(column -> column.waterline().promises().stream())
+                .collect(Collectors.toSet());
+        List<String> rules = new ArrayList<>();
+        if (!times.isEmpty()) {
+            lists.forEach(
+                    list -> rules.add((list.getKey() + " " + list.getValue().describe()).strip()));
+        }
+        if (closing != null) {
+            rules.add("closed by " + input.getRowType().getFieldNames().get(closing.field()));
+        }
+        return new RetentionSummary(
+                new Retention(
+                        lists.stream().map(Map.Entry::getValue).toList(),
+                        closing == null ? null : closing.time(),
+                        relied.stream()
+                                .map(WaterlineGuarantee::table)
+                                .distinct()
+                                .sorted()
+                                .toList(),
+                        promises.dropLate(relied)),
+                rules.isEmpty() ? null : String.join(", ", rules));
+    }
+
+    /** Our operators drop rows by the waterline alone, so a time to live that names the node would do nothing. */
+    static void refuseTtlHint(RelNode node, Stream<Long> hintedMillis) {
+        if (hintedMillis.anyMatch(millis -> millis > 0)) {
+            throw new ValidationException(
+                    "Invalid hint STATE_TTL on %s: a waterline bounds its state, and keeps its results exact. Remove the hint, or set '%s' to false."
+                            .formatted(
+                                    ((FlinkRelNode) node).getRelDetailedDescription(), LakeJobOptions.RETENTION.key()));
+        }
+    }
+
+    /** Says why a node stays as it is, and returns it. */
+    static RelNode leave(RelNode node, String why) {
+        PlanAdvice.note(
+                ((FlinkRelNode) node).getRelDetailedDescription(), "no waterline bounds its state, as " + why + ".");
+        return node;
+    }
+
+    /** Leaves a node for want of a waterline, and names the step that ends it. */
+    RelNode leaveWithout(RelNode node, RelNode input) {
+        RelNode end = input;
+        while (end.getInputs().size() == 1 && isBare(end.getInput(0))) {
+            end = end.getInput(0);
+        }
+        return leave(
+                node,
+                end.getInputs().isEmpty()
+                        ? "its input reads a table without one"
+                        : "no column of " + ((FlinkRelNode) end).getRelDetailedDescription() + " has one");
+    }
+
+    private boolean isBare(RelNode node) {
+        Waterlines waterlines = analysis.of(exposure.expose(node));
+        return waterlines.finest() == null;
+    }
+}

@@ -1,0 +1,159 @@
+package io.flinklake.planner.workaround;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.planner.condition.LongConditions;
+import java.io.Reader;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.apache.calcite.sql.SqlBasicCall;
+import org.apache.calcite.sql.SqlCall;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.SqlSnapshot;
+import org.apache.calcite.sql.SqlTableRef;
+import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql.parser.SqlParserImplFactory;
+import org.apache.calcite.sql.validate.SqlValidatorUtil;
+import org.apache.calcite.util.SourceStringReader;
+import org.apache.flink.sql.parser.ddl.SqlReplaceTableAs;
+import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Flink's parser, which here also corrects the syntax tree where Flink's next steps would fail on it or misread it. It
+ * stands in the planner's configuration, so that it also parses the text of views.
+ */
+public final class CorrectingParser extends FlinkSqlParserImpl {
+    private static final int LONGEST_CHAIN = LongConditions.MOST_TERMS;
+
+    private static final SqlParserImplFactory CORRECTING = text -> {
+        CorrectingParser parser = new CorrectingParser(text);
+        if (text instanceof SourceStringReader statement) {
+            parser.setOriginalSql(statement.getSourceString());
+        }
+        return parser;
+    };
+
+    private CorrectingParser(Reader text) {
+        super(text);
+    }
+
+    /** A parser of the user's own stays as it is. */
+    public static SqlParser.Config addTo(SqlParser.Config config) {
+        return config.parserFactory().equals(FACTORY) ? config.withParserFactory(CORRECTING) : config;
+    }
+
+    @Override
+    public SqlNodeList parseSqlStmtList() throws Exception {
+        return corrected(super.parseSqlStmtList());
+    }
+
+    @Override
+    public SqlNode parseSqlStmtEof() throws Exception {
+        return corrected(super.parseSqlStmtEof());
+    }
+
+    @Override
+    public SqlNode parseSqlExpressionEof() throws Exception {
+        return corrected(super.parseSqlExpressionEof());
+    }
+
+    private static <T extends SqlNode> T corrected(T tree) {
+        correct(tree);
+        return tree;
+    }
+
+    private static void correct(@Nullable SqlNode node) {
+        if (node instanceof SqlNodeList list) {
+            list.forEach(CorrectingParser::correct);
+        } else if (node instanceof SqlBasicCall chain
+                && (chain.getKind() == SqlKind.AND || chain.getKind() == SqlKind.OR)) {
+            List<SqlNode> terms = terms(chain);
+            terms.forEach(CorrectingParser::correct);
+            if (terms.size() > LONGEST_CHAIN) {
+                Simplification.switchOff();
+                chain.setOperand(0, balanced(chain, terms.subList(0, terms.size() / 2)));
+                chain.setOperand(1, balanced(chain, terms.subList(terms.size() / 2, terms.size())));
+            }
+        } else if (node instanceof SqlCall call) {
+            operands(call).forEach(CorrectingParser::correct);
+            ExactIn.useIn(call);
+            if (call instanceof SqlBasicCall
+                    && call.getOperator() instanceof ExactIn
+                    && call.<SqlNodeList>operand(1).size() > LONGEST_CHAIN) {
+                Simplification.switchOff();
+            }
+            if (call.getKind() == SqlKind.AS
+                    && call.operand(0) instanceof SqlSnapshot snapshot
+                    && isConstant(snapshot.getPeriod())) {
+                call.setOperand(0, new AliasedSnapshot(snapshot));
+            }
+        }
+    }
+
+    /** Flink never asks its DDL statements for their operands, and some of them fail to list those. */
+    private static List<SqlNode> operands(SqlCall call) {
+        try {
+            return call instanceof SqlReplaceTableAs replace
+                    ? List.of(replace.getAsQuery())
+                    : requireNonNull(call.getOperandList());
+        } catch (RuntimeException e) {
+            return List.of();
+        }
+    }
+
+    /** The parser nests a chain of ANDs or ORs as deep as it is long, and the validator recurses into it. */
+    private static List<SqlNode> terms(SqlCall chain) {
+        List<SqlNode> terms = new ArrayList<>();
+        Deque<SqlNode> open = new ArrayDeque<>(List.of(chain));
+        while (!open.isEmpty()) {
+            SqlNode next = open.pop();
+            if (next instanceof SqlCall call && call.getKind() == chain.getKind()) {
+                open.push(call.operand(1));
+                open.push(call.operand(0));
+            } else {
+                terms.add(next);
+            }
+        }
+        return terms;
+    }
+
+    private static SqlNode balanced(SqlCall chain, List<SqlNode> terms) {
+        if (terms.size() == 1) {
+            return terms.get(0);
+        }
+        SqlNode first = balanced(chain, terms.subList(0, terms.size() / 2));
+        SqlNode second = balanced(chain, terms.subList(terms.size() / 2, terms.size()));
+        return chain.getOperator().createCall(first.getParserPosition(), first, second);
+    }
+
+    private static boolean isConstant(@Nullable SqlNode time) {
+        return time instanceof SqlCall call
+                ? call.getOperandList().stream().allMatch(CorrectingParser::isConstant)
+                : !(time instanceof SqlIdentifier);
+    }
+
+    /**
+     * FOR SYSTEM_TIME AS OF before an alias. Flink's converter goes by the class of the table's node: it reads the present
+     * for a plain name, and drops the hints of a name with hints. Each is therefore shown as a class that it gets right.
+     */
+    private static final class AliasedSnapshot extends SqlSnapshot {
+        AliasedSnapshot(SqlSnapshot parsed) {
+            super(parsed.getParserPosition(), parsed.getTableRef(), parsed.getPeriod());
+        }
+
+        @Override
+        public SqlNode getTableRef() {
+            SqlNode table = super.getTableRef();
+            if (table instanceof SqlIdentifier name) {
+                return new SqlTableRef(name.getParserPosition(), name, SqlNodeList.EMPTY);
+            }
+            return table instanceof SqlTableRef ? SqlValidatorUtil.addAlias(table, "$lake_past") : table;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.flinklake.planner.workaround;
+
+import io.flinklake.planner.LakeScans;
+import io.flinklake.table.Translation;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Snapshot;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeField;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexProgram;
+import org.apache.calcite.rex.RexProgramBuilder;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalCalc;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+
+/**
+ * Flink merges plan nodes that have the same digest, which is roughly their line in EXPLAIN. These steps put into the
+ * digest whatever else distinguishes two of our scans or lookups.
+ *
+ * <p>A scan's digest has the table's name, the hints, and the pushed filters, columns, limit and aggregates, with
+ * columns given by name. Time travel, the chosen index and the role as the target of a change are added as hints by the
+ * steps that set them. What remains is handled here: a name that stands for two definitions, and column names that read
+ * like something else. A lookup's digest has no hints at all.
+ */
+public final class ScanDigests {
+    private static final Pattern LITERAL = Pattern.compile("-?\\d[\\d.]*|true|false|null|(_UTF-16LE)?'.*");
+
+    private ScanDigests() {}
+
+    public static RelNode setScansApart(RelNode root, FlinkOptimizeContext context) {
+        Translation statement = Translation.of(context.getTableConfig());
+        return LakeScans.rewriteWithSubqueries(root, node -> {
+            TableSourceTable table = LakeScans.tableOf(node);
+            if (table == null || !(node instanceof LogicalTableScan scan)) {
+                return node;
+            }
+            statement.noteLakeScan();
+            // A scan with ambiguous names is taken for no other, and then neither is any node above it.
+            Object identity = hasAmbiguousNames(scan.getRowType()) ? scan : definition(table);
+            int variant = statement.variantNumber(table.getNames() + " " + scan.getHints(), identity);
+            return variant == 0 ? scan : LakeScans.marked(scan, "lake.variant", Integer.toString(variant));
+        });
+    }
+
+    /** A program can redefine a temporary table between making two Table objects from it. */
+    private static Object definition(TableSourceTable table) {
+        ResolvedCatalogTable declared = table.contextResolvedTable().getResolvedTable();
+        return List.of(
+                declared.getOptions(),
+                declared.getResolvedSchema().toSourceRowDataType(),
+                declared.getResolvedSchema().getPrimaryKey());
+    }
+
+    /** Whether a column is named like a literal, like the path of a field, or like a list of other columns. */
+    private static boolean hasAmbiguousNames(RelDataType row) {
+        List<String> names = new ArrayList<>();
+        addPaths("", row, names);
+        return names.stream().distinct().count() < names.size()
+                || row.getFieldNames().stream()
+                        .anyMatch(name -> LITERAL.matcher(name).matches()
+                                || (name.contains(", ") && names.containsAll(List.of(name.split(", ")))));
+    }
+
+    private static void addPaths(String prefix, RelDataType row, List<String> paths) {
+        for (RelDataTypeField field : row.getFieldList()) {
+            paths.add(prefix + field.getName());
+            if (field.getType().isStruct()) {
+                addPaths(prefix + field.getName() + ".", field.getType(), paths);
+            }
+        }
+    }
+
+    /**
+     * Of the table's side, a lookup's digest shows only the columns and the condition. So a lookup with hints gets a
+     * condition that always holds, and that differs from hints to hints. A simpler one would be folded away.
+     */
+    public static RelNode setLookupsApart(RelNode root, FlinkOptimizeContext context) {
+        return LakeScans.rewrite(root, node -> {
+            if (!(node instanceof Snapshot lookup)
+                    || !FlinkTypeFactory.isProctimeIndicatorType(
+                            lookup.getPeriod().getType())) {
+                return node;
+            }
+            RelNode side = lookup.getInput();
+            RelNode input = side instanceof Calc calc ? calc.getInput() : side;
+            if (LakeScans.tableOf(input) == null
+                    || ((TableScan) input).getHints().isEmpty()) {
+                return node;
+            }
+            int variant = Translation.of(context.getTableConfig())
+                    .variantNumber("lookups", ((TableScan) input).getHints().toString());
+            RexBuilder builder = node.getCluster().getRexBuilder();
+            RexNode length =
+                    builder.makeCall(SqlStdOperatorTable.CHAR_LENGTH, builder.makeLiteral("hints " + (variant + 1)));
+            RexProgramBuilder program = RexProgramBuilder.forProgram(
+                    side instanceof Calc calc ? calc.getProgram() : RexProgram.createIdentity(input.getRowType()),
+                    builder,
+                    true);
+            program.addCondition(builder.makeCall(
+                    SqlStdOperatorTable.GREATER_THAN, length, builder.makeZeroLiteral(length.getType())));
+            return lookup.copy(lookup.getTraitSet(), List.of(FlinkLogicalCalc.create(input, program.getProgram())));
+        });
+    }
+}

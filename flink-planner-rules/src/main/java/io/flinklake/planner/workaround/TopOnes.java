@@ -1,0 +1,28 @@
+package io.flinklake.planner.workaround;
+
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.calcite.Rank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
+
+/** Over inserts, a Top-1 only inserts if it keeps the first row by a time attribute. Flink assumes it of others too. */
+public final class TopOnes {
+    private TopOnes() {}
+
+    public static boolean isOrderedByTime(Rank rank) {
+        return rank.orderKey().getKeys().size() == 1
+                && FlinkTypeFactory.isTimeIndicatorType(rank.getInput()
+                        .getRowType()
+                        .getFieldList()
+                        .get(rank.orderKey().getKeys().get(0))
+                        .getType());
+    }
+
+    /** Whether a node, in a plan whose changelog modes have been inferred, updates although Flink says otherwise. */
+    public static boolean isMistaken(RelNode node) {
+        return node.getClass() == StreamPhysicalRank.class
+                && ChangelogPlanUtils.isInsertOnly((StreamPhysicalRank) node)
+                && !isOrderedByTime((Rank) node);
+    }
+}
