@@ -31,7 +31,7 @@ public final class CommitAttempt implements TableOperations {
     public static final class LostRace extends RuntimeException implements CleanableFailure {
         private static final long serialVersionUID = 1L;
 
-        private LostRace(RuntimeException cause) {
+        LostRace(RuntimeException cause) {
             super(cause);
         }
     }

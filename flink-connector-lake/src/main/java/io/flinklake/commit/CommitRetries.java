@@ -1,55 +1,49 @@
 package io.flinklake.commit;
 
+import dev.failsafe.RetryPolicy;
+import dev.failsafe.RetryPolicyBuilder;
 import io.flinklake.schema.WriteProperties;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.TableProperties;
 
-/** The patience of one commit. It has more than Iceberg's default, as giving up throws a whole job's work away. */
-public final class CommitRetries {
+/**
+ * Retry limits and backoff for one commit, from the table's {@code commit.*} properties. It retries more than Iceberg
+ * does by default, because a failed commit discards a whole job's work.
+ */
+record CommitRetries(Map<String, String> properties) {
     private static final int RETRIES = 100;
-    private static final int LEAST_WAIT_MS = 20;
-    private static final int MOST_WAIT_MS = 2000;
+    private static final int MIN_WAIT_MS = 20;
+    private static final int MAX_WAIT_MS = 2000;
 
-    private final Map<String, String> properties;
-    private final long start = System.nanoTime();
-    private int retries;
-    private int statusChecks;
-
-    public CommitRetries(Map<String, String> properties) {
-        this.properties = properties;
-    }
-
-    /** Waits before another attempt after a lost race; false if none is left. */
-    public boolean awaitRetry() throws InterruptedException {
-        long spent = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-        long allowed =
+    /** For attempts that concurrent writers have overtaken. */
+    RetryPolicyBuilder<Object> afterConflict() {
+        int timeout =
                 number(TableProperties.COMMIT_TOTAL_RETRY_TIME_MS, TableProperties.COMMIT_TOTAL_RETRY_TIME_MS_DEFAULT);
-        if (retries >= number(TableProperties.COMMIT_NUM_RETRIES, RETRIES) || spent > allowed) {
-            return false;
-        }
-        pause(retries++);
-        return true;
+        // Failsafe refuses a timeout that is not longer than the first wait.
+        return backoff()
+                .withMaxRetries(number(TableProperties.COMMIT_NUM_RETRIES, RETRIES))
+                .withMaxDuration(Duration.ofMillis(Math.max(timeout, minWaitMillis() + 1)));
     }
 
-    /** Waits before another look at a commit whose outcome is unknown; false if none is left. */
-    public boolean awaitStatusCheck() throws InterruptedException {
-        int allowed =
-                number(TableProperties.COMMIT_NUM_STATUS_CHECKS, TableProperties.COMMIT_NUM_STATUS_CHECKS_DEFAULT);
-        if (statusChecks >= allowed) {
-            return false;
-        }
-        pause(statusChecks++);
-        return true;
+    /** For attempts whose outcome is unknown. */
+    RetryPolicyBuilder<Object> afterUnknownOutcome() {
+        return backoff()
+                .withMaxRetries(number(
+                        TableProperties.COMMIT_NUM_STATUS_CHECKS, TableProperties.COMMIT_NUM_STATUS_CHECKS_DEFAULT));
     }
 
-    /** The wait is random, so that writers which collided do not collide again. */
-    private void pause(int earlierPauses) throws InterruptedException {
-        long least = number(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, LEAST_WAIT_MS);
-        long most = Math.max(least, number(TableProperties.COMMIT_MAX_RETRY_WAIT_MS, MOST_WAIT_MS));
-        long ceiling = Math.min(most, Math.max(1, least) << Math.min(earlierPauses + 1, 30));
-        Thread.sleep(ThreadLocalRandom.current().nextLong(least, ceiling + 1));
+    /** The jitter keeps writers that collided from colliding again. */
+    private RetryPolicyBuilder<Object> backoff() {
+        long max = Math.max(minWaitMillis() + 1, number(TableProperties.COMMIT_MAX_RETRY_WAIT_MS, MAX_WAIT_MS));
+        return RetryPolicy.builder()
+                .withBackoff(minWaitMillis(), max, ChronoUnit.MILLIS)
+                .withJitter(0.5);
+    }
+
+    private long minWaitMillis() {
+        return Math.max(1, number(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, MIN_WAIT_MS));
     }
 
     private int number(String name, int otherwise) {

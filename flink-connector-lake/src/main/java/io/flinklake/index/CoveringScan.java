@@ -3,6 +3,7 @@ package io.flinklake.index;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.parquet.io.ParquetException;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
@@ -13,10 +14,12 @@ import io.flinklake.scan.deletes.PositionDeletes;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.vector.Batch;
 import io.flinklake.vector.LongVector;
+import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.util.IOUtils;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.roaringbitmap.RoaringBitmapWriter;
@@ -53,7 +56,8 @@ public final class CoveringScan implements AutoCloseable {
         if (progress.member() < 0) {
             try {
                 return nextInSegment();
-            } catch (RuntimeException e) {
+            } catch (ParquetException | UncheckedIOException | NotFoundException | MissingFieldException e) {
+                counts.add(ScanCounts.Kind.INDEX_FALLBACKS, 1);
                 Index.warnOfDamage(split.segment().path(), e);
                 IOUtils.closeAllQuietly(scan, segment);
                 scan = null;

@@ -3,6 +3,7 @@ package io.flinklake.index;
 import io.flinklake.io.Folders;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.file.FileTask;
 import java.io.FileNotFoundException;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,10 +43,12 @@ public final class Index {
 
     private final IndexDefinition definition;
     private final List<Segment> segments;
+    private final int unreadable;
     private final Map<String, Place> places = new HashMap<>();
 
-    private Index(IndexDefinition definition, List<Segment> segments) {
+    private Index(IndexDefinition definition, List<Segment> segments, int unreadable) {
         this.definition = definition;
+        this.unreadable = unreadable;
         this.segments = segments;
         // While a merge is under way a file is in two segments, and the larger takes it.
         for (Segment segment : segments.stream()
@@ -60,10 +64,12 @@ public final class Index {
     public static Index load(TableLocation table, IndexDefinition definition) {
         String folder = definition.folder(table);
         Set<String> names = new TreeSet<>();
+        int unreadable = 0;
         try {
             names.addAll(Folders.names(table.io(), folder));
         } catch (UncheckedIOException e) {
             warnOfDamage(folder, e);
+            unreadable++;
         }
         List<Segment> segments = new ArrayList<>();
         for (String name : names) {
@@ -74,12 +80,13 @@ public final class Index {
                         throw new FileNotFoundException("it is missing");
                     }
                     segments.add(Segment.load(table.io(), folder + "/" + data));
-                } catch (IOException | RuntimeException e) {
+                } catch (IOException | UncheckedIOException | NotFoundException e) {
                     warnOfDamage(folder + "/" + data, e);
+                    unreadable++;
                 }
             }
         }
-        return new Index(definition, segments);
+        return new Index(definition, segments, unreadable);
     }
 
     /** The table's indexes that a scan may use. */
@@ -103,6 +110,11 @@ public final class Index {
     /** Removes all segments of an index that the table does not have, or no longer has. */
     public static void deleteSegments(TableLocation table, IndexDefinition definition) {
         OwnFiles.deleteFolderInside(table.io(), table.path(), definition.folder(table));
+    }
+
+    /** Counts the segments that were left out of these indexes, for a scan that is about to use them. */
+    static void countFallbacks(List<Index> indexes, ScanCounts counts) {
+        indexes.forEach(index -> counts.add(ScanCounts.Kind.INDEX_FALLBACKS, index.unreadable));
     }
 
     static void warnOfDamage(String path, Exception cause) {

@@ -36,6 +36,7 @@ public final class IndexPruner implements FilePruner, AutoCloseable {
                         .count()))
                 .stream()
                 .toList();
+        Index.countFallbacks(indexes, counts);
         this.segments = new SegmentCache(target, counts);
     }
 

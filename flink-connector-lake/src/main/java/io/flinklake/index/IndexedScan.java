@@ -43,6 +43,7 @@ public record IndexedScan(
     /** If {@code inOrder}, a unit holds only neighbours among the files, and units keep their order. */
     public List<Unit> plan(List<FileTask> files, boolean inOrder, ScanCounts counts) {
         List<Index> indexes = Index.allowed(target, new IndexUse(use.names(), false), any -> true);
+        Index.countFallbacks(indexes, counts);
         try (SegmentCache segments = new SegmentCache(target, counts)) {
             if (mayCover
                     && use.names().size() == 1

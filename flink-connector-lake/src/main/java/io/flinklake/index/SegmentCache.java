@@ -1,15 +1,20 @@
 package io.flinklake.index;
 
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
+import io.flinklake.parquet.io.ParquetException;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.scan.SnapshotScan;
+import java.io.UncheckedIOException;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import org.apache.flink.util.IOUtils;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the segments that were used last open, and stays away from those that have failed. Not thread-safe. */
@@ -19,7 +24,12 @@ final class SegmentCache implements AutoCloseable {
     private final SnapshotScan target;
     private final ScanCounts counts;
     private final ValueMatcherCache matchers = new ValueMatcherCache();
-    private final Map<String, SegmentReader> open = new LinkedHashMap<>(MAX_OPEN, 0.75f, true);
+    private final Cache<String, SegmentReader> open = Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumSize(MAX_OPEN)
+            .removalListener((@Nullable String path, @Nullable SegmentReader reader, RemovalCause cause) ->
+                    requireNonNull(reader).close())
+            .build();
     private final Set<String> failed = new HashSet<>();
 
     SegmentCache(SnapshotScan target, ScanCounts counts) {
@@ -30,30 +40,31 @@ final class SegmentCache implements AutoCloseable {
     /** Empty, with a warning, if the segment cannot be read; also if the use gives null. */
     <T> Optional<T> read(Segment segment, Function<SegmentReader, @Nullable T> use) {
         String path = segment.file().path();
+        if (failed.contains(path)) {
+            return Optional.empty();
+        }
+        SegmentReader cached = open.getIfPresent(path);
+        SegmentReader reader = cached;
         try {
-            return failed.contains(path) ? Optional.empty() : Optional.ofNullable(use.apply(reader(segment.file())));
-        } catch (RuntimeException e) {
+            if (reader == null) {
+                reader = new SegmentReader(target, segment.file(), counts, matchers);
+            }
+            return Optional.ofNullable(use.apply(reader));
+        } catch (ParquetException | UncheckedIOException | NotFoundException | MissingFieldException e) {
+            counts.add(ScanCounts.Kind.INDEX_FALLBACKS, 1);
             Index.warnOfDamage(path, e);
             failed.add(path);
             return Optional.empty();
+        } finally {
+            // A new reader is cached only after use, since the cache may evict and close it at once.
+            if (cached == null && reader != null) {
+                open.put(path, reader);
+            }
         }
     }
 
     @Override
     public void close() {
-        IOUtils.closeAllQuietly(open.values());
-        open.clear();
-    }
-
-    private SegmentReader reader(SegmentFile file) {
-        SegmentReader reader = open.get(file.path());
-        if (reader == null) {
-            if (open.size() == MAX_OPEN) {
-                IOUtils.closeQuietly(open.remove(open.keySet().iterator().next()));
-            }
-            reader = new SegmentReader(target, file, counts, matchers);
-            open.put(file.path(), reader);
-        }
-        return reader;
+        open.invalidateAll();
     }
 }

@@ -80,7 +80,7 @@ final class SegmentReader implements AutoCloseable {
 
     private void checkHolds(Field field) {
         if (!stored.contains(field.id())) {
-            throw new IllegalStateException("it lacks the field '" + field.name() + "'");
+            throw new MissingFieldException(field.name());
         }
         field.children().forEach(this::checkHolds);
     }

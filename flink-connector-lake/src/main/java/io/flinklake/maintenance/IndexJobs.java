@@ -1,6 +1,6 @@
 package io.flinklake.maintenance;
 
-import io.flinklake.commit.Commits;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.IndexRefresh;
@@ -63,7 +63,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
     /** Changes an index's property if it has the expected value; null is none. */
     private boolean define(String name, @Nullable String expected, @Nullable String value) {
         String property = IndexDefinition.property(name);
-        return Commits.retrying(location, "change index '" + name + "'", table -> {
+        return TableUpdates.retrying(location, table -> {
             String found = table.properties().get(property);
             if (!Objects.equals(found, expected)) {
                 return Objects.equals(found, value);

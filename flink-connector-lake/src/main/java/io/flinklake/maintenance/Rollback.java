@@ -1,6 +1,6 @@
 package io.flinklake.maintenance;
 
-import io.flinklake.commit.Commits;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.schema.TableGeneration;
@@ -19,7 +19,7 @@ public final class Rollback {
     /** Any snapshot that the table still has will do, so a rollback can be undone. Returns the one that was current. */
     public static long to(TableLocation location, long wanted) {
         location.checkWritable();
-        return Commits.retrying(location, "roll back the snapshots", table -> {
+        return TableUpdates.retrying(location, table -> {
             if (table.snapshot(wanted) == null || table.currentSnapshot() == null) {
                 throw new ValidationException(
                         "Cannot roll %s back to snapshot %s: it has none with that id. Its $snapshots table lists them."

@@ -14,8 +14,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** The stored form of a split. A change takes a new version, and every old one stays readable. */
 public final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> {
-    /** Version 2 added selections and covering splits. */
-    static final int VERSION = 2;
+    /** No release wrote version 1. */
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -31,14 +31,15 @@ public final class LakeSplitSerializer implements SimpleVersionedSerializer<Lake
 
     @Override
     public LakeSplit deserialize(int version, byte[] bytes) throws IOException {
-        checkVersion(version);
-        return read(version, new DataInputDeserializer(bytes));
+        checkVersion(version, VERSION, VERSION);
+        return read(new DataInputDeserializer(bytes));
     }
 
-    public static void checkVersion(int version) throws IOException {
-        if (version < 1 || version > VERSION) {
-            throw new IOException("Cannot restore source state of version " + version
-                    + ": a newer flink-lake wrote it. Use that release.");
+    /** Refuses a source's state whose version is not among those from the oldest to the newest. */
+    public static void checkVersion(int version, int oldest, int newest) throws IOException {
+        if (version < oldest || version > newest) {
+            throw new IOException("Cannot restore source state of version %d: %s flink-lake wrote it. Use that release."
+                    .formatted(version, version > newest ? "a newer" : "an unreleased"));
         }
     }
 
@@ -60,17 +61,16 @@ public final class LakeSplitSerializer implements SimpleVersionedSerializer<Lake
         }
     }
 
-    public static LakeSplit read(int version, DataInputView in) throws IOException {
+    public static LakeSplit read(DataInputView in) throws IOException {
         int number = in.readInt();
         ByteRange range = new ByteRange(in.readLong(), in.readLong());
         long nextRow = in.readLong();
         FileTask file = FileTaskSerializer.read(in);
-        if (version >= 2 && in.readBoolean()) {
+        if (in.readBoolean()) {
             RoaringBitmap selected = new RoaringBitmap();
             selected.deserialize(in);
             file = file.selecting(selected);
         }
-        return new LakeSplit(
-                number, file, range, nextRow, version >= 2 && in.readBoolean() ? CoveringSplit.read(in) : null);
+        return new LakeSplit(number, file, range, nextRow, in.readBoolean() ? CoveringSplit.read(in) : null);
     }
 }

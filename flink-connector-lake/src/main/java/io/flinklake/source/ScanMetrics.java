@@ -10,14 +10,24 @@ import org.apache.flink.metrics.MetricGroup;
 /** Shows {@link ScanCounts} as Flink metrics: {@code lake.filesRead}, {@code lake.pagesSkipped} and so on. */
 public final class ScanMetrics {
     private static final Map<ScanCounts.Kind, String> NAMES = Map.of(
-            ScanCounts.Kind.FILES_READ, "filesRead",
-            ScanCounts.Kind.FILES_SKIPPED, "filesSkipped",
-            ScanCounts.Kind.ROW_GROUPS_READ, "rowGroupsRead",
-            ScanCounts.Kind.ROW_GROUPS_SKIPPED, "rowGroupsSkipped",
-            ScanCounts.Kind.PAGES_READ, "pagesRead",
-            ScanCounts.Kind.PAGES_SKIPPED, "pagesSkipped",
-            ScanCounts.Kind.BYTES_READ, "bytesRead",
-            ScanCounts.Kind.BYTES_SKIPPED, "bytesSkipped");
+            ScanCounts.Kind.FILES_READ,
+            "filesRead",
+            ScanCounts.Kind.FILES_SKIPPED,
+            "filesSkipped",
+            ScanCounts.Kind.ROW_GROUPS_READ,
+            "rowGroupsRead",
+            ScanCounts.Kind.ROW_GROUPS_SKIPPED,
+            "rowGroupsSkipped",
+            ScanCounts.Kind.PAGES_READ,
+            "pagesRead",
+            ScanCounts.Kind.PAGES_SKIPPED,
+            "pagesSkipped",
+            ScanCounts.Kind.BYTES_READ,
+            "bytesRead",
+            ScanCounts.Kind.BYTES_SKIPPED,
+            "bytesSkipped",
+            ScanCounts.Kind.INDEX_FALLBACKS,
+            "indexFallbacks");
 
     private ScanMetrics() {}
 

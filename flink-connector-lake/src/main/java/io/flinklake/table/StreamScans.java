@@ -1,11 +1,11 @@
 package io.flinklake.table;
 
+import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.ScanSpec;
 import io.flinklake.scan.FolderScan;
 import io.flinklake.scan.SnapshotScan;
-import io.flinklake.scan.changelog.ConsumerTag;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.source.bounded.CheckpointedScan;
 import io.flinklake.source.bounded.LakeSource;

@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.maintenance.IndexJobs;
@@ -59,7 +60,7 @@ public final class TableIndexes {
             WritePlan plan = insert.get();
             // A bad column is refused before the table is made.
             definition(name, key, included, plan.schema());
-            plan.createTable(table.location().operations());
+            TableUpdates.create(plan, table.location().operations());
         }
         Table stored = table.location().load();
         boolean created = !stored.properties().containsKey(IndexDefinition.property(name))

@@ -1,6 +1,7 @@
 package io.flinklake.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.index.CoveringSplit;
 import io.flinklake.index.Index;
@@ -11,8 +12,6 @@ import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
 import java.io.IOException;
 import java.util.List;
-import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.types.StringValue;
 import org.junit.jupiter.api.Test;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -20,21 +19,9 @@ class LakeSplitSerializerTest {
     private final LakeSplitSerializer serializer = new LakeSplitSerializer();
 
     @Test
-    void aSplitOfVersionOneIsStillRead() throws IOException {
-        DataOutputSerializer out = new DataOutputSerializer(64);
-        out.writeInt(3);
-        out.writeLong(4);
-        out.writeLong(900);
-        out.writeLong(17);
-        StringValue.writeString("file:/a.parquet", out);
-        out.writeLong(1000);
-        out.writeLong(-1);
-        out.writeBoolean(false);
-        out.writeInt(0);
-        out.writeInt(0);
-
-        assertThat(serializer.deserialize(1, out.getCopyOfBuffer()))
-                .isEqualTo(new LakeSplit(3, FileTask.of("file:/a.parquet", 1000), new ByteRange(4, 900), 17));
+    void aSplitOfALaterVersionIsRefused() {
+        assertThatThrownBy(() -> serializer.deserialize(3, new byte[0]))
+                .hasMessageContaining("a newer flink-lake wrote it");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.flinklake.catalog.metastore;
 
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.io.FlinkFileIO;
 import io.flinklake.io.Folders;
 import io.flinklake.io.StoredFiles;
@@ -23,7 +24,6 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.exceptions.CommitFailedException;
 
 /** Keeps databases and tables as the folders of a {@link Warehouse}. */
 public record FolderMetastore(Warehouse warehouse) implements Metastore {
@@ -126,12 +126,8 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         Staged staged = stageTable(database, table, design);
         TableLocation location = staged.location();
         location.reserve();
-        try {
-            location.operations().commit(null, staged.design().metadata(location.path()));
-            return true;
-        } catch (CommitFailedException e) {
-            return false;
-        }
+        return TableUpdates.create(
+                location, location.operations(), staged.design().metadata(location.path()));
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.flinklake.catalog.metastore;
 
-import io.flinklake.commit.Commits;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.metastore.TableLocation;
 import java.util.function.Consumer;
 import org.apache.iceberg.BaseTable;
@@ -23,7 +23,7 @@ public final class MetadataDraft implements TableOperations {
     /** Makes the changes anew on the newest state whenever another writer comes first, and never twice. */
     public static void commit(TableLocation location, Consumer<BaseTable> changes) {
         location.checkWritable();
-        Commits.once(location, "alter the definition", state -> {
+        TableUpdates.once(location, state -> {
             TableOperations table = ((HasTableOperations) state).operations();
             MetadataDraft draft = new MetadataDraft(table, table.current());
             changes.accept(new BaseTable(draft, location.toString()));

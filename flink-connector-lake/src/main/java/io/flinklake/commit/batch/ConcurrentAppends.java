@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -38,6 +39,7 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
@@ -89,6 +91,20 @@ final class ConcurrentAppends {
         table.specs().forEach((specId, spec) -> bySpec.put(specId, partitions.mightOverlap(spec)));
         Predicate<ContentFile<?>> isReplaced =
                 file -> requireNonNull(bySpec.get(file.specId())).test(file);
+        try {
+            follow(table, commits, partitions, isReplaced);
+        } catch (RuntimeException e) {
+            // The committer would retry for a missing file, but a commit that was half followed cannot be followed
+            // again.
+            throw ExceptionUtils.findThrowable(e, NotFoundException.class).isPresent()
+                    ? conflict("expired snapshots since the one that this statement read")
+                    : e;
+        }
+    }
+
+    private void follow(
+            Table table, Deque<Snapshot> commits, ReplacedFiles partitions, Predicate<ContentFile<?>> isReplaced)
+            throws IOException {
         for (Snapshot commit : commits) {
             SnapshotChanges changes =
                     SnapshotChanges.builderFor(table).snapshot(commit).build();

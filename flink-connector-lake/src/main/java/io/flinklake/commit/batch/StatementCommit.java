@@ -1,9 +1,10 @@
 package io.flinklake.commit.batch;
 
 import io.flinklake.commit.CommitAttempt;
-import io.flinklake.commit.CommitRetries;
 import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.commit.TableCommitter;
+import io.flinklake.commit.TableUpdate;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.schema.Waterline;
@@ -23,14 +24,13 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Commits one statement as one snapshot, at most once however often it is run. Each attempt takes one state of the
  * table, makes every check against it, and commits only on top of exactly that state.
  */
-public final class StatementCommit {
+public final class StatementCommit implements TableUpdate {
     /** The key in a snapshot's summary that tells which statement made it. */
     public static final String STATEMENT_ID = "lake.statement-id";
 
@@ -43,9 +43,6 @@ public final class StatementCommit {
     private final List<WrittenFile> files;
     private final RowChanges changes;
     private final @Nullable ConcurrentAppends appends;
-
-    /** An attempt that may have succeeded, and the table's sequence number before it. */
-    private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
 
     public StatementCommit(
             WritePlan plan,
@@ -68,8 +65,8 @@ public final class StatementCommit {
         TableMetadata table = operations.refresh();
         if (table != null
                 && plan.target().matches(table)
-                && !holdsStatement(table)
-                && !hasAllSnapshotsAfter(table, plan.target().sequenceNumber())) {
+                && !isAppliedIn(table)
+                && !canRepeatAfter(plan.target().sequenceNumber(), table)) {
             throw new IOException(
                     "Cannot tell whether the job committed to table %s before it restarted: snapshots have expired since the statement was planned. Check the table's rows before you run the statement again."
                             .formatted(plan.table()));
@@ -83,43 +80,40 @@ public final class StatementCommit {
      * @throws CommitRefusedException only if no attempt of this call can have succeeded
      */
     public void run() throws IOException, InterruptedException {
-        CommitRetries retries = new CommitRetries(plan.layout().properties());
-        Doubt doubt = null;
-        while (true) {
-            TableMetadata base = null;
-            try {
-                base = operations.refresh();
-                if (base != null && holdsStatement(base)) {
-                    return;
-                }
-                if (base != null && doubt != null && !hasAllSnapshotsAfter(base, doubt.sequenceNumber())) {
-                    throw unknownOutcome(doubt.cause());
-                }
-                attempt(base);
-                return;
-            } catch (CommitAttempt.LostRace e) {
-                if (!retries.awaitRetry()) {
-                    throw doubt == null ? outrun(e) : unknownOutcome(doubt.cause());
-                }
-            } catch (CommitStateUnknownException e) {
-                doubt = doubt != null ? doubt : new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
-                if (!retries.awaitStatusCheck()) {
-                    throw unknownOutcome(e);
-                }
-            } catch (RuntimeException e) {
-                if (doubt != null) {
-                    throw unknownOutcome(e);
-                }
-                if (appends != null && e instanceof CommitRefusedException) {
-                    appends.deleteCopies(operations.io());
-                }
-                throw e;
+        try {
+            new TableCommitter(plan.table(), operations, plan.layout().properties()).commit(this);
+        } catch (CommitRefusedException e) {
+            if (appends != null) {
+                appends.deleteCopies(operations.io());
             }
+            throw e;
         }
     }
 
+    /** Looks beyond the current branch: a statement that was rolled back since must not come back. */
+    @Override
+    public boolean isAppliedIn(TableMetadata state) {
+        return SnapshotCommit.isAmong(state.snapshots(), STATEMENT_ID, statementId);
+    }
+
+    /** Only if no snapshot since then has expired, for it might have been this statement's. */
+    @Override
+    public boolean canRepeatAfter(long sequenceNumber, TableMetadata state) {
+        long kept = state.snapshots().stream()
+                .filter(snapshot -> snapshot.sequenceNumber() > sequenceNumber)
+                .count();
+        return kept == state.lastSequenceNumber() - sequenceNumber;
+    }
+
+    @Override
+    public String adviceOnUnknownOutcome() {
+        return "Its files were kept. Look for a snapshot with %s = %s before you run the statement again."
+                .formatted(STATEMENT_ID, statementId);
+    }
+
+    @Override
     @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
-    private void attempt(@Nullable TableMetadata base) throws IOException {
+    public void applyTo(@Nullable TableMetadata base) throws IOException {
         TableMetadata state = plan.startingState(base);
         CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
         Table table = new BaseTable(attempt, plan.table());
@@ -175,33 +169,5 @@ public final class StatementCommit {
             }
         }
         return files.stream().map(file -> file.toDataFile(spec, orderId)).toList();
-    }
-
-    /** Looks beyond the current branch: a statement that was rolled back since must not come back. */
-    private boolean holdsStatement(TableMetadata table) {
-        return SnapshotCommit.isAmong(table.snapshots(), STATEMENT_ID, statementId);
-    }
-
-    private static boolean hasAllSnapshotsAfter(TableMetadata table, long sequenceNumber) {
-        long kept = table.snapshots().stream()
-                .filter(snapshot -> snapshot.sequenceNumber() > sequenceNumber)
-                .count();
-        return kept == table.lastSequenceNumber() - sequenceNumber;
-    }
-
-    private IOException outrun(Exception cause) {
-        return new IOException(
-                ("Cannot commit to table %s: other writers came first on every try, and nothing was changed. Raise"
-                                + " 'commit.retry.num-retries', or run the statement again.")
-                        .formatted(plan.table()),
-                cause);
-    }
-
-    private IOException unknownOutcome(Exception cause) {
-        return new IOException(
-                ("Cannot tell whether the commit to table %s succeeded; its files were kept. Look for a snapshot with"
-                                + " %s = %s before you run the statement again.")
-                        .formatted(plan.table(), STATEMENT_ID, statementId),
-                cause);
     }
 }

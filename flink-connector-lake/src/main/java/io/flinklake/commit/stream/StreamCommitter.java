@@ -3,9 +3,11 @@ package io.flinklake.commit.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.CommitAttempt;
-import io.flinklake.commit.CommitRetries;
 import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.commit.TableCommitter;
+import io.flinklake.commit.TableUpdate;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.scan.FileStatsIndex;
@@ -22,14 +24,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +49,7 @@ public final class StreamCommitter {
     private final TableOperations operations;
 
     private final KeySearch search;
+    private final Lock commitLock = new ReentrantLock(true);
     private TableMetadata known;
 
     private @Nullable FileStatsIndex directory;
@@ -58,13 +61,13 @@ public final class StreamCommitter {
         this.plan = plan;
         this.operations = operations;
 
-        plan.createTable(operations);
+        TableUpdates.create(plan, operations);
         this.known = plan.startingState(operations.refresh());
     }
 
     /** Gives the files of one checkpoint the identity under which they are committed. */
     public PendingCommit seal(String run, long number, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
-        // Or a sink that has long been quiet would take its new commit for one that the ledger has dropped.
+        // Refresh first: with a stale ledger count, an idle sink's new commit would be classed as FORGOTTEN.
         known = plan.startingState(requireNonNull(operations.refresh()));
         PendingCommit.Destination destination = new PendingCommit.Destination(
                 TableGeneration.id(known),
@@ -83,27 +86,31 @@ public final class StreamCommitter {
 
     /** Returns once the table holds the commit. The commits of a run must come in their order. */
     public void commit(PendingCommit commit) throws IOException, InterruptedException {
-        CommitRetries retries = new CommitRetries(plan.layout().properties());
-        ReplacedRows holders = new ReplacedRows(commit, search);
-        while (true) {
-            try {
-                known = plan.startingState(requireNonNull(operations.refresh()));
-                if (!holds(commit)) {
-                    attempt(commit, holders);
-                }
-                break;
-            } catch (CommitAttempt.LostRace | NotFoundException e) {
-                // A file can go between a refresh and its reading, if a compaction and an expiry come in between.
-                if ((e instanceof NotFoundException && !hasMovedOn()) || !retries.awaitRetry()) {
-                    throw failure(e);
-                }
-            } catch (CommitStateUnknownException e) {
-                if (!retries.awaitStatusCheck()) {
-                    throw failure(e);
-                }
+        ReplacedRows replaced = new ReplacedRows(commit, search);
+        new TableCommitter(plan.table(), operations, plan.layout().properties(), commitLock).commit(new TableUpdate() {
+            @Override
+            public boolean isAppliedIn(TableMetadata state) {
+                known = plan.startingState(state);
+                return holds(commit);
             }
-        }
+
+            @Override
+            public void applyTo(@Nullable TableMetadata base) throws IOException {
+                known = plan.startingState(requireNonNull(base));
+                attempt(commit, replaced);
+            }
+
+            @Override
+            public String adviceOnUnknownOutcome() {
+                return "A restart from the last checkpoint tries again, and applies it once.";
+            }
+        });
         WrittenFile.discard(operations.io(), commit.deletedKeys());
+    }
+
+    /** Held during each attempt. Other threads of the sink take it for their commits, so that they do not race this one. */
+    public Lock commitLock() {
+        return commitLock;
     }
 
     /** The rows that this committer has left out of its commits, over the waterline. */
@@ -225,17 +232,5 @@ public final class StreamCommitter {
         }
         directory.moveTo(table, table.currentSnapshot());
         return directory;
-    }
-
-    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
-    private boolean hasMovedOn() {
-        return operations.refresh() != known;
-    }
-
-    private IOException failure(RuntimeException cause) {
-        return new IOException(
-                "Cannot commit to table %s now. A restart from the last checkpoint tries again, and applies it once."
-                        .formatted(plan.table()),
-                cause);
     }
 }

@@ -1,7 +1,7 @@
 package io.flinklake.commit.waterline;
 
-import io.flinklake.commit.Commits;
 import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
@@ -38,7 +38,7 @@ public final class WaterlineReset {
      */
     public static Result run(TableLocation location, @Nullable Long level, @Nullable Duration lateness) {
         location.checkWritable();
-        return Commits.retrying(location, "reset the waterline", table -> {
+        return TableUpdates.retrying(location, table -> {
             Waterline old = Waterline.storedIn(table.properties());
             NestedField field = old == null ? null : table.schema().findField(old.fieldId());
             if (old == null || field == null) {
@@ -58,7 +58,7 @@ public final class WaterlineReset {
             Map<String, String> record = waterline.toProperties(after);
             Set<String> outdated = new HashSet<>(old.toProperties(0).keySet());
             outdated.removeAll(record.keySet());
-            Commits.alongWith(table, record, outdated);
+            TableUpdates.alongWith(table, record, outdated);
             AppendFiles nothing = table.newFastAppend();
             record.forEach(nothing::set);
             SnapshotCommit.commit(nothing);

@@ -1,10 +1,13 @@
 package io.flinklake.io.s3;
 
+import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeException;
+import dev.failsafe.RetryPolicy;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
-import java.util.concurrent.ThreadLocalRandom;
+import java.time.temporal.ChronoUnit;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
@@ -52,26 +55,26 @@ public final class RangedFile implements InputFile {
         if (count == 0) {
             return;
         }
-        for (int retries = 0; ; retries++) {
-            IOException cut;
-            try {
-                store.run("read", location(), () -> request(offset, into, at, count));
-                return;
-            } catch (BodyFailure e) {
-                cut = e.reason;
-            } catch (UncheckedIOException e) {
-                throw e.getCause();
-            }
-            if (cut instanceof EOFException) {
-                throw cut;
-            }
-            if (retries >= store.settings.s3RetryNumRetries()) {
-                throw new IOException(
-                        "Cannot read %s: the connection broke %d times (%s). Check the network, or raise 's3.retry.num-retries'."
-                                .formatted(location(), retries + 1, cut),
-                        cut);
-            }
-            pause(retries);
+        long minWait = Math.max(1, store.settings.s3RetryMinWaitMs());
+        RetryPolicy<Object> retry = RetryPolicy.builder()
+                .handleIf(e -> e instanceof BodyFailure body && !(body.reason instanceof EOFException))
+                .withMaxRetries(store.settings.s3RetryNumRetries())
+                .withBackoff(minWait, Math.max(minWait + 1, store.settings.s3RetryMaxWaitMs()), ChronoUnit.MILLIS)
+                .withJitter(0.5)
+                .build();
+        try {
+            Failsafe.with(retry).run(() -> store.run("read", location(), () -> request(offset, into, at, count)));
+        } catch (BodyFailure e) {
+            throw e.reason instanceof EOFException
+                    ? e.reason
+                    : new IOException(
+                            "Cannot read %s: the connection broke %d times (%s). Check the network, or raise 's3.retry.num-retries'."
+                                    .formatted(location(), store.settings.s3RetryNumRetries() + 1, e.reason),
+                            e.reason);
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        } catch (FailsafeException e) {
+            throw new InterruptedIOException("Cannot read " + location() + ": interrupted");
         }
     }
 
@@ -84,17 +87,6 @@ public final class RangedFile implements InputFile {
             throw e.statusCode() == RANGE_NOT_SATISFIABLE
                     ? new BodyFailure(new EOFException("Cannot read " + location() + ": it ends before " + offset))
                     : e;
-        }
-    }
-
-    private void pause(int retries) throws InterruptedIOException {
-        long longest =
-                Math.min(store.settings.s3RetryMaxWaitMs(), store.settings.s3RetryMinWaitMs() << Math.min(retries, 20));
-        try {
-            Thread.sleep(ThreadLocalRandom.current().nextLong(longest + 1));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException("Cannot read " + location() + ": interrupted");
         }
     }
 

@@ -4,8 +4,8 @@ import static io.flinklake.scan.SnapshotKinds.REWRITE_ID;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.CommitAttempt;
-import io.flinklake.commit.Commits;
 import io.flinklake.commit.SnapshotCommit;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.scan.SnapshotScan;
@@ -70,9 +70,9 @@ final class RewriteCommit {
     }
 
     /** Returns the groups that the table holds now. Another commit has rewritten or revived rows of the others. */
-    static List<RewriteResult> run(RewritePlan plan, List<RewriteResult> groups, Lock turn) {
+    static List<RewriteResult> run(RewritePlan plan, List<RewriteResult> groups, Lock commitLock) {
         RewriteCommit commit = new RewriteCommit(plan, groups);
-        List<RewriteResult> held = Commits.retrying(plan.location(), "compact the files", turn, commit::attempt);
+        List<RewriteResult> held = TableUpdates.retrying(plan.location(), commitLock, commit::attempt);
         List<WrittenFile> unused = groups.stream()
                 .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
                 .flatMap(group -> group.files().stream())

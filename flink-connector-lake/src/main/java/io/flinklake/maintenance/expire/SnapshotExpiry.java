@@ -1,11 +1,10 @@
 package io.flinklake.maintenance.expire;
 
-import io.flinklake.commit.Commits;
+import io.flinklake.commit.TableUpdates;
 import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
-import io.flinklake.scan.changelog.ConsumerTag;
 import io.flinklake.schema.DeclaredTable;
 import java.io.Serializable;
 import java.time.Duration;
@@ -43,12 +42,12 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
      * For a sink, which keeps at least what the table's {@code history.expire.*} properties ask for. It also keeps the snapshot that was current at the cut-off. After a quiet time it is old, but a stream that is only a
      * moment behind still needs it to read the next commit.
      *
-     * @param turn is held for the commit alone
+     * @param commitLock is held for the commit alone
      */
-    public Result runAfterCommit(TableLocation location, Lock turn) {
+    public Result runAfterCommit(TableLocation location, Lock commitLock) {
         return run(
                 location,
-                turn,
+                commitLock,
                 state -> {
                     long before = cutOff(Math.max(
                             olderThan.toMillis(),
@@ -70,7 +69,8 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
         return System.currentTimeMillis() - ageMillis + 1;
     }
 
-    private Result run(TableLocation location, Lock turn, ToLongFunction<Table> before, ToIntFunction<Table> retained) {
+    private Result run(
+            TableLocation location, Lock commitLock, ToLongFunction<Table> before, ToIntFunction<Table> retained) {
         location.checkWritable();
         Table table = location.load();
         OwnFiles own = OwnFiles.of(location, table, "expire snapshots");
@@ -80,7 +80,7 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
                 new StaticTableOperations(
                         ((HasTableOperations) table).operations().current(), table.io()),
                 table.name());
-        Commits.retrying(location, "expire snapshots", turn, state -> {
+        TableUpdates.retrying(location, commitLock, state -> {
             // Iceberg's own clean-up would also delete adopted files, and those of the table that this one is a copy
             // of.
             state.expireSnapshots()

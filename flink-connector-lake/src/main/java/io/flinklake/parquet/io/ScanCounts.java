@@ -14,7 +14,9 @@ public final class ScanCounts {
         /** The other data pages of the columns in use, in row groups that were read. */
         PAGES_SKIPPED,
         BYTES_READ,
-        BYTES_SKIPPED
+        BYTES_SKIPPED,
+        /** Index segments that could not be used, so that their data files were read instead. */
+        INDEX_FALLBACKS
     }
 
     private final AtomicLongArray counts = new AtomicLongArray(Kind.values().length);

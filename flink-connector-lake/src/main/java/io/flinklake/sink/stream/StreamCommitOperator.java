@@ -45,7 +45,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private final WritePlan plan;
     private final IndexUse indexes;
-    private final TableMaintenance.Spec upkeepSpec;
+    private final TableMaintenance.Spec maintenanceSpec;
     private final UUID planId = UUID.randomUUID();
     private transient ListState<PendingCommit> state;
     private transient StreamCommitter committer;
@@ -60,10 +60,10 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private transient volatile long commitMillis;
     private transient Counter lateRows;
-    private transient TableMaintenance upkeep;
+    private transient TableMaintenance maintenance;
 
-    StreamCommitOperator(WritePlan plan, IndexUse indexes, TableMaintenance.Spec upkeepSpec) {
-        this.upkeepSpec = upkeepSpec;
+    StreamCommitOperator(WritePlan plan, IndexUse indexes, TableMaintenance.Spec maintenanceSpec) {
+        this.maintenanceSpec = maintenanceSpec;
         this.indexes = indexes;
         this.plan = plan;
     }
@@ -88,8 +88,12 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         MetricGroup metrics = getMetricGroup().addGroup("lake");
         metrics.gauge("commitTimeMs", () -> commitMillis);
         lateRows = metrics.counter("lateRowsDropped");
-        upkeep = new TableMaintenance(
-                upkeepSpec, plan, new SortSpace(getContainingTask().getEnvironment(), 0), metrics);
+        maintenance = new TableMaintenance(
+                maintenanceSpec,
+                plan,
+                new SortSpace(getContainingTask().getEnvironment(), 0),
+                committer.commitLock(),
+                metrics);
         for (PendingCommit restored : state.get()) {
             commit(restored);
         }
@@ -139,7 +143,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(upkeep, super::close);
+        IOUtils.closeAll(maintenance, super::close);
     }
 
     private Configuration jobSettings() {
@@ -176,7 +180,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private void commit(PendingCommit commit) throws IOException, InterruptedException {
         long before = committer.lateRowsDropped();
-        upkeep.commit(committer, commit);
+        committer.commit(commit);
+        maintenance.afterCommit(commit);
         lateRows.inc(committer.lateRowsDropped() - before);
     }
 

@@ -1,7 +1,6 @@
 package io.flinklake.sink.stream;
 
 import io.flinklake.commit.stream.PendingCommit;
-import io.flinklake.commit.stream.StreamCommitter;
 import io.flinklake.index.IndexRefresh;
 import io.flinklake.maintenance.compact.Compactor;
 import io.flinklake.maintenance.compact.FileGroups;
@@ -19,7 +18,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
@@ -30,12 +28,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. The two only take
- * turns at committing, and a failure here fails no job.
+ * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. The two only wait for each
+ * other while they commit. An exception here is counted and logged; an error of the JVM fails the job.
  */
 public final class TableMaintenance implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableMaintenance.class);
-    private static final Duration PATIENCE_AT_CLOSE = Duration.ofSeconds(10);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
     /**
      * What is to be done.
@@ -48,13 +46,15 @@ public final class TableMaintenance implements AutoCloseable {
     private final WritePlan plan;
     private final SortSpace space;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-upkeep"));
-    private final Lock turn = new ReentrantLock(true);
+    private final Lock commitLock;
     private final AtomicBoolean running = new AtomicBoolean();
-    private final AtomicLong news = new AtomicLong();
+    private final AtomicLong filesSinceLastRun = new AtomicLong();
     private final Counter compacted;
     private final Counter failures;
+    private volatile @Nullable Error fatal;
 
-    TableMaintenance(Spec spec, WritePlan plan, SortSpace space, MetricGroup metrics) {
+    TableMaintenance(Spec spec, WritePlan plan, SortSpace space, Lock commitLock, MetricGroup metrics) {
+        this.commitLock = commitLock;
         this.spec = spec;
         this.plan = plan;
         this.space = space;
@@ -62,29 +62,27 @@ public final class TableMaintenance implements AutoCloseable {
         this.failures = metrics.counter("upkeepFailures", new ThreadSafeSimpleCounter());
     }
 
-    /** Commits a checkpoint in its turn. A round lists the whole table, so it waits for a pile of new files. */
-    void commit(StreamCommitter committer, PendingCommit commit) throws IOException, InterruptedException {
-        turn.lockInterruptibly();
-        try {
-            committer.commit(commit);
-        } finally {
-            turn.unlock();
+    /** Starts a round once enough files have been committed, since a round lists the whole table. */
+    void afterCommit(PendingCommit commit) {
+        Error error = fatal;
+        if (error != null) {
+            throw error;
         }
-        news.addAndGet(Math.max(1, commit.files().size()));
+        filesSinceLastRun.addAndGet(Math.max(1, commit.files().size()));
         startIfDue();
     }
 
     @Override
     public void close() throws InterruptedException {
         thread.shutdownNow();
-        if (!thread.awaitTermination(PATIENCE_AT_CLOSE.toMillis(), TimeUnit.MILLISECONDS)) {
-            LOG.warn("The upkeep of {} has not ended yet", plan.table());
+        if (!thread.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
+            LOG.warn("The maintenance of {} has not ended yet", plan.table());
         }
     }
 
     private void startIfDue() {
         if ((spec.compacts() || spec.expiry() != null)
-                && news.get() >= FileGroups.FAN_IN
+                && filesSinceLastRun.get() >= FileGroups.FAN_IN
                 && running.compareAndSet(false, true)) {
             thread.execute(this::rounds);
         }
@@ -93,9 +91,12 @@ public final class TableMaintenance implements AutoCloseable {
     private void rounds() {
         try {
             do {
-                news.set(0);
+                filesSinceLastRun.set(0);
                 round();
-            } while (news.get() >= FileGroups.FAN_IN && !thread.isShutdown());
+            } while (filesSinceLastRun.get() >= FileGroups.FAN_IN && !thread.isShutdown());
+        } catch (Error e) {
+            // Flink would end the whole process for what escapes this thread. The task's thread fails only the job.
+            fatal = e;
         } finally {
             running.set(false);
         }
@@ -107,7 +108,7 @@ public final class TableMaintenance implements AutoCloseable {
         }
         SnapshotExpiry expiry = spec.expiry();
         if (expiry != null && !thread.isShutdown()) {
-            tolerate("expire snapshots of", () -> expiry.runAfterCommit(plan.location(), turn));
+            tolerate("expire snapshots of", () -> expiry.runAfterCommit(plan.location(), commitLock));
         }
     }
 
@@ -117,7 +118,7 @@ public final class TableMaintenance implements AutoCloseable {
                 plan.location().load(),
                 plan.layout().properties(),
                 (files, table, targetBytes) -> FileGroups.forStreamingSink(files, targetBytes));
-        try (Compactor compactor = new Compactor(rewrite, space, turn)) {
+        try (Compactor compactor = new Compactor(rewrite, space, commitLock)) {
             for (RewritePlan.Group group : rewrite.groups()) {
                 compactor.rewrite(group);
             }
@@ -129,8 +130,7 @@ public final class TableMaintenance implements AutoCloseable {
     private void tolerate(String verb, ThrowingRunnable<Exception> work) {
         try {
             work.run();
-        } catch (Exception | Error e) {
-            // Flink ends the whole process for what escapes this thread.
+        } catch (Exception e) {
             if (!thread.isShutdown()) {
                 failures.inc();
                 LOG.warn("Cannot {} table {} now; the sink tries again later", verb, plan.table(), e);

@@ -58,7 +58,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 counts,
                 ScanCounts.Kind.FILES_SKIPPED,
                 ScanCounts.Kind.BYTES_SKIPPED,
-                ScanCounts.Kind.BYTES_READ);
+                ScanCounts.Kind.BYTES_READ,
+                ScanCounts.Kind.INDEX_FALLBACKS);
         if (spec.joinKeys().isEmpty()) {
             startPlanning();
         }

@@ -24,7 +24,7 @@ record PendingSplits(
     static final PendingSplits UNPLANNED = new PendingSplits(false, List.of(), null);
 
     static final class Serializer implements SimpleVersionedSerializer<PendingSplits> {
-        /** Versions 1 and 2 are those of the splits. Version 3 has splits of version 2, and then the filter. */
+        /** Release 0.1.0 wrote version 2, which lacks the filter. */
         private static final int VERSION = 3;
 
         @Override
@@ -48,13 +48,12 @@ record PendingSplits(
 
         @Override
         public PendingSplits deserialize(int version, byte[] bytes) throws IOException {
-            int splitVersion = version == VERSION ? 2 : version;
-            LakeSplitSerializer.checkVersion(splitVersion);
+            LakeSplitSerializer.checkVersion(version, 2, VERSION);
             DataInputView in = new DataInputDeserializer(bytes);
             boolean planned = in.readBoolean();
             List<LakeSplit> splits = new ArrayList<>();
             for (int left = in.readInt(); left > 0; left--) {
-                splits.add(LakeSplitSerializer.read(splitVersion, in));
+                splits.add(LakeSplitSerializer.read(in));
             }
             return new PendingSplits(
                     planned, splits, version == VERSION ? new UUID(in.readLong(), in.readLong()) : null);

@@ -1,6 +1,6 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.scan.changelog.ConsumerTag;
+import io.flinklake.maintenance.expire.ConsumerTag;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -47,7 +47,7 @@ final class ConsumerPosition {
                         "Cannot move tag " + own.name() + " of " + own.location() + " for 'scan.consumer-id'", failure);
             }
             if (!moved) {
-                LOG.warn("Cannot move tag {} of {} now, as other writers came first", own.name(), own.location());
+                LOG.warn("Cannot move tag {} of {} now; the next checkpoint tries again", own.name(), own.location());
                 tagged = null;
             }
         });

@@ -1,8 +1,8 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.scan.StreamBrokenException;
-import io.flinklake.scan.changelog.ConsumerTag;
 import io.flinklake.scan.changelog.SnapshotHistory;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.source.SplitBatcher;
@@ -92,7 +92,8 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     @Override
     public void start() {
         metrics.register(context.metricGroup());
-        ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.BYTES_READ);
+        ScanMetrics.register(
+                context.metricGroup(), counts, ScanCounts.Kind.BYTES_READ, ScanCounts.Kind.INDEX_FALLBACKS);
         if (backfilling) {
             context.setIsProcessingBacklog(true);
         }

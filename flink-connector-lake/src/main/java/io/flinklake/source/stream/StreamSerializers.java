@@ -22,11 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class StreamSerializers {
     private static final int VERSION = 1;
 
-    /** Version 2 of the enumerator's state adds the time slice, and version 3 the scan's fingerprint. */
+    /** Release 0.1.0 wrote version 2 of the enumerator's state, which lacks the scan's fingerprint. */
     private static final int STATE_VERSION = 3;
-
-    /** The version of the splits inside those. */
-    private static final int SPLIT_VERSION = 2;
 
     private StreamSerializers() {}
 
@@ -50,7 +47,8 @@ final class StreamSerializers {
 
         @Override
         public StreamSplit deserialize(int version, byte[] bytes) throws IOException {
-            DataInputView in = open(version, VERSION, bytes);
+            LakeSplitSerializer.checkVersion(version, VERSION, VERSION);
+            DataInputView in = new DataInputDeserializer(bytes);
             return in.readBoolean() ? readPart(in) : new StreamSplit.SeenWatermark(in.readLong());
         }
     }
@@ -86,7 +84,8 @@ final class StreamSerializers {
 
         @Override
         public StreamState deserialize(int version, byte[] bytes) throws IOException {
-            DataInputView in = open(version, STATE_VERSION, bytes);
+            LakeSplitSerializer.checkVersion(version, 2, STATE_VERSION);
+            DataInputView in = new DataInputDeserializer(bytes);
             long step = in.readLong();
             SnapshotRange span = new SnapshotRange(SnapshotRange.Kind.valueOf(in.readUTF()), readId(in), readId(in));
             SplitCursor cursor = new SplitCursor(in.readLong(), StringValue.readString(in), in.readLong());
@@ -103,17 +102,9 @@ final class StreamSerializers {
                     in.readLong(),
                     in.readLong(),
                     in.readLong(),
-                    version == 1 ? null : readSlice(in),
+                    readSlice(in),
                     version < 3 ? null : readFingerprint(in));
         }
-    }
-
-    private static DataInputView open(int version, int newest, byte[] bytes) throws IOException {
-        if (version < 1 || version > newest) {
-            throw new IOException("Cannot restore stream state of version " + version
-                    + ": a newer flink-lake wrote it. Use that release.");
-        }
-        return new DataInputDeserializer(bytes);
     }
 
     private static void write(StreamSplit.Part part, DataOutputView out) throws IOException {
@@ -129,7 +120,7 @@ final class StreamSerializers {
                 in.readLong(),
                 in.readInt(),
                 FileChange.Kind.valueOf(in.readUTF()),
-                LakeSplitSerializer.read(SPLIT_VERSION, in),
+                LakeSplitSerializer.read(in),
                 FileTaskSerializer.readDeletes(in));
     }
 

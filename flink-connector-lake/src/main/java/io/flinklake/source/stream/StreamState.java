@@ -1,6 +1,6 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.scan.changelog.ConsumerTag;
+import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.scan.changelog.SnapshotRange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -12,9 +12,7 @@ import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -114,18 +112,6 @@ public record WritePlan(
     /** The columns with which the plan's files are written. */
     public Schema schema() {
         return new Schema(InputField.struct(layout.fields()).fields());
-    }
-
-    /** Creates the table without a snapshot, unless it is there. */
-    public void createTable(TableOperations operations) {
-        try {
-            if (operations.refresh() == null) {
-                operations.commit(null, startingState(null));
-            }
-        } catch (CommitFailedException e) {
-            // Another writer has created it, and its table must fit.
-            startingState(operations.refresh());
-        }
     }
 
     /** The state to add a snapshot to: the one that was found, or that of the table which the commit creates or replaces. */

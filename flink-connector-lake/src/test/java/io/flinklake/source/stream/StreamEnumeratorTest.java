@@ -3,6 +3,7 @@ package io.flinklake.source.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
@@ -11,7 +12,6 @@ import io.flinklake.read.ScanSpec;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.TimeTravel;
-import io.flinklake.scan.changelog.ConsumerTag;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.Waterline;

@@ -1,15 +1,18 @@
-package io.flinklake.scan.changelog;
+package io.flinklake.maintenance.expire;
 
+import io.flinklake.commit.TableUpdates;
+import io.flinklake.commit.UnfinishedCommitException;
 import io.flinklake.metastore.TableLocation;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
-import org.apache.iceberg.ManageSnapshots;
+import org.apache.flink.table.api.TableException;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.jspecify.annotations.Nullable;
 
 /** The Iceberg tags that keep the snapshots which a stream still needs from expiring. */
@@ -39,19 +42,25 @@ public record ConsumerTag(TableLocation location, String consumerId) {
         return tag == null ? OptionalLong.empty() : OptionalLong.of(tag.snapshotId());
     }
 
-    /** False if writers came first on every try. */
+    /** False if the commit could not be finished now, as under heavy contention. */
     public boolean moveTo(Needs needs) {
-        Table table = location.load();
         try {
-            ManageSnapshots refs = table.manageSnapshots();
-            boolean moved = move(table, refs, name(), needs.position());
-            moved |= move(table, refs, READING + consumerId, needs.reading());
-            if (moved) {
-                refs.commit();
+            return TableUpdates.retrying(location, table -> {
+                TableOperations operations = ((HasTableOperations) table).operations();
+                TableMetadata state = operations.current();
+                TableMetadata.Builder next = TableMetadata.buildFrom(state);
+                boolean moved = move(state, next, name(), needs.position());
+                moved |= move(state, next, READING + consumerId, needs.reading());
+                if (moved) {
+                    operations.commit(state, next.build());
+                }
+                return true;
+            });
+        } catch (TableException e) {
+            if (e.getCause() instanceof UnfinishedCommitException) {
+                return false;
             }
-            return true;
-        } catch (CommitFailedException | CommitStateUnknownException e) {
-            return false;
+            throw e;
         }
     }
 
@@ -60,18 +69,18 @@ public record ConsumerTag(TableLocation location, String consumerId) {
     }
 
     /** A snapshot that has expired is beyond help, and is passed over. */
-    private static boolean move(Table table, ManageSnapshots refs, String name, @Nullable Long snapshot) {
+    private static boolean move(TableMetadata table, TableMetadata.Builder next, String name, @Nullable Long snapshot) {
         SnapshotRef tag = table.refs().get(name);
         if (Objects.equals(snapshot, tag == null ? null : tag.snapshotId())
                 || (snapshot != null && table.snapshot(snapshot) == null)) {
             return false;
         }
         if (snapshot == null) {
-            refs.removeTag(name);
-        } else if (tag == null) {
-            refs.createTag(name, snapshot);
+            next.removeRef(name);
         } else {
-            refs.replaceTag(name, snapshot);
+            next.setRef(
+                    name,
+                    (tag == null ? SnapshotRef.tagBuilder(snapshot) : SnapshotRef.builderFrom(tag, snapshot)).build());
         }
         return true;
     }

@@ -1,0 +1,145 @@
+package io.flinklake.commit;
+
+import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeException;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.flink.table.api.TableException;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one commit loop. It loads the table's newest state, has an update apply itself to that, and starts again if another
+ * writer has committed in between or if the outcome is unknown.
+ *
+ * <p>After an attempt whose outcome is unknown, every failure is reported as an unknown outcome. So any other exception
+ * means that nothing was committed, and the caller may delete its files.
+ */
+public final class TableCommitter {
+    private final String table;
+    private final TableOperations operations;
+    private final CommitRetries retries;
+    private final Lock lock;
+
+    /** A committer that shares its table with no other thread. */
+    public TableCommitter(String table, TableOperations operations, Map<String, String> properties) {
+        this(table, operations, properties, new ReentrantLock());
+    }
+
+    /**
+     * Makes a committer that takes turns with other threads. One that commits faster than an attempt of another takes would
+     * otherwise win every race.
+     *
+     * @param table how messages name the table
+     * @param properties hold the limits of retries
+     * @param lock is held during each attempt
+     */
+    public TableCommitter(String table, TableOperations operations, Map<String, String> properties, Lock lock) {
+        this.table = table;
+        this.operations = operations;
+        this.retries = new CommitRetries(properties);
+        this.lock = lock;
+    }
+
+    /** Returns once the table holds the update. */
+    public void commit(TableUpdate update) throws IOException, InterruptedException {
+        Attempts attempts = new Attempts(update);
+        try {
+            Failsafe.with(
+                            retries.afterUnknownOutcome()
+                                    .handle(CommitStateUnknownException.class)
+                                    .build(),
+                            retries.afterConflict()
+                                    .handle(CommitAttempt.LostRace.class)
+                                    .build())
+                    .run(attempts::next);
+        } catch (FailsafeException e) {
+            ExceptionUtils.tryRethrowIOException(e.getCause());
+            if (e.getCause() instanceof InterruptedException interrupted) {
+                throw interrupted;
+            }
+            throw e;
+        } catch (RuntimeException e) {
+            if (attempts.doubt != null) {
+                throw new UnfinishedCommitException(
+                        "Cannot tell whether the commit to table %s succeeded. %s"
+                                .formatted(table, update.adviceOnUnknownOutcome()),
+                        e);
+            }
+            if (e instanceof CommitAttempt.LostRace) {
+                throw new UnfinishedCommitException(
+                        "Cannot commit to table %s: the commit conflicted with concurrent writers %d times, and nothing was changed. Raise 'commit.retry.num-retries', or run it again."
+                                .formatted(table, attempts.count),
+                        e);
+            }
+            throw e;
+        }
+    }
+
+    /** The same, for a caller that can throw no checked exception. */
+    public void commitUnchecked(TableUpdate update) {
+        try {
+            commit(update);
+        } catch (UnfinishedCommitException e) {
+            throw new TableException(e.getMessage(), e);
+        } catch (IOException | InterruptedException e) {
+            ExceptionUtils.checkInterrupted(e);
+            throw new TableException("Cannot commit to table %s: %s".formatted(table, e), e);
+        }
+    }
+
+    /** The first attempt that may have succeeded, and the table's sequence number before it. */
+    private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
+
+    /** The attempts at one update. */
+    private final class Attempts {
+        private final TableUpdate update;
+        private @Nullable Doubt doubt;
+        private int count;
+
+        Attempts(TableUpdate update) {
+            this.update = update;
+        }
+
+        void next() throws IOException, InterruptedException {
+            count++;
+            lock.lockInterruptibly();
+            try {
+                attemptOn(operations.refresh());
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+        private void attemptOn(@Nullable TableMetadata base) throws IOException {
+            if (base != null && update.isAppliedIn(base)) {
+                return;
+            }
+            if (base != null && doubt != null && !update.canRepeatAfter(doubt.sequenceNumber(), base)) {
+                throw new IllegalStateException("The table does not show whether it holds the commit", doubt.cause());
+            }
+            try {
+                update.applyTo(base);
+            } catch (CommitStateUnknownException e) {
+                if (doubt == null) {
+                    doubt = new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
+                }
+                throw e;
+            } catch (RuntimeException e) {
+                // A compaction and an expiry can delete a file between the refresh and its reading.
+                if (ExceptionUtils.findThrowable(e, NotFoundException.class).isPresent()
+                        && operations.refresh() != base) {
+                    throw new CommitAttempt.LostRace(e);
+                }
+                throw e;
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package io.flinklake.index;
+
+/** A segment is sound, but was built without a field that the scan needs. */
+final class MissingFieldException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    MissingFieldException(String field) {
+        super("it lacks the field '" + field + "'");
+    }
+}
