@@ -1,2 +1,2 @@
-/** Describes what a scan emits, in the same way for batch reads, streams and lookups. */
+/** The plan of a scan, and the one scanner that runs it for batch reads, streams and lookups. */
 package io.flinklake.read;

@@ -2,6 +2,7 @@ package io.flinklake.source;
 
 import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.read.LakeSplit;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.FileTaskSerializer;
 import java.io.IOException;

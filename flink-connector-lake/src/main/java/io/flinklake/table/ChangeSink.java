@@ -2,7 +2,7 @@ package io.flinklake.table;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.read.RowMetadata;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.FlinkTypes;
 import io.flinklake.sink.batch.LakeSink;
@@ -123,9 +123,9 @@ public final class ChangeSink implements DataStreamSinkProvider {
             if (step instanceof SourceTransformation<?, ?, ?> scan
                     && scan.getSource() instanceof LakeSource source
                     && source.target() instanceof SnapshotScan target) {
-                boolean findsRows = source.spec().role() != ScanSpec.Role.QUERY;
+                boolean findsRows = source.plan().role() != ScanPlan.Role.QUERY;
                 if (target.location().equals(table.location())) {
-                    reads.add(new TableRead(target, source.spec().filter(), findsRows));
+                    reads.add(new TableRead(target, source.plan().filter(), findsRows));
                 } else if (findsRows) {
                     throw notUnderstood(table, spec, "its rows are read from " + target.location());
                 }

@@ -2,12 +2,14 @@ package io.flinklake.table;
 
 import io.flinklake.exec.Aggregation;
 import io.flinklake.index.IndexUse;
+import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.Aggregate;
+import io.flinklake.read.Reduction;
 import io.flinklake.read.RowMetadata;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.source.bounded.LakeSource;
 import io.flinklake.table.options.LakeOptions;
@@ -63,10 +65,9 @@ public final class LakeTableSource
     private final ScanTargets target;
     private @Nullable WatermarkStrategy<RowData> watermarks;
     private boolean emitsWaterline;
-    private ScanSpec spec;
+    private ScanPlan plan;
     private Filter applied = Filter.all();
     private boolean countsColumns;
-    private @Nullable Aggregation aggregation;
 
     /** @param rules whether our planner rules are at work */
     LakeTableSource(TableDefinition definition, ReadableConfig session, PlannerExtension.Status rules) {
@@ -79,7 +80,7 @@ public final class LakeTableSource
         this.session = session;
         this.batch = session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
         this.target = target;
-        this.spec = ScanSpec.all(definition.declared().rowType()).withIndexes(definition.indexes());
+        this.plan = ScanPlan.all(definition.declared().rowType(), definition.indexes());
     }
 
     @Override
@@ -96,9 +97,9 @@ public final class LakeTableSource
     private LakeTableSource copyInto(LakeTableSource copy) {
         copy.watermarks = watermarks;
         copy.emitsWaterline = emitsWaterline;
-        copy.spec = spec;
+        copy.plan = plan;
         copy.applied = applied;
-        copy.aggregation = aggregation;
+
         copy.countsColumns = countsColumns;
         return copy;
     }
@@ -116,18 +117,18 @@ public final class LakeTableSource
     /** A copy that may leave out rows whose produced fields at these positions equal no row of a join's other side. */
     public LakeTableSource withJoinKeys(List<Integer> fields) {
         LakeTableSource copy = copy();
-        copy.spec = spec.withJoinKeys(fields.stream().map(spec.columns()::get).toList());
+        copy.plan = plan.withJoinKeys(fields.stream().map(plan.columns()::get).toList());
         return copy;
     }
 
     /** The column that the produced field at this position is; empty for metadata. */
     public Optional<ColumnRef> columnAt(int field) {
-        return spec.columns().stream().skip(field).findFirst();
+        return plan.columns().stream().skip(field).findFirst();
     }
 
     /** A top-level column that the filter tests, if there is one. */
     public Optional<ColumnRef> testedColumn() {
-        return spec.filter()
+        return plan.filter()
                 .leaves()
                 .map(Filter.In::column)
                 .filter(column -> column.path().size() == 1)
@@ -145,21 +146,21 @@ public final class LakeTableSource
     }
 
     public ScanAdvisor advisor() {
-        return new ScanAdvisor(definition, target.get(), spec, streamed() != null);
+        return new ScanAdvisor(definition, target.get(), plan, streamed() != null);
     }
 
     public LakeTableSource withIndexes(List<String> indexes) {
         LakeTableSource copy = copy();
-        copy.spec = spec.withIndexes(new IndexUse(indexes, spec.indexes().automatic()));
+        copy.plan = plan.withIndexes(new IndexUse(indexes, plan.indexes().automatic()));
         return copy;
     }
 
     /** A copy with a further exact filter, on the same snapshot; empty if no row could pass it. */
     public Optional<LakeTableSource> narrowedTo(Filter exact) {
         LakeTableSource copy = copy();
-        copy.spec = spec.withFilter(exact);
+        copy.plan = plan.withFilter(exact);
         copy.applied = Filter.and(List.of(applied, exact));
-        return copy.spec.filter().equals(Filter.none()) ? Optional.empty() : Optional.of(copy);
+        return copy.plan.filter().equals(Filter.none()) ? Optional.empty() : Optional.of(copy);
     }
 
     /** The filter that some conditions become when they are pushed into a fresh source of the table; null if inexact. */
@@ -171,16 +172,15 @@ public final class LakeTableSource
     /** Whether the produced field at this position is a column that filters can test. */
     public boolean canNarrowBy(int field) {
         return prunes()
-                && spec.limit() == Long.MAX_VALUE
-                && spec.aggregates().isEmpty()
-                && field < spec.columns().size()
-                && SortableValues.isSupported(spec.columns().get(field).type());
+                && plan.emitsAllRows()
+                && field < plan.columns().size()
+                && SortableValues.isSupported(plan.columns().get(field).type());
     }
 
     /** A copy for a plan that deletes each row of it, and needs no column of it. */
     public LakeTableSource deleting() {
         LakeTableSource copy = copy();
-        copy.spec = prunes() && spec.columns().isEmpty() ? spec.withRole(ScanSpec.Role.DELETED) : spec;
+        copy.plan = prunes() && plan.columns().isEmpty() ? plan.withRole(ScanPlan.Role.DELETED) : plan;
         return copy;
     }
 
@@ -199,12 +199,12 @@ public final class LakeTableSource
             return StreamScans.of(
                     definition,
                     streamed,
-                    spec,
+                    plan,
                     watermarks,
                     emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null,
                     Translation.of(session).refusalOfOldState());
         }
-        LakeSource source = new LakeSource(target.get(), spec, aggregation);
+        LakeSource source = new LakeSource(target.get(), plan);
         Optional<Integer> readers = definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
         return batch
                 ? SourceProvider.of(source, readers.orElse(null))
@@ -217,7 +217,7 @@ public final class LakeTableSource
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
         SnapshotScan streamed = streamed();
         return LookupProviders.of(
-                definition, target.get(), spec, context.getKeys(), streamed != null && !streamed.isTimeTravel());
+                definition, target.get(), plan, context.getKeys(), streamed != null && !streamed.isTimeTravel());
     }
 
     /** A bounded scan emits no watermark before its end, as its files come in no order of time. */
@@ -236,15 +236,14 @@ public final class LakeTableSource
         List<ResolvedExpression> accepted = new ArrayList<>();
         List<ResolvedExpression> remaining = new ArrayList<>();
         // A filter that comes after a limit must not run before it.
-        boolean takesFilters =
-                prunes() && spec.limit() == Long.MAX_VALUE && spec.aggregates().isEmpty();
+        boolean takesFilters = prunes() && plan.emitsAllRows();
         ConditionConverter converter =
-                new ConditionConverter(definition.declared().rowType(), spec.columns());
+                new ConditionConverter(definition.declared().rowType(), plan.columns());
         for (ResolvedExpression filter : filters) {
             Condition condition = takesFilters ? converter.convert(filter) : Condition.OPAQUE;
             if (condition.exact() || !condition.whenTrue().equals(Filter.all())) {
                 accepted.add(filter);
-                spec = spec.withFilter(condition.whenTrue());
+                plan = plan.withFilter(condition.whenTrue());
             }
             if (condition.exact()) {
                 applied = Filter.and(List.of(applied, condition.whenTrue()));
@@ -263,7 +262,7 @@ public final class LakeTableSource
     @Override
     public void applyProjection(int[][] paths, DataType producedType) {
         RowType table = definition.declared().rowType();
-        spec = spec.withColumns(
+        plan = plan.withColumns(
                 Arrays.stream(paths).map(path -> ColumnRef.of(table, path)).toList());
     }
 
@@ -278,37 +277,37 @@ public final class LakeTableSource
 
     @Override
     public void applyReadableMetadata(List<String> keys, DataType producedType) {
-        spec = spec.withMetadata(keys.stream().map(RowMetadata::of).toList());
+        plan = plan.withMetadata(keys.stream().map(RowMetadata::of).toList());
         boolean findsRows = DataType.getFieldNames(producedType).contains(ChangeSink.POSITION.getName());
-        spec = spec.withRole(findsRows ? ScanSpec.Role.TARGET : ScanSpec.Role.QUERY);
+        plan = plan.withRole(findsRows ? ScanPlan.Role.TARGET : ScanPlan.Role.QUERY);
     }
 
     @Override
     public void applyLimit(long limit) {
-        if (prunes() && streamed() == null) {
-            spec = spec.withLimit(limit);
+        if (prunes() && streamed() == null && (plan.emitsAllRows() || plan.reduction() instanceof Reduction.RowLimit)) {
+            plan = plan.withReduction(new Reduction.RowLimit(limit));
         }
     }
 
     @Override
     public boolean applyAggregates(List<int[]> groupingSets, List<AggregateExpression> calls, DataType producedType) {
-        if (!prunes() || spec.limit() != Long.MAX_VALUE) {
+        if (!prunes() || !plan.emitsAllRows()) {
             return false;
         }
         int keys = groupingSets.get(0).length;
-        aggregation = AggregateConverter.convertTerms(
-                        keys,
-                        calls,
-                        (RowType) producedType.getLogicalType(),
-                        definition.declared().rowType(),
-                        spec.producedTypes().size())
-                .orElse(null);
-        if (aggregation != null || keys > 0) {
-            return aggregation != null;
+        Optional<Aggregation> grouping = AggregateConverter.convertTerms(
+                keys,
+                calls,
+                (RowType) producedType.getLogicalType(),
+                definition.declared().rowType(),
+                plan.producedTypes().size());
+        grouping.ifPresent(aggregation -> plan = plan.withReduction(new Reduction.Grouping(aggregation)));
+        if (grouping.isPresent() || keys > 0) {
+            return grouping.isPresent();
         }
         Optional<List<Aggregate>> aggregates =
-                AggregateConverter.convert(calls, spec.columns()).filter(this::haveTrueArguments);
-        aggregates.ifPresent(wanted -> spec = spec.withAggregation(wanted));
+                AggregateConverter.convert(calls, plan.columns()).filter(this::haveTrueArguments);
+        aggregates.ifPresent(wanted -> plan = plan.withSummaries(wanted));
         return aggregates.isPresent();
     }
 
@@ -318,7 +317,7 @@ public final class LakeTableSource
      */
     @Override
     public TableStats reportStatistics() {
-        return batch ? ScanStatistics.estimate(target.get(), spec, applied) : TableStats.UNKNOWN;
+        return batch ? ScanStatistics.estimate(target.get(), plan, applied) : TableStats.UNKNOWN;
     }
 
     @Override

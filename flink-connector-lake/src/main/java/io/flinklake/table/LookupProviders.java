@@ -1,6 +1,6 @@
 package io.flinklake.table;
 
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.source.lookup.FullTableInput;
 import io.flinklake.source.lookup.LakeLookupFunction;
@@ -29,7 +29,7 @@ final class LookupProviders {
 
     /** @param follows whether the join sees commits that are made while it runs */
     static LookupTableSource.LookupRuntimeProvider of(
-            TableDefinition table, ScanTarget target, ScanSpec scan, int[][] keyPaths, boolean follows) {
+            TableDefinition table, ScanTarget target, ScanPlan scan, int[][] keyPaths, boolean follows) {
         List<Integer> keys = Arrays.stream(keyPaths).map(path -> path[0]).toList();
         for (int[] path : keyPaths) {
             if (path.length > 1

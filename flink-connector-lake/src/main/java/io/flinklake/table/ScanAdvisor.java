@@ -9,7 +9,7 @@ import io.flinklake.index.KeyRanges;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.file.FileTask;
@@ -24,19 +24,19 @@ import org.apache.flink.table.api.ValidationException;
 public final class ScanAdvisor {
     private final TableDefinition table;
     private final ScanTarget target;
-    private final ScanSpec spec;
+    private final ScanPlan plan;
     private final boolean streaming;
 
-    ScanAdvisor(TableDefinition table, ScanTarget target, ScanSpec spec, boolean streaming) {
+    ScanAdvisor(TableDefinition table, ScanTarget target, ScanPlan plan, boolean streaming) {
         this.table = table;
         this.target = target;
-        this.spec = spec;
+        this.plan = plan;
         this.streaming = streaming;
     }
 
     /** A job that is {@code restoring} from a savepoint must start even if a forced index has gone. */
     public IndexChoice chooseIndexes(boolean restoring) {
-        IndexUse use = spec.indexes();
+        IndexUse use = plan.indexes();
         if (!(target instanceof SnapshotScan stored)) {
             if (!use.names().isEmpty()) {
                 throw new ValidationException(
@@ -46,11 +46,11 @@ public final class ScanAdvisor {
             return IndexChoice.NONE;
         }
         List<ColumnRef> columns = streaming
-                ? Stream.concat(spec.columns().stream(), StreamScans.key(table, stored).stream())
+                ? Stream.concat(plan.columns().stream(), StreamScans.key(table, stored).stream())
                         .distinct()
                         .toList()
-                : spec.columns();
-        IndexChooser chooser = new IndexChooser(stored, columns, spec.filter(), spec.mayUseCoveringIndex());
+                : plan.columns();
+        IndexChooser chooser = new IndexChooser(stored, columns, plan.filter(), plan.mayUseCoveringIndex());
         if (use.names().isEmpty()) {
             return use.automatic() && (!streaming || backfills()) ? chooser.cheapest() : IndexChoice.NONE;
         }
@@ -66,14 +66,14 @@ public final class ScanAdvisor {
     public Optional<ColumnRef> branchColumn() {
         if (!mayBranch()
                 || !(target instanceof SnapshotScan stored)
-                || spec.indexes().names().size() > 1) {
+                || plan.indexes().names().size() > 1) {
             return Optional.empty();
         }
         Optional<IndexDefinition> index = IndexDefinition.allIn(stored.stored().properties()).stream()
-                .filter(each -> spec.indexes().names().contains(each.name()))
+                .filter(each -> plan.indexes().names().contains(each.name()))
                 .findFirst();
         List<Integer> key = index.map(IndexDefinition::keyIds).orElseGet(stored::sortedBy);
-        return KeyRanges.prefix(spec.filter(), stored, key).stream()
+        return KeyRanges.prefix(plan.filter(), stored, key).stream()
                 .filter(values -> values.matchesNull() || values.values().points(1) == null)
                 .findFirst()
                 .filter(values -> !values.matchesNull())
@@ -91,19 +91,19 @@ public final class ScanAdvisor {
 
     /** The columns that the filter tests. */
     public List<ColumnRef> testedColumns() {
-        return spec.filter().leaves().map(Filter.In::column).distinct().toList();
+        return plan.filter().leaves().map(Filter.In::column).distinct().toList();
     }
 
     /** Whether the savepoint has a stream with this scan's filter. */
     public boolean isIn(Savepoint savepoint) {
         return target instanceof SnapshotScan stored
-                && savepoint.streams().stream().anyMatch(stream -> stream.hasFilter(stored, spec.filter()));
+                && savepoint.streams().stream().anyMatch(stream -> stream.hasFilter(stored, plan.filter()));
     }
 
     /** Each branch scans the files that the index lacks. */
     private boolean coversNearlyAll(SnapshotScan stored, IndexDefinition definition) {
         Index index = Index.load(stored.location(), definition);
-        List<FileTask> files = stored.plan(spec.filter(), new ScanCounts());
+        List<FileTask> files = stored.plan(plan.filter(), new ScanCounts());
         long lacking = files.stream()
                 .filter(file -> !index.covers(file) || file.hasEqualityDeletes())
                 .mapToLong(FileTask::rowCount)
@@ -114,7 +114,7 @@ public final class ScanAdvisor {
     /** Refuses a forced index that the table does not have. What it can serve shows only when a lookup runs. */
     public void checkForLookups(boolean restoring) {
         if (!restoring && target instanceof SnapshotScan stored) {
-            IndexChooser.checkExist(stored, spec.indexes().names());
+            IndexChooser.checkExist(stored, plan.indexes().names());
         }
     }
 

@@ -4,7 +4,7 @@ import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ZoneMap;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.value.SortableValues;
 import java.math.BigDecimal;
@@ -25,23 +25,23 @@ final class ScanStatistics {
     private ScanStatistics() {}
 
     /** @param applied the part of the scan's filter that Flink will not apply, and so estimate, again */
-    static TableStats estimate(ScanTarget target, ScanSpec spec, Filter applied) {
-        List<ColumnRef> reported = spec.columns().stream()
+    static TableStats estimate(ScanTarget target, ScanPlan plan, Filter applied) {
+        List<ColumnRef> reported = plan.columns().stream()
                 .filter(column -> column.path().size() == 1 && SortableValues.isSupported(column.type()))
                 .limit(MAX_COLUMNS)
                 .toList();
         List<ColumnRef> columns = Stream.concat(
-                        reported.stream(), spec.filter().leaves().map(Filter.In::column))
+                        reported.stream(), plan.filter().leaves().map(Filter.In::column))
                 .distinct()
                 .toList();
-        ScanTarget.Sample sample = target.sample(spec.filter(), columns);
+        ScanTarget.Sample sample = target.sample(plan.filter(), columns);
         List<ZoneMap> zones = sample.zones().stream()
-                .filter(zone -> !zone.residual(spec.filter()).equals(Filter.none()))
+                .filter(zone -> !zone.residual(plan.filter()).equals(Filter.none()))
                 .toList();
         double rows = zones.stream()
                 .mapToDouble(zone -> zone.rowCount() * zone.selectivity(applied))
                 .sum();
-        long rowCount = Math.max(1, Math.min(spec.limit(), Math.round(rows * sample.scale())));
+        long rowCount = Math.max(1, Math.min(plan.limit(), Math.round(rows * sample.scale())));
         Map<String, ColumnStats> statistics = new HashMap<>();
         if (sample.scale() == 1 && !zones.isEmpty()) {
             reported.forEach(column -> statistics.put(column.name(), of(column, zones, rowCount)));

@@ -3,7 +3,7 @@ package io.flinklake.table;
 import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.FolderScan;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.changelog.SnapshotRange;
@@ -39,7 +39,7 @@ final class StreamScans {
     static StreamScan of(
             TableDefinition table,
             SnapshotScan target,
-            ScanSpec scan,
+            ScanPlan scan,
             @Nullable WatermarkStrategy<RowData> watermarks,
             @Nullable StreamWaterline waterline,
             @Nullable String refusalOfOldState) {
@@ -116,7 +116,7 @@ final class StreamScans {
     }
 
     /** Only the bounds of numbers and times are values that a row really has; those of strings are shortened. */
-    private static @Nullable ColumnRef timeColumn(TableDefinition table, ScanSpec scan) {
+    private static @Nullable ColumnRef timeColumn(TableDefinition table, ScanPlan scan) {
         return scan.columns().stream()
                 .filter(column -> !scan.filter().equals(Filter.all())
                         && column.path().size() == 1

@@ -8,6 +8,7 @@ import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.SegmentFile;
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.read.LakeSplit;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
 import java.io.IOException;

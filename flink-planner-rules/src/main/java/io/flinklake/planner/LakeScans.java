@@ -3,23 +3,16 @@ package io.flinklake.planner;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.TableScan;
-import org.apache.calcite.rel.hint.RelHint;
-import org.apache.calcite.rel.logical.LogicalTableScan;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
-import org.apache.flink.table.planner.hint.FlinkHints;
-import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
-import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
-import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
 import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.jspecify.annotations.Nullable;
@@ -33,43 +26,6 @@ public final class LakeScans {
         TableSourceTable table =
                 node instanceof TableScan scan ? scan.getTable().unwrap(TableSourceTable.class) : null;
         return table != null && table.tableSource() instanceof LakeTableSource ? table : null;
-    }
-
-    public static LogicalTableScan withTable(LogicalTableScan scan, TableSourceTable table) {
-        return new LogicalTableScan(scan.getCluster(), scan.getTraitSet(), scan.getHints(), table);
-    }
-
-    public static TableSourceTable withSource(TableSourceTable table, LakeTableSource source) {
-        return table.copy(source, table.getStatistic(), new SourceAbilitySpec[0]);
-    }
-
-    /** The node with its source replaced, if it is a logical or a batch scan of a lake table. */
-    public static RelNode withSource(RelNode node, UnaryOperator<LakeTableSource> change) {
-        TableSourceTable table = tableOf(node);
-        if (table == null) {
-            return node;
-        }
-        TableSourceTable changed = withSource(table, change.apply((LakeTableSource) table.tableSource()));
-        return node instanceof BatchPhysicalTableSourceScan scan
-                ? scan.copy(scan.getTraitSet(), changed)
-                : withTable((LogicalTableScan) node, changed);
-    }
-
-    /** Flink merges no scans of which one has a filter after its projection, even an empty one. */
-    public static TableSourceTable keptApart(TableSourceTable table) {
-        // A copy of the table would put the empty filter in the place of the real one.
-        SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
-        specs[specs.length - 1] = new FilterPushDownSpec(List.of());
-        return table.replace(table.tableSource(), table.getRowType(), specs);
-    }
-
-    /** The scan with a further OPTIONS hint. Nothing reads it any more, but it is part of the scan's digest. */
-    public static LogicalTableScan marked(LogicalTableScan scan, String key, String value) {
-        List<RelHint> hints = new ArrayList<>(scan.getHints());
-        hints.add(RelHint.builder(FlinkHints.HINT_NAME_OPTIONS)
-                .hintOption(key, value)
-                .build());
-        return (LogicalTableScan) scan.withHints(hints);
     }
 
     /** The nodes of a plan, each before its inputs. It does not look into subqueries. */

@@ -1,5 +1,6 @@
 package io.flinklake.sink.rowlevel;
 
+import io.flinklake.read.RowPositions;
 import io.flinklake.write.rowlevel.RowChanges;
 import java.io.IOException;
 import java.util.List;
@@ -38,13 +39,7 @@ public final class DeleteOperator extends TableStreamOperator<RowData>
     public void processElement(StreamRecord<RowData> record) {
         RowData row = record.getValue();
         RoaringBitmap positions = changes.removed().of(file.of(row.getString(input.fileAt())));
-        long position = row.getLong(input.positionAt());
-        if (position >= 0) {
-            positions.add(Math.toIntExact(position));
-        } else {
-            // The source's way to say that all rows of a file of this many go.
-            positions.add(0, -position);
-        }
+        RowPositions.addTo(positions, row.getLong(input.positionAt()));
     }
 
     @Override

@@ -40,7 +40,7 @@ public final class CheckpointedScan implements DataStreamScanProvider {
                 source,
                 CheckpointOrder.enableIn(environment),
                 "lake " + source.target().location(),
-                InternalTypeInfo.ofFields(source.spec().producedTypes().toArray(LogicalType[]::new)));
+                InternalTypeInfo.ofFields(source.plan().producedTypes().toArray(LogicalType[]::new)));
         context.generateUid(UID).ifPresent(rows::uid);
         return rows;
     }

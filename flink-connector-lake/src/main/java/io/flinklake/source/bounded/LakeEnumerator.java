@@ -4,11 +4,11 @@ import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.FilterHash;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.LakeSplit;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.file.FileTask;
-import io.flinklake.source.LakeSplit;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.source.SplitBatcher;
 import java.util.ArrayDeque;
@@ -33,7 +33,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
 
     private final SplitEnumeratorContext<LakeSplit> context;
     private final ScanTarget target;
-    private final ScanSpec spec;
+    private final ScanPlan plan;
     private final Deque<LakeSplit> splits;
     private final Set<Integer> waiting = new LinkedHashSet<>();
     private final ScanCounts counts = new ScanCounts();
@@ -43,10 +43,10 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     private boolean planning;
     private boolean planned;
 
-    LakeEnumerator(SplitEnumeratorContext<LakeSplit> context, ScanTarget target, ScanSpec spec, PendingSplits state) {
+    LakeEnumerator(SplitEnumeratorContext<LakeSplit> context, ScanTarget target, ScanPlan plan, PendingSplits state) {
         this.context = context;
         this.target = target;
-        this.spec = spec;
+        this.plan = plan;
         this.splits = new ArrayDeque<>(state.splits());
         this.planned = state.planned();
     }
@@ -60,7 +60,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 ScanCounts.Kind.BYTES_SKIPPED,
                 ScanCounts.Kind.BYTES_READ,
                 ScanCounts.Kind.INDEX_FALLBACKS);
-        if (spec.joinKeys().isEmpty()) {
+        if (plan.joinKeys().isEmpty()) {
             startPlanning();
         }
     }
@@ -69,8 +69,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     public void handleSourceEvent(int subtask, SourceEvent event) {
         if (event instanceof DynamicFilteringEvent keys
                 && !planning
-                && !spec.joinKeys().isEmpty()) {
-            narrowing = RuntimeFilterEvent.of(spec.joinKeys(), keys.getData());
+                && !plan.joinKeys().isEmpty()) {
+            narrowing = RuntimeFilterEvent.of(plan.joinKeys(), keys.getData());
             tellsNarrowing = narrowing.fitsOneMessage();
             startPlanning();
         }
@@ -80,8 +80,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
         if (!planned && !planning) {
             planning = true;
             Filter filter = narrowing == null
-                    ? spec.filter()
-                    : spec.withFilter(narrowing.filter()).filter();
+                    ? plan.filter()
+                    : plan.withFilter(narrowing.filter()).filter();
             int readers = context.currentParallelism();
             context.callAsync(() -> plan(filter, readers), (found, failure) -> {
                 if (failure != null) {
@@ -115,7 +115,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
 
     @Override
     public PendingSplits snapshotState(long checkpointId) {
-        return new PendingSplits(planned, List.copyOf(splits), FilterHash.of(target.table(), spec.filter()));
+        return new PendingSplits(planned, List.copyOf(splits), FilterHash.of(target.table(), plan.filter()));
     }
 
     @Override
@@ -129,8 +129,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 files.stream().<IndexedScan.Unit>map(IndexedScan.Plain::new).toList();
         if (target instanceof SnapshotScan table) {
             IndexedScan scan =
-                    new IndexedScan(table, spec.indexes(), spec.columns(), filter, spec.mayUseCoveringIndex(), readers);
-            units = (spec.joinKeys().isEmpty() ? scan : scan.chosenAgain(files)).plan(files, false, counts);
+                    new IndexedScan(table, plan.indexes(), plan.columns(), filter, plan.mayUseCoveringIndex(), readers);
+            units = (plan.joinKeys().isEmpty() ? scan : scan.chosenAgain(files)).plan(files, false, counts);
         }
         List<LakeSplit> found = new ArrayList<>();
         for (IndexedScan.Unit unit : units) {

@@ -1,11 +1,10 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.exec.Aggregation;
 import io.flinklake.read.FilterHash;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.LakeSplit;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.source.FailingEnumerator;
-import io.flinklake.source.LakeSplit;
 import io.flinklake.source.LakeSplitSerializer;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
@@ -22,34 +21,30 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
     private static final long serialVersionUID = 1L;
 
     private final ScanTarget target;
-    private final ScanSpec spec;
-    private final @Nullable Aggregation aggregation;
+    private final ScanPlan plan;
     private final @Nullable String refusalOfOldState;
 
-    /** With an aggregation, that is emitted in the place of the scan's rows. */
-    public LakeSource(ScanTarget target, ScanSpec spec, @Nullable Aggregation aggregation) {
-        this(target, spec, aggregation, null);
+    public LakeSource(ScanTarget target, ScanPlan plan) {
+        this(target, plan, null);
     }
 
-    private LakeSource(
-            ScanTarget target, ScanSpec spec, @Nullable Aggregation aggregation, @Nullable String refusalOfOldState) {
+    private LakeSource(ScanTarget target, ScanPlan plan, @Nullable String refusalOfOldState) {
         this.refusalOfOldState = refusalOfOldState;
-        this.aggregation = aggregation;
         this.target = target;
-        this.spec = spec;
+        this.plan = plan;
     }
 
     /** A copy that fails with this message if it is restored from state of release 0.1.0; null for no such refusal. */
     public LakeSource refusingOldState(@Nullable String refusal) {
-        return new LakeSource(target, spec, aggregation, refusal);
+        return new LakeSource(target, plan, refusal);
     }
 
     public ScanTarget target() {
         return target;
     }
 
-    public ScanSpec spec() {
-        return spec;
+    public ScanPlan plan() {
+        return plan;
     }
 
     @Override
@@ -59,12 +54,12 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
 
     @Override
     public SourceReader<RowData, LakeSplit> createReader(SourceReaderContext context) {
-        return new LakeSourceReader(context, target, spec, new ReaderState(spec, aggregation));
+        return new LakeSourceReader(context, target, plan, new ReaderState(plan));
     }
 
     @Override
     public SplitEnumerator<LakeSplit, PendingSplits> createEnumerator(SplitEnumeratorContext<LakeSplit> context) {
-        return new LakeEnumerator(context, target, spec, PendingSplits.UNPLANNED);
+        return new LakeEnumerator(context, target, plan, PendingSplits.UNPLANNED);
     }
 
     @Override
@@ -72,7 +67,7 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
             SplitEnumeratorContext<LakeSplit> context, PendingSplits state) {
         String refusal = refusal(state);
         return refusal == null
-                ? new LakeEnumerator(context, target, spec, state)
+                ? new LakeEnumerator(context, target, plan, state)
                 : new FailingEnumerator<>(target.location(), refusal);
     }
 
@@ -90,7 +85,7 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
         if (state.filter() == null) {
             return refusalOfOldState;
         }
-        return !state.planned() || state.filter().equals(FilterHash.of(target.table(), spec.filter()))
+        return !state.planned() || state.filter().equals(FilterHash.of(target.table(), plan.filter()))
                 ? null
                 : "its state was taken with another filter, which has ruled files out. Restore it with the earlier"
                         + " filter, or start the job without its state.";

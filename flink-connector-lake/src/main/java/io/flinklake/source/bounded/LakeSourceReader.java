@@ -2,9 +2,10 @@ package io.flinklake.source.bounded;
 
 import io.flinklake.exec.Aggregator;
 import io.flinklake.parquet.io.ScanCounts;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.LakeSplit;
+import io.flinklake.read.ScanBatch;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
-import io.flinklake.source.LakeSplit;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.vector.VectorRow;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.apache.flink.util.Preconditions;
 
 /** Emits decoded batches row by row. A checkpoint falls between two batches, and notes the position of the next. */
 final class LakeSourceReader
-        extends SingleThreadMultiplexSourceReaderBase<FetchedRows, RowData, LakeSplit, LakeSourceReader.Progress> {
+        extends SingleThreadMultiplexSourceReaderBase<ScanBatch, RowData, LakeSplit, LakeSourceReader.Progress> {
 
     static final class Progress {
         private LakeSplit split;
@@ -31,16 +32,16 @@ final class LakeSourceReader
         }
     }
 
-    private final ScanSpec spec;
+    private final ScanPlan plan;
     private final ReaderState state;
 
-    LakeSourceReader(SourceReaderContext context, ScanTarget target, ScanSpec spec, ReaderState state) {
+    LakeSourceReader(SourceReaderContext context, ScanTarget target, ScanPlan plan, ReaderState state) {
         super(
-                () -> new LakeSplitReader(target, spec, state),
+                () -> new LakeSplitReader(target, plan, state),
                 emitter(context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
                 context.getConfiguration(),
                 context);
-        this.spec = spec;
+        this.plan = plan;
         this.state = state;
         ScanMetrics.register(context.metricGroup(), state.counts, ScanCounts.Kind.values());
     }
@@ -48,17 +49,17 @@ final class LakeSourceReader
     @Override
     public void handleSourceEvents(SourceEvent event) {
         if (event instanceof RuntimeFilterEvent narrowing) {
-            state.filter = spec.withFilter(narrowing.filter()).filter();
+            state.filter = plan.withFilter(narrowing.filter()).filter();
         }
     }
 
-    private static RecordEmitter<FetchedRows, RowData, Progress> emitter(Counter recordsIn) {
+    private static RecordEmitter<ScanBatch, RowData, Progress> emitter(Counter recordsIn) {
         return (rows, output, progress) -> {
             VectorRow row = new VectorRow(rows.columns());
             for (int i = 0, size = rows.size(); i < size; i++) {
                 output.collect(row.at(i));
             }
-            progress.split = rows.rest() == null ? progress.split.from(rows.nextRow()) : progress.split.at(rows.rest());
+            progress.split = rows.rest();
             // Flink has counted the batch as one record.
             recordsIn.inc(rows.size() - 1L);
         };

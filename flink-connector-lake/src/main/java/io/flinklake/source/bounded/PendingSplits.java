@@ -2,7 +2,7 @@ package io.flinklake.source.bounded;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklake.source.LakeSplit;
+import io.flinklake.read.LakeSplit;
 import io.flinklake.source.LakeSplitSerializer;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.exec.Aggregation;
 import io.flinklake.exec.Aggregator;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.Reduction;
+import io.flinklake.read.ScanPlan;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +20,11 @@ final class ReaderState {
     /** The fetching thread fills it, and the task's takes the rest when all splits have ended. */
     final @Nullable Aggregator aggregator;
 
-    ReaderState(ScanSpec spec, @Nullable Aggregation aggregation) {
-        this.aggregator = aggregation == null ? null : new Aggregator(aggregation, spec.columns());
-        this.rowsLeft = new AtomicLong(spec.limit());
-        this.filter = spec.filter();
+    ReaderState(ScanPlan plan) {
+        this.aggregator = plan.reduction() instanceof Reduction.Grouping grouping
+                ? new Aggregator(grouping.aggregation(), plan.columns())
+                : null;
+        this.rowsLeft = new AtomicLong(plan.limit());
+        this.filter = plan.filter();
     }
 }

@@ -5,16 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
-import io.flinklake.parquet.FileScan;
-import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
+import io.flinklake.read.LakeSplit;
+import io.flinklake.read.ScanBatch;
+import io.flinklake.read.SplitScanner;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.StreamBrokenException;
-import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.source.ScanMetrics;
-import io.flinklake.vector.Batch;
 import io.flinklake.vector.VectorRow;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,7 +37,7 @@ public final class LakeLookupFunction extends LookupFunction {
     private final int retries;
     private transient LookupFiles view;
     private transient ScanCounts counts;
-    private transient Cache<String, TaskReader> readers;
+    private transient Cache<String, SplitScanner> readers;
     private transient RowDataSerializer serializer;
     private transient long refreshedAt;
 
@@ -54,7 +53,7 @@ public final class LakeLookupFunction extends LookupFunction {
         readers = Caffeine.newBuilder()
                 .executor(Runnable::run)
                 .maximumSize(OPEN_FILES)
-                .removalListener((@Nullable String path, @Nullable TaskReader reader, RemovalCause cause) ->
+                .removalListener((@Nullable String path, @Nullable SplitScanner reader, RemovalCause cause) ->
                         requireNonNull(reader).close())
                 .build();
         serializer = new RowDataSerializer(spec.scan().producedTypes().toArray(LogicalType[]::new));
@@ -105,12 +104,12 @@ public final class LakeLookupFunction extends LookupFunction {
         List<RowData> found = new ArrayList<>();
         for (FileTask file : view.plan(filter)) {
             // A new reader is cached only after use, since the cache may evict and close it at once.
-            TaskReader cached = readers.getIfPresent(file.path());
-            TaskReader reader = cached != null ? cached : new TaskReader(view.target(), counts);
-            try (FileScan scan =
-                    reader.scan(file, RowScope.WHOLE_FILE, spec.scan().columns(), filter)) {
-                for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                    VectorRow rows = spec.rowsOf(batch, file);
+            SplitScanner cached = readers.getIfPresent(file.path());
+            SplitScanner reader = cached != null ? cached : new SplitScanner(view.target(), spec.scan(), counts);
+            try {
+                reader.start(LakeSplit.ofWholeFile(file), filter);
+                for (ScanBatch batch = reader.next(); batch != null; batch = reader.next()) {
+                    VectorRow rows = new VectorRow(batch.columns());
                     for (int i = 0; i < batch.size(); i++) {
                         if (key.matches(rows.at(i))) {
                             found.add(serializer.toBinaryRow(rows).copy());

@@ -2,11 +2,8 @@ package io.flinklake.source.lookup;
 
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
-import io.flinklake.scan.file.FileTask;
-import io.flinklake.vector.Batch;
-import io.flinklake.vector.VectorRow;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -21,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record LookupSpec(
         ScanTarget target,
-        ScanSpec scan,
+        ScanPlan scan,
         List<Integer> keys,
         @Nullable Duration refreshInterval) implements Serializable {
     List<ColumnRef> keyColumns() {
@@ -33,10 +30,5 @@ public record LookupSpec(
         return Stream.concat(keyColumns().stream(), scan.filter().leaves().map(Filter.In::column))
                 .distinct()
                 .toList();
-    }
-
-    /** The scan's columns, then its metadata. */
-    VectorRow rowsOf(Batch batch, FileTask file) {
-        return new VectorRow(scan.vectorsOf(batch, file));
     }
 }

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.format.ByteRange;
+import io.flinklake.read.LakeSplit;
 import io.flinklake.scan.changelog.ChangeFeed;
 import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.scan.file.FileTask;
-import io.flinklake.source.LakeSplit;
 import io.flinklake.value.SortableValue;
 import java.util.ArrayDeque;
 import java.util.Collection;

@@ -1,13 +1,13 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.read.LakeSplit;
+import io.flinklake.read.ScanBatch;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.changelog.FileChange;
-import io.flinklake.source.LakeSplit;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.source.changelog.ChangeKind;
 import io.flinklake.source.changelog.EventTime;
-import io.flinklake.vector.Batch;
 import io.flinklake.vector.VectorRow;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -80,8 +80,8 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
     private static <T> RecordEmitter<StepRows, T, Held> emitter(
             ChangeEmitter<T> outlet, WatermarkProbe probe, Counter recordsIn) {
         return (rows, output, held) -> {
-            VectorRow row = new VectorRow(rows.columns());
-            Batch batch = rows.batch();
+            VectorRow row = new VectorRow(rows.batch().columns());
+            ScanBatch batch = rows.batch();
             long step = held.split.step();
             FileChange.Kind kind = held.split.kind();
             for (int i = 0, size = batch.size(); i < size; i++) {
@@ -98,7 +98,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
                 probe.observe(row.at(i));
                 outlet.row(row, step, effect, output);
             }
-            held.rest = rows.rest();
+            held.rest = batch.rest();
             // Flink has counted the batch as one record.
             recordsIn.inc(batch.size() - 1L);
         };

@@ -1,7 +1,7 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.changelog.ChangeFeed;
 import io.flinklake.scan.changelog.SnapshotRange;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record StreamSpec(
         SnapshotScan target,
-        ScanSpec scan,
+        ScanPlan scan,
         List<ColumnRef> key,
         boolean appendOnly,
         SnapshotRange start,

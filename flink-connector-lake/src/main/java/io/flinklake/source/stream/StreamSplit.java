@@ -1,8 +1,8 @@
 package io.flinklake.source.stream;
 
+import io.flinklake.read.LakeSplit;
 import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.scan.file.DeleteSource;
-import io.flinklake.source.LakeSplit;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceSplit;
 

@@ -2,11 +2,11 @@ package io.flinklake.source.stream;
 
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Bounds;
+import io.flinklake.read.LakeSplit;
 import io.flinklake.scan.StoredTimeColumn;
 import io.flinklake.scan.changelog.ChangeFeed;
 import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.scan.file.FileTask;
-import io.flinklake.source.LakeSplit;
 import io.flinklake.value.SortableValue;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -3,12 +3,13 @@ package io.flinklake.source.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklake.index.IndexUse;
 import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.convert.TimeOptions;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.ScanSpec;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.TimeTravel;
@@ -411,7 +412,7 @@ class StreamEnumeratorTest {
                 ScanTarget.open(TableLocation.ofPath(path.toString()), declared, TimeTravel.NOW, TimeOptions.AS_STORED);
         return new StreamSpec(
                 target,
-                ScanSpec.all(declared.rowType())
+                ScanPlan.all(declared.rowType(), IndexUse.NONE)
                         .withColumns(ColumnRef.all(declared.rowType()).subList(0, columns))
                         .withFilter(filter),
                 List.of(),

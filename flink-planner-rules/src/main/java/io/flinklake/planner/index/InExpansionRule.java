@@ -1,6 +1,7 @@
 package io.flinklake.planner.index;
 
 import io.flinklake.planner.PlanAdvice;
+import io.flinklake.planner.ScanNodes;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.table.LakeTableSource;
@@ -185,7 +186,7 @@ final class InExpansionRule extends RelOptRule {
                     .getPredicates().stream()
                             .map(predicate -> predicate.equals(expansion.list()) ? branch.equality() : predicate)
                             .toList());
-            List<RelHint> hints = IndexSelectionRule.withRanges(
+            List<RelHint> hints = ScanNodes.withIndexRanges(
                     scan.getHints(),
                     () -> branch.source().advisor().chooseIndexes(true).ranges());
             scans.add(new FlinkLogicalTableSourceScan(

@@ -1,6 +1,7 @@
 package io.flinklake.planner.pushdown;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.ScanNodes;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.table.ChangeSink;
 import io.flinklake.table.LakeTableSink;
@@ -46,14 +47,11 @@ public final class ChangeScans {
 
     /**
      * Flink merges scans of one table that differ only in their columns, and builds the result from either's schema.
-     * A hint, which nothing reads, keeps the target apart from a subquery on the same table.
      */
     public static RelNode setTargetApart(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.rewrite(
                 root,
-                node -> isTarget(node) && node instanceof LogicalTableScan scan
-                        ? LakeScans.marked(scan, "lake.role", "target")
-                        : node);
+                node -> isTarget(node) && node instanceof LogicalTableScan scan ? ScanNodes.asTarget(scan) : node);
     }
 
     /** Where nothing stands between the scan and a DELETE's sink, a whole file can go without being read. */
@@ -69,7 +67,7 @@ public final class ChangeScans {
         if (!isTarget(input)) {
             return root;
         }
-        return LakeScans.rewrite(root, node -> LakeScans.withSource(node, LakeTableSource::deleting));
+        return LakeScans.rewrite(root, node -> ScanNodes.withSource(node, LakeTableSource::deleting));
     }
 
     /**
@@ -139,7 +137,7 @@ public final class ChangeScans {
                 scan.getCluster(),
                 scan.getTraitSet(),
                 scan.getHints(),
-                LakeScans.withSource(table, source.withJoinKeys(fields)),
+                ScanNodes.withSource(table, source.withJoinKeys(fields)),
                 collector,
                 fields);
     }

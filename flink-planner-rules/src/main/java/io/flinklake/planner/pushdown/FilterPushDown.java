@@ -1,6 +1,7 @@
 package io.flinklake.planner.pushdown;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.ScanNodes;
 import io.flinklake.planner.condition.SealedCondition;
 import io.flinklake.table.ConditionConverter;
 import io.flinklake.table.LakeTableSource;
@@ -57,7 +58,7 @@ public final class FilterPushDown {
                 return node;
             }
             SourceAbilitySpec[] none = {new FilterPushDownSpec(List.of())};
-            return LakeScans.withTable(scan, table.copy(table.tableSource(), withStats(table, pending), none));
+            return ScanNodes.withTable(scan, table.copy(table.tableSource(), withStats(table, pending), none));
         });
     }
 
@@ -81,7 +82,7 @@ public final class FilterPushDown {
                 return node;
             }
             TableStats stats = asks ? ((LakeTableSource) table.tableSource()).reportStatistics() : TableStats.UNKNOWN;
-            return LakeScans.withTable(scan, table.copy(withStats(table, stats)));
+            return ScanNodes.withTable(scan, table.copy(withStats(table, stats)));
         });
     }
 
@@ -149,7 +150,7 @@ public final class FilterPushDown {
         }
         specs[specs.length - 1] = new FilterPushDownSpec(accepted);
         TableSourceTable filtered = table.replace(source, table.getRowType(), specs);
-        RelNode newScan = LakeScans.withTable(scan, filtered.copy(withStats(table, pending)));
+        RelNode newScan = ScanNodes.withTable(scan, filtered.copy(withStats(table, pending)));
         return remaining.isEmpty()
                 ? newScan
                 : filter.copy(filter.getTraitSet(), newScan, RexUtil.composeConjunction(builder, remaining));

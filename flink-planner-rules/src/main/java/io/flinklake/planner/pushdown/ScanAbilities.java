@@ -1,6 +1,7 @@
 package io.flinklake.planner.pushdown;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.ScanNodes;
 import io.flinklake.table.LakeTableSource;
 import io.flinklake.table.options.LakeJobOptions;
 import java.math.BigDecimal;
@@ -78,7 +79,7 @@ public final class ScanAbilities {
     }
 
     public static RelNode refuseColumnCounts(RelNode root, FlinkOptimizeContext context) {
-        return LakeScans.rewrite(root, node -> LakeScans.withSource(node, LakeTableSource::withoutColumnCounts));
+        return LakeScans.rewrite(root, node -> ScanNodes.withSource(node, LakeTableSource::withoutColumnCounts));
     }
 
     /**
@@ -99,7 +100,7 @@ public final class ScanAbilities {
                     || Arrays.stream(table.abilitySpecs()).noneMatch(SourceWatermarkSpec.class::isInstance)) {
                 return node;
             }
-            return scan.copy(scan.getTraitSet(), LakeScans.keptApart(table));
+            return scan.copy(scan.getTraitSet(), ScanNodes.keptApart(table));
         });
     }
 }

@@ -1,12 +1,9 @@
 package io.flinklake.planner.pushdown;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.table.LakeTableSource;
-import io.flinklake.table.options.LakeOptions;
+import io.flinklake.planner.ScanNodes;
 import java.time.LocalDateTime;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Snapshot;
 import org.apache.calcite.rel.core.TableScan;
@@ -18,8 +15,6 @@ import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.calcite.util.TimestampString;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ContextResolvedTable;
-import org.apache.flink.table.catalog.ResolvedCatalogTable;
-import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.utils.TimestampStringUtils;
@@ -29,7 +24,6 @@ import org.apache.flink.table.planner.utils.TimestampStringUtils;
  * has no alias. With an alias, and for a view or a table that has a path, it reads the present without a word.
  */
 public final class TimeTravelScans {
-    private static final String AS_OF = LakeOptions.SCAN_AS_OF.key();
 
     private TimeTravelScans() {}
 
@@ -67,25 +61,16 @@ public final class TimeTravelScans {
                 node -> node instanceof LogicalTableScan scan ? asOf(scan, millis, context) : node);
     }
 
-    /** The hint shows the time, keeps scans of different times apart, and marks a scan that an inner clause has set. */
+    /** A scan keeps the time that an inner clause has given it. */
     private static RelNode asOf(LogicalTableScan scan, long millis, FlinkOptimizeContext context) {
         TableSourceTable table = LakeScans.tableOf(scan);
-        if (table == null || scan.getHints().stream().anyMatch(hint -> hint.kvOptions.containsKey(AS_OF))) {
+        if (table == null || ScanNodes.hasTime(scan)) {
             return scan;
         }
-        String time = Long.toString(millis);
-        ContextResolvedTable declared = table.contextResolvedTable();
-        Map<String, String> options =
-                new HashMap<>(declared.<ResolvedCatalogTable>getResolvedTable().getOptions());
-        if (!time.equals(options.put(AS_OF, time))) {
-            checkColumns(declared, millis, context);
-            table = table.copy(
-                    ((LakeTableSource) table.tableSource()).asOf(millis),
-                    declared.copy(options),
-                    table.getRowType(),
-                    new SourceAbilitySpec[0]);
+        if (!ScanNodes.isDeclaredAt(table, millis)) {
+            checkColumns(table.contextResolvedTable(), millis, context);
         }
-        return LakeScans.marked(LakeScans.withTable(scan, table), AS_OF, time);
+        return ScanNodes.atTime(scan, table, millis);
     }
 
     /** Flink may have checked the query against the columns of that time, and then built it on today's. */

@@ -1,6 +1,7 @@
 package io.flinklake.planner.workaround;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.ScanNodes;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.calcite.rel.RelNode;
@@ -36,7 +37,7 @@ public final class OtherConnectorScans {
                 return node;
             }
             SourceAbilitySpec[] none = {new FilterPushDownSpec(List.of())};
-            return LakeScans.withTable(scan, table.copy(table.tableSource(), table.getStatistic(), none));
+            return ScanNodes.withTable(scan, table.copy(table.tableSource(), table.getStatistic(), none));
         });
     }
 

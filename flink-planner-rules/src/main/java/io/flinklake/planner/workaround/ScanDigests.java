@@ -1,6 +1,7 @@
 package io.flinklake.planner.workaround;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.ScanNodes;
 import io.flinklake.table.Translation;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,8 +29,8 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
  * digest whatever else distinguishes two of our scans or lookups.
  *
  * <p>A scan's digest has the table's name, the hints, and the pushed filters, columns, limit and aggregates, with
- * columns given by name. Time travel, the chosen index and the role as the target of a change are added as hints by the
- * steps that set them. What remains is handled here: a name that stands for two definitions, and column names that read
+ * columns given by name. Time travel, the chosen index and the role as the target of a change are added by
+ * {@link ScanNodes}. What remains is handled here: a name that stands for two definitions, and column names that read
  * like something else. A lookup's digest has no hints at all.
  */
 public final class ScanDigests {
@@ -48,7 +49,7 @@ public final class ScanDigests {
             // A scan with ambiguous names is taken for no other, and then neither is any node above it.
             Object identity = hasAmbiguousNames(scan.getRowType()) ? scan : definition(table);
             int variant = statement.variantNumber(table.getNames() + " " + scan.getHints(), identity);
-            return variant == 0 ? scan : LakeScans.marked(scan, "lake.variant", Integer.toString(variant));
+            return variant == 0 ? scan : ScanNodes.asVariant(scan, variant);
         });
     }
 

@@ -1,4 +1,4 @@
-package io.flinklake.source;
+package io.flinklake.read;
 
 import io.flinklake.index.CoveringSplit;
 import io.flinklake.parquet.format.ByteRange;
@@ -30,6 +30,10 @@ public record LakeSplit(
                 ByteRange.WHOLE_FILE,
                 0,
                 covering);
+    }
+
+    public static LakeSplit ofWholeFile(FileTask file) {
+        return new LakeSplit(0, file, ByteRange.WHOLE_FILE, 0);
     }
 
     /** A covering split keeps its own progress. */

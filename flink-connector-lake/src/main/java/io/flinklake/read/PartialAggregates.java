@@ -1,11 +1,9 @@
-package io.flinklake.source.bounded;
+package io.flinklake.read;
 
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.prune.ColumnSummary;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.MatchResult;
-import io.flinklake.read.Aggregate;
-import io.flinklake.read.ScanSpec;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
@@ -24,47 +22,48 @@ import org.jspecify.annotations.Nullable;
 final class PartialAggregates {
     private static final LogicalType COUNT_TYPE = new BigIntType(false);
 
-    private final ScanSpec spec;
+    private final List<ColumnRef> columns;
+    private final List<Aggregate> aggregates;
 
-    PartialAggregates(ScanSpec spec) {
-        this.spec = spec;
+    PartialAggregates(List<ColumnRef> columns, List<Aggregate> aggregates) {
+        this.columns = columns;
+        this.aggregates = aggregates;
     }
 
     /** Whether the result needs nothing of the file but what its manifest says. */
     boolean followFromManifest(FileTask file) {
-        return spec.columns().isEmpty()
+        return columns.isEmpty()
                 && file.verdict() == MatchResult.MUST_MATCH
                 && file.rowCount() >= 0
                 && file.deletes().isEmpty();
     }
 
-    FetchedRows ofRowCount(long rows) {
-        return row(rows, List.of(), Long.MAX_VALUE);
+    List<Vector> ofRowCount(long rows) {
+        return row(rows, List.of());
     }
 
-    FetchedRows ofRowGroup(FileScan scan) {
-        List<ColumnSummary> summaries = spec.columns().stream()
+    List<Vector> ofRowGroup(FileScan scan) {
+        List<ColumnSummary> summaries = columns.stream()
                 .map(column -> fromMetadata(scan, column))
                 .filter(Objects::nonNull)
                 .collect(Collectors.toList());
-        if (summaries.size() < spec.columns().size()) {
-            summaries = new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
+        if (summaries.size() < columns.size()) {
+            summaries = new ArrayList<>(Collections.nCopies(columns.size(), ColumnSummary.EMPTY));
             for (Batch batch = scan.nextInRowGroup(); batch != null; batch = scan.nextInRowGroup()) {
                 add(batch, summaries);
             }
         }
-        return row(scan.selectedRows(), summaries, scan.endOfRowGroup());
+        return row(scan.selectedRows(), summaries);
     }
 
-    FetchedRows ofBatch(Batch batch) {
-        List<ColumnSummary> summaries =
-                new ArrayList<>(Collections.nCopies(spec.columns().size(), ColumnSummary.EMPTY));
+    List<Vector> ofBatch(Batch batch) {
+        List<ColumnSummary> summaries = new ArrayList<>(Collections.nCopies(columns.size(), ColumnSummary.EMPTY));
         add(batch, summaries);
-        return row(batch.size(), summaries, 0);
+        return row(batch.size(), summaries);
     }
 
     private @Nullable ColumnSummary fromMetadata(FileScan scan, ColumnRef column) {
-        boolean onlyCounts = spec.aggregates().stream()
+        boolean onlyCounts = aggregates.stream()
                 .noneMatch(each -> column.equals(each.column()) && each.kind() != Aggregate.Kind.COUNT);
         long count = onlyCounts ? scan.exactCount(column) : -1;
         return count < 0 ? scan.exactSummary(column) : new ColumnSummary(count, null, null);
@@ -77,15 +76,15 @@ final class PartialAggregates {
         }
     }
 
-    private FetchedRows row(long rows, List<ColumnSummary> summaries, long nextRow) {
+    private List<Vector> row(long rows, List<ColumnSummary> summaries) {
         List<Vector> values = new ArrayList<>();
-        for (Aggregate aggregate : spec.aggregates()) {
+        for (Aggregate aggregate : aggregates) {
             ColumnRef column = aggregate.column();
             if (column == null) {
                 values.add(LeafVector.constant(COUNT_TYPE, SortableValue.of(rows), 1));
                 continue;
             }
-            ColumnSummary summary = summaries.get(spec.columns().indexOf(column));
+            ColumnSummary summary = summaries.get(columns.indexOf(column));
             values.add(
                     switch (aggregate.kind()) {
                         case COUNT -> LeafVector.constant(COUNT_TYPE, SortableValue.of(summary.count()), 1);
@@ -93,6 +92,6 @@ final class PartialAggregates {
                         case MAX -> LeafVector.constant(column.type(), summary.max(), 1);
                     });
         }
-        return new FetchedRows(values, 1, nextRow);
+        return values;
     }
 }

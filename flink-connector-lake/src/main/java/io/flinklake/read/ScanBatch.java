@@ -1,0 +1,29 @@
+package io.flinklake.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.vector.Batch;
+import io.flinklake.vector.Vector;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some rows that a {@link SplitScanner} has read, as one vector for each field.
+ *
+ * @param rest what is left of their split, which a checkpoint stores once they have been emitted
+ * @param source tells their positions in the data file; null if they are aggregates, or come from an index
+ */
+public record ScanBatch(
+        List<Vector> columns,
+        int size,
+        LakeSplit rest,
+        @Nullable Batch source) {
+    /** Rows that have no position in a data file. */
+    public static ScanBatch of(List<Vector> columns, int size, LakeSplit rest) {
+        return new ScanBatch(columns, size, rest, null);
+    }
+
+    public long position(int row) {
+        return requireNonNull(source).position(row);
+    }
+}
