@@ -153,6 +153,7 @@
             </environmentVariables>
             <systemPropertyVariables>
               <lake.test.data>${lake.test.data}</lake.test.data>
+              <lake.test.compiled-flink>${flink.version}</lake.test.compiled-flink>
               <log4j2.configurationFile>${maven.multiModuleProjectDirectory}/bin/log4j2.properties</log4j2.configurationFile>
               <log.file>${project.build.directory}/test-logs/fork-$${surefire.forkNumber}.log</log.file>
               <junit.jupiter.execution.timeout.default>15 m</junit.jupiter.execution.timeout.default>

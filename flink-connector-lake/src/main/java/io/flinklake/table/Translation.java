@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.WeakHashMap;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.ReadableConfig;
@@ -22,8 +22,6 @@ public final class Translation {
     private static final ConfigOption<Long> START_TIME =
             ConfigOptions.key("__table.query-start.epoch-time__").longType().noDefaultValue();
 
-    private static final Map<ReadableConfig, Translation> LATEST_BY_SESSION = new WeakHashMap<>();
-
     private final Map<Object, SnapshotScan> firstScans = new HashMap<>();
     private final Map<String, List<Object>> variants = new HashMap<>();
     private @Nullable Long startTime;
@@ -34,18 +32,21 @@ public final class Translation {
     private @Nullable Savepoint savepoint;
     private boolean savepointSought;
 
-    private Translation() {}
+    Translation(@Nullable Long startTime) {
+        this.startTime = startTime;
+    }
 
     /** The statement that the session is translating. While it only parses, the one that it will translate next. */
-    public static synchronized Translation of(ReadableConfig session) {
-        Long startTime = session.get(START_TIME);
-        Translation latest = LATEST_BY_SESSION.get(session);
-        if (latest == null || (latest.startTime != null && !latest.startTime.equals(startTime))) {
-            latest = new Translation();
-            LATEST_BY_SESSION.put(session, latest);
+    public static Translation of(ReadableConfig session) {
+        return LakeSession.of(session).translation(session.get(START_TIME));
+    }
+
+    /** False if it has begun at another time, and so is an earlier statement. */
+    boolean beginAt(@Nullable Long time) {
+        if (startTime == null) {
+            startTime = time;
         }
-        latest.startTime = startTime;
-        return latest;
+        return Objects.equals(startTime, time);
     }
 
     boolean hasBegun() {

@@ -1,10 +1,9 @@
 package io.flinklake.bootstrap;
 
+import io.flinklake.table.LakeSession;
 import io.flinklake.table.PlannerExtension;
 import java.security.CodeSource;
-import java.util.Map;
-import java.util.Optional;
-import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.delegation.PlannerFactory;
@@ -13,47 +12,40 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Knows which sessions have our statements. That is kept apart from their configuration, which users replace and copy.
- * It warns once for the process, since the SQL gateway makes a new session for each statement.
- */
+/** Finds out whether a session has our statements, and says why not. */
 final class Activation {
     private static final Logger LOG = LoggerFactory.getLogger(Activation.class);
     private static final String INACTIVE = "flink-lake's statements are not active, because ";
 
-    /** Why a session lacks our statements, or nothing if it has them. */
-    private static final Map<TableConfig, Optional<String>> SESSIONS = new WeakHashMap<>();
-
-    private static boolean warned;
+    /** One warning serves the whole process, since the SQL gateway makes a new session for each statement. */
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private Activation() {}
 
-    static synchronized void succeeded(TableConfig session) {
-        SESSIONS.put(session, Optional.empty());
+    static void succeeded(TableConfig session) {
+        LakeSession.of(session).statements(() -> new LakeSession.Statements(null));
     }
 
-    static synchronized void failed(TableConfig session, Throwable cause) {
-        String reason = INACTIVE + "its planner cannot be loaded into this Flink. Use Flink 2.2 or 2.3.";
-        SESSIONS.put(session, Optional.of(reason));
-        warn(reason, cause);
+    static void failed(TableConfig session, Throwable cause) {
+        LakeSession.of(session)
+                .statements(
+                        () -> inactive("its planner cannot be loaded into this Flink. Use Flink 2.2 or 2.3.", cause));
     }
 
     /** The reason and its remedy; null if the session has our statements. */
-    static synchronized @Nullable String whyInactive(TableConfig session) {
-        if (!SESSIONS.containsKey(session)) {
-            String reason = INACTIVE + "the planner factory of " + winner() + " was chosen. "
-                    + PlannerExtension.HOW_TO_ACTIVATE;
-            SESSIONS.put(session, Optional.of(reason));
-            warn(reason, null);
-        }
-        return SESSIONS.getOrDefault(session, Optional.empty()).orElse(null);
+    static @Nullable String whyInactive(TableConfig session) {
+        return LakeSession.of(session)
+                .statements(() -> inactive(
+                        "the planner factory of " + winner() + " was chosen. " + PlannerExtension.HOW_TO_ACTIVATE,
+                        null))
+                .whyInactive();
     }
 
-    private static void warn(String reason, @Nullable Throwable cause) {
-        if (!warned) {
-            warned = true;
-            LOG.warn("MERGE is unavailable: " + reason, cause);
+    private static LakeSession.Statements inactive(String reason, @Nullable Throwable cause) {
+        if (!WARNED.getAndSet(true)) {
+            LOG.warn("MERGE is unavailable: " + INACTIVE + reason, cause);
         }
+        return new LakeSession.Statements(INACTIVE + reason);
     }
 
     private static String winner() {

@@ -3,16 +3,19 @@ package io.flinklake.e2e.index;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.QueryResults;
 import io.flinklake.e2e.Slowly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Supplier;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.TableResult;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -61,6 +64,12 @@ class IndexFaultsITCase extends IndexCase {
             Files.writeString(segment, "garbage");
         }
         assertRight(query);
+        TableResult result = sql.environment().executeSql(query.replace("FROM t", FORCED));
+        QueryResults.fetch(result, Duration.ofSeconds(1));
+        assertThat(LakeCluster.scanCounts(
+                                result.getJobClient().orElseThrow().getJobID().toString())
+                        .get("indexFallbacks"))
+                .isPositive();
         sql.run("ALTER INDEX ix ON t REFRESH");
 
         assertThat(pagesRead(query)).isLessThan(10);

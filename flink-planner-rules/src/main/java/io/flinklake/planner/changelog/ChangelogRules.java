@@ -1,6 +1,7 @@
 package io.flinklake.planner.changelog;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.OptimizerSteps;
 import io.flinklake.planner.waterline.node.StreamPhysicalFence;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.Translation;
@@ -12,7 +13,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
-import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
@@ -25,22 +25,10 @@ import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContex
 public final class ChangelogRules {
     private ChangelogRules() {}
 
-    /** Wraps the step in which Flink infers changelog modes. A user's own program may lack it. */
-    public static void addTo(FlinkChainedProgram<StreamOptimizeContext> program) {
-        String name = FlinkStreamProgram.PHYSICAL_REWRITE();
-        List<String> steps = List.copyOf(program.getProgramNames());
-        int next = steps.indexOf(name) + 1;
-        if (next == 0) {
-            return;
-        }
-        FlinkOptimizeProgram<StreamOptimizeContext> inference =
-                program.remove(name).get();
-        FlinkOptimizeProgram<StreamOptimizeContext> wrapped = (root, context) -> infer(root, inference, context);
-        if (next < steps.size()) {
-            program.addBefore(steps.get(next), name, wrapped);
-        } else {
-            program.addLast(name, wrapped);
-        }
+    /** Wraps the step in which Flink infers changelog modes. */
+    public static void addTo(OptimizerSteps<StreamOptimizeContext> program) {
+        program.wrap(
+                FlinkStreamProgram.PHYSICAL_REWRITE(), inference -> (root, context) -> infer(root, inference, context));
     }
 
     private static RelNode infer(

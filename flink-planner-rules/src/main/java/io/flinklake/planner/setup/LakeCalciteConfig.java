@@ -1,31 +1,34 @@
 package io.flinklake.planner.setup;
 
 import io.flinklake.planner.CompiledPlanCheck;
+import io.flinklake.planner.OptimizerSteps;
+import io.flinklake.planner.changelog.ChangelogRules;
 import io.flinklake.planner.condition.LongConditions;
 import io.flinklake.planner.condition.SealedCondition;
+import io.flinklake.planner.index.IndexRules;
 import io.flinklake.planner.pushdown.AggregatePushDown;
 import io.flinklake.planner.pushdown.ChangeScans;
 import io.flinklake.planner.pushdown.ConditionCalls;
 import io.flinklake.planner.pushdown.FilterPushDown;
-import io.flinklake.planner.pushdown.LookupConstants;
 import io.flinklake.planner.pushdown.PlaceholderColumn;
 import io.flinklake.planner.pushdown.ScanAbilities;
 import io.flinklake.planner.pushdown.TimeTravelScans;
 import io.flinklake.planner.sql.AssignmentExpression;
 import io.flinklake.planner.sql.MergeRefusal;
 import io.flinklake.planner.sql.ReplaceRefusal;
+import io.flinklake.planner.subquery.Decorrelation;
+import io.flinklake.planner.waterline.rule.RetentionRules;
 import io.flinklake.planner.workaround.AggregateBelowJoinRule;
+import io.flinklake.planner.workaround.ColumnCounts;
 import io.flinklake.planner.workaround.CorrectingParser;
+import io.flinklake.planner.workaround.LookupConstants;
+import io.flinklake.planner.workaround.MergedScanRowtime;
 import io.flinklake.planner.workaround.OtherConnectorScans;
 import io.flinklake.planner.workaround.RuleLimit;
 import io.flinklake.planner.workaround.ScanDigests;
 import io.flinklake.planner.workaround.SelfComparisons;
 import io.flinklake.planner.workaround.SingleRowJoins;
-import java.util.List;
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import org.apache.calcite.config.Lex;
-import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.sql.SqlOperatorTable;
 import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql2rel.SqlToRelConverter;
@@ -37,6 +40,7 @@ import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext
 import org.apache.flink.table.planner.plan.optimize.program.FlinkBatchProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 import org.jspecify.annotations.Nullable;
@@ -47,21 +51,8 @@ final class LakeCalciteConfig implements CalciteConfig {
     private final CalciteConfig base;
     private final TableConfig session;
     private final @Nullable String whyInactive;
-    private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules;
-    private final BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules;
-    private final Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules;
 
-    /** The stream rules add their own steps to a program. */
-    LakeCalciteConfig(
-            CalciteConfig base,
-            TableConfig session,
-            @Nullable String whyInactive,
-            BiFunction<RelNode, FlinkOptimizeContext, RelNode> indexRules,
-            BiFunction<RelNode, FlinkOptimizeContext, RelNode> subqueryRules,
-            Consumer<FlinkChainedProgram<StreamOptimizeContext>> streamRules) {
-        this.streamRules = streamRules;
-        this.indexRules = indexRules;
-        this.subqueryRules = subqueryRules;
+    LakeCalciteConfig(CalciteConfig base, TableConfig session, @Nullable String whyInactive) {
         this.base = base;
         this.session = session;
         this.whyInactive = whyInactive;
@@ -69,8 +60,8 @@ final class LakeCalciteConfig implements CalciteConfig {
 
     @Override
     public Option<FlinkChainedProgram<BatchOptimizeContext>> getBatchProgram() {
-        FlinkChainedProgram<BatchOptimizeContext> program =
-                copy(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
+        OptimizerSteps<BatchOptimizeContext> program =
+                new OptimizerSteps<>(base.getBatchProgram().getOrElse(() -> FlinkBatchProgram.buildProgram(session)));
         if (base.getBatchProgram().isEmpty()) {
             limitRules(
                     program,
@@ -85,12 +76,9 @@ final class LakeCalciteConfig implements CalciteConfig {
                 FlinkBatchProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         program.addBefore(FlinkBatchProgram.LOGICAL_REWRITE(), "lake_push_limits", ScanAbilities::pushLimits);
         program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_push_aggregates", AggregatePushDown::apply);
-        if (!program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", ScanAbilities::guardCounts)) {
-            // In a user's own program we cannot tell when Flink's rule runs.
-            program.addFirst("lake_guard_counts", ScanAbilities::refuseColumnCounts);
-        }
+        program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", ColumnCounts::guard);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
-        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", indexRules::apply);
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", IndexRules::apply);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_correct_single_row_joins", SingleRowJoins::apply);
         correctConditions(program, FlinkBatchProgram.LOGICAL(), FlinkBatchProgram.PHYSICAL());
         program.addFirst("lake_set_target_apart", ChangeScans::setTargetApart);
@@ -99,13 +87,13 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
         program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
-        return Option.apply(program);
+        return Option.apply(program.program());
     }
 
     @Override
     public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
-        FlinkChainedProgram<StreamOptimizeContext> program =
-                copy(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
+        OptimizerSteps<StreamOptimizeContext> program =
+                new OptimizerSteps<>(base.getStreamProgram().getOrElse(() -> FlinkStreamProgram.buildProgram(session)));
         if (base.getStreamProgram().isEmpty()) {
             limitRules(
                     program,
@@ -118,27 +106,26 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(
                 FlinkStreamProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_replace_placeholders", PlaceholderColumn::replace);
-        program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", indexRules::apply);
-        program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", ScanAbilities::keepRowtime);
-        streamRules.accept(program);
+        program.addBefore(FlinkStreamProgram.TIME_INDICATOR(), "lake_choose_indexes", IndexRules::apply);
+        program.addBefore(FlinkStreamProgram.PHYSICAL(), "lake_keep_rowtime", MergedScanRowtime::keep);
+        RetentionRules.addTo(program);
+        ChangelogRules.addTo(program);
         correctConditions(program, FlinkStreamProgram.LOGICAL(), FlinkStreamProgram.PHYSICAL());
         identifyScans(program, FlinkStreamProgram.PHYSICAL());
-        return Option.apply(program);
+        return Option.apply(program.program());
     }
 
-    private <C extends FlinkOptimizeContext> void correctConditions(
-            FlinkChainedProgram<C> program, String logical, String physical) {
-        program.addFirst("lake_decorrelate", subqueryRules::apply);
-        if (program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs)) {
-            program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
-            program.addFirst("lake_condense_conditions", LongConditions::condense);
-            program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
-            program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);
-        }
+    private static <C extends FlinkOptimizeContext> void correctConditions(
+            OptimizerSteps<C> program, String logical, String physical) {
+        program.addFirst("lake_decorrelate", Decorrelation::apply);
+        program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs);
+        program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
+        program.addFirst("lake_condense_conditions", LongConditions::condense);
+        program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
+        program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);
     }
 
-    private static <C extends FlinkOptimizeContext> void identifyScans(
-            FlinkChainedProgram<C> program, String physical) {
+    private static <C extends FlinkOptimizeContext> void identifyScans(OptimizerSteps<C> program, String physical) {
         program.addFirst("lake_set_scans_apart", ScanDigests::setScansApart);
         program.addFirst("lake_check_compiled_plan", CompiledPlanCheck::apply);
         program.addFirst("lake_travel_in_time", TimeTravelScans::apply);
@@ -147,32 +134,22 @@ final class LakeCalciteConfig implements CalciteConfig {
     }
 
     /** This changes the steps themselves, so it is not for a program that the user has set. */
-    private static <C extends FlinkOptimizeContext> void limitRules(FlinkChainedProgram<C> program, String... steps) {
+    private static <C extends FlinkOptimizeContext> void limitRules(OptimizerSteps<C> program, String... steps) {
         for (String step : steps) {
-            program.addBefore(
-                    step, "lake_limit_" + step, new RuleLimit(program.get(step).get())::apply);
+            program.find(step, FlinkOptimizeProgram.class)
+                    .ifPresent(found -> program.addBefore(step, "lake_limit_" + step, new RuleLimit(found)::apply));
         }
     }
 
     private static <C extends FlinkOptimizeContext> void pushFiltersOurselves(
-            FlinkChainedProgram<C> program, String flinkPushDown, String projectRewrite) {
-        List<String> steps = program.getProgramNames();
-        int position = steps.indexOf(flinkPushDown);
-        if (position >= 0 && steps.indexOf(projectRewrite) > position) {
-            FilterPushDown pushDown = new FilterPushDown();
-            program.addBefore(flinkPushDown, "lake_guard_other_scans", OtherConnectorScans::keepFiltersOut);
-            program.addBefore(flinkPushDown, "lake_reserve_scans", pushDown::reserveScans);
-            program.addBefore(steps.get(position + 1), "lake_push_filters", pushDown::push);
-            // Rewriting joins brings further filters to the scans.
-            program.addBefore(projectRewrite, "lake_push_derived_filters", pushDown::push);
-        }
-    }
+            OptimizerSteps<C> program, String flinkPushDown, String projectRewrite) {
 
-    private static <C extends FlinkOptimizeContext> FlinkChainedProgram<C> copy(FlinkChainedProgram<C> program) {
-        FlinkChainedProgram<C> copy = new FlinkChainedProgram<>();
-        program.getProgramNames()
-                .forEach(name -> copy.addLast(name, program.get(name).get()));
-        return copy;
+        FilterPushDown pushDown = new FilterPushDown();
+        program.addBefore(flinkPushDown, "lake_guard_other_scans", OtherConnectorScans::keepFiltersOut);
+        program.addBefore(flinkPushDown, "lake_reserve_scans", pushDown::reserveScans);
+        program.addAfter(flinkPushDown, "lake_push_filters", pushDown::push);
+        // Rewriting joins brings further filters to the scans.
+        program.addBefore(projectRewrite, "lake_push_derived_filters", pushDown::push);
     }
 
     @Override

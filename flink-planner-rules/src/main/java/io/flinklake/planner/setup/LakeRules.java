@@ -1,9 +1,6 @@
 package io.flinklake.planner.setup;
 
-import io.flinklake.planner.changelog.ChangelogRules;
 import io.flinklake.planner.changelog.StreamExecSplitKeyChanges;
-import io.flinklake.planner.index.IndexRules;
-import io.flinklake.planner.subquery.Decorrelation;
 import io.flinklake.planner.waterline.rule.RetentionRules;
 import java.util.function.BiConsumer;
 import org.apache.flink.table.api.TableConfig;
@@ -23,11 +20,7 @@ public final class LakeRules implements BiConsumer<TableConfig, @Nullable String
         if (!(current instanceof LakeCalciteConfig)) {
             RetentionRules.execNodes().forEach(LakeRules::register);
             register(StreamExecSplitKeyChanges.class);
-            config.setPlannerConfig(new LakeCalciteConfig(
-                    current, config, whyInactive, IndexRules::apply, Decorrelation::apply, program -> {
-                        RetentionRules.addTo(program);
-                        ChangelogRules.addTo(program);
-                    }));
+            config.setPlannerConfig(new LakeCalciteConfig(current, config, whyInactive));
         }
     }
 

@@ -56,7 +56,7 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
                     .filter(detail -> detail != ExplainDetail.PLAN_ADVICE)
                     .toArray(ExplainDetail[]::new);
             Supplier<String> plan = () -> super.explain(operations, format, others);
-            return others.length < details.length ? PlanAdvice.appendTo(plan) : plan.get();
+            return others.length < details.length ? PlanAdvice.appendTo(getTableConfig(), plan) : plan.get();
         }
 
         @Override
@@ -82,7 +82,9 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
         @Override
         public String explain(List<Operation> operations, ExplainFormat format, ExplainDetail... details) {
             Supplier<String> plan = () -> super.explain(operations, format, details);
-            return List.of(details).contains(ExplainDetail.PLAN_ADVICE) ? PlanAdvice.appendTo(plan) : plan.get();
+            return List.of(details).contains(ExplainDetail.PLAN_ADVICE)
+                    ? PlanAdvice.appendTo(getTableConfig(), plan)
+                    : plan.get();
         }
 
         /** A session without a lake table has no factory to install the rules. */

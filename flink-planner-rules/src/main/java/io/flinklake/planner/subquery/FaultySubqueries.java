@@ -15,6 +15,7 @@ import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.core.TableFunctionScan;
 import org.apache.calcite.rel.core.Uncollect;
 import org.apache.calcite.rex.RexBuilder;
@@ -29,7 +30,8 @@ import org.apache.calcite.sql.SqlKind;
  * those for which it never does. A subquery that is in neither group keeps Flink's plan in a stream.
  *
  * <p>Flink joins a subquery's rows back to the outer rows with "=". That loses what the subquery finds for an outer
- * NULL, and the row that an aggregate yields over no input. It also confuses the outer rows of nested subqueries.
+ * NULL, and the row that an aggregate yields over no input (CALCITE-7010). It also confuses the outer rows of nested
+ * subqueries.
  */
 final class FaultySubqueries {
     private FaultySubqueries() {}
@@ -42,6 +44,7 @@ final class FaultySubqueries {
         }
         boolean keepsOnlyMatches = test.equals(conjunct) && test.isA(SqlKind.IN);
         return test.getOperands().stream().anyMatch(FaultySubqueries::inValue)
+                || LakeScans.nodes(test.rel).anyMatch(FaultySubqueries::filtersMovedColumn)
                 || (!SubqueryShapes.onlyCompares(test.rel)
                         && inPlan(test.rel, keepsOnlyMatches && SubqueryShapes.isNullIfEmpty(test.rel)));
     }
@@ -56,6 +59,30 @@ final class FaultySubqueries {
         return inPlan(
                 plan,
                 join.getJoinType() == JoinRelType.LEFT && DependentJoin.width(plan) == 1 && isPaddedRightly(plan));
+    }
+
+    /**
+     * Inside EXISTS and IN, Flink adds the columns that are compared with the outer row to each node on their way up. A filter
+     * on a column that has moved for them then tests its neighbour, as HAVING does (FLINK-39720).
+     */
+    private static boolean filtersMovedColumn(RelNode node) {
+        return node instanceof Filter filter
+                && RelOptUtil.InputFinder.bits(filter.getCondition()).length() > unmovedColumns(filter.getInput());
+    }
+
+    /** How many of a node's first columns keep their places. */
+    private static int unmovedColumns(RelNode node) {
+        if (node instanceof Aggregate aggregate && isCorrelated(node)) {
+            return aggregate.getGroupCount();
+        } else if (node instanceof Join join && isCorrelated(node)) {
+            int left = DependentJoin.width(join.getLeft());
+            boolean leftGrows = LakeScans.nodes(join.getLeft())
+                    .anyMatch(below -> (below instanceof Project || below instanceof Aggregate) && isCorrelated(below));
+            return leftGrows ? Math.min(left, unmovedColumns(join.getLeft())) : left + unmovedColumns(join.getRight());
+        }
+        return node instanceof Filter || node instanceof Sort
+                ? unmovedColumns(node.getInput(0))
+                : DependentJoin.width(node);
     }
 
     /** @param mayEndInAggregate whether Flink is right about an aggregate without GROUP BY at the top of this plan */

@@ -1,6 +1,7 @@
 package io.flinklake.planner.workaround;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.OptimizerSteps;
 import org.apache.calcite.plan.RelOptRuleCall;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
@@ -11,7 +12,6 @@ import org.apache.calcite.rel.logical.LogicalAggregate;
 import org.apache.calcite.rel.logical.LogicalJoin;
 import org.apache.calcite.tools.RuleSets;
 import org.apache.calcite.util.ImmutableBitSet;
-import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkRuleSetProgram;
 import org.apache.flink.table.planner.plan.rules.logical.FlinkAggregateJoinTransposeRule;
@@ -29,8 +29,8 @@ public final class AggregateBelowJoinRule extends FlinkAggregateJoinTransposeRul
     }
 
     /** This changes the step itself, so it is not for a program that the user has set. */
-    public static <C extends FlinkOptimizeContext> void replaceIn(FlinkChainedProgram<C> program, String step) {
-        if (program.get(step).get() instanceof FlinkRuleSetProgram<C> rules) {
+    public static <C extends FlinkOptimizeContext> void replaceIn(OptimizerSteps<C> program, String step) {
+        program.find(step, FlinkRuleSetProgram.class).ifPresent(rules -> {
             AggregateBelowJoinRule rule = new AggregateBelowJoinRule();
             rules.remove(RuleSets.ofList(EXTENDED));
             rules.add(RuleSets.ofList(rule));
@@ -38,7 +38,7 @@ public final class AggregateBelowJoinRule extends FlinkAggregateJoinTransposeRul
                 rule.isActive = LakeScans.touchesLake(root);
                 return root;
             });
-        }
+        });
     }
 
     @Override

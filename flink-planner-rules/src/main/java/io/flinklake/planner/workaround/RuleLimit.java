@@ -40,7 +40,7 @@ public record RuleLimit(FlinkOptimizeProgram<?> step) {
             programs.setAccessible(true);
             return (List<?>) programs.get(group);
         } catch (ReflectiveOperationException e) {
-            return List.of();
+            throw new IllegalStateException("Cannot find the steps of a group in the optimizer of this Flink", e);
         }
     }
 }

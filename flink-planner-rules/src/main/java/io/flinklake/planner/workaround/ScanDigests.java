@@ -47,7 +47,7 @@ public final class ScanDigests {
             }
             statement.noteLakeScan();
             // A scan with ambiguous names is taken for no other, and then neither is any node above it.
-            Object identity = hasAmbiguousNames(scan.getRowType()) ? scan : definition(table);
+            Object identity = hasAmbiguousNames(scan.getRowType()) ? scan.getId() : definition(table);
             int variant = statement.variantNumber(table.getNames() + " " + scan.getHints(), identity);
             return variant == 0 ? scan : ScanNodes.asVariant(scan, variant);
         });

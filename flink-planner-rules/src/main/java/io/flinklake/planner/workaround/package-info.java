@@ -1,2 +1,5 @@
-/** Corrects single faults of Flink's parser and optimizer. */
+/**
+ * Corrects single faults of Flink's parser and optimizer. {@code FlinkFaultsITCase} shows the faults on Flink alone, and fails
+ * once a new Flink has fixed one. Larger corrections have packages of their own: {@code changelog} and {@code subquery}.
+ */
 package io.flinklake.planner.workaround;

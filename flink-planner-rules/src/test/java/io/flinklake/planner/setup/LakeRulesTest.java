@@ -8,6 +8,7 @@ import io.flinklake.planner.sql.MergeRefusal;
 import io.flinklake.planner.sql.ReplaceRefusal;
 import io.flinklake.planner.workaround.CorrectingParser;
 import io.flinklake.table.PlannerExtension;
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.calcite.avatica.util.Quoting;
 import org.apache.calcite.sql.parser.SqlParser;
@@ -21,6 +22,7 @@ import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkBatchProgram;
 import org.apache.flink.table.planner.utils.TableConfigUtils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,6 +47,19 @@ class LakeRulesTest {
         assertThat(steps()).contains("mine", "lake_push_filters");
         assertThat(program.getProgramNames()).doesNotContain("lake_push_filters");
         assertThatThrownBy(() -> session.explainSql("SELECT 1")).hasMessage("my step ran");
+    }
+
+    @Test
+    void aProgramWithoutOneOfFlinksStepsIsRefusedOnlyForLakeTables(@TempDir Path folder) {
+        var program = FlinkBatchProgram.buildProgram(config);
+        program.remove(FlinkBatchProgram.PROJECT_REWRITE());
+        config.setPlannerConfig(
+                new CalciteConfigBuilder().replaceBatchProgram(program).build());
+        session.executeSql("CREATE TABLE t (id INT) WITH ('connector' = 'lake', 'path' = '%s')".formatted(folder));
+
+        assertThatThrownBy(() -> session.explainSql("INSERT INTO t VALUES (1)"))
+                .hasMessageContaining("lacks Flink's step 'project_rewrite'");
+        assertThat(session.explainSql("SELECT 1")).contains("Values");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.flinklake.planner.waterline.rule;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.OptimizerSteps;
 import io.flinklake.planner.waterline.analysis.WaterlineGuarantees;
 import io.flinklake.planner.waterline.node.StreamExecRetaining;
 import io.flinklake.planner.waterline.node.StreamExecWaterlineGuard;
@@ -18,7 +19,6 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalO
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSink;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
-import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
@@ -27,16 +27,9 @@ import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContex
 public final class RetentionRules {
     private RetentionRules() {}
 
-    /** Adds nothing to a user's own program that lacks one of the steps between which ours belong. */
-    public static void addTo(FlinkChainedProgram<StreamOptimizeContext> program) {
-        String timeIndicator = FlinkStreamProgram.TIME_INDICATOR();
-        if (!program.getProgramNames()
-                .containsAll(
-                        List.of(timeIndicator, FlinkStreamProgram.PHYSICAL(), FlinkStreamProgram.PHYSICAL_REWRITE()))) {
-            return;
-        }
+    public static void addTo(OptimizerSteps<StreamOptimizeContext> program) {
         program.addBefore(
-                timeIndicator,
+                FlinkStreamProgram.TIME_INDICATOR(),
                 "lake_prepare_times",
                 step((root, promises, context) -> TimeAttributes.prepare(root, promises)));
         program.addBefore(

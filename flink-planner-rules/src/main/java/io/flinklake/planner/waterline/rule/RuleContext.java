@@ -93,8 +93,7 @@ final class RuleContext {
 
     /** Says why a node stays as it is, and returns it. */
     static RelNode leave(RelNode node, String why) {
-        PlanAdvice.note(
-                ((FlinkRelNode) node).getRelDetailedDescription(), "no waterline bounds its state, as " + why + ".");
+        PlanAdvice.note((FlinkRelNode) node, "no waterline bounds its state, as " + why + ".");
         return node;
     }
 

@@ -1,4 +1,4 @@
-package io.flinklake.planner.pushdown;
+package io.flinklake.planner.workaround;
 
 import static java.util.Objects.requireNonNull;
 
