@@ -152,6 +152,7 @@ public final class ParquetFile implements AutoCloseable {
             leaf = leaf.children().get(leaf.children().size() - 1);
         }
         return footer.chunk(footer.rowGroups().get(footer.rowGroups().size() - 1), leaf)
+                .pages()
                 .bytes()
                 .end();
     }

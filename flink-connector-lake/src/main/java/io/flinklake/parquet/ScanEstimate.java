@@ -70,7 +70,7 @@ public record ScanEstimate(
 
     private static double bytesOf(List<Chunk> chunks) {
         return chunks.stream()
-                .mapToDouble(chunk -> (double) chunk.metadata.bytes().length())
+                .mapToDouble(chunk -> (double) chunk.metadata.pages().bytes().length())
                 .sum();
     }
 }

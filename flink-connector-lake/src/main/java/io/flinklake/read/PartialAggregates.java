@@ -3,7 +3,6 @@ package io.flinklake.read;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.prune.ColumnSummary;
 import io.flinklake.predicate.ColumnRef;
-import io.flinklake.predicate.MatchResult;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
@@ -33,7 +32,7 @@ final class PartialAggregates {
     /** Whether the result needs nothing of the file but what its manifest says. */
     boolean followFromManifest(FileTask file) {
         return columns.isEmpty()
-                && file.verdict() == MatchResult.MUST_MATCH
+                && file.mustMatch()
                 && file.rowCount() >= 0
                 && file.deletes().isEmpty();
     }

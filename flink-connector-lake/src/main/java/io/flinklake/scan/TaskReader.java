@@ -84,8 +84,8 @@ public final class TaskReader implements AutoCloseable {
      * so for a removal they count only if we wrote the file. Its partition values always do.
      */
     public boolean matchesWhole(FileTask task, Filter filter) {
-        if (task.verdict() != MatchResult.MUST_MATCH || !options.checksMatches()) {
-            return task.verdict() == MatchResult.MUST_MATCH;
+        if (!task.mustMatch() || !options.checksMatches()) {
+            return task.mustMatch();
         }
         Field table = target.table(task);
         Filter left = filter.residual(in -> {

@@ -22,7 +22,7 @@ public record SortSteps(RowSorter.@Nullable Spec byKey, RowSorter.@Nullable Spec
             return new SortSteps(null, forFiles);
         }
         RowSorter.Ties ties = plan.rules().replacesByKey() ? RowSorter.Ties.KEEP_LAST : RowSorter.Ties.REFUSE;
-        return plan.singlePartition() && layout.isSortedByJust(keyIds)
+        return plan.partitions().singlePartition() && layout.isSortedByJust(keyIds)
                 ? new SortSteps(new RowSorter.Spec(layout::newSortKey, ties, plan.table()), null)
                 : new SortSteps(new RowSorter.Spec(() -> layout.newKey(keyIds), ties, plan.table()), forFiles);
     }

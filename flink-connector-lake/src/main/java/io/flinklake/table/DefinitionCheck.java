@@ -46,10 +46,7 @@ public final class DefinitionCheck {
                         definition.options().get(LakeOptions.FORMAT_VERSION),
                         definition.sortBy(),
                         definition.tableProperties(),
-                        WriteRequest.Mode.APPEND,
-                        Map.of(),
-                        Set.of(),
-                        ZoneOffset.UTC,
+                        new WriteRequest.Insert(WriteRequest.Mode.APPEND, Map.of(), Set.of(), ZoneOffset.UTC),
                         new WaterlineRules.Request(definition.waterline(), WaterlineRules.Late.REFUSE),
                         definition.partitioning()));
     }

@@ -179,10 +179,7 @@ public final class LakeTableSink
                 table.options().get(LakeOptions.FORMAT_VERSION),
                 table.sortBy(),
                 table.tableProperties(),
-                mode,
-                staticPartition,
-                unlisted,
-                sessionZone,
+                new WriteRequest.Insert(mode, staticPartition, unlisted, sessionZone),
                 new WaterlineRules.Request(table.waterline(), late()),
                 table.partitioning());
     }

@@ -63,12 +63,10 @@ final class StreamScans {
                         scan,
                         key(table, target),
                         appendOnly,
-                        start(table, target),
-                        options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL),
-                        consumerId,
-                        watermarks,
-                        watermarks == null ? null : timeColumn(table, scan),
-                        waterline,
+                        new StreamSpec.Following(
+                                start(table, target), options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL), consumerId),
+                        new StreamSpec.EventTimeSource(
+                                watermarks, watermarks == null ? null : timeColumn(table, scan), waterline),
                         refusalOfOldState),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
     }

@@ -4,6 +4,7 @@ import io.flinklake.commit.batch.StatementCommit;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.write.plan.SortColumn;
+import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.plan.WriteRequest;
 import io.flinklake.write.rowlevel.RowChanges;
@@ -51,10 +52,9 @@ public final class Inserts {
                 3,
                 Optional.of(sortBy),
                 properties,
-                WriteRequest.Mode.APPEND,
-                Map.of(),
-                Set.of(),
-                ZoneOffset.UTC);
+                new WriteRequest.Insert(WriteRequest.Mode.APPEND, Map.of(), Set.of(), ZoneOffset.UTC),
+                WaterlineRules.Request.DEFAULT,
+                List.of());
         return WritePlan.of(TableLocation.ofPath(table.toString()), request);
     }
 

@@ -47,7 +47,7 @@ final class ReplacedFiles {
     }
 
     static List<DataFile> find(WritePlan plan, List<DataFile> added, TableMetadata table, FileIO io) {
-        if (plan.replacement() instanceof OverwriteScope.Nothing || table.currentSnapshot() == null) {
+        if (plan.partitions().replacement() instanceof OverwriteScope.Nothing || table.currentSnapshot() == null) {
             return List.of();
         }
         ReplacedFiles search = of(plan, table.spec(plan.layout().spec().specId()), added);
@@ -64,8 +64,9 @@ final class ReplacedFiles {
 
     static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
         List<PartitionField> fields = FileLayout.liveFields(spec);
-        OverwriteScope partitions =
-                plan.replacement() instanceof OverwriteScope.AsRead read ? read.partitions() : plan.replacement();
+        OverwriteScope partitions = plan.partitions().replacement() instanceof OverwriteScope.AsRead read
+                ? read.partitions()
+                : plan.partitions().replacement();
         if (partitions instanceof OverwriteScope.NamedPartition named) {
             List<PartitionField> given = fields.stream()
                     .filter(field -> named.values().containsKey(field.fieldId()))

@@ -55,7 +55,7 @@ public final class StatementCommit implements TableUpdate {
         this.statementId = statementId;
         this.files = files;
         this.changes = changes;
-        this.appends = plan.replacement() instanceof OverwriteScope.AsRead read
+        this.appends = plan.partitions().replacement() instanceof OverwriteScope.AsRead read
                 ? new ConcurrentAppends(plan, files, read.snapshotId())
                 : null;
     }

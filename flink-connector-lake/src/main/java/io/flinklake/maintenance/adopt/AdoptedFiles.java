@@ -78,13 +78,13 @@ final class AdoptedFiles {
         for (Footer.RowGroup group : footer.rowGroups()) {
             for (SchemaNode leaf : leaves) {
                 ChunkMetadata chunk = footer.chunk(group, leaf);
-                if (chunk.bytes().end() > length
-                        || (leaf.levels().repetition() == 0 && chunk.valueCount() != group.rowCount())) {
+                if (chunk.pages().bytes().end() > length
+                        || (leaf.levels().repetition() == 0 && chunk.pages().valueCount() != group.rowCount())) {
                     throw new IncompatibleFileException(
                             "it is damaged: its footer does not fit the pages of column `%s`. Restore it from a copy."
                                     .formatted(leaf.name()));
                 }
-                if (chunk.codec() == Codec.LZO) {
+                if (chunk.pages().codec() == Codec.LZO) {
                     throw new IncompatibleFileException(
                             "it is compressed with LZO, which is not supported. Write it with another codec.");
                 }

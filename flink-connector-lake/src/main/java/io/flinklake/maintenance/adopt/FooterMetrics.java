@@ -52,7 +52,8 @@ final class FooterMetrics {
         sizes.put(
                 id,
                 chunks.stream()
-                        .mapToLong(chunk -> chunk.bytes().end() - chunk.bytes().start())
+                        .mapToLong(chunk -> chunk.pages().bytes().end()
+                                - chunk.pages().bytes().start())
                         .sum());
         if (range.nulls() < 0) {
             return;

@@ -113,11 +113,12 @@ final class RewriteCommit {
                         .inputs()
                         .forEach(input -> replaced.add(
                                 requireNonNull(others.remove(input.file().path()))));
-                PartitionSpec spec =
-                        requireNonNull(table.specs().get(plan.layout().spec().specId()));
+                PartitionSpec spec = requireNonNull(
+                        table.specs().get(plan.output().layout().spec().specId()));
                 List<RoaringBitmap> moved = group.locate(deleted);
                 for (int i = 0; i < moved.size(); i++) {
-                    DataFile file = group.files().get(i).toDataFile(spec, plan.sortOrderId());
+                    DataFile file =
+                            group.files().get(i).toDataFile(spec, plan.output().sortOrderId());
                     added.add(file);
                     if (!moved.get(i).isEmpty()) {
                         deletes.put(IcebergFiles.entry(file, spec), moved.get(i));
@@ -152,7 +153,7 @@ final class RewriteCommit {
         replaced.forEach(entry -> rewrite.deleteFile(entry.file()));
         obsolete.forEach(rewrite::deleteFile);
         added.forEach(rewrite::addFile);
-        DeleteFileWriter deleteFiles = new DeleteFileWriter(table, plan.dataFolder());
+        DeleteFileWriter deleteFiles = new DeleteFileWriter(table, plan.output().dataFolder());
         deleteFiles.write(TableUtil.formatVersion(table), deletes).forEach(rewrite::addFile);
         try {
             SnapshotCommit.commit(rewrite);

@@ -41,12 +41,14 @@ public record RewritePlan(
         TableLocation location,
         WriteTarget target,
         SnapshotScan rows,
-        FileLayout layout,
-        String dataFolder,
+        Output output,
         long sequenceNumber,
-        int sortOrderId,
         List<Group> groups)
         implements Serializable {
+
+    /** How and where the new files are written. */
+    public record Output(FileLayout layout, String dataFolder, int sortOrderId) implements Serializable {}
+
     /** A data file with what its rows inherit in format 3. */
     public record Input(FileTask file, @Nullable Long firstRowId, long sequenceNumber) implements Serializable {}
 
@@ -99,10 +101,11 @@ public record RewritePlan(
                 location,
                 WriteTarget.StoredTable.of(metadata),
                 rows,
-                layout,
-                WritePlan.dataFolder(location, properties),
+                new Output(
+                        layout,
+                        WritePlan.dataFolder(location, properties),
+                        metadata.sortOrder().orderId()),
                 snapshot == null ? 0 : snapshot.sequenceNumber(),
-                metadata.sortOrder().orderId(),
                 groups);
     }
 

@@ -94,7 +94,7 @@ final class RewriteResult implements AutoCloseable {
     }
 
     private void copyRows(RewritePlan plan, SortSpace space) throws IOException, InterruptedException {
-        FileLayout layout = plan.layout();
+        FileLayout layout = plan.output().layout();
         boolean sorts = layout.order().isSorted()
                 || (group.changesSpec() && layout.spec().isPartitioned());
         RowType columns = (RowType) plan.rows().table().type();
@@ -105,7 +105,8 @@ final class RewriteResult implements AutoCloseable {
         try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(origins)));
                 RowSorter sorter = new RowSorter(RowSorter.Spec.by(layout::newSortKey), withOrigin, space);
                 TaskReader reader = new TaskReader(plan.rows(), new ScanCounts());
-                TableWriter writer = new TableWriter(layout, plan.location().io(), plan.dataFolder())) {
+                TableWriter writer = new TableWriter(
+                        layout, plan.location().io(), plan.output().dataFolder())) {
             ThrowingConsumer<RowData, IOException> write = row -> {
                 writer.write(row);
                 out.writeInt(row.getInt(count));

@@ -48,7 +48,9 @@ public final class BatchReader {
             boolean needsLevels =
                     witnesses.contains(leaf) || leaf.node().levels().repetition() > 0;
             readers.add(needsLevels ? new NestedReader(chunk, pages) : new FlatReader(chunk, pages));
-            double decoded = Math.max((double) chunk.metadata.uncompressedSize(), 8.0 * chunk.metadata.valueCount());
+            double decoded = Math.max(
+                    (double) chunk.metadata.pages().uncompressedSize(),
+                    8.0 * chunk.metadata.pages().valueCount());
             bytesPerRow += decoded / chunk.rowCount;
         }
         // Many columns earn a larger budget, or each would be read a few rows at a time.

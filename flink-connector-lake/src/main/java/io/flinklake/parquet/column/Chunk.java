@@ -84,11 +84,12 @@ public final class Chunk {
     public List<Prefetch.Wanted> wantedBy(RowSelection rows) {
         OffsetIndex index = needsOffsetIndex(rows) ? offsetIndex() : null;
         if (index == null) {
-            return List.of(new Prefetch.Wanted(metadata.bytes(), 0, rowCount));
+            return List.of(new Prefetch.Wanted(metadata.pages().bytes(), 0, rowCount));
         }
         List<Prefetch.Wanted> wanted = new ArrayList<>();
         if (!soughtDictionary) {
-            wanted.add(new Prefetch.Wanted(new ByteRange(metadata.bytes().start(), index.offset(0)), 0, 0));
+            wanted.add(
+                    new Prefetch.Wanted(new ByteRange(metadata.pages().bytes().start(), index.offset(0)), 0, 0));
         }
         for (int page = 0; page < index.pageCount(); page++) {
             long offset = index.offset(page);
@@ -101,10 +102,12 @@ public final class Chunk {
     }
 
     public @Nullable OffsetIndex offsetIndex() {
-        ByteRange place = metadata.offsetIndex();
+        ByteRange place = metadata.indexes().offsetIndex();
         if (!soughtIndex && place != null) {
             offsetIndex = context.file.index(
-                    OffsetIndex.class, place, bytes -> OffsetIndex.parse(bytes, metadata.bytes(), rowCount));
+                    OffsetIndex.class,
+                    place,
+                    bytes -> OffsetIndex.parse(bytes, metadata.pages().bytes(), rowCount));
             sawPages(offsetIndex == null ? 0 : offsetIndex.pageCount());
         }
         soughtIndex = true;
@@ -113,7 +116,7 @@ public final class Chunk {
 
     /** The offset index's place, if it is still to be fetched. */
     Stream<ByteRange> pendingOffsetIndex() {
-        ByteRange place = metadata.offsetIndex();
+        ByteRange place = metadata.indexes().offsetIndex();
         if (!soughtIndex && place != null) {
             offsetIndex = context.file.cachedIndex(OffsetIndex.class, place);
             soughtIndex = offsetIndex != null;
@@ -125,7 +128,7 @@ public final class Chunk {
     /** The stored values of the dictionary page, or null if there is none. They must not be changed. */
     public @Nullable LeafVector dictionary() {
         if (!soughtDictionary) {
-            long start = metadata.bytes().start();
+            long start = metadata.pages().bytes().start();
             long end = offsetIndex == null ? start + ReadBuffer.HEADER_GUESS : offsetIndex.offset(0);
             ReadBuffer buffer = new ReadBuffer(this);
             offerDictionary(buffer.header(start, end), buffer, start, end);
@@ -138,7 +141,8 @@ public final class Chunk {
         if (!soughtDictionary && header.type() == PageHeader.Type.DICTIONARY) {
             int at = buffer.fill(offset, header.storedSize(), wantedEnd);
             byte[] bytes = new byte[spaceFor(header, buffer.bytes(), at)];
-            context.decompressor.decompress(metadata.codec(), header, buffer.bytes(), at + header.length(), bytes);
+            context.decompressor.decompress(
+                    metadata.pages().codec(), header, buffer.bytes(), at + header.length(), bytes);
             dictionary = PlainDecoders.readAll(
                     node, new PageInput(bytes, 0, header.uncompressedSize()), header.valueCount());
         }
@@ -172,11 +176,12 @@ public final class Chunk {
 
     /** Decompresses a data page, into {@code reusable} if that is large enough and the page is not to be kept. */
     Page decompress(int ordinal, long offset, PageHeader header, byte[] stored, int at, byte[] reusable) {
-        FormatException.check(header.valueCount() <= metadata.valueCount(), "a page has more values than its column");
+        FormatException.check(
+                header.valueCount() <= metadata.pages().valueCount(), "a page has more values than its column");
         int size = spaceFor(header, stored, at);
         boolean keep = passesToCome > 0 && context.reserveCache(size);
         byte[] bytes = keep ? new byte[size] : reusable.length >= size ? reusable : new byte[size + size / 16];
-        context.decompressor.decompress(metadata.codec(), header, stored, at + header.length(), bytes);
+        context.decompressor.decompress(metadata.pages().codec(), header, stored, at + header.length(), bytes);
         Page page = new Page(header, bytes);
         if (keep) {
             cache.put(offset, page);
@@ -201,7 +206,7 @@ public final class Chunk {
 
     private int spaceFor(PageHeader header, byte[] stored, int at) {
         Limit.PAGE.check(header.uncompressedSize());
-        Decompressor.checkSize(metadata.codec(), header, stored, at + header.length());
+        Decompressor.checkSize(metadata.pages().codec(), header, stored, at + header.length());
         return header.uncompressedSize() + PageInput.PADDING;
     }
 }

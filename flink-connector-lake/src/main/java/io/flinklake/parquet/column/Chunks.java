@@ -67,7 +67,7 @@ public final class Chunks {
         Stream<Chunk> chunks = leaves.stream().map(this::of);
         Stream<ByteRange> ranges = rows.isAll()
                 ? chunks.filter(chunk -> !chunk.hasFetchedPages())
-                        .map(chunk -> chunk.metadata.bytes())
+                        .map(chunk -> chunk.metadata.pages().bytes())
                         .filter(range -> range.length() <= readAhead)
                 : chunks.flatMap(Chunk::pendingOffsetIndex);
         context.file.fetchNeighbours(ranges.toList());

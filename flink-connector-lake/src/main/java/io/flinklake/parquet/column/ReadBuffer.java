@@ -28,7 +28,7 @@ public final class ReadBuffer {
     /** For a chunk's pages. */
     public ReadBuffer(Chunk chunk) {
         this.file = chunk.context.file;
-        this.largest = chunk.metadata.bytes().length() + CHUNK_SLACK;
+        this.largest = chunk.metadata.pages().bytes().length() + CHUNK_SLACK;
     }
 
     /** The array into which {@link #fill} points. */

@@ -27,7 +27,7 @@ final class SequentialPages extends PageCursor {
         this.maxReadAhead = maxReadAhead;
         this.readAhead = minReadAhead;
         this.repeats = chunk.node.levels().repetition() > 0;
-        this.offset = chunk.metadata.bytes().start();
+        this.offset = chunk.metadata.pages().bytes().start();
     }
 
     @Override
@@ -55,7 +55,7 @@ final class SequentialPages extends PageCursor {
 
     /** Counted in values, since old writers left the dictionary's header out of the chunk's size. */
     private boolean hasMore() {
-        return entriesSeen < chunk.metadata.valueCount();
+        return entriesSeen < chunk.metadata.pages().valueCount();
     }
 
     /** Moves past one page, and returns it unless it plainly holds nothing from {@code wantedRow} on. */
@@ -97,7 +97,7 @@ final class SequentialPages extends PageCursor {
     private long wantedEnd(long from) {
         return Math.min(
                 from + ReadBuffer.HEADER_GUESS + readAhead,
-                chunk.metadata.bytes().end());
+                chunk.metadata.pages().bytes().end());
     }
 
     private int rowStarts(PageContent page) {

@@ -6,21 +6,27 @@ import org.jspecify.annotations.Nullable;
 /**
  * One column of one row group.
  *
- * @param bytes the pages, dictionary included
  * @param hasOrderedBounds whether bounds in the column index can be trusted to follow the type's order
- * @param bloomFilterOffset 0 if there is no filter
  */
-public record ChunkMetadata(
-        Codec codec,
-        long valueCount,
-        ByteRange bytes,
-        long uncompressedSize,
-        DictionaryUse dictionaryUse,
-        Statistics statistics,
-        boolean hasOrderedBounds,
-        long bloomFilterOffset,
-        @Nullable ByteRange offsetIndex,
-        @Nullable ByteRange columnIndex) {
+public record ChunkMetadata(Pages pages, Statistics statistics, boolean hasOrderedBounds, Indexes indexes) {
+
+    /**
+     * Where the chunk's pages lie, and how they are stored.
+     *
+     * @param bytes the pages, dictionary included
+     */
+    public record Pages(
+            Codec codec, long valueCount, ByteRange bytes, long uncompressedSize, DictionaryUse dictionaryUse) {}
+
+    /**
+     * Where the chunk's bloom filter and page indexes lie.
+     *
+     * @param bloomFilterOffset 0 if there is no filter
+     */
+    public record Indexes(
+            long bloomFilterOffset,
+            @Nullable ByteRange offsetIndex,
+            @Nullable ByteRange columnIndex) {}
 
     public enum DictionaryUse {
         EVERY_PAGE,

@@ -95,16 +95,18 @@ final class ChunkParser {
             statistics = new ChunkMetadata.Statistics(null, null, false, nulls);
         }
         return new ChunkMetadata(
-                Codec.of(codec),
-                valueCount,
-                new ByteRange(start(), start() + compressedSize),
-                uncompressedSize,
-                dictionaryUse(),
+                new ChunkMetadata.Pages(
+                        Codec.of(codec),
+                        valueCount,
+                        new ByteRange(start(), start() + compressedSize),
+                        uncompressedSize,
+                        dictionaryUse()),
                 statistics,
                 ordered,
-                bloomFilterOffset,
-                range(offsetIndexOffset, offsetIndexLength),
-                range(columnIndexOffset, columnIndexLength));
+                new ChunkMetadata.Indexes(
+                        bloomFilterOffset,
+                        range(offsetIndexOffset, offsetIndexLength),
+                        range(columnIndexOffset, columnIndexLength)));
     }
 
     private ChunkMetadata.DictionaryUse dictionaryUse() {

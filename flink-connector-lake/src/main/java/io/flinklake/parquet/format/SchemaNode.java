@@ -10,20 +10,25 @@ import org.jspecify.annotations.Nullable;
  * A field of a file's schema.
  *
  * @param id the field id, or {@link #NO_ID}
- * @param physical null for a group
- * @param width the bytes of one stored value; 0 where that varies, and for booleans
- * @param column a leaf's position among all leaves; -1 for a group
  */
 public record SchemaNode(
         String name,
         int id,
         boolean repeated,
         Levels levels,
-        @Nullable PhysicalType physical,
-        int width,
+        Storage storage,
         Annotation annotation,
-        int column,
         List<SchemaNode> children) {
+
+    /**
+     * How a leaf's values are stored.
+     *
+     * @param physical null for a group
+     * @param width the bytes of one stored value; 0 where that varies, and for booleans
+     * @param column a leaf's position among all leaves; -1 for a group
+     */
+    public record Storage(@Nullable PhysicalType physical, int width, int column) {}
+
     public static final int NO_ID = Integer.MIN_VALUE;
 
     /**
@@ -38,12 +43,20 @@ public record SchemaNode(
     }
 
     public boolean isLeaf() {
-        return physical != null;
+        return storage.physical() != null;
     }
 
     /** The storage type of a leaf. */
     public PhysicalType type() {
-        return requireNonNull(physical);
+        return requireNonNull(storage.physical());
+    }
+
+    public int width() {
+        return storage.width();
+    }
+
+    public int column() {
+        return storage.column();
     }
 
     public Annotation.Kind kind() {

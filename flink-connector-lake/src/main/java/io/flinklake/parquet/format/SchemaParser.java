@@ -53,10 +53,11 @@ final class SchemaParser {
                 element.fieldId,
                 repetition == REPEATED,
                 levels,
-                physical,
-                physical == null ? 0 : width(physical, element.length),
+                new SchemaNode.Storage(
+                        physical,
+                        physical == null ? 0 : width(physical, element.length),
+                        physical == null ? -1 : columns++),
                 element.annotation(),
-                physical == null ? -1 : columns++,
                 children);
     }
 

@@ -34,7 +34,7 @@ final class BloomFilters {
 
     /** Whether the chunk certainly holds none of the values. */
     static boolean excludes(Chunk chunk, Leaf leaf, ValueSet values) {
-        long offset = chunk.metadata.bloomFilterOffset();
+        long offset = chunk.metadata.indexes().bloomFilterOffset();
         List<SortableValue> points =
                 offset > 0 && leaf.node().type() != PhysicalType.BOOLEAN ? values.points(MAX_VALUES) : null;
         if (points == null) {

@@ -45,7 +45,7 @@ final class ChunkFilter {
     }
 
     long cost() {
-        return chunk.metadata.bytes().length();
+        return chunk.metadata.pages().bytes().length();
     }
 
     MatchResult byBloomFilter() {
@@ -56,7 +56,7 @@ final class ChunkFilter {
     }
 
     MatchResult byDictionary() {
-        if (chunk.metadata.dictionaryUse() == ChunkMetadata.DictionaryUse.NOT_EVERY_PAGE
+        if (chunk.metadata.pages().dictionaryUse() == ChunkMetadata.DictionaryUse.NOT_EVERY_PAGE
                 || chunk.dictionary() == null
                 || dictionaryMatches().length == 0) {
             return MatchResult.MIGHT_MATCH;
@@ -152,12 +152,12 @@ final class ChunkFilter {
 
     /** A writer whose dictionary grows too large goes on with plain pages, and not every footer says so. */
     private boolean everyPageUsesDictionary() {
-        if (chunk.metadata.dictionaryUse() == ChunkMetadata.DictionaryUse.EVERY_PAGE) {
+        if (chunk.metadata.pages().dictionaryUse() == ChunkMetadata.DictionaryUse.EVERY_PAGE) {
             return true;
         }
         ReadBuffer buffer = new ReadBuffer(chunk);
-        long offset = chunk.metadata.bytes().start();
-        for (long entries = 0; entries < chunk.metadata.valueCount(); ) {
+        long offset = chunk.metadata.pages().bytes().start();
+        for (long entries = 0; entries < chunk.metadata.pages().valueCount(); ) {
             PageHeader header = buffer.header(offset, offset + ReadBuffer.HEADER_GUESS);
             if (header.isData() && !header.encoding().usesDictionary()) {
                 return false;

@@ -72,7 +72,7 @@ public final class ChunkStatistics {
 
     /** Each page's bounds, or no bounds at all if the chunk has no usable column index. */
     static List<Bounds> pageBounds(Chunk chunk, Leaf leaf) {
-        ByteRange place = chunk.metadata.columnIndex();
+        ByteRange place = chunk.metadata.indexes().columnIndex();
         OffsetIndex pages = place == null ? null : chunk.offsetIndex();
         if (place == null || pages == null || pages.pageCount() == 1) {
             return List.of();

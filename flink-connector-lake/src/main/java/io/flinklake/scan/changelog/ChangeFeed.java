@@ -46,8 +46,6 @@ public final class ChangeFeed {
      * @param columns those that it reads
      * @param keyed whether it relies on the table's primary key
      * @param consumerId the name under which its position is kept from expiring; null for none
-     * @param timeColumn a column whose greatest value in each span is wanted, whatever the filter; null for none
-     * @param waterline null if it follows none
      */
     public record Subscription(
             SnapshotScan target,
@@ -56,8 +54,16 @@ public final class ChangeFeed {
             boolean keyed,
             boolean appendOnly,
             @Nullable String consumerId,
-            @Nullable ColumnRef timeColumn,
-            @Nullable Waterline waterline) {}
+            Times times) {}
+
+    /**
+     * The times that a stream wants to know of each range of snapshots.
+     *
+     * @param timeColumn a column whose greatest value in each span is wanted, whatever the filter; null for none
+     * @param waterline null if it follows none
+     */
+    public record Times(
+            @Nullable ColumnRef timeColumn, @Nullable Waterline waterline) {}
 
     /**
      * A span with its changes, in no order.
@@ -98,13 +104,13 @@ public final class ChangeFeed {
     public ChangeFeed(Subscription subscription) {
         this.subscription = subscription;
         this.filter = subscription.filter();
-        Waterline waterline = subscription.waterline();
+        Waterline waterline = subscription.times().waterline();
         this.levels = waterline == null
                 ? null
                 : new WaterlineLevels(subscription.target().location(), waterline);
         this.tested = Stream.of(
                         filter.leaves().map(Filter.In::column),
-                        Stream.ofNullable(subscription.timeColumn()),
+                        Stream.ofNullable(subscription.times().timeColumn()),
                         Stream.ofNullable(waterline)
                                 .flatMap(each -> subscription.target().column(each.fieldId()).stream()))
                 .flatMap(columns -> columns)
@@ -153,10 +159,11 @@ public final class ChangeFeed {
             case SNAPSHOT ->
                 target.withSnapshot(table, history.snapshot(span.to()))
                         .listing()
-                        .forEachFile(subscription.timeColumn() == null ? filter : Filter.all(), tested, entry -> {
-                            add(FileChange.Kind.APPENDED, entry, List.of(), found);
-                            return true;
-                        });
+                        .forEachFile(
+                                subscription.times().timeColumn() == null ? filter : Filter.all(), tested, entry -> {
+                                    add(FileChange.Kind.APPENDED, entry, List.of(), found);
+                                    return true;
+                                });
             case APPENDS -> history.appendsIn(span).forEach(append -> addAppended(append, found));
             case DIFFERENCE -> addDifference(span, found);
         }
@@ -188,7 +195,7 @@ public final class ChangeFeed {
 
     private StoredTimeColumn waterlineColumn() {
         if (waterlineColumn == null) {
-            int id = requireNonNull(subscription.waterline()).fieldId();
+            int id = requireNonNull(subscription.times().waterline()).fieldId();
             waterlineColumn = new StoredTimeColumn(target.location(), table, target.storedField(id));
         }
         return waterlineColumn;
@@ -260,7 +267,7 @@ public final class ChangeFeed {
 
     private void add(FileChange.Kind kind, FileScanTask entry, List<DeleteFile> earlier, Findings found) {
         ZoneMap zone = target.zone(entry, tested);
-        ColumnRef timeColumn = subscription.timeColumn();
+        ColumnRef timeColumn = subscription.times().timeColumn();
         // The row with the greatest time may be among a file's deleted ones.
         SortableValue time = timeColumn == null || !entry.deletes().isEmpty()
                 ? null
@@ -290,7 +297,7 @@ public final class ChangeFeed {
         if (subscription.keyed()) {
             planned.plannedSchema().checkSameKey(table.schema());
         }
-        Waterline followed = subscription.waterline();
+        Waterline followed = subscription.times().waterline();
         Waterline stored = followed == null ? null : Waterline.storedIn(table.properties());
         if (followed != null && stored != null && !stored.agreesWith(followed)) {
             throw StreamBrokenException.schemaChanged(

@@ -15,8 +15,6 @@ import org.roaringbitmap.RoaringBitmap;
  * @param rowCount deleted rows included; negative if the footer has to tell
  * @param rowGroupStarts ascending; empty if not known, or not worth knowing
  * @param partitionValues of an Iceberg file, the values of its identity partitions
- * @param verdict what planning could tell of the scan's filter in this file
- * @param selected no row at another position passes that filter; null if any might
  */
 public record FileTask(
         String path,
@@ -25,9 +23,16 @@ public record FileTask(
         List<Long> rowGroupStarts,
         List<PartitionValue> partitionValues,
         List<DeleteSource> deletes,
-        MatchResult verdict,
-        @Nullable RoaringBitmap selected)
+        Pruning pruning)
         implements Serializable {
+
+    /**
+     * What planning has found out about the scan's filter in this file.
+     *
+     * @param selected no row at another position passes that filter; null if any might
+     */
+    public record Pruning(MatchResult verdict, @Nullable RoaringBitmap selected) implements Serializable {}
+
     public FileTask(
             String path,
             long length,
@@ -36,7 +41,7 @@ public record FileTask(
             List<PartitionValue> partitionValues,
             List<DeleteSource> deletes,
             MatchResult verdict) {
-        this(path, length, rowCount, rowGroupStarts, partitionValues, deletes, verdict, null);
+        this(path, length, rowCount, rowGroupStarts, partitionValues, deletes, new Pruning(verdict, null));
     }
 
     /**
@@ -72,12 +77,28 @@ public record FileTask(
         return new FileTask(path, length, rowCount, List.of(), List.of(), List.of(), MatchResult.MIGHT_MATCH);
     }
 
+    /** Whether planning has proved that every row passes the scan's filter. */
+    public boolean mustMatch() {
+        return pruning.verdict() == MatchResult.MUST_MATCH;
+    }
+
+    public @Nullable RoaringBitmap selected() {
+        return pruning.selected();
+    }
+
     public FileTask selecting(@Nullable RoaringBitmap positions) {
-        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, verdict, positions);
+        return new FileTask(
+                path,
+                length,
+                rowCount,
+                rowGroupStarts,
+                partitionValues,
+                deletes,
+                new Pruning(pruning.verdict(), positions));
     }
 
     public FileTask withRowGroupStarts(List<Long> starts) {
-        return new FileTask(path, length, rowCount, starts, partitionValues, deletes, verdict, selected);
+        return new FileTask(path, length, rowCount, starts, partitionValues, deletes, pruning);
     }
 
     public FileTask withoutDeletes() {
@@ -91,11 +112,18 @@ public record FileTask(
     }
 
     public FileTask withDeletes(List<DeleteSource> others) {
-        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, verdict, selected);
+        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, others, pruning);
     }
 
     public FileTask withMatch(MatchResult known) {
-        return new FileTask(path, length, rowCount, rowGroupStarts, partitionValues, deletes, known, selected);
+        return new FileTask(
+                path,
+                length,
+                rowCount,
+                rowGroupStarts,
+                partitionValues,
+                deletes,
+                new Pruning(known, pruning.selected()));
     }
 
     public boolean hasEqualityDeletes() {

@@ -21,7 +21,7 @@ public final class FileTaskSerializer {
         StringValue.writeString(file.path(), out);
         out.writeLong(file.length());
         out.writeLong(file.rowCount());
-        out.writeBoolean(file.verdict() == MatchResult.MUST_MATCH);
+        out.writeBoolean(file.mustMatch());
         out.writeInt(file.partitionValues().size());
         for (FileTask.PartitionValue value : file.partitionValues()) {
             out.writeInt(value.fieldId());

@@ -79,6 +79,12 @@ final class StoredValues {
     private static SchemaNode node(PhysicalType physical, int width, Annotation.Kind kind, int scale) {
         Annotation annotation = new Annotation(kind, 0, scale);
         return new SchemaNode(
-                "", SchemaNode.NO_ID, false, SchemaNode.Levels.ROOT, physical, width, annotation, 0, List.of());
+                "",
+                SchemaNode.NO_ID,
+                false,
+                SchemaNode.Levels.ROOT,
+                new SchemaNode.Storage(physical, width, 0),
+                annotation,
+                List.of());
     }
 }

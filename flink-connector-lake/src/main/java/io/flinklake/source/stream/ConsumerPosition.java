@@ -20,8 +20,9 @@ final class ConsumerPosition {
 
     ConsumerPosition(SplitEnumeratorContext<?> context, StreamSpec spec) {
         this.context = context;
-        this.tag =
-                spec.consumerId() == null ? null : new ConsumerTag(spec.target().location(), spec.consumerId());
+        this.tag = spec.following().consumerId() == null
+                ? null
+                : new ConsumerTag(spec.target().location(), spec.following().consumerId());
     }
 
     void checkpointTaken(long checkpointId, ConsumerTag.Needs needs) {

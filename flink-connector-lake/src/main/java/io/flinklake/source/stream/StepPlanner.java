@@ -61,7 +61,7 @@ final class StepPlanner {
     /** An index, which serves only whole snapshots, returns rows in an order of its own. */
     private boolean isWorthSlicing(ChangeFeed.Planned planned) {
         SnapshotRange.Kind kind = planned.span().kind();
-        return spec.waterline() != null
+        return spec.eventTime().waterline() != null
                 && (kind == SnapshotRange.Kind.APPENDS
                         || (kind == SnapshotRange.Kind.SNAPSHOT
                                 && spec.scan().indexes().names().isEmpty()))
@@ -72,7 +72,8 @@ final class StepPlanner {
     }
 
     private StepSplits whole(long number, ChangeFeed.Planned planned, SplitCursor after, int readers) {
-        TimeSlice slice = spec.waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.span()));
+        TimeSlice slice =
+                spec.eventTime().waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.span()));
         return new StepSplits(
                 new Step(number, planned.span(), slice), planned, after, files -> throughIndexes(files, readers));
     }
@@ -103,7 +104,7 @@ final class StepPlanner {
     }
 
     private int fieldId() {
-        return requireNonNull(spec.waterline()).waterline().fieldId();
+        return requireNonNull(spec.eventTime().waterline()).waterline().fieldId();
     }
 
     private ChangeFeed feed() {

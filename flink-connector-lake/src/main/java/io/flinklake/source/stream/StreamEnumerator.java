@@ -84,8 +84,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         this.planner = new StepPlanner(spec, counts);
         this.initial = state;
         this.step = new Step(state.step(), state.span(), state.slice());
-        this.time = new EventTime(state.watermarkStep(), state.watermark(), false);
-        this.seenWatermark = state.seenWatermark();
+        this.time = new EventTime(
+                state.watermarks().watermarkStep(), state.watermarks().watermark(), false);
+        this.seenWatermark = state.watermarks().seenWatermark();
         this.backfilling = step.isBackfill();
     }
 
@@ -102,14 +103,14 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
                 () -> true,
                 (tick, never) -> discover(),
                 0,
-                spec.discoveryInterval().toMillis());
+                spec.following().discoveryInterval().toMillis());
     }
 
     @Override
     public void addReader(int subtask) {
         if (!initialSplitsDealt) {
             initialSplitsDealt = true;
-            returnedTo(subtask).addAll(initial.returned());
+            returnedTo(subtask).addAll(initial.assignment().returned());
         }
         advance();
     }
@@ -124,7 +125,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     public void handleSourceEvent(int subtask, SourceEvent event) {
         if (event instanceof ProgressEvent reported) {
             progress.put(subtask, reported);
-            if (spec.waterline() == null) {
+            if (spec.eventTime().waterline() == null) {
                 seenWatermark = Math.max(seenWatermark, reported.watermark());
             }
             advance();
@@ -141,18 +142,15 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     @Override
     public StreamState snapshotState(long checkpointId) {
-        List<StreamSplit.Part> unassigned = new ArrayList<>(initialSplitsDealt ? List.of() : initial.returned());
+        List<StreamSplit.Part> unassigned = new ArrayList<>(
+                initialSplitsDealt ? List.of() : initial.assignment().returned());
         returned.values().forEach(unassigned::addAll);
         unassigned.addAll(splits == null ? List.of() : splits.passed());
         StreamState state = new StreamState(
                 step.number(),
                 step.span(),
-                cursor(),
-                unassigned,
-                isEmitted(),
-                time.step(),
-                time.watermark(),
-                seenWatermark,
+                new StreamState.Assignment(cursor(), unassigned, isEmitted()),
+                new StreamState.Watermarks(time.step(), time.watermark(), seenWatermark),
                 step.slice(),
                 fingerprint);
         // A reader that has restarted may hold splits of earlier steps again.
@@ -184,7 +182,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         check(failure);
         discovering = false;
         history = found;
-        if (spec.watermarks() != null) {
+        if (spec.eventTime().watermarks() != null) {
             // Being told again makes the readers look whether they have become idle.
             told.clear();
         }
@@ -194,7 +192,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private void advance() {
         if (isEmitted()) {
             finishStep();
-            if (spec.waterline() != null) {
+            if (spec.eventTime().waterline() != null) {
                 // Ahead of the next step's splits, so that state is freed before more rows come.
                 tell();
             }
@@ -219,9 +217,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
             backfilling = false;
             context.setIsProcessingBacklog(false);
         }
-        if (spec.waterline() != null && step.slice() != null) {
+        if (spec.eventTime().waterline() != null && step.slice() != null) {
             seenWatermark = Math.max(
-                    seenWatermark, spec.waterline().watermarkAt(step.slice().level()));
+                    seenWatermark,
+                    spec.eventTime().waterline().watermarkAt(step.slice().level()));
         }
         boolean idle = next == null && progress.values().stream().allMatch(ProgressEvent::idle);
         if (time.idle() && !idle) {
@@ -269,7 +268,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         Step current = step;
         int readers = context.currentParallelism();
         if (splits == null && !isHandedOut()) {
-            planAsync(() -> planner.resume(current, initial.cursor(), readers), this::begin);
+            planAsync(() -> planner.resume(current, initial.assignment().cursor(), readers), this::begin);
         } else if (isHandedOut()
                 && next == null
                 && !(step.endsSpan() && history.endsAt(step.span().to()))) {
@@ -307,7 +306,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     }
 
     private SplitCursor cursor() {
-        return splits == null ? initial.cursor() : splits.cursor();
+        return splits == null ? initial.assignment().cursor() : splits.cursor();
     }
 
     private boolean isHandedOut() {
@@ -325,7 +324,8 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private void check(@Nullable Throwable failure) {
         if (failure instanceof StreamBrokenException broken) {
-            boolean mayBeAheadOfTag = checkpointed && spec.consumerId() != null && step.number() > initial.step();
+            boolean mayBeAheadOfTag =
+                    checkpointed && spec.following().consumerId() != null && step.number() > initial.step();
             // Without the cause, which would forbid the restart.
             throw broken.isExpiry() && mayBeAheadOfTag
                     ? new TableException(

@@ -66,17 +66,17 @@ final class StreamSerializers {
             out.writeUTF(state.span().kind().name());
             writeId(state.span().from(), out);
             writeId(state.span().to(), out);
-            out.writeLong(state.cursor().sequenceNumber());
-            StringValue.writeString(state.cursor().path(), out);
-            out.writeLong(state.cursor().offset());
-            out.writeInt(state.returned().size());
-            for (StreamSplit.Part part : state.returned()) {
+            out.writeLong(state.assignment().cursor().sequenceNumber());
+            StringValue.writeString(state.assignment().cursor().path(), out);
+            out.writeLong(state.assignment().cursor().offset());
+            out.writeInt(state.assignment().returned().size());
+            for (StreamSplit.Part part : state.assignment().returned()) {
                 write(part, out);
             }
-            out.writeBoolean(state.emitted());
-            out.writeLong(state.watermarkStep());
-            out.writeLong(state.watermark());
-            out.writeLong(state.seenWatermark());
+            out.writeBoolean(state.assignment().emitted());
+            out.writeLong(state.watermarks().watermarkStep());
+            out.writeLong(state.watermarks().watermark());
+            out.writeLong(state.watermarks().seenWatermark());
             writeSlice(state.slice(), out);
             writeFingerprint(requireNonNull(state.scan()), out);
             return out.getCopyOfBuffer();
@@ -96,12 +96,8 @@ final class StreamSerializers {
             return new StreamState(
                     step,
                     span,
-                    cursor,
-                    returned,
-                    in.readBoolean(),
-                    in.readLong(),
-                    in.readLong(),
-                    in.readLong(),
+                    new StreamState.Assignment(cursor, returned, in.readBoolean()),
+                    new StreamState.Watermarks(in.readLong(), in.readLong(), in.readLong()),
                     readSlice(in),
                     version < 3 ? null : readFingerprint(in));
         }

@@ -39,7 +39,11 @@ final class StreamSource<T> implements Source<T, StreamSplit, StreamState> {
 
     @Override
     public SplitEnumerator<StreamSplit, StreamState> createEnumerator(SplitEnumeratorContext<StreamSplit> context) {
-        return new StreamEnumerator(context, spec, checkpointed, StreamState.startingWith(spec.start()));
+        return new StreamEnumerator(
+                context,
+                spec,
+                checkpointed,
+                StreamState.startingWith(spec.following().start()));
     }
 
     @Override

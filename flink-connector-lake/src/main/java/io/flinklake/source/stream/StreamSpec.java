@@ -16,12 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a streaming scan emits.
  *
- * @param start the span that it emits first
  * @param key the primary key's columns; none if rows are known only by their values
- * @param watermarks null if the query needs none
- * @param timeColumn the column whose bounds stand in for rows that the filter skips, so that they still advance the
- *     watermark; null for none
- * @param waterline takes the place of {@code watermarks}; null for none
  * @param refusalOfOldState why this plan cannot go on from state that release 0.1.0 wrote; null if it can
  */
 public record StreamSpec(
@@ -29,14 +24,34 @@ public record StreamSpec(
         ScanPlan scan,
         List<ColumnRef> key,
         boolean appendOnly,
-        SnapshotRange start,
-        Duration discoveryInterval,
-        @Nullable String consumerId,
-        @Nullable WatermarkStrategy<RowData> watermarks,
-        @Nullable ColumnRef timeColumn,
-        @Nullable StreamWaterline waterline,
+        Following following,
+        EventTimeSource eventTime,
         @Nullable String refusalOfOldState)
         implements Serializable {
+
+    /**
+     * How the stream follows the table's commits.
+     *
+     * @param start the span that it emits first
+     */
+    public record Following(
+            SnapshotRange start,
+            Duration discoveryInterval,
+            @Nullable String consumerId) implements Serializable {}
+
+    /**
+     * Where the stream's watermarks come from.
+     *
+     * @param watermarks null if the query needs none
+     * @param timeColumn the column whose bounds stand in for rows that the filter skips, so that they still advance the
+     *     watermark; null for none
+     * @param waterline takes the place of {@code watermarks}; null for none
+     */
+    public record EventTimeSource(
+            @Nullable WatermarkStrategy<RowData> watermarks,
+            @Nullable ColumnRef timeColumn,
+            @Nullable StreamWaterline waterline)
+            implements Serializable {}
 
     /** The scan's columns, followed by those of the key that are not among them. */
     List<ColumnRef> columnsRead() {
@@ -53,8 +68,11 @@ public record StreamSpec(
                 scan.filter(),
                 !key.isEmpty(),
                 appendOnly,
-                consumerId,
-                timeColumn,
-                waterline == null ? null : waterline.waterline());
+                following.consumerId(),
+                new ChangeFeed.Times(
+                        eventTime.timeColumn(),
+                        eventTime.waterline() == null
+                                ? null
+                                : eventTime.waterline().waterline()));
     }
 }

@@ -8,30 +8,43 @@ import org.jspecify.annotations.Nullable;
 /**
  * The enumerator's state. Its size does not depend on the table's.
  *
- * @param cursor the span's splits up to here have been handed out
- * @param returned splits before the cursor that no reader holds, such as those of failed readers
- * @param emitted whether every reader has emitted its share of the step
- * @param watermark the greatest that rows gave up to the end of step {@code watermarkStep}
- * @param seenWatermark the greatest that any row gave
  * @param slice the step's part of the span; null if the stream has no waterline, or has not planned the step yet
  * @param scan what the stream emitted; null in state that release 0.1.0 wrote, and before the start
  */
 record StreamState(
         long step,
         SnapshotRange span,
-        SplitCursor cursor,
-        List<StreamSplit.Part> returned,
-        boolean emitted,
-        long watermarkStep,
-        long watermark,
-        long seenWatermark,
+        Assignment assignment,
+        Watermarks watermarks,
         @Nullable TimeSlice slice,
         @Nullable ScanFingerprint scan) {
+
+    /**
+     * Which of the step's splits have been handed out and emitted.
+     *
+     * @param cursor the span's splits up to here have been handed out
+     * @param returned splits before the cursor that no reader holds, such as those of failed readers
+     * @param emitted whether every reader has emitted its share of the step
+     */
+    record Assignment(SplitCursor cursor, List<StreamSplit.Part> returned, boolean emitted) {}
+
+    /**
+     * How far event time has come.
+     *
+     * @param watermark the greatest that rows gave up to the end of step {@code watermarkStep}
+     * @param seenWatermark the greatest that any row gave
+     */
+    record Watermarks(long watermarkStep, long watermark, long seenWatermark) {}
 
     static StreamState startingWith(SnapshotRange span) {
         boolean emitted = span.kind() == SnapshotRange.Kind.NOTHING;
         return new StreamState(
-                0, span, SplitCursor.START, List.of(), emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE, null, null);
+                0,
+                span,
+                new Assignment(SplitCursor.START, List.of(), emitted),
+                new Watermarks(-1, Long.MIN_VALUE, Long.MIN_VALUE),
+                null,
+                null);
     }
 
     /** Another kind of watermark, or another column's, may lie ahead of the waterline, and so does not carry over. */
@@ -39,12 +52,12 @@ record StreamState(
         return hasWaterlineOf(spec)
                 ? this
                 : new StreamState(
-                        step, span, cursor, returned, emitted, -1, Long.MIN_VALUE, Long.MIN_VALUE, null, scan);
+                        step, span, assignment, new Watermarks(-1, Long.MIN_VALUE, Long.MIN_VALUE), null, scan);
     }
 
     /** Whether it was taken under a waterline on the scan's column, or neither has a waterline. */
     boolean hasWaterlineOf(StreamSpec spec) {
-        StreamWaterline waterline = spec.waterline();
+        StreamWaterline waterline = spec.eventTime().waterline();
         return slice == null
                 ? waterline == null
                 : waterline != null && waterline.waterline().fieldId() == slice.fieldId();
@@ -52,12 +65,12 @@ record StreamState(
 
     /** Whether no split has been handed out yet. */
     boolean isUnstarted() {
-        return step == 0 && cursor.equals(SplitCursor.START);
+        return step == 0 && assignment.cursor().equals(SplitCursor.START);
     }
 
     /** Whether all rows up to a snapshot have been emitted, and none after it. */
     boolean isBetweenSpans() {
-        return emitted && (slice == null || slice.isLast());
+        return assignment.emitted() && (slice == null || slice.isLast());
     }
 
     boolean isInsideSlicedSpan() {

@@ -28,7 +28,7 @@ final class WatermarkProbe implements WatermarkOutput {
 
     WatermarkProbe(StreamSpec spec, MetricGroup metrics) {
         this.spec = spec;
-        WatermarkStrategy<RowData> strategy = spec.watermarks();
+        WatermarkStrategy<RowData> strategy = spec.eventTime().watermarks();
         this.generator = strategy == null
                 ? new NoWatermarksGenerator<>()
                 : strategy.createWatermarkGenerator(new WatermarkGeneratorSupplier.Context() {
@@ -53,7 +53,7 @@ final class WatermarkProbe implements WatermarkOutput {
 
     /** Sees a row that has this value in the time column, which is all that the generator looks at. */
     void observeTime(SortableValue time) {
-        ColumnRef column = requireNonNull(spec.timeColumn());
+        ColumnRef column = requireNonNull(spec.eventTime().timeColumn());
         RowData value = new VectorRow(List.of(LeafVector.constant(column.type(), time, 1))).at(0);
         GenericRowData row = new GenericRowData(spec.scan().producedTypes().size());
         row.setField(

@@ -93,8 +93,9 @@ final class ChangePlanner {
                 location,
                 WriteTarget.StoredTable.of(metadata),
                 layout,
-                new OverwriteScope.Nothing(),
-                FileLayout.liveFields(layout.spec()).isEmpty(),
+                new WritePlan.Partitions(
+                        new OverwriteScope.Nothing(),
+                        FileLayout.liveFields(layout.spec()).isEmpty()),
                 rules,
                 writes.waterline(metadata));
         SnapshotScan oldRows = SnapshotScan.of(location, stored, columns);

@@ -20,18 +20,23 @@ import org.jspecify.annotations.Nullable;
  * All that the writers and the committer of one statement need, fixed when it is planned.
  *
  * @param table how messages name the table
- * @param singlePartition whether all rows are known to fall into one partition
  */
 public record WritePlan(
         String table,
         TableLocation location,
         WriteTarget target,
         FileLayout layout,
-        OverwriteScope replacement,
-        boolean singlePartition,
+        Partitions partitions,
         CommitValidation rules,
         WaterlineRules waterline)
         implements Serializable {
+
+    /**
+     * The partitions that a statement writes to and replaces.
+     *
+     * @param singlePartition whether all rows are known to fall into one partition
+     */
+    public record Partitions(OverwriteScope replacement, boolean singlePartition) implements Serializable {}
 
     /** Checks a request against what is at the location, and changes nothing there. */
     public static WritePlan of(TableLocation location, WriteRequest request) {
@@ -60,8 +65,8 @@ public record WritePlan(
                 location,
                 target,
                 layout,
-                new OverwriteScope.AsRead(replacement, snapshotId),
-                singlePartition,
+                new Partitions(
+                        new OverwriteScope.AsRead(partitions.replacement(), snapshotId), partitions.singlePartition()),
                 rules,
                 waterline);
     }
@@ -74,12 +79,12 @@ public record WritePlan(
 
     /** Whether rows must be put in the order of the layout's sort key. */
     public boolean needsSort() {
-        return !singlePartition || layout.order().isSorted();
+        return !partitions.singlePartition() || layout.order().isSorted();
     }
 
     /** Whether each partition's rows should meet in one writer, so that it gets few and large files. */
     public boolean needsShuffle() {
-        return !singlePartition
+        return !partitions.singlePartition()
                 && WriteProperties.value(layout.properties(), TableProperties.WRITE_DISTRIBUTION_MODE)
                         .filter(TableProperties.WRITE_DISTRIBUTION_MODE_NONE::equals)
                         .isEmpty();

@@ -121,14 +121,14 @@ public final class WritePlanner {
         List<BoundField> columns = SchemaBinder.forWriting(declared.name(), declared.rowType(), schema);
         KeyValidation.check(declared, schema, table.spec());
         Set<Integer> omittedIds = columns.stream()
-                .filter(column -> request.unlistedColumns().contains(column.name()))
+                .filter(column -> request.insert().unlistedColumns().contains(column.name()))
                 .filter(column -> column.stored().writeDefault() != null)
                 .map(column -> column.stored().fieldId())
                 .collect(Collectors.toSet());
         FileLayout layout = layout(table, schema, columns, omittedIds);
         int partitionFields = FileLayout.liveFields(table.spec()).size();
         List<Integer> keyIds = keyIds(table);
-        boolean overwrites = request.mode() == WriteRequest.Mode.OVERWRITE;
+        boolean overwrites = request.insert().mode() == WriteRequest.Mode.OVERWRITE;
         if (overwrites || !keyIds.isEmpty()) {
             checkRowsMayGo(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
         }
@@ -145,8 +145,9 @@ public final class WritePlanner {
                 location,
                 target,
                 layout,
-                replacement(table.spec(), columns),
-                partitionFields == request.staticPartition().size(),
+                new WritePlan.Partitions(
+                        replacement(table.spec(), columns),
+                        partitionFields == request.insert().staticPartition().size()),
                 new CommitValidation(StatementKind.INSERT, List.of(), keyIds, keys),
                 waterline(table));
     }
@@ -196,10 +197,10 @@ public final class WritePlanner {
     }
 
     private OverwriteScope replacement(PartitionSpec spec, List<BoundField> columns) {
-        if (request.mode() == WriteRequest.Mode.APPEND) {
+        if (request.insert().mode() == WriteRequest.Mode.APPEND) {
             return new OverwriteScope.Nothing();
         }
-        Map<String, String> named = request.staticPartition();
+        Map<String, String> named = request.insert().staticPartition();
         if (named.isEmpty() || !named.keySet().containsAll(declared.partitionKeys())) {
             return new OverwriteScope.WrittenPartitions();
         }
@@ -208,7 +209,9 @@ public final class WritePlanner {
             String text = named.get(column.name());
             for (PartitionField field : spec.getFieldsBySourceId(column.stored().fieldId())) {
                 if (text != null && field.transform().isIdentity()) {
-                    values.put(field.fieldId(), StaticPartition.parse(column, text, request.sessionZone()));
+                    values.put(
+                            field.fieldId(),
+                            StaticPartition.parse(column, text, request.insert().sessionZone()));
                 }
             }
         }

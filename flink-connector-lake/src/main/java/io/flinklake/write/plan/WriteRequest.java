@@ -12,66 +12,24 @@ import java.util.Set;
  *
  * @param formatVersion counts only for a new table
  * @param properties the DDL's {@code write.*} and {@code commit.*} options
- * @param staticPartition the PARTITION clause, by column name
- * @param unlistedColumns the columns that the statement's column list leaves out
  */
 public record WriteRequest(
         DeclaredTable declared,
         int formatVersion,
         Optional<List<SortColumn>> sortBy,
         Map<String, String> properties,
-        Mode mode,
-        Map<String, String> staticPartition,
-        Set<String> unlistedColumns,
-        ZoneId sessionZone,
+        Insert insert,
         WaterlineRules.Request waterline,
         List<PartitionTerm> partitioning) {
 
-    /** A request that names no partition transform. */
-    public WriteRequest(
-            DeclaredTable declared,
-            int formatVersion,
-            Optional<List<SortColumn>> sortBy,
-            Map<String, String> properties,
-            Mode mode,
-            Map<String, String> staticPartition,
-            Set<String> unlistedColumns,
-            ZoneId sessionZone,
-            WaterlineRules.Request waterline) {
-        this(
-                declared,
-                formatVersion,
-                sortBy,
-                properties,
-                mode,
-                staticPartition,
-                unlistedColumns,
-                sessionZone,
-                waterline,
-                List.of());
-    }
-
-    /** A request that says nothing of a waterline. */
-    public WriteRequest(
-            DeclaredTable declared,
-            int formatVersion,
-            Optional<List<SortColumn>> sortBy,
-            Map<String, String> properties,
-            Mode mode,
-            Map<String, String> staticPartition,
-            Set<String> unlistedColumns,
-            ZoneId sessionZone) {
-        this(
-                declared,
-                formatVersion,
-                sortBy,
-                properties,
-                mode,
-                staticPartition,
-                unlistedColumns,
-                sessionZone,
-                WaterlineRules.Request.DEFAULT);
-    }
+    /**
+     * What the statement and its session say, as opposed to the DDL.
+     *
+     * @param staticPartition the PARTITION clause, by column name
+     * @param unlistedColumns the columns that the statement's column list leaves out
+     */
+    public record Insert(
+            Mode mode, Map<String, String> staticPartition, Set<String> unlistedColumns, ZoneId sessionZone) {}
 
     /** The kind of INSERT. */
     public enum Mode {

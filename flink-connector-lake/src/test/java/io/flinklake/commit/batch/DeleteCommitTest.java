@@ -16,6 +16,7 @@ import io.flinklake.schema.DeclaredTable;
 import io.flinklake.write.Inserts;
 import io.flinklake.write.Race;
 import io.flinklake.write.plan.ChangePlan;
+import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.plan.WriteRequest;
 import io.flinklake.write.rowlevel.ChangeRequest;
@@ -121,9 +122,8 @@ class DeleteCommitTest {
                 version,
                 Optional.empty(),
                 EAGER,
-                WriteRequest.Mode.APPEND,
-                Map.of(),
-                Set.of(),
-                ZoneOffset.UTC);
+                new WriteRequest.Insert(WriteRequest.Mode.APPEND, Map.of(), Set.of(), ZoneOffset.UTC),
+                WaterlineRules.Request.DEFAULT,
+                List.of());
     }
 }

@@ -167,11 +167,9 @@ class WaterlineCommitTest {
                         3,
                         Optional.empty(),
                         Map.of(),
-                        WriteRequest.Mode.APPEND,
-                        Map.of(),
-                        Set.of(),
-                        ZoneOffset.UTC,
-                        new WaterlineRules.Request(waterline, late)));
+                        new WriteRequest.Insert(WriteRequest.Mode.APPEND, Map.of(), Set.of(), ZoneOffset.UTC),
+                        new WaterlineRules.Request(waterline, late),
+                        List.of()));
     }
 
     /** Another writer commits a row just ahead of the first attempt. */

@@ -143,7 +143,7 @@ class StreamEnumeratorTest {
     void theStateOfABackfillOfManyFilesIsSmallAndRestoresWithoutGapOrOverlap() throws Throwable {
         append(100_000);
         StreamSpec spec = spec();
-        Run first = new Run(spec, StreamState.startingWith(spec.start()));
+        Run first = new Run(spec, StreamState.startingWith(spec.following().start()));
         List<StreamSplit> handedOut = new ArrayList<>();
         while (handedOut.size() < 30_000) {
             handedOut.addAll(first.ask(0));
@@ -167,7 +167,7 @@ class StreamEnumeratorTest {
     void looksForCommitsDoNotPileUpBehindASlowOne() throws Throwable {
         append(1);
         StreamSpec spec = spec();
-        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
 
         for (int tick = 0; tick < 5; tick++) {
             run.context.runPeriodicCallable(0);
@@ -192,7 +192,8 @@ class StreamEnumeratorTest {
         StreamSpec spec = spec();
 
         int bytes = 0;
-        for (StreamSplit split : new Run(spec, StreamState.startingWith(spec.start())).ask(0)) {
+        for (StreamSplit split :
+                new Run(spec, StreamState.startingWith(spec.following().start())).ask(0)) {
             bytes += new StreamSerializers.Splits().serialize(split).length;
         }
 
@@ -203,7 +204,7 @@ class StreamEnumeratorTest {
     void aSlowReaderHoldsPlanningAndTheEndOfTheBacklogBack() throws Throwable {
         append(1);
         StreamSpec spec = spec();
-        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
         assertThat(run.ask(0)).hasSize(1);
         for (int i = 0; i < 5; i++) {
             table.newOverwrite().addFile(file(files++)).deleteFile(file(i)).commit();
@@ -227,12 +228,12 @@ class StreamEnumeratorTest {
     void theSplitsOfAFailedReaderAreKeptInStateAndGoBackToIt() throws Throwable {
         append(1);
         StreamSpec spec = spec();
-        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
         List<StreamSplit> lost = run.ask(0);
 
         run.enumerator.addSplitsBack(lost, 0);
 
-        assertThat(run.enumerator.snapshotState(1).returned()).isEqualTo(lost);
+        assertThat(run.enumerator.snapshotState(1).assignment().returned()).isEqualTo(lost);
         assertThat(run.ask(1)).isEmpty();
         run.enumerator.addReader(0);
         assertThat(run.ask(0)).isEqualTo(lost);
@@ -242,7 +243,7 @@ class StreamEnumeratorTest {
     void aWatermarkIsRestoredWithTheStepThatItWaitsFor() throws Throwable {
         append(1);
         StreamSpec spec = spec();
-        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
         List<StreamSplit> lost = run.ask(0);
         run.emitted(1, 0);
         run.enumerator.handleSourceEvent(0, new ProgressEvent(0, 777, false));
@@ -259,7 +260,7 @@ class StreamEnumeratorTest {
         appendAt(1000, 2000, 3000, 4000);
         StreamSpec spec = withWaterline();
         long snapshot = table.currentSnapshot().snapshotId();
-        Run first = new Run(spec, StreamState.startingWith(spec.start()));
+        Run first = new Run(spec, StreamState.startingWith(spec.following().start()));
         first.ask(0);
         first.ask(1);
         first.emitted(0, 0);
@@ -268,7 +269,7 @@ class StreamEnumeratorTest {
         StreamState state = serializer.deserialize(
                 serializer.getVersion(), serializer.serialize(first.enumerator.snapshotState(1)));
 
-        assertThat(state.emitted()).isTrue();
+        assertThat(state.assignment().emitted()).isTrue();
         assertThat(state.needs()).isEqualTo(new ConsumerTag.Needs(null, snapshot));
         assertThat(RestoreCheck.refusal(state, spec())).contains("Declare SOURCE_WATERMARK() as before");
 
@@ -299,7 +300,9 @@ class StreamEnumeratorTest {
         StreamSpec spec = withWaterline();
         appendAt(1000, 2000, 3000, 4000);
         Run run = new Run(
-                spec, StreamState.startingWith(SnapshotRange.at(spec.start().to())));
+                spec,
+                StreamState.startingWith(
+                        SnapshotRange.at(spec.following().start().to())));
 
         for (int step = 0; step < 2; step++) {
             run.enumerator.handleSplitRequest(0, null);
@@ -325,16 +328,13 @@ class StreamEnumeratorTest {
                 .isEqualTo(new StreamState(
                         3,
                         new SnapshotRange(SnapshotRange.Kind.APPENDS, 7L, 8L),
-                        new SplitCursor(5, "f", 4),
-                        List.of(),
-                        false,
-                        2,
-                        100,
-                        101,
+                        new StreamState.Assignment(new SplitCursor(5, "f", 4), List.of(), false),
+                        new StreamState.Watermarks(2, 100, 101),
                         null,
                         null));
         assertThat(state.adaptedTo(spec())).isEqualTo(state);
-        assertThat(state.adaptedTo(withWaterline()).seenWatermark()).isEqualTo(Long.MIN_VALUE);
+        assertThat(state.adaptedTo(withWaterline()).watermarks().seenWatermark())
+                .isEqualTo(Long.MIN_VALUE);
     }
 
     @Test
@@ -385,7 +385,7 @@ class StreamEnumeratorTest {
 
     /** The state once the backfill has been handed out, and perhaps emitted. */
     private StreamState stateOf(StreamSpec spec, boolean emitted) throws Throwable {
-        Run run = new Run(spec, StreamState.startingWith(spec.start()));
+        Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
         run.ask(0);
         if (emitted) {
             run.emitted(0, 0);
@@ -417,12 +417,8 @@ class StreamEnumeratorTest {
                         .withFilter(filter),
                 List.of(),
                 appendOnly,
-                SnapshotRange.allOf(target.snapshotId()),
-                Duration.ofSeconds(1),
-                null,
-                null,
-                null,
-                null,
+                new StreamSpec.Following(SnapshotRange.allOf(target.snapshotId()), Duration.ofSeconds(1), null),
+                new StreamSpec.EventTimeSource(null, null, null),
                 refusalOfOldState);
     }
 
@@ -434,14 +430,14 @@ class StreamEnumeratorTest {
                 plain.scan(),
                 plain.key(),
                 plain.appendOnly(),
-                plain.start(),
-                plain.discoveryInterval(),
-                null,
-                null,
-                null,
-                new StreamWaterline(
-                        new Waterline(2, Duration.ofMillis(100), Duration.ZERO),
-                        plain.scan().columns().get(1)),
+                new StreamSpec.Following(
+                        plain.following().start(), plain.following().discoveryInterval(), null),
+                new StreamSpec.EventTimeSource(
+                        null,
+                        null,
+                        new StreamWaterline(
+                                new Waterline(2, Duration.ofMillis(100), Duration.ZERO),
+                                plain.scan().columns().get(1))),
                 null);
     }
 
