@@ -60,6 +60,8 @@ public final class RowRemoval {
     }
 
     /**
+     * Finds the rows that a statement removes from this state of the table.
+     *
      * @param replaced the files that an overwrite removes whole
      * @param boundedFields the fields whose bounds the entries in {@link #taken} keep
      */

@@ -54,7 +54,7 @@ public final class KeyLookup {
         this.columns = table.leafColumns();
     }
 
-    /** @param searched which of the table's files to look in, by path */
+    /** Finds the rows with the written files' keys, in those of the table's files whose paths pass {@code searched}. */
     public FilePositions rowsWithSameKeys(List<WrittenFile> written, Predicate<String> searched) {
         FilePositions found = new FilePositions();
         List<List<SortableValue>> keys = new ArrayList<>();

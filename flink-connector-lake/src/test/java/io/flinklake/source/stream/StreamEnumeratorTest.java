@@ -316,13 +316,13 @@ class StreamEnumeratorTest {
     }
 
     @Test
-    void stateOfVersion1IsReadAndItsWatermarkIsNotTakenForAWaterline() throws Throwable {
+    void stateOfVersion2IsReadAndItsWatermarkIsNotTakenForAWaterline() throws Throwable {
         byte[] stored = HexFormat.of()
                 .parseHex("0000000000000003" + "0007415050454e4453" + "010000000000000007" + "010000000000000008"
                         + "0000000000000005" + "0266" + "0000000000000004" + "00000000" + "00"
-                        + "0000000000000002" + "0000000000000064" + "0000000000000065");
+                        + "0000000000000002" + "0000000000000064" + "0000000000000065" + "00");
 
-        StreamState state = new StreamSerializers.States().deserialize(1, stored);
+        StreamState state = new StreamSerializers.States().deserialize(2, stored);
 
         assertThat(state)
                 .isEqualTo(new StreamState(
