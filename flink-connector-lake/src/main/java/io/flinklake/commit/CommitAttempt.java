@@ -16,8 +16,8 @@ import org.apache.iceberg.io.LocationProvider;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pins an Iceberg update to one state of the table. Left alone, Iceberg would retry on a newer state, for which the
- * caller has made none of its checks and look-ups.
+ * Pins an Iceberg update to one state of the table. Without it, Iceberg would retry on a newer state, for which the
+ * caller has done none of its checks and lookups.
  */
 public final class CommitAttempt implements TableOperations {
     private final TableOperations table;
@@ -37,9 +37,12 @@ public final class CommitAttempt implements TableOperations {
     }
 
     /**
-     * Starts from {@code state}, which is {@code base} unless that is null and the attempt creates the table.
+     * Creates an attempt that commits on top of {@code base}.
      *
-     * @param properties are set in the same commit
+     * @param base the table's current metadata; null if the attempt creates the table
+     * @param state the metadata that the update starts from. It is {@code base}, unless the attempt creates or replaces
+     *     the table
+     * @param properties table properties to set in the same commit
      */
     public CommitAttempt(
             TableOperations table,
@@ -51,7 +54,8 @@ public final class CommitAttempt implements TableOperations {
         this.table = table;
         this.dataFolder = dataFolder;
         this.base = base;
-        // The state of a new or replaced table has not come through its operations.
+        // The metadata of a new or replaced table was not loaded through the table's operations, so SpecBinding has not
+        // been applied to it yet.
         this.state = state.equals(base) ? state : SpecBinding.apply(state, table.io());
     }
 
@@ -60,7 +64,7 @@ public final class CommitAttempt implements TableOperations {
         properties.putAll(more);
     }
 
-    /** Removes properties in the same commit, if it sets any. */
+    /** Removes properties in the same commit. This takes effect only if the attempt also sets a property. */
     void alsoRemove(Set<String> names) {
         removed.addAll(names);
     }

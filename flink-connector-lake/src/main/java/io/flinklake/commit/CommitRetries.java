@@ -17,7 +17,7 @@ record CommitRetries(Map<String, String> properties) {
     private static final int MIN_WAIT_MS = 20;
     private static final int MAX_WAIT_MS = 2000;
 
-    /** For attempts that concurrent writers have overtaken. */
+    /** The retry policy for an attempt that lost the race against a concurrent writer. */
     RetryPolicyBuilder<Object> afterConflict() {
         int timeout =
                 number(TableProperties.COMMIT_TOTAL_RETRY_TIME_MS, TableProperties.COMMIT_TOTAL_RETRY_TIME_MS_DEFAULT);
@@ -27,7 +27,7 @@ record CommitRetries(Map<String, String> properties) {
                 .withMaxDuration(Duration.ofMillis(Math.max(timeout, minWaitMillis() + 1)));
     }
 
-    /** For attempts whose outcome is unknown. */
+    /** The retry policy for an attempt whose outcome is unknown. */
     RetryPolicyBuilder<Object> afterUnknownOutcome() {
         return backoff()
                 .withMaxRetries(number(

@@ -33,7 +33,10 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The rows that one attempt at a commit takes out of one state of the table, and how: whole files, or positions. */
+/**
+ * The rows that one commit attempt removes from one state of the table, either by dropping whole data files or by
+ * deleting positions.
+ */
 public final class RowRemoval {
     /** The data files of which no row is left. */
     final List<DataFile> dropped = new ArrayList<>();
@@ -41,10 +44,10 @@ public final class RowRemoval {
     /** For each other file that loses rows, all of its deleted positions, old and new. */
     final Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
 
-    /** The delete files that those take the place of. A data file must not have two deletion vectors. */
+    /** The existing delete files that {@link #deletes} replaces. A data file must not have two deletion vectors. */
     final List<DeleteFile> superseded = new ArrayList<>();
 
-    /** For each file, the live rows that go. */
+    /** For each data file, the positions of the live rows that this commit removes. */
     public final Map<FileScanTask, RoaringBitmap> taken = new LinkedHashMap<>();
 
     long rows;
@@ -53,7 +56,7 @@ public final class RowRemoval {
     private final WritePlan plan;
     private final Table table;
 
-    /** Takes out nothing yet. */
+    /** Creates an empty removal. */
     public RowRemoval(WritePlan plan, Table table) {
         this.plan = plan;
         this.table = table;
@@ -62,8 +65,8 @@ public final class RowRemoval {
     /**
      * Finds the rows that a statement removes from this state of the table.
      *
-     * @param replaced the files that an overwrite removes whole
-     * @param boundedFields the fields whose bounds the entries in {@link #taken} keep
+     * @param replaced the files that an overwrite removes entirely
+     * @param boundedFields the fields whose column bounds are kept in the entries of {@link #taken}
      */
     public static RowRemoval find(
             WritePlan plan,
@@ -103,7 +106,7 @@ public final class RowRemoval {
             kept.remove(file.location());
             FileScanTask entry = requireNonNull(live.get(file.location()));
             if (entry.deletes().isEmpty()) {
-                // Its rows can be counted whatever its format.
+                // Without deletes the file need not be read, so this works for any file format.
                 dropped.add(file);
                 taken.put(entry, RoaringBitmap.bitmapOfRange(0, file.recordCount()));
                 rows += file.recordCount();
@@ -120,10 +123,11 @@ public final class RowRemoval {
     }
 
     /**
-     * Takes out those of some rows that are still there.
+     * Adds rows to the removal, skipping those that are no longer live.
      *
-     * @param live gives a file's entry, or null if it has gone
-     * @param holders rows that have the key of a new row
+     * @param live returns a data file's entry, or null if the file is no longer in the table
+     * @param holders existing rows that have the same primary key as a new row. An upsert replaces them, and any other
+     *     statement is refused unless it removes them anyway
      */
     public void take(
             SnapshotScan state,
@@ -137,7 +141,7 @@ public final class RowRemoval {
             for (String path : paths) {
                 FileScanTask entry = live.apply(path);
                 if (entry == null) {
-                    // It took its rows along. Whether that is a conflict has been decided.
+                    // The file has left the table, and its rows with it. Conflict detection has already run.
                     continue;
                 }
                 FileTask file = IcebergFiles.task(entry);
@@ -158,7 +162,10 @@ public final class RowRemoval {
         }
     }
 
-    /** The writers have searched the files that there were at the start, which leaves those added since. */
+    /**
+     * Finds the existing rows that have the same primary key as a new row. The writers have searched the snapshot that
+     * the statement started from, so only files added since then are searched here.
+     */
     private FilePositions keyHolders(
             SnapshotScan state, Set<String> live, RowChanges changes, List<WrittenFile> written) {
         FilePositions holders = new FilePositions();

@@ -21,7 +21,10 @@ import org.apache.iceberg.TableUtil;
 public final class SnapshotCommit {
     private SnapshotCommit() {}
 
-    /** Throws {@link CommitAttempt.LostRace} if another writer came first, and leaves no file of its own behind then. */
+    /**
+     * Commits the snapshot. If another writer committed first, it deletes the delete files that it wrote and throws
+     * {@link CommitAttempt.LostRace}.
+     */
     public static void run(
             Table table, String dataFolder, List<DataFile> added, RowRemoval removal, Map<String, String> summary)
             throws IOException {
@@ -55,7 +58,10 @@ public final class SnapshotCommit {
         }
     }
 
-    /** The kind of update gives the snapshot its operation, by which other writers judge conflicts. */
+    /**
+     * Chooses the kind of Iceberg update. That determines the snapshot's operation, which other writers use to detect
+     * conflicts.
+     */
     private static SnapshotUpdate<?> update(
             Table table, List<DataFile> added, RowRemoval removal, List<DeleteFile> deletes) {
         if (removal.isEmpty()) {
@@ -78,7 +84,7 @@ public final class SnapshotCommit {
         return delta;
     }
 
-    /** Whether one of the snapshots has this identity in its summary. */
+    /** Whether the summary of any of the snapshots maps {@code key} to {@code id}. */
     public static boolean isAmong(Iterable<Snapshot> snapshots, String key, String id) {
         return StreamSupport.stream(snapshots.spliterator(), false)
                 .anyMatch(snapshot -> snapshot.summary() != null

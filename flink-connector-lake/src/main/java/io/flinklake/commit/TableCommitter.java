@@ -15,11 +15,11 @@ import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one commit loop. It loads the table's newest state, has an update apply itself to that, and starts again if another
- * writer has committed in between or if the outcome is unknown.
+ * The retry loop that every commit goes through. It loads the table's newest state, applies an update to it, and starts
+ * again if another writer has committed in between or if the outcome is unknown.
  *
- * <p>After an attempt whose outcome is unknown, every failure is reported as an unknown outcome. So any other exception
- * means that nothing was committed, and the caller may delete its files.
+ * <p>After an attempt whose outcome is unknown, {@link #commit} reports every runtime exception as an unknown outcome.
+ * So a runtime exception from that method means that nothing was committed, and the caller may delete its files.
  */
 public final class TableCommitter {
     private final String table;
@@ -27,18 +27,18 @@ public final class TableCommitter {
     private final CommitRetries retries;
     private final Lock lock;
 
-    /** A committer that shares its table with no other thread. */
+    /** Creates a committer that does not coordinate with other threads. */
     public TableCommitter(String table, TableOperations operations, Map<String, String> properties) {
         this(table, operations, properties, new ReentrantLock());
     }
 
     /**
-     * Makes a committer that takes turns with other threads. One that commits faster than an attempt of another takes would
-     * otherwise win every race.
+     * Creates a committer that shares a lock with other threads. Without the lock, a thread that commits more often
+     * than another can finish an attempt would win every race.
      *
-     * @param table how messages name the table
-     * @param properties hold the limits of retries
-     * @param lock is held during each attempt
+     * @param table the table's name for error messages
+     * @param properties the properties that hold the retry limits
+     * @param lock held during each attempt
      */
     public TableCommitter(String table, TableOperations operations, Map<String, String> properties, Lock lock) {
         this.table = table;
@@ -47,7 +47,7 @@ public final class TableCommitter {
         this.lock = lock;
     }
 
-    /** Returns once the table holds the update. */
+    /** Commits the update, and returns once the table contains it. */
     public void commit(TableUpdate update) throws IOException, InterruptedException {
         Attempts attempts = new Attempts(update);
         try {
@@ -82,7 +82,7 @@ public final class TableCommitter {
         }
     }
 
-    /** The same, for a caller that can throw no checked exception. */
+    /** Like {@link #commit}, for a caller that cannot throw checked exceptions. */
     public void commitUnchecked(TableUpdate update) {
         try {
             commit(update);
@@ -94,7 +94,7 @@ public final class TableCommitter {
         }
     }
 
-    /** The first attempt that may have succeeded, and the table's sequence number before it. */
+    /** The first attempt whose outcome is unknown, with the table's last sequence number before that attempt. */
     private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
 
     /** The attempts at one update. */
@@ -133,7 +133,8 @@ public final class TableCommitter {
                 }
                 throw e;
             } catch (RuntimeException e) {
-                // A compaction and an expiry can delete a file between the refresh and its reading.
+                // Another writer's compaction and expiry can delete a file after the refresh and before it is read. If
+                // the table has changed, treat the missing file as a lost race and retry.
                 if (ExceptionUtils.findThrowable(e, NotFoundException.class).isPresent()
                         && operations.refresh() != base) {
                     throw new CommitAttempt.LostRace(e);

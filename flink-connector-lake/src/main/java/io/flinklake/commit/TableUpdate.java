@@ -14,16 +14,19 @@ public interface TableUpdate {
      */
     void applyTo(@Nullable TableMetadata base) throws IOException;
 
-    /** Whether the table holds this update already, from an attempt whose reply was lost or from an earlier run of the job. */
+    /**
+     * Whether the table holds this update already, from an attempt whose reply was lost or from an earlier run of the
+     * job.
+     */
     default boolean isAppliedIn(TableMetadata state) {
         return false;
     }
 
     /**
-     * Whether it is safe to try again after an attempt whose outcome is unknown, given that {@link #isAppliedIn} has not
-     * found the update in the state.
+     * Whether it is safe to try again after an attempt whose outcome is unknown, given that {@link #isAppliedIn} has
+     * not found the update in the state.
      *
-     * @param sequenceNumber the table's last one before that attempt
+     * @param sequenceNumber the table's last sequence number before that attempt
      */
     default boolean canRepeatAfter(long sequenceNumber, TableMetadata state) {
         return true;

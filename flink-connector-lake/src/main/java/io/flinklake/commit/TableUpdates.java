@@ -16,7 +16,10 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.jspecify.annotations.Nullable;
 
-/** Commits the updates that need no {@link TableUpdate} of their own, because they leave no mark to look for in the table. */
+/**
+ * Helpers that commit simple updates. These need no {@link TableUpdate} of their own, because they leave no marker in
+ * the table that a retry could look for.
+ */
 public final class TableUpdates {
     /** One attempt. It sees one state of the table, and makes at most one commit on exactly that. */
     public interface Attempt<T> {
@@ -25,17 +28,20 @@ public final class TableUpdates {
 
     private TableUpdates() {}
 
-    /** For a change that is harmless to repeat after it has succeeded. */
+    /** Commits an idempotent change. It is retried after a conflict, and also after an unknown outcome. */
     public static <T> T retrying(TableLocation location, Attempt<T> attempt) {
         return retrying(location, new ReentrantLock(), attempt);
     }
 
-    /** The same, with a lock that is held during each attempt. */
+    /** Like {@link #retrying(TableLocation, Attempt)}, but holds a lock during each attempt. */
     public static <T> T retrying(TableLocation location, Lock lock, Attempt<T> attempt) {
         return new Update<>(location, attempt).commit(lock);
     }
 
-    /** For a change that must not be repeated, so it gives up on an unknown outcome. */
+    /**
+     * Commits a change that must not be applied twice. It is retried after a conflict, but not after an unknown
+     * outcome.
+     */
     public static <T> T once(TableLocation location, Attempt<T> attempt) {
         return new Update<>(location, attempt) {
             @Override
@@ -50,7 +56,10 @@ public final class TableUpdates {
         }.commit(new ReentrantLock());
     }
 
-    /** Creates a table without a snapshot, unless one is there. Returns whether the table that is there now is this one. */
+    /**
+     * Creates a table without a snapshot, unless a table already exists. Returns whether the table that exists
+     * afterwards is the given one.
+     */
     public static boolean create(TableLocation location, TableOperations operations, TableMetadata table) {
         new TableCommitter(location.toString(), operations, table.properties()).commitUnchecked(base -> {
             if (base == null) {
@@ -62,21 +71,30 @@ public final class TableUpdates {
         return table.uuid().equals(operations.current().uuid());
     }
 
-    /** Creates the table of a plan in the same way. One that another writer has created must fit the plan. */
+    /**
+     * Creates the plan's table unless it exists. If another writer creates it at the same time, that table must match
+     * the plan.
+     */
     public static void create(WritePlan plan, TableOperations operations) {
         if (operations.refresh() == null && !create(plan.location(), operations, plan.startingState(null))) {
             plan.startingState(operations.current());
         }
     }
 
-    /** Has the commit that is made on an attempt's state set and remove these properties too. */
+    /**
+     * Makes the commit on {@code state} also set and remove these properties. The state must be the table that an
+     * {@link Attempt} receives, or one from {@link #pinned}.
+     */
     public static void alongWith(Table state, Map<String, String> properties, Set<String> removed) {
         CommitAttempt attempt = (CommitAttempt) ((HasTableOperations) state).operations();
         attempt.alsoSet(properties);
         attempt.alsoRemove(removed);
     }
 
-    /** A table whose one commit is made on {@code base}. It starts from {@code state}, which differs if the commit creates it. */
+    /**
+     * Returns a table that makes a single commit on top of {@code base}. The table starts from {@code state}, which
+     * differs from {@code base} if the commit creates it.
+     */
     public static Table pinned(
             TableLocation location, TableOperations operations, @Nullable TableMetadata base, TableMetadata state) {
         String dataFolder = WritePlan.dataFolder(location, state.properties());

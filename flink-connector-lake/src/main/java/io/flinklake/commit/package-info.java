@@ -1,2 +1,2 @@
-/** The one commit loop, and the snapshot that adds and removes a statement's or a checkpoint's rows. */
+/** The commit retry loop, and the snapshots that add and remove the rows of a statement or a checkpoint. */
 package io.flinklake.commit;

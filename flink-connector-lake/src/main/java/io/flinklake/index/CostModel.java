@@ -17,23 +17,26 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 
 /**
- * Estimates the bytes that one scan reads, with and without indexes. It asks the footers and column indexes of a few
- * data files and segments, and takes the rest to be like them. Matches are taken to be spread evenly over pages.
+ * Estimates the bytes that one scan reads, with and without indexes. It samples the footers and column indexes of a few
+ * data files and segments, and extrapolates to the rest. It assumes that matches are spread evenly over pages.
  */
 final class CostModel {
     private static final int SAMPLES = 8;
     /** What a file costs to open besides its footer: a round trip, page indexes and dictionaries. */
     private static final double OPENING_BYTES = 16 << 10;
-    /** An entry's file and position. */
+    /** The bytes that an index entry takes for its file ordinal and row position. */
     private static final double PLACE_BYTES = 4;
-    /** Up to this many candidates, a page more or less distorts their number, and they are counted. */
+    /**
+     * Up to this many candidate rows, the matches are counted exactly. At that size, one page more or less would
+     * distort an estimate.
+     */
     private static final long COUNTED_ROWS = 16_384;
 
     /**
-     * What reading some entries of an index takes and gives.
+     * The estimated cost and result of an index lookup.
      *
-     * @param selectivity the share of the covered rows that match
-     * @param coverage the share of the scan's rows that are covered
+     * @param selectivity the fraction of the covered rows that match
+     * @param coverage the fraction of the scan's rows that the index covers
      */
     record Reach(double bytes, double selectivity, double coverage) {}
 
@@ -62,12 +65,12 @@ final class CostModel {
                 files.size() * (OPENING_BYTES + sample.footerBytes() / (double) Math.max(1, sampled.size()));
     }
 
-    /** What it takes to find the rows that pass by testing the data files. */
+    /** The cost of finding the matching rows by evaluating the filter on the data files. */
     double costOfFileSearch() {
         return openingBytes + scaled(sample.testedBytes());
     }
 
-    /** What it takes to find them by bitmaps, and to test those again. */
+    /** The cost of finding the matching rows through index bitmaps, and of checking them again in the data files. */
     double costOfIndexSearch(IndexProbe probe) {
         Reach reach = reach(probe);
         double filesHit = hit(reach.selectivity(), rows / Math.max(1, files.size()));
@@ -75,12 +78,12 @@ final class CostModel {
         return reach.bytes() + reach.coverage() * covered + (1 - reach.coverage()) * costOfFileSearch();
     }
 
-    /** What the other columns of the rows that pass take, once those have been found either way. */
+    /** The cost of reading the remaining columns of the matching rows, however those rows were found. */
     double costOfFetch(double selectivity) {
         return scaled(sample.otherBytes()) * pagesHit(selectivity);
     }
 
-    /** The whole scan from a covering index, and from the files that it lacks. */
+    /** The cost of the whole scan from a covering index, including the data files that the index does not cover. */
     double costOfCoveringScan(Index index, List<ColumnRef> columns, Filter filter, double selectivity) {
         Reach reach = reach(index, columns, filter, true);
         return reach.bytes() + (1 - reach.coverage()) * (costOfFileSearch() + costOfFetch(selectivity));
@@ -105,7 +108,7 @@ final class CostModel {
             if (!all) {
                 selectivity = Math.min(1, selectivity + reach.selectivity());
             } else {
-                // Tests of one column are not independent.
+                // Conditions on the same column are not independent, so their selectivities do not multiply.
                 selectivity = Collections.disjoint(tested, columns)
                         ? selectivity * reach.selectivity()
                         : Math.min(selectivity, reach.selectivity());
@@ -157,7 +160,7 @@ final class CostModel {
         });
     }
 
-    /** The share of the pages that bounds leave which hold a match. */
+    /** The fraction of pages that hold a match, among the pages that remain after min/max pruning. */
     private double pagesHit(double selectivity) {
         double candidates = (double) Math.max(1, sample.candidates());
         return hit(selectivity * (double) sample.rows() / candidates, candidates / Math.max(1, sample.pages()));
@@ -167,12 +170,17 @@ final class CostModel {
         return sampledBytes * rows / (double) Math.max(1, sample.rows());
     }
 
-    /** The worst case, in which no two matches share a page while another has none. */
+    /**
+     * The fraction of pages or files that hold a match. It assumes the worst case, in which the matches are spread over
+     * as many of them as possible.
+     */
     private static double hit(double selectivity, double rowsInEach) {
         return Math.min(1, selectivity * rowsInEach);
     }
 
-    /** At even steps through the rows, so that many small files do not hide a large one. */
+    /**
+     * Samples items at even intervals of their cumulative row count, so that many small files do not hide a large one.
+     */
     private static <T> List<T> sample(List<T> items, ToLongFunction<T> rows) {
         if (items.size() <= SAMPLES) {
             return items;

@@ -25,8 +25,8 @@ import org.roaringbitmap.RoaringBitmap;
 import org.roaringbitmap.RoaringBitmapWriter;
 
 /**
- * Reads a {@link CoveringSplit}. If the segment fails, it goes on in the data files, with the rows that come after the
- * last emitted one in the order of key, file and position. So no row is lost or repeated.
+ * Reads a {@link CoveringSplit}. If reading the segment fails, it falls back to the data files, and reads only the rows
+ * that follow the last emitted one in the segment's order (key, file, position). So no row is lost or repeated.
  */
 public final class CoveringScan implements AutoCloseable {
     private final SnapshotScan target;
@@ -51,7 +51,7 @@ public final class CoveringScan implements AutoCloseable {
         this.progress = split.progress();
     }
 
-    /** Null at the end. A batch may have further columns behind those that were asked for. */
+    /** Returns the next batch, or null at the end. A batch may have extra columns after the requested ones. */
     public @Nullable Batch next() {
         if (progress.member() < 0) {
             try {
@@ -68,7 +68,7 @@ public final class CoveringScan implements AutoCloseable {
         return nextInDataFiles();
     }
 
-    /** What is left after the batches so far. */
+    /** Returns the split that remains after the batches returned so far. */
     public CoveringSplit rest() {
         return split.at(progress);
     }
@@ -100,7 +100,7 @@ public final class CoveringScan implements AutoCloseable {
         return batch;
     }
 
-    /** The entries that pass the filter, less those of other files and of deleted rows. */
+    /** The segment's entries that pass the filter, except for those of deleted rows and of files outside this split. */
     private RoaringBitmap liveEntries(SegmentReader entries, Filter wanted, RowScope scope) {
         int size = split.lastOrdinal() + 1;
         @Nullable FileTask[] files = new FileTask[size];

@@ -16,10 +16,11 @@ import org.apache.flink.types.StringValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of some data files in one slice of a key, to be read from a segment. It says so without reference to the
- * segment's own layout, so the same rows can be read from the data files if the segment fails or goes.
+ * A split that is read from an index segment: the rows of some data files whose index key lies in one range. Its
+ * definition does not depend on the segment's layout, so the same rows can be read from the data files if the segment
+ * is damaged or deleted.
  *
- * @param members by ascending ordinal
+ * @param members the data files, by ascending ordinal
  */
 public record CoveringSplit(
         SegmentFile segment,
@@ -29,9 +30,10 @@ public record CoveringSplit(
         Slice slice,
         Progress progress) {
     /**
-     * The values of the key's first column from one up to another; null is unbounded. NULL is in the first slice.
+     * A range of values of the first key column, including {@code from} and excluding {@code until}. A null end is
+     * unbounded, and NULL values belong to the first slice.
      *
-     * @param type the declared type in whose form the bounds are
+     * @param type the column's declared type, which determines how the two bounds are encoded
      */
     public record Slice(
             String type,
@@ -51,15 +53,19 @@ public record CoveringSplit(
     /**
      * How far a split has been read.
      *
-     * @param lastOrdinal with {@code lastPosition}, the last row that came from the segment; negative for none
-     * @param member which of the data files is being read; negative while the segment is
-     * @param nextRow the position to go on from, in that data file or in the segment
+     * @param lastOrdinal with {@code lastPosition}, identifies the last row that was read from the segment; negative if
+     *     there is none
+     * @param member the index of the data file being read; negative while the segment is being read
+     * @param nextRow the position to resume from, in that data file or in the segment
      */
     public record Progress(int lastOrdinal, long lastPosition, int member, long nextRow) {
         static final Progress START = new Progress(-1, 0, -1, 0);
     }
 
-    /** Equality deletes would need the keys of every row that is found. */
+    /**
+     * Whether a segment can be read in place of this file. It cannot if the file has equality deletes, because applying
+     * them needs the equality fields of every row that is found.
+     */
     static boolean canServe(FileTask file) {
         return !file.hasEqualityDeletes();
     }
@@ -72,7 +78,7 @@ public record CoveringSplit(
         return members.get(members.size() - 1).ordinal();
     }
 
-    /** Whether every entry between those two is of a live row of these files. */
+    /** Whether every entry from the first ordinal to the last belongs to a live row of this split's files. */
     boolean isDense() {
         return lastOrdinal() - firstOrdinal() + 1 == members.size()
                 && members.stream().allMatch(member -> member.file().deletes().isEmpty());
@@ -82,7 +88,7 @@ public record CoveringSplit(
         return new CoveringSplit(segment, key, members, slice, reached);
     }
 
-    /** Tells it from every other split of its scan. */
+    /** An id that is unique among the splits of one scan. */
     public String id() {
         return firstOrdinal() + ":" + slice.from();
     }
@@ -92,7 +98,7 @@ public record CoveringSplit(
         return "%s for %s files, %s".formatted(segment, members.size(), slice);
     }
 
-    /** The stored form. It has the version of the split that holds it. */
+    /** Serializes the split. The format has no version of its own: that of the enclosing source split applies. */
     public void write(DataOutputView out) throws IOException {
         StringValue.writeString(segment.path(), out);
         segment.write(out);

@@ -18,7 +18,10 @@ import java.util.function.LongConsumer;
 import org.apache.flink.table.types.logical.RowType;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Tells, from the data files alone, which rows a segment holds after the last one that a split has emitted. */
+/**
+ * Reproduces a segment's entry order from the data files alone. A split that falls back to the data files uses it to
+ * find the rows that follow the last one it emitted.
+ */
 final class EntryOrder {
     private final SnapshotScan keys;
     private final RowKey key;
@@ -27,7 +30,7 @@ final class EntryOrder {
     private byte[] lastKey = {};
 
     EntryOrder(SnapshotScan target, CoveringSplit split, ScanCounts counts) {
-        // In their stored types, as a DDL may be too coarse to tell two keys apart.
+        // Read the keys in their stored types. The DDL's types may be too coarse to tell two keys apart.
         List<BoundField> columns = SegmentLayout.exact(
                 target,
                 split.key().stream().map(IndexDefinition.KeyColumn::fieldId).toList());

@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An index with the segments that it has now. Each data file is assigned to one of them at most. */
+/** An index with its current segments. Each data file is assigned to at most one segment. */
 public final class Index {
     private static final Logger LOG = LoggerFactory.getLogger(Index.class);
 
     /** A data file, and its number in a segment. */
     public record Member(int ordinal, FileTask file) {}
 
-    /** Those of some data files that are assigned to one segment. */
+    /** A segment, with those of the requested data files that are assigned to it. */
     public record Share(Segment segment, List<Member> members) {
         public long rows() {
             return members.stream()
@@ -50,7 +50,7 @@ public final class Index {
         this.definition = definition;
         this.unreadable = unreadable;
         this.segments = segments;
-        // While a merge is under way a file is in two segments, and the larger takes it.
+        // While segments are being merged, a file can be in two of them. Assign it to the larger one.
         for (Segment segment : segments.stream()
                 .sorted(Comparator.comparingLong(Segment::rows).reversed())
                 .toList()) {
@@ -60,7 +60,7 @@ public final class Index {
         }
     }
 
-    /** Segments that cannot be read are left out, with a warning. */
+    /** Loads the index's segments. Those that cannot be read are left out, with a warning. */
     public static Index load(TableLocation table, IndexDefinition definition) {
         String folder = definition.folder(table);
         Set<String> names = new TreeSet<>();
@@ -107,12 +107,12 @@ public final class Index {
                 .toList();
     }
 
-    /** Removes all segments of an index that the table does not have, or no longer has. */
+    /** Deletes all segments of an index that was dropped, or that was never added to the table. */
     public static void deleteSegments(TableLocation table, IndexDefinition definition) {
         OwnFiles.deleteFolderInside(table.io(), table.path(), definition.folder(table));
     }
 
-    /** Counts the segments that were left out of these indexes, for a scan that is about to use them. */
+    /** Adds the unreadable segments of these indexes to the fallback count of a scan that is about to use them. */
     static void countFallbacks(List<Index> indexes, ScanCounts counts) {
         indexes.forEach(index -> counts.add(ScanCounts.Kind.INDEX_FALLBACKS, index.unreadable));
     }
@@ -137,7 +137,7 @@ public final class Index {
         return placeOf(file) != null;
     }
 
-    /** The files that it covers, by segment, in their order. */
+    /** Groups the files that this index covers by segment, keeping their order. */
     public List<Share> shares(List<FileTask> files) {
         Map<String, Share> shares = new LinkedHashMap<>();
         for (FileTask file : files) {

@@ -3,21 +3,21 @@ package io.flinklake.index;
 import java.util.List;
 
 /**
- * How a scan is to be read.
+ * Which indexes a scan uses, and how.
  *
- * @param names none for the data files alone
- * @param ranges of the keys that are looked up, for a plan to show
- * @param passedOver why each other index of the table is not used, as sentences
+ * @param names the chosen indexes; empty if only the data files are read
+ * @param ranges the key ranges that are looked up, as text for the query plan
+ * @param passedOver one sentence for each other index of the table, saying why it is not used
  */
 public record IndexChoice(Use use, List<String> names, String ranges, List<String> passedOver) {
     public static final IndexChoice NONE = new IndexChoice(Use.NONE, List.of(), "", List.of());
 
-    /** What the indexes give. */
+    /** How the chosen indexes are used. */
     public enum Use {
         NONE,
-        /** One index holds all the columns, and answers alone. */
+        /** One index holds all the needed columns, and is read instead of the data files. */
         COVERING,
-        /** They give positions, by which the data files are read. */
+        /** The indexes yield bitmaps of row positions, which select the rows to read from the data files. */
         BITMAP
     }
 }

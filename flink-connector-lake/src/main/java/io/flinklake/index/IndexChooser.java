@@ -15,12 +15,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 
-/** Chooses the cheapest way to read one scan. A tie keeps the data files. */
+/** Chooses the cheapest way to read one scan. On a tie it prefers the data files to an index. */
 public final class IndexChooser {
-    /** Bitmaps must save this share of the cost of finding the rows, as they also take time to build and to send. */
+    /** Bitmaps must save this fraction of the cost of finding the rows, as they also take time to build and to send. */
     private static final double LEAST_SAVING = 0.2;
 
-    /** Estimates that differ by less, as two footers may, are a tie. */
+    /** Estimates that are closer than this are a tie. The sizes of two footers alone can differ by that much. */
     private static final double TIE_BYTES = 2048;
 
     private final SnapshotScan target;
@@ -57,7 +57,10 @@ public final class IndexChooser {
         }
     }
 
-    /** Refuses indexes that are absent or cannot serve. */
+    /**
+     * Returns the choice for indexes that the user has named. Refuses an index that does not exist or cannot serve the
+     * scan.
+     */
     public IndexChoice forced(List<String> names) {
         checkExist(target, names);
         List<Index> indexes = Index.allowed(target, new IndexUse(names, false), any -> true);
@@ -100,7 +103,7 @@ public final class IndexChooser {
                         ? costs.costOfCoveringScan(index, columns, filter, selectivity)
                         : finding(List.of(index), costs) + fetching;
                 alone.put(index, cost);
-                // One index that covers is always read as such.
+                // If the best bitmap plan uses only this index, read it as a covering index regardless of cost.
                 if (covers(index) && (cost < least - (best.isEmpty() ? TIE_BYTES : 0) || best.equals(List.of(index)))) {
                     least = cost;
                     use = IndexChoice.Use.COVERING;
@@ -114,7 +117,10 @@ public final class IndexChooser {
         }
     }
 
-    /** Starts from all, since an OR needs an index for each of its arms at once. */
+    /**
+     * Drops indexes one at a time, as long as that does not raise the cost. It starts from the full set because an OR
+     * benefits only if each of its branches has an index.
+     */
     private List<Index> withoutUseless(List<Index> indexes, CostModel costs) {
         List<Index> kept = indexes;
         while (!kept.isEmpty()) {
@@ -137,7 +143,10 @@ public final class IndexChooser {
         return probe == null ? costs.costOfFileSearch() : costs.costOfIndexSearch(probe);
     }
 
-    /** An index may serve one arm of an OR, so any test of its first column counts here. */
+    /**
+     * Whether the filter tests the index's first column anywhere. Any such condition counts, because an index may serve
+     * just one branch of an OR.
+     */
     boolean isRelevant(IndexDefinition index) {
         int first = index.key().get(0).fieldId();
         reasons.put(index.name(), whyUnfit(index));

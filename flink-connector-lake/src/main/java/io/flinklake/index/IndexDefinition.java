@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /**
  * An index as a table property describes it. Columns are named by field id, so renaming them does no harm.
  *
- * @param id names the folder of its segments. An index that is created again has another
+ * @param id names the folder of the index's segments. An index that is dropped and created again gets a new id
  */
 public record IndexDefinition(String name, UUID id, List<KeyColumn> key, List<Integer> included)
         implements Serializable {
@@ -28,10 +28,13 @@ public record IndexDefinition(String name, UUID id, List<KeyColumn> key, List<In
     private static final Pattern STORED = Pattern.compile(
             "v1;id=(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12});key=(-?\\d{1,9}(?:,-?\\d{1,9})*);include=(\\d{1,9}(?:,\\d{1,9})*)?");
 
-    /** NULL is the least value. */
+    /** One column of the index key. NULL sorts as the least value. */
     public record KeyColumn(int fieldId, boolean descending) implements Serializable {}
 
-    /** By name. One that a later release has defined is passed over, as no result depends on it. */
+    /**
+     * Returns the table's indexes, sorted by name. A definition in a later release's format is skipped, which is safe
+     * because no query result depends on an index.
+     */
     public static List<IndexDefinition> allIn(Map<String, String> properties) {
         List<IndexDefinition> found = new ArrayList<>();
         new TreeMap<>(properties).forEach((property, text) -> {
@@ -57,7 +60,7 @@ public record IndexDefinition(String name, UUID id, List<KeyColumn> key, List<In
         return PREFIX + name;
     }
 
-    /** A descending column is written as its id negated. */
+    /** Returns the value of the table property. A descending column is written as its negated field id. */
     public String toProperty() {
         return "v1;id=%s;key=%s;include=%s"
                 .formatted(
@@ -72,12 +75,12 @@ public record IndexDefinition(String name, UUID id, List<KeyColumn> key, List<In
         return key.stream().map(KeyColumn::fieldId).toList();
     }
 
-    /** The key's, then the included ones. */
+    /** The field ids of the key columns, followed by those of the included columns. */
     public List<Integer> fieldIds() {
         return Stream.concat(keyIds().stream(), included.stream()).toList();
     }
 
-    /** Whether the table still has all its columns. If not, it takes no new files. */
+    /** Whether the schema still has all of the index's columns. If it does not, new files are no longer indexed. */
     public boolean fits(Schema schema) {
         return fieldIds().stream().allMatch(field -> schema.asStruct().field(field) != null);
     }

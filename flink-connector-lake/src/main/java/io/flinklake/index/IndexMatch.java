@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** What one index can do for a scan, judged by its columns alone. */
 record IndexMatch(SnapshotScan target, IndexDefinition index) {
-    /** Whether it holds all that the scan reads and tests. */
+    /** Whether the index holds every column that the scan reads or filters on. */
     boolean covers(List<ColumnRef> columns, Filter filter) {
         return missing(columns, filter).isEmpty();
     }
@@ -22,12 +22,12 @@ record IndexMatch(SnapshotScan target, IndexDefinition index) {
                 .toList();
     }
 
-    /** Whether the rows that pass lie in ranges of its first key column. */
+    /** Whether the filter restricts the index's first key column to ranges of values. */
     boolean narrows(Filter filter) {
         return KeyRanges.restricts(filter, target, index.key().get(0).fieldId());
     }
 
-    /** The part of a filter that it can test. It passes at least the same rows. */
+    /** The part of a filter that the index can evaluate. It passes at least the rows that the whole filter passes. */
     Filter part(Filter filter) {
         return filter.residual(in -> holds(in.column()) ? MatchResult.MIGHT_MATCH : MatchResult.MUST_MATCH);
     }

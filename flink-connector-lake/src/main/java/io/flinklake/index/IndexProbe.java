@@ -19,10 +19,13 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Finds the positions of the rows that might pass a filter, in one index or in several. */
 sealed interface IndexProbe {
-    /** A segment that matches more is of no use for skipping pages, and its bitmaps would be large. */
+    /**
+     * A lookup gives up on a segment with more matches than this. They would skip few pages, and their bitmaps would be
+     * large.
+     */
     long MAX_MATCHES = 4_000_000;
 
-    /** Null if the indexes cannot narrow the filter. */
+    /** Builds the probe for a filter, or returns null if the indexes cannot help with it. */
     static @Nullable IndexProbe of(SnapshotScan target, List<Index> indexes, Filter filter) {
         List<IndexProbe> parts = lookups(target, indexes, filter);
         if (filter instanceof Filter.Or && parts.isEmpty()) {
@@ -57,12 +60,12 @@ sealed interface IndexProbe {
         return found;
     }
 
-    /** By path. Nothing is known of a file that is absent. */
+    /** Returns the candidate positions by data file path. If a file is not in the map, any of its rows might match. */
     Map<String, RoaringBitmap> positions(List<FileTask> files, SegmentCache segments);
 
     Stream<Lookup> lookups();
 
-    /** Leaves out the files in which no row can pass, and gives the others their selections. */
+    /** Drops the files in which no row can match, and restricts the others to their candidate positions. */
     default List<FileTask> narrow(List<FileTask> files, SegmentCache segments) {
         Map<String, RoaringBitmap> found = positions(files, segments);
         return files.stream()

@@ -12,15 +12,16 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Serves many look-ups by the same columns from an index that starts with one of them and holds them all. It does nothing where the table
- * is sorted by one, as its pages are then found as quickly. Not thread-safe.
+ * Prunes files for repeated lookups on the same columns. It uses an index that contains all those columns and starts
+ * with one of them. When it chooses automatically, it uses no index if the table's sort order starts with one of them,
+ * because min/max pruning then finds the pages just as quickly. Not thread-safe.
  */
 public final class IndexPruner implements FilePruner, AutoCloseable {
     private final SnapshotScan target;
     private final List<Index> indexes;
     private final SegmentCache segments;
 
-    /** The target has the table in the state whose indexes are to be used. */
+    /** Chooses the index. The definitions come from the table state that {@code target} holds. */
     public IndexPruner(SnapshotScan target, IndexUse use, List<ColumnRef> key, ScanCounts counts) {
         Set<Integer> ids = key.stream().map(target::topFieldId).collect(Collectors.toSet());
         boolean sorted = use.automatic() && target.sortedBy().stream().limit(1).anyMatch(ids::contains);

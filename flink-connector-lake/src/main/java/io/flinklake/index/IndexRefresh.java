@@ -20,18 +20,24 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.Table;
 
 /**
- * What it takes to bring an index up to a table's current files.
+ * The work that brings an index up to date with a table's current files.
  *
- * @param files those to build segments for, oldest first
- * @param replaced the segments that are of no further use then
+ * @param files the data files to build segments for, oldest first
+ * @param replaced the segments that can be deleted once those are built
  */
 public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
-    /** A segment is written before its files are committed, which a checkpoint may put off for a while. */
+    /**
+     * How long a segment without live files is kept. A segment is written before its data files are committed, and a
+     * slow checkpoint can delay that commit.
+     */
     private static final Duration GRACE = Duration.ofHours(1);
 
     private static final Pattern INDEX_FOLDER = Pattern.compile("/_lake/indexes/([^/]+)/[^/]+$");
 
-    /** Small segments are merged by building one anew, which also rids them of dead files. */
+    /**
+     * Plans a refresh. Small segments are merged by rebuilding them from the data files, which also drops the entries
+     * of files that have left the table.
+     */
     public static IndexRefresh of(TableLocation location, Table state, IndexDefinition definition, Instant now) {
         SnapshotScan table = SegmentLayout.columnsOf(location, state, definition.fieldIds());
         List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
@@ -70,12 +76,18 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
                 Stream.concat(rebuilt.stream().map(Index.Share::segment), dead).toList());
     }
 
-    /** Deletes the segments that had one of some files that have gone, and have no live one. They need no grace. */
+    /**
+     * Deletes the segments that cover one of the {@code gone} files and no live file. No grace period applies, since
+     * those files are not waiting for a commit.
+     */
     public static void removeSegmentsOf(TableLocation location, Set<String> gone) {
         removeUnused(location, segment -> segment.covered().stream().anyMatch(file -> gone.contains(file.path())));
     }
 
-    /** Deletes the segments that know earlier files at the paths of some new ones, and would answer for those. */
+    /**
+     * Deletes the segments that cover any of these paths. New files are about to be added under those paths, and the
+     * entries of the earlier files would be mistaken for theirs.
+     */
     public static void forget(TableLocation location, Table state, Set<String> paths) {
         IndexDefinition.allIn(state.properties()).stream()
                 .flatMap(index -> Index.load(location, index).segments().stream())
@@ -83,12 +95,15 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
                 .forEach(segment -> segment.delete(location));
     }
 
-    /** Deletes the segments of which no file is live, nor can still be committed. */
+    /** Deletes the segments that cover no live file and are past the grace period. */
     public static void removeDeadSegments(TableLocation location, Instant now) {
         removeUnused(location, segment -> segment.written().isBefore(now.minus(GRACE)));
     }
 
-    /** Tells the files of segments in use, and all those of an index that only a later release understands. */
+    /**
+     * Returns a test for the index files that orphan removal must keep: those of segments in use, and all files of an
+     * index whose definition only a later release understands.
+     */
     public static Predicate<String> neededFiles(TableLocation location, Table state) {
         List<IndexDefinition> known = IndexDefinition.allIn(state.properties());
         Set<String> live = known.isEmpty() ? Set.of() : liveFiles(location, state);

@@ -6,8 +6,9 @@ import java.util.List;
 /**
  * Which indexes a scan reads.
  *
- * @param names those that the planner or the user has chosen. One that has been dropped since is passed over
- * @param automatic whether it may choose for itself, once it learns of keys that the planner did not know
+ * @param names the indexes that the planner or the user has chosen. One that has been dropped since is ignored
+ * @param automatic whether the scan may choose indexes at run time, once it has key values that the planner did not
+ *     know
  */
 public record IndexUse(List<String> names, boolean automatic) implements Serializable {
     public static final IndexUse NONE = new IndexUse(List.of(), false);

@@ -17,30 +17,36 @@ import java.util.stream.Stream;
 /**
  * Applies indexes to the files of one scan, when it starts. Files that no segment covers stay as they are.
  *
- * @param mayCover whether the scan could do without its data files
- * @param readers how many will share the work
+ * @param mayCover whether a covering index may be read instead of the data files
+ * @param readers the number of parallel readers
  */
 public record IndexedScan(
         SnapshotScan target, IndexUse use, List<ColumnRef> columns, Filter filter, boolean mayCover, int readers) {
-    /** Each split of a file carries its bitmap, and one this large leaves few pages to skip. */
+    /** A larger bitmap is discarded: each split of the file would carry it, and it would skip few pages. */
     private static final int MAX_BITMAP_BYTES = 256 << 10;
 
-    /** Fewer matches are not worth a further reader. */
+    /** The number of matches that justifies one more reader. */
     private static final long ROWS_PER_READER = 100_000;
 
     /** A piece of the scan. */
     public sealed interface Unit {}
 
-    /** A data file, perhaps with a selection. */
+    /** A data file that is read directly, possibly restricted to the positions that an index selected. */
     public record Plain(FileTask file) implements Unit {}
 
-    /** Data files that a segment answers for. */
+    /** Data files whose rows are read from a segment instead. */
     public record Covered(List<FileTask> files, List<CoveringSplit> splits) implements Unit {}
 
-    /** How a segment's matching entries are cut up, and at most how many they are. */
+    /**
+     * The key ranges into which a segment's matching entries are divided, and an upper bound on the number of those
+     * entries.
+     */
     private record Slicing(List<CoveringSplit.Slice> slices, long candidates) {}
 
-    /** If {@code inOrder}, a unit holds only neighbours among the files, and units keep their order. */
+    /**
+     * Divides the files into units of work. If {@code inOrder}, each unit holds only consecutive files, and the units
+     * keep the order of the files.
+     */
     public List<Unit> plan(List<FileTask> files, boolean inOrder, ScanCounts counts) {
         List<Index> indexes = Index.allowed(target, new IndexUse(use.names(), false), any -> true);
         Index.countFallbacks(indexes, counts);
@@ -64,7 +70,9 @@ public record IndexedScan(
         }
     }
 
-    /** Chooses bitmaps anew, for a filter that has grown since the scan was planned. */
+    /**
+     * Chooses bitmap indexes again, after a runtime filter has been added to the filter that the scan was planned with.
+     */
     public IndexedScan chosenAgain(List<FileTask> files) {
         IndexChooser chooser = new IndexChooser(target, columns, filter, false);
         List<Index> indexes = use.automatic() ? Index.allowed(target, use, chooser::isRelevant) : List.of();
@@ -79,7 +87,10 @@ public record IndexedScan(
                         readers);
     }
 
-    /** A fallback needs all key columns to tell where it is. And a file that a table lists twice has its entries once. */
+    /**
+     * Whether a covering scan is safe. A fallback to the data files needs all key columns to find where to resume.
+     * Also, no file may be listed twice in the table, because a segment holds its entries only once.
+     */
     private boolean canCover(Index index, List<FileTask> files) {
         return index.definition().keyIds().stream()
                         .allMatch(id -> target.stored().schema().findField(id) != null)
@@ -116,7 +127,8 @@ public record IndexedScan(
                                     share.segment().file().path(),
                                     any -> segments.read(share.segment(), segment -> slice(index, segment)))
                             .orElse(null);
-            // A few files of a large segment are quicker to read than all its matches.
+            // If the scan needs only a few files of a large segment, reading those is quicker than reading all of the
+            // segment's matches.
             if (share == null || slicing == null || slicing.candidates() > share.rows()) {
                 group.forEach(file -> units.add(new Plain(file)));
             } else if (slicing.candidates() > 0) {
@@ -126,7 +138,10 @@ public record IndexedScan(
         return units;
     }
 
-    /** Entries with one key lie in the order of their files, so a key with many is divided by those. */
+    /**
+     * Creates the splits for one segment. Entries with equal keys are ordered by file, so if the filter fixes the whole
+     * key and there are many matches, they are also divided by file.
+     */
     private List<CoveringSplit> splits(Index index, Index.Share share, Slicing slicing) {
         List<Index.Member> members = share.members().stream()
                 .sorted(Comparator.comparingInt(Index.Member::ordinal))
@@ -149,7 +164,10 @@ public record IndexedScan(
         return splits;
     }
 
-    /** Cuts at the least keys of row groups. Any cuts would be right. */
+    /**
+     * Divides the key range among the readers, at the lower bounds of the segment's row groups. The boundaries affect
+     * only performance: any others would give the same rows.
+     */
     private Slicing slice(Index index, SegmentReader segment) {
         long candidates = segment.estimate(List.of(), filter).candidates();
         ColumnRef column =

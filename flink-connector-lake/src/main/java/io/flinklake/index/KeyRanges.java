@@ -28,7 +28,7 @@ public final class KeyRanges {
 
     private KeyRanges() {}
 
-    /** Whether every row that passes has its value in a top-level field tested. */
+    /** Whether the filter constrains this top-level field on every path by which a row can pass. */
     static boolean restricts(Filter filter, SnapshotScan target, int fieldId) {
         if (filter instanceof Filter.In in) {
             return target.topFieldId(in.column()) == fieldId;
@@ -55,14 +55,14 @@ public final class KeyRanges {
         return prefix;
     }
 
-    /** Whether the filter lists the values of every column of a key. */
+    /** Whether the filter restricts every key column to single values, as equalities and IN lists do. */
     static boolean fixesAll(Filter filter, SnapshotScan target, List<Integer> keyIds) {
         List<Filter.In> prefix = prefix(filter, target, keyIds);
         return prefix.size() == keyIds.size()
                 && prefix.get(prefix.size() - 1).values().ranges().stream().allMatch(KeyRanges::isPoint);
     }
 
-    /** As in {@code origin in ('CAK', 'GPT'), delay in ([31, +inf))}. */
+    /** Formats a prefix for the query plan, as in {@code origin in ('CAK', 'GPT'), delay in ([31, +inf))}. */
     static String describe(List<Filter.In> prefix) {
         return prefix.stream()
                 .map(in -> {
@@ -108,7 +108,10 @@ public final class KeyRanges {
                         : (followsAValue(until) ? text(before(until), type) + "]" : text(until, type) + ")"));
     }
 
-    /** The successor of a byte string is no value of most types. */
+    /**
+     * Whether a bound is the successor of a byte string, which is that string plus a zero byte. For most types a
+     * successor is not a valid value, so the original string is shown instead.
+     */
     private static boolean followsAValue(SortableValue key) {
         return key instanceof SortableValue.OfBytes
                 && key.asBytes().length > 0

@@ -1,6 +1,6 @@
 package io.flinklake.index;
 
-/** A segment is sound, but was built without a field that the scan needs. */
+/** Thrown when a segment is intact, but was built without a field that the scan needs. */
 final class MissingFieldException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -17,10 +17,11 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.iceberg.io.FileIO;
 
 /**
- * An entry for every row of some data files, deleted rows too, in the order of key, file and position. It exists once
- * its listing does: a small file beside it that names those data files, and that ends in a checksum.
+ * One file of an index. It has an entry for every row of some data files, including deleted rows, sorted by key, file
+ * and position. A segment becomes visible when its listing is written: a small file beside it that names those data
+ * files and ends in a checksum.
  *
- * @param covered an entry names its file by the place in this list
+ * @param covered the data files. An entry refers to its file by its ordinal in this list
  */
 public record Segment(SegmentFile file, List<Covered> covered, Instant written) {
     static final String DATA_SUFFIX = ".parquet";
@@ -30,7 +31,7 @@ public record Segment(SegmentFile file, List<Covered> covered, Instant written) 
     private static final long CACHED_FILES = 200_000;
     private static final int MAX_LISTING_BYTES = 64 << 20;
 
-    /** A listing never changes, and no name is used twice. */
+    /** The cache needs no invalidation, because a listing never changes and no name is used twice. */
     private static final Cache<String, Segment> LISTINGS = Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(CACHED_FILES)
@@ -38,14 +39,17 @@ public record Segment(SegmentFile file, List<Covered> covered, Instant written) 
                     segment.covered.size() + segment.file.tailChecks().size() / 16 + 1)
             .build();
 
-    /** A data file. */
+    /** A data file that the segment covers, with its row count. */
     public record Covered(String path, long rows) {}
 
     public long rows() {
         return covered.stream().mapToLong(Covered::rows).sum();
     }
 
-    /** The listing goes first, so that no scan is planned on a file that is about to go. */
+    /**
+     * Deletes the segment. The listing is deleted first, so that no scan is planned on a segment whose entries are
+     * about to disappear.
+     */
     public void delete(TableLocation table) {
         OwnFiles.deleteInside(table.io(), table.path(), listingOf(file.path()));
         OwnFiles.deleteInside(table.io(), table.path(), file.path());

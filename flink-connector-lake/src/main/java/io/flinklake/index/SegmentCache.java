@@ -17,7 +17,7 @@ import java.util.function.Function;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the segments that were used last open, and stays away from those that have failed. Not thread-safe. */
+/** Keeps the most recently used segments open, and does not retry those that have failed. Not thread-safe. */
 final class SegmentCache implements AutoCloseable {
     private static final int MAX_OPEN = 32;
 
@@ -37,7 +37,10 @@ final class SegmentCache implements AutoCloseable {
         this.counts = counts;
     }
 
-    /** Empty, with a warning, if the segment cannot be read; also if the use gives null. */
+    /**
+     * Applies {@code use} to the open segment. The result is empty if the segment cannot be read, which logs a warning,
+     * or if {@code use} returns null.
+     */
     <T> Optional<T> read(Segment segment, Function<SegmentReader, @Nullable T> use) {
         String path = segment.file().path();
         if (failed.contains(path)) {

@@ -18,11 +18,11 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.apache.iceberg.io.FileIO;
 
 /**
- * The Parquet file of a segment. Its pages have checksums of their own, but its page indexes and footer do not, and a
- * wrong bound there would lose rows.
+ * The Parquet file of a segment, with checksums for its tail (the page indexes and the footer). Parquet has checksums
+ * only for pages, and a corrupt bound in the tail would lose rows.
  *
- * @param tailStart the offset at which its pages end
- * @param tailChecks the CRC-32 of each block from there on
+ * @param tailStart the offset at which the pages end and the tail starts
+ * @param tailChecks the CRC-32 of each block of the tail
  */
 public record SegmentFile(String path, long length, long tailStart, List<Integer> tailChecks) {
     private static final int BLOCK_BYTES = 4096;
@@ -33,7 +33,7 @@ public record SegmentFile(String path, long length, long tailStart, List<Integer
         try (ParquetFile file = ParquetFile.open(source, new ScanCounts())) {
             long start = file.endOfPages();
             List<Integer> checks = new ArrayList<>();
-            // Many blocks at once, since a read may be a request.
+            // Read many blocks at once, since each read may be a request to an object store.
             byte[] blocks = new byte[(int) Math.min(256L * BLOCK_BYTES, length - start)];
             for (long at = start; at < length; at += blocks.length) {
                 int size = (int) Math.min(blocks.length, length - at);
@@ -80,7 +80,10 @@ public record SegmentFile(String path, long length, long tailStart, List<Integer
         return path;
     }
 
-    /** Reads the tail in whole blocks and checks them. It keeps some, since each look-up asks the same page indexes. */
+    /**
+     * Reads the tail in whole blocks and verifies their checksums. It caches some blocks, because every lookup reads
+     * the same page indexes.
+     */
     private static final class Checked implements ByteSource {
         private static final int KEPT_BLOCKS = 128;
 
@@ -119,7 +122,7 @@ public record SegmentFile(String path, long length, long tailStart, List<Integer
             }
         }
 
-        /** A remote file is read by several threads. */
+        /** Synchronized because several threads may read a remote file at once. */
         private synchronized void readTail(long offset, byte[] into, int at, int count, int plain) throws IOException {
             if (kept.size() > KEPT_BLOCKS) {
                 kept.clear();

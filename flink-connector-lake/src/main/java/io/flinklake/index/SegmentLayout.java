@@ -19,16 +19,22 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The columns of a segment: the index's own, with the table's field ids and stored types, then each row's place. */
+/**
+ * The columns of a segment: the indexed columns, with the table's field ids and stored types, followed by each row's
+ * file ordinal and position.
+ */
 final class SegmentLayout {
-    /** Below the ids that Iceberg reserves, and far above those of any table. */
+    /** The two extra columns have field ids below those that Iceberg reserves, and far above those of any table. */
     static final NestedField FILE =
             NestedField.required(Integer.MAX_VALUE - 1001, "_lake_file", Types.IntegerType.get());
 
     static final NestedField POSITION =
             NestedField.required(Integer.MAX_VALUE - 1002, "_lake_pos", Types.LongType.get());
 
-    /** A look-up reads a page of each column, and with it the column's dictionary and its row group's page index. */
+    /**
+     * Dictionaries and row groups are kept small. A lookup reads one page of each column, but also needs that column's
+     * dictionary and the row group's page index.
+     */
     private static final Map<String, String> SETTINGS = Map.of(
             TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
             Long.toString(Long.MAX_VALUE),
@@ -65,7 +71,11 @@ final class SegmentLayout {
                 .toList();
     }
 
-    /** @param columns they start with the key's */
+    /**
+     * Returns the layout of a segment's Parquet file.
+     *
+     * @param columns the segment's columns, starting with the key columns
+     */
     static FileLayout of(List<BoundField> columns, List<IndexDefinition.KeyColumn> key) {
         Schema schema = new Schema(columns.stream()
                 .map(column -> NestedField.optional(

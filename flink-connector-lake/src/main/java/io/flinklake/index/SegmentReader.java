@@ -24,7 +24,10 @@ import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** An open segment, seen through the same DDL as the table's data files. So the scan's own filter and columns apply. */
+/**
+ * Reads an open segment with the same declared types as the table's data files, so that the scan's filter and columns
+ * apply unchanged.
+ */
 final class SegmentReader implements AutoCloseable {
     private final ParquetFile file;
     private final Field table;
@@ -57,20 +60,23 @@ final class SegmentReader implements AutoCloseable {
         this.stored = file.fieldIds();
     }
 
-    /** Passes the entries of the data files with ordinals from the first to the last. */
+    /** Returns a filter for the entries whose file ordinal lies between {@code first} and {@code last}, inclusive. */
     Filter ofFiles(int first, int last) {
         return Filter.in(place.get(0), ValueSet.between(SortableValue.of(first), SortableValue.of(last)));
     }
 
-    /** Its batches end in two further columns, for {@link #ordinals} and {@link #positions}. */
+    /**
+     * Scans the entries. Each batch ends in two extra columns, which {@link #ordinals} and {@link #positions} return.
+     */
     FileScan scan(List<ColumnRef> columns, Filter filter, RowScope scope) {
         checkHolds(columns, filter);
         return file.scan(table, Stream.concat(columns.stream(), place.stream()).toList(), filter, scope, matchers);
     }
 
     /**
-     * A data file that lacks a field has its default, but a segment that lacks one knows nothing of it. That happens to a
-     * field of a struct that was added or dropped, and to a job that is restored with a query for other columns.
+     * Throws if the segment lacks a field that the scan needs. A field that is missing from a data file has its
+     * default, but one that is missing from a segment is simply unknown. That happens when a struct's field was added
+     * or dropped, or when a job is restored with a query for other columns.
      */
     SegmentReader checkHolds(List<ColumnRef> columns, Filter filter) {
         Stream.concat(columns.stream(), filter.leaves().map(Filter.In::column))
@@ -93,13 +99,13 @@ final class SegmentReader implements AutoCloseable {
         return (LongVector) entries.columns().get(entries.columns().size() - 1);
     }
 
-    /** It has no candidates only if no entry passes. */
+    /** Estimates a scan of the segment. If the estimate has zero candidates, it is certain that no entry matches. */
     ScanEstimate estimate(List<ColumnRef> columns, Filter filter) {
         checkHolds(columns, filter);
         return file.estimate(table, columns, filter, Integer.MAX_VALUE);
     }
 
-    /** It reads only the pages that their bounds leave in doubt. */
+    /** Counts the matching entries, reading only the pages that cannot be decided from their bounds. */
     long count(Filter filter) {
         long count = 0;
         try (FileScan scan = file.scan(table, List.of(), filter, RowScope.WHOLE_FILE, matchers)) {

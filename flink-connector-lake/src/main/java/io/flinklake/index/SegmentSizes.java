@@ -4,7 +4,10 @@ import io.flinklake.scan.file.FileTask;
 import java.util.ArrayList;
 import java.util.List;
 
-/** How many data files go into one segment. Every look-up opens every segment, and a split names all its files. */
+/**
+ * Decides how many data files go into one segment. Segments should be few, because every lookup opens all of them, but
+ * not huge, because a split lists all the data files that it covers.
+ */
 public final class SegmentSizes {
     private static final long LEAST_ROWS = 1_000_000;
     private static final long MOST_ROWS = 32_000_000;
@@ -12,7 +15,10 @@ public final class SegmentSizes {
 
     private SegmentSizes() {}
 
-    /** Cuts files into runs of neighbours: one for each task, if there are rows enough. */
+    /**
+     * Divides files into groups of consecutive files, each for one segment. There is a group for each task if there are
+     * enough rows.
+     */
     public static List<List<FileTask>> group(List<FileTask> files, int tasks) {
         long total = files.stream().mapToLong(FileTask::rowCount).sum();
         long runs = Math.max(1, Math.min(tasks, total / LEAST_ROWS));
@@ -21,7 +27,7 @@ public final class SegmentSizes {
         long rows = 0;
         long before = 0;
         for (FileTask file : files) {
-            // By the rows so far, so that short runs do not add up to one more.
+            // Compare the running total, so that the shortfalls of several groups do not add up to an extra group.
             boolean full =
                     rows >= LEAST_ROWS && (before + file.rowCount() / 2 > target * groups.size() || rows >= MOST_ROWS);
             if (groups.isEmpty() || full || groups.get(groups.size() - 1).size() == MOST_FILES) {

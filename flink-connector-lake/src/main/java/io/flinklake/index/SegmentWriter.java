@@ -41,7 +41,7 @@ public final class SegmentWriter {
     private final FileLayout layout;
     private final RowType entryType;
 
-    /** The state must have a schema at least as new as that of any file to be indexed. */
+    /** Creates a writer. The schema of {@code state} must be at least as new as that of any file to be indexed. */
     public SegmentWriter(TableLocation location, Table state, IndexDefinition index) {
         this.table = SegmentLayout.columnsOf(location, state, index.fieldIds());
         List<BoundField> entry = SegmentLayout.withPlace(SegmentLayout.exact(table, index.fieldIds()));
@@ -50,7 +50,9 @@ public final class SegmentWriter {
         this.entryType = RowType.of(entry.stream().map(BoundField::declared).toArray(LogicalType[]::new));
     }
 
-    /** Adds files that are about to be committed to each of the table's indexes. A failure here must not fail the write. */
+    /**
+     * Adds files that are about to be committed to each of the table's indexes. A failure here must not fail the write.
+     */
     public static void indexNewFiles(TableLocation location, List<WrittenFile> written, SortSpace space)
             throws InterruptedException {
         List<FileTask> files = written.stream()
@@ -93,7 +95,10 @@ public final class SegmentWriter {
         }
     }
 
-    /** Deleted rows get entries too, since an earlier snapshot has them. Returns the number of rows. */
+    /**
+     * Adds an entry for each row of a file, and returns the number of rows. Deleted rows get entries too, because they
+     * are live in earlier snapshots.
+     */
     private long addEntries(TaskReader reader, FileTask file, int ordinal, RowSorter sorter)
             throws IOException, InterruptedException {
         GenericRowData place = GenericRowData.of(ordinal, 0L);

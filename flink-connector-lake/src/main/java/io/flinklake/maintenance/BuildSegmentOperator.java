@@ -12,7 +12,7 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.runtime.operators.TableStreamOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Builds a segment for each number that it is sent. */
+/** Builds one index segment for each input record, which is the number of a group of files. */
 final class BuildSegmentOperator extends TableStreamOperator<Void> implements OneInputStreamOperator<Long, Void> {
     private static final long serialVersionUID = 1L;
 

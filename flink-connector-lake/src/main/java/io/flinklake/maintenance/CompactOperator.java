@@ -13,13 +13,18 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.runtime.operators.TableStreamOperator;
 import org.apache.flink.util.IOUtils;
 
-/** Rewrites a group of files for each number that it is sent. Each task commits its own. */
+/**
+ * Rewrites one group of files for each input record, which is the group's number. Each subtask commits its own groups.
+ */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 final class CompactOperator extends TableStreamOperator<Void>
         implements OneInputStreamOperator<Long, Void>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
-    /** Flink's client cannot load our classes from a job's result in every set-up, so these are plain numbers. */
+    /**
+     * The names of the accumulators. They hold plain numbers, because in some deployments Flink's client cannot load
+     * our classes from a job's result.
+     */
     private static final List<String> COUNTS = List.of("removed-files", "added-files", "rows", "skipped-files");
 
     private final RewritePlan plan;

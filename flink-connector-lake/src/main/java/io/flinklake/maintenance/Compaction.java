@@ -13,7 +13,10 @@ import org.apache.iceberg.Table;
 public final class Compaction {
     private Compaction() {}
 
-    /** Returns once the new files are committed and indexed. Only files whose location passes the test are touched. */
+    /**
+     * Compacts the table, and returns once the new files are committed and indexed. Only files whose location passes
+     * {@code wanted} are rewritten.
+     */
     public static Compactor.Result run(TableLocation location, JobRunner jobs, Predicate<String> wanted) {
         RewritePlan plan = RewritePlan.of(
                 location,

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 /** Creates, refreshes and drops the indexes of one table. Building takes no lock and makes no snapshot. */
 public record IndexJobs(TableLocation location, JobRunner jobs) {
 
-    /** The table learns of the index only once it is built. False if another has taken its name by then. */
+    /**
+     * Builds the index, and only then adds its definition to the table. Returns false if another index has taken the
+     * name in the meantime.
+     */
     public boolean create(IndexDefinition index) {
         boolean defined = false;
         try {
@@ -25,7 +28,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
             defined = define(index.name(), null, index.toProperty());
             return defined;
         } finally {
-            // Even if the commit's outcome is unknown: an index without segments is slow, but right.
+            // This is safe even if the commit's outcome is unknown: an index without segments is slow, but correct.
             if (!defined) {
                 Index.deleteSegments(location, index);
             }
@@ -42,7 +45,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
         }
     }
 
-    /** Running scans go on in the data files. */
+    /** Drops the index and deletes its segments. Running scans fall back to the data files. */
     public void drop(IndexDefinition index) {
         define(index.name(), index.toProperty(), null);
         Index.deleteSegments(location, index);
@@ -60,7 +63,10 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
                 new BuildSegmentOperator(location, index, groups));
     }
 
-    /** Changes an index's property if it has the expected value; null is none. */
+    /**
+     * Compares and sets the table property of an index, where null means that it is absent. Returns whether the
+     * property has the new value afterwards.
+     */
     private boolean define(String name, @Nullable String expected, @Nullable String value) {
         String property = IndexDefinition.property(name);
         return TableUpdates.retrying(location, table -> {

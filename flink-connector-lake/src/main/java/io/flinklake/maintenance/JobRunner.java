@@ -11,7 +11,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 
-/** Submits a maintenance job where the session's own jobs go. */
+/** Submits a maintenance job to the cluster that runs the session's own jobs. */
 public interface JobRunner {
     int parallelism();
 

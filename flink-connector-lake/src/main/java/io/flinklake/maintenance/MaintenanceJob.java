@@ -18,9 +18,10 @@ final class MaintenanceJob {
     private MaintenanceJob() {}
 
     /**
-     * The operator is sent each number once, and may sort in managed memory.
+     * Runs the job. The operator receives each number from 0 to {@code pieces - 1} once, and may sort in managed
+     * memory.
      *
-     * @param what a verb and its object, which name the job
+     * @param what a verb and its object, used in the job's name and in errors
      */
     static JobExecutionResult run(
             JobRunner jobs, String what, int pieces, OneInputStreamOperator<Long, Void> operator) {

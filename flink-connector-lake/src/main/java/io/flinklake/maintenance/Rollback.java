@@ -16,7 +16,10 @@ public final class Rollback {
 
     private Rollback() {}
 
-    /** Any snapshot that the table still has will do, so a rollback can be undone. Returns the one that was current. */
+    /**
+     * Rolls back to a snapshot, and returns the id of the one that was current. The snapshot need not be an ancestor of
+     * the current one, so a rollback can be undone.
+     */
     public static long to(TableLocation location, long wanted) {
         location.checkWritable();
         return TableUpdates.retrying(location, table -> {
@@ -38,7 +41,8 @@ public final class Rollback {
             }
             long before = table.currentSnapshot().snapshotId();
             if (before != wanted) {
-                // Iceberg's own update would commit through a transaction, which retries on a state of its own.
+                // Iceberg's own rollback would commit through a transaction, which retries on a newer state without our
+                // checks.
                 TableOperations operations = ((HasTableOperations) table).operations();
                 TableMetadata state = operations.current();
                 operations.commit(

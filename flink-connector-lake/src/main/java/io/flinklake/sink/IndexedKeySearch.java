@@ -9,7 +9,7 @@ import io.flinklake.write.rowlevel.FilePositions;
 import io.flinklake.write.rowlevel.KeySearch;
 import java.util.function.Function;
 
-/** Looks primary keys up in an index, where the table is not sorted by them and has one that is. */
+/** Looks up primary keys through a secondary index, if the table has one on the key and is not itself sorted by it. */
 public record IndexedKeySearch(IndexUse use) implements KeySearch {
     @Override
     public FilePositions run(SnapshotScan keys, Function<FilePruner, FilePositions> lookup) {

@@ -8,10 +8,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sorts that rows need on their way into files.
+ * The sorts that rows go through before they are written.
  *
- * @param byKey leaves one row for each primary key; null if the statement brings no keys
- * @param forFiles null if the rows are in the order of their files without it
+ * @param byKey the sort that leaves one row for each primary key; null if the statement writes no new keys
+ * @param forFiles the sort by partition and sort order; null if the rows already arrive in that order
  */
 public record SortSteps(RowSorter.@Nullable Spec byKey, RowSorter.@Nullable Spec forFiles) implements Serializable {
     public static SortSteps of(WritePlan plan) {

@@ -16,9 +16,10 @@ import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a reader's checkpoint behind the splits that it has been sent. Flink lets a checkpoint that starts unaligned
- * jump a task's queue. A split that waits there is then in neither the enumerator's state nor the reader's, and a restore
- * loses its rows. A checkpoint that only turns unaligned after a timeout keeps its place.
+ * Keeps a checkpoint from overtaking the splits that have been sent to a reader. Flink lets a checkpoint that starts
+ * unaligned jump ahead in a task's mailbox. A split that is waiting there is then in neither the enumerator's state nor
+ * the reader's, and a restore loses its rows. A checkpoint that only turns unaligned after a timeout keeps its place,
+ * so this class enforces a timeout of at least 1 ms.
  */
 public final class CheckpointOrder {
     private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(1);
@@ -26,9 +27,11 @@ public final class CheckpointOrder {
     private CheckpointOrder() {}
 
     /**
-     * Aligned checkpoints ignore the timeout, but a program may yet switch to unaligned ones.
+     * Raises the environment's aligned checkpoint timeout to at least 1 ms. It does so even for aligned checkpoints,
+     * which ignore the timeout, because the program may still switch to unaligned ones.
      *
-     * @return the strategy to give the source. It adds no watermarks, and refuses the job if the timeout is set back
+     * @return the watermark strategy to give the source. It adds no watermarks, and refuses the job at submission if
+     *     the timeout has been lowered again
      */
     public static <T> WatermarkStrategy<T> enableIn(StreamExecutionEnvironment environment) {
         CheckpointConfig checkpoints = environment.getCheckpointConfig();
@@ -38,7 +41,10 @@ public final class CheckpointOrder {
         return new SubmissionCheck<>(checkpoints);
     }
 
-    /** A session's own settings overwrite the environment's when a job is submitted. */
+    /**
+     * Raises the timeout in the session's configuration too, because that overrides the environment's settings when a
+     * job is submitted.
+     */
     public static void enableIn(ReadableConfig config) {
         if (config instanceof TableConfig session
                 && session.getConfiguration()
@@ -53,7 +59,10 @@ public final class CheckpointOrder {
         return timeout.compareTo(SHORTEST_TIMEOUT) < 0;
     }
 
-    /** A reader cannot see its job's settings. The last point at which our code can is when the job is serialized. */
+    /**
+     * Checks the checkpoint settings when the job is serialized. That is the last point at which our code can see them,
+     * since a source reader has no access to its job's settings.
+     */
     private static final class SubmissionCheck<T> implements WatermarkStrategy<T> {
         private static final long serialVersionUID = 1L;
 

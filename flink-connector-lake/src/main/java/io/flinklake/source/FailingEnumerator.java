@@ -8,10 +8,10 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a restore: it fails the job as it starts, and lets no checkpoint complete. A source should not throw while it
- * is being restored, since Flink reads a savepoint before its coordinators are able to fail a job.
+ * An enumerator that refuses a restore: it fails the job as it starts, and lets no checkpoint complete. A source should
+ * not throw during the restore itself, since Flink reads a savepoint before its coordinators are able to fail a job.
  *
- * @param why ends with the remedy
+ * @param why the reason for the error message, ending with the remedy
  */
 public record FailingEnumerator<S extends SourceSplit, C>(TableLocation table, String why)
         implements SplitEnumerator<S, C> {

@@ -13,7 +13,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.core.memory.DataOutputView;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The stored form of a split. A change takes a new version, and every old one stays readable. */
+/** Serializes splits. Any change to the format needs a new version, and all released versions must stay readable. */
 public final class LakeSplitSerializer implements SimpleVersionedSerializer<LakeSplit> {
     /** No release wrote version 1. */
     private static final int VERSION = 2;
@@ -36,7 +36,7 @@ public final class LakeSplitSerializer implements SimpleVersionedSerializer<Lake
         return read(new DataInputDeserializer(bytes));
     }
 
-    /** Refuses a source's state whose version is not among those from the oldest to the newest. */
+    /** Refuses source state whose version is not between {@code oldest} and {@code newest}, inclusive. */
     public static void checkVersion(int version, int oldest, int newest) throws IOException {
         if (version < oldest || version > newest) {
             throw new IOException("Cannot restore source state of version %d: %s flink-lake wrote it. Use that release."

@@ -6,14 +6,22 @@ import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts off the splits that go to a reader in one message. */
+/** Collects the batch of splits that is sent to a reader in one RPC message. */
 public final class SplitBatcher {
-    /** Flink's default limit on a message is 10 MiB, and the last split of a share may go past this. */
+    /**
+     * A batch ends once it reaches this size. Its last split may exceed it, so it is well below Flink's default message
+     * limit of 10 MiB.
+     */
     private static final int ENOUGH_BYTES = 2 << 20;
 
     private SplitBatcher() {}
 
-    /** Each call of {@code next} removes a split from those that are left, or gives null. */
+    /**
+     * Takes at most {@code most} splits, or fewer if the batch reaches its size limit.
+     *
+     * @param next removes and returns the next pending split, or returns null if there is none
+     * @param weight estimates a split's serialized size in bytes
+     */
     public static <S> List<S> take(Supplier<@Nullable S> next, int most, ToIntFunction<S> weight) {
         List<S> share = new ArrayList<>();
         for (long bytes = 0; share.size() < most && bytes < ENOUGH_BYTES; ) {

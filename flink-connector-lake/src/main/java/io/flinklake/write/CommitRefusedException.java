@@ -3,7 +3,10 @@ package io.flinklake.write;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
 
-/** The table cannot take a statement's files. It does not hold them, and another try would end the same way. */
+/**
+ * Thrown when a table rejects a commit. The table does not hold the commit's files, and a retry would fail the same
+ * way.
+ */
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
 public final class CommitRefusedException extends RuntimeException {
     private static final long serialVersionUID = 1L;

@@ -92,13 +92,16 @@ final class DataFileWriter implements Closeable {
                 ParquetUtil.getSplitOffsets(footer));
     }
 
-    /** Lets go of the file, finished or not. */
+    /** Closes the output stream, whether or not the file was finished. */
     @Override
     public void close() throws IOException {
         stream.close();
     }
 
-    /** Parquet orders UUIDs as unsigned bytes and Iceberg's Java library as signed numbers; no bound suits both. */
+    /**
+     * Drops the bounds of UUID columns. Parquet orders UUIDs as unsigned bytes and Iceberg's Java library as signed
+     * numbers, so no bound is right for both.
+     */
     private Map<Integer, ByteBuffer> withoutUuids(Map<Integer, ByteBuffer> bounds) {
         Map<Integer, ByteBuffer> kept = new HashMap<>(bounds);
         kept.keySet().removeIf(id -> settings.schema.findType(id).typeId() == Type.TypeID.UUID);
@@ -114,7 +117,8 @@ final class DataFileWriter implements Closeable {
             current.pages.flushToFileWriter(file);
             file.endBlock();
             current.pages.close();
-            // A row group is cut on an estimate. What little is left to the target would make a tiny one.
+            // Row group sizes are estimates. Within 10% of the target size the file counts as full, because the
+            // remainder would make a tiny row group.
             full = stream.getPos() >= settings.fileBytes - settings.fileBytes / 10;
         }
     }
@@ -172,7 +176,10 @@ final class DataFileWriter implements Closeable {
             }
         }
 
-        /** Measuring visits every column, so it is done less often while the limit is far. */
+        /**
+         * Whether the row group has reached its size or row limit. Measuring its size visits every column, so the next
+         * check is scheduled later while the limit is still far away.
+         */
         boolean isComplete() {
             long bytes = columns.getBufferedSize();
             long rowsThatFit = (byteLimit - bytes) / Math.max(1, bytes / rows);

@@ -50,7 +50,7 @@ abstract class FieldWriter {
 
     abstract void writeValue(RowData row, int repetition);
 
-    /** Marks in every leaf that the path down to it ends at the given level. */
+    /** Writes a NULL at the given definition level to every leaf column under this field. */
     abstract void writeAbsent(int repetition, int level);
 
     private static final class AlwaysNull extends FieldWriter {

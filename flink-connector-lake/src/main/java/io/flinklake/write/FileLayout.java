@@ -27,8 +27,8 @@ public final class FileLayout implements Serializable {
      * Describes the files of one statement.
      *
      * @param schema the table's columns, and any metadata columns that the files are to hold
-     * @param input the rows' fields, fitted to that schema for writing
-     * @param omittedIds fields that take their default although the rows have a place for them
+     * @param input the fields of the input rows, bound to that schema for writing
+     * @param omittedIds the fields that take their write default even though the input rows have them
      */
     public FileLayout(
             Schema schema,
@@ -76,7 +76,7 @@ public final class FileLayout implements Serializable {
         return new RowKey(keys);
     }
 
-    /** A key of some primitive fields. */
+    /** A key made of the primitive fields with these ids, in ascending order. */
     public RowKey newKey(List<Integer> ids) {
         return new RowKey(ids.stream()
                 .map(id -> KeyField.ascending(fields, id, Transforms.identity()))
@@ -92,20 +92,20 @@ public final class FileLayout implements Serializable {
                         .equals(Set.copyOf(ids));
     }
 
-    /** Plain files of some primitive fields of the same rows. */
+    /** The layout of unpartitioned, unsorted files that hold only these primitive fields of the same input rows. */
     public FileLayout ofJust(List<Integer> ids) {
         return new FileLayout(
                 InputField.leadingTo(ids, fields), PartitionSpec.unpartitioned(), SortOrder.unsorted(), Map.of());
     }
 
-    /** The fields that divide rows. Version 1 keeps a dropped one as a transform that is always NULL. */
+    /** The spec's partition fields without the dropped ones, which format version 1 keeps as void transforms. */
     public static List<PartitionField> liveFields(PartitionSpec spec) {
         return spec.fields().stream()
                 .filter(field -> !field.transform().isVoid())
                 .toList();
     }
 
-    /** Raises now what a writer would raise about the properties or the transforms. */
+    /** Validates the properties and transforms up front, throwing what a writer would otherwise throw later. */
     public void check() {
         var unused = new ParquetSettings(this);
         newSortKey();

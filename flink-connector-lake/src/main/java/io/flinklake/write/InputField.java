@@ -25,8 +25,9 @@ public record InputField(String path, NestedField stored, int position, LogicalT
     private static final int OMITTED = -1;
 
     /**
-     * Every stored field, since a reader would show a column that a file lacks as its initial default. Only fields of
-     * unsupported types, which have no default, are left out.
+     * Pairs each stored field with its input. Fields that the input lacks are written too, because a reader would show
+     * a column that is missing from a file as its initial default. Only fields of unsupported types, which have no
+     * default, are left out.
      */
     public static List<InputField> of(
             String prefix, List<NestedField> stored, List<BoundField> supplied, Set<Integer> omittedIds) {
@@ -81,7 +82,7 @@ public record InputField(String path, NestedField stored, int position, LogicalT
         return new IllegalArgumentException("Cannot write %s to column '%s': %s".formatted(value, path, reason));
     }
 
-    /** Files have no place for a field of this type. */
+    /** Whether the field has Iceberg's type {@code unknown}, which holds only NULL and has no column in data files. */
     boolean isAlwaysNull() {
         return stored.type().typeId() == Type.TypeID.UNKNOWN;
     }

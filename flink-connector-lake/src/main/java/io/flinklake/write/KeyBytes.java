@@ -3,7 +3,7 @@ package io.flinklake.write;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** A growing key whose unsigned byte order is the order of the values put into it. */
+/** A growable buffer that encodes values so that comparing the bytes, unsigned, gives the order of the values. */
 final class KeyBytes {
     byte[] bytes = new byte[64];
     int length;
@@ -38,7 +38,10 @@ final class KeyBytes {
         putUnsigned(low, Long.BYTES);
     }
 
-    /** Ends the value with 0, so that it sorts before its extensions. The bytes 0 and 1 become 1 1 and 1 2. */
+    /**
+     * Puts a byte string with a terminating 0, so that it sorts before longer strings that start with it. The bytes 0
+     * and 1 are escaped as {@code 1 1} and {@code 1 2}.
+     */
     void putText(ByteBuffer text) {
         reserve(2 * text.remaining() + 1);
         for (int i = text.position(); i < text.limit(); i++) {
@@ -52,7 +55,7 @@ final class KeyBytes {
         bytes[length++] = 0;
     }
 
-    /** Reverses the order of all that was put from the given length on. */
+    /** Inverts the bytes from {@code start} on, which makes the values there sort in descending order. */
     void invertFrom(int start) {
         for (int i = start; i < length; i++) {
             bytes[i] = (byte) ~bytes[i];

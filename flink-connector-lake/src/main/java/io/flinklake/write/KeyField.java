@@ -106,7 +106,10 @@ final class KeyField {
         }
     }
 
-    /** The row that holds the source column, unless the column or a struct around it is NULL. */
+    /**
+     * Returns the row or struct that directly holds the source column, or null if the column or an enclosing struct is
+     * NULL.
+     */
     private @Nullable RowData holder(RowData row) {
         RowData holder = row;
         for (int i = 0; !path[i].isNull(holder); i++) {

@@ -80,7 +80,10 @@ abstract class LeafWriter extends FieldWriter {
         }
     }
 
-    /** Keeps its own bounds, since Parquet's widen a zero to both signs. */
+    /**
+     * Writes a FLOAT or DOUBLE column. It tracks the bounds itself, because Parquet's statistics widen a bound of zero
+     * to cover both -0.0 and +0.0.
+     */
     private static final class RealWriter extends LeafWriter {
         private final ValueReader.Real reader;
         private final boolean single;

@@ -5,7 +5,7 @@ import org.apache.parquet.io.DelegatingPositionOutputStream;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.PositionOutputStream;
 
-/** An open Iceberg stream, as parquet-java wants it. */
+/** Adapts an open Iceberg output stream to parquet-java's {@link OutputFile}. */
 record ParquetOutput(org.apache.iceberg.io.PositionOutputStream stream) implements OutputFile {
     @Override
     public PositionOutputStream create(long blockSizeHint) {

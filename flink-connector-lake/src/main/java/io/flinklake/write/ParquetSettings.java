@@ -43,9 +43,12 @@ final class ParquetSettings {
     private static final int PAGE_BYTES = 128 << 10;
     private static final int ROW_GROUP_ROWS = 1 << 20;
     private static final int ROW_GROUP_BYTES = 64 << 20;
-    /** A reader fetches the whole dictionary for a single row. */
+    /** Dictionaries are kept small, because a reader must fetch the whole dictionary even for a single row. */
     private static final int DICTIONARY_BYTES = 128 << 10;
-    /** While it is built, a dictionary takes several times its size on the heap. */
+    /**
+     * The budget for the dictionaries of all columns together. While it is being built, a dictionary takes several
+     * times its size on the heap.
+     */
     private static final int ALL_DICTIONARIES_BYTES = 16 << 20;
 
     private static final int ZSTD_LEVEL = 1;
@@ -81,7 +84,10 @@ final class ParquetSettings {
         return PageCompressor.of(codec, level);
     }
 
-    /** Iceberg looks a column's mode up by the name in the file, where a space or a hyphen is spelt otherwise. */
+    /**
+     * Re-keys the metrics modes by the column names in the Parquet file, which is how Iceberg looks them up. Those
+     * names differ from the table's where a space or a hyphen is escaped.
+     */
     private MetricsConfig metricsByFileNames(MetricsConfig byTableNames) {
         Schema inFile = ParquetSchemaUtil.convert(fileType);
         Map<String, String> modes = new HashMap<>();
@@ -101,7 +107,8 @@ final class ParquetSettings {
             case "none", "uncompressed" -> CompressionCodecName.UNCOMPRESSED;
             case "snappy" -> CompressionCodecName.SNAPPY;
             case "gzip" -> CompressionCodecName.GZIP;
-            // Another engine may have stored a codec that we cannot write, such as brotli. Each file names its own.
+            // Another engine may have set a codec that we cannot write, such as brotli. Using a different one is safe,
+            // because each file records its own codec.
             default -> CompressionCodecName.ZSTD;
         };
     }
@@ -130,7 +137,7 @@ final class ParquetSettings {
                 .withMinRowCountForPageSizeCheck(Math.min(pageRows, ROWS_BETWEEN_PAGE_CHECKS))
                 .withDictionaryPageSize(number(PARQUET_DICT_SIZE_BYTES, Math.min(DICTIONARY_BYTES, fairShare)))
                 .withPageWriteChecksumEnabled(true)
-                // They would swell the page index, which every selective read fetches.
+                // Size statistics would enlarge the page index, which every selective read fetches.
                 .withSizeStatisticsEnabled(false)
                 .withMaxBloomFilterBytes(number(PARQUET_BLOOM_FILTER_MAX_BYTES, PARQUET_BLOOM_FILTER_MAX_BYTES_DEFAULT))
                 .withAdaptiveBloomFilterEnabled(
@@ -145,7 +152,7 @@ final class ParquetSettings {
         flag(PARQUET_COLUMN_STATS_ENABLED_PREFIX + name).ifPresent(on -> builder.withStatisticsEnabled(path, on));
         flag(PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name)
                 .ifPresent(on -> builder.withDictionaryEncoding(path, on));
-        // parquet-java puts no boolean into a filter, so the filter would deny every value.
+        // parquet-java adds no booleans to a bloom filter, so such a filter would rule out every value.
         if (flag(PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX + name).orElse(false)
                 && column.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.BOOLEAN) {
             builder.withBloomFilterEnabled(path, true);

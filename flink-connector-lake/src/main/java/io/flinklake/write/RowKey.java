@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * thread-safe.
  */
 public final class RowKey {
-    /** Counts 10^12 rows. */
+    /** Five bytes are enough to number 10^12 rows. */
     private static final int SEQUENCE_BYTES = 5;
 
     private final KeyField[] fields;
@@ -44,12 +44,12 @@ public final class RowKey {
         }
     }
 
-    /** Breaks ties between equal keys. */
+    /** Appends a sequence number to the current key, to break ties between equal keys. */
     public void appendSequence(long sequence) {
         key.putUnsigned(sequence, SEQUENCE_BYTES);
     }
 
-    /** An array that starts with the key. */
+    /** Returns the internal buffer, whose first {@link #length()} bytes are the key. */
     public byte[] bytes() {
         return key.bytes;
     }

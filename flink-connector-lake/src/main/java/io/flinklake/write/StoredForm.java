@@ -17,11 +17,17 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
-/** Turns declared values into the {@link FlinkTypes#exact exact} types of their stored fields, as the writer would. */
+/**
+ * Converts values from their declared types to the lossless Flink types of their stored fields (see
+ * {@code FlinkTypes.exact}), giving the same values that the file writer would store.
+ */
 public final class StoredForm {
     private StoredForm() {}
 
-    /** Gives the field's value in a row of declared values; its write default if the row has no place for it. */
+    /**
+     * Returns a getter that reads the field from an input row and converts it. An omitted field yields its write
+     * default.
+     */
     public static RowData.FieldGetter of(InputField field) {
         RowData.FieldGetter present = ofPresent(field);
         return row -> field.isNull(row) ? null : present.getFieldOrNull(row);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes rows to data files, with one file open at a time: a new one starts at the target size and wherever the
  * partition changes. Rows must come in the order of {@link FileLayout#newSortKey()}. Partition values are kept in the
- * table's metadata and never in file names, so no value is awkward.
+ * table's metadata and never in file names, so they need no escaping.
  */
 public final class TableWriter implements Closeable {
     private final FileLayout layout;
@@ -57,7 +57,10 @@ public final class TableWriter implements Closeable {
         file.write(row);
     }
 
-    /** Finishes the files written since the last call. From here on they are the caller's. */
+    /**
+     * Finishes and returns the files written since the last call. The caller then owns them: closing this writer no
+     * longer deletes them.
+     */
     public List<WrittenFile> complete() throws IOException {
         finishFile();
         List<WrittenFile> files = List.copyOf(finished);

@@ -4,8 +4,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.parquet.io.api.Binary;
 
 /**
- * Takes one primitive field's value, which is not NULL, from a row in the form that Parquet stores. Files, partitions
- * and sort keys all see values through it, so they cannot disagree.
+ * Reads the non-NULL value of one primitive field from a row, in the form that Parquet stores. File contents, partition
+ * values and sort keys are all read through this interface, so they cannot disagree.
  */
 sealed interface ValueReader {
     /** Booleans, integers, dates, times, timestamps and the unscaled values of short decimals. */

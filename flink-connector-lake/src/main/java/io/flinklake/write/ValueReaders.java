@@ -26,7 +26,10 @@ import org.apache.iceberg.util.DecimalUtil;
 import org.apache.iceberg.util.UUIDUtil;
 import org.apache.parquet.io.api.Binary;
 
-/** Converts from a declared type to the stored type that it was fitted to. Readers are not thread-safe. */
+/**
+ * Creates the readers that convert a field's declared type to the stored type that it is bound to. The readers are not
+ * thread-safe.
+ */
 final class ValueReaders {
     private static final int MILLIS_PRECISION = 3;
     private static final Pattern UUID_TEXT = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
@@ -82,7 +85,8 @@ final class ValueReaders {
         int nanosPerUnit = (int) (1_000_000 / unitsPerMilli);
         return row -> {
             TimestampData time = row.getTimestamp(at, precision);
-            // Flink drops stray digits of such a value when it serializes the row, so they must never count.
+            // At a precision of 3 or less, Flink drops any sub-millisecond digits when it serializes the row. Always
+            // ignore them, so that the value is the same whether or not the row was serialized.
             long fraction = precision <= MILLIS_PRECISION ? 0 : time.getNanoOfMillisecond() / nanosPerUnit;
             try {
                 return Math.addExact(Math.multiplyExact(time.getMillisecond(), unitsPerMilli), fraction);

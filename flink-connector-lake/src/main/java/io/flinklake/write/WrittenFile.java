@@ -16,10 +16,11 @@ import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * A finished data file that no table holds yet.
+ * A finished data file that has not been committed yet.
  *
- * @param partition the values that are not NULL, by partition field id, in Iceberg's binary form
- * @param packedMetrics as maps they would take kilobytes, and one statement may write 100,000 files
+ * @param partition the partition values that are not NULL, by partition field id, in Iceberg's binary form
+ * @param packedMetrics the file's metrics in serialized form. As maps they would take kilobytes per file, and one
+ *     statement may write 100,000 files
  */
 public record WrittenFile(
         String location,
@@ -33,7 +34,7 @@ public record WrittenFile(
         this(location, bytes, Map.copyOf(partition), WrittenFileSerializer.pack(metrics), List.copyOf(splitOffsets));
     }
 
-    /** For files that no commit holds, or will. It never fails: see {@link UncommittedFiles}. */
+    /** Deletes files that have not been committed and never will be. It never fails: see {@link UncommittedFiles}. */
     public static void discard(FileIO io, Collection<WrittenFile> files) {
         UncommittedFiles.delete(io, files.stream().map(WrittenFile::location).toList());
     }

@@ -14,7 +14,10 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.util.ByteBuffers;
 
-/** The stored form of files that wait for their commit. It is our own, so that it does not change with Iceberg's classes. */
+/**
+ * Serializes the descriptions of files that wait for their commit. The format is our own, so that it does not change
+ * with Iceberg's classes.
+ */
 public final class WrittenFileSerializer {
     private WrittenFileSerializer() {}
 

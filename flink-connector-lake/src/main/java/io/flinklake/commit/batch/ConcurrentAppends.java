@@ -45,9 +45,10 @@ import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the commits that others make while an INSERT OVERWRITE runs whose query reads its own table. The result must
- * be as if the overwrite had come first: rows that were added since its snapshot stay. A commit that changed older rows
- * of a replaced partition is a conflict, since the overwrite would bring their old values back.
+ * Tracks concurrent commits during an INSERT OVERWRITE whose query reads the table that it overwrites. The result must
+ * be as if the overwrite had committed first, so rows that were added after the query's snapshot (the read snapshot)
+ * are kept. A commit that changed older rows of a replaced partition is a conflict, since the overwrite would bring
+ * their old values back.
  *
  * <p>One instance serves all attempts of a commit, so that each retry reads only the newest snapshots.
  */
@@ -55,10 +56,10 @@ final class ConcurrentAppends {
     private final WritePlan plan;
     private final List<WrittenFile> written;
 
-    /** The live files that hold only rows which were added since, by path. */
+    /** The live files that hold only rows added after the read snapshot, by path. */
     private final Map<String, DataFile> appended = new HashMap<>();
 
-    /** The paths of all data files that were added since, compacted ones too. */
+    /** The paths of all data files added after the read snapshot, including the output of compactions. */
     private final Set<String> newFiles = new HashSet<>();
 
     /** The paths of the new files from which rows have been deleted. */
@@ -67,14 +68,18 @@ final class ConcurrentAppends {
     private final List<DataFile> copies = new ArrayList<>();
     private @Nullable Long position;
 
-    /** @param snapshotId the snapshot that the query read; null if the table had none */
+    /**
+     * Starts tracking at the read snapshot.
+     *
+     * @param snapshotId the snapshot that the query read; null if the table had none
+     */
     ConcurrentAppends(WritePlan plan, List<WrittenFile> written, @Nullable Long snapshotId) {
         this.plan = plan;
         this.written = written;
         this.position = snapshotId;
     }
 
-    /** Takes in the commits up to a state's current snapshot, or refuses the overwrite. */
+    /** Processes the commits up to the table's current snapshot, and refuses the overwrite if one conflicts with it. */
     void advance(Table table, ReplacedFiles partitions) throws IOException {
         Deque<Snapshot> commits = new ArrayDeque<>();
         Long id =
@@ -94,8 +99,8 @@ final class ConcurrentAppends {
         try {
             follow(table, commits, partitions, isReplaced);
         } catch (RuntimeException e) {
-            // The committer would retry for a missing file, but a commit that was half followed cannot be followed
-            // again.
+            // The committer retries when a file is missing, but a half-processed commit cannot be processed again. So
+            // report a conflict instead.
             throw ExceptionUtils.findThrowable(e, NotFoundException.class).isPresent()
                     ? conflict("expired snapshots since the one that this statement read")
                     : e;
@@ -119,20 +124,20 @@ final class ConcurrentAppends {
         }
     }
 
-    /** Whether a live file holds only rows that were added since, and so must stay. */
+    /** Whether a live file holds only rows added after the read snapshot, and so must be kept. */
     boolean holds(DataFile file) {
         return appended.containsKey(file.location());
     }
 
-    /** Files that the overwrite has to add beside its own: see {@link #followCompaction}. */
+    /** Copies of appended files that the overwrite must add along with its own files: see {@link #followCompaction}. */
     List<DataFile> copies() {
         return copies;
     }
 
     /**
-     * Refuses an overwrite that would replace a newer row by its primary key.
+     * Refuses the overwrite if it would replace a concurrently added row that has the same primary key.
      *
-     * @param replaced the files that the overwrite removes whole
+     * @param replaced the files that the overwrite removes entirely
      */
     void checkKeys(RowRemoval removal, List<DataFile> replaced) {
         Set<String> spared = new HashSet<>(newFiles);
@@ -143,7 +148,7 @@ final class ConcurrentAppends {
         }
     }
 
-    /** For an overwrite that is certain not to have been committed. */
+    /** Deletes the copied files. Call it only if the overwrite is known not to have committed. */
     void deleteCopies(FileIO io) {
         UncommittedFiles.delete(io, copies.stream().map(DataFile::location).toList());
     }
@@ -163,8 +168,9 @@ final class ConcurrentAppends {
     }
 
     /**
-     * A compaction that mixes appended rows with older ones makes files that the overwrite must remove. The appended
-     * files then come back as copies. Under their own names, Iceberg's expiry would delete them as removed files.
+     * Processes a concurrent compaction. If it merged appended rows with older ones, the overwrite must remove its
+     * output, and so adds the appended files back. They are added as copies: under their original paths, Iceberg's
+     * snapshot expiry would delete them as files that the compaction removed.
      */
     private void followCompaction(Table table, Snapshot commit, SnapshotChanges changes, ReplacedFiles partitions)
             throws IOException {
@@ -196,7 +202,7 @@ final class ConcurrentAppends {
         checkKeysIn(table, commit, inputs);
     }
 
-    /** Looks for the overwrite's keys in files that a compaction has removed. */
+    /** Refuses the overwrite if one of its primary keys is in an appended file that a compaction has removed. */
     private void checkKeysIn(Table table, Snapshot compaction, List<DataFile> inputs) {
         List<Integer> keyIds = plan.rules().keyIds();
         if (keyIds.isEmpty() || inputs.isEmpty()) {
@@ -228,7 +234,7 @@ final class ConcurrentAppends {
                 .build();
     }
 
-    /** Empty for a delete file that may concern several data files. */
+    /** The path of the data file that a delete file applies to; empty if it may apply to several. */
     private static String referencedFile(DeleteFile file) {
         return Objects.requireNonNullElse(ContentFileUtil.referencedDataFileLocation(file), "");
     }

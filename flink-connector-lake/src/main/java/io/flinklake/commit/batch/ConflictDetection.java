@@ -28,8 +28,8 @@ import org.apache.iceberg.Table;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Decides whether a statement still means what it did, now that others have committed since it read the table. It
- * compares rows and not only files, so a commit that merely touched the same file is no conflict.
+ * Checks whether commits made since a statement read the table conflict with that statement. It compares rows and not
+ * only files, so a commit that merely touched the same file is no conflict.
  */
 final class ConflictDetection {
     private final WritePlan plan;
@@ -43,11 +43,12 @@ final class ConflictDetection {
     }
 
     void check(RowChanges changes) {
-        // An outcome can hang on rows that stay as they are: those that a MERGE matches, or a subquery reads.
+        // The result can depend on rows that the statement does not change: those that a MERGE matches, or that a
+        // subquery reads.
         boolean dependsOnOtherRows =
                 rules.statement() == StatementKind.MERGE || rules.reads().size() > 1;
         TableRead source = rules.rowSource().filter(this::isOutdated).orElse(null);
-        // Two deletes of one row agree, unless the other was half of an update.
+        // Two deletes of the same row do not conflict, unless the other delete was part of an update.
         if (source != null
                 && !(rules.statement() == StatementKind.DELETE
                         && allCommitsSinceMatch(source, ConflictDetection::deletesOrAppends))) {
@@ -94,7 +95,10 @@ final class ConflictDetection {
         }
     }
 
-    /** Whether one state has a row that passes the filter, and that the other does not have in the same place. */
+    /**
+     * Whether {@code state} has a row that passes the filter and that {@code other} does not have at the same file and
+     * position.
+     */
     private static boolean holdsOtherRows(SnapshotScan state, SnapshotScan other, Filter filter) {
         Map<String, FileTask> others = new HashMap<>();
         other.plan(filter, new ScanCounts()).forEach(file -> others.put(file.path(), file));
@@ -129,7 +133,10 @@ final class ConflictDetection {
         return !Objects.equals(id, current == null ? null : current.snapshotId());
     }
 
-    /** Whether an unbroken line of such commits leads from the snapshot that was read to the current one. */
+    /**
+     * Whether the current snapshot descends from the one that was read, and every commit since then matches
+     * {@code kind}.
+     */
     private boolean allCommitsSinceMatch(TableRead read, Predicate<Snapshot> kind) {
         Snapshot snapshot = now.currentSnapshot();
         while (snapshot != null && kind.test(snapshot)) {
@@ -142,7 +149,10 @@ final class ConflictDetection {
         return false;
     }
 
-    /** Iceberg calls it an overwrite when a data file goes together with its deletion vector. */
+    /**
+     * Whether a commit only deletes or only appends. An overwrite that adds no data file counts as a delete, because
+     * Iceberg reports that operation when a data file is removed together with its deletion vector.
+     */
     private static boolean deletesOrAppends(Snapshot commit) {
         return DataOperations.DELETE.equals(commit.operation())
                 || SnapshotKinds.isAppend(commit)
@@ -155,7 +165,11 @@ final class ConflictDetection {
         return refusal(rules.statement().toString(), plan.table(), what);
     }
 
-    /** @param what the other commit did, as the end of a sentence */
+    /**
+     * Builds the error for a conflict.
+     *
+     * @param what what the other commit did, worded to follow "a concurrent commit, which"
+     */
     static CommitRefusedException refusal(String statement, String table, String what) {
         return new CommitRefusedException(
                 "Cannot commit %s to table %s: it conflicts with a concurrent commit, which %s. Nothing was changed. Run the statement again."

@@ -33,7 +33,7 @@ final class ReplacedFiles {
     private final List<Divider> dividers;
     private final Set<List<@Nullable Object>> partitions;
 
-    /** What makes partition fields of different specs the same. */
+    /** Identifies a partition field across specs, by its source column and its transform. */
     private record Divider(int sourceId, String transform) {
         static Divider of(PartitionField field) {
             return new Divider(field.sourceId(), field.transform().toString());
@@ -74,7 +74,8 @@ final class ReplacedFiles {
             List<@Nullable Object> values = new ArrayList<>();
             given.forEach(
                     field -> values.add(IcebergFiles.comparable(named.values().get(field.fieldId()))));
-            // Rows show the value as Flink cast it, which the text in the statement only approximates.
+            // Prefer the partition values of the written files. They are what Flink's cast produced, which our parsing
+            // of the statement's text only approximates.
             return new ReplacedFiles(
                     plan.table(), given, added.isEmpty() ? Set.of(values) : tuples(added, spec, given));
         }
@@ -88,7 +89,10 @@ final class ReplacedFiles {
         return files.stream().map(file -> tuple(file, positions)).collect(Collectors.toSet());
     }
 
-    /** Whether a data or delete file of a spec might concern a replaced partition, by the fields that both specs have. */
+    /**
+     * Returns a test of whether a data or delete file of this spec might overlap a replaced partition. It compares only
+     * the partition fields that this spec has in common with the overwrite's.
+     */
     Predicate<ContentFile<?>> mightOverlap(PartitionSpec spec) {
         List<Divider> stored = dividers(spec);
         List<Integer> shared = IntStream.range(0, dividers.size())
@@ -103,7 +107,10 @@ final class ReplacedFiles {
         return file -> wanted.contains(tuple(file, positions));
     }
 
-    /** Adds those of a spec's files that lie in a replaced partition, and refuses one that lies there only in part. */
+    /**
+     * Adds the files that lie in a replaced partition to {@code replaced}. Refuses the overwrite if a file of a coarser
+     * spec may lie there only in part.
+     */
     void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
         Predicate<ContentFile<?>> mightOverlap = mightOverlap(spec);
         boolean isCoarser = !dividers(spec).containsAll(dividers);

@@ -60,7 +60,10 @@ public final class StatementCommit implements TableUpdate {
                 : null;
     }
 
-    /** For a restarted task. An earlier run may have committed, and its snapshot may have expired since. */
+    /**
+     * Commits after a task restart. An earlier run may already have committed, and its snapshot may have expired since.
+     * Fails if the table can no longer show whether that happened.
+     */
     public void runAgain() throws IOException, InterruptedException {
         TableMetadata table = operations.refresh();
         if (table != null
@@ -75,7 +78,7 @@ public final class StatementCommit implements TableUpdate {
     }
 
     /**
-     * Returns once the table holds the statement. Deletes no data file.
+     * Commits the statement, and returns once the table contains it. It never deletes the written data files.
      *
      * @throws CommitRefusedException only if no attempt of this call can have succeeded
      */
@@ -90,13 +93,18 @@ public final class StatementCommit implements TableUpdate {
         }
     }
 
-    /** Looks beyond the current branch: a statement that was rolled back since must not come back. */
+    /**
+     * Searches all snapshots and not only the current branch, so that a statement that was rolled back is not committed
+     * again.
+     */
     @Override
     public boolean isAppliedIn(TableMetadata state) {
         return SnapshotCommit.isAmong(state.snapshots(), STATEMENT_ID, statementId);
     }
 
-    /** Only if no snapshot since then has expired, for it might have been this statement's. */
+    /**
+     * Allows a retry only if no later snapshot has expired, because an expired one might have been this statement's.
+     */
     @Override
     public boolean canRepeatAfter(long sequenceNumber, TableMetadata state) {
         long kept = state.snapshots().stream()
@@ -158,7 +166,7 @@ public final class StatementCommit implements TableUpdate {
     }
 
     private List<DataFile> dataFiles(TableMetadata table) {
-        // The spec as it was planned, but bound to the current schema, where a source may have been widened.
+        // Use the planned spec as bound to the current schema, in which a source column's type may have been widened.
         PartitionSpec spec = table.spec(plan.layout().spec().specId());
         int orderId = plan.sortOrderId(table);
         for (WrittenFile file : files) {

@@ -11,8 +11,9 @@ import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 
 /**
- * The last commit of each recent run of a streaming sink. It is a table property that changes with the commit itself,
- * so unlike a snapshot's summary it outlives expiry.
+ * Records the last commit of each recent run of a streaming sink, so that a restored job can tell what it has already
+ * committed. The ledger is a table property that each commit updates atomically. Unlike a snapshot summary, it survives
+ * snapshot expiry.
  */
 final class CommitLedger {
     /** Its value is {@code run:number:count,...}, the most recent first. */
@@ -26,7 +27,11 @@ final class CommitLedger {
         FORGOTTEN
     }
 
-    /** @param count how many streaming commits the table had taken, this one included */
+    /**
+     * The ledger entry for the last commit of one run.
+     *
+     * @param count the number of streaming commits to the table from all runs, up to and including this one
+     */
     private record Line(String run, long number, long count) {
         @Override
         public String toString() {
@@ -66,7 +71,7 @@ final class CommitLedger {
         return mayHaveDropped || count() < commit.ledgerCount() ? Finding.FORGOTTEN : Finding.NOT_COMMITTED;
     }
 
-    /** The property once the table holds the commit. */
+    /** Returns the ledger property with this commit recorded, to be set in the commit itself. */
     Map<String, String> with(PendingCommit commit) {
         return Map.of(
                 PROPERTY,

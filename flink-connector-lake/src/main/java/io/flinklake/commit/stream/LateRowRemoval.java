@@ -36,8 +36,9 @@ import org.apache.iceberg.Table;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Takes the late rows out of one attempt at a streaming commit, by writing their files anew. Deletion vectors would be
- * cheaper, but an append-only table can have none. The first files stay until the commit is made, as state names them.
+ * Drops the late rows from one attempt at a streaming commit, by rewriting the files that hold them. Deletion vectors
+ * would be cheaper, but an append-only table cannot have any. The original files are kept until the commit succeeds,
+ * because checkpointed state refers to them.
  */
 final class LateRowRemoval {
     private final WritePlan plan;
@@ -74,7 +75,10 @@ final class LateRowRemoval {
         drop(file -> guard.frozenIn(file.toDataFile(spec, pending.destination().sortOrderId())));
     }
 
-    /** A row on time is dropped too if it would replace a frozen one. False if there was none. */
+    /**
+     * Drops the new rows that are on time themselves but would replace a frozen row with the same primary key. Returns
+     * false if there are none.
+     */
     boolean dropReplacingFrozen(WaterlineGuard guard, RowRemoval removal) throws IOException {
         SnapshotScan keys = SnapshotScan.ofFields(
                 plan.location(), table, pending.destination().keyIds());
@@ -101,7 +105,7 @@ final class LateRowRemoval {
         return true;
     }
 
-    /** Only for an attempt that is known to have succeeded. */
+    /** Deletes the files that the commit did not use. Call it only if the attempt is known to have succeeded. */
     void deleteReplaced() {
         Set<String> unused = new HashSet<>();
         pending.files().forEach(file -> unused.add(file.location()));
@@ -110,7 +114,7 @@ final class LateRowRemoval {
         UncommittedFiles.delete(table.io(), unused);
     }
 
-    /** Only for an attempt that is known to have failed. */
+    /** Deletes the rewritten copies. Call it only if the attempt is known to have failed. */
     void deleteMade() {
         WrittenFile.discard(table.io(), made);
     }
@@ -128,7 +132,10 @@ final class LateRowRemoval {
         files = left;
     }
 
-    /** In the stored types, since a restored job's DDL may be narrower than the one that wrote the file. */
+    /**
+     * Copies some rows of a file to new files. It uses the stored types, because a restored job's DDL may be narrower
+     * than the one that wrote the file.
+     */
     private List<WrittenFile> copy(WrittenFile file, RowScope rows) throws IOException {
         List<BoundField> fields = table.schema().columns().stream()
                 .flatMap(column -> BoundField.exact(column).stream())

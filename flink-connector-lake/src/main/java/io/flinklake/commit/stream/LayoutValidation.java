@@ -10,7 +10,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** Refuses a later schema of a table that files of a running job's layout no longer fit. */
+/** Refuses a streaming commit if the table's schema has changed so that the job's files are no longer valid for it. */
 final class LayoutValidation {
     private LayoutValidation() {}
 
@@ -22,7 +22,11 @@ final class LayoutValidation {
                 .toList();
     }
 
-    /** @param requiredIds as they were when the files were written, perhaps by an earlier plan */
+    /**
+     * Refuses a schema that has dropped a written column, or that requires a column in which the files may hold NULL.
+     *
+     * @param requiredIds the {@link #requiredIds} of the plan that wrote the files, which may predate a restore
+     */
     static void check(WritePlan plan, List<Integer> requiredIds, Schema later) {
         check(plan, requiredIds, "", plan.layout().fields(), later.columns());
     }

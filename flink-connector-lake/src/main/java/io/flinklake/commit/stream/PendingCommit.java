@@ -5,14 +5,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a streaming sink wrote for one checkpoint. It holds keys and no positions, so no other commit can outdate it.
+ * What a streaming sink wrote for one checkpoint. It identifies the rows to remove by key and not by position, so
+ * concurrent commits cannot invalidate it.
  *
- * @param run names one start of a committer. Job and checkpoint ids would not do: a restore changes the one, and a
- *     rewind repeats the other
+ * @param run identifies one start of the committer. Job and checkpoint ids would not do: a restore changes the job id,
+ *     and a rewind to an older savepoint repeats checkpoint ids
  * @param number counts a run's commits from 1
  * @param ledgerCount the table's {@link CommitLedger#count} at some time before the commit
- * @param files no two of their rows have one key
- * @param deletedKeys files that hold only key columns, and none of the keys of {@code files}
+ * @param files the new data files. No two of their rows have the same primary key
+ * @param deletedKeys files that hold only the primary keys to delete. None of those keys is also in {@code files}
  */
 public record PendingCommit(
         String run,
@@ -22,9 +23,10 @@ public record PendingCommit(
         List<WrittenFile> files,
         List<WrittenFile> deletedKeys) {
     /**
-     * The table as the files were written for it. A restored job may have been planned for a later state.
+     * The table's identity and layout when the files were written. A restored job may have been planned against a later
+     * state of the table.
      *
-     * @param tableUuid with its generation: see {@link io.flinklake.schema.TableGeneration#id}
+     * @param tableUuid the table's UUID with its generation: see {@link io.flinklake.schema.TableGeneration#id}
      */
     public record Destination(
             @Nullable String tableUuid, int specId, int sortOrderId, List<Integer> keyIds, List<Integer> requiredIds) {}

@@ -18,8 +18,8 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 
 /**
- * The rows that one pending commit replaces or deletes. A file's rows never change, so each is searched only once,
- * and another attempt at the commit searches just the files that have come since.
+ * Finds the existing rows that one pending commit replaces or deletes. Data files are immutable, so each is searched
+ * only once, and a retry of the commit searches only the files added since the last attempt.
  */
 final class ReplacedRows {
     private final PendingCommit commit;
@@ -33,9 +33,10 @@ final class ReplacedRows {
     }
 
     /**
-     * Rows that are deleted already, and those of files that have gone, may be among the result.
+     * Searches the files that have not been searched yet, and returns all rows found so far. The result may include
+     * rows that are already deleted, and rows of files that have left the table.
      *
-     * @param added the commit's files, in their order
+     * @param added the commit's data files, in the order of {@link PendingCommit#files}
      */
     RowChanges findIn(FileStatsIndex table, Table state, List<DataFile> added, PartitionSpec spec) {
         if (!searched.containsAll(table.paths())) {

@@ -35,8 +35,9 @@ import org.apache.iceberg.TableOperations;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commits a streaming sink's checkpoints, each as one snapshot and at most once. Every attempt finds the rows to
- * remove by their keys, in the very state that it commits on. So no other writer can make it conflict.
+ * Commits a streaming sink's checkpoints, each as one snapshot and at most once. Every attempt looks up the rows to
+ * remove by primary key, in the same table state that it commits on. So concurrent writers cause only retries, never
+ * conflicts.
  */
 public final class StreamCommitter {
     /** The key in a snapshot's summary that tells which commit of which run made it. */
@@ -84,7 +85,10 @@ public final class StreamCommitter {
                 List.copyOf(deletedKeys));
     }
 
-    /** Returns once the table holds the commit. The commits of a run must come in their order. */
+    /**
+     * Commits unless the table already has this commit, and returns once it does. The commits of a run must be passed
+     * in order.
+     */
     public void commit(PendingCommit commit) throws IOException, InterruptedException {
         ReplacedRows replaced = new ReplacedRows(commit, search);
         new TableCommitter(plan.table(), operations, plan.layout().properties(), commitLock).commit(new TableUpdate() {
@@ -108,12 +112,15 @@ public final class StreamCommitter {
         WrittenFile.discard(operations.io(), commit.deletedKeys());
     }
 
-    /** Held during each attempt. Other threads of the sink take it for their commits, so that they do not race this one. */
+    /**
+     * The lock that is held during each attempt. The sink's other threads take it for their own commits, so that they
+     * do not race this committer.
+     */
     public Lock commitLock() {
         return commitLock;
     }
 
-    /** The rows that this committer has left out of its commits, over the waterline. */
+    /** The number of rows that this committer has dropped because of the waterline. */
     public long lateRowsDropped() {
         return lateRowsDropped;
     }
@@ -164,7 +171,7 @@ public final class StreamCommitter {
         }
     }
 
-    /** Late rows go before keys are looked up, so that they replace no row. */
+    /** Commits without the late rows. They are dropped before the key lookup, so that they replace no existing row. */
     private void publishOnTime(
             CommitAttempt attempt, Table table, PendingCommit commit, ReplacedRows holders, WaterlineGuard guard)
             throws IOException {
@@ -208,7 +215,8 @@ public final class StreamCommitter {
         Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
         attempt.alsoSet(waterline);
         if (added.isEmpty() && removal.isEmpty()) {
-            // Its keys to delete are absent, and its rows late. That makes no snapshot, but must not be tried again.
+            // Nothing changes: the keys to delete do not exist, and any new rows were late. Commit the properties
+            // without a snapshot, so that the ledger keeps this commit from being tried again.
             attempt.commit(known, known);
         } else {
             Map<String, String> summary = new HashMap<>(waterline);
@@ -226,7 +234,7 @@ public final class StreamCommitter {
 
     private FileStatsIndex directory(Table table, List<Integer> keyIds, Set<Integer> boundedFields) {
         if (directory == null || directory.schemaId() != table.schema().schemaId()) {
-            // The key's own type may have been widened.
+            // Rebuild after a schema change, which may have widened the type of a key column.
             SnapshotScan keys = SnapshotScan.ofFields(plan.location(), table, keyIds);
             directory = new FileStatsIndex(keys, keys.leafColumns(), boundedFields);
         }

@@ -13,7 +13,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.jspecify.annotations.Nullable;
 
-/** What a streaming writer can tell from the times of its rows, ahead of the committer. */
+/** Checks the times of rows against the waterline in a streaming writer, before the rows reach the committer. */
 public final class RowTimes {
     private final WritePlan plan;
     private final InputField field;
@@ -31,7 +31,7 @@ public final class RowTimes {
         this.operations = plan.location().operations();
     }
 
-    /** Null if the plan knows of no waterline. */
+    /** Returns the checks for a plan, or null if it has no waterline on a timestamp column. */
     public static @Nullable RowTimes of(WritePlan plan) {
         Waterline waterline = plan.waterline().planned();
         return waterline == null
@@ -44,7 +44,10 @@ public final class RowTimes {
                         .orElse(null);
     }
 
-    /** Refuses a new row that no commit would take. Once in a checkpoint, it would fail every restore. */
+    /**
+     * Refuses a new row whose time is NULL or too far ahead of the clock. No commit would accept it, so once it was
+     * part of a checkpoint, every restore would fail.
+     */
     public void check(RowData row) {
         if (field.isNull(row)) {
             throw refusals.nullTime();
@@ -54,7 +57,10 @@ public final class RowTimes {
         }
     }
 
-    /** Passes the checked rows that are late as the table stands. The committer may find more. */
+    /**
+     * Returns a test for rows that are late by the table's current waterline. The rows must have passed {@link #check}.
+     * The committer may find more late rows, since the waterline can still rise.
+     */
     public Predicate<RowData> lateNow() {
         TableMetadata state = operations.refresh();
         if (state == null || field.isOmitted() || plan.waterline().in(plan.table(), state.properties()) == null) {

@@ -11,7 +11,7 @@ import org.apache.flink.util.TimeUtils;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** Words the refusals of rows that a waterline's column does not allow. */
+/** Builds the errors for rows whose time violates the waterline. */
 final class WaterlineErrors {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT).withZone(ZoneOffset.UTC);
@@ -44,7 +44,11 @@ final class WaterlineErrors {
         }
     }
 
-    /** @param change what would be done to the row, as a verb */
+    /**
+     * Builds the error for a change to a frozen row.
+     *
+     * @param change what would be done to the row, as a verb
+     */
     CommitRefusedException frozen(String change, long time, long level, String cure) {
         return new CommitRefusedException(
                 "Cannot %s a row of table %s with %s in column '%s': it lies behind the waterline, %s. Nothing was changed. %s A committed change to a frozen row fails the streams that rely on the waterline."

@@ -30,7 +30,10 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Holds one attempt at a commit to the waterline of the state that it commits on. Files are read where bounds fail. */
+/**
+ * Enforces the waterline for one commit attempt, against the table state that the attempt commits on. It decides from
+ * column bounds where it can, and reads the files otherwise.
+ */
 public final class WaterlineGuard {
     private final WritePlan plan;
     private final Table table;
@@ -48,7 +51,7 @@ public final class WaterlineGuard {
         this.level = new WaterlineLevels(plan.location(), waterline).current(table);
     }
 
-    /** Null if the table has no waterline, and the statement brings none. */
+    /** Returns the guard for an attempt, or null if neither the table nor the statement has a waterline. */
     public static @Nullable WaterlineGuard of(WritePlan plan, Table table) {
         Waterline waterline = plan.waterline().in(plan.table(), table.properties());
         if (waterline == null) {
@@ -63,15 +66,19 @@ public final class WaterlineGuard {
         return new WaterlineGuard(plan, table, waterline, field);
     }
 
-    /** The fields whose bounds a {@link RowRemoval}'s entries should have, to spare the guard from opening their files. */
+    /**
+     * The fields whose bounds a {@link RowRemoval} should keep in its entries, so that the guard need not open those
+     * files.
+     */
     public static Set<Integer> boundedFields(@Nullable WaterlineGuard guard) {
         return guard == null ? Set.of() : Set.of(guard.waterline.fieldId());
     }
 
     /**
-     * Refuses the commit, or returns what it has to set in the table's properties and in its snapshot's summary.
+     * Checks the added and removed rows against the waterline, and refuses the commit if one violates it. Returns the
+     * entries to set in both the table's properties and the snapshot's summary.
      *
-     * @param cure a sentence on how a frozen row can be got past
+     * @param cure a sentence for the error message that tells the user how to get past a frozen row
      */
     public Map<String, String> admit(List<DataFile> added, RowRemoval removal, String cure) {
         boolean enforced = plan.waterline().request().late() != WaterlineRules.Late.ALLOW;
@@ -130,7 +137,10 @@ public final class WaterlineGuard {
                 || (bounds.lower() != null && bounds.lower().asLong() >= level);
     }
 
-    /** Our own files have exact bounds, unless metrics are switched off. */
+    /**
+     * Returns the count and range of a new file's times. Our own files have exact bounds, so they normally have to be
+     * read only if metrics are switched off.
+     */
     private ColumnSummary times(DataFile file) {
         Bounds bounds = time.bounds(file, spec(file));
         return bounds.lower() == null || bounds.upper() == null || bounds.mayHoldNull()
@@ -146,7 +156,7 @@ public final class WaterlineGuard {
         return FileTask.of(written.location(), written.fileSizeInBytes(), written.recordCount());
     }
 
-    /** The rows that a removal takes are known to be live. */
+    /** Ignores the file's deletes, because the rows of a {@link RowRemoval} are known to be live. */
     private static FileTask task(FileScanTask entry) {
         return IcebergFiles.task(entry).withoutDeletes();
     }

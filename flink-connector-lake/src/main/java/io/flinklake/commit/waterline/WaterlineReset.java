@@ -23,18 +23,18 @@ import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** Moves a table's waterline to where it is told, or back to where its rows put it. */
+/** Sets a table's waterline to a given level, or recomputes the level from the table's live rows. */
 public final class WaterlineReset {
-    /** Levels are {@link Waterline#NONE} while no row is frozen. */
+    /** The waterline's level before and after the reset. A level is {@link Waterline#NONE} while no row is frozen. */
     public record Result(long before, long after) {}
 
     private WaterlineReset() {}
 
     /**
-     * It makes an empty snapshot, since those before it record the old level.
+     * Resets the waterline. It commits an empty snapshot, because the existing snapshots record the old level.
      *
-     * @param level null for the greatest time of a live row, less the lateness
-     * @param lateness null to keep it
+     * @param level the new level; null for the greatest time of a live row minus the lateness
+     * @param lateness the new lateness; null to keep the current one
      */
     public static Result run(TableLocation location, @Nullable Long level, @Nullable Duration lateness) {
         location.checkWritable();
@@ -66,7 +66,10 @@ public final class WaterlineReset {
         });
     }
 
-    /** Bounds would not do: the row that raised the waterline too far has usually been deleted from its file. */
+    /**
+     * Computes the level by reading the live rows. File bounds would not do: the row that raised the waterline too far
+     * has usually been deleted, but still counts in its file's bounds.
+     */
     private static long fromRows(StoredTimeColumn time, Waterline waterline) {
         long now = System.currentTimeMillis();
         Filter plausible = Filter.in(

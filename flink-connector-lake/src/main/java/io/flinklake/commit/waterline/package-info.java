@@ -1,2 +1,2 @@
-/** Holds commits to a table's waterline, and moves the waterline. */
+/** Enforces a table's waterline on commits, and moves the waterline. */
 package io.flinklake.commit.waterline;

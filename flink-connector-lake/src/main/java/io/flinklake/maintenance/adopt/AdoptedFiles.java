@@ -23,7 +23,7 @@ import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 
-/** Holds a folder's files to one state of a table, and makes their manifest entries. */
+/** Validates the files to import against one state of a table, and builds their manifest entries. */
 final class AdoptedFiles {
     private final SourceFolder source;
     private final Schema schema;
@@ -39,7 +39,7 @@ final class AdoptedFiles {
         this.metrics = MetricsConfig.forTable(table);
     }
 
-    /** Files without rows are checked, and left out. */
+    /** Returns the manifest entries of the source's files. Files without rows are validated, but left out. */
     static List<DataFile> of(SourceFolder source, Table table) {
         AdoptedFiles adopted = new AdoptedFiles(source, table);
         return source.files().stream()
@@ -47,7 +47,10 @@ final class AdoptedFiles {
                 .toList();
     }
 
-    /** A mapping that the table has stays as it is, since files that it adopted earlier are read by it. */
+    /**
+     * Returns the table's name mapping as JSON, or a new one if it has none. An existing mapping is never changed,
+     * because files that were imported earlier are read through it.
+     */
     static String nameMapping(Table table) {
         String stored = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
         return stored != null ? stored : NameMappingParser.toJson(MappingUtil.create(table.schema()));
@@ -72,7 +75,10 @@ final class AdoptedFiles {
         return Optional.of((spec.isPartitioned() ? entry.withPartition(partition) : entry).build());
     }
 
-    /** Parsing a chunk's entry also refuses an encrypted column. */
+    /**
+     * Refuses a damaged footer or an unsupported codec. Parsing a column chunk's metadata also refuses an encrypted
+     * column.
+     */
     private static void checkChunks(Footer footer, long length) {
         List<SchemaNode> leaves = footer.schema().leaves().toList();
         for (Footer.RowGroup group : footer.rowGroups()) {

@@ -11,14 +11,17 @@ import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a footer proves of one column over the whole file. No value lies outside the bounds.
+ * The null count and bounds that a footer proves for one column of a whole file. No value lies outside the bounds.
  *
  * @param nulls negative if unknown
  * @param lower null if unknown, and then so is {@code upper}
  */
 record ColumnRange(
         long nulls, @Nullable SortableValue lower, @Nullable SortableValue upper) {
-    /** Footers leave NaN out of bounds, and Iceberg's Java library orders UUIDs otherwise than Parquet does. */
+    /**
+     * The types that get no bounds. Footers leave NaN out of bounds, and Iceberg's Java library orders UUIDs
+     * differently from Parquet.
+     */
     private static final Set<Type.TypeID> UNBOUNDED = Set.of(Type.TypeID.FLOAT, Type.TypeID.DOUBLE, Type.TypeID.UUID);
 
     static ColumnRange of(FileBinding.Leaf leaf, List<ZoneMap> zones) {
@@ -30,7 +33,7 @@ record ColumnRange(
         for (ZoneMap zone : zones) {
             ZoneMap.Column column = zone.column(leaf.column());
             if (column.nullCount() < 0 || column.nullCount() > zone.rowCount()) {
-                // Without the count, a reader may take the bounds to speak for every row.
+                // Drop the bounds too: without a null count, a reader may assume that they hold for every row.
                 return new ColumnRange(-1, null, null);
             }
             nulls += column.nullCount();
@@ -47,7 +50,7 @@ record ColumnRange(
         return bounded ? new ColumnRange(nulls, lower, upper) : new ColumnRange(nulls, null, null);
     }
 
-    /** A writer may have cut a bound in the middle of a character. */
+    /** Whether a bound is valid UTF-8. A writer may have truncated it in the middle of a character. */
     private static boolean isText(@Nullable SortableValue key) {
         return key != null && Arrays.equals(new String(key.asBytes(), UTF_8).getBytes(UTF_8), key.asBytes());
     }

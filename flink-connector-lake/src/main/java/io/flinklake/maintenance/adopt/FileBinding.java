@@ -33,7 +33,10 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** One file's columns matched to a table's as Iceberg's readers match them: by id if it has any, else by exact name. */
+/**
+ * Binds one file's columns to a table's fields as Iceberg's readers do: by field id if the file has ids, and otherwise
+ * by exact name.
+ */
 final class FileBinding {
     /** A primitive field of the table that the file stores outside any list or map. */
     record Leaf(NestedField field, StoredColumn stored, ColumnRef column) {}
@@ -47,7 +50,11 @@ final class FileBinding {
     private final RowType rowType;
     private final Field root;
 
-    /** @param constantIds the fields that the file may lack, as its partition gives their values */
+    /**
+     * Binds the file's columns, and refuses a file that is incompatible with the schema.
+     *
+     * @param constantIds the fields that the file may lack, because its partition supplies their values
+     */
     FileBinding(ParquetFile file, Schema schema, NameMapping mapping, Set<Integer> constantIds) {
         this.file = file;
         this.constantIds = constantIds;
@@ -76,8 +83,9 @@ final class FileBinding {
     }
 
     /**
-     * Reads the columns that Iceberg might misread: one that may hold a NULL which the table forbids, one that has another
-     * type and is said to be all NULL, and one in Spark's legacy calendar.
+     * Validates the values of the columns that Iceberg might misread, by reading them. Those are columns that may hold
+     * NULL although the table requires a value, columns of an incompatible type that the footer claims are all NULL,
+     * and columns in Spark's legacy calendar.
      */
     void checkValues(List<ZoneMap> zones) {
         for (int i = 0; i < columns.size(); i++) {
@@ -93,7 +101,7 @@ final class FileBinding {
             if (mayBreakNotNull || mayBeMisread) {
                 try (FileScan scan = scan(column)) {
                     while (scan.next() != null) {
-                        // The reader itself refuses such a value.
+                        // Reading is the check: the reader throws on an invalid value.
                     }
                 }
             }
@@ -104,7 +112,9 @@ final class FileBinding {
         return requireNonNull(matches.get(column));
     }
 
-    /** Returns the file's names with the table's types. */
+    /**
+     * Matches sibling columns to the table's fields. The returned fields have the file's names and the table's types.
+     */
     private List<RowType.RowField> match(
             String prefix, List<StoredColumn> stored, List<NestedField> fields, @Nullable MappedFields mapping) {
         Map<Integer, NestedField> unmatched = new LinkedHashMap<>();

@@ -31,8 +31,12 @@ final class FilePartition {
     private final Map<String, String> all;
 
     /**
-     * @param below the folders beneath the imported path, none of whose values may be lost
-     * @param all those above it too, which only stand in for a column that the file lacks
+     * Prepares to find the partition of one file.
+     *
+     * @param below the {@code column=value} folders beneath the imported path. The import must preserve each of their
+     *     values
+     * @param all those folders and the ones above them. A folder above only supplies the value of a column that the
+     *     file lacks
      */
     FilePartition(PartitionSpec spec, FileBinding fit, Map<String, String> below, Map<String, String> all) {
         this.spec = spec;
@@ -101,7 +105,10 @@ final class FilePartition {
         return bind(field.transform(), column.type()).apply(value);
     }
 
-    /** The result that the transform has for every row. The column is read whatever its bounds say, since overwrites and deletes go by the partition. */
+    /**
+     * Returns the one partition value that the transform gives for all rows, and refuses a file that has several. It
+     * reads the column instead of trusting its bounds, because overwrites and deletes rely on the partition value.
+     */
     private @Nullable Object single(FileBinding.Leaf leaf, Transform<?, ?> transform) {
         Type type = leaf.field().type();
         Function<Object, Object> partition = bind(transform, type);

@@ -31,7 +31,8 @@ final class FooterMetrics {
         long rows = zones.stream().mapToLong(ZoneMap::rowCount).sum();
         for (FileBinding.Leaf leaf : fit.leaves()) {
             MetricsModes.MetricsMode mode = config.columnMode(leaf.field().fieldId());
-            // Writers count the NULLs of a nested field with or without those of its parents.
+            // Only top-level columns get metrics. Writers differ on whether the null count of a nested field includes
+            // the rows in which its parent is NULL.
             if (leaf.column().path().size() == 1 && !(mode instanceof MetricsModes.None)) {
                 List<ChunkMetadata> chunks = footer.rowGroups().stream()
                         .map(group -> footer.chunk(group, leaf.stored().node()))
@@ -74,7 +75,8 @@ final class FooterMetrics {
         } else if (!chunks.stream()
                 .map(ChunkMetadata::statistics)
                 .allMatch(stored -> stored.min() == null || stored.exact())) {
-            // Engines answer MIN and MAX from bounds that the table does not declare as shortened.
+            // Omit inexact bounds. Engines answer MIN and MAX from bounds unless the table's metrics mode says that
+            // they are truncated.
             return;
         }
         if (max != null) {

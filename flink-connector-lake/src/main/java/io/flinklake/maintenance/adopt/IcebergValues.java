@@ -12,11 +12,15 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.UUIDUtil;
 
-/** Turns keys into the values that Iceberg keeps in bounds and partitions. */
+/** Converts a {@link SortableValue} to the Java value that Iceberg uses in bounds and partitions. */
 final class IcebergValues {
     private IcebergValues() {}
 
-    /** @param key of the type that {@link FlinkTypes#exact} gives */
+    /**
+     * Converts one value.
+     *
+     * @param key a value of the Flink type that {@link FlinkTypes#exact} gives for {@code type}
+     */
     static Object of(Type type, SortableValue key) {
         return switch (type.typeId()) {
             case BOOLEAN -> key.asLong() != 0;

@@ -22,11 +22,11 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.jspecify.annotations.Nullable;
 
-/** Appends files that others wrote, with the properties by which they are read, and creates the table if need be. */
+/** Appends imported files and sets the properties needed to read them, creating the table if it does not exist. */
 final class ImportCommit implements TableUpdate {
     private static final String ID = "lake.import-id";
 
-    /** What one try adds. */
+    /** The files and table properties that one commit attempt adds. */
     public record Addition(List<DataFile> files, Map<String, String> properties) {}
 
     private final String id = UUID.randomUUID().toString();
@@ -44,10 +44,10 @@ final class ImportCommit implements TableUpdate {
     }
 
     /**
-     * Returns the files that were added.
+     * Commits the import, and returns the files that were added.
      *
-     * @param newTable asked only if there is no table
-     * @param check holds the files to the state that a try commits on
+     * @param newTable called only if the table does not exist
+     * @param check validates the files against the table state of each attempt, and returns what to add
      */
     static List<DataFile> run(
             TableLocation location, Supplier<TableMetadata> newTable, Function<Table, Addition> check) {

@@ -29,7 +29,10 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The table that a folder's files make: all their columns, each nullable and as wide as any file has it. */
+/**
+ * Infers a table from the files to import. It has the union of their columns, each nullable and of the widest type that
+ * any file gives it.
+ */
 final class InferredTable {
     private static final int FORMAT_VERSION = 3;
     private static final int FIRST_RESERVED_ID = Integer.MAX_VALUE - 200;
@@ -52,7 +55,10 @@ final class InferredTable {
 
     private InferredTable() {}
 
-    /** Files that contradict each other are refused only when they are held to the result. */
+    /**
+     * Infers the table's metadata. Files with conflicting schemas are not refused here, but later, when each file is
+     * validated against the result.
+     */
     static TableMetadata of(SourceFolder source, String location) {
         InferredTable table = new InferredTable();
         for (FileTask file : source.files()) {
@@ -85,7 +91,7 @@ final class InferredTable {
                 column.widest = isWider || !column.hasValues ? next : column.widest;
                 column.hasValues = true;
             }
-            // Readers go by a file's ids where it has any, so the table takes those over.
+            // Readers match columns by field id if the file has ids, so the table adopts the file's ids.
             int id = next.node().id();
             if (column.id == SchemaNode.NO_ID && id > 0 && id < FIRST_RESERVED_ID && takenIds.add(id)) {
                 column.id = id;
@@ -114,7 +120,7 @@ final class InferredTable {
         Schema schema = new Schema(fields);
         PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
         partitions.forEach(spec::identity);
-        // newTableMetadata would number the fields anew.
+        // TableMetadata.newTableMetadata would reassign the field ids.
         return TableMetadata.buildFromEmpty(FORMAT_VERSION)
                 .assignUUID()
                 .setLocation(location)
@@ -149,7 +155,10 @@ final class InferredTable {
         };
     }
 
-    /** A number or a date only if that gives each name back, so that {@code 007} keeps its zeros. */
+    /**
+     * Infers the type of a partition column from its folder values. It is a number or a date only if every value
+     * survives the round trip back to text, so that {@code 007} keeps its zeros.
+     */
     private static Type folderType(Set<String> names) {
         LogicalType text = FlinkTypes.of(Types.StringType.get()).orElseThrow();
         List<String> values = names.stream()

@@ -36,7 +36,10 @@ final class ListedFiles {
         }
     }
 
-    /** Earlier snapshots count too, since the rows of a file that was compacted away are still in the table. */
+    /**
+     * Refuses a file that the table already lists. Earlier snapshots count too, since the rows of a file that was
+     * compacted away are still in the table.
+     */
     void checkAbsentFrom(Table table) {
         for (Snapshot snapshot : SnapshotUtil.currentAncestors(table)) {
             for (ManifestFile manifest : snapshot.dataManifests(table.io())) {

@@ -47,7 +47,10 @@ public final class ParquetImport {
                 added.stream().mapToLong(DataFile::fileSizeInBytes).sum());
     }
 
-    /** The table for a catalog to create. A catalog numbers the fields anew, so files with other ids will not fit it. */
+    /**
+     * Infers the definition of a table for a catalog to create. A catalog reassigns the field ids, so files that carry
+     * different ids will be refused by the import.
+     */
     public static WriteTarget.NewTable designFor(String path) {
         TableMetadata table = InferredTable.of(SourceFolder.of(TableLocation.ofPath(path)), path);
         Map<String, String> properties = new HashMap<>(table.properties());
@@ -68,7 +71,7 @@ public final class ParquetImport {
         }
         listed.checkAbsentFrom(table);
         String mapping = AdoptedFiles.nameMapping(table);
-        // Footers are read again after a lost race only if the table's shape has changed.
+        // A retry reads the footers again only if the table's schema, spec or name mapping has changed.
         List<Object> shape =
                 List.of(table.schema().asStruct(), table.spec(), table.spec().specId(), mapping);
         if (!shape.equals(checkedFor)) {

@@ -39,7 +39,7 @@ record StoredColumn(
         return members("", file.footer().schema());
     }
 
-    /** The types by which Iceberg's readers return this leaf's values unchanged. */
+    /** Whether Iceberg's readers return this column's values unchanged when the table gives it this type. */
     boolean readsAs(Type type) {
         if (primitive == null || !type.isPrimitiveType()) {
             return kind == type.typeId();
@@ -48,15 +48,15 @@ record StoredColumn(
             return primitive.equals(type);
         }
         return switch (kind) {
-            // Readers take the zone from the table, and apply none.
+            // Readers take "with time zone" from the table's type, and do not shift the values.
             case TIMESTAMP, TIMESTAMP_NANO -> kind == type.typeId();
-            // Older writers did not mark their strings.
+            // Older writers did not annotate string columns.
             case BINARY -> type.typeId() == Type.TypeID.BINARY || type.typeId() == Type.TypeID.STRING;
             default -> widens(primitive, type);
         };
     }
 
-    /** Whether it is said to be NULL in every row, so that its stored type means nothing. */
+    /** Whether the footer claims that the column is NULL in every row, in which case its stored type is irrelevant. */
     boolean isBlank(Footer footer) {
         return node.isLeaf() && (node.kind() == Annotation.Kind.NULL || footer.claimsOnlyNulls(node));
     }
@@ -152,14 +152,17 @@ record StoredColumn(
             case DATE -> leaf.type() == PhysicalType.INT32 ? Types.DateType.get() : null;
             case TIME -> isLong && meaning.scale() == 6 ? Types.TimeType.get() : null;
             case TIMESTAMP -> isLong ? timestampOf(meaning) : null;
-            // Any type would do, and a later file gives the column its true one.
+            // The column is all NULL, so any type will do. Another file may supply its real type.
             case NULL -> Types.StringType.get();
             case UUID -> leaf.width() == 16 ? Types.UUIDType.get() : null;
             default -> null;
         };
     }
 
-    /** Iceberg's readers decode milliseconds, but prune row groups as if their bounds were microseconds. */
+    /**
+     * Returns null for milliseconds, which cannot be imported. Iceberg's readers decode them, but prune row groups as
+     * if their bounds were microseconds.
+     */
     private static @Nullable Type timestampOf(Annotation meaning) {
         return switch (meaning.scale()) {
             case 6 -> meaning.instant() ? Types.TimestampType.withZone() : Types.TimestampType.withoutZone();

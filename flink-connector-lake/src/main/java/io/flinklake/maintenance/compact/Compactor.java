@@ -24,7 +24,7 @@ public final class Compactor implements AutoCloseable {
     /**
      * What a compaction did.
      *
-     * @param skippedFiles those that another commit got to first
+     * @param skippedFiles the input files that were not replaced, because of a concurrent commit
      */
     public record Result(long removedFiles, long addedFiles, long rows, long skippedFiles) implements Serializable {
         public static final Result NOTHING = new Result(0, 0, 0, 0);
@@ -44,7 +44,7 @@ public final class Compactor implements AutoCloseable {
     private final List<RewriteResult> pending = new ArrayList<>();
     private Result done = Result.NOTHING;
 
-    /** The lock is held for each commit. */
+    /** Creates a compactor that holds the given lock during each commit attempt. */
     public Compactor(RewritePlan plan, SortSpace space, Lock turn) {
         this.turn = turn;
         this.plan = plan;
@@ -58,7 +58,7 @@ public final class Compactor implements AutoCloseable {
         }
     }
 
-    /** Returns all that has been done so far. */
+    /** Commits the pending groups, and returns the totals of all commits so far. */
     public Result commit() throws IOException, InterruptedException {
         if (pending.isEmpty()) {
             return done;
@@ -83,7 +83,7 @@ public final class Compactor implements AutoCloseable {
         }
     }
 
-    /** Deletes the files that no commit has been tried with. */
+    /** Deletes the rewritten files that were never part of a commit attempt. */
     @Override
     public void close() {
         IOUtils.closeAllQuietly(pending);

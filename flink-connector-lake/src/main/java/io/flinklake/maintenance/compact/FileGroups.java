@@ -24,9 +24,16 @@ import org.apache.iceberg.util.BinPacking;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.StructLikeWrapper;
 
-/** Chooses the files that a compaction writes anew together. A group keeps files of one age. It lies in one partition of the current spec, or has only files of earlier specs. */
+/**
+ * Chooses the groups of files that a compaction rewrites together. Files are packed in order of age, so that a group's
+ * files are of similar age. A group either lies in one partition of the current spec, or has only files of earlier
+ * specs.
+ */
 public final class FileGroups {
-    /** Upkeep waits for this many files of about one size, so a row is rewritten once for each such factor. */
+    /**
+     * A streaming sink compacts once a size tier has this many files. Tiers differ in size by the same factor, so a row
+     * is rewritten once per tier.
+     */
     public static final int FAN_IN = 10;
 
     private static final long SMALLEST_TIER_ROWS = 10_000;
@@ -34,7 +41,10 @@ public final class FileGroups {
 
     private FileGroups() {}
 
-    /** Every file that is small, has deletes, or lacks the table's current partitioning or sort order. */
+    /**
+     * Groups the files for a full compaction: every file that is small, has deletes, or lacks the table's current
+     * partitioning or sort order.
+     */
     public static List<List<FileScanTask>> forCompaction(
             Collection<FileScanTask> files, TableMetadata table, long targetBytes) {
         Predicate<FileScanTask> mustChange = file -> !file.deletes().isEmpty()
@@ -54,7 +64,10 @@ public final class FileGroups {
                 .toList();
     }
 
-    /** Only what has piled up: enough small files of one size, and files that are mostly deleted. */
+    /**
+     * Groups the files for a streaming sink's background compaction. It takes only size tiers with enough small files,
+     * and files whose rows are mostly deleted.
+     */
     public static List<List<FileScanTask>> forStreamingSink(Collection<FileScanTask> files, long targetBytes) {
         long most = Math.min(targetBytes, UPKEEP_BYTES);
         Map<Boolean, List<FileScanTask>> wasted = files.stream()
@@ -110,7 +123,10 @@ public final class FileGroups {
         return tier;
     }
 
-    /** Deletes that are about several files cannot be counted without reading them. */
+    /**
+     * Estimates a file's live rows. It ignores delete files that apply to several data files, because those would have
+     * to be read.
+     */
     private static long liveRows(FileScanTask file) {
         long deleted = file.deletes().stream()
                 .filter(ContentFileUtil::isFileScoped)

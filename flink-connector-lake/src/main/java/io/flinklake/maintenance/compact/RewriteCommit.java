@@ -52,8 +52,8 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Puts rewritten files in the place of their inputs, in one snapshot that changes no row. Positions that were deleted
- * in the meantime are deleted in the new files too, so that a stream of upserts does not undo every compaction.
+ * Replaces the input files with the rewritten ones, in one snapshot that changes no row. Positions that were deleted in
+ * the meantime are deleted in the new files too, so that a stream of upserts does not make every compaction conflict.
  */
 final class RewriteCommit {
 
@@ -61,7 +61,9 @@ final class RewriteCommit {
     private final List<RewriteResult> groups;
     private final String id = UUID.randomUUID().toString();
 
-    /** The groups of a try whose outcome was never learnt. Their files may be in use. */
+    /**
+     * The groups of an attempt whose outcome is unknown. Their files may be in the table, so they must not be deleted.
+     */
     private final Set<RewriteResult> doubtful = new HashSet<>();
 
     private RewriteCommit(RewritePlan plan, List<RewriteResult> groups) {
@@ -69,7 +71,10 @@ final class RewriteCommit {
         this.groups = groups;
     }
 
-    /** Returns the groups that the table holds now. Another commit has rewritten or revived rows of the others. */
+    /**
+     * Commits the groups, and returns those that were committed. The others are skipped, typically because a concurrent
+     * commit has rewritten their inputs or restored deleted rows in them.
+     */
     static List<RewriteResult> run(RewritePlan plan, List<RewriteResult> groups, Lock commitLock) {
         RewriteCommit commit = new RewriteCommit(plan, groups);
         List<RewriteResult> held = TableUpdates.retrying(plan.location(), commitLock, commit::attempt);
@@ -167,8 +172,9 @@ final class RewriteCommit {
     }
 
     /**
-     * A group that has to stay as it is; null for none. Iceberg drops each delete file that is older than all data files
-     * but the new ones, although those may need it.
+     * Returns a group that must be left out of the commit, or null if there is none. Iceberg drops each delete file
+     * that is older than all remaining data files, without considering the new files, which may still need it. Keeping
+     * one group's old inputs in the table prevents that.
      */
     private @Nullable RewriteResult anchor(Table table, Map<String, FileScanTask> live) {
         Map<String, FileScanTask> staying = new HashMap<>(live);
@@ -188,7 +194,11 @@ final class RewriteCommit {
                 .orElse(null);
     }
 
-    /** An equality delete finds files by their spec and partition, so it would miss rows that move, or meet them anew. */
+    /**
+     * Whether a partitioned equality delete was committed after the planned snapshot. Such a delete applies to files by
+     * spec and partition, so after repartitioning it could miss rows that it should delete, or delete rows that it did
+     * not apply to before.
+     */
     private boolean hasLaterPartitionDeletes(Table table) throws IOException {
         Snapshot current = table.currentSnapshot();
         for (ManifestFile manifest : current == null ? List.<ManifestFile>of() : current.deleteManifests(table.io())) {
@@ -206,7 +216,10 @@ final class RewriteCommit {
         return false;
     }
 
-    /** Whether it finds the new files by itself. */
+    /**
+     * Whether this is an equality delete from after the planned snapshot. It applies to the new files too, because they
+     * take that snapshot's sequence number.
+     */
     private boolean isLaterEquality(DeleteFile file) {
         return file.content() == FileContent.EQUALITY_DELETES
                 && IcebergFiles.sequenceNumber(file) > plan.sequenceNumber();
@@ -223,7 +236,7 @@ final class RewriteCommit {
             }
             FileTask then = input.file();
             FileTask now = IcebergFiles.task(entry);
-            // Earlier equality deletes come or go only by a rollback.
+            // The equality deletes up to the planned snapshot must be unchanged. Only a rollback can add or remove one.
             List<DeleteSource> applied = then.deletes().stream()
                     .filter(DeleteSource.Equalities.class::isInstance)
                     .toList();
@@ -236,7 +249,8 @@ final class RewriteCommit {
             ChangedRows changed = Set.copyOf(then.deletes()).equals(Set.copyOf(now.deletes()))
                     ? new ChangedRows(new RoaringBitmap(), new RoaringBitmap())
                     : reader.changedSince(then.withoutEqualityDeletes().deletes(), now.withoutEqualityDeletes());
-            // Iceberg lets a rewrite add delete files only if it removes some, and a shared one has to stay.
+            // Iceberg lets a rewrite add delete files only if it also removes some. Only a file-scoped one is sure to
+            // be removed, because one that other data files share has to stay.
             boolean canMove =
                     changed.deleted().isEmpty() || entry.deletes().stream().anyMatch(ContentFileUtil::isFileScoped);
             if (!changed.revived().isEmpty() || !canMove) {

@@ -32,10 +32,12 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Groups of files, each to be written anew without its deleted rows. It is fixed on one snapshot.
+ * The plan of a compaction: groups of files from one snapshot, each to be rewritten without its deleted rows.
  *
- * @param rows the stored columns in their exact types, and in format 3 the two of row lineage after them
- * @param sequenceNumber the snapshot's. New files take it, so that later equality deletes apply to them
+ * @param rows a scan of the stored columns in their exact types, followed in format version 3 by the two row lineage
+ *     columns
+ * @param sequenceNumber the snapshot's sequence number. The new files take it, so that later equality deletes apply to
+ *     them
  */
 public record RewritePlan(
         TableLocation location,
@@ -49,10 +51,13 @@ public record RewritePlan(
     /** How and where the new files are written. */
     public record Output(FileLayout layout, String dataFolder, int sortOrderId) implements Serializable {}
 
-    /** A data file with what its rows inherit in format 3. */
+    /** A data file to rewrite, with the values from which its rows inherit their lineage in format version 3. */
     public record Input(FileTask file, @Nullable Long firstRowId, long sequenceNumber) implements Serializable {}
 
-    /** Files of one partition, or with {@code changesSpec} files of earlier specs, whose rows are partitioned anew. */
+    /**
+     * Files that are rewritten together. They lie in one partition, unless {@code changesSpec} is set: then they have
+     * earlier specs, and their rows are repartitioned.
+     */
     public record Group(boolean changesSpec, List<Input> inputs) implements Serializable {}
 
     /** Chooses groups among a table's files, given the size that a file should have. */
@@ -61,9 +66,10 @@ public record RewritePlan(
     }
 
     /**
-     * Refuses a table of which a value would be lost.
+     * Plans a compaction of the current snapshot. Refuses a table with a column of an unsupported type, whose values
+     * would be lost.
      *
-     * @param overrides write properties that count before the table's
+     * @param overrides write properties that take precedence over the table's
      */
     public static RewritePlan of(TableLocation location, Table table, Map<String, String> overrides, Choice choice) {
         location.checkWritable();

@@ -33,8 +33,8 @@ import org.apache.flink.util.function.ThrowingConsumer;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The new files of one group, not yet committed, and where each of their rows came from. That is kept on the task's
- * disk, and read only if rows were deleted in the meantime.
+ * The uncommitted new files of one group, with the input file and position that each row came from. That mapping is
+ * kept on the task's local disk, and is read only if rows were deleted during the rewrite.
  */
 final class RewriteResult implements AutoCloseable {
     private final RewritePlan.Group group;
@@ -68,7 +68,10 @@ final class RewriteResult implements AutoCloseable {
         return files;
     }
 
-    /** For each new file, the positions of the rows that came from these positions of each input. */
+    /**
+     * Maps positions in the input files to positions in the new files. It takes one bitmap for each input, and returns
+     * one for each new file.
+     */
     List<RoaringBitmap> locate(List<RoaringBitmap> byInput) throws IOException {
         List<RoaringBitmap> found =
                 Stream.generate(RoaringBitmap::new).limit(files.size()).toList();
@@ -121,7 +124,10 @@ final class RewriteResult implements AutoCloseable {
         }
     }
 
-    /** Gives each row with its lineage spelt out, followed by its input's number and its position there. */
+    /**
+     * Reads the live rows of one input. Each row has its lineage columns filled in, followed by the input's number and
+     * the row's position in that input.
+     */
     private void read(TaskReader reader, SnapshotScan rows, int number, ThrowingConsumer<RowData, IOException> consumer)
             throws IOException, InterruptedException {
         RewritePlan.Input input = group.inputs().get(number);
@@ -149,7 +155,10 @@ final class RewriteResult implements AutoCloseable {
         }
     }
 
-    /** A file from before an upgrade to format 3 may have no first row id, and then its rows have no lineage yet. */
+    /**
+     * Fills in the lineage values that a row inherits from its file. A file from before an upgrade to format version 3
+     * may have no first row id, and then its rows have no lineage yet.
+     */
     private static void inherit(RowData stored, RewritePlan.Input input, long position, GenericRowData out) {
         Long first = input.firstRowId();
         out.setField(

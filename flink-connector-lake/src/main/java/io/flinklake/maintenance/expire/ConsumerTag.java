@@ -17,16 +17,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The Iceberg tags that keep the snapshots which a stream still needs from expiring. */
 public record ConsumerTag(TableLocation location, String consumerId) {
-    /** So that no tag of the user's own is ever moved. */
+    /** Consumer tags have prefixes of their own, so that a user's tag is never moved. */
     private static final String POSITION = "lake-consumer-";
 
     private static final String READING = "lake-reading-";
 
     /**
-     * What a stream needs.
+     * The snapshots that a stream still needs.
      *
-     * @param position the snapshot up to which it has emitted all; null until its backfill is out
-     * @param reading the snapshot whose changes it is in the middle of; null for none
+     * @param position the snapshot up to which it has emitted all changes; null until its backfill is complete
+     * @param reading the snapshot whose changes it is currently reading; null for none
      */
     public record Needs(@Nullable Long position, @Nullable Long reading) {}
 
@@ -42,7 +42,10 @@ public record ConsumerTag(TableLocation location, String consumerId) {
         return tag == null ? OptionalLong.empty() : OptionalLong.of(tag.snapshotId());
     }
 
-    /** False if the commit could not be finished now, as under heavy contention. */
+    /**
+     * Moves the tags to the given snapshots. Returns false if the commit could not be finished, for example under heavy
+     * contention.
+     */
     public boolean moveTo(Needs needs) {
         try {
             return TableUpdates.retrying(location, table -> {
@@ -68,7 +71,10 @@ public record ConsumerTag(TableLocation location, String consumerId) {
         return POSITION + consumerId;
     }
 
-    /** A snapshot that has expired is beyond help, and is passed over. */
+    /**
+     * Sets or removes one tag, and returns whether that changes anything. The tag stays where it is if the wanted
+     * snapshot has already expired.
+     */
     private static boolean move(TableMetadata table, TableMetadata.Builder next, String name, @Nullable Long snapshot) {
         SnapshotRef tag = table.refs().get(name);
         if (Objects.equals(snapshot, tag == null ? null : tag.snapshotId())

@@ -22,7 +22,10 @@ import org.apache.iceberg.io.FileInfo;
 
 /** Finds the files in a table's own folders that nothing refers to: those of failed jobs, and dead index segments. */
 public final class OrphanFiles {
-    /** Longer than a job is likely to run, or a stopped sink to wait with files that it has yet to commit. */
+    /**
+     * The default minimum age of an orphan. It is longer than a job is likely to run, or a stopped sink is likely to
+     * wait with uncommitted files.
+     */
     public static final Duration DEFAULT_AGE = Duration.ofDays(3);
 
     private static final List<String> FOLDERS = List.of("data", "metadata", "_lake/keys", "_lake/indexes");
@@ -32,9 +35,9 @@ public final class OrphanFiles {
     private OrphanFiles() {}
 
     /**
-     * In the order in which they may be deleted: a segment's listing before its entries.
+     * Returns the orphan files in an order that is safe for deletion: a segment's listing comes before its entries.
      *
-     * @param otherTables those that might keep files in this table's folder
+     * @param otherTables the tables that might keep files in this table's folder
      */
     public static List<FileInfo> find(TableLocation location, Duration olderThan, Stream<TableLocation> otherTables) {
         location.checkWritable();
@@ -43,7 +46,8 @@ public final class OrphanFiles {
         TableSupport.checkNotMoved(
                 location, ((HasTableOperations) table).operations().current());
         long before = System.currentTimeMillis() - olderThan.toMillis();
-        // Listed first, so that whatever has been committed by then is known to be needed.
+        // List the files before loading the newest metadata, so that every listed file that has been committed is seen
+        // as needed.
         List<FileInfo> listed = FOLDERS.stream()
                 .flatMap(folder -> withoutOtherTables(
                         StoredFiles.beneath(location.io(), location.path() + "/" + folder), location, folder))
@@ -87,7 +91,7 @@ public final class OrphanFiles {
                 .toList();
     }
 
-    /** A table may lie inside another's folder. */
+    /** Leaves out the files of any other table that is nested inside this table's folder. */
     private static Stream<FileInfo> withoutOtherTables(List<FileInfo> files, TableLocation location, String folder) {
         int ownLength = location.path().length() + 1;
         Set<String> tables = StoredFiles.tablesAmong(files).stream()

@@ -39,10 +39,11 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     }
 
     /**
-     * For a sink, which keeps at least what the table's {@code history.expire.*} properties ask for. It also keeps the snapshot that was current at the cut-off. After a quiet time it is old, but a stream that is only a
-     * moment behind still needs it to read the next commit.
+     * Expires snapshots on behalf of a streaming sink, keeping at least what the table's {@code history.expire.*}
+     * properties ask for. It also keeps the snapshot that was current at the cut-off time. After an idle period that
+     * snapshot is old, but a stream that is only a moment behind still needs it to read the next commit.
      *
-     * @param commitLock is held for the commit alone
+     * @param commitLock held only during the commit, not while files are deleted
      */
     public Result runAfterCommit(TableLocation location, Lock commitLock) {
         return run(
@@ -64,7 +65,7 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
                         PropertyUtil.propertyAsInt(state.properties(), TableProperties.MIN_SNAPSHOTS_TO_KEEP, 1)));
     }
 
-    /** A snapshot of this very millisecond is as old as no time at all. */
+    /** Adds 1 ms so that an age of zero also expires a snapshot from the current millisecond. */
     private static long cutOff(long ageMillis) {
         return System.currentTimeMillis() - ageMillis + 1;
     }
@@ -81,8 +82,8 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
                         ((HasTableOperations) table).operations().current(), table.io()),
                 table.name());
         TableUpdates.retrying(location, commitLock, state -> {
-            // Iceberg's own clean-up would also delete adopted files, and those of the table that this one is a copy
-            // of.
+            // Iceberg's own clean-up would also delete imported files and, if this table is a copy, the files of the
+            // original table.
             state.expireSnapshots()
                     .expireOlderThan(Math.min(before.applyAsLong(state), neededSince(state)))
                     .retainLast(retained.applyAsInt(state))
@@ -102,7 +103,10 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
         return new Result(expired.size(), deleted.size());
     }
 
-    /** A consumer can take expired commits as one, but not an insert-only one across a compaction. */
+    /**
+     * Returns the time from which consumers need all snapshots to be kept. A consumer can normally read expired commits
+     * as one net change, but that fails in an append-only table if one of them was a compaction.
+     */
     private static long neededSince(Table table) {
         return Boolean.parseBoolean(table.properties().get(DeclaredTable.APPEND_ONLY))
                 ? ConsumerTag.snapshotsIn(table)

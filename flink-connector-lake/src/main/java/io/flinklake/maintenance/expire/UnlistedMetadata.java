@@ -32,7 +32,10 @@ import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 
-/** Judges the files in a table's {@code metadata} folder that describe a state, and that the table's log does not list. */
+/**
+ * Decides how orphan removal treats table metadata files that are in the {@code metadata} folder but not in the table's
+ * metadata log.
+ */
 final class UnlistedMetadata {
     private static final String HINT = "version-hint.text";
     private static final String UUID_FIELD = "table-uuid";
@@ -48,16 +51,16 @@ final class UnlistedMetadata {
         this.io = table.io();
     }
 
-    /** Whether a file's name says that it describes a state of a table, in a form that we know or not. */
+    /** Whether a file's name marks it as table metadata, whether or not we know its naming scheme. */
     static boolean describesState(String file) {
         return FileLocations.name(file).contains(".metadata.");
     }
 
     /**
-     * Returns the files that must stay because of this one, or refuses the clean-up.
+     * Returns a test for the files that must be kept because of this metadata file, or refuses the clean-up.
      *
-     * <p>A state that is newer than the current one may be a commit under a name that we do not know, so all that it needs
-     * stays. An older one is an orphan.
+     * <p>Metadata that is newer than the current state may be a commit under a naming scheme that we do not know, so
+     * everything that it refers to is kept. Older metadata is an orphan.
      */
     Optional<Predicate<String>> keptBy(String file) {
         if (!StoredFiles.isMetadataFile(file)) {
@@ -68,7 +71,8 @@ final class UnlistedMetadata {
             Map<String, String> head = head(file);
             String uuid = head.get(UUID_FIELD);
             if (current.uuid() != null && uuid != null && !uuid.equals(current.uuid())) {
-                // A new table that was given the folder of a renamed one leaves its first, empty state there.
+                // A new table that was assigned the folder of a renamed table leaves its first metadata file there,
+                // which has no snapshots.
                 if (TableMetadataParser.read(io, file).snapshots().isEmpty()) {
                     return Optional.of(file::equals);
                 }
@@ -83,7 +87,7 @@ final class UnlistedMetadata {
             NeededFiles needed = NeededFiles.of(new BaseTable(new StaticTableOperations(file, io), file));
             return Optional.of(other -> needed.contains(other, location.path()));
         } catch (NotFoundException | EOFException e) {
-            // Its writer has tidied up after a failed commit, or never finished it.
+            // The file's writer deleted it after a failed commit, or never finished writing it.
             return Optional.empty();
         } catch (IOException | IllegalArgumentException e) {
             if (FileLocations.name(file).startsWith("draft-") || e instanceof JsonEOFException) {
@@ -94,7 +98,10 @@ final class UnlistedMetadata {
         }
     }
 
-    /** Refuses a folder in which another format, or a writer whose commits we have not found, lists the files too. */
+    /**
+     * Refuses the clean-up if something else may refer to the folder's files: the log of another table format, or a
+     * version hint that points to a commit which we have not found.
+     */
     void checkNoOtherLog() {
         for (String log : FolderLogs.NAMES) {
             if (!Folders.names(location.io(), location.path() + "/" + log).isEmpty()) {
@@ -130,7 +137,10 @@ final class UnlistedMetadata {
         }
     }
 
-    /** The two fields, which are near the start of most files. A busy table has thousands of large ones. */
+    /**
+     * Reads only the table UUID and the update time, which are near the start of most metadata files. A busy table has
+     * thousands of large ones, so parsing them in full would be slow.
+     */
     private Map<String, String> head(String file) throws IOException {
         Map<String, String> fields = new HashMap<>();
         try (InputStream raw = io.newInputFile(file).newStream();

@@ -38,7 +38,8 @@ final class LakeCommitter implements Committer<WriteResult> {
                 commit.runAgain();
             }
         } catch (CommitRefusedException e) {
-            // Any other failure leaves the files to a restart, and an earlier attempt may have committed them.
+            // Delete the files only after a refusal in the first task attempt. After any other failure a restart needs
+            // them, and after a restart an earlier attempt may have committed them.
             if (taskAttempt == 0) {
                 WrittenFile.discard(plan.location().io(), files);
             }

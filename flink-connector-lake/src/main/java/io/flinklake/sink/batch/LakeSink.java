@@ -26,7 +26,8 @@ import org.apache.flink.table.data.RowData;
  * The batch sink. The steps in brackets are there only when the statement or the table needs them.
  *
  * <pre>
- * [apply changes] -> [shuffle and sort by key] -> [shuffle by partition] -> [sort] -> writers -> [index] -> one committer
+ * [apply changes] -> [shuffle and sort by key] -> [shuffle by partition] -> [sort]
+ *     -> writers -> [index] -> one committer
  * </pre>
  */
 public final class LakeSink
@@ -39,7 +40,7 @@ public final class LakeSink
     private final IndexUse indexes;
     private final UUID planId = UUID.randomUUID();
 
-    /** Only the client builds the job's topology. */
+    /** Transient, because only the client builds the job's topology. */
     private final transient UnaryOperator<DataStream<RowData>> toNewRows;
 
     /** The sink of an INSERT. */
@@ -66,7 +67,10 @@ public final class LakeSink
         return new LakeSinkWriter(plan, new IndexedKeySearch(indexes), context.metricGroup());
     }
 
-    /** Flink runs as many committers as writers. All but the first get nothing, and are never called. */
+    /**
+     * Sends all results to the first committer, after indexing their files if the table has indexes. Flink runs as many
+     * committers as writers, but the others receive nothing and are never called.
+     */
     @Override
     public DataStream<CommittableMessage<WriteResult>> addPreCommitTopology(
             DataStream<CommittableMessage<WriteResult>> results) {
@@ -81,7 +85,8 @@ public final class LakeSink
 
     @Override
     public Committer<WriteResult> createCommitter(CommitterInitContext context) {
-        // Both survive a restart. A compiled plan can run as several jobs, and a job id can be fixed and used again.
+        // Both ids survive a restart, but neither is unique alone: a compiled plan can run as several jobs, and a fixed
+        // job id can be reused.
         String statementId = context.getJobInfo().getJobId() + "-" + planId;
         return new LakeCommitter(plan, statementId, context.getTaskInfo().getAttemptNumber());
     }

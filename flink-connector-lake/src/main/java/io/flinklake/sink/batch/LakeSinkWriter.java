@@ -38,7 +38,10 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
         }
     }
 
-    /** This sink also serves a bounded stream without checkpoints, of which a user can still ask for a savepoint. */
+    /**
+     * Refuses a flush before the end of the input. That can happen because this sink also serves bounded streams
+     * without checkpointing, for which a user can still request a savepoint.
+     */
     @Override
     public void flush(boolean endOfInput) {
         if (!endOfInput) {
@@ -47,7 +50,9 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
         }
     }
 
-    /** Reports even without files: an insert of no rows can still create or empty the table. */
+    /**
+     * Returns a result even if no file was written, because an insert of no rows can still create or empty the table.
+     */
     @Override
     public Collection<WriteResult> prepareCommit() throws IOException {
         List<WrittenFile> written = files.complete();

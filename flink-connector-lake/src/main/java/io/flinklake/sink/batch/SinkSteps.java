@@ -22,11 +22,14 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.function.SerializableSupplier;
 
-/** The operators that stand before the writers. */
+/** Builds the operators that come before the writers. */
 final class SinkSteps {
     private SinkSteps() {}
 
-    /** From the rows of a DELETE's, UPDATE's or MERGE's query to whole new rows, and reports of those that go. */
+    /**
+     * Turns the query result of a DELETE, UPDATE or MERGE into complete new rows, plus {@link RowChangeReports} that
+     * list the removed rows.
+     */
     static DataStream<RowData> applyChanges(DataStream<RowData> changes, ChangePlan plan, ChangeRows input) {
         if (plan.request().statement() == StatementKind.DELETE) {
             return changes.transform("Delete", InternalTypeInfo.of(DeleteOperator.OUTPUT), new DeleteOperator(input));
@@ -59,7 +62,7 @@ final class SinkSteps {
         return rows.partitionCustom((Integer hash, int tasks) -> hash % tasks, skippingReports(new KeyHash(key)));
     }
 
-    /** A report has no key. */
+    /** Sends {@link RowChangeReports}, which have no key, to the first subtask. */
     private static KeySelector<RowData, Integer> skippingReports(KeyHash hash) {
         return row -> RowChangeReports.is(row) ? 0 : hash.getKey(row);
     }

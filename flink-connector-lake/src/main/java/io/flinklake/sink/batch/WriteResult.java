@@ -4,5 +4,5 @@ import io.flinklake.write.WrittenFile;
 import io.flinklake.write.rowlevel.RowChanges;
 import java.util.List;
 
-/** One writer's share of a commit. */
+/** One writer's contribution to a commit. */
 record WriteResult(List<WrittenFile> files, RowChanges changes) {}

@@ -10,7 +10,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the rows of a DELETE's, UPDATE's or MERGE's query hold what the sink needs.
+ * Describes where the rows of a DELETE, UPDATE or MERGE query hold the fields that the sink needs.
  *
  * <pre>
  * flat:    new values..., file, position                       every row takes the only action
@@ -22,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  * @param joinColumns the table's columns that the join values are compared with
  */
 public record ChangeRows(Form form, RowType type, List<ColumnRef> joinColumns) implements Serializable {
-    /** The action of a row that is matched but stays as it is. It is still refused if it is matched twice. */
+    /**
+     * The action of a row that is matched but stays unchanged. The statement still fails if that row is matched twice.
+     */
     public static final int KEEP = -1;
 
     public enum Form {

@@ -12,7 +12,7 @@ import org.apache.flink.table.runtime.operators.TableStreamOperator;
 import org.apache.flink.table.types.logical.RowType;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Gathers the rows of a DELETE into bitmaps, right where they are found. */
+/** Collects the positions of the rows that a DELETE removes into bitmaps, without shuffling the rows. */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class DeleteOperator extends TableStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {

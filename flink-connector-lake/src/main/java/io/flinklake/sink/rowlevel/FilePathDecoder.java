@@ -2,7 +2,10 @@ package io.flinklake.sink.rowlevel;
 
 import org.apache.flink.table.data.StringData;
 
-/** Decodes the name of a row's file, which is mostly that of the row before. */
+/**
+ * Decodes the path of a row's data file. It caches the last path, because consecutive rows mostly come from the same
+ * file.
+ */
 final class FilePathDecoder {
     private StringData last = StringData.fromBytes(new byte[0]);
     private String text = "";

@@ -18,13 +18,13 @@ import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.types.RowKind;
 
 /**
- * Brings the rows of an UPDATE or MERGE into one form, by which they can be shuffled and sorted into file order:
- * {@code (stretch, position, file, values)}. A change to an existing row is of kind UPDATE_AFTER.
+ * Converts the rows of an UPDATE or MERGE to the form {@code (stretch, position, file, values)}, by which they can be
+ * shuffled and sorted into file order. A change to an existing row has the kind UPDATE_AFTER.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class LocateOperator extends TableStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
-    /** A number for each stretch of 65,536 rows of a file, which one task then rewrites. */
+    /** The field that identifies a stretch: a block of 65,536 rows of one file, all of which go to the same task. */
     public static final int STRETCH = 0;
 
     public static final int POSITION = 1;

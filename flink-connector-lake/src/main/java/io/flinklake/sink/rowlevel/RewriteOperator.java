@@ -35,8 +35,9 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Turns changes, which arrive in file order, into whole stored rows. It fetches the old version of each updated row by
- * its position. So what a statement does not set never passes through the DDL's types, nor through the query's joins.
+ * Turns changes, which arrive in file order, into complete rows in the stored types. It fetches the old version of each
+ * updated row by its position. So the columns that a statement does not set never pass through the DDL's types or
+ * through the query's joins.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class RewriteOperator extends TableStreamOperator<RowData>

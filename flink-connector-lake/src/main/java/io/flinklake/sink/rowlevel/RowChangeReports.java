@@ -12,13 +12,13 @@ import org.apache.flink.table.types.logical.VarBinaryType;
 import org.apache.flink.types.RowKind;
 
 /**
- * Carries a task's {@link RowChanges} down to the committer in the stream of rows, as Sink V2 has no other way there.
- * A report is a row of kind DELETE that has nothing but its last field. Each operator passes it on.
+ * Carries a task's {@link RowChanges} to the committer inside the stream of rows, because Sink V2 offers no other
+ * channel. A report is a row of kind DELETE in which only the last field is set. Each operator passes it on.
  */
 public final class RowChangeReports {
     private RowChangeReports() {}
 
-    /** The type of a stream of such rows, and of reports. */
+    /** Returns the row type of a stream that mixes reports with rows of these fields. */
     static RowType among(List<LogicalType> fields) {
         LogicalType report = new VarBinaryType(VarBinaryType.MAX_LENGTH);
         return RowType.of(Stream.concat(fields.stream().map(type -> type.copy(true)), Stream.of(report))

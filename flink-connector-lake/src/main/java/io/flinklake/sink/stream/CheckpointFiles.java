@@ -14,7 +14,9 @@ record CheckpointFiles(int writer, List<WrittenFile> files, List<WrittenFile> de
         return !files.isEmpty() || !deletedKeys.isEmpty();
     }
 
-    /** No checkpoint holds these bytes, as they travel on a channel that is always aligned. */
+    /**
+     * Serializes without a version. These bytes never end up in a checkpoint, because their channel is always aligned.
+     */
     byte[] toBytes() throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(1024);
         out.writeInt(writer);

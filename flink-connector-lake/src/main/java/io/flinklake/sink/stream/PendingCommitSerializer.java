@@ -12,7 +12,10 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 
-/** The stored form of a streaming sink's state. A change takes a new version, and every old one stays readable. */
+/**
+ * Serializes a streaming sink's state. Any change to the format needs a new version, and all released versions must
+ * stay readable.
+ */
 final class PendingCommitSerializer implements SimpleVersionedSerializer<PendingCommit> {
     private static final int VERSION = 1;
 

@@ -35,7 +35,10 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.IOUtils;
 
-/** The one committer of a streaming sink. A checkpoint stores what the writers flushed, and its completion commits that. */
+/**
+ * The single committer of a streaming sink. It stores the files that the writers flushed in each checkpoint, and
+ * commits them when that checkpoint completes.
+ */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState() first.
 final class StreamCommitOperator extends AbstractStreamOperator<Void>
         implements OneInputStreamOperator<byte[], Void>, BoundedOneInput {
@@ -51,11 +54,14 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private transient StreamCommitter committer;
     private transient UUID run;
     private transient long number;
-    /** Whether a restart would begin with the job's first row. */
+    /** Whether the job has no checkpoint or savepoint yet, so that a restart would begin with its first row. */
     private transient boolean stateless;
 
     private transient Deque<Sealed> sealed;
-    /** One round of flushes for each checkpoint. There are several if checkpoints were aborted on their way here. */
+    /**
+     * The files received since the last snapshot, as one map by writer for each round of flushes. There are several
+     * rounds if checkpoints were aborted before they reached this operator.
+     */
     private transient List<Map<Integer, CheckpointFiles>> rounds;
 
     private transient volatile long commitMillis;
@@ -132,7 +138,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     public void endInput() throws IOException, InterruptedException {
         if (!CheckpointingOptions.isCheckpointingEnabled(jobSettings())) {
             if (stateless) {
-                // A restart writes all rows again, and has to find the job's one commit under the same name.
+                // A restart writes all rows again. A deterministic run id lets it recognize that the job's only commit
+                // has already been made.
                 run = UUID.nameUUIDFromBytes(
                         (getRuntimeContext().getJobInfo().getJobId() + "-" + planId).getBytes(UTF_8));
             }
@@ -150,7 +157,10 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         return getContainingTask().getEnvironment().getJobConfiguration();
     }
 
-    /** Without it the last rows would be committed outside any checkpoint, and a restart would write them again. */
+    /**
+     * Requires checkpoints after tasks finish. Without them the last rows would be committed outside any checkpoint,
+     * and a restart would write them again.
+     */
     private void requireFinalCheckpoint() {
         if (CheckpointingOptions.isCheckpointingEnabled(jobSettings())
                 && !jobSettings().get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {

@@ -30,7 +30,7 @@ import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * The streaming sink. Its shape does not depend on parallelism, so that savepoints can be rescaled.
+ * The streaming sink. Its topology does not depend on parallelism, so that savepoints can be rescaled.
  *
  * <pre>[shuffle by key, or else by partition] -> writers -> one committer</pre>
  */
@@ -38,7 +38,10 @@ public final class StreamSink implements DataStreamSinkProvider {
     /** The name of the committer's state. */
     public static final String PENDING_COMMITS = "pending-commits";
 
-    /** The name of an empty state, which the committer of release 0.1.0 lacks. The planner tells savepoints by it. */
+    /**
+     * The name of an empty state that the committer has had since release 0.2.0. The planner recognizes a savepoint of
+     * release 0.1.0 by its absence.
+     */
     public static final String RELEASE_MARK = "since-0.2.0";
 
     private final WritePlan plan;
@@ -64,7 +67,8 @@ public final class StreamSink implements DataStreamSinkProvider {
                             .formatted(plan.table()));
         }
         SortSteps sorts = SortSteps.of(plan);
-        // Managed memory would be taken from the state back end, so a writer that only appends asks for none.
+        // Managed memory would be taken from the state backend, so a writer that neither sorts nor builds indexes asks
+        // for none.
         boolean managed = sorts.count() > 0
                 || !IndexDefinition.allIn(plan.layout().properties()).isEmpty();
         RowType rowType = ((InternalTypeInfo<RowData>) input.getType()).toRowType();
@@ -80,7 +84,8 @@ public final class StreamSink implements DataStreamSinkProvider {
             SortSpace.reserveForStreaming(write);
         }
 
-        // A barrier that overtook a flush would tear a checkpoint's commit apart.
+        // An unaligned barrier could overtake a writer's files, and the checkpoint would then commit only a part of its
+        // rows.
         GlobalPartitioner<byte[]> toOne = new GlobalPartitioner<>();
         toOne.disableUnalignedCheckpoints();
         SingleOutputStreamOperator<Void> commit = new DataStream<>(
@@ -103,14 +108,17 @@ public final class StreamSink implements DataStreamSinkProvider {
             return rows;
         }
         KeyHash hash = new KeyHash(byKey != null ? byKey.key() : plan.layout()::newPartitionKey);
-        // Flink refuses unaligned checkpoints with a custom partitioner. Not being keyed, the writers get no state back
-        // end.
+        // Use keyBy, because Flink refuses unaligned checkpoints with a custom partitioner. Wrap the result in a plain
+        // DataStream, so that the writers get no keyed state backend.
         return new DataStream<>(
                 rows.getExecutionEnvironment(),
                 rows.keyBy(hash, BasicTypeInfo.INT_TYPE_INFO).getTransformation());
     }
 
-    /** Flink calls the source of a VALUES clause unbounded, like that of any input format. */
+    /**
+     * Whether a transformation is an unbounded source. Sources that read an input format, such as that of a VALUES
+     * clause, count as bounded although Flink reports them as unbounded.
+     */
     public static boolean isUnbounded(Transformation<?> step) {
         boolean readsInputFormat = step instanceof LegacySourceTransformation<?> legacy
                 && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory;

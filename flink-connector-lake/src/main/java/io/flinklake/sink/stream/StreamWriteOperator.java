@@ -24,8 +24,9 @@ import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the rows between two checkpoints to files, and hands those to the committer ahead of the barrier. So it has
- * no state. Of a key's changes only the last counts: a row goes to a data file, and a removal to a file of keys.
+ * Writes the rows between two checkpoints to files, and sends those to the committer ahead of the barrier, so it needs
+ * no state. Only the last change of each primary key is kept: an upsert goes to a data file, and a delete goes to a
+ * file of keys.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 final class StreamWriteOperator extends TableStreamOperator<byte[]>
@@ -105,7 +106,10 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         }
     }
 
-    /** The committer drops late rows, but by then one could have displaced a row of its key that is on time. */
+    /**
+     * Returns a test for the late rows to drop before deduplication, and counts them. The committer drops late rows
+     * too, but by then a late row could have displaced an on-time row with the same key.
+     */
     private Predicate<RowData> toDrop() {
         if (times == null || plan.waterline().request().late() != WaterlineRules.Late.DROP) {
             return any -> false;

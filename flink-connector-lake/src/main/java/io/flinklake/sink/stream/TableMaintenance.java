@@ -28,15 +28,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts a streaming sink's table and expires its snapshots, on a thread beside the committer. The two only wait for each
- * other while they commit. An exception here is counted and logged; an error of the JVM fails the job.
+ * Compacts a streaming sink's table and expires its snapshots on a background thread. That thread and the committer
+ * block each other only while committing. An exception here is counted and logged, but a JVM error fails the job.
  */
 public final class TableMaintenance implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableMaintenance.class);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
     /**
-     * What is to be done.
+     * Which maintenance to run.
      *
      * @param expiry null to keep all snapshots
      */
@@ -62,7 +62,10 @@ public final class TableMaintenance implements AutoCloseable {
         this.failures = metrics.counter("upkeepFailures", new ThreadSafeSimpleCounter());
     }
 
-    /** Starts a round once enough files have been committed, since a round lists the whole table. */
+    /**
+     * Starts a round of maintenance once enough files have been committed. It does not run after every commit, because
+     * each round lists all of the table's files.
+     */
     void afterCommit(PendingCommit commit) {
         Error error = fatal;
         if (error != null) {
@@ -95,7 +98,8 @@ public final class TableMaintenance implements AutoCloseable {
                 round();
             } while (filesSinceLastRun.get() >= FileGroups.FAN_IN && !thread.isShutdown());
         } catch (Error e) {
-            // Flink would end the whole process for what escapes this thread. The task's thread fails only the job.
+            // An error that escapes this thread would make Flink end the whole process. It is rethrown on the task
+            // thread instead, where it fails only the job.
             fatal = e;
         } finally {
             running.set(false);

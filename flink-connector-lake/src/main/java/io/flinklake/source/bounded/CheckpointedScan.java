@@ -11,9 +11,12 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.LogicalType;
 
-/** A bounded scan in streaming mode. It is what Flink's {@code SourceProvider} builds, with {@link CheckpointOrder} kept. */
+/**
+ * A bounded scan in streaming mode. It builds the same source as Flink's {@code SourceProvider}, and also applies
+ * {@link CheckpointOrder}.
+ */
 public final class CheckpointedScan implements DataStreamScanProvider {
-    /** Flink's own, so that the state of a compiled plan is found under either provider. */
+    /** The same uid that Flink uses, so that a compiled plan finds its state under either provider. */
     private static final String UID = "source";
 
     private final LakeSource source;

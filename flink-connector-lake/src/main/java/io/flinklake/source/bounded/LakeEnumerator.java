@@ -97,7 +97,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     @Override
     public void handleSplitRequest(int subtask, @Nullable String host) {
         waiting.add(subtask);
-        // Flink starts the readers after the join's keys have come. If it did not, all is read.
+        // Flink normally starts the readers only after the runtime filter has arrived. If a reader asks earlier, plan
+        // the scan without that filter.
         startPlanning();
         serve();
     }
@@ -146,7 +147,10 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
         return found;
     }
 
-    /** Shares shrink as the scan nears its end: few round trips while most splits are pruned, and an even finish. */
+    /**
+     * Assigns splits to the waiting readers. Batches start large, to save round trips when most splits are quickly
+     * pruned, and shrink towards the end so that the readers finish together.
+     */
     private void serve() {
         if (!planned) {
             return;

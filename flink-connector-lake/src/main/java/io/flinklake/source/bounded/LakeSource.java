@@ -34,7 +34,10 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
         this.plan = plan;
     }
 
-    /** A copy that fails with this message if it is restored from state of release 0.1.0; null for no such refusal. */
+    /**
+     * Returns a copy that fails with this message if it is restored from state of release 0.1.0. A null message allows
+     * that restore.
+     */
     public LakeSource refusingOldState(@Nullable String refusal) {
         return new LakeSource(target, plan, refusal);
     }

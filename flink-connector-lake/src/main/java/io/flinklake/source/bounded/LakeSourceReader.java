@@ -20,7 +20,10 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Preconditions;
 
-/** Emits decoded batches row by row. A checkpoint falls between two batches, and notes the position of the next. */
+/**
+ * Emits decoded batches row by row. A checkpoint always falls between two batches, and records the position of the next
+ * one.
+ */
 final class LakeSourceReader
         extends SingleThreadMultiplexSourceReaderBase<ScanBatch, RowData, LakeSplit, LakeSourceReader.Progress> {
 

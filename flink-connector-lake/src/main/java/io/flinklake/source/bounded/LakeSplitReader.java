@@ -18,7 +18,10 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
     /** Batches are handed over a few at a time, since waking the other thread costs about as much as decoding one. */
     private static final int BATCHES_PER_FETCH = 4;
 
-    /** Grouped batches yield nothing to hand over, and a fetch ends only so that the job can be cancelled. */
+    /**
+     * With a pushed aggregate most batches yield no output, so a fetch can be longer. It is limited only so that the
+     * job can be cancelled.
+     */
     private static final int GROUPED_BATCHES_PER_FETCH = 64;
 
     private final ReaderState state;
@@ -49,7 +52,7 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
 
     @Override
     public void wakeUp() {
-        // A fetch waits for nothing but its own reads.
+        // A fetch blocks only on its own file reads, so there is nothing to wake up.
     }
 
     @Override
@@ -57,7 +60,7 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
         scanner.close();
     }
 
-    /** False at the end of the split, or of the limit. */
+    /** Reads the next few batches. Returns false at the end of the split, or once the LIMIT is reached. */
     private boolean readSome(LakeSplit split, RecordsBySplits.Builder<ScanBatch> fetched) {
         if (!scanner.isInSplit()) {
             scanner.start(split, state.filter);

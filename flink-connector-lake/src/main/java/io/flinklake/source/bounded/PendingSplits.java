@@ -15,7 +15,8 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The enumerator's state: the splits not handed out yet, which mean nothing until the scan is planned.
+ * The enumerator's state: the splits that have not been assigned yet. The list is meaningful only once {@code planned}
+ * is true.
  *
  * @param filter the {@code FilterHash} under which files were pruned; null in state that release 0.1.0 wrote
  */

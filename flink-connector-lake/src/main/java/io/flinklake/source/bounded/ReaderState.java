@@ -8,16 +8,22 @@ import io.flinklake.read.ScanPlan;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** What a source reader and its fetching threads share. Flink ends such a thread whenever it is idle. */
+/**
+ * The state that a source reader shares with its fetcher threads. It is kept outside the split reader, because Flink
+ * shuts a fetcher down whenever it is idle.
+ */
 final class ReaderState {
     final ScanCounts counts = new ScanCounts();
 
-    /** What remains of the limit. */
+    /** The number of rows that the pushed LIMIT still allows. */
     final AtomicLong rowsLeft;
 
     volatile Filter filter;
 
-    /** The fetching thread fills it, and the task's takes the rest when all splits have ended. */
+    /**
+     * The pushed aggregate, if any. The fetcher thread fills it, and the task thread emits the remaining groups when
+     * all splits have ended.
+     */
     final @Nullable Aggregator aggregator;
 
     ReaderState(ScanPlan plan) {

@@ -11,12 +11,20 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.table.connector.source.DynamicFilteringData;
 import org.apache.flink.util.InstantiationUtil;
 
-/** Tells a reader the filter that follows from the keys of the other side of a join, ahead of its first split. */
+/**
+ * Sends a reader the runtime filter that was built from the keys of the other side of a join, ahead of its first split.
+ */
 record RuntimeFilterEvent(Filter filter) implements SourceEvent {
-    /** Flink's default limit is 10 MiB. Keys take more room here than where it has collected them. */
+    /**
+     * Just below Flink's default message limit of 10 MiB. The keys take more space in this event than in Flink's
+     * {@link DynamicFilteringData}.
+     */
     private static final int MAX_MESSAGE_BYTES = 9 << 20;
 
-    /** Flink gives up collecting when the keys take too much room, and nothing is narrowed. */
+    /**
+     * Builds the filter from the join keys. If Flink stopped collecting them because they were too large, the filter
+     * passes all rows.
+     */
     static RuntimeFilterEvent of(List<ColumnRef> columns, DynamicFilteringData keys) {
         if (!keys.isFiltering()) {
             return new RuntimeFilterEvent(Filter.all());
@@ -30,7 +38,10 @@ record RuntimeFilterEvent(Filter filter) implements SourceEvent {
                 Filter.and(collectors.stream().map(ValueCollector::filter).toList()));
     }
 
-    /** Readers that are not told read more rows, which the join then drops. */
+    /**
+     * Whether the event is small enough to send. If it is not sent, the readers emit more rows, which the join then
+     * drops.
+     */
     boolean fitsOneMessage() {
         try {
             return InstantiationUtil.serializeObject(this).length <= MAX_MESSAGE_BYTES;

@@ -10,10 +10,11 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the readers of an updating table send on. Rows stay in Flink's binary form from here to the query.
+ * The binary messages that the readers of an updating table send downstream: rows and event times. Rows stay in Flink's
+ * binary form from here to the query. The numbers are sizes in bytes.
  *
  * <pre>
- * a row:   effect (1) | step (8) | hash (4) | key length (4) | key | row
+ * a row:   kind (1)   | step (8) | hash (4) | key length (4) | key | row
  * a time:  -1 (1)     | step (8) | watermark (8) | idle (1)
  * </pre>
  */
@@ -26,7 +27,10 @@ public final class ChangeMessage {
 
     private ChangeMessage() {}
 
-    /** Without a key, equal rows are what must stay in order. */
+    /**
+     * Encodes a row. It is hashed by its primary key, or by the whole row if the table has none, so that changes to
+     * equal rows stay in order.
+     */
     public static byte[] of(ChangeKind effect, long step, @Nullable BinaryRowData key, BinaryRowData row) {
         int keyLength = key == null ? 0 : key.getSizeInBytes();
         byte[] message = new byte[KEY + keyLength + row.getSizeInBytes()];
@@ -72,7 +76,7 @@ public final class ChangeMessage {
         return ByteBuffer.wrap(message).getInt(HASH);
     }
 
-    /** Empty if the table has no key. */
+    /** Returns the bytes of the primary key, which are empty if the table has none. */
     static ByteBuffer key(byte[] message) {
         return ByteBuffer.wrap(message, KEY, rowStart(message) - KEY);
     }
@@ -82,7 +86,7 @@ public final class ChangeMessage {
         return Arrays.equals(first, STEP, first.length, second, STEP, second.length);
     }
 
-    /** The row lies in the message, and its kind is written there. */
+    /** Returns a row that points into the message without copying it. Setting the row kind modifies the message. */
     static RowData row(byte[] message, int arity, RowKind kind) {
         int start = rowStart(message);
         BinaryRowData row = new BinaryRowData(arity);

@@ -14,12 +14,19 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** The changes that wait under one hash for the end of their steps. Equal rows are counted, so opposites cancel. */
+/**
+ * The changes with one key hash that are buffered until their step is complete. Equal rows are counted, so that an
+ * addition and a removal of the same row cancel out.
+ */
 final class HeldChanges {
-    /** Stored in savepoints, along with the layout of a {@link ChangeMessage}. */
+    /** The version of the state format in savepoints, which includes the layout of a {@link ChangeMessage}. */
     private static final byte VERSION = 1;
 
-    /** @param count how many more such rows the table has after the message's step */
+    /**
+     * The net change to one row in one step.
+     *
+     * @param count the number of copies of the row that the step adds; negative if it removes them
+     */
     @SuppressWarnings("ArrayRecordComponent") // Changes are never compared as records.
     private record Change(byte[] message, long count) {}
 
@@ -31,7 +38,9 @@ final class HeldChanges {
         this.layout = layout;
     }
 
-    /** Stands for the names and types of some columns, in every release. */
+    /**
+     * Hashes the names and types of some columns. The hash is stored in state, so it must be the same in every release.
+     */
     static int fingerprint(List<ColumnRef> columns) {
         return columns.stream()
                 .map(column -> column.name() + " " + column.type().copy(true).asSummaryString())
@@ -39,7 +48,12 @@ final class HeldChanges {
                 .hashCode();
     }
 
-    /** @param layout stands for the columns of the rows, which are held as bare bytes */
+    /**
+     * Deserializes the changes; null state gives none.
+     *
+     * @param layout the fingerprint of the rows' columns. It must equal the stored one, because the rows are held as
+     *     raw bytes
+     */
     static HeldChanges read(byte @Nullable [] state, int layout) throws IOException {
         HeldChanges held = new HeldChanges(layout);
         if (state != null) {
@@ -61,7 +75,7 @@ final class HeldChanges {
         return held;
     }
 
-    /** Null if nothing is held. */
+    /** Serializes the changes, or returns null if there are none. */
     byte @Nullable [] toBytes() {
         if (changes.isEmpty()) {
             return null;
@@ -89,7 +103,7 @@ final class HeldChanges {
         }
     }
 
-    /** Takes out the changes of a step. The old and the new row of a key become an update. */
+    /** Removes and emits the changes of a step. The old and the new row of a primary key are emitted as an update. */
     void release(long step, BiConsumer<byte[], RowKind> emit) {
         Map<ByteBuffer, List<Change>> byKey = new LinkedHashMap<>();
         for (Iterator<Change> each = changes.iterator(); each.hasNext(); ) {
@@ -112,7 +126,7 @@ final class HeldChanges {
             }
             for (Change change : ofKey) {
                 for (long left = Math.abs(change.count()); left > 0; left--) {
-                    // The next operator may keep a row and change its kind.
+                    // Each duplicate needs its own bytes, because the next operator may keep a row and change its kind.
                     emit.accept(
                             left == 1 ? change.message() : change.message().clone(),
                             change.count() < 0 ? RowKind.DELETE : RowKind.INSERT);

@@ -24,8 +24,9 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 
 /**
- * Turns the rows that commits add and remove into a changelog, one step at a time. The first input brings rows, by
- * key, and its watermark is the last step that all readers have emitted. The second brings the table's event time.
+ * Turns the rows that commits add and remove into a changelog, one step at a time. The first input carries the rows,
+ * partitioned by key hash. Its watermark is not a time, but the number of the last step that all readers have emitted.
+ * The second input carries the table's event time.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class ReleaseOperator extends AbstractStreamOperator<RowData>
@@ -40,7 +41,10 @@ public final class ReleaseOperator extends AbstractStreamOperator<RowData>
     private transient InternalTimerService<VoidNamespace> steps;
     private transient StreamRecord<RowData> record;
     private transient long released;
-    /** Several, as times do not queue behind rows and can be some steps ahead of them. */
+    /**
+     * Event times that wait for their step to be released. There can be several, because they arrive on their own input
+     * and can be some steps ahead of the rows.
+     */
     private transient Deque<EventTime> pendingTimes;
 
     private transient boolean idle;
@@ -103,7 +107,7 @@ public final class ReleaseOperator extends AbstractStreamOperator<RowData>
     @Override
     public void onProcessingTime(InternalTimer<Integer, VoidNamespace> timer) {}
 
-    /** The job is being drained. */
+    /** Emits the final watermark. The input of an unbounded scan ends only when the job is drained. */
     @Override
     public void endInput(int input) {
         if (input == 1) {

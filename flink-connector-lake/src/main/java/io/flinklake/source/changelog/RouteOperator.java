@@ -10,7 +10,10 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.util.OutputTag;
 
-/** Sets a reader's event times apart from its rows, and lets no watermark through that is not the end of a step. */
+/**
+ * Routes a reader's event time messages to a side output, away from its rows. It forwards only the watermarks that mark
+ * the end of a step.
+ */
 public final class RouteOperator extends AbstractStreamOperator<byte[]>
         implements OneInputStreamOperator<byte[], byte[]> {
     public static final OutputTag<byte[]> TIMES =
@@ -28,7 +31,10 @@ public final class RouteOperator extends AbstractStreamOperator<byte[]>
         }
     }
 
-    /** Flink sends the greatest watermark when a job is drained. It would release a commit that is half read. */
+    /**
+     * Drops the maximum watermark, which Flink sends when a job is drained. It would release a commit that has been
+     * only partly read.
+     */
     @Override
     public void processWatermark(Watermark mark) {
         if (mark.getTimestamp() != Long.MAX_VALUE) {
@@ -37,11 +43,14 @@ public final class RouteOperator extends AbstractStreamOperator<byte[]>
         }
     }
 
-    /** A step waits for every reader, idle or not. */
+    /** Ignores idleness, because a step must wait for every reader. */
     @Override
     public void processWatermarkStatus(WatermarkStatus status) {}
 
-    /** A step's last rows, or its time, would otherwise wait for Flink's buffer timeout, by default 100 ms. */
+    /**
+     * Flushes the network buffers. A step's last rows, or its event time, would otherwise wait for Flink's buffer
+     * timeout, which is 100 ms by default.
+     */
     private void flush() {
         Stream.of(getContainingTask().getEnvironment().getAllWriters()).forEach(ResultPartitionWriter::flushAll);
     }

@@ -15,9 +15,10 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a change feed into an upsert stream. An UPDATE_BEFORE is dropped if the next row is an update of the same key.
- * Otherwise the key has changed, and it becomes a DELETE. That is right in any case, since a later UPDATE_AFTER puts the
- * row back, so the operator holds no row across a checkpoint or a watermark and needs no state.
+ * Turns a change feed into an upsert stream. An UPDATE_BEFORE is dropped if the next row is an UPDATE_AFTER with the
+ * same key. Otherwise the key has changed, and the row becomes a DELETE. A DELETE is always safe, since a later
+ * UPDATE_AFTER puts the row back. So the operator emits a held row before each checkpoint or watermark, and needs no
+ * state.
  */
 public final class SplitKeyChangesOperator extends AbstractStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {

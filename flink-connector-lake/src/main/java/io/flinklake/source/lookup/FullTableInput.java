@@ -12,7 +12,9 @@ import org.apache.flink.api.common.io.NonParallelInput;
 import org.apache.flink.core.io.GenericInputSplit;
 import org.apache.flink.table.data.RowData;
 
-/** Reads all rows for Flink's full lookup cache, which takes only an input format. Each load sees the table anew. */
+/**
+ * Reads all rows for Flink's full lookup cache, which accepts only an input format. Each reload opens the table again.
+ */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class FullTableInput extends GenericInputFormat<RowData> implements NonParallelInput {
     private static final long serialVersionUID = 1L;

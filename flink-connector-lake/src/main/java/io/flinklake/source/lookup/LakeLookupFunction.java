@@ -67,7 +67,7 @@ public final class LakeLookupFunction extends LookupFunction {
         for (int attempt = 0; ; attempt++) {
             try {
                 Duration interval = spec.refreshInterval();
-                // After a failure, the files may have been compacted away.
+                // Refresh on a retry too: the failure may mean that the files were compacted away.
                 if (interval != null && (attempt > 0 || System.nanoTime() - refreshedAt >= interval.toNanos())) {
                     refresh();
                 }
@@ -89,7 +89,7 @@ public final class LakeLookupFunction extends LookupFunction {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // The view makes a new target just when the schema changes.
+    @SuppressWarnings("ReferenceEquality") // LookupFiles creates a new scan object exactly when the schema changes.
     private void refresh() {
         ScanTarget before = view.target();
         view.refresh();

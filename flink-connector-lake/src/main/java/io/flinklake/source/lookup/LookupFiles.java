@@ -77,7 +77,9 @@ sealed interface LookupFiles extends AutoCloseable {
         }
     }
 
-    /** Plain files have no bounds but those in their footers. */
+    /**
+     * A folder of plain Parquet files. It has no manifests with bounds, so files are pruned only by their own footers.
+     */
     final class OfFolder implements LookupFiles {
         private final LookupSpec spec;
         private final List<FileTask> files;
@@ -87,7 +89,9 @@ sealed interface LookupFiles extends AutoCloseable {
             this.files = spec.target().plan(spec.scan().filter(), new ScanCounts());
         }
 
-        /** A folder has no commits, so a new listing could show a file that is half written. */
+        /**
+         * Keeps the first listing. A folder has no commits, so a new listing could show a file that is half written.
+         */
         @Override
         public void refresh() {}
 

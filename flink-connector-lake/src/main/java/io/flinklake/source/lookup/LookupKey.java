@@ -33,7 +33,7 @@ final class LookupKey {
         this.filter = Filter.and(tests);
     }
 
-    /** Passes at least the rows that match. */
+    /** A filter that passes at least the rows which match this key. */
     Filter filter() {
         return filter;
     }
@@ -47,7 +47,10 @@ final class LookupKey {
         return true;
     }
 
-    /** A constant in the join's condition arrives in its own type, such as INT for a BIGINT column. */
+    /**
+     * Builds the filter for one key column. A constant in the join's condition arrives in its own type, such as INT for
+     * a BIGINT column, so numbers need a conversion.
+     */
     private static Filter narrowTo(ColumnRef column, Object value) {
         BigDecimal number = column.type().is(LogicalTypeFamily.EXACT_NUMERIC) ? exactNumber(value) : null;
         if (number != null) {

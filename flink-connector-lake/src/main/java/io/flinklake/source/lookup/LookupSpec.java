@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What a lookup join reads.
  *
  * @param keys the positions of the key's fields among the scan's columns
- * @param refreshInterval how old its view of the table may be; null to stay with the state that was planned
+ * @param refreshInterval how stale its view of the table may become; null to stay on the snapshot that was planned
  */
 public record LookupSpec(
         ScanTarget target,

@@ -5,16 +5,16 @@ import io.flinklake.source.changelog.EventTime;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.table.data.RowData;
 
-/** The form in which one reader emits what it finds. */
+/** Converts the rows, step boundaries and event times of one stream reader to its output records. */
 interface ChangeEmitter<T> {
     void row(RowData row, long step, ChangeKind effect, SourceOutput<T> output);
 
-    /** The reader has emitted its whole share of this step and of all before it. */
+    /** Signals that the reader has emitted all its rows of this step and of all earlier steps. */
     void endOfStep(long step, SourceOutput<T> output);
 
     void time(EventTime time, SourceOutput<T> output);
 
-    /** Rows go straight to the query, since inserts need no order. */
+    /** The emitter for append-only tables. Rows go straight to the query, since inserts need no ordering. */
     final class Inserts implements ChangeEmitter<RowData> {
         @Override
         public void row(RowData row, long step, ChangeKind effect, SourceOutput<RowData> output) {

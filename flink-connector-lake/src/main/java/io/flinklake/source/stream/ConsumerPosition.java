@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Moves a consumer's tag along, but never past what a restore from the last completed checkpoint would read. */
+/**
+ * Advances a consumer's tags, but never past the snapshots that a restore from the last completed checkpoint would
+ * read.
+ */
 final class ConsumerPosition {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerPosition.class);
 

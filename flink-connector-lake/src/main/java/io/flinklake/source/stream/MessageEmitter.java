@@ -12,7 +12,10 @@ import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.LogicalType;
 
-/** Sends rows as {@link ChangeMessage}s, and the end of a step as a watermark, of which Flink takes the least of all readers. */
+/**
+ * Sends rows as {@link ChangeMessage}s, and the end of a step as a watermark. Flink takes the minimum watermark over
+ * all readers, which tells the downstream operator when a step is complete.
+ */
 final class MessageEmitter implements ChangeEmitter<byte[]> {
     private final RowDataSerializer rows;
     private final RowDataSerializer keys;

@@ -3,10 +3,10 @@ package io.flinklake.source.stream;
 import org.apache.flink.api.connector.source.SourceEvent;
 
 /**
- * What a reader tells the enumerator.
+ * A reader's progress report to the enumerator.
  *
- * @param emitted the last step of which it has emitted its whole share
- * @param watermark the greatest that its rows have given
+ * @param emitted the last step for which the reader has emitted all its rows
+ * @param watermark the greatest watermark that its rows have produced
  */
 record ProgressEvent(long emitted, long watermark, boolean idle) implements SourceEvent {
     static final ProgressEvent NONE = new ProgressEvent(-1, Long.MIN_VALUE, false);

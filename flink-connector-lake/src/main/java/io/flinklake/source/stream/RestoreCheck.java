@@ -9,7 +9,7 @@ final class RestoreCheck {
 
     private RestoreCheck() {}
 
-    /** Why the restore is refused, with the remedy; null if it is not. */
+    /** Returns why the restore is refused, with the remedy, or null if it is allowed. */
     static @Nullable String refusal(StreamState state, StreamSpec spec) {
         ScanFingerprint stored = state.scan();
         String refusal =
@@ -37,12 +37,13 @@ final class RestoreCheck {
         if (state.isBetweenSpans()) {
             return null;
         }
-        // Splits in the state were narrowed by the old filter.
+        // The splits in the state were pruned with the old filter.
         if (otherFilter) {
             return "its state was taken with another filter, in the middle of a commit or of the backfill."
                     + WHEN_CAUGHT_UP;
         }
-        // A row's old and new image must have the same columns to be paired. Inserts are emitted one by one.
+        // A row's old and new image must have the same columns to be paired. An append-only stream pairs nothing, so
+        // its columns may change.
         if (!now.appendOnly() && !stored.columns().equals(now.columns())) {
             return "its state was taken with other columns or another primary key, in the middle of a commit or of the"
                     + " backfill." + WHEN_CAUGHT_UP;

@@ -38,7 +38,9 @@ public final class SavedStream {
         return scan == null;
     }
 
-    /** False also for state of release 0.1.0, which does not record the filter. */
+    /**
+     * Whether the saved scan had this filter. It is false for state of release 0.1.0, which does not record the filter.
+     */
     public boolean hasFilter(SnapshotScan table, Filter filter) {
         return scan != null && scan.filter().equals(FilterHash.of(table.table(), filter));
     }

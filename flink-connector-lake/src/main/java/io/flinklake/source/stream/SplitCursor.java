@@ -3,8 +3,8 @@ package io.flinklake.source.stream;
 import java.util.Comparator;
 
 /**
- * The place of a split in the order in which a step hands them out: oldest rows first. It takes the place of a list of
- * the splits that are left, since a span can be planned again.
+ * The position of a split in the order in which a step assigns its splits: oldest rows first. The enumerator
+ * checkpoints this cursor instead of the remaining splits, because a snapshot range can be planned again.
  */
 record SplitCursor(long sequenceNumber, String path, long offset) implements Comparable<SplitCursor> {
     static final SplitCursor START = new SplitCursor(Long.MIN_VALUE, "", 0);

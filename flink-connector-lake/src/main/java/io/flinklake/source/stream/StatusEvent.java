@@ -6,10 +6,11 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the enumerator tells every reader. It arrives behind the splits that were assigned before it.
+ * The enumerator's status message to a reader. It arrives after any splits that were assigned before it.
  *
- * @param handedOut no further split of this step or an earlier one will come
- * @param latestTime a value of the time column in that step, perhaps in a row that no reader sees
+ * @param handedOut the last step for which this reader will get no further splits
+ * @param latestTime the greatest value of the time column that the step's file bounds prove, possibly from a row that
+ *     no reader sees
  */
 record StatusEvent(long handedOut, @Nullable SortableValue latestTime, EventTime time) implements SourceEvent {
     static final StatusEvent NONE = new StatusEvent(-1, null, EventTime.NONE);

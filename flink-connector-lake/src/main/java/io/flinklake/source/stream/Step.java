@@ -4,7 +4,7 @@ import io.flinklake.scan.changelog.SnapshotRange;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What all readers emit before any goes on: a span, or a slice of one.
+ * The unit of work that all readers must finish before any of them moves on: a snapshot range, or a time slice of one.
  *
  * @param slice null if the stream has no waterline, or has not planned the step yet
  */

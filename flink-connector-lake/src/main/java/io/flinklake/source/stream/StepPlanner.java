@@ -16,7 +16,7 @@ final class StepPlanner {
     private final StreamSpec spec;
     private final ScanCounts counts;
     private @Nullable ChangeFeed feed;
-    /** What is left of the span that is being sliced. */
+    /** The remainder of the snapshot range that is being cut into time slices. */
     private @Nullable TimeSlicer slicer;
 
     StepPlanner(StreamSpec spec, ScanCounts counts) {
@@ -28,7 +28,7 @@ final class StepPlanner {
         return feed().refresh();
     }
 
-    /** The first step, or what is left of a restored one. */
+    /** Plans the first step, or what is left of a restored one. */
     StepSplits resume(Step step, SplitCursor after, int readers) {
         ChangeFeed.Planned planned = feed().plan(step.span());
         TimeSlice slice = step.slice();
@@ -40,7 +40,10 @@ final class StepPlanner {
                 : whole(step.number(), planned, after, readers);
     }
 
-    /** Null if the step ends its span, and no commit follows that. */
+    /**
+     * Plans the step that follows the given one. Returns null if the given step ends its snapshot range and there is no
+     * later commit.
+     */
     @Nullable
     StepSplits after(Step step, int readers) {
         TimeSlice slice = step.slice();
@@ -58,7 +61,10 @@ final class StepPlanner {
                 : whole(number, planned, SplitCursor.START, readers);
     }
 
-    /** An index, which serves only whole snapshots, returns rows in an order of its own. */
+    /**
+     * Whether to read a snapshot range in time slices. A backfill that uses an index is not sliced, because the index
+     * returns rows in its own order. Other ranges never use an index.
+     */
     private boolean isWorthSlicing(ChangeFeed.Planned planned) {
         SnapshotRange.Kind kind = planned.span().kind();
         return spec.eventTime().waterline() != null

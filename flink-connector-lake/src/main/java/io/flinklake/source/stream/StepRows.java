@@ -4,8 +4,8 @@ import io.flinklake.read.ScanBatch;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Rows on their way from the fetching thread to the task's.
+ * A batch of rows on its way from the fetcher thread to the task thread.
  *
- * @param revived for changed deletes, the positions of the rows that came back
+ * @param revived if the file's deletes changed, the positions of the rows that are no longer deleted
  */
 record StepRows(ScanBatch batch, RoaringBitmap revived) {}

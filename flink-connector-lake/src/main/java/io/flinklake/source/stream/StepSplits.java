@@ -21,11 +21,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The splits of one step that have not been handed out. A segment of an index stands in only for neighbouring files,
- * so what has been handed out is always a prefix of the files, whichever indexes a restored job finds.
+ * The splits of one step that have not been assigned yet. An index segment replaces only consecutive files, so the
+ * assigned splits always cover a prefix of the files, whichever indexes a restored job finds.
  */
 final class StepSplits {
-    /** Splits that the cursor passes at once, and the bytes of data files that they stand for. */
+    /** Splits that share one cursor position, and the bytes of data files that they stand for. */
     private record Placed(SplitCursor cursor, List<StreamSplit.Part> parts, long bytes) {}
 
     final Step step;
@@ -35,12 +35,16 @@ final class StepSplits {
     private final Deque<Placed> left = new ArrayDeque<>();
     private final Deque<StreamSplit.Part> passed = new ArrayDeque<>();
     private final long totalBytes;
-    /** Those of later slices too. */
+    /** The bytes that have not been assigned yet, including those of the range's later slices. */
     private long leftBytes;
 
     private SplitCursor cursor;
 
-    /** @param indexes applies them to whole files, in order */
+    /**
+     * Lists the splits of an unsliced step that come after the cursor.
+     *
+     * @param indexes applies the scan's indexes to whole files, keeping their order
+     */
     StepSplits(
             Step step,
             ChangeFeed.Planned planned,
@@ -84,7 +88,7 @@ final class StepSplits {
         }
     }
 
-    /** The splits of a slice come in the same order as those of a whole span. */
+    /** Lists the splits of one time slice that come after the cursor, in the same order as for an unsliced step. */
     StepSplits(Step step, int schemaId, TimeSlicer.Cut cut, SplitCursor after) {
         this.step = step;
         this.schemaId = schemaId;
@@ -107,7 +111,7 @@ final class StepSplits {
         return size() == 0 ? SplitCursor.END : cursor;
     }
 
-    /** Splits that the cursor has passed, and that no reader has yet. */
+    /** The splits that the cursor has already passed, but that have not been assigned to a reader. */
     Collection<StreamSplit.Part> passed() {
         return passed;
     }
@@ -128,7 +132,8 @@ final class StepSplits {
     }
 
     private void add(FileChange change, FileTask file) {
-        // Each split would compare the file's deletes anew, for what is mostly a few rows.
+        // Do not split a file whose deletes changed. Each split would compare the deletes again, usually for only a few
+        // rows.
         boolean whole = change.kind() == FileChange.Kind.DELETES_CHANGED;
         for (ByteRange range : whole ? List.of(ByteRange.WHOLE_FILE) : file.splits()) {
             add(placed(change, file, range));

@@ -27,15 +27,19 @@ import org.apache.flink.table.api.TableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the readers through a table's history one step at a time. A step's splits are handed out only when every
- * reader has emitted the step before, and one step at most is planned ahead. So slow readers hold planning back.
+ * Takes the readers through a table's history one step at a time. A step's splits are assigned only when every reader
+ * has emitted the previous step, and at most one step is planned ahead. So slow readers backpressure the planning.
  *
- * <p>The planner is touched only on the context's one worker thread, and all else only on the coordinator's.
+ * <p>The planner is used only on the context's single worker thread, and everything else only on the coordinator
+ * thread.
  */
 final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState> {
     private static final int MAX_SPLITS_AT_ONCE = 16;
 
-    /** Time for every reader's word that it is active again to pass the network buffers, ahead of the next watermark. */
+    /**
+     * How long the watermark is held back after an idle period. This gives every reader's ACTIVE status time to pass
+     * through the network buffers ahead of the next watermark.
+     */
     private static final long WAKING_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final SplitEnumeratorContext<StreamSplit> context;
@@ -51,7 +55,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     private final Set<Integer> waiting = new LinkedHashSet<>();
     private final Map<Integer, ProgressEvent> progress = new HashMap<>();
     private final Map<Integer, StatusEvent> told = new HashMap<>();
-    /** They go back to the same subtask, since the watermark of another may have passed their rows. */
+    /**
+     * The splits of failed readers, by subtask. They go back to the same subtask, because another subtask's watermark
+     * may already have passed their rows.
+     */
     private final Map<Integer, Queue<StreamSplit.Part>> returned = new HashMap<>();
 
     private final StreamState initial;
@@ -170,7 +177,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         // The planner holds nothing open.
     }
 
-    /** Flink makes up for every tick that it misses, so slow looks on its timer would starve the planning. */
+    /**
+     * Looks for new commits, unless a discovery is already running. Flink catches up on every timer tick that it
+     * misses, so running slow discoveries directly on the timer would starve planning.
+     */
     private void discover() {
         if (!discovering) {
             discovering = true;
@@ -183,7 +193,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         discovering = false;
         history = found;
         if (spec.eventTime().watermarks() != null) {
-            // Being told again makes the readers look whether they have become idle.
+            // Resend the status, which makes each reader check whether it has become idle.
             told.clear();
         }
         advance();
@@ -193,7 +203,8 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         if (isEmitted()) {
             finishStep();
             if (spec.eventTime().waterline() != null) {
-                // Ahead of the next step's splits, so that state is freed before more rows come.
+                // Send the watermark before the next step's splits, so that downstream state is freed before more rows
+                // arrive.
                 tell();
             }
         }
@@ -236,7 +247,10 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
     }
 
-    /** Shares shrink as the step nears its end, for an even finish. */
+    /**
+     * Assigns splits to the waiting readers. Batches shrink towards the end of the step, so that the readers finish
+     * together.
+     */
     private void serve() {
         waiting.removeIf(subtask -> {
             if (!context.registeredReaders().containsKey(subtask)) {
@@ -326,7 +340,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         if (failure instanceof StreamBrokenException broken) {
             boolean mayBeAheadOfTag =
                     checkpointed && spec.following().consumerId() != null && step.number() > initial.step();
-            // Without the cause, which would forbid the restart.
+            // The new exception omits the cause, because a StreamBrokenException would suppress the restart.
             throw broken.isExpiry() && mayBeAheadOfTag
                     ? new TableException(
                             "Cannot go on streaming %s from where it is, as snapshots have expired. A restart goes back to the last checkpoint, whose snapshot 'scan.consumer-id' has kept."

@@ -4,7 +4,7 @@ import java.util.List;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.iceberg.Snapshot;
 
-/** How far a stream has come. The enumerator's thread writes it, and any may read it. */
+/** The progress metrics of a stream. The enumerator's thread writes them, and any thread may read them. */
 final class StreamMetrics {
     private volatile double backfillProgress;
     private volatile List<Snapshot> behind = List.of();
@@ -16,7 +16,12 @@ final class StreamMetrics {
         group.gauge("timeLagMs", this::timeLag);
     }
 
-    /** @param waiting the commits that have not been emitted in full, oldest first */
+    /**
+     * Updates the gauges.
+     *
+     * @param backfilled the fraction of the backfill that is done
+     * @param waiting the commits that have not been emitted in full, oldest first
+     */
     void update(double backfilled, List<Snapshot> waiting) {
         backfillProgress = backfilled;
         behind = waiting;

@@ -28,8 +28,9 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
 
 /**
- * Emits the rows of its splits, and says when its share of a step is out. It knows that from the splits that it holds
- * and from the enumerator's {@link StatusEvent}, so it needs no state for it, however a restore deals the splits out.
+ * Emits the rows of its splits, and reports when it has emitted all its rows of a step. It derives that from the splits
+ * that it holds and from the enumerator's {@link StatusEvent}. So it needs no state for it, however a restore
+ * redistributes the splits.
  */
 final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRows, T, StreamSplit, StreamReader.Held> {
     static final class Held {
@@ -67,7 +68,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
     static <T> StreamReader<T> create(SourceReaderContext context, StreamSpec spec, ChangeEmitter<T> outlet) {
         ScanCounts counts = new ScanCounts();
         ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.values());
-        // Flink ends a fetching thread whenever it is idle, so what is worth keeping is kept here.
+        // Flink shuts a fetcher down whenever it is idle, so this cache lives outside the split reader.
         Map<Integer, SnapshotScan> targets = new ConcurrentHashMap<>();
         return new StreamReader<>(
                 context,
@@ -111,7 +112,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
-        // Before any new row, since Flink must know that an idle source is active again.
+        // Announce before emitting any row, since Flink must first learn that an idle source is active again.
         announce(output);
         InputStatus more = super.pollNext(output);
         announce(output);
@@ -204,7 +205,8 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     private void askIfIdle() {
         if (splitsByStep.isEmpty()) {
-            // Flink makes a metric group for each split id and never removes it, which a stream cannot afford.
+            // Flink creates a metric group for each split id and never removes it, which would leak memory in an
+            // unbounded stream.
             if (context.metricGroup().addGroup("split") instanceof AbstractMetricGroup<?> group) {
                 group.close();
             }

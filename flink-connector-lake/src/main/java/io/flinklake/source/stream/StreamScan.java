@@ -20,7 +20,8 @@ import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.LogicalType;
 
 /**
- * Builds the operators of a streaming scan. The shape does not depend on parallelism, so that savepoints can be rescaled.
+ * Builds the operators of a streaming scan. The topology does not depend on parallelism, so that savepoints can be
+ * rescaled.
  *
  * <pre>
  * append-only:  readers
@@ -41,7 +42,10 @@ public final class StreamScan implements DataStreamScanProvider {
         return false;
     }
 
-    /** Flink would shuffle the changes of an updating table once more, and refuse those of one without a key. */
+    /**
+     * Reports no parallelism for an updating table. If it did, Flink would shuffle the changes once more, and would
+     * refuse a table without a primary key.
+     */
     @Override
     public Optional<Integer> getParallelism() {
         return spec.appendOnly() ? readers : Optional.empty();

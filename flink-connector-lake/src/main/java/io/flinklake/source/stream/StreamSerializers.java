@@ -18,7 +18,10 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 import org.jspecify.annotations.Nullable;
 
-/** The stored forms of a stream's splits and of its enumerator. A change takes a new version, and old ones stay readable. */
+/**
+ * The serializers of a stream's splits and enumerator state. Any change to a format needs a new version, and all
+ * released versions must stay readable.
+ */
 final class StreamSerializers {
     private static final int VERSION = 1;
 

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a streaming scan emits.
  *
- * @param key the primary key's columns; none if rows are known only by their values
- * @param refusalOfOldState why this plan cannot go on from state that release 0.1.0 wrote; null if it can
+ * @param key the primary key's columns; empty if rows are identified only by their values
+ * @param refusalOfOldState why this plan cannot be restored from state that release 0.1.0 wrote; null if it can
  */
 public record StreamSpec(
         SnapshotScan target,
@@ -32,7 +32,7 @@ public record StreamSpec(
     /**
      * How the stream follows the table's commits.
      *
-     * @param start the span that it emits first
+     * @param start the snapshot range that it emits first
      */
     public record Following(
             SnapshotRange start,

@@ -6,7 +6,10 @@ import io.flinklake.scan.file.DeleteSource;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceSplit;
 
-/** What a reader of a stream holds. A stream goes in steps, one for each span; step 0 is the backfill, if any. */
+/**
+ * A split of a streaming scan. A stream advances in steps, one for each snapshot range or time slice. The backfill, if
+ * any, starts at step 0.
+ */
 sealed interface StreamSplit extends SourceSplit {
     /** Some row groups of a file that changed in one step; see {@link FileChange}. */
     record Part(long step, int schemaId, FileChange.Kind kind, LakeSplit rows, List<DeleteSource> earlierDeletes)
@@ -28,7 +31,10 @@ sealed interface StreamSplit extends SourceSplit {
         }
     }
 
-    /** The greatest watermark that a reader has seen in its rows. Splits are the only state that a reader can have. */
+    /**
+     * The greatest watermark that a reader has seen in its rows. It is stored as a split, because splits are the only
+     * state that a Flink source reader can have.
+     */
     record SeenWatermark(long watermark) implements StreamSplit {
         @Override
         public String splitId() {

@@ -33,7 +33,12 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     private int schemaId;
     private RoaringBitmap revived = new RoaringBitmap();
 
-    /** @param targets gives a target that knows the fields of a schema, which equality deletes may name */
+    /**
+     * Creates the reader of one fetcher thread.
+     *
+     * @param targets returns a scan that knows the fields of the schema with a given id, since equality deletes may
+     *     refer to any of them
+     */
     StreamSplitReader(StreamSpec spec, ScanCounts counts, IntFunction<SnapshotScan> targets) {
         this.spec = spec;
         this.plan = spec.scan().withColumns(spec.columnsRead());
@@ -66,7 +71,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
 
     @Override
     public void wakeUp() {
-        // A fetch waits for nothing but its own reads.
+        // A fetch blocks only on its own file reads, so there is nothing to wake up.
     }
 
     @Override
@@ -76,7 +81,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
         }
     }
 
-    /** False at the end of the split. */
+    /** Reads the next few batches. Returns false at the end of the split. */
     private boolean readSome(StreamSplit.Part split, RecordsBySplits.Builder<StepRows> fetched) {
         if (scanner == null || schemaId != split.schemaId()) {
             close();

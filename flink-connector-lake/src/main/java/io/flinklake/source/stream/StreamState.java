@@ -6,10 +6,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The enumerator's state. Its size does not depend on the table's.
+ * The enumerator's state. Its size does not depend on the size of the table.
  *
- * @param slice the step's part of the span; null if the stream has no waterline, or has not planned the step yet
- * @param scan what the stream emitted; null in state that release 0.1.0 wrote, and before the start
+ * @param slice the step's part of the snapshot range; null if the stream has no waterline, or has not planned the step
+ *     yet
+ * @param scan identifies what the stream emitted; null in state that release 0.1.0 wrote, and before the start
  */
 record StreamState(
         long step,
@@ -20,19 +21,19 @@ record StreamState(
         @Nullable ScanFingerprint scan) {
 
     /**
-     * Which of the step's splits have been handed out and emitted.
+     * Which of the step's splits have been assigned and emitted.
      *
-     * @param cursor the span's splits up to here have been handed out
+     * @param cursor the step's splits up to this position have been assigned
      * @param returned splits before the cursor that no reader holds, such as those of failed readers
-     * @param emitted whether every reader has emitted its share of the step
+     * @param emitted whether every reader has emitted all its rows of the step
      */
     record Assignment(SplitCursor cursor, List<StreamSplit.Part> returned, boolean emitted) {}
 
     /**
-     * How far event time has come.
+     * How far event time has advanced.
      *
-     * @param watermark the greatest that rows gave up to the end of step {@code watermarkStep}
-     * @param seenWatermark the greatest that any row gave
+     * @param watermark the greatest watermark that rows produced up to the end of step {@code watermarkStep}
+     * @param seenWatermark the greatest watermark that any row has produced
      */
     record Watermarks(long watermarkStep, long watermark, long seenWatermark) {}
 
@@ -47,7 +48,10 @@ record StreamState(
                 null);
     }
 
-    /** Another kind of watermark, or another column's, may lie ahead of the waterline, and so does not carry over. */
+    /**
+     * Resets the watermarks if the scan's waterline differs from the state's. A watermark of another kind, or from
+     * another column, may lie ahead of the waterline, and so cannot be carried over.
+     */
     StreamState adaptedTo(StreamSpec spec) {
         return hasWaterlineOf(spec)
                 ? this
@@ -55,7 +59,7 @@ record StreamState(
                         step, span, assignment, new Watermarks(-1, Long.MIN_VALUE, Long.MIN_VALUE), null, scan);
     }
 
-    /** Whether it was taken under a waterline on the scan's column, or neither has a waterline. */
+    /** Whether this state and the scan have a waterline on the same column, or neither has one. */
     boolean hasWaterlineOf(StreamSpec spec) {
         StreamWaterline waterline = spec.eventTime().waterline();
         return slice == null
@@ -77,7 +81,7 @@ record StreamState(
         return slice != null && !slice.isWhole() && !isBetweenSpans();
     }
 
-    /** What a restore from this state reads. */
+    /** The snapshots that a restore from this state would read. */
     ConsumerTag.Needs needs() {
         return isBetweenSpans()
                 ? new ConsumerTag.Needs(span.to(), null)

@@ -1,13 +1,14 @@
 package io.flinklake.source.stream;
 
 /**
- * The part of a span that one step of a stream with a waterline emits: the splits whose least time lies in a range.
+ * The part of a snapshot range that one step of a stream with a waterline emits: the splits whose earliest time lies
+ * between {@code from} and {@code until}.
  *
- * @param fieldId the time column's
- * @param number counts the slices of a span from 0
+ * @param fieldId the field id of the time column
+ * @param number counts the slices of a snapshot range from 0
  * @param from inclusive
  * @param until exclusive. No row of a later slice lies before it
- * @param level the waterline's, once the slice has been emitted
+ * @param level the waterline's level once the slice has been emitted
  */
 record TimeSlice(int fieldId, long number, long from, long until, long level) {
     static TimeSlice whole(int fieldId, long level) {

@@ -17,11 +17,15 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a span that only adds rows into {@link TimeSlice}s, so that the waterline rises while it is read. A split's least
- * time depends on nothing but its file, so a restored job finds the same splits in a range at any parallelism.
+ * Cuts a snapshot range that only adds rows into {@link TimeSlice}s, so that the waterline rises while the range is
+ * read. A split's earliest time depends only on its file, so a restored job finds the same splits in a slice at any
+ * parallelism.
  */
 final class TimeSlicer {
-    /** All readers wait for each other after a slice, which fewer rows are not worth. */
+    /**
+     * The minimum size of a slice. All readers wait for each other after each slice, which is not worth it for fewer
+     * rows.
+     */
     static final long ROWS_PER_SLICE = 65_536;
 
     /** Some row groups of a file, or all of it. */
@@ -33,7 +37,12 @@ final class TimeSlicer {
         }
     }
 
-    /** @param laterBytes those of the span's slices after this one */
+    /**
+     * One slice with its splits.
+     *
+     * @param laterBytes the bytes of the slices after this one
+     * @param spanBytes the bytes of the whole snapshot range
+     */
     record Cut(TimeSlice slice, List<Unit> units, long laterBytes, long spanBytes) {}
 
     private final ChangeFeed.Planned planned;
@@ -45,8 +54,10 @@ final class TimeSlicer {
     private long queuedBytes;
 
     /**
-     * @param finalLevel the waterline's at the span's end
-     * @param from earlier slices have been emitted
+     * Queues the files of a snapshot range by their earliest time.
+     *
+     * @param finalLevel the waterline's level at the end of the range
+     * @param from the time to start at. The slices before it have already been emitted
      */
     TimeSlicer(
             ChangeFeed.Planned planned,
@@ -90,12 +101,12 @@ final class TimeSlicer {
                 rows += unit.rows();
             }
         }
-        // Further cuts could not raise the level.
+        // Further slices could not raise the level, so the last one takes all that is left.
         units.addAll(takeBefore(Long.MAX_VALUE));
         return cut(new TimeSlice(fieldId, number, from, Long.MAX_VALUE, finalLevel), units);
     }
 
-    /** A slice that was cut before a restore, and that starts where this slicer does. */
+    /** Rebuilds a slice that was cut before a restore. It must start at the time at which this slicer starts. */
     Cut again(TimeSlice slice) {
         return cut(slice, takeBefore(slice.until()));
     }
@@ -107,7 +118,7 @@ final class TimeSlicer {
     private List<Unit> takeBefore(long until) {
         List<Unit> units = new ArrayList<>();
         while (!queue.isEmpty() && queue.element().least() < until) {
-            // With no cut to come, footers have nothing to tell.
+            // The last slice takes everything, so there is no need to read footers and split files by time.
             Unit unit = until == Long.MAX_VALUE ? remove() : take();
             if (unit != null) {
                 units.add(unit);
@@ -116,7 +127,10 @@ final class TimeSlicer {
         return units;
     }
 
-    /** Null if the head was a file of several splits, which have taken its place. Only now is its footer read. */
+    /**
+     * Takes the earliest unit. If that is a file with several splits, it reads the footer, queues each split by its own
+     * earliest time, and returns null. So footers are read only when needed.
+     */
     private @Nullable Unit take() {
         Unit head = remove();
         if (head.ranges().size() == 1) {

@@ -19,7 +19,9 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.clock.RelativeClock;
 import org.apache.flink.util.clock.SystemClock;
 
-/** Runs the query's watermark generator over a reader's rows, and keeps what it gives instead of emitting it. */
+/**
+ * Runs the query's watermark generator over a reader's rows, and records the greatest watermark instead of emitting it.
+ */
 final class WatermarkProbe implements WatermarkOutput {
     private final WatermarkGenerator<RowData> generator;
     private final StreamSpec spec;
@@ -44,14 +46,17 @@ final class WatermarkProbe implements WatermarkOutput {
                 });
     }
 
-    /** Flink's generator remembers only the last row, and files are not in time order. So it is asked after each. */
+    /**
+     * Feeds a row to the generator and polls it at once. Flink's generator remembers only the last row, and files are
+     * not in time order, so periodic polling would miss the maximum.
+     */
     void observe(RowData row) {
         idle = false;
         generator.onEvent(row, TimestampAssigner.NO_TIMESTAMP, this);
         generator.onPeriodicEmit(this);
     }
 
-    /** Sees a row that has this value in the time column, which is all that the generator looks at. */
+    /** Feeds the generator a synthetic row with only the time column set, which is all that the generator reads. */
     void observeTime(SortableValue time) {
         ColumnRef column = requireNonNull(spec.eventTime().timeColumn());
         RowData value = new VectorRow(List.of(LeafVector.constant(column.type(), time, 1))).at(0);

@@ -10,10 +10,11 @@ import java.util.List;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * All that the tasks of a DELETE, UPDATE or MERGE need, fixed when it is planned.
+ * Everything that the tasks of a DELETE, UPDATE or MERGE need, fixed at planning time.
  *
- * @param columns the stored columns in their exact types, and in format 3 the row id after them: a new row's fields
- * @param oldRows those columns, to read the rows that are updated
+ * @param columns the fields of a new row: the stored columns in their exact types, followed in format version 3 by the
+ *     row id
+ * @param oldRows a scan of those columns, which reads the old versions of updated rows
  * @param assignments for each action, where each of the stored columns gets its value
  */
 public record ChangePlan(

@@ -73,7 +73,8 @@ final class ChangePlanner {
                 .toList();
         boolean writesRows = request.has(StatementKind.UPDATE) || request.has(StatementKind.INSERT);
         if (metadata.formatVersion() >= 3) {
-            // The other lineage column is left out: it then inherits the new snapshot's sequence number, as it must.
+            // The other lineage column, _last_updated_sequence_number, is not written. Rows then inherit the new
+            // snapshot's sequence number, as they must.
             NestedField rowId = RowLineage.rowId(schema);
             columns.add(BoundField.exact(rowId).orElseThrow());
             schema = new Schema(

@@ -4,24 +4,28 @@ import java.io.Serializable;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that a statement's own rows replace. */
+/** Which existing rows of the table a statement overwrites. */
 public sealed interface OverwriteScope extends Serializable {
     record Nothing() implements OverwriteScope {}
 
-    /** Each partition that gets a row; all of an unpartitioned table, even if there is no row. */
+    /**
+     * A dynamic overwrite of each partition that receives a row. An unpartitioned table is overwritten entirely, even
+     * if no row is written.
+     */
     record WrittenPartitions() implements OverwriteScope {}
 
     /**
-     * The partition that the statement names, even if there is no row.
+     * A static overwrite of the partition that the statement names, even if no row is written.
      *
      * @param values by partition field id, each in the class that Iceberg uses for its type
      */
     record NamedPartition(Map<Integer, Serializable> values) implements OverwriteScope {}
 
     /**
-     * Of the rows in some partitions, only those of the snapshot that the statement's query read.
+     * An overwrite whose query reads the same table. Within the given partitions it replaces only the rows of the
+     * snapshot that the query read, so concurrent appends survive.
      *
-     * @param snapshotId null if the table had none
+     * @param snapshotId the snapshot that the query read; null if the table had none
      */
     record AsRead(OverwriteScope partitions, @Nullable Long snapshotId) implements OverwriteScope {}
 }

@@ -28,7 +28,7 @@ public record PartitionTerm(String function, int size, String column) {
             Pattern.CASE_INSENSITIVE);
     private static final Pattern STORED = Pattern.compile("(year|month|day|hour|bucket|truncate)(?:\\[(\\d+)])?");
 
-    /** None for a blank text. */
+    /** Parses the option's value. A blank value gives no terms. */
     public static List<PartitionTerm> parse(String text) {
         List<PartitionTerm> terms = new ArrayList<>();
         Matcher item = ITEM.matcher(text);
@@ -48,7 +48,7 @@ public record PartitionTerm(String function, int size, String column) {
         return terms;
     }
 
-    /** The transformed fields of a spec. */
+    /** Returns a term for each field of the spec that has a time, bucket or truncate transform. */
     public static List<PartitionTerm> in(PartitionSpec spec, Schema schema) {
         List<PartitionTerm> terms = new ArrayList<>();
         for (PartitionField field : spec.fields()) {
@@ -63,7 +63,10 @@ public record PartitionTerm(String function, int size, String column) {
         return terms;
     }
 
-    /** With the column's stored name. Refuses a column that the function does not take. */
+    /**
+     * Returns this term with the column's name as the schema spells it. Refuses a column that is missing, or whose type
+     * the transform does not accept.
+     */
     public PartitionTerm boundTo(Schema schema) {
         NestedField field = SchemaBinder.find(schema.asStruct(), column).orElseGet(() -> schema.findField(column));
         if (field == null || !Transforms.fromString(transform()).canTransform(field.type())) {

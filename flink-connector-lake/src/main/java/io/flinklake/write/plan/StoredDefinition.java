@@ -7,12 +7,15 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
 
-/** The stored forms of a DDL, for a catalog, which creates and alters tables without writing to them. */
+/**
+ * Converts a DDL to the schema, partitioning, sort order and properties that Iceberg stores. The catalog uses it to
+ * create and alter tables without writing to them.
+ */
 public final class StoredDefinition {
     private final WriteRequest request;
     private final WritePlanner planner;
 
-    /** @param location is not touched */
+    /** Prepares the conversion of a DDL. Nothing is read or written at the location. */
     public StoredDefinition(TableLocation location, WriteRequest request) {
         this.request = request;
         this.planner = new WritePlanner(location, request);
@@ -27,12 +30,12 @@ public final class StoredDefinition {
         return (WriteTarget.NewTable) planner.planNewTable().target();
     }
 
-    /** The same, with the ids that it gets in the place of an old table. */
+    /** Like {@link #newTable()}, but with the ids that the table gets when it replaces {@code old}. */
     public WriteTarget.NewTable replacing(TableMetadata old) {
         return planner.replacing(old);
     }
 
-    /** That of {@code sort-by}, or else that of the primary key. */
+    /** The sort order from the option {@code sort-by}, or else the order of the primary key. */
     public SortOrder sortOrder(Schema schema) {
         return planner.declaredOrder(schema);
     }

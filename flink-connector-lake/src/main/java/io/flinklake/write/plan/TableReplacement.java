@@ -33,8 +33,9 @@ final class TableReplacement {
     private TableReplacement() {}
 
     /**
-     * A new table's definition, with ids that follow those of the old table. A column keeps its id only if its name and
-     * type stay. Iceberg goes by the name alone, and old files would then be read in a type that they do not have.
+     * Assigns ids to a new table definition that continue those of the old table. A column keeps its id only if both
+     * its name and its type are unchanged. Iceberg would go by the name alone, and old files would then be read as a
+     * type that they do not have.
      */
     static TableMetadata renumber(TableMetadata old, TableMetadata fresh) {
         List<NestedField> kept = old.schema().columns().stream()
@@ -49,7 +50,7 @@ final class TableReplacement {
                 .buildReplacement(fresh.schema(), fresh.spec(), fresh.sortOrder(), old.location(), Map.of());
     }
 
-    /** The state to which the statement's snapshot is added. */
+    /** Returns the old table's metadata with the new definition applied. The statement's snapshot is added to this. */
     static TableMetadata apply(String table, TableMetadata old, WriteTarget.NewTable design) {
         Map<String, String> properties = new HashMap<>(design.properties());
         int formatVersion = Integer.parseInt(properties.remove(TableProperties.FORMAT_VERSION));
@@ -80,7 +81,10 @@ final class TableReplacement {
                 .build();
     }
 
-    /** Indexes, the waterline and the ledger of streaming commits count too. What governs the history stays. */
+    /**
+     * Whether a property belongs to the old definition, and so is removed by a replace. That includes indexes, the
+     * waterline and the ledger of streaming commits. Properties that govern the table's history are kept.
+     */
     private static boolean isPartOfDefinition(String property) {
         return (property.startsWith("lake.")
                         && !property.equals(Warehouse.NAME)
@@ -97,7 +101,10 @@ final class TableReplacement {
         return TypeUtil.assignIncreasingFreshIds(new Schema(NestedField.optional(0, column.name(), column.type())));
     }
 
-    /** Old snapshots need the mapping for their imported files, and later imports need it for the new columns. */
+    /**
+     * Adds the new columns to the table's name mapping. Old snapshots still need the existing entries for their
+     * imported files, and later imports need entries for the new columns.
+     */
     private static String extended(String table, NameMapping mapping, Schema schema) {
         List<MappedField> fields = new ArrayList<>(mapping.asMappedFields().fields());
         for (MappedField field : MappingUtil.create(schema).asMappedFields().fields()) {

@@ -12,15 +12,17 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a statement was planned with. A waterline that the table stores when it commits binds it in any case.
+ * The waterline settings that a statement was planned with. If the table stores a waterline at commit time, that one
+ * applies regardless.
  *
- * @param planned the stored or else the declared waterline; null if there was neither
+ * @param planned the waterline that the table stored at planning time, or else the declared one; null if there was
+ *     neither
  */
 public record WaterlineRules(Request request, @Nullable Waterline planned) implements Serializable {
-    /** What becomes of a change to a frozen row. */
+    /** How to handle a change to a frozen row, which is a row whose time lies behind the waterline. */
     public enum Late {
         REFUSE,
-        /** Only a streaming sink drops, and only inserts. */
+        /** Drops the late rows. This applies only to the inserts of a streaming sink. */
         DROP,
         ALLOW
     }
@@ -34,7 +36,10 @@ public record WaterlineRules(Request request, @Nullable Waterline planned) imple
         }
     }
 
-    /** The waterline that a commit on a state with these properties has to hold to and to store; null for none. */
+    /**
+     * Returns the waterline that a commit must enforce and store, given the table's properties at commit time. Returns
+     * null if there is none.
+     */
     public @Nullable Waterline in(String table, Map<String, String> properties) {
         Waterline stored = Waterline.storedIn(properties);
         Waterline declared = request.declared().lateness() == null ? null : planned;
@@ -46,7 +51,11 @@ public record WaterlineRules(Request request, @Nullable Waterline planned) imple
         return stored != null ? stored : declared;
     }
 
-    /** The DDL's limit counts for its own rows. The stored one stays, as all readers must judge other writers alike. */
+    /**
+     * Returns how far ahead of the clock a new row's time may be. The DDL's limit overrides the stored one for this
+     * statement's rows only. The stored limit stays unchanged, because all readers must judge other writers' rows by
+     * the same limit.
+     */
     public Duration maxAhead(Waterline waterline) {
         return requireNonNullElse(request.declared().maxAhead(), waterline.maxAhead());
     }

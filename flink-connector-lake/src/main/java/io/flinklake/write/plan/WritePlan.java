@@ -17,9 +17,9 @@ import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the writers and the committer of one statement need, fixed when it is planned.
+ * Everything that the writers and the committer of one statement need, fixed at planning time.
  *
- * @param table how messages name the table
+ * @param table the table's name for error messages
  */
 public record WritePlan(
         String table,
@@ -48,16 +48,19 @@ public record WritePlan(
         return new WritePlanner(location, request).planCreation(design).checked();
     }
 
-    /** The plan of a REPLACE TABLE, with a design from {@link StoredDefinition#replacing} for the same old state. */
+    /**
+     * The plan of a REPLACE TABLE. The {@code design} must come from {@link StoredDefinition#replacing}, called with
+     * the same {@code old} metadata.
+     */
     public static WritePlan forReplace(
             TableLocation location, WriteRequest request, TableMetadata old, WriteTarget.NewTable design) {
         return new WritePlanner(location, request).planReplacement(old, design).checked();
     }
 
     /**
-     * The plan of an overwrite whose query reads the table: see {@code ConcurrentAppends}.
+     * Returns this plan for an overwrite whose query reads the same table: see {@code ConcurrentAppends}.
      *
-     * @param snapshotId the snapshot that it reads; null if the table had none
+     * @param snapshotId the snapshot that the query reads; null if the table had none
      */
     public WritePlan withReadSnapshot(@Nullable Long snapshotId) {
         return new WritePlan(
@@ -109,7 +112,9 @@ public record WritePlan(
         return elsewhere == null ? location.path() + "/data" : LocationUtil.stripTrailingSlash(elsewhere);
     }
 
-    /** Writes only the key columns of rows, to files that are no part of the table. */
+    /**
+     * Returns a writer for temporary files that hold only the primary key columns. They never become part of the table.
+     */
     public TableWriter newKeyWriter() {
         return new TableWriter(layout.ofJust(rules.keyIds()), location.io(), location.path() + "/_lake/keys");
     }
@@ -119,7 +124,10 @@ public record WritePlan(
         return new Schema(InputField.struct(layout.fields()).fields());
     }
 
-    /** The state to add a snapshot to: the one that was found, or that of the table which the commit creates or replaces. */
+    /**
+     * Returns the metadata to add the statement's snapshot to: {@code found}, or the new metadata if the commit creates
+     * or replaces the table. Refuses the commit if {@code found} is not the table that was planned for.
+     */
     public TableMetadata startingState(@Nullable TableMetadata found) {
         if (found != null && target.matches(found)) {
             return target instanceof WriteTarget.ReplacedTable replaced
@@ -146,7 +154,9 @@ public record WritePlan(
                         .formatted(table, location.path(), change));
     }
 
-    /** The id under which a table knows the layout's sort order, or that of no order. */
+    /**
+     * The id of the layout's sort order in the table, or the id of the unsorted order if the table does not have it.
+     */
     public int sortOrderId(TableMetadata state) {
         return state.sortOrders().stream()
                 .filter(layout.order()::sameOrder)

@@ -62,7 +62,10 @@ public final class WritePlanner {
         return planNewTable();
     }
 
-    /** One that the table already stores is protected by the other table's clean-up: see {@link SharedFolders}. */
+    /**
+     * Refuses a new {@code write.data.path} that lies in another table's folder. A path that the table already stores
+     * is accepted, because the other table's clean-up spares its files: see {@link SharedFolders}.
+     */
     void checkDataPath(Map<String, String> stored) {
         String path = request.properties().get(TableProperties.WRITE_DATA_LOCATION);
         if (path != null && !path.equals(stored.get(TableProperties.WRITE_DATA_LOCATION))) {
@@ -88,7 +91,7 @@ public final class WritePlanner {
                 WriteTarget.ReplacedTable.of(old, design), TableReplacement.apply(declared.name(), old, design), null);
     }
 
-    /** The declared table, with the ids that it gets in the place of an old one. */
+    /** The declared table, with the ids that it gets when it replaces {@code old}. */
     WriteTarget.NewTable replacing(TableMetadata old) {
         if (request.formatVersion() < old.formatVersion()) {
             throw new ValidationException(
@@ -156,7 +159,11 @@ public final class WritePlanner {
         return request.waterline().bind(declared.name(), table);
     }
 
-    /** @param schema the table's, perhaps with lineage columns added */
+    /**
+     * Builds and validates the layout of the statement's data files.
+     *
+     * @param schema the table's schema, possibly with row lineage columns added
+     */
     FileLayout layout(TableMetadata table, Schema schema, List<BoundField> columns, Set<Integer> omittedIds) {
         checkColumnOptions(schema);
         SortOrder order = request.sortBy().map(by -> sortOrder(schema, by)).orElse(table.sortOrder());
@@ -171,7 +178,10 @@ public final class WritePlanner {
         return properties;
     }
 
-    /** A DDL that names the identifier fields as its key declares them, for its own statements. */
+    /**
+     * Returns the field ids of the primary key to upsert by. Iceberg's identifier fields are not always a primary key,
+     * but a DDL that declares the key or enables upserts makes them one for its own statements.
+     */
     List<Integer> keyIds(TableMetadata table) {
         boolean isAsked = !declared.primaryKey().isEmpty()
                 || Boolean.parseBoolean(request.properties().get(TableProperties.UPSERT_ENABLED));
@@ -261,7 +271,7 @@ public final class WritePlanner {
     Map<String, String> creationProperties() {
         Map<String, String> properties = new HashMap<>(request.properties());
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(request.formatVersion()));
-        // Other engines write to the table too, and know these two only by Iceberg's spelling.
+        // Other engines write to the table too, and know these two codecs only by Iceberg's names.
         properties.replace(TableProperties.PARQUET_COMPRESSION, "none", "uncompressed");
         properties.replace(TableProperties.PARQUET_COMPRESSION, "lz4_raw", "lz4");
         return properties;

@@ -10,7 +10,7 @@ import java.util.Set;
 /**
  * What an INSERT statement and its table's DDL ask for.
  *
- * @param formatVersion counts only for a new table
+ * @param formatVersion applies only to a new table
  * @param properties the DDL's {@code write.*} and {@code commit.*} options
  */
 public record WriteRequest(

@@ -4,11 +4,14 @@ import java.util.Map;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.TableProperties;
 
-/** Refuses writes under those of Iceberg's properties that ask for other rows than our commits would publish. */
+/** Refuses a write when an Iceberg table property asks for behaviour that our commit would not provide. */
 public final class WriteRestrictions {
     private WriteRestrictions() {}
 
-    /** For any statement that changes rows. A compaction changes none, so it has nothing to audit. */
+    /**
+     * Refuses write-audit-publish, for any statement that changes rows. A compaction changes none, so it has nothing to
+     * audit and needs no check.
+     */
     static void checkPublishes(String table, Map<String, String> properties) {
         if (Boolean.parseBoolean(properties.get(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED))) {
             throw new ValidationException(
@@ -17,7 +20,10 @@ public final class WriteRestrictions {
         }
     }
 
-    /** For any statement that adds rows by inserting or importing them. */
+    /**
+     * Checks a statement that inserts or imports rows. It refuses write-audit-publish, and upserts without a primary
+     * key.
+     */
     public static void checkInserts(String table, Map<String, String> properties, boolean hasKey) {
         checkPublishes(table, properties);
         if (!hasKey && Boolean.parseBoolean(properties.get(TableProperties.UPSERT_ENABLED))) {

@@ -9,7 +9,10 @@ import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
-/** The table that a statement was planned for. Its files mean nothing to a table with other field ids. */
+/**
+ * The table that a statement was planned for. The statement's files must not be committed to a table with other field
+ * ids.
+ */
 public sealed interface WriteTarget extends Serializable {
     /** Whether the table that is there at commit time can take the statement's files. */
     boolean matches(TableMetadata found);
@@ -22,7 +25,7 @@ public sealed interface WriteTarget extends Serializable {
     /**
      * A table that exists.
      *
-     * @param id see {@link TableGeneration#id}. Version 1 tables may lack one until their next commit
+     * @param id see {@link TableGeneration#id}. A table of format version 1 may have none until its next commit
      */
     record StoredTable(@Nullable String id, long sequenceNumber) implements WriteTarget {
         public static StoredTable of(TableMetadata table) {
@@ -46,7 +49,8 @@ public sealed interface WriteTarget extends Serializable {
     /**
      * A table whose definition and rows the commit replaces.
      *
-     * @param design its ids follow those of the old table, which must therefore have given out no others since
+     * @param design the new definition. Its ids continue those of the old table, so the old table must not have
+     *     assigned any further ids since planning
      */
     record ReplacedTable(StoredTable old, int schemaId, int lastColumnId, int specCount, NewTable design)
             implements WriteTarget {

@@ -1,2 +1,2 @@
-/** Checks a statement against the stored table, and fixes all that its writers and its committer need. */
+/** Checks a statement against the stored table, and builds the plan for its writers and its committer. */
 package io.flinklake.write.plan;

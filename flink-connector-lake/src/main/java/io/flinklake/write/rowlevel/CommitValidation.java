@@ -9,11 +9,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a statement's commit has to hold to, beyond adding its files.
+ * What the committer needs to check a statement for conflicts and to keep the primary key unique.
  *
- * @param reads the statement's scans of this table; none for an insert, which depends on no row
- * @param keyIds the primary key's fields, if the statement can bring in a key; otherwise none
- * @param keys those fields at the snapshot in which the writers look the new keys up; null if they need not
+ * @param reads the statement's scans of this table; empty for an insert, which depends on no existing row
+ * @param keyIds the primary key's field ids if the statement can write a new key value; otherwise empty
+ * @param keys a scan of those fields, at the snapshot in which the writers look up the new keys; null if no lookup is
+ *     needed
  */
 public record CommitValidation(
         StatementKind statement,
@@ -21,12 +22,15 @@ public record CommitValidation(
         List<Integer> keyIds,
         @Nullable SnapshotScan keys) implements Serializable {
 
-    /** An insert replaces the row that has its key. Any other statement is refused over it. */
+    /**
+     * Whether the statement upserts. An INSERT replaces an existing row with the same primary key, whereas any other
+     * statement is refused if it would duplicate a key.
+     */
     public boolean replacesByKey() {
         return statement == StatementKind.INSERT;
     }
 
-    /** The scan that the rows to change come from. The planner leaves it out where it can prove that none matches. */
+    /** The scan that finds the rows to change. It is absent if the planner has proved that no row matches. */
     public Optional<TableRead> rowSource() {
         return reads.stream()
                 .filter(TableRead::findsRows)
@@ -34,7 +38,7 @@ public record CommitValidation(
                         new TableRead(first.target(), Filter.or(List.of(first.filter(), second.filter())), true));
     }
 
-    /** The rows that hold the keys of some new files. */
+    /** Finds the existing rows that have the same primary key as a row of the written files. */
     public FilePositions rowsWithSameKeys(List<WrittenFile> written, KeySearch search) {
         SnapshotScan table = keys;
         return table == null

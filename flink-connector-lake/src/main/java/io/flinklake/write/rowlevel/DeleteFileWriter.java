@@ -29,7 +29,10 @@ import org.apache.iceberg.TableProperties;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Writes all the deleted positions of some data files: as deletion vectors in format 3, a Parquet file each in 2. */
+/**
+ * Writes the complete set of deleted positions for each of some data files. Format version 3 gets deletion vectors, and
+ * version 2 gets one Parquet position delete file per data file.
+ */
 public final class DeleteFileWriter {
     private static final Schema POSITIONS =
             new Schema(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS);
@@ -43,13 +46,16 @@ public final class DeleteFileWriter {
         this.folder = folder;
     }
 
-    /** The layout of position delete files. It keeps the given properties but for those of the table's data files. */
+    /**
+     * The layout of position delete files. It keeps the given properties, except for the Parquet and metrics settings,
+     * which are meant for data files.
+     */
     public static FileLayout layout(Map<String, String> tableProperties) {
         Map<String, String> properties = new HashMap<>(tableProperties);
         properties
                 .keySet()
                 .removeIf(name -> name.startsWith("write.parquet.") || name.startsWith("write.metadata.metrics."));
-        // Equal, whole bounds on the path tell every reader that the file is about one data file only.
+        // Untruncated and equal bounds on the path column tell every reader that the deletes apply to one data file.
         properties.put(TableProperties.DEFAULT_WRITE_METRICS_MODE, "full");
         properties.put(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, Long.toString(Long.MAX_VALUE));
         properties.put(TableProperties.PARQUET_PAGE_ROW_LIMIT, "20000");
@@ -78,7 +84,7 @@ public final class DeleteFileWriter {
         return files;
     }
 
-    /** For an attempt that certainly did not commit. */
+    /** Deletes the files written so far. Call it only if the attempt is known not to have committed. */
     public void discard() {
         UncommittedFiles.delete(table.io(), created);
     }

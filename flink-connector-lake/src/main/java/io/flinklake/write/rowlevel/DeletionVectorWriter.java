@@ -47,7 +47,10 @@ final class DeletionVectorWriter {
         return vectors;
     }
 
-    /** Its snapshot and sequence number are -1, which stands for those of the commit. */
+    /**
+     * Builds the blob of one vector. A snapshot id and sequence number of -1 mean that they are inherited from the
+     * commit.
+     */
     private static Blob blob(String dataFile, RoaringBitmap positions) {
         return new Blob(
                 StandardBlobTypes.DV_V1,

@@ -12,7 +12,7 @@ import org.roaringbitmap.RoaringBitmap;
 public final class FilePositions {
     private final Map<String, RoaringBitmap> byFile = new TreeMap<>();
 
-    /** The file's positions, to read or to add to. */
+    /** Returns the file's mutable bitmap, creating an empty one if there is none. */
     public RoaringBitmap of(String file) {
         return byFile.computeIfAbsent(file, path -> new RoaringBitmap());
     }
@@ -21,7 +21,7 @@ public final class FilePositions {
         other.byFile.forEach((file, positions) -> of(file).or(positions));
     }
 
-    /** The files that have a position. */
+    /** The files that have at least one position. */
     public List<String> files() {
         return byFile.keySet().stream().filter(file -> !of(file).isEmpty()).toList();
     }

@@ -23,8 +23,9 @@ import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a new primary key that a table's rows repeat, or leave NULL. It compares hashes of the keys, and then the keys
- * whose hashes meet. A large table takes several passes, each over a share of the hashes, so that memory is bounded.
+ * Checks that a table's rows allow a new primary key: no key may be duplicated or contain NULL. It compares hashes of
+ * the keys first, and the keys themselves only where hashes collide. To bound memory, a large table is read in several
+ * passes, each of which covers a part of the hashes.
  */
 public final class KeyCheck {
     /** 64 MiB of hashes. */
@@ -80,7 +81,10 @@ public final class KeyCheck {
         }
     }
 
-    /** Two keys rarely share a hash, so this nearly always ends in the refusal. */
+    /**
+     * Scans again to compare the keys that have this hash. Different keys rarely collide, so the extra scan nearly
+     * always finds a duplicate and ends the check.
+     */
     private void checkDistinct(long shared) {
         Set<List<@Nullable SortableValue>> seen = new HashSet<>();
         forEachKey((key, file, position) -> {

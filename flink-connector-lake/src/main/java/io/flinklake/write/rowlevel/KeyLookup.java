@@ -27,8 +27,8 @@ import org.apache.flink.table.data.RowData;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Finds the rows that have the same primary key as those of newly written files. The keys are read back from those
- * files a stretch at a time, and each stretch is a filter for a pruned scan of the table's key columns.
+ * Finds the existing rows that have the same primary key as a row of some newly written files. The keys are read back
+ * from those files in batches, and each batch becomes the filter of a pruned scan of the table's key columns.
  */
 public final class KeyLookup {
     private static final int KEYS_AT_ONCE = 250_000;
@@ -46,7 +46,11 @@ public final class KeyLookup {
         this(table, filter -> table.plan(filter, new ScanCounts()), narrowing);
     }
 
-    /** @param planner gives the files that might hold a row which passes a filter */
+    /**
+     * Creates a lookup that plans its files with the given function.
+     *
+     * @param planner returns the files that might hold a row which passes a filter
+     */
     public KeyLookup(SnapshotScan table, Function<Filter, List<FileTask>> planner, FilePruner narrowing) {
         this.planner = planner;
         this.narrowing = narrowing;
@@ -78,7 +82,7 @@ public final class KeyLookup {
         return found;
     }
 
-    /** The key of one row, for a message. */
+    /** Formats the key of one row for an error message. */
     public String describe(FileTask file, int position) {
         RowScope scope = RowScope.WHOLE_FILE.selecting(RoaringBitmap.bitmapOf(position));
         try (TaskReader reader = new TaskReader(table, new ScanCounts());
@@ -97,7 +101,8 @@ public final class KeyLookup {
             return;
         }
         Filter filter = Filter.inEach(columns, keys);
-        // For several columns the filter also passes other combinations of their values.
+        // The filter tests each column separately, so for a composite key it also passes other combinations of the
+        // values. Those rows are checked against the exact keys.
         Set<List<SortableValue>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
         try (TaskReader reader = TaskReader.forRemoval(table, new ScanCounts())) {
             List<FileTask> files = planner.apply(filter).stream()

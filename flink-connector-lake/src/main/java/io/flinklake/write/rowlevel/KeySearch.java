@@ -4,8 +4,12 @@ import io.flinklake.scan.FilePruner;
 import io.flinklake.scan.SnapshotScan;
 import java.util.function.Function;
 
-/** Runs a look-up of keys with whatever narrows it, which lives only as long as the look-up. */
+/** Runs a primary key lookup with a {@link FilePruner}, such as an index, that stays open only during the lookup. */
 public interface KeySearch {
-    /** Takes the key's columns, in the state of the table that is searched. */
+    /**
+     * Runs the lookup and returns the positions that it finds.
+     *
+     * @param keys a scan of the key columns, at the table state to search
+     */
     FilePositions run(SnapshotScan keys, Function<FilePruner, FilePositions> lookup);
 }

@@ -20,7 +20,11 @@ public final class RowAssignments implements Serializable {
     private transient RowData.FieldGetter @Nullable [][] newValues;
     private transient RowData.FieldGetter @Nullable [] oldValues;
 
-    /** @param sources for each action, one field for each stored column */
+    /**
+     * Creates the assignments of one statement.
+     *
+     * @param sources for each action, the source of each stored column's value
+     */
     public RowAssignments(RowType columns, ChangeRequest request, List<List<InputField>> sources) {
         this.columns = columns;
         this.request = request;

@@ -8,7 +8,10 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.util.InstantiationUtil;
 
-/** What a statement, or one task of it, has found out about the table's existing rows. It adds up. */
+/**
+ * The changes to existing rows that a statement, or one of its tasks, has collected. The results of several tasks are
+ * merged with {@link #add}.
+ */
 public final class RowChanges {
     private final FilePositions removed = new FilePositions();
     private final FilePositions keyHolders = new FilePositions();
@@ -20,7 +23,7 @@ public final class RowChanges {
         return removed;
     }
 
-    /** The rows that have the key of a new row. */
+    /** The existing rows that have the same primary key as a new row. */
     public FilePositions keyHolders() {
         return keyHolders;
     }
@@ -29,7 +32,7 @@ public final class RowChanges {
         updated++;
     }
 
-    /** Notes a filter that passes every row which one task's source rows could be joined to. */
+    /** Records a filter that passes every table row which one task's source rows could join with. */
     public void addJoinable(Filter rows) {
         joined.add(rows);
     }
@@ -54,7 +57,8 @@ public final class RowChanges {
         removed.write(out);
         keyHolders.write(out);
         out.writeLong(updated);
-        // Only batch jobs have these filters, so no release ever reads another's.
+        // Java serialization is safe here: only batch jobs have these filters, so they are never read by a different
+        // release.
         for (Filter filter : joined) {
             byte[] bytes = InstantiationUtil.serializeObject(filter);
             out.writeInt(bytes.length);

@@ -7,7 +7,9 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The two columns in which a data file of format 3 may spell out the lineage of its rows. Readers find them by field id. */
+/**
+ * The two row lineage columns that a data file of format version 3 may store explicitly. Readers find them by field id.
+ */
 public final class RowLineage {
     private RowLineage() {}
 
@@ -19,12 +21,15 @@ public final class RowLineage {
         return namedApart(MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER, table);
     }
 
-    /** The position of the row id among a target's columns; -1 if it has none. */
+    /** The position of the row id among the scan's columns; -1 if the scan does not read it. */
     public static int rowIdIn(SnapshotScan rows) {
         return rows.table().children().stream().map(Field::id).toList().indexOf(MetadataColumns.ROW_ID.fieldId());
     }
 
-    /** Iceberg reserves the ids and not the names, so a table may have a column of the same name. */
+    /**
+     * Renames a lineage column if a table column has the same name. That can happen because Iceberg reserves only the
+     * ids.
+     */
     private static NestedField namedApart(NestedField column, Schema table) {
         return SchemaBinder.mismatch(
                 column, table.columns().stream().map(NestedField::name).toList());

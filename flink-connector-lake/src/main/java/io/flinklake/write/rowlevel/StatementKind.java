@@ -11,7 +11,10 @@ public enum StatementKind {
     UPDATE,
     MERGE;
 
-    /** Whether other writers' new rows count against it, and not only their changes to the rows that it changes. */
+    /**
+     * Whether the statement runs at serializable isolation, where rows that other writers add can conflict with it. At
+     * snapshot isolation, only concurrent changes to the rows that it changes are conflicts.
+     */
     public boolean isSerializable(Map<String, String> properties) {
         String property = "write." + name().toLowerCase(Locale.ROOT) + ".isolation-level";
         return WriteProperties.value(properties, property)

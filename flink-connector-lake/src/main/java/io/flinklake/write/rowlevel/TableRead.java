@@ -8,6 +8,6 @@ import java.io.Serializable;
  * A scan by which a statement reads the table that it changes.
  *
  * @param filter passes at least the rows on which the statement's outcome depends
- * @param findsRows whether the rows to change come from this scan, and not only values from a subquery
+ * @param findsRows true if the scan finds the rows to change, false if it only supplies values to a subquery
  */
 public record TableRead(SnapshotScan target, Filter filter, boolean findsRows) implements Serializable {}

@@ -23,7 +23,7 @@ final class KeyOrder implements NormalizedKeyComputer, RecordComparator {
         for (int i = 0; i < PREFIX_BYTES; i += Long.BYTES) {
             index.putLong(offset + i, 0);
         }
-        // The row is the one being added, which is built in a single array.
+        // This is called only for the row being added, which lies in a single memory segment.
         key.getSegments()[0].copyTo(key.getOffset(), index, offset, Math.min(PREFIX_BYTES, key.getSizeInBytes()));
     }
 

@@ -39,7 +39,7 @@ public final class RowSorter implements AutoCloseable {
     /**
      * How to sort.
      *
-     * @param table how a refusal names the table
+     * @param table the table's name for error messages
      */
     public record Spec(SerializableSupplier<RowKey> key, Ties ties, String table) implements Serializable {
         public static Spec by(SerializableSupplier<RowKey> key) {
@@ -67,10 +67,12 @@ public final class RowSorter implements AutoCloseable {
 
     public void add(RowData row) throws IOException {
         key.set(row);
-        // Counting down puts the last of equal rows first, where it is known to be the one to keep.
+        // For KEEP_LAST the sequence counts down. The newest row of a key then sorts first, and drain() can keep it
+        // without looking ahead.
         key.appendSequence(spec.ties() == Ties.KEEP_LAST ? --sequence : sequence++);
         keyedWriter.reset();
-        // Not text, but Flink compares a string's bytes where they lie, and copies a binary value first.
+        // The key is binary, but is stored as a string: Flink compares strings in place, and would copy a binary value
+        // first.
         keyedWriter.writeString(0, BinaryStringData.fromBytes(key.bytes(), 0, key.length()));
         keyedWriter.writeRow(1, row, rowSerializer);
         keyedWriter.complete();
@@ -78,12 +80,15 @@ public final class RowSorter implements AutoCloseable {
         (open != null ? open : start()).write(keyed);
     }
 
-    /** Hands over the rows in order, with their kinds, and starts afresh. */
+    /** Passes the rows to the consumer in sorted order, with their row kinds, and leaves the sorter empty for reuse. */
     public void drain(ThrowingConsumer<RowData, IOException> consumer) throws IOException, InterruptedException {
         drain(any -> false, consumer);
     }
 
-    /** The same, as if the rows to skip had never been added: they win no tie. */
+    /**
+     * Drains the sorter without the rows that match {@code skip}. A skipped row is treated as if it had never been
+     * added, so it does not displace another row with the same key.
+     */
     public void drain(Predicate<RowData> skip, ThrowingConsumer<RowData, IOException> consumer)
             throws IOException, InterruptedException {
         BinaryExternalSorter open = sorter;
@@ -113,7 +118,7 @@ public final class RowSorter implements AutoCloseable {
         close();
     }
 
-    /** Shows what the rows that are held now have spilled. */
+    /** Registers gauges for what the current sort has spilled to disk. */
     public void registerMetrics(MetricGroup metrics) {
         metrics.gauge(
                 "numSpillFiles",

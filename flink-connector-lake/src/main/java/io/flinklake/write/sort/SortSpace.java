@@ -7,14 +7,19 @@ import org.apache.flink.runtime.memory.MemoryManager;
 
 /** Where a task sorts: in its share of Flink's managed memory, and on its task manager's disks. */
 public record SortSpace(Environment task, long managedBytes) {
-    /** The weight in a slot's managed memory that Flink's own batch sorts, joins and aggregates have by default. */
+    /** The managed memory weight that Flink's own batch sorts, joins and aggregates have by default. */
     private static final int BATCH_WEIGHT = 128;
 
-    /** The weight of Flink's streaming window operators. They fail to start if their share is 1 MiB or less. */
+    /**
+     * The managed memory weight of Flink's streaming window operators. Ours is no higher, because those operators fail
+     * to start if they get 1 MiB or less.
+     */
     private static final int STREAMING_WEIGHT = 1;
 
     private static final long LEAST_MANAGED_BYTES = 1 << 20;
-    /** Taken off the heap for the time of a sort, by a task that has no managed memory to speak of. */
+    /**
+     * The off-heap memory that a sort allocates for itself, while it runs, if its task has almost no managed memory.
+     */
     private static final long OWN_BYTES = 8 << 20;
 
     public static void reserveFor(Transformation<?> operator) {
