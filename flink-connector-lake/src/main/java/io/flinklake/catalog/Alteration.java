@@ -33,7 +33,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.UpdatePartitionSpec;
 import org.jspecify.annotations.Nullable;
 
-/** One ALTER TABLE. It changes metadata alone, and reads rows only to check a new primary key. */
+/** Applies one ALTER TABLE. It changes only metadata, and reads rows only to validate a new primary key. */
 final class Alteration {
     private final String name;
     private final TableLocation location;
@@ -87,7 +87,10 @@ final class Alteration {
         }
     }
 
-    /** Expiry and DROP delete what lies in a table's data folder. Only a table with a name mapping has imported files. */
+    /**
+     * Refuses a data folder that is unsafe, because snapshot expiry and DROP TABLE delete the files in it. It must not
+     * hold imported files, which only a table with a name mapping can have.
+     */
     static void checkDataFolder(String name, TableLocation location, BaseTable table, @Nullable String folder) {
         String option = TableProperties.WRITE_DATA_LOCATION;
         if (!Objects.equals(folder, table.properties().get(option))) {
@@ -105,7 +108,7 @@ final class Alteration {
         }
     }
 
-    /** A key that is new is checked against the rows, in the very state that the change is committed on. */
+    /** Stores the primary key. A new key is validated against the rows of the same table state that we commit on. */
     private void recordKey(BaseTable draft, List<Integer> oldKey) {
         TableMetadata state = draft.operations().current();
         List<Integer> identifiers = PrimaryKeys.identifierIds(state.schema());
@@ -128,7 +131,7 @@ final class Alteration {
         draft.operations().commit(state, next.build());
     }
 
-    /** Files keep the partitioning with which they were written. */
+    /** Evolves the partition spec. Existing files keep the spec with which they were written. */
     private void partition(BaseTable draft) {
         List<PartitionTerm> old = PartitionTerm.in(draft.spec(), draft.schema());
         List<PartitionTerm> next = design.partitioning(draft.schema());
@@ -168,7 +171,7 @@ final class Alteration {
         setWaterline(table, properties);
         Set<String> removed = new TreeSet<>(table.properties().keySet());
         removed.removeAll(properties.keySet());
-        // Only what differs, since a REST server applies it to a state whose other properties may be newer.
+        // Set only the changed properties: a REST server applies them to a state whose other properties may be newer.
         properties.entrySet().removeAll(table.properties().entrySet());
         return next.removeProperties(removed).setProperties(properties).build();
     }

@@ -6,9 +6,9 @@ import org.apache.flink.table.operations.CreateTableASOperation;
 import org.apache.flink.table.operations.ReplaceTableAsOperation;
 
 /**
- * Tells from the call stack whether Flink is preparing a CREATE TABLE AS or a REPLACE TABLE. Flink drops and creates the
- * table through the same catalog calls as for DROP TABLE and CREATE TABLE, before it has even planned the query. Nothing
- * else tells them apart in a session that lacks our parser.
+ * Detects from the call stack whether Flink is preparing a CREATE TABLE AS or a REPLACE TABLE. Flink drops and creates
+ * the table through the same catalog calls as for DROP TABLE and CREATE TABLE, before it has even planned the query. In
+ * a session without our parser, only the call stack tells the cases apart.
  */
 enum CallingStatement {
     CREATE_TABLE_AS(CreateTableASOperation.class),
@@ -26,7 +26,7 @@ enum CallingStatement {
                 && frame.getMethodType().parameterList().contains(operation));
     }
 
-    /** Whether the statement is looking up the table to insert into, which it has just asked to be created. */
+    /** Whether this statement is looking up its target table, just after asking the catalog to create it. */
     boolean isLookingUpItsTable() {
         return isOnStack(frame -> frame.getDeclaringClass() == operation);
     }

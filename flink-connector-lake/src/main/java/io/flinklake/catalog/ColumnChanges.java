@@ -35,7 +35,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** Applies ALTER TABLE's changes of stored columns. It refuses any that the rows already written might not fit. */
+/** Applies ALTER TABLE's changes to physical columns. It refuses any change that existing rows might violate. */
 final class ColumnChanges {
     private static final List<LogicalTypeRoot> INTEGERS =
             List.of(LogicalTypeRoot.TINYINT, LogicalTypeRoot.SMALLINT, LogicalTypeRoot.INTEGER, LogicalTypeRoot.BIGINT);
@@ -63,7 +63,7 @@ final class ColumnChanges {
         } else if (change instanceof TableChange.DropColumn drop && field(drop.getColumnName()) != null) {
             checkUnused(drop.getColumnName());
             if (table.schema().identifierFieldNames().contains(drop.getColumnName())) {
-                // Flink drops no column of a primary key, so these are another engine's identifier fields.
+                // Flink never drops a primary key column, so these identifier fields were set by another engine.
                 update.setIdentifierFields(List.of());
             }
             update.deleteColumn(drop.getColumnName());
@@ -75,7 +75,7 @@ final class ColumnChanges {
                 || change instanceof TableChange.ModifyUniqueConstraint) {
             List<String> key = wanted.getPrimaryKey().orElseThrow().getColumns();
             for (String column : key) {
-                // The rows are checked before the change is committed.
+                // Safe, because Alteration validates the existing rows before the change is committed.
                 update.allowIncompatibleChanges().requireColumn(column);
             }
             update.setIdentifierFields(key);
@@ -93,7 +93,10 @@ final class ColumnChanges {
         }
     }
 
-    /** Per-column properties follow a column's field id. Iceberg moves only some, and none of a renamed row's fields. */
+    /**
+     * Renames or removes per-column properties, so that they follow their column's field id. Iceberg itself moves only
+     * some of them, and none for the fields of a renamed struct.
+     */
     private void moveColumnProperties(Schema old, Map<String, String> before) {
         Set<String> removed = new HashSet<>();
         Map<String, String> moved = new HashMap<>();
@@ -208,7 +211,8 @@ final class ColumnChanges {
         } else if (!field.type().isPrimitiveType() || isNarrower(to, from)) {
             throw cannotBecome(path, from, to);
         } else if (!to.is(LogicalTypeFamily.TIMESTAMP) || !SchemaBinder.canRead(to, field.type())) {
-            // A timestamp keeps its stored digits and shows fewer, which is what a watermark needs.
+            // A timestamp that the stored type can serve skips this promotion. It keeps its stored precision and is
+            // only declared with a lower one, as a watermark column requires.
             Type next = storedType(path, to);
             if (!next.isPrimitiveType() || !TypeUtil.isPromotionAllowed(field.type(), next.asPrimitiveType())) {
                 throw cannotBecome(path, from, to);
@@ -245,7 +249,10 @@ final class ColumnChanges {
         }
     }
 
-    /** Iceberg hands a name over to the column that takes it, and with it the values in files without field ids. */
+    /**
+     * Refuses a change that moves a name to another column in the name mapping. Imported files without field ids are
+     * read by name, so that column would get the old column's values.
+     */
     private void checkKeepsNames(@Nullable MappedFields before, NameMapping after) {
         for (MappedField field : before == null ? List.<MappedField>of() : before.fields()) {
             MappedField kept = field.id() == null ? field : after.find(field.id());

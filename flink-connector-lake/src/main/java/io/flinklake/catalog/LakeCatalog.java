@@ -43,7 +43,10 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
-/** Flink's view of an Iceberg catalog or of a warehouse folder. Its default database is made by its first table. */
+/**
+ * The Flink catalog over an Iceberg catalog or a warehouse folder. The default database is physically created only with
+ * its first table.
+ */
 public final class LakeCatalog extends TablesOnlyCatalog {
     /** The database of the procedures. It holds no table, and is not listed. */
     public static final String SYSTEM_DATABASE = Procedures.DATABASE;
@@ -74,7 +77,10 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         this.options = Map.copyOf(options);
     }
 
-    /** Options are checked here, as Flink prints them all, secrets too, when a catalog's factory fails. */
+    /**
+     * Validates the options and registers the secrets. Validation is not done in the factory, because Flink prints all
+     * options, including secrets, when a catalog factory fails.
+     */
     @Override
     public void open() {
         checkDatabaseName(getDefaultDatabase());
@@ -140,7 +146,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         }
         List<String> tables = metastore().tables(name);
         if (cascade) {
-            // The tables of this database go too, so they need not be spared.
+            // The other tables of this database are dropped too, so their files need no protection.
             List<String> others = neighbourhoodOf(name).stream()
                     .filter(other -> !other.equals(name))
                     .toList();
@@ -272,7 +278,10 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         metastore().dropTable(database, path.getObjectName(), location(path), tablesIn(neighbourhoodOf(database)));
     }
 
-    /** Where a DROP looks for tables that need the same files. Loading all tables of a remote catalog would take too long. */
+    /**
+     * Returns the databases that a DROP searches for tables which share files with the dropped one. In a remote catalog
+     * that is only the same database, because loading all its tables would take too long.
+     */
     private List<String> neighbourhoodOf(String database) {
         return config.isFileSystem() ? metastore().databases() : List.of(database);
     }
@@ -281,14 +290,14 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         return databases.stream().flatMap(database -> metastore().locations(database));
     }
 
-    /** False if the name is taken. */
+    /** Creates the table, and its database if that is the default one. Returns false if the name is taken. */
     boolean create(ObjectPath path, WriteTarget.NewTable design) throws DatabaseNotExistException {
         checkTableName(path);
         store(path.getDatabaseName());
         return !isStored(path) && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
     }
 
-    /** The options for the same catalog in another session. */
+    /** Returns the options, including secrets, that open the same catalog in another session. */
     private Map<String, String> withSecrets() {
         Map<String, String> all = new HashMap<>(options);
         all.putAll(config.properties());
@@ -315,7 +324,10 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         throw new ValidationException("Cannot keep %s in catalog '%s': %s.".formatted(path, getName(), obstacle));
     }
 
-    /** LIKE copies another table's {@code write.data.path} along with its name. The new table gets a folder of its own. */
+    /**
+     * Removes a {@code write.data.path} that CREATE TABLE LIKE has copied from another table, so that the new table
+     * gets its own folder. LIKE also copies the options that name that table, which is how we find it.
+     */
     private ResolvedCatalogTable withoutInheritedDataPath(ObjectPath path, ResolvedCatalogTable table) {
         Map<String, String> options = new HashMap<>(table.getOptions());
         ObjectPath model = new ObjectPath(
@@ -337,7 +349,10 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         return table.copy(options);
     }
 
-    /** LIKE copies the options that name another table of this catalog. Those are passed over. */
+    /**
+     * Whether an option points to a path or to another catalog. Options that name another table of this catalog are
+     * ignored, because CREATE TABLE LIKE copies them.
+     */
     private static boolean leadsElsewhere(String option, String value, Map<String, String> own) {
         boolean namesTable = Stream.of(CatalogOptions.DATABASE, CatalogOptions.TABLE, CatalogOptions.USER_PROPERTIES)
                 .anyMatch(each -> each.key().equals(option));

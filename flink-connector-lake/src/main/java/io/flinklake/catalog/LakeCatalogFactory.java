@@ -6,7 +6,7 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.factories.CatalogFactory;
 
-/** The entry point of {@code 'type' = 'lake'}. Options that it does not know are the Iceberg catalog's. */
+/** The entry point of {@code 'type' = 'lake'}. Unknown options are passed on to the Iceberg catalog. */
 public final class LakeCatalogFactory implements CatalogFactory {
     @Override
     public String factoryIdentifier() {

@@ -14,7 +14,7 @@ import org.apache.iceberg.Table;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The table of a CREATE TABLE AS, or of a CREATE OR REPLACE TABLE that has none to replace. */
+/** The pending table of a CREATE TABLE AS, or of a CREATE OR REPLACE TABLE whose table does not exist yet. */
 final class PendingCreation extends PendingTable {
     private static final Logger LOG = LoggerFactory.getLogger(PendingCreation.class);
 

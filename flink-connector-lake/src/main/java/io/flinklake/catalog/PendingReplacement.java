@@ -14,7 +14,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
-/** The table of a REPLACE TABLE. */
+/** The pending table of a REPLACE TABLE, which takes the place of a stored table when the job commits. */
 final class PendingReplacement extends PendingTable {
     private final TableLocation location;
     private final TableMetadata old;
@@ -32,7 +32,7 @@ final class PendingReplacement extends PendingTable {
         BaseTable stored = (BaseTable) location.load();
         TableMetadata old = stored.operations().current();
         Map<String, String> options = new HashMap<>(declared.getOptions());
-        // Other engines that read the table may not know a newer format.
+        // Keep the old format version by default: other engines that read the table may not support a newer one.
         options.putIfAbsent(LakeOptions.FORMAT_VERSION.key(), old.formatVersion() < 3 ? "2" : "3");
         ResolvedCatalogTable table = declared.copy(options);
         Alteration.checkDataFolder(

@@ -11,8 +11,9 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.Factory;
 
 /**
- * Holds back the catalog calls of a CREATE TABLE AS or REPLACE TABLE. Flink drops the old table, creates the new one,
- * and looks it up to insert into it, all on one thread. The look-up gets a {@code PendingTable}, and nothing is stored.
+ * Defers the catalog changes of a CREATE TABLE AS or REPLACE TABLE. Flink drops the old table, creates the new one, and
+ * looks it up to insert into it, all on one thread. The catalog stores nothing at that point, and answers the look-up
+ * with a {@code PendingTable}.
  */
 final class PendingTables {
     private record Entry(ObjectPath path, CatalogTable table) {}
@@ -24,7 +25,7 @@ final class PendingTables {
         entry.set(new Entry(path, table));
     }
 
-    /** Empty for every look-up but the one that follows the offer. */
+    /** Returns the offered table once, to the look-up of the statement that offered it. Other look-ups get empty. */
     Optional<CatalogTable> take(ObjectPath path) {
         Entry offered = entry.get();
         if (offered == null
@@ -38,8 +39,9 @@ final class PendingTables {
     }
 
     /**
-     * With {@code table.rtas-ctas.atomicity-enabled}, Flink first makes a sink from the bare DDL, only to see whether
-     * it supports Flink's own staging. The connector would refuse that DDL, as it does not say where the table is.
+     * Returns a sink factory that needs no location, while a CREATE TABLE AS or REPLACE TABLE is being prepared. With
+     * {@code table.rtas-ctas.atomicity-enabled}, Flink first creates a sink from the bare DDL, only to see whether it
+     * supports staging. The normal factory would refuse that DDL, because it does not say where the table is.
      */
     static Optional<Factory> stagingProbeFactory() {
         return CallingStatement.CREATE_TABLE_AS.isBeingPrepared() || CallingStatement.REPLACE_TABLE.isBeingPrepared()

@@ -21,7 +21,7 @@ import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 
-/** A catalog as its procedures see it: they name tables by a string, which may also be a path. */
+/** Resolves the table argument of a procedure against a catalog. The argument is a table name or a path. */
 final class ProcedureTables implements TableResolver {
     private final LakeCatalog catalog;
     private final Map<String, String> options;

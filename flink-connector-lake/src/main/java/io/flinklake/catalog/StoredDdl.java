@@ -21,8 +21,9 @@ import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a DDL says beyond Iceberg's schema, as table properties. Iceberg's schema stays the truth: columns are named by
- * field id, and whatever another engine's change has overtaken is left out.
+ * Stores the parts of a DDL that Iceberg's schema cannot express, such as computed columns and the watermark, as table
+ * properties. Iceberg's schema remains the source of truth: columns are referenced by field id, and entries that
+ * another engine's schema change has invalidated are ignored.
  */
 final class StoredDdl {
     static final String PREFIX = "lake.ddl.";
@@ -38,7 +39,7 @@ final class StoredDdl {
     private final Map<String, String> entries;
     private final StoredExpressions expressions;
 
-    /** One that a later release has stored is passed over. */
+    /** Reads the stored DDL. One that a later release wrote in an unknown format is ignored. */
     StoredDdl(org.apache.iceberg.Schema stored, Map<String, String> properties) {
         this.stored = stored;
         this.entries = isKnown(properties) ? PropertyUtil.propertiesWithPrefix(properties, PREFIX) : Map.of();
@@ -93,7 +94,7 @@ final class StoredDdl {
                 .collect(Collectors.toMap(entry -> PREFIX + entry.getKey(), Map.Entry::getValue));
     }
 
-    /** The columns and the watermark. */
+    /** Builds a Flink schema with all columns and the watermark, but without the primary key. */
     Schema.Builder columns() {
         Schema.Builder schema = Schema.newBuilder();
         List<String> left = new ArrayList<>();
@@ -102,7 +103,8 @@ final class StoredDdl {
         }
         addVirtual(schema, left, "0");
         for (NestedField field : stored.columns()) {
-            // The connector refuses to read an unsupported column by name; the table can still be listed and dropped.
+            // An unsupported type is shown as BYTES, so the table can still be listed and dropped. The connector
+            // refuses to read such a column, and names it in the error.
             LogicalType type = declaredType(field)
                     .or(() -> FlinkTypes.of(field.type()))
                     .orElse(DataTypes.BYTES().getLogicalType());
@@ -121,7 +123,7 @@ final class StoredDdl {
         }
     }
 
-    /** The identifier fields in their declared order; none if one is nested, which Flink cannot declare. */
+    /** Returns the identifier fields in their declared order, or none if one is nested, which Flink cannot declare. */
     List<String> key() {
         List<String> order = List.of(entries.getOrDefault(KEY_ORDER, "").split(",", -1));
         List<String> key = stored.columns().stream()
@@ -170,7 +172,11 @@ final class StoredDdl {
                 .map(text -> LogicalTypeParser.parse(text, StoredDdl.class.getClassLoader()));
     }
 
-    /** @param fieldId that of the physical column which they follow; null for all that are left */
+    /**
+     * Adds the computed and metadata columns that were declared after a physical column.
+     *
+     * @param fieldId the field id of that physical column; null to add all remaining columns
+     */
     private void addVirtual(Schema.Builder schema, List<String> left, @Nullable String fieldId) {
         List<String> due = left.stream()
                 .filter(column -> fieldId == null || fieldId.equals(entries.get(column + "after")))

@@ -9,22 +9,25 @@ import org.apache.flink.table.utils.EncodingUtils;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Brings stored SQL expressions up to date with the columns that other engines have renamed or dropped. */
+/** Rewrites stored SQL expressions to reflect columns that other engines have since renamed or dropped. */
 final class StoredExpressions {
-    /** Flink has quoted every name. A string literal, a field of a row and a function are no columns. */
+    /**
+     * Matches a string literal or a quoted name; Flink quotes every name. A name after a dot is a nested field, and one
+     * before a bracket is a function, so neither is a column.
+     */
     private static final Pattern TOKEN =
             Pattern.compile("'[^']*+'|(?<dot>\\.\\s*)?(?<name>(?:`[^`]*+`)++)(?<call>\\s*\\()?");
 
     private final Schema schema;
     private final Map<String, Integer> fieldIds = new HashMap<>();
 
-    /** @param names by field id, as they were when the expressions were stored */
+    /** @param names the column names by field id, as they were when the expressions were stored */
     StoredExpressions(Schema schema, Map<String, String> names) {
         this.schema = schema;
         names.forEach((id, name) -> fieldIds.put(EncodingUtils.escapeIdentifier(name), Integer.valueOf(id)));
     }
 
-    /** Empty if there is no expression, or if it needs a column that is gone. */
+    /** Returns the expression with the current column names, or empty if it is null or reads a dropped column. */
     Optional<String> current(@Nullable String expression) {
         if (expression == null) {
             return Optional.empty();

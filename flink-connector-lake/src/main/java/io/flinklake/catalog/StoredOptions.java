@@ -25,9 +25,9 @@ import org.apache.iceberg.SortField;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.PropertyUtil;
 
-/** A table's options, read from the forms in which the connector and other engines store them. */
+/** Reconstructs a table's connector options from its Iceberg metadata, whether we or another engine wrote that. */
 final class StoredOptions {
-    /** Goes before an option that has no such form. */
+    /** The property prefix for options that have no native form in Iceberg's metadata, and are stored as text. */
     static final String PREFIX = "lake.option.";
 
     private static final Set<String> WITH_OWN_FORM = Set.of(
@@ -47,10 +47,10 @@ final class StoredOptions {
 
     static Map<String, String> of(TableMetadata table, StoredDdl ddl, List<String> key) {
         Map<String, String> options = new TreeMap<>(PropertyUtil.propertiesWithPrefix(table.properties(), PREFIX));
-        // A property must not redirect the table, or its catalog's secrets.
+        // A stored property must not be able to point the table, or its catalog's secrets, at another location.
         options.keySet().removeIf(option -> !isKeptAsText(option) || option.equals(LakeOptions.PATH.key()));
         table.properties().forEach((name, value) -> {
-            // Flink prints options in plans and errors.
+            // Leave out user properties that look like secrets, because Flink prints options in plans and errors.
             if (StoredProperties.isUsers(name)
                     ? !Secrets.looksSecret(name)
                     : StoredProperties.covers(name) && isValid(name, value, table.schema())) {
@@ -75,7 +75,8 @@ final class StoredOptions {
                 .filter(order -> !order.equals(keyOrder))
                 .ifPresent(order -> options.put(LakeOptions.SORT_BY.key(), order));
         Waterline waterline = Waterline.storedIn(table.properties());
-        // The option is refused without its watermark. The stored waterline binds writers in any case.
+        // Show the lateness only with its watermark, since the connector refuses the option without one. Writers
+        // enforce the stored waterline either way.
         if (waterline != null
                 && ddl.watermark()
                         .filter(watermark ->
@@ -87,7 +88,7 @@ final class StoredOptions {
         return options;
     }
 
-    /** Empty if the option cannot express the order. */
+    /** Returns the sort order as a {@code sort-by} value, or empty if it has transforms, which that cannot express. */
     private static Optional<String> sortBy(TableMetadata table) {
         List<SortField> fields = table.sortOrder().fields();
         if (!fields.stream().allMatch(field -> field.transform().isIdentity())) {
@@ -108,7 +109,7 @@ final class StoredOptions {
         return name.matches("\\w+") ? name : EncodingUtils.escapeIdentifier(name);
     }
 
-    /** Another engine may store what the connector would refuse as an option. */
+    /** Whether a stored property is valid as an option. Another engine may store values that the connector refuses. */
     private static boolean isValid(String name, String value, Schema schema) {
         try {
             if (StoredProperties.isRetention(name)) {

@@ -21,7 +21,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
 
-/** Translates whole tables between Flink's form and Iceberg's. */
+/** Converts table definitions between Flink's {@code CatalogTable} and Iceberg's metadata. */
 final class TableConverter {
     /** The property that holds the comment of a table or database, also for other engines. */
     static final String COMMENT = "comment";
@@ -32,7 +32,7 @@ final class TableConverter {
         return withDdl(DefinitionCheck.of(name, table).newTable(), table);
     }
 
-    /** The same, with the ids that it gets in the place of an old table. */
+    /** Like {@link #design}, but with the field ids that the new definition gets when it replaces an old table. */
     static WriteTarget.NewTable replacement(ObjectIdentifier name, ResolvedCatalogTable table, TableMetadata old) {
         return withDdl(DefinitionCheck.of(name, table).replacing(old), table);
     }
@@ -51,7 +51,11 @@ final class TableConverter {
         return new WriteTarget.NewTable(design.schema(), design.spec(), design.order(), properties);
     }
 
-    /** @param whereabouts the options that say where the table is */
+    /**
+     * Converts the table's current state.
+     *
+     * @param whereabouts the location options, which say where the table is
+     */
     static CatalogTable current(Table table, Map<String, String> whereabouts) {
         TableMetadata state = ((HasTableOperations) table).operations().current();
         StoredDdl ddl = new StoredDdl(state.schema(), state.properties());
@@ -79,7 +83,8 @@ final class TableConverter {
         Snapshot snapshot = id == null ? null : table.snapshot(id);
         org.apache.iceberg.Schema then =
                 snapshot == null ? table.schema() : SnapshotUtil.schemaFor(table, snapshot.snapshotId());
-        // The stored DDL, with its narrower types and computed columns, is not that of a table which was replaced.
+        // A snapshot from before a REPLACE TABLE must not use the stored DDL. Its narrower types and computed columns
+        // belong to the new table.
         boolean replaced = snapshot != null && TableGeneration.isEarlier(snapshot, table.properties());
         boolean lacksKey = snapshot != null && PrimaryKeys.isUnchecked(snapshot, table.properties());
         if (!replaced && !lacksKey && then.sameSchema(table.schema())) {
@@ -88,7 +93,7 @@ final class TableConverter {
                     .options(options)
                     .build();
         }
-        // Keys and the waterline are checked against today's names, so they are left out.
+        // Leave out the keys and the waterline, because they are validated against the current column names.
         options.remove(LakeOptions.WATERLINE_LATENESS.key());
         return past.schema(new StoredDdl(then, replaced ? Map.of() : table.properties())
                         .columns()
@@ -97,7 +102,7 @@ final class TableConverter {
                 .build();
     }
 
-    /** None if one of them is nested, as the clause must name all or none. */
+    /** Returns the identity partition columns, or none if one is nested, since PARTITIONED BY must name all or none. */
     private static List<String> partitionKeys(TableMetadata table) {
         List<Integer> ids = table.spec().fields().stream()
                 .filter(field -> field.transform().isIdentity())

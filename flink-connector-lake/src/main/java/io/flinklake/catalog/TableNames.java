@@ -7,13 +7,13 @@ import java.util.regex.Pattern;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/** Reads the text by which a procedure is given a table. */
+/** Parses the table argument of a procedure, which is a name or a path. */
 final class TableNames {
     private static final Pattern PART = Pattern.compile("\\G\\s*(?:`((?:[^`]|``)++)`|([^.`]*[^.`\\s]))\\s*(\\.|\\z)");
 
     private TableNames() {}
 
-    /** Whether it has a scheme, or a slash outside back-quotes. */
+    /** Whether the text is a path: it has a URI scheme, or a slash outside back-quotes. */
     static boolean isPath(String text) {
         return text.matches("(?s)[a-zA-Z][a-zA-Z0-9+.-]*:.*")
                 || text.replaceAll("`[^`]*`", "").contains("/");

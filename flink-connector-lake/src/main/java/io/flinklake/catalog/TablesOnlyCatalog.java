@@ -12,7 +12,10 @@ import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
-/** The parts of Flink's catalog interface that Iceberg has nothing for. Statistics come from the table's source. */
+/**
+ * Stubs out the parts of Flink's catalog interface that a lake catalog does not store: views, functions, partitions and
+ * statistics. The planner gets statistics from the table source instead.
+ */
 abstract class TablesOnlyCatalog extends AbstractCatalog {
     TablesOnlyCatalog(String name, String defaultDatabase) {
         super(name, defaultDatabase);

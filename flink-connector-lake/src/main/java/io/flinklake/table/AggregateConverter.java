@@ -22,8 +22,9 @@ final class AggregateConverter {
     private AggregateConverter() {}
 
     /**
-     * What our planner rule offers. Its arguments lie beyond the scan's columns and are named by {@link TermText}, and
-     * it has one more call for each key, which only names that.
+     * Converts the aggregation that our planner rule pushes down. The rule passes each argument as an extra field after
+     * the scan's columns, whose name is the expression as {@link TermText} writes it. The first {@code keys} calls are
+     * dummies that only carry the grouping keys.
      */
     static Optional<Aggregation> convertTerms(
             int keys, List<AggregateExpression> calls, RowType produced, RowType table, int columns) {
@@ -48,7 +49,9 @@ final class AggregateConverter {
                 name.substring(BUILT_IN.length(), name.indexOf("AggFunction")).toUpperCase(Locale.ROOT));
     }
 
-    /** COUNT, MIN and MAX of columns, without GROUP BY. Empty unless all of them are recognised. */
+    /**
+     * Converts COUNT, MIN and MAX of plain columns, without GROUP BY. Returns empty unless all calls are recognised.
+     */
     static Optional<List<Aggregate>> convert(List<AggregateExpression> calls, List<ColumnRef> columns) {
         List<Aggregate> aggregates = calls.stream()
                 .map(call -> convert(call, columns))
@@ -58,7 +61,7 @@ final class AggregateConverter {
     }
 
     private static @Nullable Aggregate convert(AggregateExpression call, List<ColumnRef> columns) {
-        // The planner's classes are hidden from us, so its functions are known by name.
+        // Flink hides the planner's classes in another class loader, so its functions are matched by class name.
         String function = call.getFunctionDefinition().getClass().getName();
         if (call.isDistinct()
                 || call.isApproximate()
@@ -78,7 +81,7 @@ final class AggregateConverter {
         if (function.equals(BUILT_IN + "CountAggFunction")) {
             return new Aggregate(Aggregate.Kind.COUNT, column);
         }
-        // Flink's MIN and MAX of floating-point numbers depend on where in the input a NaN stands.
+        // Flink's MIN and MAX of floating-point numbers depend on where a NaN occurs in the input.
         if (SortableValues.nan(column.type()) != null) {
             return null;
         }

@@ -36,19 +36,21 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeCasts;
 
 /**
- * The sink of a DELETE, UPDATE or MERGE. It is planned once the rest of the job is, since it has to know by which
- * scans the statement reads its own table, and since it checks that the rows really arrive as it asked.
+ * The sink of a DELETE, UPDATE or MERGE. The write is planned only after the rest of the job has been translated,
+ * because it must know which scans of the statement read the target table. The sink also checks that the input rows
+ * have the layout that it requested.
  */
 public final class ChangeSink implements DataStreamSinkProvider {
-    /** The columns by which a statement's query names a row of its target. */
+    /** {@code FILE} and {@code POSITION} are the metadata columns that identify a row of the target table. */
     public static final Column.MetadataColumn FILE = place("$lake_file", RowMetadata.FILE);
 
     public static final Column.MetadataColumn POSITION = place("$lake_position", RowMetadata.POSITION);
 
     /**
-     * What the statement's query yields; see {@link ChangeRows}.
+     * Describes the rows that the statement's query produces; see {@link ChangeRows}.
      *
-     * @param joinColumns the positions in the DDL's physical columns of those that the join values are compared with
+     * @param joinColumns the target columns that the join compares with source values, as positions among the DDL's
+     *     physical columns
      */
     public record Spec(ChangeRequest request, ChangeRows.Form form, List<Integer> joinColumns) {}
 
@@ -82,7 +84,10 @@ public final class ChangeSink implements DataStreamSinkProvider {
         return sink;
     }
 
-    /** Values are taken by position. The optimizer keeps no names, so here only their types can be checked. */
+    /**
+     * Checks the types of the input's columns. The sink reads them by position, and the optimizer does not preserve
+     * their names, so only the types can be checked here.
+     */
     private void checkTypes(RowType arriving) {
         List<LogicalType> values = spec.request().values().getChildren();
         Stream<LogicalType> first = spec.form() == ChangeRows.Form.FLAT
@@ -105,7 +110,10 @@ public final class ChangeSink implements DataStreamSinkProvider {
         }
     }
 
-    /** Checks the columns of the query as Flink has translated it. Where it adds casts, it numbers the columns. */
+    /**
+     * Checks the column names of a query that Flink has translated. If Flink adds casts, it renames the columns to f0,
+     * f1 and so on, so those names are accepted too.
+     */
     static void checkNames(TableDefinition table, Spec spec, List<String> names) {
         List<String> asked = Stream.concat(
                         spec.request().values().getFieldNames().stream(), Stream.of(FILE.getName(), POSITION.getName()))

@@ -26,8 +26,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns Flink's expressions into {@link Condition}s. What it does not understand becomes opaque, so the result is
- * exact, or else passes more rows than the expression does; never fewer.
+ * Converts Flink's filter expressions into {@link Condition}s. An unsupported sub-expression becomes {@code OPAQUE}.
+ * The result is either exact or passes more rows than the expression does, but never fewer.
  */
 public final class ConditionConverter {
     private static final Pattern UNDERSTOOD = Pattern.compile(
@@ -37,7 +37,7 @@ public final class ConditionConverter {
     private final RowType table;
     private final List<ColumnRef> columns;
 
-    /** @param columns what the expressions' field indexes refer to; any beyond them is metadata */
+    /** @param columns the columns that the expressions' field indexes refer to; a greater index is a metadata column */
     ConditionConverter(RowType table, List<ColumnRef> columns) {
         this.table = table;
         this.columns = columns;
@@ -87,7 +87,9 @@ public final class ConditionConverter {
         };
     }
 
-    /** Flink nests a long AND or OR two by two, too deep to recurse into. */
+    /**
+     * Flattens a chain of ANDs or ORs iteratively. Flink nests a long chain as binary calls, too deep for recursion.
+     */
     private List<Condition> chain(CallExpression root) {
         List<Condition> parts = new ArrayList<>();
         Deque<ResolvedExpression> open = new ArrayDeque<>(List.of(root));
@@ -108,13 +110,13 @@ public final class ConditionConverter {
         return column == null ? Condition.OPAQUE : Condition.isNull(column);
     }
 
-    /** Not the negation of "greater": NaN can fail both. */
+    /** Converts {@code left <= right}. That is not always the negation of "greater than", since NaN can fail both. */
     private Condition atMost(ResolvedExpression left, ResolvedExpression right) {
         Condition greater = compare(Comparison.LESS, right, left);
         if (greater.exact()) {
             return greater.not();
         }
-        // An inexact "less" is vague about the equal values, and so serves for "at most" too.
+        // An inexact "less than" leaves equal values undecided, so it is also a safe approximation of "at most".
         return compare(Comparison.LESS, left, right);
     }
 
@@ -134,7 +136,10 @@ public final class ConditionConverter {
                 .orElse(Condition.OPAQUE);
     }
 
-    /** Flink reads backslashes differently from pattern to pattern, so only the plain text before one is relied on. */
+    /**
+     * Converts a LIKE by its literal prefix. The prefix also ends at a backslash, because Flink treats backslashes
+     * differently depending on the pattern.
+     */
     private Condition like(List<ResolvedExpression> operands) {
         ColumnRef column = column(operands.get(0));
         if (operands.size() != 2
@@ -155,13 +160,14 @@ public final class ConditionConverter {
         return pattern.equals(prefix + "%") ? starts : Condition.and(List.of(starts, Condition.OPAQUE));
     }
 
-    /** The primitive column that the expression is, perhaps under a cast that changes no value; otherwise null. */
+    /** Returns the primitive column that the expression refers to, looking through lossless casts; otherwise null. */
     private @Nullable ColumnRef column(ResolvedExpression expression) {
         int[] path;
         if (expression instanceof FieldReferenceExpression field) {
             path = new int[] {field.getFieldIndex()};
         } else if (expression instanceof NestedFieldReferenceExpression field) {
-            // For a field of a call's result, Flink names the first column among the call's arguments.
+            // A path of length 1 is really a field of a function's result, which Flink reports as the first column
+            // among the function's arguments.
             path = field.getFieldIndices();
             if (path.length == 1) {
                 return null;

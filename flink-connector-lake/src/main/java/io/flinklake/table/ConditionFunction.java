@@ -20,7 +20,10 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Evaluates a condition with our own filters, where it is too long for the code that Flink would generate. */
+/**
+ * A scalar function that evaluates a condition with our own filters. It replaces conditions that are too long for
+ * Flink's code generation.
+ */
 public final class ConditionFunction extends ScalarFunction {
     private static final long serialVersionUID = 1;
 
@@ -36,7 +39,10 @@ public final class ConditionFunction extends ScalarFunction {
         this.whenFalse = condition.whenFalse();
     }
 
-    /** Empty unless our filters give exactly Flink's answer. The expression's fields are the function's arguments. */
+    /**
+     * Creates the function, or returns empty unless our filters give exactly Flink's result. The expression's field
+     * references refer to the function's arguments.
+     */
     public static Optional<ConditionFunction> of(RowType arguments, ResolvedExpression expression, boolean isNullable) {
         List<ColumnRef> columns = ColumnRef.all(arguments);
         Condition condition = new ConditionConverter(arguments, columns).convert(expression);

@@ -16,11 +16,11 @@ import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** Checks a catalog's DDL as the connector would check it. */
+/** Validates a DDL that a catalog is about to store, with the same checks as the connector's table factory. */
 public final class DefinitionCheck {
     private DefinitionCheck() {}
 
-    /** The options that say where the table is are passed over, and the result has no true location. */
+    /** Validates the DDL while ignoring its location options. The result has only a placeholder location. */
     static TableDefinition definition(ObjectIdentifier name, ResolvedCatalogTable table) {
         Map<String, String> options = new HashMap<>(table.getOptions());
         options.keySet().removeIf(CatalogOptions::covers);

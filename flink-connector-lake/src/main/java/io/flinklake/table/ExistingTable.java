@@ -4,8 +4,9 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.DefaultCatalogTable;
 
 /**
- * The stored table that a CREATE TABLE IF NOT EXISTS ... AS has found. Flink goes on to insert the query's rows into it.
- * A stream that is restarted by the same statement needs that, but a batch script would add its rows a second time.
+ * Marks the stored table that a CREATE TABLE IF NOT EXISTS ... AS found to exist already. Flink still inserts the
+ * query's rows into it. A stream that is restarted by the same statement needs that, but a batch script would add its
+ * rows a second time.
  */
 public final class ExistingTable extends DefaultCatalogTable {
     public ExistingTable(CatalogTable stored) {

@@ -8,8 +8,11 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What flink-lake knows of one Flink session. Flink gives an extension no place for that: users replace and copy a session's
- * settings. So a session is known by the identity of its {@code TableConfig}, and nothing here may refer to that object.
+ * The state that flink-lake keeps for one Flink session. Flink offers extensions no place for such state, and the
+ * session's settings will not do, because users replace and copy them.
+ *
+ * <p>Instances therefore live in a weak map, keyed by the identity of the session's {@code TableConfig}. Nothing here
+ * may refer to that object, or the entry would never be collected.
  */
 public final class LakeSession {
     private static final Map<ReadableConfig, LakeSession> SESSIONS = new WeakHashMap<>();
@@ -21,7 +24,7 @@ public final class LakeSession {
     /**
      * Whether the session's parser knows our statements, such as MERGE.
      *
-     * @param whyInactive the reason and its remedy; null if it knows them
+     * @param whyInactive why it does not, with the remedy; null if it does
      */
     public record Statements(@Nullable String whyInactive) {}
 
@@ -31,7 +34,7 @@ public final class LakeSession {
         return SESSIONS.computeIfAbsent(session, any -> new LakeSession());
     }
 
-    /** The first answer that was given for this session. */
+    /** Returns whether the session has our statements. The first call decides, and later calls get the same answer. */
     public synchronized Statements statements(Supplier<Statements> ifUnknown) {
         if (statements == null) {
             statements = ifUnknown.get();
@@ -39,7 +42,7 @@ public final class LakeSession {
         return statements;
     }
 
-    /** The statement that began at this time. Null stands for the one that will begin next. */
+    /** Returns the state of the statement whose translation began at this time, or for null that of the next one. */
     synchronized Translation translation(@Nullable Long startTime) {
         if (translation == null || !translation.beginAt(startTime)) {
             translation = new Translation(startTime);
@@ -47,14 +50,14 @@ public final class LakeSession {
         return translation;
     }
 
-    /** Keeps a line for {@link #collectAdvice}, if that is running. */
+    /** Records a line of plan advice. It is discarded unless {@link #collectAdvice} is running. */
     public synchronized void advise(String line) {
         if (advice != null) {
             advice.add(line);
         }
     }
 
-    /** Runs a planning step, and adds to {@code lines} the advice that is given meanwhile. */
+    /** Runs a planning step, and adds all advice that is recorded during it to {@code lines}. */
     public <T> T collectAdvice(Set<String> lines, Supplier<T> planning) {
         setAdvice(lines);
         try {

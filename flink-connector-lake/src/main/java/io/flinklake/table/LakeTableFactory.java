@@ -47,7 +47,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        // So that a session which has only written so far is told when our statements are not active.
+        // Install for sinks too, so that a session that has only written so far is told if our statements are inactive.
         PlannerExtension.installInto(context.getConfiguration());
         Translation.of(context.getConfiguration()).noteLakeSink();
         ResolvedCatalogTable table = context.getCatalogTable();
@@ -67,7 +67,10 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                         null);
     }
 
-    /** The sink of a table that its catalog has not stored yet. It can write only if that is a {@link PendingTable}. */
+    /**
+     * Creates the sink for a table that its catalog has not stored yet, and that therefore has no location. The sink
+     * can write only if the table is a {@link PendingTable}.
+     */
     public static DynamicTableSink unplacedSink(Context context) {
         ResolvedCatalogTable table = context.getCatalogTable();
         return new LakeTableSink(

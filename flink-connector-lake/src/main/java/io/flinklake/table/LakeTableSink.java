@@ -63,7 +63,10 @@ public final class LakeTableSink
     private List<String> listedColumns;
     private ChangeSink.@Nullable Spec changes;
 
-    /** @param pending null for a table that its catalog has stored. Otherwise the definition has no true location */
+    /**
+     * @param pending null if the catalog has already stored the table. Otherwise {@code table} has only a placeholder
+     *     location
+     */
     LakeTableSink(TableDefinition table, ResolvedSchema schema, ZoneId sessionZone, @Nullable PendingTable pending) {
         this.pending = pending;
         this.table = table;
@@ -75,7 +78,8 @@ public final class LakeTableSink
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         if (requested.containsOnly(RowKind.INSERT)) {
-            // Flink asks with the query's mode, and also with all kinds of change to see which the sink could take.
+            // Never reset this flag: Flink calls this method with the query's changelog mode, and also with all row
+            // kinds to probe what the sink could accept.
             insertsOnly = true;
             return ChangelogMode.insertOnly();
         }
@@ -89,7 +93,7 @@ public final class LakeTableSink
                     "Invalid option 'waterline.on-late' = 'drop' for table %s: the query updates or deletes rows, and without one of its changes the table would be wrong. Use 'fail', or write a query that only inserts."
                             .formatted(table.declared().name()));
         }
-        // Flink checks NOT NULL in deletes too, so they must come as whole rows.
+        // Flink enforces NOT NULL on deletes too, so we ask for full rows instead of key-only deletes.
         return ChangelogMode.upsert(false);
     }
 
@@ -143,7 +147,7 @@ public final class LakeTableSink
                 : streamSink(plan);
     }
 
-    /** Adds the batch sink, for a plan that could be made only once the query had been translated. */
+    /** Adds the batch sink to a stream. It serves write plans that can be made only after the query is translated. */
     static DataStreamSink<RowData> write(TableDefinition table, DataStream<RowData> rows, WritePlan plan) {
         DataStreamSink<RowData> sink =
                 rows.sinkTo(new LakeSink(plan, table.indexes())).name(plan.table());
@@ -193,19 +197,22 @@ public final class LakeTableSink
                 : WaterlineRules.Late.REFUSE;
     }
 
-    /** Makes this the sink of a statement that we have translated ourselves. */
+    /** Makes this the sink of a DELETE, UPDATE or MERGE that our parser has translated instead of Flink's. */
     public void applyChanges(ChangeSink.Spec spec) {
         changes = spec;
     }
 
-    /** Refuses a DELETE or UPDATE whose query, before it is optimized, has other columns than were asked for. */
+    /** Refuses a DELETE or UPDATE whose unoptimized query does not have the columns that this sink requested. */
     public void checkColumns(List<String> names) {
         if (changes != null) {
             ChangeSink.checkNames(table, changes, names);
         }
     }
 
-    /** The columns whose new values start each row, if Flink has translated this UPDATE and not we. */
+    /**
+     * Returns the assigned columns of an UPDATE that Flink has translated; their new values come first in each row.
+     * Returns an empty list for a statement that our parser has translated.
+     */
     public List<RowType.RowField> columnsSetByFlink() {
         return changes != null && changes.form() == ChangeRows.Form.FLAT
                 ? changes.request().values().getFields()
@@ -216,7 +223,7 @@ public final class LakeTableSink
         return changes == null ? StatementKind.INSERT : changes.request().statement();
     }
 
-    /** Flink's other mode, of the rows that remain, loses those for which the condition is NULL. */
+    /** Asks for the deleted rows. Flink's other mode, REMAINING_ROWS, loses rows for which the condition is NULL. */
     @Override
     public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext context) {
         List<Column> required = askFor(StatementKind.DELETE, List.of());
@@ -250,11 +257,15 @@ public final class LakeTableSink
         };
     }
 
-    /** The new values come first, since Flink checks NOT NULL by their positions as if nothing else came along. */
+    /**
+     * Returns the columns that Flink's query must produce. The updated columns come first, because Flink's NOT NULL
+     * check finds them by position, as if the row had no other columns.
+     */
     private List<Column> askFor(StatementKind statement, List<Column> updated) {
         for (Column column : schema.getColumns()) {
             if (!column.isPhysical()) {
-                // Flink's translation drops the projection that computes it, and then tests the wrong columns.
+                // Flink's translation drops the projection that computes this column, and then filters on the wrong
+                // columns.
                 throw new ValidationException(
                         "Cannot run %s on table %s: Flink's own translation fails on a table with a computed or metadata column, such as '%s'. %s Or use a DDL without the column."
                                 .formatted(
@@ -285,7 +296,7 @@ public final class LakeTableSink
         staticPartition = Map.copyOf(partition);
     }
 
-    /** Flink fills unlisted columns with NULL; here they take the stored default. */
+    /** Records the INSERT's column list. Flink fills unlisted columns with NULL, but we write their stored default. */
     @Override
     public boolean applyTargetColumns(int[][] paths) {
         if (paths.length > 0) {

@@ -46,7 +46,10 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** A lake table as Flink's planner reads it. Filters that the reader applies exactly are not handed back. */
+/**
+ * The dynamic table source of a lake table. Filters that the reader applies exactly are not returned to Flink as
+ * remaining filters.
+ */
 public final class LakeTableSource
         implements ScanTableSource,
                 LookupTableSource,
@@ -69,7 +72,7 @@ public final class LakeTableSource
     private Filter applied = Filter.all();
     private boolean countsColumns;
 
-    /** @param rules whether our planner rules are at work */
+    /** @param rules whether our planner rules are installed in the session */
     LakeTableSource(TableDefinition definition, ReadableConfig session, PlannerExtension.Status rules) {
         this(definition, session, new ScanTargets(definition, session));
         this.countsColumns = rules == PlannerExtension.Status.ACTIVE;
@@ -105,8 +108,8 @@ public final class LakeTableSource
     }
 
     /**
-     * A copy that takes {@code COUNT(column)} only beside a MIN or MAX. Flink also offers {@code COUNT(f(column))} as
-     * if it were the count of a column, and only a planner rule can tell the two apart.
+     * Returns a copy that accepts {@code COUNT(column)} only together with a MIN or MAX. Flink also pushes down
+     * {@code COUNT(f(column))} as if it were the count of a column, and only a planner rule can tell the two apart.
      */
     public LakeTableSource withoutColumnCounts() {
         LakeTableSource copy = copy();
@@ -114,14 +117,17 @@ public final class LakeTableSource
         return copy;
     }
 
-    /** A copy that may leave out rows whose produced fields at these positions equal no row of a join's other side. */
+    /**
+     * Returns a copy that accepts a runtime filter on the produced fields at these positions. It may skip rows whose
+     * values in those fields match no row of the join's other side.
+     */
     public LakeTableSource withJoinKeys(List<Integer> fields) {
         LakeTableSource copy = copy();
         copy.plan = plan.withJoinKeys(fields.stream().map(plan.columns()::get).toList());
         return copy;
     }
 
-    /** The column that the produced field at this position is; empty for metadata. */
+    /** Returns the table column behind the produced field at this position, or empty for a metadata field. */
     public Optional<ColumnRef> columnAt(int field) {
         return plan.columns().stream().skip(field).findFirst();
     }
@@ -136,8 +142,8 @@ public final class LakeTableSource
     }
 
     /**
-     * The DDL's name of the time column, if this is a stream whose watermark is the table's waterline less 1 ms. It does
-     * not matter whether the watermark has been pushed yet.
+     * Returns the DDL's name of the time column, if this is a streaming scan whose watermark is the table's waterline
+     * minus 1 ms. The result is the same before and after watermark push-down.
      */
     public Optional<String> waterlineColumn() {
         return Optional.ofNullable(streamed())
@@ -155,7 +161,7 @@ public final class LakeTableSource
         return copy;
     }
 
-    /** A copy with a further exact filter, on the same snapshot; empty if no row could pass it. */
+    /** Returns a copy on the same snapshot with an additional exact filter, or empty if no row could pass. */
     public Optional<LakeTableSource> narrowedTo(Filter exact) {
         LakeTableSource copy = copy();
         copy.plan = plan.withFilter(exact);
@@ -163,13 +169,16 @@ public final class LakeTableSource
         return copy.plan.filter().equals(Filter.none()) ? Optional.empty() : Optional.of(copy);
     }
 
-    /** The filter that some conditions become when they are pushed into a fresh source of the table; null if inexact. */
+    /**
+     * Runs a filter push-down against a fresh source of this table, and returns the resulting filter. Returns null if
+     * the source cannot apply all the pushed conditions exactly.
+     */
     public @Nullable Filter exactFilterOf(Function<LakeTableSource, Result> pushDown) {
         LakeTableSource blank = new LakeTableSource(definition, session, target);
         return pushDown.apply(blank).getRemainingFilters().isEmpty() ? blank.applied : null;
     }
 
-    /** Whether the produced field at this position is a column that filters can test. */
+    /** Whether the scan can apply a runtime filter to the produced field at this position. */
     public boolean canNarrowBy(int field) {
         return prunes()
                 && plan.emitsAllRows()
@@ -177,7 +186,10 @@ public final class LakeTableSource
                 && SortableValues.isSupported(plan.columns().get(field).type());
     }
 
-    /** A copy for a plan that deletes each row of it, and needs no column of it. */
+    /**
+     * Returns a copy for a DELETE that removes every row of this scan. If no data column is needed, the scan can then
+     * report whole files without reading them.
+     */
     public LakeTableSource deleting() {
         LakeTableSource copy = copy();
         copy.plan = prunes() && plan.columns().isEmpty() ? plan.withRole(ScanPlan.Role.DELETED) : plan;
@@ -220,7 +232,10 @@ public final class LakeTableSource
                 definition, target.get(), plan, context.getKeys(), streamed != null && !streamed.isTimeTravel());
     }
 
-    /** A bounded scan emits no watermark before its end, as its files come in no order of time. */
+    /**
+     * Stores the strategy for streaming scans. A bounded scan emits no watermark before its end, because it does not
+     * read its files in time order.
+     */
     @Override
     public void applyWatermark(WatermarkStrategy<RowData> strategy) {
         watermarks = strategy;
@@ -235,7 +250,7 @@ public final class LakeTableSource
     public Result applyFilters(List<ResolvedExpression> filters) {
         List<ResolvedExpression> accepted = new ArrayList<>();
         List<ResolvedExpression> remaining = new ArrayList<>();
-        // A filter that comes after a limit must not run before it.
+        // Once a limit or aggregate has been pushed down, a later filter must not be applied ahead of it.
         boolean takesFilters = prunes() && plan.emitsAllRows();
         ConditionConverter converter =
                 new ConditionConverter(definition.declared().rowType(), plan.columns());
@@ -312,8 +327,9 @@ public final class LakeTableSource
     }
 
     /**
-     * A streaming job gets none. Flink takes a column's bounds to hold for ever, and drops retractions on that ground.
-     * Also, a job restores only if its plan stays the same while the table grows.
+     * Reports statistics in batch mode only. In a stream, Flink would assume that a column's min and max hold for ever,
+     * and drop retractions on that basis. Also, a job can be restored only if its plan does not change as the table
+     * grows.
      */
     @Override
     public TableStats reportStatistics() {
@@ -331,7 +347,7 @@ public final class LakeTableSource
                 || aggregates.stream().anyMatch(aggregate -> aggregate.kind() != Aggregate.Kind.COUNT);
     }
 
-    /** The table, if the scan follows its commits. */
+    /** Returns the Iceberg table if this is a streaming scan that follows its commits; otherwise null. */
     private @Nullable SnapshotScan streamed() {
         return !batch
                         && !definition.options().contains(LakeOptions.SCAN_AS_OF)

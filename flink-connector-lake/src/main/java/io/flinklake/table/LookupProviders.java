@@ -27,7 +27,7 @@ import org.apache.flink.table.connector.source.lookup.cache.trigger.TimedCacheRe
 final class LookupProviders {
     private LookupProviders() {}
 
-    /** @param follows whether the join sees commits that are made while it runs */
+    /** @param follows whether the join sees commits that are made while the job runs */
     static LookupTableSource.LookupRuntimeProvider of(
             TableDefinition table, ScanTarget target, ScanPlan scan, int[][] keyPaths, boolean follows) {
         List<Integer> keys = Arrays.stream(keyPaths).map(path -> path[0]).toList();

@@ -7,11 +7,11 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Decides whether Flink may ask a scan for single fields of ROW columns. Otherwise the scan reads such columns whole. */
+/** Decides whether nested projection push-down is safe for a table. If it is not, the scan reads ROW columns whole. */
 final class NestedProjection {
     private NestedProjection() {}
 
-    /** @param columnNames those of the whole DDL, with its computed and metadata columns */
+    /** @param columnNames the names of all the DDL's columns, including computed and metadata columns */
     static boolean isSafe(RowType stored, List<String> columnNames) {
         Set<String> names = new HashSet<>(columnNames);
         return stored.getFields().stream()
@@ -19,7 +19,10 @@ final class NestedProjection {
                         keepsNulls(column.getType()) && addFieldNames(column.getName(), column.getType(), names));
     }
 
-    /** Flink would type a NOT NULL field of a nullable row as NOT NULL once it is projected out, and miss its NULLs. */
+    /**
+     * Whether projecting a nested field preserves its NULLs. A NOT NULL field of a nullable row does not: Flink would
+     * type the projected field as NOT NULL, and miss the rows where its parent is NULL.
+     */
     private static boolean keepsNulls(LogicalType type) {
         if (type.is(LogicalTypeRoot.STRUCTURED_TYPE)) {
             return false;
@@ -30,8 +33,9 @@ final class NestedProjection {
     }
 
     /**
-     * Flink calls the projected field {@code a.b} "a_b", and then knows it by that name alone: it would take it for a
-     * column {@code a_b}, with that column's key and statistics. Returns false if a name is taken.
+     * Adds the flattened names of a column's nested fields, and returns false on a name clash. Flink renames the
+     * projected field {@code a.b} to {@code a_b} and then identifies it by that name alone. It would confuse it with a
+     * real column {@code a_b}, and use that column's key and statistics.
      */
     private static boolean addFieldNames(String name, LogicalType type, Set<String> taken) {
         return !(type instanceof RowType row)

@@ -22,9 +22,9 @@ import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Snapshot;
 
-/** The scans and lookup joins by which a statement reads the table that it writes, under whatever name. */
+/** The scans and lookup joins through which a statement reads the table that it writes, even under another name. */
 record OwnReads(List<SnapshotScan> targets) {
-    /** A table is known by its folder. Its UUID would not do, since a copy of the folder has the same one. */
+    /** Finds the query's reads of a table. Tables are compared by folder, because a copied table keeps its UUID. */
     static OwnReads of(Transformation<?> query, TableLocation table) {
         List<ScanTarget> read = new ArrayList<>();
         for (Transformation<?> step : new LinkedHashSet<>(query.getTransitivePredecessors())) {
@@ -45,7 +45,7 @@ record OwnReads(List<SnapshotScan> targets) {
                 .toList());
     }
 
-    /** An overwrite's plan, limited to the rows that were there when the query took its snapshot. */
+    /** Restricts an INSERT OVERWRITE to replacing the rows that existed in the snapshot which its query reads. */
     WritePlan limit(WritePlan overwrite) {
         if (targets.isEmpty()) {
             return overwrite;
@@ -66,7 +66,10 @@ record OwnReads(List<SnapshotScan> targets) {
         return overwrite.withReadSnapshot(snapshot.orElse(null));
     }
 
-    /** Flink hides a lookup function inside generated code. Serializing the operator visits all that it refers to. */
+    /**
+     * Collects the targets of an operator's lookup joins. Flink hides a lookup function inside generated code, so we
+     * serialize the operator to visit every object that it refers to.
+     */
     private static void addLookups(Object operator, List<ScanTarget> read) {
         try (ObjectOutputStream visitor = new ObjectOutputStream(OutputStream.nullOutputStream()) {
             {

@@ -7,8 +7,8 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.DefaultCatalogTable;
 
 /**
- * The table of a CREATE TABLE AS or REPLACE TABLE, which its catalog has not stored yet. The catalog gives it to Flink
- * in the place of the stored table, and the statement's sink stores it.
+ * The table of a CREATE TABLE AS or REPLACE TABLE, which its catalog has not stored yet. The catalog returns it to
+ * Flink in place of a stored table, and the statement's sink stores it.
  */
 public abstract class PendingTable extends DefaultCatalogTable {
     protected PendingTable(CatalogTable declared) {
@@ -19,15 +19,18 @@ public abstract class PendingTable extends DefaultCatalogTable {
                 declared.getOptions());
     }
 
-    /** Whether it takes the place of a stored table. */
+    /** Whether this table replaces a stored one. */
     public abstract boolean replaces();
 
-    /** Plans a write whose one commit also stores the definition. Changes nothing. */
+    /** Plans a write whose single commit also stores the table's definition. Planning itself changes nothing. */
     public abstract WritePlan plan(WriteRequest request);
 
-    /** Creates the table now, without rows, for a stream that commits many times. */
+    /** Creates the empty table immediately, for a streaming job that commits many times. */
     public abstract Created create();
 
-    /** A new table. {@code undo} drops it again, unless it has a snapshot by then or is another table */
+    /**
+     * A newly created table. {@code undo} drops it again, unless it has gained a snapshot or its name belongs to
+     * another table by then.
+     */
     public record Created(TableLocation location, Runnable undo) {}
 }

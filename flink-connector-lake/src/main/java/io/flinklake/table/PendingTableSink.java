@@ -14,9 +14,9 @@ import org.apache.flink.table.data.RowData;
 
 /**
  * The sink of a CREATE TABLE AS or REPLACE TABLE. A job that ends in one commit stores the table with that commit. A
- * stream that commits with each checkpoint needs its table from the start, so that others can read it.
+ * stream that commits at each checkpoint creates its table at the start, so that others can read it.
  *
- * @param streamSink makes the streaming sink for a plan
+ * @param streamSink creates the streaming sink for a write plan
  */
 record PendingTableSink(
         PendingTable pending,
@@ -26,7 +26,7 @@ record PendingTableSink(
         Function<WritePlan, DataStreamSinkProvider> streamSink)
         implements DataStreamSinkProvider {
 
-    /** What the query yields. */
+    /** The kind of input that the query produces. */
     enum Input {
         BATCH,
         INSERT_STREAM,

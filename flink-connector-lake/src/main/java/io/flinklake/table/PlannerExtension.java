@@ -7,9 +7,9 @@ import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableEnvironment;
 
-/** The way from the connector to our planner rules, which lie in a module that it must not import. */
+/** The service interface through which the connector reaches our planner rules, whose module it must not import. */
 public interface PlannerExtension {
-    /** What to do where our statements are not active. */
+    /** The remedy that error messages give when our statements, such as MERGE, are not active. */
     String HOW_TO_ACTIVATE =
             "To activate flink-lake's statements, put its jar in Flink's lib folder under its own name, so"
                     + " that it precedes Flink's planner on the class path, or create the environment with"
@@ -20,10 +20,10 @@ public interface PlannerExtension {
         ABSENT
     }
 
-    /** Adds the rules to a session's planner, unless it has them. */
+    /** Adds our rules to a session's planner, unless they are already installed. */
     Status install(TableConfig config);
 
-    /** A session that has our statements, whatever the order of the jars. */
+    /** Creates a session in which our statements are active, whatever the order of the jars on the class path. */
     default TableEnvironment newSession(EnvironmentSettings settings) {
         return TableEnvironment.create(settings);
     }

@@ -13,7 +13,10 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Passes on a value that an UPDATE or MERGE computes for a column, or fails the statement if it does not fit a type. */
+/**
+ * A scalar function that checks a value which an UPDATE or MERGE computes for a column. It returns the value unchanged,
+ * or fails the statement if the value does not fit the wanted type.
+ */
 public final class RangeCheck extends ScalarFunction {
     private static final long serialVersionUID = 1;
 
@@ -32,7 +35,10 @@ public final class RangeCheck extends ScalarFunction {
                 .formatted(column, problem);
     }
 
-    /** Takes the value, and whether it should be there, since Flink's decimal arithmetic overflows to NULL. */
+    /**
+     * Checks one value. {@code hasOperands} says that the value was computed from non-NULL operands. A NULL then means
+     * an overflow, because Flink's decimal arithmetic overflows to NULL.
+     */
     public @Nullable Object eval(@Nullable Object value, Boolean hasOperands) {
         Optional<String> problem = value == null && hasOperands
                 ? Optional.of(
@@ -53,7 +59,7 @@ public final class RangeCheck extends ScalarFunction {
                 .build();
     }
 
-    /** A constant that does not fit is an error only if some row gets it. */
+    /** Disables constant folding: an out-of-range constant is an error only if it is really assigned to a row. */
     @Override
     public boolean supportsConstantFolding() {
         return false;

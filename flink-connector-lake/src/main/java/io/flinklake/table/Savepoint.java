@@ -26,14 +26,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An outline of the savepoint that a statement is about to restore, so that the planner can fit the job to it or refuse.
+ * A summary of the savepoint that a statement is about to restore. The planner uses it to choose a plan that matches
+ * the saved state, or to refuse the restore.
  *
  * @param stateNames for each operator, the names of its states
  */
 public record Savepoint(List<SavedStream> streams, List<Set<String>> stateNames) {
     private static final Logger LOG = LoggerFactory.getLogger(Savepoint.class);
 
-    /** Empty if the session names none, or if only the cluster can read it. */
+    /** Reads the session's savepoint. Returns empty if none is configured, or if the client cannot read it. */
     static Optional<Savepoint> read(ReadableConfig session, ClassLoader loader) {
         Optional<String> path = session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH);
         try {
@@ -61,7 +62,7 @@ public record Savepoint(List<SavedStream> streams, List<Set<String>> stateNames)
         return new Savepoint(streams, stateNames);
     }
 
-    /** All subtasks of an operator have the same states, so the first that has stored any will do. */
+    /** Lists an operator's state names. All subtasks have the same states, so the first one with any is enough. */
     private static Set<String> stateNames(OperatorState operator, ClassLoader loader) throws IOException {
         Set<String> names = new HashSet<>();
         for (OperatorSubtaskState subtask : operator.getStates()) {
@@ -91,20 +92,23 @@ public record Savepoint(List<SavedStream> streams, List<Set<String>> stateNames)
         throw new IOException("Cannot list the states of a " + handle.getClass().getSimpleName());
     }
 
-    /** The number of operators that have a state whose name matches. */
+    /** Counts the operators that have a state whose name matches the pattern. */
     public long operatorsWithState(String regex) {
         return stateNames.stream()
                 .filter(names -> names.stream().anyMatch(name -> name.matches(regex)))
                 .count();
     }
 
-    /** Whether a stream or a sink in it shows that release 0.1.0 wrote it. */
+    /** Whether the state of a lake source or sink shows that release 0.1.0 wrote this savepoint. */
     public boolean isOfFirstRelease() {
         return streams.stream().anyMatch(SavedStream::isOfFirstRelease)
                 || operatorsWithState(StreamSink.PENDING_COMMITS) > operatorsWithState(StreamSink.RELEASE_MARK);
     }
 
-    /** Whether one shows that a later release did. With neither kind of operator, it shows nothing. */
+    /**
+     * Whether the state of a lake source or sink shows that a release after 0.1.0 wrote this savepoint. If the
+     * savepoint has no such state, both this and {@link #isOfFirstRelease} are false.
+     */
     public boolean isOfLaterRelease() {
         return !isOfFirstRelease() && (!streams.isEmpty() || operatorsWithState(StreamSink.RELEASE_MARK) > 0);
     }

@@ -34,7 +34,10 @@ public final class ScanAdvisor {
         this.streaming = streaming;
     }
 
-    /** A job that is {@code restoring} from a savepoint must start even if a forced index has gone. */
+    /**
+     * Chooses the scan's indexes. A job that is {@code restoring} from a savepoint must start even if a forced index
+     * has been dropped, and then uses none.
+     */
     public IndexChoice chooseIndexes(boolean restoring) {
         IndexUse use = plan.indexes();
         if (!(target instanceof SnapshotScan stored)) {
@@ -60,8 +63,8 @@ public final class ScanAdvisor {
     }
 
     /**
-     * The column on whose values a backfill may be divided: the first in the key of its index, or else of the table's
-     * order, that the filter does not fix to one value.
+     * Returns the column by whose values a backfill may be split into a union of scans. It is the first column of the
+     * index key, or else of the table's sort order, that the filter does not fix to a single value.
      */
     public Optional<ColumnRef> branchColumn() {
         if (!mayBranch()
@@ -81,7 +84,10 @@ public final class ScanAdvisor {
                 .map(Filter.In::column);
     }
 
-    /** A union has no upsert key, and its branches would all move one consumer's tag. */
+    /**
+     * Whether the backfill may be split into a union of scans. A primary key rules that out, because a union has no
+     * upsert key. So does a consumer id, because all branches would move the same tag.
+     */
     public boolean mayBranch() {
         return streaming
                 && backfills()
@@ -94,13 +100,13 @@ public final class ScanAdvisor {
         return plan.filter().leaves().map(Filter.In::column).distinct().toList();
     }
 
-    /** Whether the savepoint has a stream with this scan's filter. */
+    /** Whether the savepoint holds the state of a streaming scan with this scan's filter. */
     public boolean isIn(Savepoint savepoint) {
         return target instanceof SnapshotScan stored
                 && savepoint.streams().stream().anyMatch(stream -> stream.hasFilter(stored, plan.filter()));
     }
 
-    /** Each branch scans the files that the index lacks. */
+    /** Whether the index covers at least 90% of the rows. Every branch has to scan the uncovered files again. */
     private boolean coversNearlyAll(SnapshotScan stored, IndexDefinition definition) {
         Index index = Index.load(stored.location(), definition);
         List<FileTask> files = stored.plan(plan.filter(), new ScanCounts());
@@ -111,7 +117,10 @@ public final class ScanAdvisor {
         return lacking * 10 <= files.stream().mapToLong(FileTask::rowCount).sum();
     }
 
-    /** Refuses a forced index that the table does not have. What it can serve shows only when a lookup runs. */
+    /**
+     * Refuses a lookup join that forces an index which the table does not have. Whether the index can serve the lookup
+     * is known only at run time.
+     */
     public void checkForLookups(boolean restoring) {
         if (!restoring && target instanceof SnapshotScan stored) {
             IndexChooser.checkExist(stored, plan.indexes().names());

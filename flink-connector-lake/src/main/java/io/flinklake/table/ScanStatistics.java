@@ -24,7 +24,10 @@ final class ScanStatistics {
 
     private ScanStatistics() {}
 
-    /** @param applied the part of the scan's filter that Flink will not apply, and so estimate, again */
+    /**
+     * @param applied the part of the scan's filter that Flink does not apply again. Flink estimates the selectivity of
+     *     the rest itself
+     */
     static TableStats estimate(ScanTarget target, ScanPlan plan, Filter applied) {
         List<ColumnRef> reported = plan.columns().stream()
                 .filter(column -> column.path().size() == 1 && SortableValues.isSupported(column.type()))
@@ -49,7 +52,10 @@ final class ScanStatistics {
         return new TableStats(rowCount, statistics);
     }
 
-    /** No count of NULLs: past two million, Flink filters them out before a join, even one that matches NULL with NULL. */
+    /**
+     * Computes a column's statistics, but deliberately no null count. Above two million NULLs, Flink filters them out
+     * before a join, even if the join matches NULL with NULL.
+     */
     private static ColumnStats of(ColumnRef column, List<ZoneMap> zones, long rowCount) {
         ColumnStats.Builder statistics = ColumnStats.Builder.builder();
         List<ZoneMap.Column> parts =

@@ -16,7 +16,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
-/** Opens what a table's options tell a scan to read, when it is first needed and only once for each statement. */
+/** Opens the table, snapshot or folder that a scan reads. It does so lazily, and only once for each statement. */
 final class ScanTargets implements Supplier<ScanTarget> {
     private final TableDefinition definition;
     private final ReadableConfig session;
@@ -31,9 +31,12 @@ final class ScanTargets implements Supplier<ScanTarget> {
         this.travel = travel(definition.options(), LakeTableFactory.sessionZone(session));
     }
 
-    /** A Table object keeps its sources, and each time that it is executed they must see the table as it is then. */
+    /**
+     * Returns the target, which is reopened for each new statement. A Table API object keeps its sources, and each
+     * execution must see the table's current state.
+     */
     @Override
-    @SuppressWarnings("ReferenceEquality") // Each statement has one such object.
+    @SuppressWarnings("ReferenceEquality") // Each statement has exactly one Translation.
     public ScanTarget get() {
         Translation statement = Translation.of(session);
         if (opened == null || (statement.hasBegun() && statement != openedFor)) {

@@ -31,7 +31,10 @@ import org.jspecify.annotations.Nullable;
 final class StreamScans {
     private StreamScans() {}
 
-    /** The option counts if it is set, so that a table which another engine has changed after all can still be read. */
+    /**
+     * Whether the table only has inserts. An explicit option overrides the stored property, so that a table in which
+     * another engine has changed rows can still be read.
+     */
     static boolean isAppendOnly(TableDefinition table, SnapshotScan target) {
         return table.options().getOptional(LakeOptions.APPEND_ONLY).orElse(target.isAppendOnly());
     }
@@ -71,7 +74,7 @@ final class StreamScans {
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
     }
 
-    /** The scan of plain Parquet, or of a past snapshot, in streaming mode. */
+    /** Creates the bounded scan of plain Parquet, or of a past snapshot, in streaming mode. */
     static CheckpointedScan bounded(TableDefinition table, LakeSource source) {
         StreamOptionChecks.checkWatermarks(table);
         if (source.target() instanceof FolderScan) {
@@ -80,7 +83,10 @@ final class StreamScans {
         return new CheckpointedScan(source, table.options().getOptional(LakeOptions.SCAN_PARALLELISM));
     }
 
-    /** Empty unless the DDL has SOURCE_WATERMARK() on a stored column, and it or the table has a lateness. */
+    /**
+     * Returns the stream's waterline. It is empty unless the DDL has SOURCE_WATERMARK() on a stored column, and either
+     * the DDL or the stored table has a lateness.
+     */
     static Optional<StreamWaterline> waterline(TableDefinition table, SnapshotScan target) {
         String column = table.waterline().column();
         if (column == null) {
@@ -103,7 +109,10 @@ final class StreamScans {
                                 .formatted(table.declared().name(), obstacle)));
     }
 
-    /** The columns by which a stream orders and pairs its changes, and which it therefore always reads. */
+    /**
+     * Returns the primary key by which a stream orders its changes and pairs them into updates. The stream always reads
+     * these columns. An append-only table needs none.
+     */
     static List<ColumnRef> key(TableDefinition table, SnapshotScan target) {
         RowType columns = table.declared().rowType();
         return isAppendOnly(table, target)
@@ -113,7 +122,10 @@ final class StreamScans {
                         .toList();
     }
 
-    /** Only the bounds of numbers and times are values that a row really has; those of strings are shortened. */
+    /**
+     * Returns the column whose min/max statistics advance the watermark for rows that the filter skips, or null. Only
+     * numbers and times qualify: string bounds are truncated, so they need not be the value of any row.
+     */
     private static @Nullable ColumnRef timeColumn(TableDefinition table, ScanPlan scan) {
         return scan.columns().stream()
                 .filter(column -> !scan.filter().equals(Filter.all())
@@ -124,7 +136,10 @@ final class StreamScans {
                 .orElse(null);
     }
 
-    /** It is fixed here, so that a stream sees every commit that is made after its statement returns. */
+    /**
+     * Resolves the start position at planning time, so that a stream sees every commit made after its statement
+     * returns.
+     */
     private static SnapshotRange start(TableDefinition table, SnapshotScan target) {
         return switch (table.options().get(LakeOptions.SCAN_STARTUP_MODE)) {
             case INITIAL -> SnapshotRange.allOf(target.snapshotId());

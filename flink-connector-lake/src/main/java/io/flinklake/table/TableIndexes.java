@@ -26,12 +26,12 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The index statements on one table, with their arguments checked. */
+/** Validates and runs the index statements (CREATE, DROP, ALTER and SHOW) on one table. */
 public final class TableIndexes {
-    /** A key column as a statement names it. */
+    /** A column of an index key, as CREATE INDEX names it. */
     public record NamedColumn(String name, boolean descending) {}
 
-    /** A line of SHOW INDEXES. The counts are of the table's current snapshot. */
+    /** One row of SHOW INDEXES. The counts refer to the table's current snapshot. */
     public record Summary(
             String name, String key, String included, long segments, long coveredFiles, long files, long bytes) {}
 
@@ -45,7 +45,7 @@ public final class TableIndexes {
         this.jobs = new IndexJobs(table.location(), runner);
     }
 
-    /** Returns when the index is usable. A table that has not been written yet is created. */
+    /** Creates an index, and returns once it is usable. If the table has never been written, it is created first. */
     public void create(String name, List<NamedColumn> key, List<String> included, boolean ifNotExists) {
         if (name.isBlank()
                 || !name.equals(name.strip())
@@ -58,7 +58,7 @@ public final class TableIndexes {
         table.location().checkWritable();
         if (!exists()) {
             WritePlan plan = insert.get();
-            // A bad column is refused before the table is made.
+            // Validate the columns first, so that a bad one does not leave a new table behind.
             definition(name, key, included, plan.schema());
             TableUpdates.create(plan, table.location().operations());
         }

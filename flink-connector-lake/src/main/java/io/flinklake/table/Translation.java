@@ -13,12 +13,12 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the sources, sinks and planner steps of one statement share while Flink translates it into a job. Flink makes
- * sources anew at several stages, also from a compiled plan, and optimizes the parts of a statement set one by one, so
- * this cannot travel with the plan.
+ * The state that the sources, sinks and planner steps of one statement share while Flink translates it into a job. It
+ * cannot be attached to the plan: Flink recreates sources at several stages, including from a compiled plan, and
+ * optimizes the parts of a statement set one by one.
  */
 public final class Translation {
-    /** Flink sets it for as long as it translates a statement, which is how we tell one statement from the next. */
+    /** Flink sets this option while it translates a statement. Its value tells one statement from the next. */
     private static final ConfigOption<Long> START_TIME =
             ConfigOptions.key("__table.query-start.epoch-time__").longType().noDefaultValue();
 
@@ -36,12 +36,12 @@ public final class Translation {
         this.startTime = startTime;
     }
 
-    /** The statement that the session is translating. While it only parses, the one that it will translate next. */
+    /** Returns the state of the statement that the session is translating, or during parsing that of the next one. */
     public static Translation of(ReadableConfig session) {
         return LakeSession.of(session).translation(session.get(START_TIME));
     }
 
-    /** False if it has begun at another time, and so is an earlier statement. */
+    /** Sets the start time if there is none yet. Returns false if it differs, which means an earlier statement. */
     boolean beginAt(@Nullable Long time) {
         if (startTime == null) {
             startTime = time;
@@ -53,14 +53,14 @@ public final class Translation {
         return startTime != null;
     }
 
-    /** The target at the snapshot which the statement's first scan of the same table reads. */
+    /** Pins a scan to the snapshot that the statement's first scan of the same table reads. Time travel is exempt. */
     SnapshotScan atCommonSnapshot(SnapshotScan target) {
         return target.isTimeTravel()
                 ? target
                 : target.withSnapshotOf(firstScans.computeIfAbsent(target.identity(), table -> target));
     }
 
-    /** Numbers the different things that go by one name in this statement, from 0. */
+    /** Numbers the distinct objects that share one name in this statement, from 0. Equal objects get equal numbers. */
     public int variantNumber(String name, Object thing) {
         List<Object> known = variants.computeIfAbsent(name, unused -> new ArrayList<>());
         if (!known.contains(thing)) {
@@ -95,7 +95,7 @@ public final class Translation {
         return Optional.ofNullable(savepoint);
     }
 
-    /** Makes the statement's streams fail with this message if they are restored from state of release 0.1.0. */
+    /** Makes the statement's streaming scans fail with this message if they restore state written by release 0.1.0. */
     public void refuseOldState(String message) {
         refusalOfOldState = message;
     }

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs an action in the client if a job cannot be submitted, or fails. Flink's own hook for the end of a CREATE TABLE AS
- * is not used: it needs our jar on the job manager's class path, and an option that affects other connectors too.
+ * Runs an action in the client if a job fails or cannot be submitted. We avoid Flink's own hook for the end of a CREATE
+ * TABLE AS: it needs our jar on the job manager's class path, and an option that affects other connectors too.
  */
 final class UndoOnFailure implements JobListener {
     private static final Logger LOG = LoggerFactory.getLogger(UndoOnFailure.class);
@@ -31,7 +31,9 @@ final class UndoOnFailure implements JobListener {
         submitterBehind(environment).registerJobListener(new UndoOnFailure(undo));
     }
 
-    /** The streaming planner shows a sink only a wrapper of the session's environment, which submits no job. */
+    /**
+     * Unwraps the environment that submits jobs. The streaming planner gives a sink only a wrapper, which never does.
+     */
     private static StreamExecutionEnvironment submitterBehind(StreamExecutionEnvironment environment) {
         try {
             Field wrapped = environment.getClass().getDeclaredField("realExecEnv");
@@ -53,7 +55,7 @@ final class UndoOnFailure implements JobListener {
         }
         try {
             var unused = job.getJobExecutionResult().whenComplete((result, failure) -> {
-                // Any other exception says that the cluster is out of reach, and the job may still run.
+                // Any other exception means that the cluster is unreachable, and the job may still be running.
                 if (ExceptionUtils.findThrowable(failure, JobExecutionException.class)
                         .filter(end -> !(end instanceof JobCancellationException))
                         .isPresent()) {

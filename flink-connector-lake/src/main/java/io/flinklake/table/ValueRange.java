@@ -17,8 +17,9 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether a value survives Flink's cast to another type. That cast turns a decimal that is too large into NULL, wraps an
- * integer around, and cuts a string. Rounding a fraction and dropping trailing spaces count as fitting, as in standard SQL.
+ * Checks whether a value fits the target type of a cast. Flink's cast does not fail if it does not: it turns a decimal
+ * that is too large into NULL, wraps an integer around, and truncates a string. Rounding a fraction and dropping
+ * trailing spaces count as fitting, as in standard SQL.
  */
 public final class ValueRange {
     private static final int SHOWN_CHARACTERS = 40;
@@ -51,7 +52,9 @@ public final class ValueRange {
         return number.toBigInteger().bitLength() < bits(type);
     }
 
-    /** Describes the first part of the value, in Flink's internal form, that does not fit. */
+    /**
+     * Describes the first part of a value that does not fit, if any. The value is in Flink's internal representation.
+     */
     static Optional<String> excess(@Nullable Object value, LogicalType given, LogicalType wanted) {
         if (value == null) {
             return Optional.empty();

@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds out whether a session has our statements, and says why not. */
+/** Tracks whether our statements, such as MERGE, are active in a session, and explains why if they are not. */
 final class Activation {
     private static final Logger LOG = LoggerFactory.getLogger(Activation.class);
     private static final String INACTIVE = "flink-lake's statements are not active, because ";
 
-    /** One warning serves the whole process, since the SQL gateway makes a new session for each statement. */
+    /** We warn only once per process, because the SQL gateway creates a new session for each statement. */
     private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private Activation() {}
@@ -32,7 +32,7 @@ final class Activation {
                         () -> inactive("its planner cannot be loaded into this Flink. Use Flink 2.2 or 2.3.", cause));
     }
 
-    /** The reason and its remedy; null if the session has our statements. */
+    /** Returns why our statements are inactive in the session, with the remedy; null if they are active. */
     static @Nullable String whyInactive(TableConfig session) {
         return LakeSession.of(session)
                 .statements(() -> inactive(

@@ -7,7 +7,7 @@ import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.delegation.PlannerFactory;
 import org.apache.flink.table.planner.loader.PlannerModule;
 
-/** Finds the factory of Flink's own planners, though a class of ours may have taken its name. */
+/** Finds Flink's own planner factory, even though one of our classes may shadow it under the same name. */
 final class FlinkPlannerFinder {
     private static final String FACTORY = "org.apache.flink.table.planner.delegation.DefaultPlannerFactory";
 
@@ -29,7 +29,7 @@ final class FlinkPlannerFinder {
         }
     }
 
-    /** Defines the factory and its nested classes from the files beside a given one. */
+    /** Loads Flink's shadowed factory and its nested classes from the package of a given planner class file. */
     private static final class Shadowed extends ClassLoader {
         private final URL neighbour;
 

@@ -2,7 +2,7 @@ package io.flinklake.bootstrap;
 
 import org.apache.flink.table.api.TableException;
 
-/** Our classes do not link against this Flink's planner. */
+/** Thrown when our planner classes cannot be linked against the planner of the running Flink version. */
 final class IncompatiblePlannerException extends TableException {
     private static final long serialVersionUID = 1L;
 

@@ -13,8 +13,9 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.planner.loader.PlannerModule;
 
 /**
- * Makes planners that know our statements. Flink accepts only one factory of planners, so this one is in no service
- * file of the jar: it stands in for Flink's own, under that one's name or through {@link LakeEnvironment}.
+ * Creates planners that support our statements. Flink accepts only one planner factory, so this one is not listed in
+ * the jar's service files. It replaces Flink's factory, either by shadowing that class's name or through
+ * {@link LakeEnvironment}.
  */
 public class LakePlannerFactory implements PlannerFactory {
     @Override
@@ -41,23 +42,26 @@ public class LakePlannerFactory implements PlannerFactory {
             Activation.succeeded(session);
             return planner;
         } catch (IncompatiblePlannerException | LinkageError e) {
-            // We stand in for Flink's factory in every session, also in those that have no use for us.
+            // Fall back to Flink's planner: this factory also serves sessions that never use a lake table.
             Activation.failed(session, e);
             return FlinkPlannerFinder.factory().create(context);
         }
     }
 
-    @SuppressWarnings("unchecked") // The class is named by a string.
+    @SuppressWarnings("unchecked") // The class is loaded by name.
     private static Planner ourPlanner(Context context) {
         Function<Context, Planner> planners =
                 PlannerClasses.create("io.flinklake.planner.sql.LakePlanners", Function.class);
         Planner planner = planners.apply(context);
-        // Links our parser while there is still a way back.
+        // Link our parser now, while a failure can still fall back to Flink's planner.
         planner.getParser();
         return planner;
     }
 
-    /** A hidden planner finds the parser of another dialect only if it is given that parser's jar. */
+    /**
+     * Adds the jar of another SQL dialect's parser to Flink's isolated planner class loader, which cannot find that
+     * parser otherwise.
+     */
     private static void admitDialect(SqlDialect dialect) {
         if (dialect != SqlDialect.DEFAULT && PlannerClasses.plannerInSight() == null) {
             ParserFactory parsers = FactoryUtil.discoverFactory(

@@ -16,8 +16,8 @@ import org.apache.flink.table.delegation.PlannerFactory;
 import org.apache.flink.table.factories.Factory;
 
 /**
- * Lists its parent's factories with ours as the only one for planners. The others stay, since an execution environment
- * may keep the context class loader that it was created under.
+ * A class loader whose list of Flink factories has ours as the only planner factory. All other factories of the parent
+ * stay listed, because an execution environment may keep the context class loader that it was created under.
  */
 final class OnlyOurPlanner extends ClassLoader {
     private static final String FACTORIES = "META-INF/services/" + Factory.class.getName();
@@ -57,7 +57,7 @@ final class OnlyOurPlanner extends ClassLoader {
         try {
             return PlannerFactory.class.isAssignableFrom(loadClass(factory));
         } catch (ClassNotFoundException | LinkageError e) {
-            // Flink decides what a broken entry means.
+            // Keep a broken entry in the list, and let Flink decide how to handle it.
             return false;
         }
     }

@@ -4,7 +4,10 @@ import java.net.URL;
 import org.apache.flink.table.planner.loader.PlannerModule;
 import org.jspecify.annotations.Nullable;
 
-/** Makes objects of our classes that are compiled against Flink's planner, however that planner is installed. */
+/**
+ * Instantiates our classes that are compiled against Flink's planner, whether that planner is on the class path or
+ * hidden behind the planner loader.
+ */
 final class PlannerClasses {
     private static final String FLINK_PLANNER = "org.apache.flink.table.planner.delegation.PlannerBase";
 
@@ -12,7 +15,7 @@ final class PlannerClasses {
 
     private PlannerClasses() {}
 
-    /** The class is named by a string, since naming it in code would load it where Calcite is out of sight. */
+    /** Instantiates a class by name. A direct reference would load it in a class loader that cannot see Calcite. */
     static <T> T create(String className, Class<T> type) {
         try {
             return loader().loadClass(className)
@@ -24,7 +27,7 @@ final class PlannerClasses {
         }
     }
 
-    /** A class file of Flink's planner; null where the planner loader hides it. */
+    /** Returns the URL of a class file of Flink's planner, or null if the planner loader hides the planner. */
     static @Nullable URL plannerInSight() {
         return PlannerClasses.class.getClassLoader().getResource(FLINK_PLANNER.replace('.', '/') + ".class");
     }
@@ -32,7 +35,7 @@ final class PlannerClasses {
     private static synchronized ClassLoader loader() {
         if (loader == null) {
             ClassLoader jar = PlannerClasses.class.getClassLoader();
-            // PlannerModule's getter for its class loader changed its type in Flink 2.3.
+            // Get the class loader from a factory: PlannerModule's own getter changed its return type in Flink 2.3.
             loader = plannerInSight() != null
                     ? jar
                     : new PlannerClassLoader(

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** The service through which the table factory adds our rules to a session, whatever the order of the jars. */
 public final class RuleInstaller implements PlannerExtension {
     @Override
-    @SuppressWarnings("unchecked") // The class is named by a string.
+    @SuppressWarnings("unchecked") // The class is loaded by name.
     public Status install(TableConfig config) {
         BiConsumer<TableConfig, @Nullable String> rules =
                 PlannerClasses.create("io.flinklake.planner.setup.LakeRules", BiConsumer.class);

@@ -17,11 +17,11 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
 /**
- * Refuses to compile a plan that would lose a hint or a time travel. A compiled plan holds only the name of a temporary
- * table, and when it runs, the table has the options of its DDL again.
+ * Refuses to compile a plan that would lose an OPTIONS hint or a time travel clause. A compiled plan stores only the
+ * name of a temporary table, so at execution the table has just the options of its DDL.
  */
 public final class CompiledPlanCheck {
-    /** Options that change how a job runs, but none of its rows. */
+    /** Options that may be lost, because they change how a job runs but not its result. */
     private static final Set<String> HARMLESS = Set.of(
             LakeOptions.SCAN_INDEX.key(),
             LakeOptions.SCAN_PRUNING.key(),
@@ -69,7 +69,7 @@ public final class CompiledPlanCheck {
         }
     }
 
-    /** Flink does not tell an optimizer step what the plan is for. */
+    /** Whether a plan is being compiled. This inspects the call stack, since Flink does not tell an optimizer step. */
     public static boolean isCompiling() {
         return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
                 .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals("compilePlan")

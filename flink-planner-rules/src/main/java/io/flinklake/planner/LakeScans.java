@@ -56,14 +56,14 @@ public final class LakeScans {
         return nodes;
     }
 
-    /** A scan may stand for a sub-plan that several statements share. */
+    /** Whether a scan reads a lake table, either directly or through a sub-plan that a statement set shares. */
     public static boolean readsLake(TableScan scan) {
         return scan.getTable() instanceof IntermediateRelTable shared
                 ? touchesLake(shared.relNode())
                 : tableOf(scan) != null;
     }
 
-    /** As {@link #rewrite}, for a plan that may still have subqueries in its expressions. */
+    /** Like {@link #rewrite}, but also rewrites the plans of subqueries inside expressions. */
     public static RelNode rewriteWithSubqueries(RelNode root, UnaryOperator<RelNode> change) {
         RexShuttle subqueries = new RexShuttle() {
             @Override
@@ -76,7 +76,7 @@ public final class LakeScans {
         return rewrite(root, node -> change.apply(node.accept(subqueries)));
     }
 
-    /** Applies a change to each node, inputs first. A node that several share stays shared. */
+    /** Applies a change to each node, bottom-up. A node with several parents stays shared. */
     public static RelNode rewrite(RelNode root, UnaryOperator<RelNode> change) {
         return rewrite(root, change, new IdentityHashMap<>());
     }

@@ -9,9 +9,9 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
 
 /**
- * A copy of an optimizer program, to which our steps are added. Flink's own class drops a step without a word if the step
- * before which it belongs is missing, as it may be in a later Flink or in a user's own program. Many of our steps keep
- * results right, so this class refuses every plan on a lake table instead.
+ * A copy of an optimizer program, to which our steps are added. Each step is placed relative to one of Flink's, its
+ * anchor, which may be missing in a later Flink or in a user's own program. Flink's own class would then drop our step
+ * silently. Many of our steps are needed for correct results, so this class refuses every plan on a lake table instead.
  */
 public final class OptimizerSteps<C extends FlinkOptimizeContext> {
     private final FlinkChainedProgram<C> program = new FlinkChainedProgram<>();
@@ -51,7 +51,7 @@ public final class OptimizerSteps<C extends FlinkOptimizeContext> {
         }
     }
 
-    /** One of Flink's steps, if it is there and of the expected class. */
+    /** Returns one of Flink's steps. If it is missing or of another class, plans on lake tables will be refused. */
     public <S> Optional<S> find(String anchor, Class<S> type) {
         Optional<S> found = Optional.ofNullable(program.get(anchor).getOrElse(() -> (Object) null))
                 .filter(type::isInstance)
@@ -62,7 +62,7 @@ public final class OptimizerSteps<C extends FlinkOptimizeContext> {
         return found;
     }
 
-    /** Puts a step of ours in the place of one of Flink's, which it is given. */
+    /** Replaces one of Flink's steps by a wrapper around it. */
     public void wrap(String anchor, UnaryOperator<FlinkOptimizeProgram<C>> wrapper) {
         if (program.get(anchor).isEmpty()) {
             refuse(anchor);

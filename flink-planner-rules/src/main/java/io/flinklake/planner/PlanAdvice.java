@@ -11,7 +11,7 @@ import org.apache.flink.table.planner.utils.ShortcutUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the rules have to say about a plan. It goes to the log, and to {@code EXPLAIN PLAN_ADVICE} if that is running. */
+/** Collects our rules' advice about a plan. It goes to the log, and into the output of {@code EXPLAIN PLAN_ADVICE}. */
 public final class PlanAdvice {
     private static final Logger LOG = LoggerFactory.getLogger(PlanAdvice.class);
 
@@ -28,7 +28,7 @@ public final class PlanAdvice {
         note(ShortcutUtils.unwrapTableConfig(node), node.getRelDetailedDescription(), advice);
     }
 
-    /** Makes an explanation, and appends what was noted meanwhile. */
+    /** Runs an EXPLAIN, and appends the advice that was noted during it. */
     public static String appendTo(TableConfig session, Supplier<String> explanation) {
         Set<String> lines = new LinkedHashSet<>();
         String text = LakeSession.of(session).collectAdvice(lines, explanation);

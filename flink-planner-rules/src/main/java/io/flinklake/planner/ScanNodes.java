@@ -25,16 +25,17 @@ import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTab
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
 /**
- * Attaches the parts of a scan's plan to Flink's nodes. Each part has to reach three places: the node's source, which runs
- * it; the node's digest, since Flink merges nodes whose digests are equal; and whatever Flink makes the source anew from, for
- * a merged scan or a compiled plan. Flink's formats are closed, so no part can have a field of its own there.
+ * Attaches the parts of a scan's plan, such as its filter or index, to Flink's scan nodes. Each part must reach three
+ * places: the node's source, which executes it; the node's digest, because Flink merges nodes with equal digests; and
+ * the data from which Flink recreates the source for a merged scan or a compiled plan. Flink's formats cannot be
+ * extended, so each part has to be encoded in something that they already store.
  *
  * <table>
- *   <caption>How each part travels</caption>
+ *   <caption>How each part is encoded</caption>
  *   <tr><th>Part<th>In the digest as<th>Restored from
  *   <tr><td>Columns, filter, limit, aggregates<td>Flink's ability specs<td>The same specs
  *   <tr><td>Time travel, indexes<td>A hint<td>The table's options
- *   <tr><td>The role as a change's target<td>A hint<td>The position column, which only a target reads
+ *   <tr><td>Being the target of a DELETE, UPDATE or MERGE<td>A hint<td>The position column, which only a target reads
  *   <tr><td>Join keys, whole-file deletes<td>Nothing: they are set last, on a target<td>Nothing: no such scan is merged
  * </table>
  */
@@ -70,7 +71,9 @@ public final class ScanNodes {
         return hasHint(scan, AS_OF);
     }
 
-    /** Whether the table's own options say that it is read at this time, as when its catalog was asked for the past. */
+    /**
+     * Whether the table's options already select this time, as they do when the catalog has resolved the time travel.
+     */
     public static boolean isDeclaredAt(TableSourceTable table, long millis) {
         return Long.toString(millis)
                 .equals(table.contextResolvedTable()
@@ -103,7 +106,7 @@ public final class ScanNodes {
         ContextResolvedTable stored = table.contextResolvedTable();
         TableSourceTable chosen = table.copy(
                 ((LakeTableSource) table.tableSource()).withIndexes(choice.names()),
-                // A copy would lose its anonymity, by which Flink knows not to ask for its name.
+                // An anonymous table is not copied: the copy would not be anonymous, and Flink would ask for its name.
                 stored.isAnonymous() ? stored : withOption(stored, LakeOptions.SCAN_INDEX.key(), names),
                 table.getRowType(),
                 new SourceAbilitySpec[0]);
@@ -120,7 +123,7 @@ public final class ScanNodes {
                 scan.eventTimeSnapshotRequired());
     }
 
-    /** The hints of a scan whose filter has been narrowed, with the key ranges that it now reads of its index. */
+    /** Updates the index key ranges that a scan's hints show, after its filter has been narrowed. */
     public static List<RelHint> withIndexRanges(List<RelHint> hints, Supplier<String> ranges) {
         return hints.stream()
                 .map(hint -> {
@@ -134,19 +137,25 @@ public final class ScanNodes {
                 .toList();
     }
 
-    /** Keeps the scan that finds the rows of a DELETE, UPDATE or MERGE apart from a subquery on the same table. */
+    /**
+     * Gives the target scan of a DELETE, UPDATE or MERGE its own digest, so that Flink does not merge it with a
+     * subquery's scan of the same table.
+     */
     public static LogicalTableScan asTarget(LogicalTableScan scan) {
         return withHint(scan, "lake.role", "target");
     }
 
-    /** Keeps a scan apart from those that print alike and have another number. */
+    /** Adds a variant number to a scan's digest, so that Flink does not merge different scans that print alike. */
     public static LogicalTableScan asVariant(LogicalTableScan scan, int number) {
         return withHint(scan, "lake.variant", Integer.toString(number));
     }
 
-    /** Keeps a scan from being merged with one of other columns. Flink merges none that has a filter after its projection. */
+    /**
+     * Prevents Flink from merging a scan with one that reads other columns. Flink does not merge a scan that has a
+     * filter spec after its projection, so this appends an empty one.
+     */
     public static TableSourceTable keptApart(TableSourceTable table) {
-        // A copy of the table would put the empty filter in the place of the real one.
+        // Append by hand: TableSourceTable.copy would replace the real filter spec with the empty one.
         SourceAbilitySpec[] specs = Arrays.copyOf(table.abilitySpecs(), table.abilitySpecs().length + 1);
         specs[specs.length - 1] = new FilterPushDownSpec(List.of());
         return table.replace(table.tableSource(), table.getRowType(), specs);
@@ -158,7 +167,7 @@ public final class ScanNodes {
         return table.copy(options);
     }
 
-    /** Flink has applied a scan's OPTIONS hints by now, so a further one changes only the digest. */
+    /** Adds an OPTIONS hint. Flink has already applied the scan's hints, so this one changes only the digest. */
     private static LogicalTableScan withHint(LogicalTableScan scan, String key, String value) {
         return (LogicalTableScan) scan.withHints(hintsWith(
                 scan,

@@ -22,30 +22,33 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** A GROUP BY. Flink's generated code computes every aggregate but the extremes, which come from sorted lists. */
+/**
+ * A GROUP BY with bounded state. MIN and MAX over updating input are read from sorted lists of values, and Flink's
+ * generated code computes all other aggregates.
+ */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class AggregateOperator extends RetainingOperator implements OneInputStreamOperator<RowData, RowData> {
     private static final long serialVersionUID = 1L;
 
     /**
-     * The values that one list holds: a column's, but for NULL.
+     * Describes one sorted list, which holds the non-NULL values of a column.
      *
-     * @param filter a BOOLEAN column that must be true; negative for none
+     * @param filter the BOOLEAN column of the aggregate's FILTER clause; negative for none
      */
     public record Values(int field, int filter) implements Serializable {}
 
-    /** An aggregate, by its place among all, that is the first or last value of a list. */
+    /** A MIN or MAX, which is the first or last value of a list. {@code place} is its position among all aggregates. */
     public record Extreme(int place, int list, boolean greatest) implements Serializable {}
 
-    /** The time column is that of the lists' rows; null if there are no lists. */
+    /** The aggregation to compute. {@code time} is the column by which the lists' values freeze; null without lists. */
     public record Spec(@Nullable TimeColumn time, List<Values> values, List<Extreme> extremes, boolean updateBefore)
             implements Serializable {}
 
     /**
      * The generated code.
      *
-     * @param countIndex the accumulator that counts rows; negative if none is ever retracted
-     * @param results the types of all aggregates, which the equaliser compares
+     * @param countIndex the index of the accumulator field that counts rows; negative if no row is ever retracted
+     * @param results the types of all aggregate results, which the equaliser compares
      */
     public record Code(
             GeneratedAggsHandleFunction others,
@@ -129,7 +132,7 @@ public final class AggregateOperator extends RetainingOperator implements OneInp
         long freezes = time.applyAsLong(row);
         long closes = closing.applyAsLong(row);
         if (begin(row, Math.min(freezes, closes))) {
-            // As in Flink, a retraction that nothing precedes is ignored.
+            // As in Flink, a retraction for a key that has no state is ignored.
             if (RowDataUtil.isAccumulateMsg(row) || group().accumulator != null) {
                 change(row, freezes, closes);
             }

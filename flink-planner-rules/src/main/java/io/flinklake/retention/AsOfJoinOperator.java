@@ -8,8 +8,9 @@ import java.util.List;
 import org.apache.flink.types.RowKind;
 
 /**
- * A join beneath a Top-1 by one side's time. It pairs a row of the other side, a <em>probe</em>, only with the latest
- * <em>versions</em> in its reach, as no other pair can come first. The Top-1 breaks their tie.
+ * An as-of join: a join beneath a Top-1 that orders by one side's time. The rows of that side are <em>versions</em>,
+ * and those of the other side are <em>probes</em>. A probe is paired only with the latest versions that it can match,
+ * because no other pair can rank first. If several versions tie, the Top-1 chooses among them.
  */
 final class AsOfJoinOperator extends JoinOperator {
     private static final long serialVersionUID = 1L;
@@ -40,7 +41,10 @@ final class AsOfJoinOperator extends JoinOperator {
         }
     }
 
-    /** The list lacks the changed version. New pairs go first, so that the Top-1 sees one update. */
+    /**
+     * Updates the probes that an added or removed version affects. The list of versions does not contain that version
+     * at this point. New pairs are emitted before the retractions, so that the Top-1 sees a single update.
+     */
     private void rejoin(Entry version, boolean adds) throws IOException {
         Rows waiting = rows(probes);
         int index = waiting.seek(probe -> probe.time() + reach >= version.time());
@@ -68,7 +72,10 @@ final class AsOfJoinOperator extends JoinOperator {
         }
     }
 
-    /** The condition sees only the time of a version, so those that tie all match or all fail. */
+    /**
+     * Emits a probe's pairs with versions of equal time. The join condition reads only a version's time, so either all
+     * of them match or none does.
+     */
     private void emitAll(boolean adds, Entry probe, List<Entry> tied) {
         RowKind change = adds ? RowKind.INSERT : RowKind.DELETE;
         if (!tied.isEmpty() && matches(probes, probe, tied.get(0))) {

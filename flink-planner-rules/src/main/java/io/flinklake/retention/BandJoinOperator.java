@@ -17,7 +17,7 @@ final class BandJoinOperator extends JoinOperator {
     @Override
     void change(int side, Entry entry, RowKind change) throws IOException {
         boolean adds = adds(change);
-        // Flink plans an inner or semi join as passing on the kinds of change that it is given.
+        // Flink's plan expects an inner or semi join to keep the row kind. Other joins emit only inserts and deletes.
         RowKind emitted = kind == FlinkJoinType.INNER || kind == FlinkJoinType.SEMI ? change : plain(adds);
         int matches = 0;
         Rows others = rows(1 - side);

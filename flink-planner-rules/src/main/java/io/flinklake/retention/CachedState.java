@@ -15,8 +15,9 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keyed values, numbered within their key. Over a back end that serializes, the values in use stay on the heap, and are
- * written when they make room or before a checkpoint.
+ * Keyed state with several numbered values for each key, and a write-back LRU cache. With a state back end that
+ * serializes, such as RocksDB, the values in use stay on the heap. They are written when evicted or before a
+ * checkpoint.
  */
 final class CachedState<V> {
     private record Address(RowData key, long number) {}
@@ -40,7 +41,7 @@ final class CachedState<V> {
     private final Map<Address, Slot<V>> slots = new LinkedHashMap<>(16, 0.75f, true);
     private long bytes;
 
-    @SuppressWarnings("unchecked") // Flink's states are all internal ones.
+    @SuppressWarnings("unchecked") // Every keyed state of Flink implements the internal interface.
     CachedState(
             KeyedStateBackend<RowData> backend,
             ValueStateDescriptor<V> descriptor,
@@ -52,7 +53,8 @@ final class CachedState<V> {
                 backend.getOrCreateKeyedState(LongSerializer.INSTANCE, descriptor);
         this.heapBytes = heapBytes;
         this.capacity = capacity;
-        // The heap back end hands out its own objects, and copies them if a checkpoint is reading them.
+        // The heap back end needs no cache: it returns its own objects, and copies them if a checkpoint is reading
+        // them.
         this.caches = backend.isSafeToReuseKVState();
     }
 
@@ -76,15 +78,15 @@ final class CachedState<V> {
         return slot.value;
     }
 
-    /** Takes the value that {@link #get} gave since the last {@link #trim}, after a change to it. */
+    /** Reports an in-place change to a value that {@link #get} has returned since the last {@link #trim}. */
     void changed(long number, V value) throws IOException {
-        // That back end holds the very object. One that logs changes has to be told.
+        // The heap back end already holds this very object. Any other, such as the changelog back end, needs a write.
         if (!(backend instanceof HeapKeyedStateBackend)) {
             put(number, value);
         }
     }
 
-    /** Takes a new value, or the one that {@link #get} gave since the last {@link #trim}. */
+    /** Stores a value. It must be new, or the object that {@link #get} has returned since the last {@link #trim}. */
     void put(long number, V value) throws IOException {
         if (!caches) {
             at(number).update(value);
@@ -103,7 +105,10 @@ final class CachedState<V> {
         }
     }
 
-    /** Makes room, but keeps the value that was used last. It changes the current key. */
+    /**
+     * Evicts values until the cache fits its capacity, but never the one used last. May change the back end's current
+     * key.
+     */
     void trim() throws IOException {
         while (bytes > capacity && slots.size() > 1) {
             Iterator<Map.Entry<Address, Slot<V>>> oldest = slots.entrySet().iterator();
@@ -114,7 +119,7 @@ final class CachedState<V> {
         }
     }
 
-    /** It changes the current key. */
+    /** Writes all dirty values to the back end. May change the back end's current key. */
     void flush() throws IOException {
         for (Map.Entry<Address, Slot<V>> slot : slots.entrySet()) {
             write(slot.getKey(), slot.getValue());

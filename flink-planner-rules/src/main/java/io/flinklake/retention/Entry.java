@@ -7,11 +7,11 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One retained row. Nothing in it is ever changed, so copies of a group share their entries.
+ * One retained row. It is immutable, so copies of a group can share their entries.
  *
  * @param time the watermark at which the row freezes
- * @param matches in a join, how many rows of the other side it has joined
- * @param result in a window, the values that were emitted with the row
+ * @param matches in a join, how many rows of the other side match it
+ * @param result in a window, the function results that were emitted with the row
  * @param accumulator in a window, the running aggregates after the row; see {@link FrameAggregates}
  */
 record Entry(
@@ -22,7 +22,7 @@ record Entry(
         @Nullable BinaryRowData accumulator) {
     private static final int HEAP_BYTES_PER_ROW = 160;
 
-    /** Copies the row, without its kind. */
+    /** Copies the row, and resets its row kind to INSERT so that a retraction compares equal to it. */
     static Entry of(RowData row, RowDataSerializer serializer, long time) {
         BinaryRowData copy = serializer.toBinaryRow(row).copy();
         copy.setRowKind(RowKind.INSERT);

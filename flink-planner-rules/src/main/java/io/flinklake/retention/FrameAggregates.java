@@ -12,14 +12,14 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs an OVER window's generated aggregates over stretches of its rows.
+ * Runs an OVER window's generated aggregates over ranges of its rows.
  *
- * <p>A running aggregate resumes from an accumulator that an earlier row stores. That of DISTINCT or COLLECT holds all
- * values so far, so a copy in every row would take quadratic space. The larger an accumulator is, the fewer rows store
- * one, and the rows in between are accumulated again.
+ * <p>A running aggregate resumes from an accumulator that is stored with an earlier row. The accumulator of DISTINCT or
+ * COLLECT holds all values so far, so a copy in every row would take quadratic space. The larger an accumulator is, the
+ * fewer rows store one, and the rows in between are accumulated again.
  */
 final class FrameAggregates {
-    /** The bytes of stored accumulators that each row may account for. */
+    /** The budget for stored accumulators, in bytes for each row. */
     private static final int BYTES_PER_ROW = 256;
 
     private final AggsHandleFunction functions;
@@ -30,7 +30,9 @@ final class FrameAggregates {
     private long rowsSinceStored;
     private long storedBytes;
 
-    /** The last row that the functions have accumulated, if a row appended after it can go on from them. */
+    /**
+     * The last row that was accumulated, if the functions can simply continue with a row appended after it; else null.
+     */
     private @Nullable Entry reached;
 
     FrameAggregates(AggsHandleFunction functions, RowType accumulator) {
@@ -40,7 +42,7 @@ final class FrameAggregates {
         this.fields = OverOperator.getters(accumulator.getChildren());
     }
 
-    /** Starts with no rows. */
+    /** Resets the accumulator to that of no rows. */
     void reset() throws Exception {
         functions.setAccumulators(functions.createAccumulators());
         reached = null;
@@ -48,7 +50,7 @@ final class FrameAggregates {
         storedBytes = 0;
     }
 
-    /** Starts with all rows before an index, including those that have been dropped. */
+    /** Sets the accumulator to that of all rows before an index, including rows that have since been dropped. */
     void resumeAt(Rows rows, int index) throws Exception {
         if (index > 0 && isReached(rows.get(index - 1))) {
             reached = null;
@@ -74,12 +76,12 @@ final class FrameAggregates {
         rowsSinceStored += until - from;
     }
 
-    /** Notes that the functions stand after the last row of a list. */
+    /** Records that the accumulator now includes the list's last row, so that an appended row can continue from it. */
     void reachedEndOf(Rows rows) throws IOException {
         reached = rows.get(rows.size() - 1);
     }
 
-    /** Valid until the next row is accumulated. */
+    /** Returns the aggregates' current values, which are valid only until the next row is accumulated. */
     RowData values() throws Exception {
         return functions.getValue();
     }
@@ -101,13 +103,19 @@ final class FrameAggregates {
         functions.close();
     }
 
-    /** A change replaces the entries of all later rows, so the same object proves that none has happened. */
+    /**
+     * Compares by identity. A change replaces the entries of all later rows, so the same object proves that no earlier
+     * row has changed.
+     */
     @SuppressWarnings("ReferenceEquality")
     private boolean isReached(Entry entry) {
         return entry == reached;
     }
 
-    /** Flink's code for DISTINCT takes its map view as a Java object, and does not deserialize it. */
+    /**
+     * Deserializes the RAW fields of a stored accumulator. Flink's generated code for DISTINCT expects its map view as
+     * a Java object, and does not deserialize it itself.
+     */
     private RowData withJavaObjects(BinaryRowData stored) {
         GenericRowData accumulator = new GenericRowData(type.getFieldCount());
         for (int field = 0; field < type.getFieldCount(); field++) {

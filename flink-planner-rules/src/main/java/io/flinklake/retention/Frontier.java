@@ -9,8 +9,9 @@ import org.apache.flink.api.common.typeutils.base.array.LongPrimitiveArraySerial
 import org.apache.flink.runtime.state.KeyGroupRange;
 
 /**
- * How far an operator has frozen its rows, and how many it holds. Flink's watermark starts again from the least value
- * after a restore, so both are stored, for each key group, which lets them follow a rescaling.
+ * Tracks the watermark up to which an operator's rows are frozen, and how many rows it holds. Both are checkpointed,
+ * because Flink's watermark restarts from {@code Long.MIN_VALUE} after a restore. They are stored for each key group,
+ * so that they survive rescaling.
  */
 final class Frontier {
     private final ListState<long[]> state;
@@ -24,7 +25,7 @@ final class Frontier {
         this.range = range;
         this.restored = new long[range.getNumberOfKeyGroups()];
         this.rows = new long[restored.length];
-        // Each element is a first key group, followed by a watermark and a count for that and each next one.
+        // Each element holds a subtask's first key group, and then a watermark and a row count for each of its groups.
         this.state = store.getUnionListState(
                 new ListStateDescriptor<>("frontier-v1", LongPrimitiveArraySerializer.INSTANCE));
         Arrays.fill(restored, Long.MIN_VALUE);
@@ -42,12 +43,12 @@ final class Frontier {
         watermark = Math.max(watermark, to);
     }
 
-    /** Rows with this time or an earlier one are frozen. */
+    /** Returns the key group's watermark. Rows with this time or an earlier one are frozen. */
     long frozenUpTo(int keyGroup) {
         return Math.max(watermark, restored[keyGroup - range.getStartKeyGroup()]);
     }
 
-    /** The least value until one is known. */
+    /** Returns the waterline for the metric, or {@code Long.MIN_VALUE} until one is known. */
     long waterline() {
         return LateRows.waterline(
                 Math.max(watermark, Arrays.stream(restored).min().orElseThrow()));

@@ -5,13 +5,16 @@ import java.util.List;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-/** What an operator holds for one key, but for the pages that long lists keep apart. */
+/** The state that an operator holds for one key, except for the pages of long lists, which are stored separately. */
 final class Group {
     static final long NEVER = Long.MAX_VALUE;
 
     private static final int HEAP_BYTES = 400;
 
-    /** A page that is stored apart. Its entries sort no later than the bound, and those of later pages no earlier. */
+    /**
+     * A reference to a separately stored page. The page's entries sort at or before {@code bound}, and those of later
+     * pages at or after it.
+     */
     static final class Link {
         final long page;
         final Entry bound;
@@ -26,7 +29,7 @@ final class Group {
         }
     }
 
-    /** A sorted list. Its last page lies in the group, so a short list takes one look-up. */
+    /** The pages of one sorted list. The last page is stored inline, so a short list takes a single state access. */
     record Directory(List<Link> earlier, Page last) {
         int lastStart() {
             return earlier.isEmpty() ? 0 : earlier.get(earlier.size() - 1).end;
@@ -49,7 +52,7 @@ final class Group {
     /** The time of the key's one timer. */
     long timer = NEVER;
 
-    /** The watermark at which the key closes; the least value if it has had no row that tells. */
+    /** The watermark at which the key closes and its state is dropped; {@code Long.MIN_VALUE} if no row has set it. */
     long closesAt = Long.MIN_VALUE;
 
     @Nullable
@@ -63,7 +66,7 @@ final class Group {
         return group;
     }
 
-    /** An accumulator counts as a row. */
+    /** Counts the key's retained rows. An accumulator counts as one row. */
     long rowCount() {
         long count = accumulator == null ? 0 : 1;
         for (Directory list : lists) {

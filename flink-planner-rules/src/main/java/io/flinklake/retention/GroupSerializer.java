@@ -13,7 +13,10 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.StringValue;
 import org.jspecify.annotations.Nullable;
 
-/** The stored form of a {@link Group}. It refuses state of other columns, or that other rules have pruned. */
+/**
+ * Serializes a {@link Group}. On restore it refuses state that has other columns, or was pruned by other retention
+ * rules.
+ */
 public final class GroupSerializer extends TypeSerializer<Group> {
     private static final long serialVersionUID = 1L;
     private static final int VERSION = 1;
@@ -130,8 +133,8 @@ public final class GroupSerializer extends TypeSerializer<Group> {
         return snapshot;
     }
 
-    /** Savepoints name this class. */
-    @SuppressWarnings("NullAway.Init") // Flink makes it empty, and then has it read.
+    /** The serializer's snapshot. Savepoints store this class's name, so it must not be renamed or moved. */
+    @SuppressWarnings("NullAway.Init") // Flink instantiates it, and then calls readSnapshot().
     public static final class Snapshot implements TypeSerializerSnapshot<Group> {
         private String layout;
         private TypeSerializerSnapshot<RowData> accumulators;
@@ -159,7 +162,10 @@ public final class GroupSerializer extends TypeSerializer<Group> {
             return new GroupSerializer(layout, accumulators.restoreSerializer());
         }
 
-        /** Throws where it knows the cause, as Flink's own message would name only the serializers. */
+        /**
+         * Checks the restored layout. A mismatch throws here, because Flink's own error would name only the
+         * serializers.
+         */
         @Override
         public TypeSerializerSchemaCompatibility<Group> resolveSchemaCompatibility(TypeSerializerSnapshot<Group> old) {
             if (!(old instanceof Snapshot stored)) {

@@ -20,18 +20,23 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
-/** Holds a table to its waterline, ahead of all that relies on it. */
+/**
+ * Checks a table's rows against its waterline, upstream of every operator that relies on it. A late row fails the job
+ * or is dropped.
+ */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState() first.
 public final class GuardOperator extends AbstractStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData> {
     private static final long serialVersionUID = 1L;
 
     /**
-     * What is guarded, and how.
+     * The table to guard, and how.
      *
      * @param column the name of the time column, for messages
-     * @param watermarkIsWaterline otherwise it is one less already, as that of a lake table is
-     * @param hidesIdleness for a table that is merged with another, whose watermark must not overtake its own
+     * @param watermarkIsWaterline true if the input's watermark is the waterline itself, so that the guard subtracts 1
+     *     ms. A lake table's watermark is already 1 ms lower
+     * @param hidesIdleness whether to suppress idleness, so that the watermark of a table that this one is merged with
+     *     cannot overtake its own
      */
     public record Spec(
             String table,
@@ -57,7 +62,8 @@ public final class GuardOperator extends AbstractStreamOperator<RowData>
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
-        // A watermark and the parallelism. A rescaling moves splits, and leaves the check to the keyed operators.
+        // The state is the watermark and the parallelism. Rescaling moves splits between subtasks, so the watermark is
+        // then discarded, and only the keyed operators downstream can detect late rows.
         state = context.getOperatorStateStore()
                 .getListState(new ListStateDescriptor<>("watermark-v1", LongPrimitiveArraySerializer.INSTANCE));
         watermark = Long.MIN_VALUE;
@@ -74,7 +80,7 @@ public final class GuardOperator extends AbstractStreamOperator<RowData>
     public void processElement(StreamRecord<RowData> element) {
         RowData row = element.getValue();
         if (row.isNullAt(spec.field())) {
-            // A delete by key has no other values, and only goes where none are needed.
+            // A key-only delete has no time. Flink sends those only to operators that do not need the other columns.
             if (row.getRowKind() != RowKind.DELETE) {
                 throw new SuppressRestartsException(new TableException(
                         "Cannot read table %s by its waterline: column '%s' is NULL in a row. Give the row a time or delete it, and start the job again."

@@ -31,11 +31,14 @@ public abstract class JoinOperator extends RetainingOperator
     private static final long serialVersionUID = 1L;
 
     /**
-     * Rows can match only if the right one's time less the left one's lies between two bounds, both inclusive.
+     * The join's time band. Rows can match only if the right row's time minus the left row's lies between two inclusive
+     * bounds.
      *
-     * @param least null for no bound, and likewise {@code most}
-     * @param rowKeys for each side, the columns by which Flink takes a row to be known; empty if it takes them all
-     * @param asOf the side, 0 or 1, whose rows join only the latest rows in their reach; null if all pairs are wanted
+     * @param least the lower bound in milliseconds; null for none
+     * @param most the upper bound in milliseconds; null for none
+     * @param rowKeys for each side, the upsert key by which Flink identifies a row; empty if it uses the whole row
+     * @param asOf the probe side of an as-of join, 0 or 1, whose rows join only the latest rows that they can match;
+     *     null if all pairs are wanted
      */
     public record Spec(
             TimeColumn left,
@@ -47,10 +50,10 @@ public abstract class JoinOperator extends RetainingOperator
             implements Serializable {}
 
     /**
-     * Flink's part of the join.
+     * The parts of the join that come from Flink's planner.
      *
-     * @param condition all but the equal keys
-     * @param rejectsNull for each key column, whether NULL equals nothing
+     * @param condition the generated join condition, without the equi-join keys
+     * @param rejectsNull for each key column, true if NULL matches nothing, and false for a null-safe equality
      */
     public record Code(
             FlinkJoinType kind, GeneratedJoinCondition condition, List<Boolean> rejectsNull, List<RowType> types)
@@ -71,12 +74,15 @@ public abstract class JoinOperator extends RetainingOperator
         this.kind = code.kind();
     }
 
-    /** The operator for a join. */
+    /** Creates the as-of join or the band join that the spec describes. */
     public static JoinOperator of(Setup setup, Spec spec, Code code) {
         return spec.asOf() != null ? new AsOfJoinOperator(setup, spec, code) : new BandJoinOperator(setup, spec, code);
     }
 
-    /** Emits what follows from a change. The side's list lacks the entry, and a new one has to be added to it. */
+    /**
+     * Emits the result changes for one input change. The side's list does not contain the entry at this point: a
+     * retracted one has been removed, and the implementation must add a new one.
+     */
     abstract void change(int side, Entry entry, RowKind change) throws IOException;
 
     @Override
@@ -115,7 +121,10 @@ public abstract class JoinOperator extends RetainingOperator
         process(RIGHT, element.getValue());
     }
 
-    /** An idle side may still change its unfrozen rows, so the other must not overtake it. */
+    /**
+     * Ignores idleness. An idle side may still change its unfrozen rows, so the other side's watermark must not
+     * overtake it.
+     */
     @Override
     protected void processWatermarkStatus(WatermarkStatus status, int input) {}
 
@@ -131,7 +140,7 @@ public abstract class JoinOperator extends RetainingOperator
         return side == LEFT ? condition.apply(own.row(), other.row()) : condition.apply(other.row(), own.row());
     }
 
-    /** Without another row, NULLs take its place. */
+    /** Emits a joined row. If {@code other} is null, the other side is padded with NULLs. */
     final void emitPair(RowKind change, int side, Entry own, @Nullable Entry other) {
         RowData second = other == null ? nulls.get(1 - side) : other.row();
         emit(change, side == LEFT ? own.row() : second, side == LEFT ? second : own.row());
@@ -149,7 +158,10 @@ public abstract class JoinOperator extends RetainingOperator
         end();
     }
 
-    /** Beside a key, Flink lets an old image differ from the row that it retracts: in NOW(), say. Null if there is none. */
+    /**
+     * Removes and returns the stored row with the same upsert key and time, or null if there is none. Flink allows a
+     * retraction to differ from the original row outside its upsert key, for example in a NOW() column.
+     */
     private @Nullable Entry removeByKey(int side, Entry image) throws IOException {
         int[] fields =
                 spec.rowKeys().get(side).stream().mapToInt(field -> field).toArray();

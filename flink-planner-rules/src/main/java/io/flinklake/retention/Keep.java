@@ -6,8 +6,8 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.annotation.JsonSub
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.annotation.JsonTypeInfo;
 
 /**
- * One reason to keep frozen rows. It judges a group's frozen rows together, in the group's order and with each
- * duplicate in a place of its own. A row that no reason keeps is dropped.
+ * A rule for which frozen rows to keep. It sees all frozen rows of a group in the group's sort order, with duplicates
+ * as separate rows. A row that no rule keeps is dropped.
  */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "keep")
 @JsonSubTypes({
@@ -18,23 +18,26 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.annotation.JsonTyp
     @JsonSubTypes.Type(value = Keep.All.class, name = "all")
 })
 public sealed interface Keep extends Serializable {
-    /** Marks the places of the rows to keep, given the times of all frozen ones. */
+    /** Sets the bits of the rows to keep. {@code times} holds the times of all frozen rows, in sort order. */
     void mark(long[] times, long watermark, BitSet kept);
 
-    /** It keeps all rows of a group that has no more than this many. */
+    /** Returns the group size up to which this rule keeps every row, so that a smaller group needs no sweep. */
     default long least() {
         return 0;
     }
 
-    /** The watermark at which it lets go of a row although no further row freezes; the greatest for never. */
+    /**
+     * Returns the watermark at which this rule releases a row with this time even if no further row freezes, or
+     * {@code Long.MAX_VALUE} for never.
+     */
     default long expiry(long time) {
         return Long.MAX_VALUE;
     }
 
-    /** For plans. It also identifies the rule in savepoints, so it never changes. */
+    /** Describes the rule for EXPLAIN. The text also identifies the rule in savepoints, so it must never change. */
     String describe();
 
-    /** The first rows in the order. */
+    /** Keeps the first {@code count} rows in sort order. */
     record Best(long count) implements Keep {
         @Override
         public void mark(long[] times, long watermark, BitSet kept) {
@@ -52,7 +55,7 @@ public sealed interface Keep extends Serializable {
         }
     }
 
-    /** The last rows in the order, however old. */
+    /** Keeps the last {@code count} rows in sort order, however old they are. */
     record Last(long count) implements Keep {
         @Override
         public void mark(long[] times, long watermark, BitSet kept) {
@@ -70,7 +73,7 @@ public sealed interface Keep extends Serializable {
         }
     }
 
-    /** The last row of a group in order of time, and those that tie with it. */
+    /** Keeps the row with the latest time, and all rows that tie with it. */
     record Latest() implements Keep {
         @Override
         public void mark(long[] times, long watermark, BitSet kept) {
@@ -90,7 +93,7 @@ public sealed interface Keep extends Serializable {
         }
     }
 
-    /** The rows that froze less than this long ago. */
+    /** Keeps the rows that froze less than {@code millis} ago, in event time. */
     record Within(long millis) implements Keep {
         @Override
         public void mark(long[] times, long watermark, BitSet kept) {
@@ -112,7 +115,7 @@ public sealed interface Keep extends Serializable {
         }
     }
 
-    /** Every row, for the side of a join that the other can always reach. */
+    /** Keeps every row, as for a side of a join that the other side can always match. */
     record All() implements Keep {
         @Override
         public void mark(long[] times, long watermark, BitSet kept) {

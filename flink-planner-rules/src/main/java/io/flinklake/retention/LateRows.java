@@ -9,7 +9,10 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.utils.DateTimeUtils;
 import org.apache.flink.types.RowKind;
 
-/** Deals with changes to frozen rows: none may reach a result, whose inputs may have been dropped. */
+/**
+ * Handles late changes, which touch frozen rows. None may be processed, because the state that it would need may have
+ * been dropped.
+ */
 final class LateRows {
     private final String tables;
     private final boolean drops;
@@ -21,12 +24,15 @@ final class LateRows {
         this.dropped = metrics.counter("lateRowsDropped");
     }
 
-    /** A change at the waterline itself is legal, and one at the watermark is not. */
+    /**
+     * Converts a watermark to the waterline, 1 ms later. A change at the waterline is legal; one at the watermark is
+     * not.
+     */
     static long waterline(long watermark) {
         return watermark == Long.MIN_VALUE || watermark == Long.MAX_VALUE ? watermark : watermark + 1;
     }
 
-    /** Counts the row, or fails the job. A restart would meet the same row. */
+    /** Counts the row as dropped, or fails the job. The failure suppresses restarts, which would hit the same row. */
     void reject(RowKind kind, long time, long watermark) {
         if (drops) {
             dropped.inc();

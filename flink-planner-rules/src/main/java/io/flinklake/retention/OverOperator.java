@@ -28,30 +28,30 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The functions of one OVER window. Each row is stored with the values that it was emitted with. A change computes
- * anew the rows that it can reach, and emits those that differ at once.
+ * Computes the functions of one OVER window. Each row is stored with the results that were last emitted for it. A
+ * change recomputes the rows that it can affect, and immediately emits those whose results differ.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class OverOperator extends RetainingOperator implements OneInputStreamOperator<RowData, RowData> {
-    /** The start of a frame that reaches back to the first row. */
+    /** The value of {@code preceding} for UNBOUNDED PRECEDING. */
     public static final long UNBOUNDED = -1;
 
     private static final long serialVersionUID = 1L;
 
     /**
-     * A LAG or LEAD, by its place among the window's functions.
+     * A LAG or LEAD. {@code place} is its position among the window's functions.
      *
-     * @param distance in rows; negative for an earlier one
-     * @param fallback the column whose value stands in where there is no such row; negative for NULL
+     * @param distance the offset in rows; negative for an earlier row
+     * @param fallback the column with the default value, used if there is no such row; negative for NULL
      */
     public record Shift(int place, int field, int distance, int fallback) implements Serializable {}
 
     /**
-     * The frame, which only aggregates have, ends at the current row.
+     * The window to compute. Its frame applies only to aggregates, and always ends at the current row.
      *
-     * @param time null if no row ever freezes
-     * @param byRows otherwise the frame is a RANGE, and takes in the row's peers
-     * @param preceding in rows, or in milliseconds for a RANGE
+     * @param time the column by which rows freeze; null if no row ever does
+     * @param byRows true for a ROWS frame; false for a RANGE frame, which includes the row's peers
+     * @param preceding how far the frame reaches back: in rows, or in milliseconds for a RANGE
      */
     public record Spec(
             @Nullable TimeColumn time, List<Shift> shifts, boolean byRows, long preceding, boolean updateBefore)
@@ -60,13 +60,16 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
     /**
      * The generated code.
      *
-     * @param aggregates the functions that are no shifts; null for none
-     * @param results the types of all functions
+     * @param aggregates the functions other than LAG and LEAD; null if there are none
+     * @param results the result types of all functions
      */
     public record Code(@Nullable GeneratedAggsHandleFunction aggregates, RowType accumulator, RowType results)
             implements Serializable {}
 
-    /** The aggregates of one row, or of a run of peers up to an index. Only its last row stores the accumulator. */
+    /**
+     * The aggregate values of one row, or of a run of peers that ends before index {@code end}. Only the run's last row
+     * stores the accumulator.
+     */
     private record Run(int end, RowData values, @Nullable BinaryRowData accumulator) {}
 
     private final Spec spec;
@@ -155,7 +158,7 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         end();
     }
 
-    /** The last frozen row has to stand in for those before it, which are about to be dropped. */
+    /** Stores an accumulator with the last frozen row, because the rows before it are about to be dropped. */
     @Override
     void beforeSweep(long watermark) throws Exception {
         if (aggregates == null || spec.preceding() != UNBOUNDED) {
@@ -178,7 +181,10 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         }
     }
 
-    /** Release 0.1.0 left some windows to Flink that are ours now. The job's shape is the same, so Flink does not notice. */
+    /**
+     * Refuses state of Flink's own OVER operator, which release 0.1.0 used for some windows that we now compute. The
+     * job's topology is the same, so Flink would not notice.
+     */
     private void refuseStateOfFlinksOperator() {
         try (Stream<Object> keys = getKeyedStateBackend().getKeys("sortedListState", VoidNamespace.INSTANCE)) {
             if (keys.findAny().isPresent()) {
@@ -189,7 +195,10 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         }
     }
 
-    /** The changed row is or was at {@code at}, and the rows after it start at {@code next}. */
+    /**
+     * Recomputes the rows that a change affects. The changed row is or was at index {@code at}, and the rows after it
+     * start at {@code next}.
+     */
     private void refresh(Entry changed, int at, int next) throws Exception {
         Rows rows = rows(0);
         int framedFrom = at;
@@ -219,7 +228,10 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         }
     }
 
-    /** A row before the change may be frozen, and the rows that it looks back on gone. It keeps those values. */
+    /**
+     * Recomputes one row, and emits it if its results changed. {@code looksBack} is false for a row before the change,
+     * which keeps its stored LAG values: it may be frozen, and the rows that they came from may have been dropped.
+     */
     private void recompute(int index, boolean looksBack, @Nullable Run run) throws IOException {
         Rows rows = rows(0);
         Entry entry = rows.get(index);
@@ -262,7 +274,11 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         }
     }
 
-    /** @param isFirst otherwise the run before it has just been aggregated */
+    /**
+     * Aggregates the frame of the row at {@code start}, and of its peers in a RANGE frame.
+     *
+     * @param isFirst false if the preceding run has just been aggregated, so that the accumulator can continue from it
+     */
     private Run aggregate(FrameAggregates functions, int start, boolean isFirst) throws Exception {
         Rows rows = rows(0);
         Entry first = rows.get(start);

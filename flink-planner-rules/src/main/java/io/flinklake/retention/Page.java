@@ -11,7 +11,7 @@ final class Page {
         this.entries = new ArrayList<>(entries);
     }
 
-    /** An estimate from one entry. */
+    /** Estimates the page's heap size from its middle entry. */
     long heapBytes() {
         return entries.isEmpty()
                 ? 0

@@ -16,7 +16,9 @@ import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The stored form of a {@link Page}. Rows are bare bytes; {@link GroupSerializer} guards their layout. */
+/**
+ * Serializes a {@link Page}. Rows are written as raw bytes, and {@link GroupSerializer} checks their layout on restore.
+ */
 public final class PageSerializer extends TypeSerializerSingleton<Page> {
     static final PageSerializer INSTANCE = new PageSerializer();
 
@@ -121,7 +123,7 @@ public final class PageSerializer extends TypeSerializerSingleton<Page> {
         return new Snapshot();
     }
 
-    /** Savepoints name this class. */
+    /** The serializer's snapshot. Savepoints store this class's name, so it must not be renamed or moved. */
     public static final class Snapshot implements TypeSerializerSnapshot<Page> {
         @Override
         public int getCurrentVersion() {

@@ -30,8 +30,9 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operator whose state a {@link Retention} bounds. A subclass changes the current key's lists between {@link #begin}
- * and {@link #end}. This class stores them, prunes them by one timer for each key, and turns late rows away.
+ * The base class of operators whose state a {@link Retention} bounds. A subclass changes the current key's lists
+ * between {@link #begin} and {@link #end}. This class stores the lists, prunes them with one timer for each key, and
+ * rejects late rows.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState() and open() first.
 public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
@@ -39,9 +40,9 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     private static final long serialVersionUID = 1L;
 
     /**
-     * What all such operators are given.
+     * The settings common to all these operators.
      *
-     * @param cacheBytes how much state stays on the heap over a back end that serializes
+     * @param cacheBytes the size of the heap cache in front of a state back end that serializes, such as RocksDB
      */
     public record Setup(Retention retention, long cacheBytes) implements Serializable {}
 
@@ -68,14 +69,17 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         this.listTypes = listTypes;
     }
 
-    /** All that gives the stored rows their meaning, beyond the retention and their types. */
+    /**
+     * Describes what determines the meaning of the stored rows, beyond the retention and the row types. State is
+     * restored only if this text is unchanged.
+     */
     abstract String layout();
 
     RowType accumulatorType() {
         return RowType.of();
     }
 
-    /** Clears what a subclass keeps apart for the current key, which has closed. */
+    /** Called when the current key has closed, so that a subclass can clear any state of its own. */
     void onClose(Group closed) throws Exception {}
 
     /** Called before rows of the current key that are frozen at the watermark are dropped. */
@@ -167,7 +171,10 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         return setup.retention();
     }
 
-    /** Opens the current key for a change to a row of some time; false if the row is late and has been dropped. */
+    /**
+     * Loads the current key's state for a change to a row with this time. A late row fails the job, or is dropped with
+     * the result false.
+     */
     final boolean begin(RowData row, long time) throws IOException {
         long watermark = frontier.frozenUpTo(currentKeyGroup());
         if (time <= watermark) {
@@ -186,14 +193,17 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         return lists.get(list);
     }
 
-    /** Returns the entry's index. */
+    /** Adds an entry to a list, schedules an earlier sweep if needed, and returns the index of the entry. */
     final int add(int list, Entry entry) throws IOException {
         int index = lists.get(list).add(entry);
         timer = sweeps.get(list).after(entry, lists.get(list), timer);
         return index;
     }
 
-    /** False if the list has no such row, which a stream that started after the row's insertion can retract. */
+    /**
+     * Removes a row, and returns false if the list does not have it. That can happen if the stream started after the
+     * row was inserted.
+     */
     final boolean remove(int list, Entry entry) throws IOException {
         int index = lists.get(list).indexOf(entry);
         if (index >= 0) {
@@ -202,9 +212,11 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         return index >= 0;
     }
 
-    /** Tells the time that an added row has by the column which closes keys; {@link Group#NEVER} if none does. */
+    /**
+     * Reports an added row's time in the column that closes keys, or {@link Group#NEVER} if there is no such column.
+     */
     final void closeAfter(long time) {
-        // A row's new image can overtake its old one, so only the greatest time is safe.
+        // A row's new image can overtake its old one, so the key may close only at the greatest time seen.
         if (time != Group.NEVER && time > group.closesAt) {
             group.closesAt = time;
             timer = Math.min(timer, time);
@@ -240,7 +252,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         output.collect(record.replace(emitted));
     }
 
-    /** Gives {@link Group#NEVER} if there is no such column. */
+    /** Returns a reader of rows' times, which always gives {@link Group#NEVER} if the column is null. */
     static ToLongFunction<RowData> reader(@Nullable TimeColumn column, RowType type) {
         return column == null ? row -> Group.NEVER : column.reader(type);
     }

@@ -9,17 +9,18 @@ import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * One sorted list that an operator holds for each key, and which of its frozen rows stay: all that any reason keeps.
+ * Describes one sorted list that an operator holds for each key. A frozen row stays in it if any of the {@code keeps}
+ * keeps it.
  *
- * @param inTimeOrder whether rows are sorted by their times before all else
+ * @param inTimeOrder whether rows are sorted by time first, and only then by {@code order}
  */
 public record RowList(boolean inTimeOrder, List<SortKey> order, List<Keep> keeps) implements Serializable {
-    /** For plans. */
+    /** Describes the kept rows for EXPLAIN. */
     public String describe() {
         return keeps.isEmpty() ? "none" : keeps.stream().map(Keep::describe).collect(Collectors.joining(" and "));
     }
 
-    /** A total order: rows that tie are told apart by their bytes, so that arrival decides nothing. */
+    /** Returns a total order. Ties are broken by the rows' bytes, so that the order of arrival never matters. */
     Comparator<Entry> comparator(RowType type) {
         Comparator<RowData> columns = columns(type);
         return (a, b) -> {

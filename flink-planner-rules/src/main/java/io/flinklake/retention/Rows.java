@@ -10,10 +10,10 @@ import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 
 /**
- * One sorted list of the current key. It lies in pages of keyed state, so a change touches one page however long the
- * list is. Equal rows each have a place.
+ * One sorted list of the current key. It is stored as pages of keyed state, so a change touches one page however long
+ * the list is. Duplicate rows are separate entries.
  */
-@SuppressWarnings("NullAway.Init") // It is opened on a group before any use.
+@SuppressWarnings("NullAway.Init") // open() is called before any use.
 final class Rows {
     static final int PAGE_SIZE = 64;
 
@@ -24,7 +24,7 @@ final class Rows {
     private Group.Directory list;
     private List<Group.Link> links;
 
-    /** The page that was used last: its place among the links, or their number for the last page. */
+    /** The index in {@code links} of the current page, or {@code links.size()} for the inline last page. */
     private int place;
 
     private Page page;
@@ -51,7 +51,7 @@ final class Rows {
         return page.entries.get(offset);
     }
 
-    /** The first index from which on all entries pass a test; the size if none does. */
+    /** Binary-searches for the first entry that passes a monotonic test. Returns the size if none does. */
     int seek(Predicate<Entry> reached) throws IOException {
         turnTo(firstPassing(links.size(), i -> reached.test(links.get(i).bound)));
         List<Entry> entries = page.entries;
@@ -64,7 +64,7 @@ final class Rows {
         return index >= 0 && order.compare(get(index), entry) == 0 ? index : -1;
     }
 
-    /** Returns the entry's index. */
+    /** Inserts an entry in sort order, and returns its index. */
     int add(Entry entry) throws IOException {
         int index = seek(other -> order.compare(other, entry) > 0);
         page.entries.add(index - start(), entry);
@@ -80,7 +80,7 @@ final class Rows {
         return index;
     }
 
-    /** The new entry must sort as the old one does. */
+    /** Replaces an entry. The new one must sort exactly as the old one does. */
     void set(int index, Entry entry) throws IOException {
         int offset = locate(index);
         page.entries.set(offset, entry);
@@ -113,7 +113,7 @@ final class Rows {
         turnToLast();
     }
 
-    /** Turns to the page of an index, and returns the offset in it. */
+    /** Loads the page that holds an index, and returns the offset within that page. */
     private int locate(int index) throws IOException {
         if (index < start() || index >= start() + page.entries.size()) {
             turnTo(firstPassing(links.size(), i -> links.get(i).end > index));

@@ -37,7 +37,10 @@ public record SortKey(int field, boolean ascending, boolean nullsLast) implement
         return field + (ascending ? "<" : ">") + (nullsLast ? "$" : "^");
     }
 
-    /** Flink's generated comparators take NaN for equal to everything, and a row would not be found again. */
+    /**
+     * Returns a comparator for a column, or null for an unsupported type. Flink's generated comparators treat NaN as
+     * equal to everything, so a binary search would not find a row again.
+     */
     private static @Nullable Comparator<RowData> values(int field, LogicalType type) {
         return switch (type.getTypeRoot()) {
             case BOOLEAN -> (a, b) -> Boolean.compare(a.getBoolean(field), b.getBoolean(field));
@@ -46,7 +49,7 @@ public record SortKey(int field, boolean ascending, boolean nullsLast) implement
             case INTEGER, DATE, TIME_WITHOUT_TIME_ZONE, INTERVAL_YEAR_MONTH ->
                 (a, b) -> Integer.compare(a.getInt(field), b.getInt(field));
             case BIGINT, INTERVAL_DAY_TIME -> (a, b) -> Long.compare(a.getLong(field), b.getLong(field));
-            // Adding zero makes one value of the two zeros.
+            // Adding zero turns -0.0 into 0.0, so that the two compare as equal.
             case FLOAT -> (a, b) -> Float.compare(a.getFloat(field) + 0f, b.getFloat(field) + 0f);
             case DOUBLE -> (a, b) -> Double.compare(a.getDouble(field) + 0d, b.getDouble(field) + 0d);
             case CHAR, VARCHAR -> (a, b) -> a.getString(field).compareTo(b.getString(field));

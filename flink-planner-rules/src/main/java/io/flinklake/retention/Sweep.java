@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.BitSet;
 
-/** Drops the frozen rows of a list that nothing keeps, and says when to come again. */
+/** Drops the frozen rows of a list that no {@link Keep} rule keeps, and computes when the next sweep is due. */
 final class Sweep {
-    /** A long list in another order than time is swept only once this share of its unfrozen rows has frozen. */
+    /** A long list that is not sorted by time is swept only once 1/SHARE of its unfrozen rows have frozen. */
     private static final int SHARE = 16;
 
     private final RowList list;
@@ -17,13 +17,13 @@ final class Sweep {
         this.least = list.keeps().stream().mapToLong(Keep::least).max().orElse(0);
     }
 
-    /** The time for the key's timer, now that a row has been added. */
+    /** Returns the new time of the key's timer after a row has been added. */
     long after(Entry added, Rows rows, long timer) {
         boolean cheap = list.inTimeOrder() || rows.size() <= Rows.PAGE_SIZE;
         return rows.size() > least && (cheap || timer == Group.NEVER) ? Math.min(timer, added.time()) : timer;
     }
 
-    /** Returns the watermark at which the next sweep is due. */
+    /** Sweeps the list, and returns the watermark at which the next sweep is due. */
     long run(Rows rows, long watermark) throws IOException {
         if (rows.size() <= least) {
             return Group.NEVER;

@@ -11,7 +11,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
  * A column with a waterline. Once the watermark has reached the column's value plus the lag, no row with that value is
  * added or removed. That sum is the row's <em>time</em>.
  *
- * @param lag in milliseconds; the length of a day, say, for the date of a timestamp
+ * @param lag in milliseconds; for example about a day for a timestamp that was cast to DATE
  */
 public record TimeColumn(int field, Form form, long lag) implements Serializable {
     private static final long MILLIS_PER_DAY = 86_400_000;
@@ -21,13 +21,13 @@ public record TimeColumn(int field, Form form, long lag) implements Serializable
     public enum Form {
         TIMESTAMP,
         DATE,
-        /** A BIGINT. */
+        /** A year number, as a BIGINT. */
         YEAR,
-        /** Digits from the year down, as far as they go, with anything between them. */
+        /** A string with the digits of a time from the year down, to any precision and with any separators. */
         TEXT
     }
 
-    /** Gives the times of rows. Not thread-safe. */
+    /** Returns a function that computes a row's time. It is not thread-safe. */
     ToLongFunction<RowData> reader(RowType type) {
         ToLongFunction<RowData> value =
                 switch (form) {

@@ -15,25 +15,25 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of each key at some places of an order. */
+/** A Top-N with bounded state. For each key it emits the rows whose rank lies in a fixed range. */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 public final class TopNOperator extends RetainingOperator implements OneInputStreamOperator<RowData, RowData> {
     private static final long serialVersionUID = 1L;
 
-    /** What the plan takes for the key of an emitted row. The names are stored in compiled plans. */
+    /** What downstream operators treat as the upsert key of an emitted row. The names are stored in compiled plans. */
     public enum Identity {
-        /** At most a key of the input: a row that moves is no change. */
+        /** The row itself or a key of the input, so a row that only changes its rank is not emitted again. */
         ROW,
-        /** Its place. */
+        /** The row's rank. */
         PLACE,
-        /** Either, so a row that leaves is deleted and not overwritten. */
+        /** Either the row or its rank, so a row that leaves the top N must be deleted instead of overwritten. */
         ROW_AND_PLACE
     }
 
     /**
-     * Places count from 0.
+     * The Top-N to compute. It emits the positions from {@code offset} up to but excluding {@code end}, counted from 0.
      *
-     * @param numbered whether a row is followed by its place, from 1
+     * @param numbered whether each row is followed by its rank, counted from 1
      */
     public record Spec(
             TimeColumn time, long offset, long end, boolean numbered, Identity identity, boolean updateBefore)
@@ -85,7 +85,7 @@ public final class TopNOperator extends RetainingOperator implements OneInputStr
         end();
     }
 
-    /** Emits the difference that the row at an index makes. The list holds it. */
+    /** Emits the changes that adding or removing the row at an index causes. The list must contain that row. */
     private void announce(int index, boolean added) throws IOException {
         long first = Math.max(index, spec.offset());
         long last = Math.min(spec.end(), rows(0).size()) - 1;
@@ -98,7 +98,7 @@ public final class TopNOperator extends RetainingOperator implements OneInputStr
             replace(first, added ? without : with, added ? with : without, true);
             return;
         }
-        // In this direction each row leaves its old place before it takes the next.
+        // Iterate in the direction in which each row leaves its old rank before it takes its new one.
         for (long step = 0; step <= last - first; step++) {
             long place = added ? first + step : last - step;
             RowData with = at(place);

@@ -1,5 +1,5 @@
 /**
- * The operators whose state a waterline bounds. Savepoints hold the names of their serializers, so those classes must
- * not move.
+ * The operators whose state a waterline bounds. Savepoints store the class names of their serializers, so those classes
+ * must not move.
  */
 package io.flinklake.retention;

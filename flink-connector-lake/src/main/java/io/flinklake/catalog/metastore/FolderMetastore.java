@@ -90,7 +90,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         });
     }
 
-    /** Files that are no table's are not ours to delete. */
+    /** Drops the database only if its folder is otherwise empty. We must not delete files that belong to no table. */
     @Override
     public boolean dropDatabase(String database) {
         String folder = warehouse.folder(database);
@@ -154,10 +154,10 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         if (ownsData) {
             checkHoldsNoOtherTable(location, otherTables);
         } else {
-            // The files that stay must not pass for those of a failed CREATE TABLE AS.
+            // The data files stay. Remove the staging marker, or they would be mistaken for a failed CREATE TABLE AS.
             OwnFiles.deleteFolderInside(location.io(), location.path(), location.path() + "/" + Warehouse.STAGED);
         }
-        // One rename ends the table. Deleting file by file could leave an earlier version of it.
+        // Drop the table by a single rename. Deleting file by file could expose an earlier version of it.
         String dropped = warehouse.folder(database) + "/" + DROPPED + UUID.randomUUID();
         change(location.path() + (ownsData ? "" : "/metadata"), (files, path) -> files.rename(path, new Path(dropped)));
         warehouse.unlink(database, table);
@@ -178,7 +178,10 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         return true;
     }
 
-    /** A table would delete them with its folder. One that another session is just creating has only metadata. */
+    /**
+     * Whether the folder holds foreign files, which dropping a table there would delete. Metadata files do not count,
+     * because another session may just be creating the table.
+     */
     private static boolean holdsOtherFiles(TableLocation location) {
         boolean holdsFiles = StoredFiles.beneath(location.io(), location.path()).stream()
                 .map(file -> new Path(file.location()))

@@ -182,7 +182,10 @@ public final class IcebergMetastore implements Metastore {
         }
     }
 
-    /** The server decides what becomes of the files. It is not asked to purge imported ones, and knows nothing of indexes. */
+    /**
+     * Drops a table in a REST catalog, whose server decides what happens to the files. We request no purge if the table
+     * has imported files, and we delete index files ourselves, because the server does not know them.
+     */
     private void dropOnServer(String database, String table, TableLocation location, Table stored) {
         String metadata = ((HasTableOperations) stored).operations().current().metadataFileLocation();
         boolean purge = OwnFiles.mayDelete(stored) && !mayBorrowFiles(location, stored);
@@ -199,7 +202,10 @@ public final class IcebergMetastore implements Metastore {
         }
     }
 
-    /** Iceberg's own purge would also delete imported files, and those that another table needs. */
+    /**
+     * Drops the table and deletes its files ourselves. Iceberg's purge would also delete imported files, and files that
+     * another table needs.
+     */
     private void dropWithFiles(
             String database, String table, TableLocation location, Table stored, Stream<TableLocation> otherTables) {
         OwnFiles own = OwnFiles.of(location, stored, "delete the files");
@@ -238,7 +244,9 @@ public final class IcebergMetastore implements Metastore {
         }
     }
 
-    /** Some servers forbid a purge, and others demand one. */
+    /**
+     * Tries to drop the table with a purge, and returns false if refused. Some servers forbid it, others require it.
+     */
     private static boolean purges(Catalog catalog, TableIdentifier table) {
         try {
             return catalog.dropTable(table, true);
@@ -256,7 +264,10 @@ public final class IcebergMetastore implements Metastore {
                         TableIdentifier.of(database, table), TableIdentifier.of(database, newName)));
     }
 
-    /** A catalog may give a new table the folder of one that was renamed. Each would take the other's files for orphans. */
+    /**
+     * Counts the metadata files in a folder, to detect that it is already in use. A catalog may give a new table the
+     * folder of a renamed one, and each table would then treat the other's files as orphans.
+     */
     private static long metadataFileCount(FileIO io, String folder) {
         try {
             return Folders.names(io, folder + "/metadata").stream()
@@ -276,7 +287,7 @@ public final class IcebergMetastore implements Metastore {
                 "Invalid option 'catalog-impl': it has no namespaces. Reach its tables by connector options.");
     }
 
-    /** False if the catalog refuses since a name is taken or a namespace in use. */
+    /** Runs a change. Returns false if the catalog refuses it because a name is taken or a namespace is not empty. */
     private boolean change(String action, Consumer<Catalog> change) {
         return ask(action, catalog -> {
             try {

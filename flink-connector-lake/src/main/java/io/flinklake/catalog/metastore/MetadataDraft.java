@@ -20,7 +20,10 @@ public final class MetadataDraft implements TableOperations {
         this.state = state;
     }
 
-    /** Makes the changes anew on the newest state whenever another writer comes first, and never twice. */
+    /**
+     * Applies the changes in one commit. After a conflict with a concurrent writer they are applied again to the newest
+     * state, but they are never committed twice.
+     */
     public static void commit(TableLocation location, Consumer<BaseTable> changes) {
         location.checkWritable();
         TableUpdates.once(location, state -> {

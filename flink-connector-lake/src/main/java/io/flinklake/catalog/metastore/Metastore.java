@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Where a catalog keeps its names. The caller has checked that what it changes is there, and that new names are legal. */
+/**
+ * Stores a catalog's databases and table names. Callers have already checked that the objects they change exist, and
+ * that new names are legal.
+ */
 public interface Metastore {
     List<String> databases();
 
@@ -14,12 +17,12 @@ public interface Metastore {
 
     Map<String, String> properties(String database);
 
-    /** False if it is there already. */
+    /** Creates a database. Returns false if it already exists. */
     boolean createDatabase(String database, Map<String, String> properties);
 
     void setProperties(String database, Map<String, String> properties);
 
-    /** False if it still holds something. */
+    /** Drops a database. Returns false if it is not empty. */
     boolean dropDatabase(String database);
 
     List<String> tables(String database);
@@ -28,18 +31,18 @@ public interface Metastore {
 
     boolean hasTable(String database, String table);
 
-    /** False if the name is taken. */
+    /** Creates an empty table. Returns false if the name is taken. */
     boolean createTable(String database, String table, WriteTarget.NewTable design);
 
-    /** Finds the place for a table that its first commit creates. The catalog does not list it until then. */
+    /** Chooses the location of a table that its first commit will create. The catalog does not list it until then. */
     Staged stageTable(String database, String table, WriteTarget.NewTable design);
 
-    /** A place, and the design with the properties that the catalog adds. */
+    /** The location of a staged table, and its definition including the properties that the catalog adds. */
     record Staged(TableLocation location, WriteTarget.NewTable design) {}
 
-    /** With its data, as far as none of the other tables needs that. */
+    /** Drops a table with its data, but never deletes files that one of {@code otherTables} needs. */
     void dropTable(String database, String table, TableLocation location, Stream<TableLocation> otherTables);
 
-    /** False if the new name is taken. */
+    /** Renames a table. Returns false if the new name is taken. */
     boolean renameTable(String database, String table, String newName);
 }

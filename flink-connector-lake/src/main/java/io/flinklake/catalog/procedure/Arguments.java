@@ -9,7 +9,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the text of procedures' arguments. */
+/** Validates and parses the arguments of procedures. */
 final class Arguments {
     private Arguments() {}
 

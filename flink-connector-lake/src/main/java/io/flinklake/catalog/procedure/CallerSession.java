@@ -21,7 +21,7 @@ import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.CollectionUtil;
 import org.apache.flink.util.ExceptionUtils;
 
-/** Runs a procedure's jobs where its caller's go, as batch jobs whatever the caller's mode. */
+/** Submits a procedure's jobs with the calling session's settings, but always in batch mode. */
 final class CallerSession implements JobRunner {
     private final Configuration settings;
 
@@ -46,7 +46,10 @@ final class CallerSession implements JobRunner {
         return newEnvironment().executeAsync(job);
     }
 
-    /** It has our statements, wherever the jar lies, and none of the caller's temporary objects. */
+    /**
+     * Creates a session in which our statements are active, whatever the class path order. It does not see the caller's
+     * temporary objects.
+     */
     TableEnvironment newSession() {
         return PlannerExtension.find()
                 .orElseThrow(() -> new TableException(

@@ -24,7 +24,7 @@ public final class Compact implements Procedure {
         this.tables = tables;
     }
 
-    /** With a filter, only the files that hold a row which passes it are touched. */
+    /** Compacts the table. With a filter, only files that contain a matching row are rewritten. */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

@@ -8,7 +8,7 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
-/** {@code create_index}: the twin of {@code CREATE INDEX}. */
+/** {@code create_index}: {@code CREATE INDEX} as a procedure, for sessions without our SQL extension. */
 public final class CreateIndex implements Procedure {
 
     private final TableResolver tables;
@@ -17,7 +17,7 @@ public final class CreateIndex implements Procedure {
         this.tables = tables;
     }
 
-    /** The two lists of columns are as in the statement, without their brackets. */
+    /** Creates the index. {@code columns} and {@code include} are written as in the statement, without brackets. */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

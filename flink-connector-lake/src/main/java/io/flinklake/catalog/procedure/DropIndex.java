@@ -8,7 +8,7 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
-/** {@code drop_index}: the twin of {@code DROP INDEX}. */
+/** {@code drop_index}: {@code DROP INDEX} as a procedure, for sessions without our SQL extension. */
 public final class DropIndex implements Procedure {
 
     private final TableResolver tables;
@@ -17,7 +17,7 @@ public final class DropIndex implements Procedure {
         this.tables = tables;
     }
 
-    /** Returns the index as it was. */
+    /** Drops the index, and returns its description from before the drop. */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

@@ -24,7 +24,10 @@ public final class ExpireSnapshots implements Procedure {
         this.tables = tables;
     }
 
-    /** The defaults are the table's {@code history.expire.*} properties, or else Iceberg's. */
+    /**
+     * Expires snapshots. Omitted arguments default to the table's {@code history.expire.*} properties, or else to
+     * Iceberg's defaults.
+     */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

@@ -8,7 +8,7 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 
-/** {@code import_parquet}: adopts a Parquet file or folder without copying it. */
+/** {@code import_parquet}: adds a Parquet file or folder to a table without copying it. */
 public final class ImportParquet implements Procedure {
     private final TableResolver tables;
 

@@ -5,7 +5,10 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.utils.EncodingUtils;
 import org.apache.flink.types.Row;
 
-/** What the twins of the index statements share: a session, and a line of {@code SHOW INDEXES} as their result. */
+/**
+ * The shared code of the index procedures. It runs an index statement in a new session, and builds the procedure's
+ * result from the index's row in {@code SHOW INDEXES}.
+ */
 final class IndexProcedures {
     static final String RESULT =
             "ROW<name STRING, segments BIGINT, covered_files BIGINT, total_files BIGINT, size_in_bytes BIGINT>";
@@ -22,12 +25,12 @@ final class IndexProcedures {
         this.index = Arguments.required("name", index);
     }
 
-    /** Runs {@code start index ON table end}. */
+    /** Runs the statement {@code <start> <index> ON <table> <end>}. */
     void run(String start, String end) {
         session.executeSql("%s %s ON %s %s".formatted(start, EncodingUtils.escapeIdentifier(index), table, end));
     }
 
-    /** No row if there is no such index. */
+    /** Returns the index's row from {@code SHOW INDEXES}, or no row if there is no such index. */
     Row[] describe() {
         return CallerSession.rows(session.executeSql("SHOW INDEXES FROM " + table)).stream()
                 .filter(row -> index.equals(row.getField(0)))

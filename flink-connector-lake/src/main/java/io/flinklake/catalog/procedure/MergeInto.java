@@ -17,7 +17,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** {@code merge_into}: the twin of {@code MERGE INTO}, for sessions that lack our statements. */
+/** {@code merge_into}: {@code MERGE INTO} as a procedure, for sessions without our SQL extension. */
 public final class MergeInto implements Procedure {
     private static final List<String> COUNTS = List.of("lake.rows-inserted", "lake.rows-updated", "lake.rows-deleted");
 
@@ -27,7 +27,9 @@ public final class MergeInto implements Procedure {
         this.tables = tables;
     }
 
-    /** Runs the DDL, and then {@code MERGE INTO table AS t USING source AS s ON condition clauses}. */
+    /**
+     * Runs {@code sourceDdl} if given, and then {@code MERGE INTO table AS t USING source AS s ON condition clauses}.
+     */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
@@ -48,7 +50,7 @@ public final class MergeInto implements Procedure {
         TableEnvironment session = new CallerSession(context).newSession();
         String target = tables.declareIn(session, Arguments.required("table", table));
         if (sourceDdl != null) {
-            // The session is in the catalog, where the source must not stay behind.
+            // Make the source temporary. The lake catalog is the session's current one, and must not store it.
             String temporary = sourceDdl.replaceFirst("(?i)^\\s*CREATE\\s+(?=TABLE|VIEW)", "CREATE TEMPORARY ");
             if (!temporary.matches("(?is)\\s*CREATE\\s+TEMPORARY\\s.*")) {
                 throw new ValidationException(

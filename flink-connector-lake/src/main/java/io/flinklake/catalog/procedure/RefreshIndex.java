@@ -7,7 +7,7 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 
-/** {@code refresh_index}: the twin of {@code ALTER INDEX ... REFRESH}. */
+/** {@code refresh_index}: {@code ALTER INDEX ... REFRESH} as a procedure, for sessions without our SQL extension. */
 public final class RefreshIndex implements Procedure {
 
     private final TableResolver tables;
@@ -16,7 +16,7 @@ public final class RefreshIndex implements Procedure {
         this.tables = tables;
     }
 
-    /** Returns the index as it is then. */
+    /** Refreshes the index, and returns its description afterwards. */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

@@ -20,7 +20,7 @@ public final class RemoveOrphanFiles implements Procedure {
         this.tables = tables;
     }
 
-    /** Returns a row for each file. */
+    /** Returns one row for each orphan file. With {@code dry_run}, the files are only listed. */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

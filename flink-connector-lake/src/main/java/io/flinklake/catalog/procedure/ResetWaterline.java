@@ -13,7 +13,7 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
-/** {@code reset_waterline}: moves a waterline, back too, or changes its lateness. */
+/** {@code reset_waterline}: moves a waterline, even backwards, or changes its lateness. */
 public final class ResetWaterline implements Procedure {
 
     private final TableResolver tables;
@@ -22,7 +22,10 @@ public final class ResetWaterline implements Procedure {
         this.tables = tables;
     }
 
-    /** Times are in UTC unless they have an offset, which makes them the very values of a column without a zone. */
+    /**
+     * Resets the waterline. A time without an offset is read as UTC, so it equals the same value in a TIMESTAMP column
+     * without a time zone.
+     */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

@@ -25,7 +25,7 @@ public final class RollbackTo implements Procedure {
         this.tables = tables;
     }
 
-    /** Exactly one argument after the table names the snapshot. */
+    /** Rolls the table back. Exactly one of {@code snapshot_id}, {@code tag} and {@code as_of} must be given. */
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),

@@ -9,18 +9,21 @@ import org.apache.flink.table.api.TableEnvironment;
 
 /** Finds the table that a procedure's first argument names: {@code db.t} in the catalog, or a path. */
 public interface TableResolver {
-    /** A table that is named by its path need not exist yet. */
+    /** Returns the table's location. A table that is named by its path need not exist yet. */
     TableLocation location(String nameOrPath);
 
-    /** The tables that might share its folder: those of the catalog, and for a path those next to it. It is lazy. */
+    /**
+     * Lazily lists the tables that might share this table's folder: those of the catalog, and for a path also those in
+     * sibling folders.
+     */
     Stream<TableLocation> around(String nameOrPath);
 
-    /** Makes the table known to a new session, with all others of the catalog, and returns its quoted name there. */
+    /** Registers the table and its whole catalog in a new session, and returns the table's quoted name there. */
     String declareIn(TableEnvironment session, String nameOrPath);
 
     /**
-     * Fills a table, which is created first if it is named and absent. Such a table is dropped if it stays empty
-     * through a failure.
+     * Runs {@code filling} on a table. A catalog table that does not exist is created first, and is dropped again if
+     * the operation is refused while it is still empty.
      */
     <T> T fill(String nameOrPath, Supplier<WriteTarget.NewTable> design, Function<TableLocation, T> filling);
 }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class FlinkValues {
     private FlinkValues() {}
 
-    /** Matches fields by name, as the table may have gained some since the query was planned. */
+    /** Converts a row. Fields are matched by name, because the table may have gained some since planning. */
     static RowData row(StructLike row, Types.StructType stored, RowType wanted) {
         GenericRowData result = new GenericRowData(wanted.getFieldCount());
         for (int i = 0; i < stored.fields().size(); i++) {
@@ -48,7 +48,7 @@ final class FlinkValues {
         }
         return switch (type.typeId()) {
             case STRING -> StringData.fromString(value.toString());
-            // A file that was written before its column was widened has the narrower value.
+            // A file written before its column was promoted still has the narrower type.
             case LONG -> (Object) ((Number) value).longValue();
             case DOUBLE -> (Object) ((Number) value).doubleValue();
             case DECIMAL ->

@@ -15,7 +15,10 @@ import org.apache.iceberg.MetadataTableUtils;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** A name such as {@code t$files}. All kinds but {@code indexes} are Iceberg's metadata tables. */
+/**
+ * The parsed name of a system table, such as {@code t$files}. All kinds except {@code indexes} are Iceberg's metadata
+ * tables.
+ */
 public record SystemTable(ObjectPath base, String kind) {
     static final String INDEXES = "indexes";
     static final Set<String> KINDS = Set.of("snapshots", "files", "partitions", INDEXES);
@@ -29,7 +32,7 @@ public record SystemTable(ObjectPath base, String kind) {
                         new ObjectPath(path.getDatabaseName(), name.substring(0, mark)), name.substring(mark + 1)));
     }
 
-    /** Its definition, with the options that say where the base table is. */
+    /** Builds the system table's definition. {@code whereabouts} holds the location options of the base table. */
     public CatalogTable declare(Table table, Map<String, String> whereabouts) {
         Schema.Builder schema = Schema.newBuilder();
         for (NestedField field :

@@ -18,7 +18,7 @@ import org.apache.iceberg.io.CloseableIterator;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a system table in one task, a manifest at a time, as it is when the job runs. */
+/** Reads a system table in a single task, one manifest at a time. It sees the table's state when the job runs. */
 final class SystemTableInput extends GenericInputFormat<RowData> implements NonParallelInput {
     private static final long serialVersionUID = 1L;
 
@@ -42,7 +42,7 @@ final class SystemTableInput extends GenericInputFormat<RowData> implements NonP
             return;
         }
         Table table = SystemTable.metadata(location.load(), kind);
-        // Iceberg's shared pool would keep the class loader of the first job that used it.
+        // Use a private pool: Iceberg's shared one would keep the class loader of the first job that used it.
         pool = Executors.newSingleThreadExecutor();
         start(
                 CloseableIterable.concat(CloseableIterable.transform(

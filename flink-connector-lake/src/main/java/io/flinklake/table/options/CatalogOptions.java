@@ -30,7 +30,7 @@ public final class CatalogOptions {
     public static final ConfigOption<String> USER_PROPERTIES =
             text("catalog-user-properties", "The options that are a user's own table properties. A catalog sets it.");
 
-    /** Goes before any other property of the catalog. */
+    /** The prefix of the options that pass any other property on to the catalog. */
     public static final String PREFIX = "catalog.";
 
     public static final Set<ConfigOption<?>> ALL =
@@ -38,18 +38,18 @@ public final class CatalogOptions {
 
     private static final Set<String> UNPREFIXED = Set.of(TYPE.key(), IMPL.key(), URI.key(), WAREHOUSE.key());
 
-    /** A JDBC catalog stores its name beside each table. */
+    /** The default catalog name. It matters because a JDBC catalog stores its name with each table. */
     private static final String DEFAULT_NAME = "lake";
 
     private CatalogOptions() {}
 
-    /** Whether an option is one of these. */
+    /** Whether an option is one of the catalog options, either by name or by {@link #PREFIX}. */
     public static boolean covers(String option) {
         return option.startsWith(PREFIX)
                 || ALL.stream().anyMatch(each -> each.key().equals(option));
     }
 
-    /** The options that reach a table. They hold no secret: see {@link SessionSecrets}. */
+    /** Returns the options that locate a table of this catalog. They hold no secrets: see {@link SessionSecrets}. */
     public static Map<String, String> of(
             String flinkCatalog, SessionSecrets.Offer offer, String database, String table) {
         Map<String, String> options = new TreeMap<>();
@@ -65,7 +65,7 @@ public final class CatalogOptions {
         return options;
     }
 
-    /** The table that a DDL names, by these options or by its path. */
+    /** Returns the location of a DDL's table, from either its catalog options or its path. */
     public static TableLocation location(DynamicTableFactory.Context context) {
         Map<String, String> options = context.getCatalogTable().getOptions();
         String path = options.get(LakeOptions.PATH.key());
@@ -91,7 +91,7 @@ public final class CatalogOptions {
         Map<String, String> properties = new HashMap<>(PropertyUtil.propertiesWithPrefix(options, PREFIX));
         UNPREFIXED.stream().filter(options::containsKey).forEach(key -> properties.put(key, options.get(key)));
         CatalogConfig shown = new CatalogConfig(options.getOrDefault(NAME.key(), DEFAULT_NAME), properties);
-        // An anonymous table has no catalog.
+        // The identifier of an anonymous table has no catalog part.
         List<String> name = context.getObjectIdentifier().toList();
         CatalogConfig whole = SessionSecrets.complete(
                 shown, options.getOrDefault(SOURCE.key(), name.size() == 3 ? name.get(0) : ""), context);

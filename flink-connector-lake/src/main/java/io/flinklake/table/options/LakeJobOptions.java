@@ -8,7 +8,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 
-/** Options of a session or a job, which no table holds. */
+/** Options that are set on a session or a job, and not on a table. */
 @Public
 public final class LakeJobOptions {
     public static final ConfigOption<Boolean> INDEX_SELECTION = ConfigOptions.key("lake.index-selection.enabled")

@@ -146,20 +146,20 @@ public final class LakeOptions {
             .noDefaultValue()
             .withDescription("The number of writers, if not that of the input.");
 
-    /** Where a stream without state starts. */
+    /** Where a stream starts when it has no state to restore. */
     public enum StartupMode {
         INITIAL,
         LATEST,
         FROM_SNAPSHOT;
 
-        /** Flink reads an option's value by this. */
+        /** Returns the option value's spelling. Flink parses an enum option by comparing with this text. */
         @Override
         public String toString() {
             return name().toLowerCase(Locale.ROOT).replace('_', '-');
         }
     }
 
-    /** What becomes of a row behind a waterline. */
+    /** What a sink does with a row behind the waterline. */
     public enum OnLate {
         FAIL,
         DROP;

@@ -10,17 +10,22 @@ import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.iceberg.util.PropertyUtil;
 
 /**
- * Gives a table the properties of its catalog that its options leave out, as Flink prints options in plans and errors. A
- * catalog's own table factory would not do: temporary copies of a table, such as the target of a MERGE, do not get it.
+ * Supplies the catalog properties that are secret. They are left out of a table's options, because Flink prints options
+ * in plans and errors. A table factory owned by the catalog could not supply them: Flink does not use it for temporary
+ * copies of a table, such as the target of a MERGE.
  *
- * <p>A session is known by its class loader, and a catalog by its name in Flink, since two may differ in secrets alone. A
- * table gets a catalog's properties only if it shows no others, so a hint cannot send secrets to another server.
+ * <p>A session is identified by its class loader. A catalog is identified by its name in Flink, since two catalogs may
+ * differ in their secrets alone. A table gets a catalog's secrets only if its visible catalog options match that
+ * catalog, so a hint cannot send secrets to another server.
  */
 public final class SessionSecrets {
-    /** The job option {@code lake.secret.CATALOG.PROPERTY} gives a property that no statement has to spell out. */
+    /**
+     * The job option {@code lake.secret.CATALOG.PROPERTY} sets a catalog property, so that no SQL text has to contain
+     * it.
+     */
     private static final String PREFIX = "lake.secret.";
 
-    /** A catalog's properties as its statement wrote them, and with those of the session. */
+    /** A catalog's properties: as written in CREATE CATALOG, and completed with the session's secrets. */
     public record Offer(CatalogConfig written, CatalogConfig whole) {}
 
     private static final Map<ClassLoader, Map<String, Offer>> SESSIONS = new WeakHashMap<>();
@@ -31,7 +36,10 @@ public final class SessionSecrets {
         SESSIONS.computeIfAbsent(session, any -> new HashMap<>()).put(catalog, offer);
     }
 
-    /** ALTER CATALOG opens the new catalog before it closes the old one. */
+    /**
+     * Unregisters a catalog, but only if the registered offer is this very object. ALTER CATALOG opens the new catalog
+     * before it closes the old one.
+     */
     @SuppressWarnings("ReferenceEquality")
     public static synchronized void withdraw(ClassLoader session, String catalog, Offer offer) {
         Map<String, Offer> offered = SESSIONS.get(session);
@@ -45,7 +53,11 @@ public final class SessionSecrets {
         return PropertyUtil.propertiesWithPrefix(settings(session), PREFIX + catalog + ".");
     }
 
-    /** @param catalog the name in Flink of the catalog that the table came from */
+    /**
+     * Adds the secrets to the catalog properties that a table's options show.
+     *
+     * @param catalog the name in Flink of the catalog that the table came from
+     */
     static synchronized CatalogConfig complete(
             CatalogConfig shown, String catalog, DynamicTableFactory.Context context) {
         Offer offer = SESSIONS.getOrDefault(context.getClassLoader(), Map.of()).get(catalog);

@@ -20,7 +20,7 @@ final class SortByParser {
 
     private SortByParser() {}
 
-    /** The columns in order; none for a blank text, which asks for no sorting. */
+    /** Returns the sort columns in order. A blank text means no sorting, and gives an empty list. */
     static List<SortColumn> parse(String text) {
         List<SortColumn> columns = new ArrayList<>();
         Matcher item = ITEM.matcher(text);

@@ -15,8 +15,8 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.iceberg.TableProperties;
 
 /**
- * Tells which options are stored as plain table properties: Iceberg's own, and a user's. A user's may have any name that
- * could not be meant as one of our options.
+ * Decides which options are stored as plain table properties: Iceberg's own, and user-defined ones. A user-defined
+ * property may have any name that could not be meant as one of our options.
  */
 public final class StoredProperties {
     private static final Set<String> ICEBERGS = Set.of(
@@ -25,11 +25,14 @@ public final class StoredProperties {
             TableProperties.MIN_SNAPSHOTS_TO_KEEP,
             TableProperties.MAX_REF_AGE_MS);
 
-    /** What starts with one of these is meant for us, or is kept by Iceberg itself. */
+    /** Names with these prefixes are reserved for our options and for Iceberg's own properties. */
     private static final Pattern RESERVED_PREFIX = Pattern.compile(
             "(?i)(scan|sink|lookup|waterline|lake|catalog|write|commit|history|gc|parquet|schema|encryption|fields|sequence|expire)[._-].*");
 
-    /** Options by which other connectors choose rows or keys. As mere properties they would have no effect. */
+    /**
+     * Options by which other connectors choose rows or keys. They are not accepted as user-defined properties, because
+     * they would silently have no effect.
+     */
     private static final Set<String> OTHERS_OPTIONS = Set.of(
             "format",
             "branch",
@@ -76,7 +79,10 @@ public final class StoredProperties {
                 && !isNearMiss(option);
     }
 
-    /** The value of {@link CatalogOptions#USER_PROPERTIES} for some options; empty if none is a user's. */
+    /**
+     * Lists the user-defined properties among the options, as the value of {@link CatalogOptions#USER_PROPERTIES}.
+     * Returns empty if there are none.
+     */
     public static Optional<String> listUsers(Map<String, String> options) {
         return options.keySet().stream()
                 .filter(StoredProperties::isUsers)
@@ -85,8 +91,9 @@ public final class StoredProperties {
     }
 
     /**
-     * Returns the options that are left for Flink to check. A user's property counts only if the table's catalog lists it.
-     * Anywhere else, as in a hint, nothing would store it.
+     * Validates the retention properties, and returns the options that are left for Flink to validate. A user-defined
+     * property is accepted only if the table's catalog lists it. Anywhere else, such as in a hint, nothing would store
+     * it.
      */
     static Map<String, String> check(Map<String, String> options) {
         String listed = SEPARATOR + options.getOrDefault(CatalogOptions.USER_PROPERTIES.key(), "") + SEPARATOR;
@@ -109,7 +116,7 @@ public final class StoredProperties {
         }
     }
 
-    /** Whether a name is one of our options, or a slip away from one. Case and punctuation do not count. */
+    /** Whether a name is one of our options, or a likely typo of one. Case and punctuation are ignored. */
     private static boolean isNearMiss(String name) {
         String letters = letters(name);
         return OURS.stream().anyMatch(known -> {
@@ -122,7 +129,7 @@ public final class StoredProperties {
         return name.toLowerCase(Locale.ROOT).replaceAll("[\\s._-]", "");
     }
 
-    /** The fewest letters to insert, delete, change or swap with a neighbour. */
+    /** The edit distance: the fewest insertions, deletions, substitutions and swaps of adjacent letters. */
     private static int distance(String one, String other) {
         int[][] cost = new int[one.length() + 1][other.length() + 1];
         for (int i = 0; i <= one.length(); i++) {

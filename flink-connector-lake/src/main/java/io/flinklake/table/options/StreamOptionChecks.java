@@ -6,14 +6,14 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.watermark.WatermarkEmitStrategy;
 
-/** Refuses the options that a streaming scan would otherwise accept and ignore. Batch scans and sinks do not read them. */
+/** Refuses options that a streaming scan would otherwise silently ignore. Batch scans and sinks do not read them. */
 public final class StreamOptionChecks {
     private static final String PER_COMMIT =
             "a lake source emits its watermark only once it has read a whole commit, backfill or folder";
 
     private StreamOptionChecks() {}
 
-    /** Flink lets every source have these. */
+    /** Refuses watermark alignment and per-event watermarks. Flink accepts those options for every source. */
     public static void checkWatermarks(TableDefinition table) {
         for (ConfigOption<?> option : List.of(
                 FactoryUtil.WATERMARK_ALIGNMENT_GROUP,
@@ -28,7 +28,7 @@ public final class StreamOptionChecks {
         }
     }
 
-    /** For plain Parquet, which is always read whole. */
+    /** Refuses a startup mode or consumer id on plain Parquet, which has no commits and is always read whole. */
     public static void checkNoPosition(TableDefinition table) {
         if (table.options().get(LakeOptions.SCAN_STARTUP_MODE) != LakeOptions.StartupMode.INITIAL) {
             throw invalid(table, LakeOptions.SCAN_STARTUP_MODE, "plain Parquet has no commits to start after");

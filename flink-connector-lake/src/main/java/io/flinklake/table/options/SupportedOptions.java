@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.connector.source.lookup.LookupOptions;
 
-/** Every option that a lake table takes by a fixed name: our own, those that name a catalog, and Flink's for lookups. */
+/** All options of a lake table that have a fixed name: our own, the catalog options, and Flink's lookup options. */
 public final class SupportedOptions {
     public static final Set<ConfigOption<?>> ALL = Stream.<ConfigOption<?>>concat(
                     CatalogOptions.ALL.stream(),

@@ -28,9 +28,10 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A DDL with its options checked. Making one touches no file, but to look a name up in a file-system catalog.
+ * A DDL whose options have been validated. Creating one does no file I/O, except to look up a table's name in a
+ * file-system catalog.
  *
- * @param columnNames those of computed and metadata columns too
+ * @param columnNames the names of all columns, including computed and metadata columns
  * @param watermarkColumn see {@link WatermarkColumn}
  */
 public record TableDefinition(
@@ -101,7 +102,10 @@ public record TableDefinition(
         return properties;
     }
 
-    /** A DDL with a path stores its properties only when it creates the table. Clean-up goes by the stored ones. */
+    /**
+     * Refuses retention options that differ from the stored table's. A DDL with a path stores its properties only when
+     * it creates the table, and clean-up uses the stored ones, so a different value would have no effect.
+     */
     public void checkRetentionIsStored() {
         Map<String, String> declared = options.toMap();
         List<String> names =

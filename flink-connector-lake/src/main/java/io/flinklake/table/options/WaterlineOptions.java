@@ -31,7 +31,7 @@ final class WaterlineOptions {
         return new DeclaredWaterline(null, null, maxAhead);
     }
 
-    /** Why the table can have no waterline; null if it can. */
+    /** Returns the reason why the table cannot have a waterline, or null if it can. */
     private static @Nullable String obstacle(ResolvedSchema schema, @Nullable WatermarkSpec watermark) {
         if (watermark == null) {
             return "the DDL has no WATERMARK. Declare WATERMARK FOR <time column> AS SOURCE_WATERMARK().";
@@ -47,17 +47,17 @@ final class WaterlineOptions {
                         .formatted(column);
     }
 
-    /** An expression from SQL shows nothing but its text. */
+    /** Matches the expression's text, because an expression parsed from SQL does not expose its structure. */
     private static boolean isSourceWatermark(WatermarkSpec watermark) {
         try {
             return watermark.getWatermarkExpression().asSerializableString().matches("(?i)`?SOURCE_WATERMARK`?\\(\\)");
         } catch (TableException e) {
-            // An expression of the Table API need not have a text.
+            // A Table API expression may have no SQL text.
             return false;
         }
     }
 
-    /** Flink's own message for a negative duration does not say what is wrong with it. */
+    /** Reads a duration option. Flink's own error for a negative duration does not say what is wrong with it. */
     private static @Nullable Duration duration(Configuration options, ConfigOption<Duration> option) {
         try {
             return options.getOptional(option)

@@ -13,14 +13,16 @@ import org.jspecify.annotations.Nullable;
 final class WatermarkColumn {
     private WatermarkColumn() {}
 
-    /** Null if there is no watermark, or if it may depend on several columns or on metadata. */
+    /**
+     * Returns the column's name, or null if there is no watermark or it may depend on several columns or on metadata.
+     */
     static @Nullable String of(ResolvedSchema schema) {
         Set<Column> inputs = new HashSet<>();
         try {
             schema.getWatermarkSpecs()
                     .forEach(watermark -> collect(watermark.getWatermarkExpression(), schema, inputs));
         } catch (TableException e) {
-            // An expression of the Table API need not have a text.
+            // A Table API expression may have no SQL text.
             return null;
         }
         inputs.removeIf(Column.ComputedColumn.class::isInstance);
@@ -29,7 +31,10 @@ final class WatermarkColumn {
                 : null;
     }
 
-    /** An expression from SQL shows nothing but its text, in which Flink has quoted every name. */
+    /**
+     * Collects the columns that an expression reads by searching its text, in which Flink has quoted every name. An
+     * expression parsed from SQL does not expose its structure.
+     */
     private static void collect(ResolvedExpression expression, ResolvedSchema schema, Set<Column> inputs) {
         String text = expression.asSerializableString();
         for (Column column : schema.getColumns()) {

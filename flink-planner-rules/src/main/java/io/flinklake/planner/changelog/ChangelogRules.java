@@ -18,9 +18,11 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 
 /**
- * Keeps UPDATE_BEFORE where a statement on lake tables needs it. For a sink that takes upserts, Flink leaves it out as
- * far up the plan as it can, and further than is right. The sink cannot simply ask for it: Flink would then stop sorting
- * out changes that arrive out of order, and every job would change its shape, so that no savepoint would restore.
+ * Keeps UPDATE_BEFORE rows where a statement on lake tables needs them. For an upsert sink, Flink drops them as far
+ * upstream as it can, even ahead of joins that need them.
+ *
+ * <p>The sink cannot simply request UPDATE_BEFORE. Flink would then no longer add the upsert materializer, which
+ * repairs out-of-order changes. Every job's topology would also change, so that no savepoint could be restored.
  */
 public final class ChangelogRules {
     private ChangelogRules() {}
@@ -56,7 +58,10 @@ public final class ChangelogRules {
         return writesLake ? StreamPhysicalSplitKeyChanges.addTo(inferred) : inferred;
     }
 
-    /** Inference copies the plan, but keeps its joins in their order. If it has not, all of them count as unsafe. */
+    /**
+     * Returns the joins of the original plan that need UPDATE_BEFORE. Inference copies the plan but keeps the order of
+     * its joins, so they are matched by position. If their number differs and any is unsafe, all count as unsafe.
+     */
     private static List<RelNode> unsafeJoins(RelNode root, RelNode inferred) {
         List<RelNode> before = joins(root).toList();
         List<RelNode> after = joins(inferred).toList();
@@ -73,7 +78,10 @@ public final class ChangelogRules {
         return LakeScans.nodes(node).filter(UpsertSafety::isJoin);
     }
 
-    /** Flink asks a join for UPDATE_BEFORE if a fence stands above it, and the join then asks its inputs. */
+    /**
+     * Puts a fence above each of these joins. The fence makes Flink request UPDATE_BEFORE from the join, which then
+     * requests it from its inputs.
+     */
     private static RelNode fence(RelNode node, Set<RelNode> joins) {
         List<RelNode> inputs =
                 node.getInputs().stream().map(input -> fence(input, joins)).toList();

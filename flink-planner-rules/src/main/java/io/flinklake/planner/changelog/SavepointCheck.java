@@ -26,9 +26,9 @@ import org.apache.flink.types.RowKind;
 import scala.collection.JavaConverters;
 
 /**
- * Refuses a savepoint of release 0.1.0 where that release planned the statement wrongly. Its state does not fit today's
- * plan, and Flink would restore some such jobs with empty operators. If the savepoint is out of reach here, the job's
- * streams refuse any state of that release when they start.
+ * Refuses a savepoint of release 0.1.0 if that release planned the statement wrongly. Its state does not match the
+ * current plan, and Flink would restore some such jobs with empty operator state. If the client cannot read the
+ * savepoint, the job's streaming sources refuse any state of that release when they start.
  */
 public final class SavepointCheck {
     private static final String UPGRADE = " Start the job without the savepoint and write to an empty table, so that it"
@@ -67,8 +67,8 @@ public final class SavepointCheck {
     }
 
     /**
-     * Release 0.1.0 told Flink the bounds of a column, so its plan depended on the rows that the table had then. Only the
-     * savepoint shows which plan ran.
+     * Refuses state of a plan that assumed a SUM to be monotonic. Release 0.1.0 reported column bounds to Flink, so its
+     * plan depended on the table's rows at the time. Only the savepoint's state names show which plan ran.
      */
     static void refuseRisingSums(RelNode root, FlinkOptimizeContext context) {
         boolean ranksSums = LakeScans.nodes(root).anyMatch(node -> isTopN(node, "RetractStrategy") && readsSum(node));
@@ -95,13 +95,16 @@ public final class SavepointCheck {
         }
     }
 
-    /** A sort with a limit tells its strategy in no other way than by its description. */
+    /** Whether the node is Flink's Top-N with this strategy. A sort-limit exposes that only in its description. */
     private static boolean isTopN(RelNode node, String strategy) {
         return (node.getClass() == StreamPhysicalRank.class || node.getClass() == StreamPhysicalSortLimit.class)
                 && ((FlinkRelNode) node).getRelDetailedDescription().contains("strategy=[" + strategy);
     }
 
-    /** The subclass that a waterline bounds keeps other state, and checks it by itself. */
+    /**
+     * Whether Flink's aggregate has a MIN or MAX that handles retractions. Our waterline-bounded subclass is excluded:
+     * it keeps different state, and validates that itself.
+     */
     private static boolean retractsExtreme(RelNode node) {
         boolean[] retracts;
         if (node instanceof StreamPhysicalGlobalGroupAggregate global) {
@@ -121,7 +124,7 @@ public final class SavepointCheck {
                 || call.getAggregation().getKind() == SqlKind.MAX;
     }
 
-    /** Whether the node's input has a SUM over a lake scan that only inserts. */
+    /** Whether the node's input contains a SUM over an insert-only lake scan. */
     private static boolean readsSum(RelNode node) {
         return anyBelow(
                 node,
@@ -137,7 +140,7 @@ public final class SavepointCheck {
                 && ((LakeTableSource) table.tableSource()).getChangelogMode().containsOnly(RowKind.INSERT);
     }
 
-    /** It also looks into the sub-plans that a statement set shares. */
+    /** Whether any node below this one passes the test, including in sub-plans that a statement set shares. */
     private static boolean anyBelow(RelNode node, Predicate<RelNode> test) {
         List<RelNode> inputs = node instanceof TableScan scan && scan.getTable() instanceof IntermediateRelTable shared
                 ? List.of(shared.relNode())

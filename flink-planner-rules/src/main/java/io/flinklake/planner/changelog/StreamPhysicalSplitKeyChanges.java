@@ -12,9 +12,9 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalD
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalTemporalJoin;
 
 /**
- * Takes the place of Flink's node that drops the UPDATE_BEFORE rows of a change feed. That one assumes that an update
- * never changes the primary key, so the row under the old key would stay. Both are one stateless operator, so a job keeps
- * its shape and its savepoints.
+ * Replaces Flink's DropUpdateBefore node by one that turns an update of the key into a delete and an insert. Flink's
+ * node assumes that an update never changes the primary key, so the row under the old key would remain. Both are a
+ * single stateless operator, so a job keeps its topology and can restore its savepoints.
  */
 final class StreamPhysicalSplitKeyChanges extends StreamPhysicalDropUpdateBefore {
     private final int[] key;
@@ -26,10 +26,10 @@ final class StreamPhysicalSplitKeyChanges extends StreamPhysicalDropUpdateBefore
 
     static RelNode addTo(RelNode node) {
         if (node instanceof StreamPhysicalTemporalJoin join) {
-            // On the right, a delete would bear the old row's time, and so erase that version from the past.
+            // Skip the versioned side: a delete there would carry the old row's time, and erase that past version.
             return join.copy(join.getTraitSet(), List.of(addTo(join.getLeft()), join.getRight()));
         }
-        // A lake table's stream has a changed key as a delete and an insert already.
+        // A lake source already emits a key change as a delete and an insert.
         if (node instanceof StreamPhysicalDropUpdateBefore drop && LakeScans.tableOf(drop.getInput()) == null) {
             Optional<ImmutableBitSet> key =
                     UpsertSafety.upsertKeys(drop.getInput()).stream().min(Comparator.naturalOrder());

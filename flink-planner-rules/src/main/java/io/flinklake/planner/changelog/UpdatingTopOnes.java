@@ -17,13 +17,14 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalR
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSink;
 
 /**
- * Makes Flink see that a Top-1 updates its rows. Over inserts it takes every Top-1 for "keep the first row by time",
- * which only inserts, unless the order is one descending column. So such a Top-1 has that order during inference.
+ * Makes Flink's changelog inference see that a Top-1 updates its rows. Over insert-only input, Flink treats every Top-1
+ * as an insert-only "keep the first row by time", unless its order is a single descending column. We therefore give an
+ * affected Top-1 that order during inference, and restore its real order afterwards.
  */
 final class UpdatingTopOnes {
     private final UnaryOperator<RelNode> inference;
 
-    /** The true orders, by a Top-N's position among those of the plan. Inference keeps those positions. */
+    /** The real orders of the affected nodes, by position among the plan's Top-Ns. Inference keeps those positions. */
     private final Map<Integer, RelCollation> orders = new HashMap<>();
 
     UpdatingTopOnes(UnaryOperator<RelNode> inference) {
@@ -38,7 +39,7 @@ final class UpdatingTopOnes {
                             at, RelCollations.of(new RelFieldCollation(0, RelFieldCollation.Direction.DESCENDING))));
             RelNode inferred = inference.apply(withOrders(root, disguises, new AtomicInteger()));
             List<StreamPhysicalRank> ranks = ranks(inferred);
-            // Inputs first: once one of them updates, the Top-1 above it is no longer mistaken.
+            // Correct the lowest Top-1 first: once it emits updates, Flink infers the ones above it correctly.
             int at = ranks.size() - 1;
             while (at >= 0 && (orders.containsKey(at) || !TopOnes.isMistaken(ranks.get(at)))) {
                 at--;
@@ -50,7 +51,10 @@ final class UpdatingTopOnes {
         }
     }
 
-    /** Whether the mistake would have changed the result. It does not where the rows go straight to a sink with their key. */
+    /**
+     * Whether Flink's wrong inference would have changed the result. It would not if the Top-1's rows go straight to an
+     * upsert sink with the same key.
+     */
     boolean matters(RelNode inferred) {
         if (orders.isEmpty()) {
             return false;
@@ -72,7 +76,7 @@ final class UpdatingTopOnes {
                 .toList();
     }
 
-    /** The subclass that a waterline bounds sees to this itself. */
+    /** Matches Flink's own class only. Our waterline-bounded subclass corrects the inference itself. */
     private static boolean isFlinksRank(RelNode node) {
         return node.getClass() == StreamPhysicalRank.class;
     }

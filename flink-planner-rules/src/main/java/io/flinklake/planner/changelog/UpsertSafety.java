@@ -22,9 +22,9 @@ import org.apache.flink.table.planner.plan.trait.UpdateKindTrait;
 import org.apache.flink.table.planner.plan.trait.UpdateKindTraitDef;
 
 /**
- * Tells which joins go wrong when their input is an upsert stream, that is, has updates without UPDATE_BEFORE. There are
- * two ways. An update may take a row out of the join, and then nothing retracts the earlier result. And an outer, semi
- * or anti join counts each row's matches, and counts an update as one more match, so the count never returns to zero.
+ * Finds the joins that give wrong results on an upsert stream, which has updates without UPDATE_BEFORE. That happens in
+ * two ways. An update may make a row stop matching, and then nothing retracts the earlier result. Also, an outer, semi
+ * or anti join counts each row's matches and takes an update for one more match, so the count never returns to zero.
  */
 final class UpsertSafety {
     private UpsertSafety() {}
@@ -35,14 +35,14 @@ final class UpsertSafety {
                 || node instanceof StreamPhysicalMultiJoin;
     }
 
-    /** The node must be one of a plan whose changelog modes have been inferred. */
+    /** Whether the node is a join that is wrong without UPDATE_BEFORE. Changelog modes must already be inferred. */
     static boolean needsUpdateBefore(RelNode node) {
         if (node instanceof StreamPhysicalJoin join) {
             return needsUpdateBefore(join);
         } else if (node instanceof StreamPhysicalLookupJoin lookup) {
             return needsUpdateBefore(lookup);
         } else if (node instanceof StreamPhysicalTemporalJoin temporal) {
-            // An update changes the row's time, and with it the version that the row meets.
+            // An update changes the row's time, and so the version that it joins with.
             return isUpsertStream(temporal.getLeft()) && temporal.getJoinType() == JoinRelType.INNER;
         } else if (node instanceof StreamPhysicalMultiJoin multi) {
             return multi.getInputs().stream().anyMatch(UpsertSafety::isUpsertStream)
@@ -53,7 +53,10 @@ final class UpsertSafety {
         return false;
     }
 
-    /** Flink has made sure that the join key is part of each input's upsert key, so only the rest matters. */
+    /**
+     * Checks a regular join. Flink has ensured that the join key is part of each input's upsert key, so only the other
+     * columns of the condition, and the counting of matches, can be a problem.
+     */
     private static boolean needsUpdateBefore(StreamPhysicalJoin join) {
         JoinRelType type = join.getJoinType();
         ImmutableBitSet tested = RelOptUtil.InputFinder.bits(join.getCondition());

@@ -26,14 +26,14 @@ import org.apache.calcite.util.ImmutableBitSet;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /**
- * Condenses ANDs and ORs of many terms before Flink's rules see them. Those take cubic time to simplify one, and recurse
- * once for each term. A list of values becomes the SEARCH that Flink would make of it, and anything else that is still
- * long becomes a {@link SealedCondition}.
+ * Condenses ANDs and ORs with many terms before Flink's rules see them. Those rules take cubic time to simplify such a
+ * condition, and recurse once for each term. A list of values becomes the SEARCH that Flink would make of it, and
+ * anything else that is still long becomes a {@link SealedCondition}.
  */
 public final class LongConditions extends RexShuttle {
     public static final int MOST_TERMS = 100;
 
-    /** Flink generates one class to evaluate a batch of constants. */
+    /** Constants are folded in batches of this size, because Flink generates a single class for each batch. */
     private static final int CONSTANTS_AT_ONCE = 500;
 
     private final RelOptCluster cluster;
@@ -50,7 +50,9 @@ public final class LongConditions extends RexShuttle {
                 : root;
     }
 
-    /** A filter does not take a condition that is cast only to be nullable. */
+    /**
+     * Condenses a node's expressions. A Filter rejects a condition wrapped in a nullability cast, so that is removed.
+     */
     private RelNode condense(RelNode node) {
         if (!(node instanceof Filter filter)) {
             return node.accept(this);
@@ -76,7 +78,8 @@ public final class LongConditions extends RexShuttle {
         List<RexNode> terms = withLists(foldCasts(call).getOperands(), isOr);
         RexNode condition = junction(terms, isOr);
         if (terms.size() > MOST_TERMS && isOr) {
-            // What all terms share, such as the equality of a join, stays in sight.
+            // Pull out the factors common to all terms, such as a join's equality, so that Flink's rules still see
+            // them.
             List<RexNode> factors = RelOptUtil.conjunctions(RexUtil.pullFactors(builder, condition));
             condition = junction(
                     factors.stream()
@@ -91,7 +94,10 @@ public final class LongConditions extends RexShuttle {
                 : builder.makeAbstractCast(call.getType(), condition, false);
     }
 
-    /** Replaces the equalities of an OR, or the inequalities of an AND, by one search for each value that they test. */
+    /**
+     * Replaces the {@code x = literal} terms of an OR, or the {@code x <> literal} terms of an AND, by one SEARCH for
+     * each tested expression.
+     */
     private List<RexNode> withLists(List<RexNode> terms, boolean isOr) {
         Map<RexNode, List<RexNode>> lists = new LinkedHashMap<>();
         Set<RexNode> result = new LinkedHashSet<>();
@@ -114,7 +120,10 @@ public final class LongConditions extends RexShuttle {
         return List.copyOf(result);
     }
 
-    /** The terms of an AND are sealed by the columns that they test, so that each group can still move to its table. */
+    /**
+     * Seals long groups of terms. The terms of an AND are grouped by the columns that they test, so that each group can
+     * still be pushed down to its own table.
+     */
     private RexNode sealed(List<RexNode> terms, boolean isOr) {
         List<RexNode> result = new ArrayList<>();
         Map<ImmutableBitSet, List<RexNode>> groups = new LinkedHashMap<>();
@@ -141,7 +150,7 @@ public final class LongConditions extends RexShuttle {
         return isOr ? RexUtil.composeDisjunction(builder, terms) : RexUtil.composeConjunction(builder, terms);
     }
 
-    /** A date in a list is often written as a string, and arrives as a cast. */
+    /** Folds casts of literals into literals. A date in a list is often written as a string, and arrives as a cast. */
     private RexCall foldCasts(RexCall junction) {
         Set<RexNode> found = new LinkedHashSet<>();
         junction.accept(new RexShuttle() {

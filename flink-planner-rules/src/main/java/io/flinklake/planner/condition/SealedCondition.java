@@ -23,8 +23,8 @@ import org.apache.flink.table.planner.plan.utils.FlinkRexUtil;
 import org.apache.flink.table.planner.utils.ShortcutUtils;
 
 /**
- * A condition in the guise of a function of the columns that it tests. Flink's rules move it about, but cannot look
- * inside. It is opened again for the scan, and before code is generated.
+ * Wraps a condition in an opaque function of the columns that it tests. Flink's rules can move the call, but cannot
+ * look inside to simplify it. It is opened, that is, inlined again, for filter push-down and before code generation.
  */
 public final class SealedCondition extends SqlFunction {
     private static final int MOST_OPERANDS = 8;
@@ -49,7 +49,7 @@ public final class SealedCondition extends SqlFunction {
     public static RexCall of(RexNode condition, RelOptCluster cluster) {
         RexInputRef[] inputs = FlinkRexUtil.findAllInputRefs(condition).toArray(RexInputRef[]::new);
         List<Integer> columns = Arrays.stream(inputs).map(RexInputRef::getIndex).toList();
-        // Calcite tells functions apart by name alone.
+        // Calcite compares functions by name alone, so each distinct condition needs its own name.
         int number =
                 Translation.of(ShortcutUtils.unwrapTableConfig(cluster)).variantNumber("sealed conditions", condition);
         return (RexCall)
@@ -60,20 +60,21 @@ public final class SealedCondition extends SqlFunction {
         return condition instanceof RexCall junction && junction.getOperands().size() > LongConditions.MOST_TERMS;
     }
 
-    /** Keeps Flink from evaluating it where its arguments are constant. */
+    /** Prevents Flink from constant-folding the call when its arguments are constant. */
     @Override
     public boolean isDynamicFunction() {
         return true;
     }
 
-    /** The expression with its sealed conditions spelt out. */
+    /** Returns the expression with its sealed conditions inlined. */
     public static RexNode open(RexNode expression, RexBuilder builder) {
         return expression.accept(opener(builder));
     }
 
     /**
-     * Before physical planning. A plain Calc keeps its seals, since Flink would simplify the condition for each estimate.
-     * Beside a lookup or a table function it may merge into another node, where they would be out of reach.
+     * Opens sealed conditions before physical planning. Those in a Calc stay sealed, because Flink would simplify them
+     * for each cost estimate. If the plan has a lookup join or a table function they are opened too, since the Calc may
+     * be merged into another node where we could no longer reach them.
      */
     public static RelNode openOutsideCalcs(RelNode root, FlinkOptimizeContext context) {
         boolean mayMerge =
@@ -85,7 +86,7 @@ public final class SealedCondition extends SqlFunction {
         return LakeScans.rewrite(root, node -> node instanceof Calc ? open(node) : node);
     }
 
-    /** Nests long ANDs and ORs evenly, for the code that would otherwise recurse once for each term. */
+    /** Rebuilds long ANDs and ORs as balanced trees, for code that would otherwise recurse once for each term. */
     public static RexNode balanced(RexNode expression, RexBuilder builder) {
         return expression.accept(new RexShuttle() {
             @Override

@@ -33,19 +33,21 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * Turns a backfill with IN, or ORed equalities, on a prefix of its key into a union of one scan for each value.
+ * Expands a backfill that has an IN list, or ORed equalities, on a prefix of its key into a union with one scan for
+ * each value.
  *
- * <p>A branch is the scan with one equality in the place of the list, among the pushed filters that a compiled plan
- * stores. Values are compared as the reader compares them, so no two branches can share a row or a change.
+ * <p>A branch is the same scan with the list replaced by one equality. The replacement is made in the pushed filters,
+ * which a compiled plan stores. Values are deduplicated as the reader compares them, so no two branches emit the same
+ * row or change.
  */
-@SuppressWarnings("deprecation") // The newer base class needs generated configurations.
+@SuppressWarnings("deprecation") // The replacement, RelRule, needs generated Config classes.
 final class InExpansionRule extends RelOptRule {
-    /** A longer list has too many values even if most are equal. */
+    /** A list with more equalities is not examined. It would have too many values even if most were duplicates. */
     private static final int MAX_ARMS = 1024;
 
     private record Branch(RexNode equality, LakeTableSource source) {}
 
-    /** A list among a scan's pushed filters, and the branches that can take its place. */
+    /** An IN list among a scan's pushed filters, and the branches that can replace it. */
     private record Expansion(int filtersAt, RexNode list, List<Branch> branches) {
         boolean isIn(Savepoint savepoint) {
             return branches.stream()
@@ -62,7 +64,7 @@ final class InExpansionRule extends RelOptRule {
         this.savepoint = savepoint;
     }
 
-    /** A branch without rows could hold a watermark back for ever. */
+    /** Skips scans that emit watermarks, because a branch without rows could hold the watermark back for ever. */
     @Override
     public boolean matches(RelOptRuleCall call) {
         FlinkLogicalTableSourceScan scan = call.rel(0);
@@ -109,8 +111,9 @@ final class InExpansionRule extends RelOptRule {
     }
 
     /**
-     * The choice depends on the table's rows and indexes, but a restored job must have the shape that it had. State of
-     * release 0.1.0 records no filters, so it shows only that there were too few streams for a union.
+     * Returns the expansion that matches the savepoint. The cost-based choice depends on the table's rows and indexes,
+     * but a restored job must keep its topology. State of release 0.1.0 records no filters, so it can only show that
+     * the job had too few streams for a union.
      */
     private static Optional<Expansion> asSaved(TableSourceTable table, Optional<Expansion> chosen, Savepoint saved) {
         ScanAdvisor whole = ((LakeTableSource) table.tableSource()).advisor();
@@ -148,7 +151,7 @@ final class InExpansionRule extends RelOptRule {
         return expansions;
     }
 
-    /** None unless every arm is an equality on the column, or can never hold. */
+    /** Returns one branch for each value, or none unless every term is an equality on the column or always false. */
     private static List<Branch> branches(
             RexNode list, ColumnRef column, LakeTableSource source, SourceAbilityContext context) {
         List<RexNode> arms = RelOptUtil.disjunctions(list);

@@ -30,7 +30,7 @@ public final class IndexRules {
         HepProgramBuilder rules = new HepProgramBuilder().addMatchLimit(1);
         boolean restoring =
                 session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent();
-        // Both rules ask the one cost model, and a scan is estimated only once.
+        // Cache the cost model's choice, so that both selection rules share one estimate for each scan.
         IdentityHashMap<LakeTableSource, IndexChoice> choices = new IdentityHashMap<>();
         Function<TableSourceTable, IndexChoice> chooser =
                 table -> choices.computeIfAbsent((LakeTableSource) table.tableSource(), source -> {
@@ -62,7 +62,7 @@ public final class IndexRules {
         });
     }
 
-    /** A lookup learns its keys only when it runs, and chooses an index then. */
+    /** Collects the nodes on the table side of lookup joins. A lookup chooses its index at run time, from its keys. */
     private static void findLookups(RelNode node, boolean underSnapshot, Set<RelNode> found) {
         if (underSnapshot) {
             found.add(node);

@@ -8,8 +8,8 @@ import org.apache.calcite.plan.RelOptRuleCall;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
-/** Has a scan read from a covering index, or by the bitmaps of some indexes, where the cost model finds that cheapest. */
-@SuppressWarnings("deprecation") // The newer base class needs generated configurations.
+/** Makes a scan use a covering index, or the bitmaps of several indexes, if the cost model finds that cheapest. */
+@SuppressWarnings("deprecation") // The replacement, RelRule, needs generated Config classes.
 final class IndexSelectionRule extends RelOptRule {
 
     private final IndexChoice.Use use;

@@ -41,8 +41,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves a local aggregate, with the arithmetic beneath it, into a lake scan. Flink's own rule offers a source only
- * plain columns, so each term is offered as a further field that {@link TermText} names. A compiled plan keeps that.
+ * Pushes a local aggregate, with the arithmetic in its arguments, down into a lake scan. Flink's own rule offers a
+ * source only plain columns. We therefore pass each expression as an extra field whose name is its {@link TermText}, a
+ * form that also survives in a compiled plan.
  */
 public final class AggregatePushDown {
     private static final Set<SqlKind> FROM_STATISTICS = Set.of(SqlKind.COUNT, SqlKind.MIN, SqlKind.MAX);
@@ -83,7 +84,7 @@ public final class AggregatePushDown {
         return order != null && !order.getFieldCollations().isEmpty();
     }
 
-    /** An aggregate that groups by sorting has that step beneath it. */
+    /** Returns the aggregate's input, skipping the Sort that a sort-based aggregate has beneath it. */
     private static RelNode unsortedInput(BatchPhysicalGroupAggregateBase local) {
         return local.getInput() instanceof BatchPhysicalSort sort ? sort.getInput() : local.getInput();
     }
@@ -127,7 +128,10 @@ public final class AggregatePushDown {
         return scan.copy(scan.getTraitSet(), table);
     }
 
-    /** Flink's own rule pushes these, and the source then reads no page where it can help it. */
+    /**
+     * Whether file statistics can answer the aggregate. Flink's own rule pushes those down, and the source then avoids
+     * reading pages where it can.
+     */
     private boolean followsFromStatistics() {
         return local.grouping().length == 0
                 && callsOf(local).stream()
@@ -185,7 +189,10 @@ public final class AggregatePushDown {
         return TermConverter.of(value, source);
     }
 
-    /** Flink's rule fails on the AVG of a decimal before it asks a source. It leaves alone what has a condition. */
+    /**
+     * Hides an AVG of decimals from Flink's push-down rule, which fails on it before it asks the source. That rule
+     * skips a Calc that has a condition, so we insert one that is always true.
+     */
     private static RelNode shieldedFromFlinksRule(BatchPhysicalGroupAggregateBase local) {
         boolean averagesDecimals = callsOf(local).stream()
                 .anyMatch(call -> call.getAggregation().getKind() == SqlKind.AVG

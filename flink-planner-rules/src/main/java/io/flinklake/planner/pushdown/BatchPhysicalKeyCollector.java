@@ -11,7 +11,10 @@ import org.apache.flink.table.planner.plan.nodes.exec.batch.BatchExecDynamicFilt
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalDynamicFilteringDataCollector;
 import org.apache.flink.table.planner.utils.ShortcutUtils;
 
-/** Flink's collector of a join's keys, but with its field list in a form that a cluster without Scala can load. */
+/**
+ * Flink's collector of join keys for dynamic filtering, changed to pass its fields as a plain Java list. Flink's own
+ * list cannot be deserialized on a cluster without Scala.
+ */
 final class BatchPhysicalKeyCollector extends BatchPhysicalDynamicFilteringDataCollector {
     BatchPhysicalKeyCollector(RelTraitSet traits, RelNode input, int[] keys) {
         super(

@@ -34,7 +34,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTab
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
-/** Steps for the scan that finds the rows of a DELETE, UPDATE or MERGE. */
+/** Optimizer steps for the target scan, which finds the rows that a DELETE, UPDATE or MERGE changes. */
 public final class ChangeScans {
     private ChangeScans() {}
 
@@ -46,7 +46,8 @@ public final class ChangeScans {
     }
 
     /**
-     * Flink merges scans of one table that differ only in their columns, and builds the result from either's schema.
+     * Gives the target scan its own digest. Flink merges scans of one table that differ only in their columns, and may
+     * build the merged scan from the schema of either.
      */
     public static RelNode setTargetApart(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.rewrite(
@@ -54,7 +55,7 @@ public final class ChangeScans {
                 node -> isTarget(node) && node instanceof LogicalTableScan scan ? ScanNodes.asTarget(scan) : node);
     }
 
-    /** Where nothing stands between the scan and a DELETE's sink, a whole file can go without being read. */
+    /** Lets a DELETE remove whole files without reading them, if only projections lie between the scan and the sink. */
     public static RelNode deleteWholeFiles(RelNode root, FlinkOptimizeContext context) {
         if (!(root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake)
                 || lake.statement() != StatementKind.DELETE) {
@@ -71,8 +72,8 @@ public final class ChangeScans {
     }
 
     /**
-     * Has a join's other side run first, and narrows the target's scan to the keys that it yields. That side then has
-     * two consumers, and only Flink's reuse of equal sub-plans makes sure that both see the same rows.
+     * Adds a runtime filter to the target scan: the join's other side runs first, and the scan is narrowed to its keys.
+     * That side then has two consumers, and only Flink's sub-plan reuse ensures that both see the same rows.
      */
     public static RelNode narrowByJoinKeys(RelNode root, FlinkOptimizeContext context) {
         TableConfig config = context.getTableConfig();
@@ -98,7 +99,7 @@ public final class ChangeScans {
         List<Boolean> rejectsNull = new ArrayList<>();
         RelOptUtil.splitJoinCondition(join.getLeft(), join.getRight(), join.getCondition(), left, right, rejectsNull);
         for (int key = 0; key < left.size(); key++) {
-            // A narrowed scan returns no row with NULL in the key.
+            // A runtime filter drops rows with a NULL key, so it cannot serve a null-safe equality.
             if (rejectsNull.get(key)) {
                 otherFieldByOwn.put((side == 0 ? left : right).get(key), (side == 0 ? right : left).get(key));
             }
@@ -112,7 +113,10 @@ public final class ChangeScans {
         return inputs.equals(join.getInputs()) ? join : join.copy(join.getTraitSet(), inputs);
     }
 
-    /** Follows the key fields down to the target's scan. Returns the node itself if they do not lead there. */
+    /**
+     * Traces the join keys down to the target scan, and attaches the runtime filter there. Returns the node unchanged
+     * if they do not lead to that scan.
+     */
     private static RelNode narrow(RelNode node, Map<Integer, Integer> otherFieldByOwn, RelNode other) {
         if (keepsRows(node) || node instanceof Calc) {
             Map<Integer, Integer> below =

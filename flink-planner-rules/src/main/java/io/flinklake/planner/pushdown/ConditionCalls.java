@@ -25,9 +25,9 @@ import org.apache.flink.table.planner.functions.bridging.BridgingSqlFunction;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /**
- * Replaces a long condition that no scan has taken over by a call of a {@link ConditionFunction}. Flink would generate
- * code for each term, which takes minutes and then outgrows a Java class. A compiled plan cannot hold the function, so
- * it is used there only for what Flink cannot compile.
+ * Replaces a long condition that was not pushed into a scan by a call of a {@link ConditionFunction}. Flink would
+ * generate code for each term, which takes minutes and then exceeds the size limit of a Java class. A compiled plan
+ * cannot store the function, so there it is used only for conditions that Flink could not compile at all.
  */
 public final class ConditionCalls extends RexShuttle {
     private static final int MOST_VALUES = 500;
@@ -101,7 +101,10 @@ public final class ConditionCalls extends RexShuttle {
                         arguments));
     }
 
-    /** Makes an argument of each value that is compared with constants, and of each test of another kind. */
+    /**
+     * Rewrites the condition in terms of the function's arguments. Each expression that is compared with constants
+     * becomes an argument, and so does each predicate of any other kind as a whole.
+     */
     private RexNode overArguments(RexNode condition, List<RexNode> arguments) {
         if (condition instanceof RexCall call && call.isA(LOGICAL)) {
             return call.clone(

@@ -43,14 +43,17 @@ import scala.Option;
 
 /**
  * Pushes filters into lake scans in place of Flink's rule, which overflows the stack on an IN list of a thousand
- * values, and rebuilds the conditions that it leaves. Here long lists become balanced trees, and what the source does
- * not take over stays exactly as it was. One instance serves one run of the optimizer.
+ * values, and rebuilds the remaining conditions. Here long lists become balanced trees, and conditions that the source
+ * does not take over stay exactly as they were. One instance serves one run of the optimizer.
  */
 public final class FilterPushDown {
-    /** Statistics that keep Flink from asking a source for its own before the filters are in. */
+    /** Placeholder statistics. They keep Flink from asking a source for statistics before its filters are pushed. */
     private final TableStats pending = new TableStats(1_000_000);
 
-    /** Flink's rule passes over a scan that has had filters pushed, even none. */
+    /**
+     * Hides lake scans from Flink's filter push-down rule, which skips a scan that has a filter spec, even an empty
+     * one.
+     */
     public RelNode reserveScans(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.rewrite(root, node -> {
             TableSourceTable table = LakeScans.tableOf(node);
@@ -87,14 +90,14 @@ public final class FilterPushDown {
     }
 
     /**
-     * Carries a condition past a lookup, a watermark and computed columns to the scan. The filter stays where it is too,
-     * since Flink takes the watermark into the source only if no filter lies between the two.
+     * Pushes a condition past a lookup's snapshot, a watermark assigner and computed columns into the scan. The filter
+     * also stays where it is, because Flink pushes a watermark into the source only if no filter lies between the two.
      */
     private RelNode prune(RelNode node, RexNode condition, FlinkOptimizeContext context) {
         RexBuilder builder = node.getCluster().getRexBuilder();
         RexNode below;
         if (node instanceof LogicalWatermarkAssigner) {
-            // Below it, the time column is a plain timestamp.
+            // Retype the column references: below the assigner, the rowtime column is a plain timestamp.
             below = condition.accept(new RexShuttle() {
                 @Override
                 public RexNode visitInputRef(RexInputRef field) {
@@ -156,16 +159,19 @@ public final class FilterPushDown {
                 : filter.copy(filter.getTraitSet(), newScan, RexUtil.composeConjunction(builder, remaining));
     }
 
-    /** In a join by event time, a row that fails the filter still ends the version before it. */
+    /**
+     * Whether the node is the table side of a processing-time lookup join. An event-time temporal join must not be
+     * filtered early, because a row that fails the filter still ends the previous version.
+     */
     private static boolean isLookup(RelNode node) {
         return node instanceof LogicalSnapshot snapshot
                 && FlinkTypeFactory.isProctimeIndicatorType(snapshot.getPeriod().getType());
     }
 
     /**
-     * Whether Flink's converter would hand the source something else than the expression. It takes a field of a call's
-     * result for a column among the arguments. It also finds a function by its name without underscores, and so takes
-     * a user's {@code is_null} for IS NULL.
+     * Whether Flink's expression converter would mistranslate the expression. It takes a field of a function's result
+     * for a column among the function's arguments. It also looks a function up by its name without underscores, and so
+     * takes a user-defined {@code is_null} for IS NULL.
      */
     private static boolean isMisread(RexNode expression) {
         if (expression instanceof RexFieldAccess access) {
@@ -183,7 +189,10 @@ public final class FilterPushDown {
                 && ConditionConverter.understands(operator.getName().replaceAll("[\\s_]", ""));
     }
 
-    /** Flink's converter also throws, on literals and field accesses that it does not expect. */
+    /**
+     * Converts a condition with Flink's converter, or returns empty if that fails. The converter may also throw, on
+     * literals and field accesses that it does not expect.
+     */
     static Optional<ResolvedExpression> asExpression(
             RexNode condition, RelDataType row, RexBuilder builder, FlinkOptimizeContext context) {
         RexNodeToExpressionConverter converter = new RexNodeToExpressionConverter(
@@ -208,7 +217,7 @@ public final class FilterPushDown {
         return Arrays.stream(table.abilitySpecs()).anyMatch(FilterPushDownSpec.class::isInstance);
     }
 
-    /** Whether nothing has been pushed after the filters, so that more can join them. */
+    /** Whether the filter spec is the scan's last ability spec, so that more filters can still be added to it. */
     private static boolean isReserved(TableSourceTable table) {
         SourceAbilitySpec[] specs = table.abilitySpecs();
         return specs.length > 0 && specs[specs.length - 1] instanceof FilterPushDownSpec;

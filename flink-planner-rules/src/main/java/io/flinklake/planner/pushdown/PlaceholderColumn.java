@@ -22,8 +22,9 @@ import org.apache.flink.table.types.utils.TypeConversions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a query needs no column, as for {@code COUNT(*)}, Flink has the scan read the table's first. This step takes one
- * that the filter reads anyway, so that the other's pages are spared and an index on the filter's columns covers.
+ * Replaces the placeholder column of a scan. Where a query needs no column, as for {@code COUNT(*)}, Flink projects the
+ * table's first one. This step picks a column that the filter reads anyway, which saves reading the first column and
+ * lets an index on the filter's columns be a covering index.
  */
 public final class PlaceholderColumn {
     private PlaceholderColumn() {}
@@ -59,7 +60,10 @@ public final class PlaceholderColumn {
         });
     }
 
-    /** Null unless the node scans one column of a lake table, with nothing pushed that depends on which. */
+    /**
+     * Returns the scan projected to a column that its filter tests. Returns null unless the node scans exactly one
+     * column of a lake table, and nothing that was pushed down depends on which column that is.
+     */
     private static @Nullable RelNode withTestedColumn(RelNode node) {
         TableSourceTable table = LakeScans.tableOf(node);
         if (table == null

@@ -25,7 +25,7 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 public final class ScanAbilities {
     private ScanAbilities() {}
 
-    /** {@code COUNT(*)} has no projection below it, so Flink would have the scan read every column. */
+    /** Adds a constant projection under {@code COUNT(*)}. Without one, Flink has the scan read every column. */
     public static RelNode projectUnderCounts(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.rewrite(root, node -> {
             if (!(node instanceof Aggregate aggregate)
@@ -42,7 +42,10 @@ public final class ScanAbilities {
         });
     }
 
-    /** Flink pushes a limit only if it expects more rows than that, and an estimate can be far too low. */
+    /**
+     * Pushes down limits regardless of estimates. Flink pushes a limit only if it expects more rows than that, and its
+     * estimate can be far too low.
+     */
     public static RelNode pushLimits(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.rewrite(root, node -> {
             TableSourceTable table = node instanceof Sort ? LakeScans.tableOf(node.getInput(0)) : null;

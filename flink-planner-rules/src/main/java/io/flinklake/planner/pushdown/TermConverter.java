@@ -31,7 +31,7 @@ final class TermConverter {
 
     private TermConverter() {}
 
-    /** Empty if the reader cannot. */
+    /** Converts an expression, or returns empty if the reader cannot compute it. */
     static Optional<Term> of(RexNode value, LakeTableSource source) {
         if (value instanceof RexInputRef field) {
             return source.columnAt(field.getIndex())

@@ -20,8 +20,9 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.utils.TimestampStringUtils;
 
 /**
- * Makes FOR SYSTEM_TIME AS OF a constant reach the scans beneath it. Flink asks a catalog for the past only if the table
- * has no alias. With an alias, and for a view or a table that has a path, it reads the present without a word.
+ * Applies {@code FOR SYSTEM_TIME AS OF <constant>} to the lake scans beneath it. Flink asks a catalog for a past state
+ * only if the table has no alias. With an alias, and for a view or a table declared by path, it silently reads the
+ * current state.
  */
 public final class TimeTravelScans {
 
@@ -35,7 +36,7 @@ public final class TimeTravelScans {
     private static RelNode travel(Snapshot snapshot, FlinkOptimizeContext context) {
         RexNode period = snapshot.getPeriod();
         List<TableScan> scans = LakeScans.scans(snapshot);
-        // A time that comes from the other side of a join makes a lookup or a temporal join.
+        // A time from the other side of a join means a lookup or temporal join, and not time travel.
         if (RexUtil.containsFieldAccess(period) || scans.stream().noneMatch(LakeScans::readsLake)) {
             return snapshot;
         }
@@ -55,13 +56,13 @@ public final class TimeTravelScans {
         long millis = local.atZone(context.getTableConfig().getLocalTimeZone())
                 .toInstant()
                 .toEpochMilli();
-        // The clause has done its work, and Flink would take it for a temporal join on the right of a join.
+        // Remove the Snapshot node. On the right side of a join, Flink would take it for a temporal join.
         return LakeScans.rewriteWithSubqueries(
                 snapshot.getInput(),
                 node -> node instanceof LogicalTableScan scan ? asOf(scan, millis, context) : node);
     }
 
-    /** A scan keeps the time that an inner clause has given it. */
+    /** Applies the time to one scan, unless an inner clause has already given it a time. */
     private static RelNode asOf(LogicalTableScan scan, long millis, FlinkOptimizeContext context) {
         TableSourceTable table = LakeScans.tableOf(scan);
         if (table == null || ScanNodes.hasTime(scan)) {
@@ -73,7 +74,10 @@ public final class TimeTravelScans {
         return ScanNodes.atTime(scan, table, millis);
     }
 
-    /** Flink may have checked the query against the columns of that time, and then built it on today's. */
+    /**
+     * Refuses a table whose columns have changed since that time. Flink may have validated the query against the past
+     * columns, and then built the plan on the current ones.
+     */
     private static void checkColumns(ContextResolvedTable table, long millis, FlinkOptimizeContext context) {
         if (!table.isPermanent()) {
             return;

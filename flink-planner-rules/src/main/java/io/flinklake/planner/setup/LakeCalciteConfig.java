@@ -46,7 +46,10 @@ import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContex
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 
-/** A planner configuration with our steps added. Programs are built at each call, or options would freeze in them. */
+/**
+ * A planner configuration with our steps added. The optimizer programs are rebuilt on each call, because a cached one
+ * would ignore later changes of the session's options.
+ */
 final class LakeCalciteConfig implements CalciteConfig {
     private final CalciteConfig base;
     private final TableConfig session;
@@ -133,7 +136,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(physical, "lake_set_lookups_apart", ScanDigests::setLookupsApart);
     }
 
-    /** This changes the steps themselves, so it is not for a program that the user has set. */
+    /** Limits rule firings in these steps. It mutates the steps, so it must not be used on a user's own program. */
     private static <C extends FlinkOptimizeContext> void limitRules(OptimizerSteps<C> program, String... steps) {
         for (String step : steps) {
             program.find(step, FlinkOptimizeProgram.class)
@@ -148,7 +151,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(flinkPushDown, "lake_guard_other_scans", OtherConnectorScans::keepFiltersOut);
         program.addBefore(flinkPushDown, "lake_reserve_scans", pushDown::reserveScans);
         program.addAfter(flinkPushDown, "lake_push_filters", pushDown::push);
-        // Rewriting joins brings further filters to the scans.
+        // Push again, because Flink's join rewrites derive further filters for the scans.
         program.addBefore(projectRewrite, "lake_push_derived_filters", pushDown::push);
     }
 
@@ -173,7 +176,7 @@ final class LakeCalciteConfig implements CalciteConfig {
                                 config.withParserFactory(new MergeRefusal(config.parserFactory(), whyInactive))));
     }
 
-    /** Flink keeps these settings private, and uses them in every dialect. A test compares ours with them. */
+    /** A copy of Flink's parser settings, which are private and the same in every dialect. A test compares the two. */
     private static SqlParser.Config flinksParser() {
         return SqlParser.config()
                 .withLex(Lex.JAVA)

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Adds our rules to a session's planner configuration, on top of any that its user has set. */
 public final class LakeRules implements BiConsumer<TableConfig, @Nullable String> {
-    /** Takes the reason why the session lacks our statements, or null if it has them. */
+    /** Installs the rules. {@code whyInactive} is the reason why the session lacks our statements, or null. */
     @Override
     public void accept(TableConfig config, @Nullable String whyInactive) {
         CalciteConfig current = TableConfigUtils.getCalciteConfig(config);
@@ -24,7 +24,10 @@ public final class LakeRules implements BiConsumer<TableConfig, @Nullable String
         }
     }
 
-    /** Makes a node known to Flink, which has no other way to write and read it in compiled plans. */
+    /**
+     * Registers an exec node, so that Flink can write and read it in compiled plans. Flink offers only a test hook for
+     * that.
+     */
     private static synchronized void register(Class<? extends ExecNode<?>> node) {
         ExecNodeMetadata name = ExecNodeMetadataUtil.latestAnnotation(node);
         if (ExecNodeMetadataUtil.retrieveExecNode(name.name(), name.version()) == null) {

@@ -40,8 +40,8 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * Builds the expression by which an UPDATE or MERGE gives a column its new value. The statement fails if that value does
- * not fit the column, or if a number overflows on the way to it. Flink alone would write NULL or another value.
+ * Builds the expression that assigns a new value to a column in an UPDATE or MERGE. The statement fails if the value
+ * does not fit the column, or if an intermediate result overflows. Flink alone would write NULL or a wrong value.
  */
 public final class AssignmentExpression {
     private static final Set<SqlKind> ARITHMETIC =
@@ -60,7 +60,9 @@ public final class AssignmentExpression {
         this.column = column;
     }
 
-    /** Adds the checks to an UPDATE that Flink has translated, as it does where our statements are not active. */
+    /**
+     * Adds the checks to an UPDATE that Flink itself has translated, which happens where our statements are inactive.
+     */
     public static RelNode checkFlinksUpdate(RelNode root, FlinkOptimizeContext context) {
         if (!(root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink lake)
                 || lake.columnsSetByFlink().isEmpty()
@@ -69,7 +71,7 @@ public final class AssignmentExpression {
         }
         List<RexNode> values = new ArrayList<>(project.getProjects());
         List<String> names = project.getRowType().getFieldNames();
-        // Flink renames the columns when it casts the values to their types.
+        // Flink renames the columns when it adds casts to the target types, so a missing name reveals those casts.
         boolean hasCasts = !names.contains(ChangeSink.POSITION.getName());
         for (int i = 0; i < lake.columnsSetByFlink().size(); i++) {
             RexNode value = values.get(i);
@@ -100,12 +102,12 @@ public final class AssignmentExpression {
         return value.accept(new OverflowChecks());
     }
 
-    /** Takes a sum that may have been computed in a wider type than its own. */
+    /** Checks a sum that may have been computed in a wider type, and casts it back to its own type. */
     RexNode checkedSum(RexNode sum, RelDataType type, RexNode hasValues) {
         return builder.makeAbstractCast(type, check(sum, FlinkTypeFactory.toLogicalType(type), hasValues), false);
     }
 
-    /** An integer in a type that has room for any sum or product of two values of the result's type. */
+    /** Casts an integer to a type that can hold any sum or product of two values of the result's type. */
     static RexNode widen(RexNode operand, RelDataType result, RexBuilder builder) {
         RelDataTypeFactory types = builder.getTypeFactory();
         RelDataType wide = result.getSqlTypeName() == SqlTypeName.BIGINT
@@ -126,7 +128,7 @@ public final class AssignmentExpression {
     }
 
     private RexNode check(RexNode value, LogicalType wanted, RexNode hasOperands) {
-        // Calcite tells functions apart by name alone.
+        // Calcite compares functions by name alone, so the name must include the column and the type.
         String name = "CHECK_FITS[%s %s]"
                 .formatted(column.getName(), wanted.copy(true).asSummaryString());
         RangeCheck function = new RangeCheck(column.getName(), FlinkTypeFactory.toLogicalType(value.getType()), wanted);
@@ -142,7 +144,9 @@ public final class AssignmentExpression {
     }
 
     private final class OverflowChecks extends RexShuttle {
-        /** Calcite folds the cast of a number into a literal of the new type, whether or not it fits. */
+        /**
+         * Checks literals too: Calcite folds the cast of a number into a literal of the new type, even if it overflows.
+         */
         @Override
         public RexNode visitLiteral(RexLiteral literal) {
             if (isExactNumber(literal)) {
@@ -188,7 +192,10 @@ public final class AssignmentExpression {
                     : query;
         }
 
-        /** The quotient of two BIGINTs is left out: in a wider type it would have a fraction. */
+        /**
+         * Whether the call is integer arithmetic that may wrap around. BIGINT division is excluded, because the wider
+         * type is a decimal, in which the quotient would have a fraction.
+         */
         private static boolean mayWrap(RexCall call) {
             return (call.isA(ARITHMETIC)
                             || call.getOperator().isName("ABS", true)
@@ -196,7 +203,10 @@ public final class AssignmentExpression {
                     && call.getOperands().stream().allMatch(operand -> SqlTypeUtil.isIntType(operand.getType()));
         }
 
-        /** Below the greatest precision, the result of decimal arithmetic has room for any operands. */
+        /**
+         * Whether decimal arithmetic may overflow to NULL. Below the maximum precision, its result type is always wide
+         * enough.
+         */
         private static boolean mayOverflowToNull(RexNode value) {
             return SqlTypeUtil.isDecimal(value.getType())
                     && value.getType().getPrecision() == DecimalType.MAX_PRECISION

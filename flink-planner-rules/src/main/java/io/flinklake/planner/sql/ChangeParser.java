@@ -11,12 +11,15 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Splits a MERGE, DELETE or UPDATE into its clauses. It reads the head first, so that others' statements are spared. */
+/**
+ * Splits a MERGE, DELETE or UPDATE into its clauses. The head is parsed separately, so that a statement on another
+ * connector's table can be left to Flink before we parse the rest.
+ */
 final class ChangeParser {
     /**
-     * The start of a statement, as far as it tells whose it is.
+     * The start of a statement, up to its target table, which decides whether we or Flink handle it.
      *
-     * @param explain the details that an EXPLAIN asks for; null without one
+     * @param explain the details that an EXPLAIN asks for; null if there is no EXPLAIN
      */
     record Head(
             @Nullable Set<String> explain,
@@ -36,7 +39,7 @@ final class ChangeParser {
         this.in = new TokenCursor(script);
     }
 
-    /** Null if the statement is of another kind. */
+    /** Parses the head, or returns null if the statement is not a MERGE, DELETE or UPDATE. */
     @Nullable
     Head head() {
         Set<String> explain = in.accept("EXPLAIN") ? details() : null;
@@ -57,7 +60,7 @@ final class ChangeParser {
         return new Head(explain, start, kind, table, in.peek().kind() == Token.Kind.HINT ? in.take() : null);
     }
 
-    /** Reads on from the head. */
+    /** Parses the rest of the statement, after {@link #head}. */
     ChangeStatement rest(Head head) {
         boolean hasAlias = in.accept("AS")
                 || (in.peek().isName() && Stream.of("USING", "SET", "WHERE").noneMatch(in.peek()::is));

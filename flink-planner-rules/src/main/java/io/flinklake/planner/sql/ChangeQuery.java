@@ -37,13 +37,14 @@ import org.jspecify.annotations.Nullable;
  * FROM source LEFT JOIN target ON ...
  * </pre>
  *
- * One CASE picks the clause and computes its values, so no condition is evaluated twice, nor a value needlessly.
+ * One CASE picks the clause and computes its values, so no condition is evaluated twice, and no unused
+ * value is computed.
  */
 final class ChangeQuery {
     /**
-     * Where a clause's parts are among the items of the {@link ChangeSelect}.
+     * The positions of a clause's condition and values in the select list of the {@link ChangeSelect}.
      *
-     * @param values by the column's position in the target. A bare NULL has none
+     * @param values keyed by the column's position in the target. A bare NULL has no entry
      */
     private record Items(@Nullable Integer condition, Map<Integer, Integer> values) {}
 
@@ -56,7 +57,7 @@ final class ChangeQuery {
     private final ChangeSelect.Converted select;
     private final RexBuilder builder;
 
-    /** The positions, among the target's columns, of those that any clause gives a value. */
+    /** The positions of the target columns that at least one clause assigns. */
     private final List<Integer> assigned;
 
     private final List<JoinColumns> joinColumns;
@@ -209,7 +210,7 @@ final class ChangeQuery {
                 select.project().getCluster(), columns.getFields().get(column));
     }
 
-    /** Holds a value to the rules of INSERT. */
+    /** Checks that a value can be implicitly cast to its column's type, as INSERT requires. */
     private void checkType(RexNode value, int column, ChangeStatement.Clause clause) {
         LogicalType given = FlinkTypeFactory.toLogicalType(value.getType());
         LogicalType wanted = FlinkTypeFactory.toLogicalType(assignment(column).type());

@@ -31,7 +31,8 @@ import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has Flink validate and convert the parts of a statement, as the items of one SELECT over the rows that it meets.
+ * Has Flink validate and convert the expressions of a DELETE, UPDATE or MERGE. To that end they become the items of one
+ * SELECT over the rows that the statement may change:
  *
  * <pre>
  * SELECT file, position, conditions and values..., source.* FROM source LEFT JOIN target ON ...
@@ -63,10 +64,10 @@ final class ChangeSelect {
     }
 
     /**
-     * The converted SELECT.
+     * The SELECT after conversion to a relational plan.
      *
-     * @param sourceValues in the order of the source's columns. With a BY SOURCE clause one more follows, which is NULL
-     *     just where there is no source row
+     * @param sourceValues the source's columns, in order. With a NOT MATCHED BY SOURCE clause, a marker column follows
+     *     that is NULL exactly when there is no source row
      */
     record Converted(Project project, List<RexNode> sourceValues, List<JoinColumns> joinColumns) {
         RexNode item(int position) {
@@ -86,7 +87,7 @@ final class ChangeSelect {
         }));
     }
 
-    /** Adds a value, and returns its position among the items. A bare NULL has no type, and so no position. */
+    /** Adds a value, and returns its position among the items. A bare NULL has no type, so it gives null instead. */
     @Nullable
     Integer addValue(ResolvedClause.Value value, Match match) {
         if (value.sourceColumn() != null) {
@@ -129,7 +130,8 @@ final class ChangeSelect {
                 .isAggregate(SqlTrees.select(List.of(expression), targetItem(), null))) {
             throw fragments.script().error(tokens.get(0).start(), "an aggregate belongs in a subquery, in brackets");
         }
-        // The target goes by its alias alone, but a statement that gives it none may write `database.table.column`.
+        // The generated query knows the target only by its alias. A statement without an alias may still write
+        // `database.table.column`, so requalify such names.
         List<String> path = target.original.getIdentifier().toList();
         for (List<String> table : List.of(path, path.subList(1, path.size()))) {
             if (table.get(table.size() - 1).equals(alias)
@@ -144,8 +146,9 @@ final class ChangeSelect {
     }
 
     /**
-     * A clause that sees only one side may name its columns bare, which in the join could be ambiguous. So Flink first
-     * resolves a copy of the expression against that side alone, and the names that it qualifies there are qualified.
+     * Qualifies the column names of a clause that sees only one side of the join. Such a clause may use unqualified
+     * names that would be ambiguous in the join. Flink therefore first validates a copy of the expression against that
+     * side alone, and we qualify the same names in the original.
      */
     private SqlNode resolve(Match match, Supplier<SqlNode> written) {
         SqlNode expression = written.get();

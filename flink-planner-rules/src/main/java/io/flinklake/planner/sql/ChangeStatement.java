@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A MERGE, or a DELETE or UPDATE seen as a MERGE without a source. Expressions stay the user's own tokens, for Flink
- * to parse.
+ * A parsed MERGE, or a DELETE or UPDATE represented as a MERGE without a source. Expressions are kept as tokens, for
+ * Flink to parse.
  *
- * @param start its first keyword after any EXPLAIN
- * @param source empty if there is none
- * @param condition of ON or WHERE; empty if there is none
+ * @param start the first keyword after any EXPLAIN
+ * @param source the tokens after USING; empty if there is no source
+ * @param condition the ON or WHERE condition; empty if there is none
  */
 record ChangeStatement(
         Token start,
@@ -19,7 +19,7 @@ record ChangeStatement(
         List<Token> source,
         List<Token> condition,
         List<Clause> clauses) {
-    /** @param alias the last part of the name, if the statement gives none */
+    /** @param alias the target's alias, or the last part of its name if the statement gives none */
     record Target(List<Token> name, @Nullable Token hint, Token alias) {}
 
     enum Match {

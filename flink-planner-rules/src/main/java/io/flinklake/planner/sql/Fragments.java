@@ -18,7 +18,10 @@ record Fragments(StatementText script, CalciteParser parser) {
                 script.only(tokens.get(0).start(), last(tokens).end()));
     }
 
-    /** What follows USING. Flink's grammar has a simple MERGE, so the statement up to here only needs an ending. */
+    /**
+     * Parses the source after USING. Flink's grammar has a simple MERGE, so we parse the statement up to the source
+     * with a dummy ending.
+     */
     SqlNode source(ChangeStatement merge) {
         String start = script.only(merge.start().start(), last(merge.source()).end());
         return ((SqlMerge) parser.parse(start + " ON TRUE WHEN MATCHED THEN UPDATE SET a = 1")).getSourceTableRef();

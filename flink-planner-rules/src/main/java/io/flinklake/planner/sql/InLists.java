@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.apache.flink.table.api.SqlParserException;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses an IN list that would keep Flink's planner busy for minutes, before that has seen it. */
+/** Refuses an IN list that would keep Flink's planner busy for minutes, before the planner sees it. */
 final class InLists {
     static final int MOST_VALUES = 100_000;
 
@@ -29,7 +29,7 @@ final class InLists {
 
     private InLists() {}
 
-    /** A statement that names none of our tables is left alone. */
+    /** Checks a statement's IN lists, unless the statement names no lake table. */
     static void check(StatementText script, Predicate<List<Token>> isOurs) {
         if (script.text().length() < 2 * MOST_VALUES) {
             return;

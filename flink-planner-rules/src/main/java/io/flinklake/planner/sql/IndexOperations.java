@@ -30,7 +30,7 @@ final class IndexOperations {
         return new Show(name, indexes);
     }
 
-    /** As a change of its table, it is allowed in the SQL client's initialization script. */
+    /** Extends {@link AlterTableOperation}, so that the SQL client allows it in an initialization script. */
     private static final class Change extends AlterTableOperation {
         private final String summary;
         private final Runnable work;

@@ -15,7 +15,7 @@ final class IndexParser {
         this.tokens = tokens;
     }
 
-    /** Null if the statement is of any other kind. */
+    /** Parses an index statement, or returns null if the statement is of any other kind. */
     static @Nullable IndexStatement parse(StatementText script) {
         TokenCursor tokens;
         Token verb;

@@ -8,11 +8,11 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 
 /**
- * A plain equality of a target column and a source column that the ON condition demands. The commit uses these to tell
- * which of other writers' changes could have mattered to the statement.
+ * An equality between a target column and a source column that is a conjunct of the ON condition. The commit's conflict
+ * detection uses these to tell which concurrent changes could have affected the statement.
  */
 record JoinColumns(String target, String source) {
-    /** Takes the condition after validation, which has put its table's alias before each column. */
+    /** Extracts the equalities from a validated condition, in which every column is qualified by its table's alias. */
     static Stream<JoinColumns> in(SqlNode condition, String targetAlias, String sourceAlias) {
         List<SqlNode> operands = condition instanceof SqlCall call ? call.getOperandList() : List.of();
         if (condition.getKind() == SqlKind.AND) {

@@ -32,7 +32,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Flink's parser with our statements added. Any other statement reaches it untouched. */
+/** Flink's parser with our statements added. Any other statement is passed to Flink's parser unchanged. */
 final class LakeParser implements Parser {
     private final Parser flink;
     private final PlannerBase planner;
@@ -119,7 +119,7 @@ final class LakeParser implements Parser {
                     targetOptions(query.getCalciteTree(), target).findFirst().orElse(declared.getOptions());
             LakeTableSink sink = sinkOf(table, declared.copy(options));
             sink.applyChanges(changes.spec());
-            // Anonymous, so that Flink never takes the sinks of two statements for one.
+            // The sink table is anonymous, so that Flink never merges the sinks of two statements.
             CatalogTable rows = CatalogTable.newBuilder()
                     .schema(Schema.newBuilder()
                             .fromResolvedSchema(query.getResolvedSchema())
@@ -144,7 +144,7 @@ final class LakeParser implements Parser {
                 table.isTemporary());
     }
 
-    /** The target's options as Flink has merged them with its hint. */
+    /** Finds the target table's options in the plan, where Flink has merged them with its OPTIONS hint. */
     private static Stream<Map<String, String>> targetOptions(RelNode node, TargetTable target) {
         TableSourceTable scanned = LakeScans.tableOf(node);
         return scanned != null && scanned.contextResolvedTable().getIdentifier().equals(target.name)

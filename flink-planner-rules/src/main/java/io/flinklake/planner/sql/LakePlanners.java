@@ -49,7 +49,7 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
             this.executor = context.getExecutor();
         }
 
-        /** Flink has no advice of its own in batch mode, and refuses to be asked. */
+        /** Handles PLAN_ADVICE here, because Flink refuses that detail in batch mode. */
         @Override
         public String explain(List<Operation> operations, ExplainFormat format, ExplainDetail... details) {
             ExplainDetail[] others = Arrays.stream(details)
@@ -87,7 +87,10 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
                     : plan.get();
         }
 
-        /** A session without a lake table has no factory to install the rules. */
+        /**
+         * Installs the rules for waterlines on other connectors' tables. Normally our table factory installs them, but
+         * it never runs in a session without a lake table.
+         */
         @Override
         public void beforeTranslation() {
             super.beforeTranslation();
@@ -96,7 +99,9 @@ public final class LakePlanners implements Function<PlannerFactory.Context, Plan
             }
         }
 
-        /** Flink has to know our nodes before it meets the plan's tables. */
+        /**
+         * Registers our exec nodes first, because Flink needs them before it calls the factories of the plan's tables.
+         */
         @Override
         public InternalPlan loadPlan(PlanReference plan) {
             PlannerExtension.installInto(getTableConfig());

@@ -9,8 +9,8 @@ import org.apache.calcite.util.SourceStringReader;
 import org.apache.flink.table.api.ValidationException;
 
 /**
- * Tells a session without our statements why its MERGE fails. No catalog is in reach here, so it answers for any
- * target; Flink would refuse them all.
+ * Explains why MERGE fails in a session without our statements. The parser has no access to the catalog, so this
+ * refuses a MERGE on any target, as Flink would too.
  */
 public record MergeRefusal(SqlParserImplFactory parsers, String whyInactive) implements SqlParserImplFactory {
     static final String GAP = "\\s++|--[^\\r\\n]*+|/\\*.*?\\*/";

@@ -55,13 +55,17 @@ public record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFa
         return config.parserFactory().getParser(text);
     }
 
-    /** None for any other statement, and for one with a syntax error, which Flink then reports. */
+    /**
+     * Returns the options of a REPLACE TABLE. Any other statement gives none, and so does a syntax error, which Flink
+     * then reports.
+     */
     private Map<String, String> optionsOfReplacement(String statement) {
         Map<String, String> options = new HashMap<>();
         try {
             if (SqlParser.create(statement, config).parseStmtList().stream()
                     .anyMatch(SqlReplaceTableAs.class::isInstance)) {
-                // The node of a REPLACE cannot list its operands, and its getters differ between Flink's releases.
+                // Parse it again as a CREATE TABLE: the REPLACE node cannot list its operands, and its getters differ
+                // between Flink releases.
                 String create = REPLACE_TABLE.matcher(statement).replaceAll("CREATE TABLE");
                 ((SqlCall) SqlParser.create(create, config).parseStmtList().get(0))
                         .getOperandList().stream()

@@ -39,7 +39,10 @@ final class Replacements {
         return operations;
     }
 
-    /** See {@code ExistingTable}. */
+    /**
+     * Whether this is a batch CREATE TABLE IF NOT EXISTS ... AS on an existing lake table, which must do nothing. See
+     * {@code ExistingTable}.
+     */
     private static boolean isSkipped(CreateTableOperation create, PlannerBase planner) {
         return create.isIgnoreIfExists()
                 && planner.getFlinkContext().isBatchMode()
@@ -60,7 +63,10 @@ final class Replacements {
         new LakeTableFactory().createDynamicTableSink(context(create, planner));
     }
 
-    /** Flink would forget the old DDL whatever becomes of the query, and add the new rows to those that are stored. */
+    /**
+     * Refuses to replace an existing table. Flink would drop the old DDL even if the query fails, and would append the
+     * new rows to the stored ones.
+     */
     private static void checkReplacesNothing(CreateTableOperation create, PlannerBase planner) {
         if (planner.catalogManager().getTable(create.getTableIdentifier()).isPresent()
                 || CatalogOptions.location(context(create, planner)).contents() == TableLocation.Contents.ICEBERG) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param values by the column's position among the target's physical columns
  */
 record ResolvedClause(Clause clause, Map<Integer, Value> values) {
-    /** An expression, or for {@code *} a column of the source. */
+    /** An assigned value: an expression, or for {@code SET *} and {@code INSERT *} a column of the source. */
     record Value(List<Token> expression, @Nullable String sourceColumn) {}
 
     static ResolvedClause of(Clause clause, RowType target, List<String> sourceColumns, StatementText script) {

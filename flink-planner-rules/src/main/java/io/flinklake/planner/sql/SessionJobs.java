@@ -27,7 +27,7 @@ record SessionJobs(PlannerBase planner, Executor executor) implements JobRunner 
     @Override
     @SuppressWarnings("deprecation") // The executor has no other way to take new settings.
     public JobClient submit(StreamGraph job) throws Exception {
-        // As Flink does before each statement, so that SET has taken effect.
+        // Apply the session's settings as Flink does before each statement, so that SET takes effect.
         planner.getExecEnv()
                 .configure(
                         planner.getTableConfig().getConfiguration(),

@@ -13,10 +13,10 @@ import org.apache.flink.table.planner.calcite.FlinkPlannerImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What follows USING.
+ * The source of a MERGE, which follows USING.
  *
- * @param from makes it anew as an item of FROM
- * @param alias the name by which expressions refer to it
+ * @param from creates a fresh syntax tree of the source, as an item of FROM
+ * @param alias the name by which expressions refer to the source
  */
 record SourceTable(Supplier<SqlNode> from, String alias, List<String> columns) {
     private static final String UNNAMED = "$lake_source";

@@ -38,7 +38,7 @@ final class SqlTrees {
         return nodes(node).filter(SqlIdentifier.class::isInstance).map(SqlIdentifier.class::cast);
     }
 
-    /** Replaces the first few parts of a name, which may be none, by one. */
+    /** Replaces the first {@code parts} parts of a name, possibly none, by a single qualifier. */
     static void requalify(SqlIdentifier name, int parts, String qualifier) {
         Stream<SqlParserPos> kept =
                 IntStream.range(parts, name.names.size()).mapToObj(name::getComponentParserPosition);

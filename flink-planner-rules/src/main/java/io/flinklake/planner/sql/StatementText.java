@@ -2,7 +2,7 @@ package io.flinklake.planner.sql;
 
 import org.apache.flink.table.api.SqlParserException;
 
-/** The text of a statement, and places in it as people count them. */
+/** The text of a statement. It turns offsets into lines and columns for error messages. */
 record StatementText(String text) {
     SqlParserException error(int offset, String problem) {
         return new SqlParserException("Invalid statement at " + place(offset) + ": " + problem + ".");
@@ -14,7 +14,7 @@ record StatementText(String text) {
                 + (offset - before.lastIndexOf('\n'));
     }
 
-    /** One part of the text, after as many blanks and line breaks as keep it in its place. */
+    /** Returns one part of the text, with everything before it blanked out, so that it keeps its line and column. */
     String only(int start, int end) {
         char[] part = text.substring(0, end).toCharArray();
         for (int i = 0; i < start; i++) {

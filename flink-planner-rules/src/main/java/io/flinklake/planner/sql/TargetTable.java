@@ -16,8 +16,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.utils.EncodingUtils;
 
 /**
- * A statement's target with each row's file and position as further columns. It is a temporary table for just as long
- * as the statement is being translated.
+ * A temporary copy of a statement's target table, with each row's file and position as extra columns. It is registered
+ * only while the statement is being translated.
  */
 final class TargetTable implements AutoCloseable {
     private static final AtomicLong COUNT = new AtomicLong();
@@ -37,11 +37,11 @@ final class TargetTable implements AutoCloseable {
         List<Column.MetadataColumn> places = List.of(ChangeSink.FILE, ChangeSink.POSITION);
         for (Column column : table.getResolvedSchema().getColumns()) {
             if (column instanceof Column.ComputedColumn computed) {
-                // As text, since the resolved form refers to columns by position.
+                // Copy the expression as text, because its resolved form refers to columns by position.
                 schema.columnByExpression(
                         column.getName(), computed.getExpression().asSerializableString());
             } else if (column instanceof Column.MetadataColumn metadata) {
-                // Flink lets a table read each kind of metadata only once.
+                // Flink allows only one column for each metadata key, so compute the user's column from ours.
                 String key = metadata.getMetadataKey().orElse(column.getName());
                 Column place = places.stream()
                         .filter(each -> each.getMetadataKey().orElseThrow().equals(key))
@@ -65,7 +65,7 @@ final class TargetTable implements AutoCloseable {
                 place.getName(), place.getDataType(), place.getMetadataKey().orElseThrow(), true));
         table.getResolvedSchema().getPrimaryKey().ifPresent(key -> schema.primaryKey(key.getColumns()));
         if (table.getOptions().containsKey(LakeOptions.WATERLINE_LATENESS.key())) {
-            // That option is refused without its watermark.
+            // Copy the watermark too, because the connector refuses 'waterline.lateness' without it.
             table.getResolvedSchema()
                     .getWatermarkSpecs()
                     .forEach(watermark -> schema.watermark(
@@ -82,7 +82,7 @@ final class TargetTable implements AutoCloseable {
                 false);
     }
 
-    /** The columns that can be given values. */
+    /** The columns that a statement can assign, which are the physical ones. */
     RowType columns() {
         return (RowType) original.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
     }

@@ -8,7 +8,10 @@ import java.util.List;
 
 /** Walks over a statement's tokens, and cuts out expressions without parsing them. */
 final class TokenCursor {
-    /** Flink's parser lets these follow any expression in brackets, and its validator then breaks down. */
+    /**
+     * Keywords that we refuse at the top level of an expression. Flink's parser accepts them after any expression in
+     * brackets, and its validator then crashes.
+     */
     private static final List<String> QUERY_CLAUSES = List.of("ORDER", "LIMIT", "OFFSET", "FETCH");
 
     private final StatementText script;
@@ -60,7 +63,7 @@ final class TokenCursor {
         return parts;
     }
 
-    /** The tokens up to one of the stops, or the statement's end, outside all brackets and CASE expressions. */
+    /** Consumes tokens up to the statement's end, or to a stop token outside all brackets and CASE expressions. */
     List<Token> until(String what, String... stops) {
         List<Token> tokens = new ArrayList<>();
         Deque<String> closers = new ArrayDeque<>();

@@ -80,7 +80,7 @@ final class Tokenizer {
         position = end + 2;
     }
 
-    /** Unlike a comment, a hint has strings and names, which may hold its closing mark. */
+    /** Skips a hint. Unlike a comment, it has quoted strings and names, which may contain its closing delimiter. */
     private void skipHint() {
         int start = position;
         position += "/*+".length();
@@ -96,7 +96,7 @@ final class Tokenizer {
         position += "*/".length();
     }
 
-    /** In {@code E'...'} a quote may also follow a backslash. */
+    /** Skips an {@code E'...'} string, in which a quote may also be escaped by a backslash. */
     private void skipEscapedString() {
         int start = position;
         for (position += "E'".length(); position < text.length(); position++) {
@@ -110,7 +110,7 @@ final class Tokenizer {
         throw script.error(start, "this ' is never closed");
     }
 
-    /** A quote inside is written twice. */
+    /** Skips a quoted string or name, in which a quote is escaped by doubling it. */
     private void skipQuoted(char quote) {
         int start = position;
         do {

@@ -29,21 +29,21 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.SqlTypeUtil;
 
 /**
- * Follows the values of an UPDATE or MERGE into its subqueries and its source, and checks their arithmetic and sums for
- * overflow there too. No node changes its row type.
+ * Traces the values that an UPDATE or MERGE assigns back into its subqueries and its source, and adds overflow checks
+ * to the arithmetic and sums there too. Every node keeps its row type.
  */
 final class ValueOrigins {
-    /** A sum has 38 digits, so it takes over 10^10 values of this precision to overflow it. */
+    /** A decimal SUM has 38 digits, so it takes over 10^10 values of this precision to overflow it. */
     private static final int SAFE_PRECISION = 28;
 
     private ValueOrigins() {}
 
-    /** Notes the columns that a value reads. */
+    /** Records the input columns that a value reads, each with the assignment that it feeds. */
     static void addInputs(RexNode value, AssignmentExpression assignment, Map<Integer, AssignmentExpression> columns) {
         RelOptUtil.InputFinder.bits(value).forEach(column -> columns.putIfAbsent(column, assignment));
     }
 
-    /** The plan with checks on those of its columns that go into an assignment. */
+    /** Returns the plan with overflow checks on the output columns that feed an assignment. */
     static RelNode checked(RelNode node, Map<Integer, AssignmentExpression> columns) {
         if (columns.isEmpty()) {
             return node;
@@ -75,7 +75,10 @@ final class ValueOrigins {
         return node;
     }
 
-    /** Integers are added up in a wider type. A sum of decimals overflows to NULL, which a count of its values reveals. */
+    /**
+     * Adds overflow checks to an aggregate's sums. Integers are summed in a wider type. A decimal sum overflows to
+     * NULL, so an added COUNT tells an overflow from a sum of no values.
+     */
     private static RelNode checkedSums(Aggregate aggregate, Map<Integer, AssignmentExpression> columns) {
         int keys = aggregate.getGroupCount();
         Map<Integer, AssignmentExpression> read = new HashMap<>();

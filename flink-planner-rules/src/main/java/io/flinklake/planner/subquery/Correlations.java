@@ -24,7 +24,7 @@ import org.apache.calcite.sql.SqlKind;
 final class Correlations {
     private Correlations() {}
 
-    /** The variables that a plan uses and does not itself define. */
+    /** Returns the correlation variables that a plan uses but does not define itself. */
     static Set<CorrelationId> free(RelNode node) {
         Set<CorrelationId> variables = new HashSet<>();
         node.getInputs().forEach(input -> variables.addAll(free(input)));
@@ -65,7 +65,7 @@ final class Correlations {
         return parts(expression).filter(RexSubQuery.class::isInstance).map(RexSubQuery.class::cast);
     }
 
-    /** The calls and field accesses at the top of a node's own expressions. */
+    /** Returns the outermost calls, subqueries and field accesses in a node's own expressions. */
     static List<RexNode> expressions(RelNode node) {
         List<RexNode> found = new ArrayList<>();
         RexShuttle collector = new RexShuttle() {
@@ -93,7 +93,10 @@ final class Correlations {
         return found;
     }
 
-    /** Replaces each whole reference to one of the variables: a column, or a field or a fixed element inside one. */
+    /**
+     * Returns a shuttle that replaces each reference to one of the variables as a whole. A reference is an outer
+     * column, a nested field of one, or an element of one at a constant index.
+     */
     static RexShuttle replacing(Set<CorrelationId> variables, UnaryOperator<RexNode> replacement) {
         return new RexShuttle() {
             @Override
@@ -123,7 +126,7 @@ final class Correlations {
         return LakeScans.rewriteWithSubqueries(plan, node -> node.accept(shuttle));
     }
 
-    /** Makes outer references read the row of an input, whose columns come first. */
+    /** Rewrites outer references into references to the columns of {@code input}, which must start the row. */
     static RexNode onInput(RexNode expression, RelNode input) {
         RexBuilder builder = input.getCluster().getRexBuilder();
         return expression.accept(new RexShuttle() {

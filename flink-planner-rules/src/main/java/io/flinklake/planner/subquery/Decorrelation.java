@@ -33,9 +33,9 @@ import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /**
- * Turns the correlated subqueries that Flink might get wrong into joins, before Flink sees them. In a stream it does so
- * only for {@link FaultySubqueries known faults}, since the plan decides which savepoints restore. A subquery that we cannot
- * translate either is refused, except in a query where no fault is known.
+ * Rewrites the correlated subqueries that Flink might get wrong into joins, before Flink sees them. In streaming mode
+ * it does so only for {@link FaultySubqueries known faults}, because a changed plan cannot restore earlier savepoints.
+ * A subquery that we cannot decorrelate either is refused, except in a query or INSERT where it has no known fault.
  */
 public final class Decorrelation {
     private final FlinkOptimizeContext context;
@@ -45,7 +45,10 @@ public final class Decorrelation {
     /** Flink's own decorrelation fails on any plan that has a lookup join. */
     private final boolean hasLookup;
 
-    /** It also gives up on one that has constant rows, or none. Its translation of EXISTS and IN does not need it. */
+    /**
+     * Flink's decorrelation also gives up on a plan with a Values node, even an empty one. Its rewrite of EXISTS and IN
+     * into semi-joins is not affected.
+     */
     private final boolean hasValues;
 
     private Decorrelation(RelNode root, FlinkOptimizeContext context) {
@@ -83,7 +86,10 @@ public final class Decorrelation {
         return rewrite(corrected);
     }
 
-    /** Outer queries go first, so that by a subquery's turn all its outer references are to the node that holds it. */
+    /**
+     * Rewrites outer queries first. When a subquery's turn comes, all its outer references then point to the node that
+     * contains it.
+     */
     private RelNode rewrite(RelNode root) {
         RexShuttle remaining = new RexShuttle() {
             @Override
@@ -153,7 +159,10 @@ public final class Decorrelation {
         return Correlations.subqueries(expression).anyMatch(query -> Correlations.isCorrelated(query.rel));
     }
 
-    /** Table functions and look-ups are correlated joins too. Flink runs those for each outer row. */
+    /**
+     * Decorrelates a LATERAL subquery. Table functions and lookup joins are Correlate nodes too, but are left alone,
+     * because Flink runs them for each outer row.
+     */
     private RelNode replaceIn(Correlate join) {
         RelNode right = join.getRight();
         boolean isSubquery = Correlations.isCorrelated(right)

@@ -43,12 +43,12 @@ import org.apache.calcite.tools.RelBuilder;
 import org.apache.calcite.util.ImmutableBitSet;
 
 /**
- * Evaluates a correlated plan for all outer rows at once, after Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
- * The <em>domain</em> is the distinct outer values that the plan reads. It is joined in at the plan's leaves, and its
- * columns are carried up through every node, after that node's own.
+ * Evaluates a correlated plan for all outer rows at once, following Neumann and Kemper, "Unnesting Arbitrary Queries"
+ * (2015). The <em>domain</em> is the set of distinct outer values that the plan reads. It is joined in at the plan's
+ * leaves, and every node above passes the domain's columns on, after its own columns.
  */
 final class DependentJoin {
-    /** The plan has a node that we cannot carry the domain through. */
+    /** Thrown for a subquery that we cannot decorrelate, such as one with a node that cannot pass the domain on. */
     static final class UnsupportedShape extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -117,7 +117,7 @@ final class DependentJoin {
                             concat(columns(result, 0, keys), columns(result, grouped, width(result))),
                             columns(result, keys, grouped)));
         }
-        // Without GROUP BY there is a row even for outer values that find nothing.
+        // An aggregate without GROUP BY yields a row even over no input, so left-join it back to the domain.
         List<RexNode> found = shifted(columns(result, 0, grouped), grouped);
         RelNode all = join(domain, result, match(columns(domain, 0, grouped), found, builder), JoinRelType.LEFT);
         List<RexNode> values = new ArrayList<>();
@@ -143,7 +143,7 @@ final class DependentJoin {
         if (Correlations.subqueries(join.getCondition()).findAny().isPresent()) {
             throw new UnsupportedShape("it has a further subquery in the condition of a join");
         }
-        // The side whose rows are all kept needs the domain. The other does only if it reads the outer row.
+        // The preserved side of the join needs the domain. The other side needs it only if it is correlated.
         boolean fromRight = join.getJoinType() == JoinRelType.RIGHT
                 || (join.getJoinType() == JoinRelType.INNER && !Correlations.isCorrelated(join.getLeft()));
         boolean inLeft = !fromRight || Correlations.isCorrelated(join.getLeft());
@@ -166,7 +166,10 @@ final class DependentJoin {
         return project(joined, concat(own, outer));
     }
 
-    /** LIMIT and OFFSET apply to each row of the domain. The order itself means nothing to the outer query. */
+    /**
+     * Applies LIMIT and OFFSET separately for each row of the domain. A sort without them is dropped, because the outer
+     * query cannot observe the order.
+     */
     private RelNode firstRows(Sort sort) {
         RelNode input = evaluate(sort.getInput());
         if (sort.fetch == null && sort.offset == null) {
@@ -192,10 +195,10 @@ final class DependentJoin {
     }
 
     /**
-     * An aggregate whose keys are its input's first columns. Flink's decorrelation passes over the whole plan if any
-     * part needs it, and confuses the columns of other aggregates.
+     * Builds an aggregate whose grouping keys are projected to be its input's first columns. Flink's decorrelation runs
+     * over the whole plan if any part needs it, and mixes up the columns of aggregates with other key positions.
      *
-     * @param formerKeys how many keys the calls were typed for
+     * @param formerKeys the number of grouping keys for which the calls' types were derived
      */
     static RelNode group(RelNode input, List<Integer> keys, List<AggregateCall> calls, int formerKeys) {
         List<RexNode> all = columns(input, 0, width(input));
@@ -213,7 +216,7 @@ final class DependentJoin {
         return LogicalAggregate.create(keysFirst, List.of(), ImmutableBitSet.range(keys.size()), null, moved);
     }
 
-    /** Equality in which NULL matches NULL, in the form that Flink takes as a join key. */
+    /** Builds a null-safe equality, in the form that Flink recognizes as a join key. */
     static RexNode match(List<RexNode> left, List<RexNode> right, RexBuilder builder) {
         List<RexNode> tests = new ArrayList<>();
         for (int i = 0; i < left.size(); i++) {
@@ -259,7 +262,10 @@ final class DependentJoin {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
 
-    /** Makes a node's outer references read the domain's columns. Its subqueries get them from its input's row. */
+    /**
+     * Rewrites a node's outer references to read the domain's columns. Subqueries of the node read those columns
+     * through a new correlation variable over the node's input.
+     */
     private final class Binding extends RexShuttle {
         private final RexShuttle direct;
         private final RexShuttle ownInSubquery;

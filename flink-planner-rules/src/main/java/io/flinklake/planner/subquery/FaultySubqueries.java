@@ -36,7 +36,7 @@ import org.apache.calcite.sql.SqlKind;
 final class FaultySubqueries {
     private FaultySubqueries() {}
 
-    /** For a conjunct of WHERE, where Flink has a translation of its own for EXISTS and IN. */
+    /** Whether a conjunct of WHERE has a known fault. There, Flink has a separate rewrite for EXISTS and IN. */
     static boolean inConjunct(RexNode conjunct) {
         RexSubQuery test = SubqueryShapes.testIn(conjunct);
         if (test == null) {
@@ -62,15 +62,16 @@ final class FaultySubqueries {
     }
 
     /**
-     * Inside EXISTS and IN, Flink adds the columns that are compared with the outer row to each node on their way up. A filter
-     * on a column that has moved for them then tests its neighbour, as HAVING does (FLINK-39720).
+     * Whether Flink would shift a column that this filter tests. Inside EXISTS and IN, it adds the columns that are
+     * compared with the outer row to each node above them. A filter such as HAVING on a column that was shifted to make
+     * room then tests the neighbouring column (FLINK-39720).
      */
     private static boolean filtersMovedColumn(RelNode node) {
         return node instanceof Filter filter
                 && RelOptUtil.InputFinder.bits(filter.getCondition()).length() > unmovedColumns(filter.getInput());
     }
 
-    /** How many of a node's first columns keep their places. */
+    /** Returns how many leading columns of a node keep their positions when Flink adds those columns. */
     private static int unmovedColumns(RelNode node) {
         if (node instanceof Aggregate aggregate && isCorrelated(node)) {
             return aggregate.getGroupCount();
@@ -85,7 +86,11 @@ final class FaultySubqueries {
                 : DependentJoin.width(node);
     }
 
-    /** @param mayEndInAggregate whether Flink is right about an aggregate without GROUP BY at the top of this plan */
+    /**
+     * Whether a subquery's plan has a known fault.
+     *
+     * @param mayEndInAggregate whether Flink correctly handles an aggregate without GROUP BY at the top of this plan
+     */
     private static boolean inPlan(RelNode plan, boolean mayEndInAggregate) {
         Set<CorrelationId> outer = Correlations.free(plan);
         if (outer.isEmpty()) {
@@ -108,7 +113,10 @@ final class FaultySubqueries {
                                 .anyMatch(inner -> !Collections.disjoint(Correlations.free(inner.rel), outer)));
     }
 
-    /** Whether the plan ends in an aggregate whose row Flink makes up correctly for an outer row that finds nothing. */
+    /**
+     * Whether the plan ends in an aggregate whose result over no input Flink supplies correctly, for an outer row that
+     * has no match.
+     */
     private static boolean isPaddedRightly(RelNode plan) {
         RelNode top = plan instanceof Project project ? project.getInput() : plan;
         return SubqueryShapes.isNullIfEmpty(plan)
@@ -117,7 +125,7 @@ final class FaultySubqueries {
                         && SubqueryShapes.onlyCorrelatedFilter(aggregate.getInput()) != null);
     }
 
-    /** Whether the node, or the aggregate in it, gets no rows when an outer value is NULL. */
+    /** Whether the node, or the input of the aggregate in it, has no rows when this outer value is NULL. */
     private static boolean findsNothingForNull(RelNode node, RexNode value, Set<CorrelationId> outer) {
         if (node instanceof Uncollect || node instanceof TableFunctionScan) {
             // Flink calls a table function for each outer row, and joins nothing back.

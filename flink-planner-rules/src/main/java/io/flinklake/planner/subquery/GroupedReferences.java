@@ -22,9 +22,9 @@ import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 
 /**
- * Corrects the outer references of subqueries in HAVING, or in the SELECT list of a GROUP BY. Calcite numbers their
- * columns as they were before the grouping, so Flink would read another column. It also declares their variable on no
- * node, which is how they are found.
+ * Corrects the outer references of subqueries in HAVING, or in the SELECT list of a GROUP BY. Calcite numbers the
+ * referenced columns as they were before the grouping, so Flink would read the wrong column. We recognize such
+ * references by their correlation variable, which Calcite declares on no node.
  */
 final class GroupedReferences {
     private final Set<CorrelationId> undeclared;
@@ -57,7 +57,7 @@ final class GroupedReferences {
         if (!(input instanceof Aggregate grouping)) {
             return node;
         }
-        // With one such subquery inside another, nothing tells whose row an undeclared variable stands for.
+        // If one such subquery is nested in another, we cannot tell which query an undeclared variable belongs to.
         if (Correlations.expressions(node).stream()
                 .flatMap(Correlations::subqueries)
                 .flatMap(query -> LakeScans.nodesWithSubqueries(query.rel).stream())
@@ -93,7 +93,7 @@ final class GroupedReferences {
                         node.getInput(0), ((Filter) corrected).getCondition(), Set.of(variable));
     }
 
-    /** The place among the grouping's keys of a column of the ungrouped row. */
+    /** Maps a column of the row before grouping to its position among the grouping keys. */
     private static int keyOf(int column, RelDataType ungrouped, Aggregate grouping) {
         List<Integer> keys = grouping.getGroupSet().asList();
         int key = -1;

@@ -40,11 +40,11 @@ import org.apache.calcite.util.ImmutableBitSet;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 
 /**
- * Replaces each correlated subquery in expressions over one input by a column, which a left join adds to that input.
- * The join's other side has one row for each combination of outer values for which the subquery finds something.
+ * Replaces each correlated subquery in the expressions over one input by a column, which a left join adds to that
+ * input. The join's right side has one row for each combination of outer values for which the subquery returns rows.
  */
 final class SubqueryJoins extends RexShuttle {
-    /** Truth values as numbers, so that MAX over them is their OR. */
+    /** Three-valued logic as numbers, so that MAX over them computes their OR. */
     private static final int FALSE = 0;
 
     private static final int UNKNOWN = 1;
@@ -87,7 +87,7 @@ final class SubqueryJoins extends RexShuttle {
                 : builder.makeAbstractCast(query.getType(), value, false);
     }
 
-    /** The left side of the comparison counts as further outer values. */
+    /** Rewrites IN and SOME. The left side of the comparison moves into the subquery, as further outer references. */
     private RexNode any(RexSubQuery query, SqlOperator comparison) {
         RexNode row =
                 builder.makeCorrel(joined.getRowType(), joined.getCluster().createCorrel());
@@ -142,7 +142,7 @@ final class SubqueryJoins extends RexShuttle {
         return project(both, columns(both, 0, width(input) + width(plan)));
     }
 
-    /** A plan's rows, each followed by the values of the expressions {@code outer} for which it was found. */
+    /** A decorrelated plan. Each of its rows ends with the values of the {@code outer} expressions that produced it. */
     private record Evaluated(RelNode rows, List<RexNode> outer) {}
 
     private Evaluated evaluate(RelNode plan) {
@@ -160,14 +160,14 @@ final class SubqueryJoins extends RexShuttle {
         return new Evaluated(new DependentJoin(Correlations.free(plan), references, domain).evaluate(plan), outer);
     }
 
-    /** The domain's columns, and the function over the plan's column. */
+    /** Groups by the domain's columns, and applies the function to the subquery's only column. */
     private RelNode aggregate(RelNode found, int keys, SqlAggFunction function) {
         List<Integer> groups = IntStream.rangeClosed(1, keys).boxed().toList();
         if (function.getKind() != SqlKind.SINGLE_VALUE) {
             return DependentJoin.group(found, groups, List.of(call(function, -1, keys, found)), keys);
         }
-        // Flink would move SINGLE_VALUE below the join, where it fails on rows that no outer row asks for. It leaves an
-        // aggregate alone that also has a call with a FILTER.
+        // Flink would push SINGLE_VALUE below the join, where it fails on rows that no outer row asks for. It does not
+        // move an aggregate that has a call with a FILTER, so we add one.
         List<RexNode> withFilter = new ArrayList<>(columns(found, 0, keys + 1));
         withFilter.add(builder.makeLiteral(true));
         RelNode rows = project(found, withFilter);
@@ -200,7 +200,9 @@ final class SubqueryJoins extends RexShuttle {
                 null);
     }
 
-    /** The outer rows are read twice, and must be the same both times. */
+    /**
+     * Whether the outer rows are deterministic. They are read twice, once for the domain, and must be equal both times.
+     */
     private static boolean isRepeatable(RelNode rows) {
         return LakeScans.nodes(rows)
                 .allMatch(node ->
@@ -208,7 +210,7 @@ final class SubqueryJoins extends RexShuttle {
                                 && Correlations.expressions(node).stream().allMatch(SubqueryJoins::isRepeatable));
     }
 
-    /** A lookup join needs PROCTIME(), but does not read its value. */
+    /** PROCTIME() counts as repeatable: a lookup join needs it, but does not read its value. */
     private static boolean isRepeatable(RexNode value) {
         return RexUtil.isDeterministic(value) || FlinkTypeFactory.isProctimeIndicatorType(value.getType());
     }

@@ -19,9 +19,9 @@ import org.apache.calcite.sql.SqlKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells the correlated subqueries that Flink translates rightly from the rest. Flink joins a subquery back to the outer
- * rows with "=", so it is right only where a NULL in the outer row means that the subquery finds nothing, and where
- * finding nothing gives NULL or false.
+ * Recognizes the correlated subqueries that Flink always decorrelates correctly. Flink joins a subquery back to the
+ * outer rows with "=". That is correct only if a NULL in the outer row makes the subquery empty, and an empty subquery
+ * gives NULL or false.
  */
 final class SubqueryShapes {
     /** Aggregates that are NULL over no rows. */
@@ -49,14 +49,14 @@ final class SubqueryShapes {
 
     private SubqueryShapes() {}
 
-    /** The EXISTS or IN that a conjunct of WHERE consists of, with or without NOT. */
+    /** Returns the subquery if the conjunct is just an EXISTS or IN, with or without NOT; otherwise null. */
     static @Nullable RexSubQuery testIn(RexNode conjunct) {
         RexNode test =
                 conjunct.isA(SqlKind.NOT) ? ((RexCall) conjunct).getOperands().get(0) : conjunct;
         return test instanceof RexSubQuery query && (query.isA(SqlKind.EXISTS) || query.isA(SqlKind.IN)) ? query : null;
     }
 
-    /** Whether Flink is right about all subqueries in a conjunct of WHERE. */
+    /** Whether Flink handles all subqueries in a conjunct of WHERE correctly. */
     static boolean isSafeConjunct(RexNode conjunct) {
         RexSubQuery test = testIn(conjunct);
         if (test == null || !isCorrelated(test.rel)) {
@@ -76,7 +76,7 @@ final class SubqueryShapes {
                         !isCorrelated(query.rel) || (query.isA(SqlKind.SCALAR_QUERY) && isPlainAggregate(query.rel)));
     }
 
-    /** Whether each use of the outer row is in a comparison that WHERE requires, between it and the inner row. */
+    /** Whether the outer row is used only in conjuncts of WHERE that compare an outer value with an inner one. */
     static boolean onlyCompares(RelNode plan) {
         return comparesPlainly(plan, SqlKind.BINARY_COMPARISON, SubqueryShapes::isOuterValue);
     }
@@ -99,7 +99,9 @@ final class SubqueryShapes {
                                 NULL_IF_EMPTY.contains(call.getAggregation().getKind()));
     }
 
-    /** The WHERE of a subquery that has outer references nowhere else, and no subquery in it. */
+    /**
+     * Returns a subquery's WHERE filter if it holds all the outer references and no nested subquery; otherwise null.
+     */
     static @Nullable Filter onlyCorrelatedFilter(RelNode plan) {
         if (plan instanceof Project project) {
             return project.containsOver() || project.getProjects().stream().anyMatch(Correlations::isCorrelated)

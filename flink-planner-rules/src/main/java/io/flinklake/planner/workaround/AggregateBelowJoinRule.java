@@ -17,9 +17,9 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkRuleSetProgram;
 import org.apache.flink.table.planner.plan.rules.logical.FlinkAggregateJoinTransposeRule;
 
 /**
- * Flink's rule that moves an aggregate below a join, without the case that it gets wrong. A side of a cross join that has
- * no grouping column gets an aggregate without GROUP BY, which yields a row even if that side is empty. A join also
- * becomes a cross join when a filter makes its key a constant.
+ * Flink's aggregate-join transpose rule, without the case that it gets wrong. If one side of a cross join has no
+ * grouping column, the rule gives it an aggregate without GROUP BY, which yields a row even if that side is empty. A
+ * join also becomes a cross join when a filter makes its key a constant.
  */
 public final class AggregateBelowJoinRule extends FlinkAggregateJoinTransposeRule {
     private boolean isActive;
@@ -28,7 +28,7 @@ public final class AggregateBelowJoinRule extends FlinkAggregateJoinTransposeRul
         super(LogicalAggregate.class, LogicalJoin.class, RelFactories.LOGICAL_BUILDER, true);
     }
 
-    /** This changes the step itself, so it is not for a program that the user has set. */
+    /** Replaces Flink's rule by this one. It mutates the step, so it must not be used on a user's own program. */
     public static <C extends FlinkOptimizeContext> void replaceIn(OptimizerSteps<C> program, String step) {
         program.find(step, FlinkRuleSetProgram.class).ifPresent(rules -> {
             AggregateBelowJoinRule rule = new AggregateBelowJoinRule();
@@ -54,7 +54,7 @@ public final class AggregateBelowJoinRule extends FlinkAggregateJoinTransposeRul
         return !(isActive && makesUpRow) && super.matches(call);
     }
 
-    /** The rule leaves any other side as it is. */
+    /** Flink's rule does not aggregate a side that is known to have at most one row, so such a side is safe. */
     private static boolean mayHaveSeveralRows(RelNode side, RelOptRuleCall call) {
         return !Boolean.TRUE.equals(call.getMetadataQuery().areColumnsUnique(side, ImmutableBitSet.of()));
     }

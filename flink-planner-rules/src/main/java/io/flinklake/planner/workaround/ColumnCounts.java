@@ -8,9 +8,9 @@ import org.apache.calcite.rel.core.Calc;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /**
- * Keeps {@code COUNT(f(x))} out of lake scans. Flink's rule looks through the calculation between a count and its
- * scan, and offers the source the count of whichever column has the same position. All scans of the plan are
- * treated alike, since the planner takes those that print alike for one.
+ * Keeps {@code COUNT(f(x))} out of lake scans. Flink's rule looks through the Calc between a count and its scan, and
+ * offers the source the count of whichever column has the same position. All scans of the plan are treated alike,
+ * because the planner merges scans that have the same digest.
  */
 public final class ColumnCounts {
     private ColumnCounts() {}

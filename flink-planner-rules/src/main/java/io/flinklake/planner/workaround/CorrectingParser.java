@@ -25,8 +25,8 @@ import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Flink's parser, which here also corrects the syntax tree where Flink's next steps would fail on it or misread it. It
- * stands in the planner's configuration, so that it also parses the text of views.
+ * Flink's SQL parser, extended to correct the syntax tree where Flink's later steps would fail on it or misread it. It
+ * is set in the planner's configuration, so that it also parses the text of views.
  */
 public final class CorrectingParser extends FlinkSqlParserImpl {
     private static final int LONGEST_CHAIN = LongConditions.MOST_TERMS;
@@ -43,7 +43,7 @@ public final class CorrectingParser extends FlinkSqlParserImpl {
         super(text);
     }
 
-    /** A parser of the user's own stays as it is. */
+    /** Installs this parser, unless the user has configured a custom one. */
     public static SqlParser.Config addTo(SqlParser.Config config) {
         return config.parserFactory().equals(FACTORY) ? config.withParserFactory(CORRECTING) : config;
     }
@@ -96,7 +96,7 @@ public final class CorrectingParser extends FlinkSqlParserImpl {
         }
     }
 
-    /** Flink never asks its DDL statements for their operands, and some of them fail to list those. */
+    /** Returns a call's operands. Some of Flink's DDL nodes throw when asked, since Flink itself never asks them. */
     private static List<SqlNode> operands(SqlCall call) {
         try {
             return call instanceof SqlReplaceTableAs replace
@@ -107,7 +107,10 @@ public final class CorrectingParser extends FlinkSqlParserImpl {
         }
     }
 
-    /** The parser nests a chain of ANDs or ORs as deep as it is long, and the validator recurses into it. */
+    /**
+     * Flattens a chain of ANDs or ORs iteratively. The parser nests it one level for each term, which would overflow
+     * the stack in the validator.
+     */
     private static List<SqlNode> terms(SqlCall chain) {
         List<SqlNode> terms = new ArrayList<>();
         Deque<SqlNode> open = new ArrayDeque<>(List.of(chain));
@@ -139,8 +142,9 @@ public final class CorrectingParser extends FlinkSqlParserImpl {
     }
 
     /**
-     * FOR SYSTEM_TIME AS OF before an alias. Flink's converter goes by the class of the table's node: it reads the present
-     * for a plain name, and drops the hints of a name with hints. Each is therefore shown as a class that it gets right.
+     * A FOR SYSTEM_TIME AS OF that is followed by an alias. Flink's converter dispatches on the class of the table's
+     * node. For a plain name it reads the current table, and for a name with hints it drops the hints. This class
+     * therefore presents each as a node class that Flink converts correctly.
      */
     private static final class AliasedSnapshot extends SqlSnapshot {
         AliasedSnapshot(SqlSnapshot parsed) {

@@ -20,8 +20,9 @@ import org.apache.calcite.sql.validate.SqlValidatorScope;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 
 /**
- * IN with a list, where Flink casts each value to the type of the left side, so that 1.5 and 4294967297 both match the
- * INT 1. If such a cast could change a value, this operator widens the left side first.
+ * An IN operator for value lists that avoids lossy casts. Flink casts each value to the type of the left side, so that
+ * 1.5 and 4294967297 both match the INT 1. If such a cast could change a value, this operator widens the left side
+ * first.
  */
 final class ExactIn extends SqlInOperator {
     private static final ExactIn IN = new ExactIn(SqlKind.IN);

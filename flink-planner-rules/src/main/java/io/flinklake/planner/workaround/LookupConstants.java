@@ -22,8 +22,8 @@ import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalCalc;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /**
- * Gives a timestamp that a lookup compares with a column that column's precision. Flink makes the constant a key of the
- * lookup, and then fails to generate code because the types differ.
+ * Widens a timestamp literal in a lookup join's condition to the precision of the column that it is compared with.
+ * Flink makes the literal a lookup key, and code generation would fail if the two types differed.
  */
 public final class LookupConstants extends RexShuttle {
     private final RexBuilder builder;

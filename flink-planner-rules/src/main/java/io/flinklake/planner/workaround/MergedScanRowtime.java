@@ -12,9 +12,9 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
 /**
- * Flink merges scans that differ only in their columns, and under a source watermark the merged scan loses its
- * rowtime. Mostly the scans may be merged: what acts on watermarks has a waterline's guard beneath it, which gives
- * the rowtime back.
+ * Keeps scans with a source watermark from being merged, where that would lose their rowtime attribute. Flink merges
+ * scans that differ only in their columns, and the merged scan has no rowtime. Usually that is harmless: each operator
+ * that needs watermarks has a waterline guard beneath it, which restores the rowtime.
  */
 public final class MergedScanRowtime {
     private MergedScanRowtime() {}

@@ -19,13 +19,13 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
 /**
- * Protects a statement on lake tables from Flink's push-down into other connectors' scans. That takes {@code f(x).a.b}
- * for the column {@code x}, and so would have us write or delete the wrong rows.
+ * Protects a statement on lake tables from a fault in Flink's filter push-down into other connectors' scans. Flink
+ * takes {@code f(x).a.b} for the column {@code x}, which would make us write or delete the wrong rows.
  */
 public final class OtherConnectorScans {
     private OtherConnectorScans() {}
 
-    /** Flink's rule passes over a scan that has had filters pushed, even none. */
+    /** Hides those scans from Flink's push-down rule, which skips a scan that has a filter spec, even an empty one. */
     public static RelNode keepFiltersOut(RelNode root, FlinkOptimizeContext context) {
         if (!computesNestedRows(root) || !LakeScans.touchesLake(root)) {
             return root;
@@ -41,7 +41,7 @@ public final class OtherConnectorScans {
         });
     }
 
-    /** Whether a condition, or anything below one, has a call that returns a row within a row. */
+    /** Whether a filter or join, or any node below one, has a call that returns a nested row. */
     private static boolean computesNestedRows(RelNode root) {
         AtomicBoolean found = new AtomicBoolean();
         RexShuttle finder = new RexShuttle() {

@@ -11,14 +11,14 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram
 import scala.Tuple2;
 
 /**
- * Limits how often the rules of one of Flink's steps may fire. On a few conditions its simplifications undo one another
- * for ever. Each of them keeps the plan's meaning, so the step can stop at any point.
+ * Limits how often the rules of one of Flink's optimizer steps may fire. On a few conditions, Flink's simplifications
+ * undo one another for ever. Each of them preserves the plan's meaning, so the step can safely stop at any point.
  */
 public record RuleLimit(FlinkOptimizeProgram<?> step) {
     private static final int FIRINGS = 500;
     private static final int FIRINGS_PER_NODE = 20;
 
-    /** Runs just before the step. */
+    /** Sets the limit according to the plan's size. This runs just before the limited step. */
     public RelNode apply(RelNode root, FlinkOptimizeContext context) {
         int nodes = LakeScans.nodesWithSubqueries(root).size();
         limit(step, LakeScans.touchesLake(root) ? FIRINGS + FIRINGS_PER_NODE * nodes : Integer.MAX_VALUE);
@@ -33,7 +33,7 @@ public record RuleLimit(FlinkOptimizeProgram<?> step) {
         }
     }
 
-    /** A group has no getter for its programs and their names. */
+    /** Reads a group's named programs by reflection, because there is no getter for them. */
     private static List<?> parts(FlinkGroupProgram<?> group) {
         try {
             Field programs = FlinkGroupProgram.class.getDeclaredField("programs");

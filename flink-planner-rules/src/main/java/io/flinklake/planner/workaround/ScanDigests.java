@@ -25,13 +25,13 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
 /**
- * Flink merges plan nodes that have the same digest, which is roughly their line in EXPLAIN. These steps put into the
- * digest whatever else distinguishes two of our scans or lookups.
+ * Makes the digests of different lake scans and lookups differ. Flink merges plan nodes that have the same digest,
+ * which is roughly their line in EXPLAIN.
  *
  * <p>A scan's digest has the table's name, the hints, and the pushed filters, columns, limit and aggregates, with
- * columns given by name. Time travel, the chosen index and the role as the target of a change are added by
- * {@link ScanNodes}. What remains is handled here: a name that stands for two definitions, and column names that read
- * like something else. A lookup's digest has no hints at all.
+ * columns given by name. {@link ScanNodes} adds time travel, the chosen index and the role as the target of a change.
+ * This class handles the remaining cases: one table name with two definitions, column names that are ambiguous when
+ * printed, and lookups, whose digest has no hints at all.
  */
 public final class ScanDigests {
     private static final Pattern LITERAL = Pattern.compile("-?\\d[\\d.]*|true|false|null|(_UTF-16LE)?'.*");
@@ -46,14 +46,17 @@ public final class ScanDigests {
                 return node;
             }
             statement.noteLakeScan();
-            // A scan with ambiguous names is taken for no other, and then neither is any node above it.
+            // A scan with ambiguous names gets a unique digest, so neither it nor any node above it is merged.
             Object identity = hasAmbiguousNames(scan.getRowType()) ? scan.getId() : definition(table);
             int variant = statement.variantNumber(table.getNames() + " " + scan.getHints(), identity);
             return variant == 0 ? scan : ScanNodes.asVariant(scan, variant);
         });
     }
 
-    /** A program can redefine a temporary table between making two Table objects from it. */
+    /**
+     * Returns what identifies a table's definition. Its name is not enough: a program can redefine a temporary table
+     * between creating two Table objects from it.
+     */
     private static Object definition(TableSourceTable table) {
         ResolvedCatalogTable declared = table.contextResolvedTable().getResolvedTable();
         return List.of(
@@ -82,8 +85,9 @@ public final class ScanDigests {
     }
 
     /**
-     * Of the table's side, a lookup's digest shows only the columns and the condition. So a lookup with hints gets a
-     * condition that always holds, and that differs from hints to hints. A simpler one would be folded away.
+     * Makes the digests of lookups with different hints differ. For the table side, a lookup's digest shows only the
+     * columns and the condition. We therefore add an always-true condition that is different for each set of hints. It
+     * uses CHAR_LENGTH, because a simpler one would be folded away.
      */
     public static RelNode setLookupsApart(RelNode root, FlinkOptimizeContext context) {
         return LakeScans.rewrite(root, node -> {

@@ -23,7 +23,10 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
-/** Spells out a comparison of a column with itself. Flink takes {@code x = x} for true even where x is NULL. */
+/**
+ * Rewrites a comparison of a value with itself into an explicit NULL test. Flink simplifies {@code x = x} to true even
+ * where x is NULL.
+ */
 public final class SelfComparisons extends RexShuttle {
     private static final Set<SqlKind> REFLEXIVE =
             Set.of(SqlKind.EQUALS, SqlKind.LESS_THAN_OR_EQUAL, SqlKind.GREATER_THAN_OR_EQUAL);
@@ -59,7 +62,7 @@ public final class SelfComparisons extends RexShuttle {
             RexNode value = builder.makeInputRef(sides.get(0).getType(), 0);
             RexNode speltOut =
                     builder.makeCall(holds ? OR : AND, builder.makeCall(holds ? IS_NOT_NULL : IS_NULL, value), unknown);
-            // Inside a CASE, Flink's rules would rewrite this form to and fro for ever.
+            // Seal it, because inside a CASE Flink's rules would rewrite this form back and forth for ever.
             return SealedCondition.of(speltOut, node.getCluster()).clone(call.getType(), sides.subList(0, 1));
         }
         boolean isJunction = call.isA(SqlKind.AND) || call.isA(SqlKind.OR);
@@ -75,7 +78,10 @@ public final class SelfComparisons extends RexShuttle {
                 && !SqlTypeUtil.isApproximateNumeric(first.getType());
     }
 
-    /** Whether two columns of a node's inputs are one, under two names. Flink finds that out as it pushes a filter down. */
+    /**
+     * Whether two input columns of a node are the same column under two names. Flink discovers that when it pushes a
+     * filter down, and then sees a self-comparison.
+     */
     private static boolean areCopies(RelNode node, int first, int second) {
         if (first == second) {
             return true;

@@ -14,7 +14,7 @@ public final class Simplification {
 
     private Simplification() {}
 
-    /** Runs a conversion, during which {@link #switchOff} has its effect. */
+    /** Runs a SQL-to-plan conversion, during which {@link #switchOff} can disable simplification. */
     public static <T> T switchable(Supplier<T> conversion) {
         Consumer<Holder<Boolean>> setting = simplifies -> simplifies.set(simplifies.get() && !IS_OFF.get());
         IS_OFF.remove();

@@ -15,9 +15,9 @@ import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalSort;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 
 /**
- * Corrects a left, semi or anti join of two aggregates without GROUP BY, as under EXCEPT or a scalar subquery. Flink takes
- * the left side as the build side because it has a single row, and then keeps the rows of the right side in its place.
- * A limit of one row on the left side changes nothing, but hides that from Flink.
+ * Corrects a left, semi or anti join of two aggregates without GROUP BY, as produced by EXCEPT or a scalar subquery.
+ * Flink makes the left side the build side because it has a single row, and then preserves the rows of the right side
+ * instead. A LIMIT 1 on the left side changes no result, but hides from Flink that it has a single row.
  */
 public final class SingleRowJoins {
     private static final Set<JoinRelType> KEEP_LEFT_ROWS = Set.of(JoinRelType.LEFT, JoinRelType.SEMI, JoinRelType.ANTI);

@@ -6,7 +6,10 @@ import org.apache.flink.table.planner.plan.nodes.calcite.Rank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 
-/** Over inserts, a Top-1 only inserts if it keeps the first row by a time attribute. Flink assumes it of others too. */
+/**
+ * Detects the Top-1 nodes that Flink wrongly infers as insert-only. Over insert-only input, that is true only of a
+ * Top-1 that keeps the first row by a time attribute, but Flink assumes it of others too.
+ */
 public final class TopOnes {
     private TopOnes() {}
 
@@ -19,7 +22,7 @@ public final class TopOnes {
                         .getType());
     }
 
-    /** Whether a node, in a plan whose changelog modes have been inferred, updates although Flink says otherwise. */
+    /** Whether a node emits updates although Flink has inferred it as insert-only. Changelog modes must be inferred. */
     public static boolean isMistaken(RelNode node) {
         return node.getClass() == StreamPhysicalRank.class
                 && ChangelogPlanUtils.isInsertOnly((StreamPhysicalRank) node)

@@ -19,11 +19,12 @@ import org.apache.calcite.sql.type.SqlTypeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far apart in time the rows are that a join pairs: the right time less the left one lies between two bounds, both
- * inclusive. A time is a column's value plus its lag.
+ * The time band of a join. Two rows can match only if the right row's time minus the left row's lies between two
+ * inclusive bounds. A row's time is its column's value plus that column's lag.
  *
- * @param least null for no bound, and likewise {@code most}
- * @param conjuncts those of the join's condition that say so
+ * @param least the lower bound in milliseconds; null for none
+ * @param most the upper bound in milliseconds; null for none
+ * @param conjuncts the conjuncts of the join condition from which the bounds follow
  */
 public record Band(
         Waterlines.Column left,
@@ -31,7 +32,7 @@ public record Band(
         @Nullable Long least,
         @Nullable Long most,
         List<RexNode> conjuncts) {
-    /** The narrowest that a join's condition proves between columns with waterlines; null if there is none. */
+    /** Returns the narrowest band that the join condition implies between columns with waterlines; null if none. */
     public static @Nullable Band of(Join join, Waterlines left, Waterlines right) {
         Map<List<Integer>, Band> byColumns = new LinkedHashMap<>();
         for (RexNode conjunct : RelOptUtil.conjunctions(join.getCondition())) {
@@ -49,12 +50,15 @@ public record Band(
         return side == 0 ? left : right;
     }
 
-    /** How long after a row of one side has frozen the other side can still reach it; null for ever. */
+    /** Returns how long after a row of this side freezes the other side can still match it; null means for ever. */
     public @Nullable Long reach(int side) {
         return side == 0 ? most : negate(least);
     }
 
-    /** The same band, but one side's rows count as frozen only once every row to come of the other can reach them. */
+    /**
+     * Returns the same band with more lag on one side. A row of that side then counts as frozen only once it is within
+     * the band of every future row of the other side, which an as-of join needs before it drops older versions.
+     */
     public Band settling(int side) {
         long delay = Math.max(0, -requireNonNull(reach(1 - side)));
         Waterlines.Column later = new Waterlines.Column(
@@ -68,7 +72,10 @@ public record Band(
                 conjuncts);
     }
 
-    /** The padded side of an outer join has NULL for a time. */
+    /**
+     * Returns the waterlines of the join's output. The null-padded side of an outer join has none, because its time may
+     * be NULL.
+     */
     public Waterlines output(Join join) {
         JoinRelType kind = join.getJoinType();
         int leftCount = join.getLeft().getRowType().getFieldCount();
@@ -115,7 +122,7 @@ public record Band(
         if (call.isA(SqlKind.EQUALS) || call.isA(SqlKind.IS_NOT_DISTINCT_FROM)) {
             return between.apply(equal, equal);
         }
-        // Texts of different formats, and years, do not compare by the millisecond.
+        // Inequalities need real times: years, and strings of different formats, do not compare by the millisecond.
         if (!TimeExpressions.isTime(call.getOperands().get(0).getType())) {
             return null;
         }
@@ -137,7 +144,9 @@ public record Band(
                 Stream.concat(conjuncts.stream(), other.conjuncts.stream()).toList());
     }
 
-    /** A bucket's lag counts too, as its rows stay for that long. */
+    /**
+     * The width by which bands are compared. It includes a time bucket's lag, because rows are kept that much longer.
+     */
     private long width() {
         return least == null || most == null
                 ? Long.MAX_VALUE

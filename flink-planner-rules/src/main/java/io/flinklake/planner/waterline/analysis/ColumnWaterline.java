@@ -9,15 +9,15 @@ import org.apache.calcite.util.ImmutableBitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of one column of a plan node: after a watermark, every added or removed row has a value whose sum with
- * the lag is greater.
+ * The waterline of one column of a plan node. After a watermark, every added or removed row has a value that, with the
+ * lag added, is greater than that watermark.
  *
- * @param exact whether the value tells a row's own time, and not only its bucket
- * @param keys sets of the node's columns that no other row shares, once a row with their values is frozen
+ * @param exact whether the value gives a row's exact time, and not only its time bucket
+ * @param keys unique keys of the node: once a row is frozen, no other row can have the same values in these columns
  */
 public record ColumnWaterline(
         TimeColumn.Form form, long lag, boolean exact, Set<ImmutableBitSet> keys, Set<WaterlineGuarantee> promises) {
-    /** The column that a table's promise is about. */
+    /** Returns the waterline of the column on which a table declares its guarantee. */
     public static ColumnWaterline of(WaterlineGuarantee promise, Set<ImmutableBitSet> keys) {
         return new ColumnWaterline(TimeColumn.Form.TIMESTAMP, 0, true, keys, Set.of(promise));
     }
@@ -26,7 +26,7 @@ public record ColumnWaterline(
         return new ColumnWaterline(form, lag - millis, exact, keys, promises);
     }
 
-    /** Rounded to buckets of at most this length. */
+    /** Returns the waterline after rounding the value to buckets of at most this length. */
     public ColumnWaterline floored(long millis) {
         return new ColumnWaterline(form, lag + millis - 1, exact && millis == 1, keys, promises);
     }
@@ -35,12 +35,15 @@ public record ColumnWaterline(
         return new ColumnWaterline(other, lag, exact, keys, promises);
     }
 
-    /** For rows that also change when those of another column do, which freeze up to this much later. */
+    /**
+     * Returns the waterline for rows that also change when the rows of another column do, as in a join. Those other
+     * rows freeze up to {@code millis} later.
+     */
     public ColumnWaterline heldBack(long millis, ColumnWaterline other) {
         return new ColumnWaterline(form, lag + Math.max(0, millis), exact, keys, both(promises, other.promises));
     }
 
-    /** That of a union; null if the two do not fit. */
+    /** Returns the waterline of a union of the two columns, or null if their forms differ. */
     public @Nullable ColumnWaterline merge(ColumnWaterline other) {
         return form != other.form
                 ? null
@@ -48,7 +51,7 @@ public record ColumnWaterline(
                         form, Math.max(lag, other.lag), exact && other.exact, Set.of(), both(promises, other.promises));
     }
 
-    /** After the columns have moved. The mapping is negative for one that is gone. */
+    /** Returns the waterline with its keys mapped to new column positions. A removed column maps to a negative one. */
     public ColumnWaterline renumbered(IntUnaryOperator mapping) {
         Set<ImmutableBitSet> moved = keys.stream()
                 .map(key -> key.asList().stream().map(mapping::applyAsInt).toList())
@@ -58,7 +61,7 @@ public record ColumnWaterline(
         return new ColumnWaterline(form, lag, exact, moved, promises);
     }
 
-    /** Whether it is the very time that one table's promise is about. */
+    /** Whether this is the unmodified time column of exactly one table's guarantee. */
     public boolean isPromised() {
         return exact && lag == 0 && form == TimeColumn.Form.TIMESTAMP && promises.size() == 1;
     }

@@ -18,7 +18,7 @@ import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a waterline through the functions that keep the order of time. Any other ends it. */
+/** Propagates a waterline through the functions that are monotonic in time. Any other function loses it. */
 public final class TimeExpressions {
     private static final long SECOND = 1000;
     private static final long MINUTE = 60 * SECOND;
@@ -39,7 +39,7 @@ public final class TimeExpressions {
             TimeUnitRange.SECOND, SECOND,
             TimeUnitRange.MILLISECOND, 1L);
 
-    /** The bucket of each format that goes from the year down, once its separators are gone. */
+    /** The bucket length of each DATE_FORMAT pattern that runs from the year down, with its separators removed. */
     private static final Map<String, Long> FORMATS = Map.of(
             "yyyy", YEAR,
             "yyyyMM", MONTH,
@@ -51,7 +51,7 @@ public final class TimeExpressions {
 
     private static final Pattern SEPARATOR = Pattern.compile("(?<=yyyy|MM|dd|HH|mm|ss|SSS)(?:[-/:._, ]|'[^'0-9]+')+");
 
-    /** A column plus a number of milliseconds, and nothing else. */
+    /** An expression that is just a column plus a constant number of milliseconds. */
     public record Shifted(int field, long millis) {}
 
     private final ZoneId zone;
@@ -60,7 +60,7 @@ public final class TimeExpressions {
         this.zone = zone;
     }
 
-    /** Null if the expression has no waterline. */
+    /** Returns the expression's waterline, or null if it has none. */
     public @Nullable ColumnWaterline of(RexNode expression, Waterlines input) {
         if (input.computed() != null && input.computed().expression().equals(expression)) {
             return input.computed().waterline();
@@ -106,7 +106,10 @@ public final class TimeExpressions {
         return bucket == null ? null : local.floored(bucket).as(TimeColumn.Form.TEXT);
     }
 
-    /** A time as the session's clock shows it. Null in a zone whose clock can run backwards. */
+    /**
+     * Returns the waterline of a time after conversion to the session's local time. For TIMESTAMP_LTZ it is null unless
+     * the zone has a fixed offset, because local time can otherwise jump backwards.
+     */
     public @Nullable ColumnWaterline local(ColumnWaterline time, RelDataType type) {
         if (type.getSqlTypeName() != SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE) {
             return time;
@@ -114,7 +117,7 @@ public final class TimeExpressions {
         return zone.getRules().isFixedOffset() ? time.plus(offset()) : null;
     }
 
-    /** Null if the expression is anything else. */
+    /** Matches a column plus or minus constant intervals, and returns null for any other expression. */
     public static @Nullable Shifted shifted(RexNode expression) {
         if (expression instanceof RexInputRef field) {
             return new Shifted(field.getIndex(), 0);
@@ -167,7 +170,10 @@ public final class TimeExpressions {
         return zone.getRules().getOffset(Instant.EPOCH).getTotalSeconds() * SECOND;
     }
 
-    /** What the call adds to a time. Months do not count: adding one puts January 31, 01:00 before January 30, 23:00. */
+    /**
+     * Returns the milliseconds that the call adds to a time, or null. Adding months is not monotonic, and so is
+     * excluded: one month puts January 31, 01:00 before January 30, 23:00.
+     */
     private static @Nullable Long interval(RexCall call) {
         if (!(call.isA(SqlKind.PLUS) || call.isA(SqlKind.MINUS))
                 || call.getOperands().size() != 2) {

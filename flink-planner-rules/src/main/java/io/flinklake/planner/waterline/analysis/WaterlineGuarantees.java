@@ -45,7 +45,7 @@ public final class WaterlineGuarantees {
         }
     }
 
-    /** Null if the table has no waterline. */
+    /** Returns the table's guarantee, or null if it has no waterline. */
     public @Nullable WaterlineGuarantee of(TableSourceTable table) {
         ObjectIdentifier name = table.contextResolvedTable().getIdentifier();
         Optional<String> stored =
@@ -72,7 +72,10 @@ public final class WaterlineGuarantees {
         return tables(node).map(this::of).filter(Objects::nonNull).count() > 0;
     }
 
-    /** Whether late rows of these tables are dropped. Dropping half of an update would corrupt the result. */
+    /**
+     * Whether late rows of these tables are dropped. Dropping is refused for a table with updates or deletes, because
+     * losing half of an update would corrupt the result.
+     */
     public boolean dropLate(Collection<WaterlineGuarantee> promises) {
         for (WaterlineGuarantee promise : promises) {
             if (dropsLate && !promise.insertOnly()) {
@@ -84,7 +87,7 @@ public final class WaterlineGuarantees {
         return dropsLate;
     }
 
-    /** The tables that a plan scans, also through the parts that a statement set shares. */
+    /** Returns the tables that a plan scans, including those in sub-plans that a statement set shares. */
     public static Stream<TableSourceTable> tables(RelNode node) {
         if (!(node instanceof TableScan scan)) {
             return node.getInputs().stream().flatMap(WaterlineGuarantees::tables);

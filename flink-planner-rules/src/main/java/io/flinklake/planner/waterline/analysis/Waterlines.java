@@ -13,9 +13,10 @@ import org.apache.calcite.util.ImmutableBitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The waterlines of one plan node.
+ * The waterlines of one plan node's columns.
  *
- * @param computed a table's time, where that is an expression over the node's columns which is yet to be computed
+ * @param computed set if the table's time is a computed column that the plan has not evaluated yet, and so is only an
+ *     expression over this node's columns
  */
 public record Waterlines(
         SortedMap<Integer, ColumnWaterline> columns,
@@ -31,7 +32,9 @@ public record Waterlines(
         }
     }
 
-    /** Asks for each of a node's columns; null stands for no waterline. */
+    /**
+     * Builds a node's waterlines by calling the function for each column. It returns null for one without a waterline.
+     */
     public static Waterlines of(RelNode node, IntFunction<@Nullable ColumnWaterline> column) {
         SortedMap<Integer, ColumnWaterline> found = new TreeMap<>();
         for (int field = 0; field < node.getRowType().getFieldCount(); field++) {
@@ -52,7 +55,10 @@ public record Waterlines(
         return finest(column -> true);
     }
 
-    /** The column by which groups of a key close; null if they stay open. */
+    /**
+     * Returns the column that closes the groups of this key: once it is frozen, no further row can join the group.
+     * Returns null if the groups stay open.
+     */
     public @Nullable Column closing(ImmutableBitSet key) {
         return finest(column -> closes(column.field(), key));
     }

@@ -14,9 +14,9 @@ import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * An {@link AggregateOperator}.
+ * The compiled-plan description of an {@link AggregateOperator}.
  *
- * @param calls all aggregates, the extremes too
+ * @param calls all aggregate calls, including MIN and MAX
  */
 record AggregateShape(List<Integer> key, AggregateOperator.Spec spec, List<AggregateCall> calls, boolean retracts)
         implements Shape {

@@ -9,7 +9,7 @@ import org.apache.flink.table.planner.plan.nodes.exec.spec.JoinSpec;
 import org.apache.flink.table.planner.plan.utils.JoinUtil;
 import org.apache.flink.table.types.logical.RowType;
 
-/** A {@link JoinOperator}. */
+/** The compiled-plan description of a {@link JoinOperator}. */
 record JoinShape(JoinSpec join, JoinOperator.Spec spec) implements Shape {
     @Override
     public String operatorName() {

@@ -19,9 +19,10 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * An {@link OverOperator}.
+ * The compiled-plan description of an {@link OverOperator}.
  *
- * @param aggregates the functions that are no LAG or LEAD; they number the constants after the input's columns
+ * @param aggregates the window functions other than LAG and LEAD. Their arguments index the input's columns, followed
+ *     by the constants
  */
 record OverShape(List<Integer> key, OverOperator.Spec spec, List<AggregateCall> aggregates, List<RexLiteral> constants)
         implements Shape {
@@ -60,8 +61,9 @@ record OverShape(List<Integer> key, OverOperator.Spec spec, List<AggregateCall> 
     }
 
     /**
-     * Rows store their own accumulators, so no data view may lie in keyed state. Flink builds RANK only in its batch
-     * form, and DISTINCT only in its streaming form.
+     * Describes the aggregates for code generation. Each row stores its own accumulator, so no data view may be backed
+     * by keyed state. Flink builds RANK only in its batch form and DISTINCT only in its streaming form, so the two
+     * forms are combined.
      */
     private AggregateInfoList functions(RowType operands, List<SortKey> order, Shape.Context context) {
         FlinkTypeFactory types = context.planner().getTypeFactory();
@@ -79,7 +81,7 @@ record OverShape(List<Integer> key, OverOperator.Spec spec, List<AggregateCall> 
         if (distinct == null) {
             return batch;
         }
-        // Another call keeps the place of each rank, as the calls are numbered.
+        // Replace each rank by a dummy call, so that the other calls keep their positions.
         List<AggregateCall> calls = aggregates.stream()
                 .map(call -> isRank(call) ? distinct.withDistinct(false) : call)
                 .toList();

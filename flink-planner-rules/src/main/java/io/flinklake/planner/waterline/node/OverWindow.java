@@ -30,7 +30,7 @@ import org.apache.flink.table.planner.utils.ShortcutUtils;
 import org.apache.flink.table.types.logical.utils.LogicalTypeCasts;
 import org.jspecify.annotations.Nullable;
 
-/** One window of an OVER node, in the terms of our operator. */
+/** One window group of an OVER node, translated into the terms of our {@link OverOperator}. */
 public record OverWindow(Window node, Window.Group group) {
     private static final Set<SqlKind> NEED_THE_WHOLE_PARTITION =
             Set.of(SqlKind.NTILE, SqlKind.CUME_DIST, SqlKind.PERCENT_RANK);
@@ -39,7 +39,7 @@ public record OverWindow(Window node, Window.Group group) {
         return call.isA(SqlKind.LAG) || call.isA(SqlKind.LEAD);
     }
 
-    /** Null if our operator computes it. */
+    /** Returns why our operator cannot compute this window, or null if it can. */
     public @Nullable String whyUnsupported() {
         if (order().isEmpty() || !order().stream().map(key -> type(key.field())).allMatch(SortKeys::isSortable)) {
             return "its window is not ordered by columns of simple types";
@@ -65,14 +65,14 @@ public record OverWindow(Window node, Window.Group group) {
                 && group.aggCalls.stream().noneMatch(call -> call.isA(SqlKind.LEAD));
     }
 
-    /** Flink's operator for any other order. It keeps every row. */
+    /** Whether Flink's operator for windows not ordered by a time attribute can compute this. It keeps every row. */
     public boolean suitsFlinksGeneralOperator() {
         return isOneAscendingKey() && !hasShifts() && group.lowerBound.isUnbounded() && !hasDataViews();
     }
 
     /**
-     * Whether an aggregate keeps values in a map view or list view. Flink's general operator has an accumulator for each
-     * row, but only one such view for the whole partition.
+     * Whether an aggregate keeps values in a MapView or ListView. Flink's non-time OVER operator gets those wrong: it
+     * has an accumulator for each row, but only one such view for the whole partition.
      */
     public boolean hasDataViews() {
         List<AggregateCall> calls = group.getAggregateCalls(node).stream()
@@ -103,12 +103,15 @@ public record OverWindow(Window node, Window.Group group) {
         return !group.aggCalls.stream().allMatch(OverWindow::isShift);
     }
 
-    /** Whether no row depends on one with a greater first key. */
+    /** Whether no row's result depends on a row with a greater value in the first ORDER BY column. */
     public boolean looksOnlyBack() {
         return order().get(0).ascending() && shifts().stream().allMatch(shift -> shift.distance() <= 0);
     }
 
-    /** LAG in a descending order is LEAD in the ascending one, which is how the operator runs it. */
+    /**
+     * Returns the order in which the operator keeps the rows. A descending window with only LAG and LEAD is reversed,
+     * since LAG in descending order is LEAD in ascending order.
+     */
     public List<SortKey> order() {
         List<SortKey> keys = SortKeys.of(group.orderKeys);
         return isReversed() ? keys.stream().map(SortKey::reversed).toList() : keys;
@@ -131,7 +134,9 @@ public record OverWindow(Window node, Window.Group group) {
         return shifts;
     }
 
-    /** Where the frame starts, in rows or milliseconds; null if that is not before the current row. */
+    /**
+     * Returns how far the frame reaches back, in rows or milliseconds; null if the operator does not support its start.
+     */
     public @Nullable Long preceding() {
         RexWindowBound start = group.lowerBound;
         if (!hasAggregates() || (start.isUnbounded() && start.isPreceding())) {
@@ -168,7 +173,7 @@ public record OverWindow(Window node, Window.Group group) {
         return !hasAggregates() && !keys.isEmpty() && keys.get(0).getDirection().isDescending();
     }
 
-    /** Null unless the operand is a whole number or an interval of days or less. */
+    /** Returns the operand's constant value, or null unless it is an integer or a day-time interval. */
     private @Nullable Long constant(RexNode operand) {
         int index = operand instanceof RexInputRef field
                 ? field.getIndex() - node.getInput().getRowType().getFieldCount()

@@ -14,7 +14,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalC
 import org.apache.flink.table.planner.plan.trait.FlinkRelDistribution;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the small physical projections by which a time column is added and taken away again. */
+/** Builds the small physical projections that add a time column below an operator, and remove it above. */
 public final class Projections {
     private Projections() {}
 
@@ -32,7 +32,7 @@ public final class Projections {
         return new ArrayList<>(node.getCluster().getRexBuilder().identityProjects(node.getRowType()));
     }
 
-    /** Columns past the names are called after their purpose. */
+    /** Builds a projection's program. Columns beyond the given names are added time columns, named {@code $time}. */
     public static RexProgram program(
             RelNode input, List<RexNode> projects, List<String> names, @Nullable RexNode condition) {
         List<String> all = new ArrayList<>(names);
@@ -49,7 +49,7 @@ public final class Projections {
 
     public static RelNode calc(RelNode input, List<RexNode> projects, List<String> names, @Nullable RexNode condition) {
         if (condition == null && projects.equals(fields(input))) {
-            // Flink refuses to generate code for it.
+            // Flink refuses to generate code for an identity projection.
             return input;
         }
         RexProgram program = program(input, projects, names, condition);
@@ -62,7 +62,7 @@ public final class Projections {
         return calc(input, projects, input.getRowType().getFieldNames(), null);
     }
 
-    /** Takes a node back to a row type that lacks the column at a place, unless it has that type already. */
+    /** Projects away the column at {@code place} to restore a row type, unless the node has no extra column. */
     public static RelNode without(RelNode node, int place, RelDataType type) {
         if (node.getRowType().getFieldCount() == type.getFieldCount()) {
             return node;
@@ -72,7 +72,7 @@ public final class Projections {
         return calc(node, projects, type.getFieldNames(), null);
     }
 
-    /** A node's traits, without those that name its columns. */
+    /** Returns a node's traits without distribution and collation, which refer to column positions. */
     public static RelTraitSet unordered(RelNode node) {
         return node.getTraitSet().replace(FlinkRelDistribution.ANY()).replace(RelCollations.EMPTY);
     }

@@ -5,9 +5,9 @@ import org.apache.calcite.rel.RelWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one of our plan nodes keeps.
+ * The retention of one of our plan nodes, with its description.
  *
- * @param text as {@code EXPLAIN} shows it; null if the node keeps every row
+ * @param text the description that {@code EXPLAIN} shows; null if the node keeps every row
  */
 public record RetentionSummary(
         Retention retention, @Nullable String text) {

@@ -15,7 +15,7 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** What one of our operators computes, as a compiled plan stores it. No name in it may change. */
+/** Describes what one of our operators computes. Compiled plans store it as JSON, so no name in it may change. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "shape")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = TopNShape.class, name = "top-n"),
@@ -24,7 +24,7 @@ import org.apache.flink.table.types.logical.RowType;
     @JsonSubTypes.Type(value = JoinShape.class, name = "join")
 })
 sealed interface Shape permits TopNShape, AggregateShape, OverShape, JoinShape {
-    /** What code is generated from. */
+    /** The planner, configuration and row types that code generation needs. */
     record Context(PlannerBase planner, ExecNodeConfig config, List<RowType> inputs, RowType output) {
         ClassLoader loader() {
             return planner.getFlinkContext().getClassLoader();
@@ -50,7 +50,7 @@ sealed interface Shape permits TopNShape, AggregateShape, OverShape, JoinShape {
         }
     }
 
-    /** As the running job shows it. */
+    /** The operator's name in the running job. */
     String operatorName();
 
     List<Integer> keyOf(int input);

@@ -9,7 +9,7 @@ import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.utils.SortUtil;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
-/** Translates Calcite's orders for our operators. */
+/** Converts Calcite's collations into the sort keys of our operators. */
 public final class SortKeys {
     private SortKeys() {}
 
@@ -20,7 +20,7 @@ public final class SortKeys {
                 .toList();
     }
 
-    /** Processing time is no value of a row, but its order of arrival. */
+    /** Whether our operators can sort by this type. Processing time is excluded: it is arrival order, not a value. */
     public static boolean isSortable(RelDataType type) {
         return !FlinkTypeFactory.isProctimeIndicatorType(type)
                 && SortKey.supports(FlinkTypeFactory.toLogicalType(type));

@@ -12,9 +12,9 @@ import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalcBase;
 
 /**
- * A filter that stands in the plan while Flink infers changelog modes and rewrites it, and is taken out afterwards. It
- * tests a column that is in no key, so Flink keeps UPDATE_BEFORE beneath it. Nor does Flink split an aggregate in two
- * across it.
+ * A temporary filter that stays in the plan while Flink infers changelog modes and rewrites the physical plan, and is
+ * removed afterwards. It tests a column that is not part of any upsert key, so Flink keeps UPDATE_BEFORE beneath it. It
+ * also keeps Flink from splitting an aggregate into a local and a global phase.
  */
 public final class StreamPhysicalFence extends StreamPhysicalCalcBase {
     private StreamPhysicalFence(RelTraitSet traits, RelNode input, RexProgram program) {

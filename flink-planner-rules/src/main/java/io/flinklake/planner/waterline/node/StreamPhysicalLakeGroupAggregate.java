@@ -11,7 +11,10 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalG
 import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
-/** Our GROUP BY. Like our other nodes it extends Flink's, from which changelogs and keys are inferred. */
+/**
+ * The GROUP BY that a waterline bounds. Like our other nodes it extends Flink's, so that Flink infers changelog modes
+ * and keys for it as usual.
+ */
 public final class StreamPhysicalLakeGroupAggregate extends StreamPhysicalGroupAggregate {
     private final RetentionSummary bound;
     private final AggregateOperator.Spec spec;

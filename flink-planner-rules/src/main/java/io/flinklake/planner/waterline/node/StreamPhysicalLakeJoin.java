@@ -19,13 +19,13 @@ import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.jspecify.annotations.Nullable;
 
-/** Our join on time. */
+/** The join on a time band that a waterline bounds. */
 public final class StreamPhysicalLakeJoin extends StreamPhysicalJoin {
     private final RetentionSummary bound;
     private final Band band;
     private final @Nullable Integer probes;
 
-    /** See {@link JoinOperator.Spec#asOf} for the probes. */
+    /** Creates the node. {@code probes} is the probe side of an as-of join; see {@link JoinOperator.Spec#asOf}. */
     public StreamPhysicalLakeJoin(
             Join like,
             RelTraitSet traits,
@@ -61,8 +61,8 @@ public final class StreamPhysicalLakeJoin extends StreamPhysicalJoin {
     }
 
     /**
-     * Flink's join never equals its copy. With mini-batches on, Flink 2.3 copies a node that needs watermarks until it
-     * does, so planning would not end.
+     * Makes a copy equal to its original, which Flink's join never is. With mini-batches on, Flink 2.3 copies a node
+     * that requires watermarks until the copy is equal, so planning would never end.
      */
     @Override
     public boolean deepEquals(@Nullable Object other) {

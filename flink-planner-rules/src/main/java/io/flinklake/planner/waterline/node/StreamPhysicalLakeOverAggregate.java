@@ -15,7 +15,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalO
 import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Our OVER window. It also runs without a waterline, where Flink has no operator at all. */
+/** The OVER window that a waterline bounds. It also runs unbounded, for windows that Flink has no operator for. */
 public final class StreamPhysicalLakeOverAggregate extends StreamPhysicalOverAggregate {
     private final RetentionSummary bound;
     private final @Nullable TimeColumn time;

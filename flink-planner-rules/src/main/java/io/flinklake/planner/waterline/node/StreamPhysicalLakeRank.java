@@ -18,12 +18,15 @@ import org.apache.flink.table.planner.plan.utils.RankProcessStrategy;
 import org.apache.flink.table.planner.plan.utils.RankUtil;
 import org.apache.flink.table.runtime.operators.rank.ConstantRankRange;
 
-/** Our Top-N. */
+/** The Top-N that a waterline bounds. */
 public final class StreamPhysicalLakeRank extends StreamPhysicalRank {
     private final RetentionSummary bound;
     private final TimeColumn time;
 
-    /** The order is only for Flink's inference; the one that counts is in the retention. */
+    /**
+     * Creates the node. {@code order} only steers Flink's changelog inference; the operator sorts by the order in the
+     * retention.
+     */
     public StreamPhysicalLakeRank(
             StreamPhysicalRank like,
             RelTraitSet traits,
@@ -97,8 +100,8 @@ public final class StreamPhysicalLakeRank extends StreamPhysicalRank {
                                 range.getRankEnd(),
                                 outputRankNumber(),
                                 identity(),
-                                // Flink can take a Top-1 for one that only inserts, and then asks for neither form of
-                                // update.
+                                // Flink may wrongly infer a Top-1 as insert-only. It then requests no update kind at
+                                // all.
                                 ChangelogPlanUtils.generateUpdateBefore(this)
                                         || ChangelogPlanUtils.isInsertOnly(this))));
     }

@@ -15,7 +15,7 @@ import org.apache.flink.table.planner.plan.utils.RankProcessStrategy;
 import org.apache.flink.table.planner.plan.utils.SortUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Our ORDER BY with a LIMIT. */
+/** The ORDER BY with a LIMIT that a waterline bounds. */
 public final class StreamPhysicalLakeSortLimit extends StreamPhysicalSortLimit {
     private final RankProcessStrategy strategy;
     private final RetentionSummary bound;

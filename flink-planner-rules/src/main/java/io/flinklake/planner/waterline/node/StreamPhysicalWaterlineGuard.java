@@ -9,11 +9,17 @@ import org.apache.calcite.rel.type.RelDataType;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 
-/** The check of a table's promise. It extends a node through which Flink lets keys and all other metadata pass. */
+/**
+ * The node that checks a table's rows against its waterline. It extends the mini-batch assigner only because Flink
+ * passes keys and all other metadata through that node.
+ */
 public final class StreamPhysicalWaterlineGuard extends StreamPhysicalMiniBatchAssigner {
     private final GuardOperator.Spec spec;
 
-    /** It keeps its type: where Flink merges two scans with a {@code SOURCE_WATERMARK()}, they lose their time attribute. */
+    /**
+     * Creates the node with a fixed row type. When Flink merges two scans that have a {@code SOURCE_WATERMARK()}, they
+     * lose their time attribute, and this type restores it.
+     */
     public StreamPhysicalWaterlineGuard(RelTraitSet traits, RelNode input, RelDataType type, GuardOperator.Spec spec) {
         super(input.getCluster(), traits, input);
         this.rowType = type;

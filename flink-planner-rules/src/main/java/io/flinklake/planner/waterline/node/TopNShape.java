@@ -4,7 +4,7 @@ import io.flinklake.retention.RetainingOperator;
 import io.flinklake.retention.TopNOperator;
 import java.util.List;
 
-/** A {@link TopNOperator}. */
+/** The compiled-plan description of a {@link TopNOperator}. */
 record TopNShape(List<Integer> key, TopNOperator.Spec spec) implements Shape {
     @Override
     public String operatorName() {

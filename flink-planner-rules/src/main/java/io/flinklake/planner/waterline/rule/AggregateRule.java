@@ -23,7 +23,10 @@ import org.apache.flink.table.planner.hint.StateTtlHint;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
-/** Bounds a GROUP BY: a key on a time bucket closes, and MIN and MAX keep one frozen value each. */
+/**
+ * Bounds the state of a GROUP BY. A key that contains a time bucket is dropped once that bucket is frozen, and MIN and
+ * MAX keep only one frozen value each.
+ */
 final class AggregateRule {
     private AggregateRule() {}
 
@@ -79,7 +82,7 @@ final class AggregateRule {
                     context.bound(input, lists, List.of(time), closing),
                     new AggregateOperator.Spec(time.time(), values, extremes, true));
         }
-        // The time need not be shuffled if a column that is there anyway closes the key.
+        // Avoid shuffling an added time column if a column of the original input already closes the key.
         Waterlines.Column present = context.analysis.of(aggregate.getInput()).closing(key);
         RelNode needed = present == null ? input : aggregate.getInput();
         return bounded(
@@ -89,7 +92,7 @@ final class AggregateRule {
                 new AggregateOperator.Spec(null, values, extremes, true));
     }
 
-    /** Our operator with nothing to prune. */
+    /** Replaces the aggregate by our operator without any retention, so that its MIN and MAX handle retractions. */
     static RelNode unbounded(StreamPhysicalGroupAggregate aggregate, RuleContext context) {
         RelNode input = aggregate.getInput();
         return bounded(

@@ -27,14 +27,17 @@ import org.apache.flink.table.planner.plan.trait.MiniBatchIntervalTraitDef;
 import org.apache.flink.table.planner.plan.trait.MiniBatchMode;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a guard above each table whose waterline something in the plan relies on. Other streams outlive a late change. */
+/**
+ * Adds a late-row guard above each table whose waterline some operator relies on. Other tables get none, so a late
+ * change does not fail their streams.
+ */
 final class Guards {
     /**
-     * What lies above a node.
+     * What the operators downstream of a node do.
      *
-     * @param relies something that acts on watermarks
-     * @param merges something that passes on the watermark of one input while another is idle
-     * @param buffers something that may hold rows until its next mini-batch
+     * @param relies one of them acts on watermarks
+     * @param merges one of them forwards the watermark of one input while another input is idle
+     * @param buffers one of them may buffer rows until its next mini-batch
      */
     private record Above(boolean relies, boolean merges, boolean buffers) {
         Above and(RelNode node) {
@@ -64,7 +67,10 @@ final class Guards {
         return visit(root, new Above(false, false, false));
     }
 
-    /** For a part that statements share. Flink gives it the mini-batches of the last one, though another needs watermarks. */
+    /**
+     * Switches a sub-plan that a statement set shares to event-time mini-batches, so that its watermarks survive. Flink
+     * gives it the mini-batch mode of the last statement, even if another statement needs watermarks.
+     */
     RelNode keepWatermarks(RelNode shared) {
         RelNode byWaterline = LakeScans.rewrite(shared, node -> {
             if (!(node instanceof StreamPhysicalMiniBatchAssigner) || !batchesByClock(node)) {
@@ -83,7 +89,7 @@ final class Guards {
     }
 
     private RelNode visit(RelNode node, Above above) {
-        // Old images exist only above a ChangelogNormalize.
+        // Guard above a ChangelogNormalize, because the old images of updates exist only from there on.
         boolean isSource = node instanceof TableScan
                 || node instanceof WatermarkAssigner
                 || node instanceof StreamPhysicalChangelogNormalize;
@@ -104,7 +110,10 @@ final class Guards {
         return below.relies() ? byClockAgain(copy, above) : copy;
     }
 
-    /** A waterline stands still while rows change, so it cannot be what ends the mini-batches above. */
+    /**
+     * Adds a processing-time mini-batch assigner for the operators above. A waterline can stand still while rows
+     * change, so it must not be what triggers their mini-batches.
+     */
     private static RelNode byClockAgain(RelNode node, Above above) {
         return !above.relies() && above.buffers() && batchesByClock(node)
                 ? new StreamPhysicalMiniBatchAssigner(node.getCluster(), node.getTraitSet(), node)

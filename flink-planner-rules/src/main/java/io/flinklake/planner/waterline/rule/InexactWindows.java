@@ -18,7 +18,9 @@ import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContex
 import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses the windows that Flink plans and then computes wrongly, where they read a lake table or a waterline. */
+/**
+ * Refuses the windows that Flink would plan but compute wrongly, if they read a lake table or a table with a waterline.
+ */
 final class InexactWindows {
     private static final String DECLARE_A_WATERLINE =
             "Declare a waterline and leave 'lake.retention.enabled' on, or order"
@@ -26,7 +28,7 @@ final class InexactWindows {
 
     private InexactWindows() {}
 
-    /** Runs once changelogs have been inferred. */
+    /** Checks the plan. This must run after changelog modes have been inferred. */
     static RelNode refuse(RelNode root, StreamOptimizeContext context) {
         WaterlineGuarantees promises = new WaterlineGuarantees(context);
         return LakeScans.rewrite(root, node -> {
@@ -45,7 +47,7 @@ final class InexactWindows {
         });
     }
 
-    /** A message with a place for the table's name; null if the node is exact. */
+    /** Returns an error message with {@code %s} for the table's name, or null if Flink computes the node correctly. */
     private static @Nullable String refusal(RelNode node) {
         if (isSession(node) && !ChangelogPlanUtils.inputInsertOnly((StreamPhysicalRel) node)) {
             return "Cannot compute a SESSION window over the updates and deletes of table %s: Flink does not shrink or"

@@ -26,7 +26,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalE
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.jspecify.annotations.Nullable;
 
-/** Bounds a join on time: a frozen row stays only while the other side can reach it. */
+/** Bounds the state of a join on a time band: a frozen row is kept only while the other side can still match it. */
 final class JoinRule {
     private static final List<String> SIDES = List.of("left:", "right:");
 
@@ -42,7 +42,10 @@ final class JoinRule {
                 join, join.getInputs().stream().map(StreamPhysicalFence::around).toList(), band, null, context);
     }
 
-    /** The input of a Top-1; if the two make an as-of join, with a join that leaves out the pairs that cannot win. */
+    /**
+     * Returns the input of a Top-1. If the Top-1 and a join beneath it form an as-of join, that join is replaced by one
+     * that omits the pairs which cannot rank first.
+     */
     static RelNode asOf(Rank rank, RuleContext context) {
         RelFieldCollation first = rank.orderKey().getFieldCollations().get(0);
         return first.getDirection().isDescending()
@@ -50,12 +53,15 @@ final class JoinRule {
                 : rank.getInput();
     }
 
-    /** What lies beneath projections and shuffles. */
+    /** Returns the first node that is not a Calc or an Exchange, starting at this one and going down. */
     static RelNode beneath(RelNode node) {
         return node instanceof Calc || node instanceof Exchange ? beneath(node.getInput(0)) : node;
     }
 
-    /** The deciding columns put a pair in its partition, or filter it out. */
+    /**
+     * Traces the Top-1's columns down to the join. {@code latest} is the time column that it orders by.
+     * {@code deciding} holds the columns that assign a joined row to its partition, or filter it out.
+     */
     private static RelNode asOf(RelNode node, int latest, ImmutableBitSet deciding, RuleContext context) {
         if (node instanceof StreamPhysicalExchange) {
             return node.copy(node.getTraitSet(), List.of(asOf(node.getInput(0), latest, deciding, context)));
@@ -85,7 +91,7 @@ final class JoinRule {
                                 ? leftCount + band.right().field()
                                 : band.left().field())
                 && band.reach(probes) != null
-                // A band with two ends keeps less.
+                // With both bounds, the plain band join keeps less state.
                 && band.reach(1 - probes) == null
                 && probeColumns.contains(deciding)
                 && RelOptUtil.conjunctions(join.joinSpec().getNonEquiCondition().orElse(null)).stream()

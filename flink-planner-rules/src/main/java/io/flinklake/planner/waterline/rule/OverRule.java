@@ -16,7 +16,10 @@ import java.util.Map;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
 
-/** Bounds an OVER window in order of time: of frozen rows it keeps those that a later row can still look back on. */
+/**
+ * Bounds the state of an OVER window that is ordered by time. It keeps only the frozen rows that a later row's frame or
+ * LAG can still reach.
+ */
 final class OverRule {
     private OverRule() {}
 
@@ -59,7 +62,10 @@ final class OverRule {
                 time == null ? null : time.time());
     }
 
-    /** Rows are stored with their results. So those that a LEAD updates need no rows of their own to look back on. */
+    /**
+     * Returns which frozen rows to keep. Rows are stored with their results, so a frozen row that a LEAD updates does
+     * not need its own preceding rows to be kept.
+     */
     private static List<Keep> keeps(OverWindow window, long preceding) {
         long rows = window.shifts().stream()
                 .mapToLong(shift -> Math.abs((long) shift.distance()))

@@ -60,7 +60,9 @@ public final class RetentionRules {
         };
     }
 
-    /** Speaks for the operators that the rules never see. */
+    /**
+     * Gives plan advice for stateful operators that the rules skip, because retention is off or they read no waterline.
+     */
     private static RelNode advise(RelNode root, StreamOptimizeContext context) {
         boolean enabled = context.getTableConfig().get(LakeJobOptions.RETENTION);
         WaterlineGuarantees promises = new WaterlineGuarantees(context);

@@ -25,7 +25,10 @@ import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContex
 import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 import org.jspecify.annotations.Nullable;
 
-/** What the rules for the shapes share: they ask it about their input, and tell it their verdict. */
+/**
+ * The context shared by the retention rules. It answers their questions about an input, builds their retentions, and
+ * reports why they leave a node unbounded.
+ */
 final class RuleContext {
     final WaterlineAnalysis analysis;
     final TimeExposure exposure;
@@ -39,7 +42,7 @@ final class RuleContext {
         this.context = context;
     }
 
-    /** Whether a node emits updates or deletes, by Flink's own inference where that is right. */
+    /** Whether a node emits updates or deletes. It uses Flink's inference, corrected for mistaken Top-1 nodes. */
     boolean updates(RelNode node) {
         RelNode inferred = new FlinkChangelogModeInferenceProgram().optimize(node, context);
         return !ChangelogPlanUtils.isInsertOnly((StreamPhysicalRel) inferred)
@@ -47,10 +50,10 @@ final class RuleContext {
     }
 
     /**
-     * Derives a retention.
+     * Builds an operator's retention and its description for EXPLAIN.
      *
-     * @param lists each with the name that plans give it, which may be empty
-     * @param times the columns by which their rows freeze
+     * @param lists the operator's row lists, each with its label in EXPLAIN, which may be empty
+     * @param times the columns by which the rows of those lists freeze
      */
     RetentionSummary bound(
             RelNode input,
@@ -81,7 +84,9 @@ final class RuleContext {
                 rules.isEmpty() ? null : String.join(", ", rules));
     }
 
-    /** Our operators drop rows by the waterline alone, so a time to live that names the node would do nothing. */
+    /**
+     * Refuses a STATE_TTL hint on the node. Our operators drop state only by the waterline, so it would have no effect.
+     */
     static void refuseTtlHint(RelNode node, Stream<Long> hintedMillis) {
         if (hintedMillis.anyMatch(millis -> millis > 0)) {
             throw new ValidationException(
@@ -91,13 +96,13 @@ final class RuleContext {
         }
     }
 
-    /** Says why a node stays as it is, and returns it. */
+    /** Records plan advice on why a node's state is not bounded, and returns the node unchanged. */
     static RelNode leave(RelNode node, String why) {
         PlanAdvice.note((FlinkRelNode) node, "no waterline bounds its state, as " + why + ".");
         return node;
     }
 
-    /** Leaves a node for want of a waterline, and names the step that ends it. */
+    /** Leaves a node unbounded because its input has no waterline. The advice names the node at which it was lost. */
     RelNode leaveWithout(RelNode node, RelNode input) {
         RelNode end = input;
         while (end.getInputs().size() == 1 && isBare(end.getInput(0))) {

@@ -43,11 +43,14 @@ import org.apache.flink.table.planner.utils.ShortcutUtils;
 import org.apache.flink.types.RowKind;
 
 /**
- * Flink sends an OVER window or a join on a time attribute to operators that take no updates. Before it decides, this
- * turns such attributes into plain timestamps.
+ * Turns rowtime attributes into plain timestamps below OVER windows and joins. Flink would otherwise plan those as
+ * operators that do not accept updates, so this must run before it chooses them.
  */
 final class TimeAttributes {
-    /** Has its operand's type, so the plan stays valid until Flink retypes every call on an attribute, and all above. */
+    /**
+     * A marker that later becomes a cast to a plain timestamp. It has its operand's type, so the plan stays valid until
+     * Flink's time indicator conversion retypes every call on a time attribute, and everything above it.
+     */
     private static final SqlOperator MATERIALIZE =
             SqlBasicFunction.create("$MATERIALIZE", ReturnTypes.ARG0, OperandTypes.ANY);
 
@@ -63,7 +66,7 @@ final class TimeAttributes {
         });
     }
 
-    /** Runs after it. */
+    /** Replaces the markers by casts. Runs after Flink has converted time attributes. */
     static RelNode finish(RelNode root) {
         RexBuilder builder = root.getCluster().getRexBuilder();
         RexShuttle toCasts = new RexShuttle() {
@@ -93,7 +96,9 @@ final class TimeAttributes {
         });
     }
 
-    /** A value that passes for the given type until Flink converts time attributes, and is a plain one from then on. */
+    /**
+     * Wraps a value so that it has the given type until Flink converts time attributes, and a plain type afterwards.
+     */
     static RexNode materialized(RexBuilder builder, RexNode value, RelDataType type) {
         return builder.makeCall(type, MATERIALIZE, List.of(value));
     }
@@ -131,7 +136,8 @@ final class TimeAttributes {
                 ? materialized(builder, field, field.getType())
                 : field);
         if (hidesWindows) {
-            // Flink follows the bounds of a window through casts, but not through sums.
+            // Add a zero interval to hide the window bounds: Flink tracks them through casts, but not through
+            // arithmetic.
             RelWindowProperties windows = windows(input);
             RexNode nothing = builder.makeIntervalLiteral(
                     BigDecimal.ZERO,
@@ -147,7 +153,10 @@ final class TimeAttributes {
                 input, Projections.program(input, projects, input.getRowType().getFieldNames(), null));
     }
 
-    /** For nodes that still have a time attribute. Flink infers changelogs only for physical plans. */
+    /**
+     * Whether a logical node that still has a time attribute may emit updates. We derive this ourselves, because Flink
+     * infers changelog modes only for physical plans.
+     */
     private static boolean mayUpdate(RelNode node) {
         if (node instanceof TableScan scan) {
             if (scan.getTable() instanceof IntermediateRelTable shared) {

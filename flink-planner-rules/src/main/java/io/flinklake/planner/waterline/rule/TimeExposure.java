@@ -12,7 +12,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalC
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalExchange;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalUnion;
 
-/** Brings a time column up to an operator that needs it, through the projections that have dropped it. */
+/** Makes a time column available to an operator that needs it, by adding it back to the projections that dropped it. */
 final class TimeExposure {
     private final WaterlineAnalysis analysis;
 
@@ -20,7 +20,7 @@ final class TimeExposure {
         this.analysis = analysis;
     }
 
-    /** The node itself, or a copy that has a finer time than it does as one more column. */
+    /** Returns a copy of the node with a more precise time as an extra column, or the node itself if there is none. */
     RelNode expose(RelNode node) {
         Waterlines own = analysis.of(node);
         Waterlines.Column present = own.finest();
@@ -82,7 +82,9 @@ final class TimeExposure {
         return new StreamPhysicalUnion(union.getCluster(), union.getTraitSet(), branches, true, type);
     }
 
-    /** A column as a nullable value that is no time attribute, so that those of a union's branches agree. */
+    /**
+     * Casts a column to a nullable type that is not a time attribute, so that all branches of a union have one type.
+     */
     private static RexNode plain(RelNode node, int field) {
         RexBuilder builder = node.getCluster().getRexBuilder();
         RexNode value = builder.makeInputRef(node, field);

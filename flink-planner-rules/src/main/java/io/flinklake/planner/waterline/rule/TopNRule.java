@@ -26,9 +26,12 @@ import org.apache.flink.table.runtime.operators.rank.ConstantRankRange;
 import org.apache.flink.table.runtime.operators.rank.RankType;
 import org.jspecify.annotations.Nullable;
 
-/** Bounds a Top-N, a first or last row, and an ORDER BY with a LIMIT: of frozen rows only the best can ever show. */
+/**
+ * Bounds the state of a Top-N, a first or last row, and an ORDER BY with a LIMIT. Of the frozen rows, only the best N
+ * can ever appear in the result.
+ */
 final class TopNRule {
-    /** The input with its time, and what is kept of it. */
+    /** The input with its time column exposed, and the retention of its rows. */
     private record Planned(RelNode input, TimeColumn time, RetentionSummary bound) {}
 
     private TopNRule() {}
@@ -45,7 +48,7 @@ final class TopNRule {
                     || !first.getDirection().isDescending()) {
                 return RuleContext.leave(rank, "its input only inserts. Flink keeps just the best rows of each key");
             }
-            // Flink would take a Top-1 of inserts by several columns for one that never updates.
+            // Show Flink only the first sort key. Over inserts, it infers a Top-1 by several columns as insert-only.
             order = RelCollations.of(first);
         }
         Planned planned = plan(rank, input, rank.partitionKey(), rank.orderKey(), range.getRankEnd(), context);

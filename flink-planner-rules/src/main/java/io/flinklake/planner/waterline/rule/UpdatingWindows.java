@@ -21,13 +21,16 @@ import org.apache.flink.table.planner.plan.utils.AggregateUtil;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
 /**
- * Flink takes the rows of any OVER window for ones that never change. Above one that updates, its MAX would ignore
- * retractions, and its Top-N values that fall.
+ * Protects the operators above an OVER window that updates its results. Flink assumes that the output of any OVER
+ * window never changes. Its MAX above such a window would ignore retractions, and its Top-N would ignore values that
+ * decrease.
  */
 final class UpdatingWindows {
     private UpdatingWindows() {}
 
-    /** Takes a node as our rules have left it. */
+    /**
+     * Makes a node handle retractions from an OVER window beneath it. It is called on the result of a retention rule.
+     */
     static RelNode protect(RelNode node, RuleContext context) {
         boolean isOurs = node instanceof Calc || node.getInput(0) instanceof StreamPhysicalFence;
         if (isOurs || !liesIn(node)) {
@@ -41,7 +44,10 @@ final class UpdatingWindows {
         return node.copy(node.getTraitSet(), List.of(StreamPhysicalFence.around(node.getInput(0))));
     }
 
-    /** Whether a node that {@link #protect} has not seen ignores retractions from a window. Needs inferred changelogs. */
+    /**
+     * Whether a node that {@link #protect} has not handled ignores retractions from a window. Changelog modes must
+     * already be inferred.
+     */
     static boolean misleads(RelNode node) {
         boolean ignoresRetractions;
         if (node instanceof StreamPhysicalGlobalGroupAggregate global) {
@@ -52,7 +58,7 @@ final class UpdatingWindows {
                     && hasFalse(AggregateUtil.deriveAggCallNeedRetractions(
                             aggregate, aggregate.grouping().length, aggregate.aggCalls()));
         } else {
-            // A sort with a limit shows its strategy nowhere else.
+            // A sort-limit exposes its strategy only in its description.
             ignoresRetractions = (node instanceof StreamPhysicalRank || node instanceof StreamPhysicalSortLimit)
                     && ((FlinkRelNode) node).getRelDetailedDescription().contains("strategy=[UpdateFastStrategy");
         }

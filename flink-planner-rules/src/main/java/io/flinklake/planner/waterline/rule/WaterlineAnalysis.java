@@ -64,7 +64,7 @@ import org.apache.flink.table.runtime.groupwindow.WindowProperty;
 import org.apache.flink.table.runtime.groupwindow.WindowStart;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the columns of a physical plan node that have a waterline. A node that it does not know has none. */
+/** Finds the columns of a physical plan node that have a waterline. A node of an unknown kind has none. */
 final class WaterlineAnalysis {
     private final WaterlineGuarantees promises;
     private final TimeExpressions expressions;
@@ -112,7 +112,7 @@ final class WaterlineAnalysis {
             return select(
                     node, input, Arrays.stream(aggregate.grouping()).boxed().toList());
         } else if (node instanceof StreamPhysicalRank rank) {
-            // A row can push out a frozen one of its group, unless the whole group freezes at once.
+            // A new row can displace a frozen row from the top N, unless its whole partition freezes at once.
             return Waterlines.of(node, field -> input.closes(field, rank.partitionKey()) ? input.get(field) : null);
         } else if (node instanceof StreamPhysicalOverAggregate over) {
             return over(over, input);
@@ -124,7 +124,10 @@ final class WaterlineAnalysis {
         return Waterlines.NONE;
     }
 
-    /** Mini-batches by processing time replace watermarks with the wall clock. */
+    /**
+     * Whether a node passes rows and watermarks through. A processing-time mini-batch assigner does not, because it
+     * replaces watermarks with the wall clock.
+     */
     private static boolean passesRowsOn(RelNode node) {
         return node instanceof Exchange
                 || node instanceof StreamPhysicalChangelogNormalize
@@ -173,7 +176,10 @@ final class WaterlineAnalysis {
         return Objects.requireNonNullElse(node.getCluster().getMetadataQuery().getUniqueKeys(node), Set.of());
     }
 
-    /** The shared part has been planned already, so only what can be guarded from outside it counts. */
+    /**
+     * Returns the waterlines of a shared sub-plan. It has been optimized already, so only a table's unmodified time
+     * column counts, which a guard above the sub-plan can still check.
+     */
     private Waterlines shared(IntermediateRelTable table) {
         Waterlines inside = of(table.relNode());
         return Waterlines.of(table.relNode(), field -> {
@@ -206,7 +212,7 @@ final class WaterlineAnalysis {
         return select(expand, input, sources);
     }
 
-    /** For a node whose first columns are these of its input. */
+    /** Returns the waterlines of a node whose leading columns are the input columns at {@code sources}. */
     private static Waterlines select(RelNode node, Waterlines input, List<Integer> sources) {
         return Waterlines.of(node, field -> {
             ColumnWaterline waterline = field < sources.size() ? input.get(sources.get(field)) : null;
@@ -225,14 +231,17 @@ final class WaterlineAnalysis {
         });
     }
 
-    /** Flink holds the watermark back by the band's width, to the millisecond or not. */
+    /**
+     * Returns the waterlines of Flink's interval join. It delays the watermark by the band's width, but may be a
+     * millisecond short, so 1 ms of lag is added.
+     */
     private Waterlines intervalJoin(StreamPhysicalIntervalJoin join) {
         int leftCount = join.getLeft().getRowType().getFieldCount();
         Waterlines left = of(join.getLeft());
         Waterlines right = of(join.getRight());
         Waterlines.Column leftTime = left.finest(column -> isRowtime(join, column.field()));
         Waterlines.Column rightTime = right.finest(column -> isRowtime(join, leftCount + column.field()));
-        // With a third time attribute, the band may be on that one.
+        // With a third rowtime attribute, we cannot tell which two the join's band is on.
         long rowtimes = IntStream.range(0, join.getRowType().getFieldCount())
                 .filter(field -> isRowtime(join, field))
                 .count();
@@ -253,7 +262,10 @@ final class WaterlineAnalysis {
         });
     }
 
-    /** A change reaches the later rows of its partition, and under LEAD or a descending order frozen ones too. */
+    /**
+     * Returns the waterlines of an OVER window. A change affects the later rows of its partition. With LEAD or a
+     * descending order it affects frozen rows too, and the order column then loses its waterline.
+     */
     private static Waterlines over(StreamPhysicalOverAggregate over, Waterlines input) {
         Window.Group window = over.logicWindow().groups.get(0);
         List<RelFieldCollation> order = window.orderKeys.getFieldCollations();
@@ -280,13 +292,17 @@ final class WaterlineAnalysis {
             if (field < start || local == null) {
                 return input.get(field);
             }
-            // A window starts less than its size before a row, and its end and its time are no earlier than the row.
+            // window_start is less than the window size before the row's time. window_end and window_time are never
+            // before it.
             ColumnWaterline bucket = (field == start + 2 ? time : local).floored(size.toMillis());
             return field == start ? bucket : bucket.plus(size.toMillis() - (field == start + 1 ? 0 : 1));
         });
     }
 
-    /** Flink emits a window just before the watermark that reaches its last millisecond. */
+    /**
+     * Returns the waterlines of a window aggregate. Flink emits a window's result just before it forwards the watermark
+     * that reaches the window's last millisecond.
+     */
     @SuppressWarnings("deprecation") // Flink's current window aggregate still names its bounds by these classes.
     private Waterlines windowAggregate(StreamPhysicalWindowAggregate aggregate, Waterlines input) {
         Waterlines.Column time = input.finest(column -> isRowtime(aggregate.getInput(), column.field()));

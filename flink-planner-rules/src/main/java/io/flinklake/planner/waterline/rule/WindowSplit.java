@@ -24,8 +24,8 @@ import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalCalc;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalOverAggregate;
 
 /**
- * Rewrites the OVER windows of a query into a chain of single ones on plain timestamps, in which each LAG and LEAD
- * reads columns of its own type. A LEAD ends the waterline, so such windows come last.
+ * Rewrites a node with OVER windows into a chain of single-window nodes on plain timestamps. In the chain, each LAG and
+ * LEAD reads columns of its own result type. Windows with a LEAD come last, because they lose the waterline.
  */
 final class WindowSplit {
     private final FlinkLogicalOverAggregate window;
@@ -85,7 +85,7 @@ final class WindowSplit {
                 top, Projections.program(top, projects, window.getRowType().getFieldNames(), null));
     }
 
-    /** The value and the default of a LAG or LEAD become columns. */
+    /** Returns a call's operands. The value and the default of a LAG or LEAD are cast, and added as columns. */
     private List<RexNode> operands(Window.RexWinAggCall call) {
         List<RexNode> operands = new ArrayList<>(call.getOperands());
         for (int i = 0; OverWindow.isShift(call) && i < operands.size(); i += 2) {
@@ -105,7 +105,7 @@ final class WindowSplit {
     }
 
     private RelNode single(RelNode input, Window.Group group, Map<Window.RexWinAggCall, List<RexNode>> operands) {
-        // A window numbers its constants after its input's columns.
+        // A Window node indexes its constants after its input's columns, so they shift when the input grows.
         RexShuttle renumber = new RexShuttle() {
             @Override
             public RexNode visitInputRef(RexInputRef field) {
