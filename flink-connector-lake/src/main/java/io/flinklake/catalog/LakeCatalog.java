@@ -58,7 +58,11 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     private final PendingTables pending = new PendingTables();
     private @Nullable Metastore metastore;
 
-    /** @param session the class loader of the session that uses the catalog: see {@link SessionSecrets} */
+    /**
+     * Creates the catalog, which connects to its metastore only when first needed.
+     *
+     * @param session the class loader that identifies the catalog's Flink session: see {@link SessionSecrets}
+     */
     public LakeCatalog(String name, Map<String, String> options, ClassLoader session, ReadableConfig settings) {
         super(name, options.getOrDefault(CommonCatalogOptions.DEFAULT_DATABASE_KEY, "default"));
 
