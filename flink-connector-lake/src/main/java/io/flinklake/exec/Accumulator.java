@@ -14,14 +14,14 @@ import java.util.Map;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** One partial result for each group. Values are taken in the order of their rows, so sums round as Flink's do. */
+/** Holds one aggregate's partial result for each group. Sums add values in row order, so they round as Flink's do. */
 abstract class Accumulator {
-    /** About the most heap that a group takes, beside the bytes of an extreme. */
+    /** An approximate upper bound on the heap bytes per group, not counting the value of a MIN or MAX. */
     static final int GROUP_BYTES = 32;
 
     final Partial partial;
 
-    /** The values that are not NULL. */
+    /** The number of non-NULL values in each group. */
     long[] counts = {};
 
     private Accumulator(Partial partial) {
@@ -87,7 +87,10 @@ abstract class Accumulator {
         }
     }
 
-    /** A long for each group, and what overflows it. Integers drop that part, as they wrap around. */
+    /**
+     * Sums integers or decimals in one long per group. A decimal's overflow is carried in a map, whereas integers wrap
+     * around.
+     */
     private static final class ExactSum extends Accumulator {
         private final boolean wraps;
         private final Map<Integer, BigInteger> excess = new HashMap<>();
@@ -151,7 +154,7 @@ abstract class Accumulator {
             single = partial.type().is(LogicalTypeRoot.FLOAT);
         }
 
-        /** A SUM starts with its first value, which adding to -0.0 leaves as it is. */
+        /** Starts each SUM at -0.0, the identity of addition, because Flink's SUM starts with its first value. */
         @Override
         void resize(int groups) {
             int old = sums.length;
@@ -183,7 +186,7 @@ abstract class Accumulator {
     private static final class Extreme extends Accumulator {
         private final int sign;
 
-        /** A group's extreme is the last entry that was appended for it. */
+        /** Each new minimum or maximum is appended here, and {@link #entries} points at each group's latest. */
         private LeafVector best;
 
         private int[] entries = {};
@@ -201,7 +204,7 @@ abstract class Accumulator {
 
         @Override
         void accumulate(LeafVector values, int[] groups) {
-            // Backwards if the batch ends better than it starts, or sorted input would append every row.
+            // Go backwards if the last value beats the first. Otherwise sorted input would append every row.
             int last = groups.length - 1;
             boolean backwards = sign * values.compare(0, values, last) > 0;
             for (int step = 0; step <= last; step++) {

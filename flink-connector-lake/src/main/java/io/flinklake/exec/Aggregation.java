@@ -7,7 +7,10 @@ import java.util.List;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
-/** The work of Flink's local aggregate, done by a reader on vectors. It emits the keys and then the partial results. */
+/**
+ * A local (pre-shuffle) aggregation that a reader computes on vectors in place of Flink. Its rows hold the grouping
+ * keys and then the partial results.
+ */
 public record Aggregation(List<Term> keys, List<Partial> partials) implements Serializable {
     public enum Function {
         COUNT,
@@ -24,7 +27,7 @@ public record Aggregation(List<Term> keys, List<Partial> partials) implements Se
             return switch (function) {
                 case COUNT -> true;
                 case SUM, SUM0 -> argument.type().is(LogicalTypeFamily.NUMERIC);
-                // Flink's extremes of floating-point numbers depend on where in the input a NaN stands.
+                // Not for floating point: Flink's MIN and MAX depend on where a NaN occurs in the input.
                 case MIN, MAX -> !argument.changesForm() && SortableValues.nan(argument.type()) == null;
             };
         }

@@ -7,7 +7,7 @@ import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs an {@link Aggregation} over all that one reader scans. One thread uses it at a time. */
+/** Runs an {@link Aggregation} over everything that one reader scans. It is not thread-safe. */
 public final class Aggregator {
     /** Flink's local aggregate gives up at about as many distinct keys. */
     private static final int MOST_GROUPS = 1 << 18;
@@ -19,7 +19,11 @@ public final class Aggregator {
     private Groups groups;
     private List<Accumulator> accumulators;
 
-    /** @param columns what the vectors of a batch hold */
+    /**
+     * Creates an aggregator with no groups.
+     *
+     * @param columns the column that each vector of a batch holds
+     */
     public Aggregator(Aggregation aggregation, List<ColumnRef> columns) {
         this.aggregation = aggregation;
         this.columns = columns;
@@ -40,14 +44,14 @@ public final class Aggregator {
         return groups.count();
     }
 
-    /** Whether it should be drained before more is added. */
+    /** Whether the aggregator has reached its group or memory limit, and should be drained before the next batch. */
     public boolean isFull() {
         long bytes = groups.heapSize()
                 + accumulators.stream().mapToLong(Accumulator::heapSize).sum();
         return groups.count() >= MOST_GROUPS || bytes >= MOST_BYTES;
     }
 
-    /** A row for each group, after which it starts anew. */
+    /** Returns one row for each group, and resets the aggregator. */
     public List<Vector> drain() {
         List<Vector> rows = new ArrayList<>(groups.keys());
         accumulators.forEach(accumulator -> rows.add(accumulator.results(groups.count())));

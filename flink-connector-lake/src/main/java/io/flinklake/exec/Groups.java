@@ -8,14 +8,14 @@ import io.flinklake.vector.LongVector;
 import java.util.Arrays;
 import java.util.List;
 
-/** Numbers the distinct keys that it is shown, in a hash table with open addressing. */
+/** Assigns consecutive numbers to distinct grouping keys, using a hash table with open addressing. */
 final class Groups {
     private static final long MIXER = 0x9E3779B97F4A7C15L;
 
-    /** Entry g of each is a part of the key of group g. */
+    /** One vector for each key column. Entry g of each belongs to group g. */
     private final LeafVector[] keys;
 
-    /** A group's hash in the upper half, and its number plus one in the lower; 0 is free. */
+    /** Each slot has a group's hash in its upper half and the group's number plus one in its lower; 0 is empty. */
     private long[] slots = new long[64];
 
     private int count;
@@ -37,7 +37,7 @@ final class Groups {
                 + Arrays.stream(keys).mapToLong(LeafVector::heapSize).sum();
     }
 
-    /** The group of each row. */
+    /** Returns the group number of each row, and adds a group for each new key. */
     int[] number(LeafVector[] columns, int size) {
         int[] groups = new int[size];
         if (columns.length == 0) {

@@ -13,11 +13,18 @@ import java.util.List;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-/** Decimal arithmetic: on unscaled longs where all values of a batch allow it, whatever the type's precision. */
+/**
+ * Decimal arithmetic on vectors. It uses unscaled longs whenever all values of a batch allow it, whatever the type's
+ * precision.
+ */
 public final class Decimals {
     private Decimals() {}
 
-    /** @param result has the size and the NULLs of the result, and is returned if longs can hold that */
+    /**
+     * Computes a decimal call on longs if possible, and otherwise on {@link BigDecimal}s.
+     *
+     * @param result a vector that already has the result's size and NULLs; it is filled and returned if longs suffice
+     */
     static LeafVector compute(Term.Call call, List<LeafVector> operands, LongVector result) {
         LeafVector left = operands.get(0);
         LeafVector right = operands.get(operands.size() - 1);
@@ -55,7 +62,7 @@ public final class Decimals {
                 : BigInteger.valueOf(((LongVector) values).getLong(i));
     }
 
-    /** As in Flink, what has more digits than its type is NULL. */
+    /** The sortable value of an unscaled decimal. As in Flink, it is NULL if it exceeds the type's precision. */
     public static @Nullable SortableValue key(BigInteger unscaled, LogicalType type) {
         if (new BigDecimal(unscaled).precision() > getPrecision(type)) {
             return null;
@@ -65,7 +72,7 @@ public final class Decimals {
                 : SortableValue.of(unscaled.longValueExact());
     }
 
-    /** False at an overflow. */
+    /** Computes the call on unscaled longs, and returns false on overflow. */
     private static boolean inLongs(Term.Call call, long[] a, int aScale, long[] b, int bScale, LongVector result) {
         long[] out = result.values();
         int size = result.size();

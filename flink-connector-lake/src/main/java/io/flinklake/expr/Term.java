@@ -11,11 +11,14 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-/** An expression that can be computed on vectors, with just the result that Flink's generated code would give. */
+/** An expression that can be computed on vectors, with exactly the result that Flink's generated code would give. */
 public sealed interface Term extends Serializable {
     LogicalType type();
 
-    /** Whether its vectors may hold longs in one batch and bytes in the next, so that only sums can take them. */
+    /**
+     * Whether the term may yield longs in one batch and bytes in the next, as a computed wide decimal does. Such a term
+     * can be summed or counted, but cannot be a grouping key or the argument of MIN or MAX.
+     */
     default boolean changesForm() {
         return this instanceof Call && SortableValues.areBytes(type());
     }
@@ -27,7 +30,7 @@ public sealed interface Term extends Serializable {
         }
     }
 
-    /** A number, as its key. */
+    /** A numeric literal, held in its sortable form. */
     record Literal(long key, LogicalType type) implements Term {}
 
     enum Operator {
@@ -45,7 +48,7 @@ public sealed interface Term extends Serializable {
     }
 
     record Call(Operator operator, List<Term> operands, LogicalType type) implements Term {
-        /** False for whatever would round a decimal or could fail. */
+        /** Whether the call can be computed on vectors. One that would round a decimal, or could fail, cannot. */
         public boolean isSupported() {
             if (operands.size() != operator.arity) {
                 return false;
@@ -73,7 +76,7 @@ public sealed interface Term extends Serializable {
             };
         }
 
-        /** The greatest unscaled value that the type holds and a long does too. */
+        /** The greatest unscaled value that fits in both the type and a long. */
         long limit() {
             long limit = 0;
             for (int digit = 0; digit < getPrecision(type) && limit != Long.MAX_VALUE; digit++) {

@@ -12,8 +12,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 /**
- * A term as the name of a field, which is all that Flink lets an aggregate tell a source of its argument. Compiled
- * plans store it. It is postfix, with columns by their paths: {@code lake1: $2; 1 INT; PLUS BIGINT} adds 1 to the third.
+ * Encodes a term as a field name, because the name is all that Flink's aggregate push-down tells a source about an
+ * argument. Compiled plans store this text. It is postfix, with columns given by their paths:
+ * {@code lake1: $2; 1 INT; PLUS BIGINT} adds 1 to the third column.
  */
 public final class TermText {
     private static final String PREFIX = "lake1: ";
@@ -25,7 +26,7 @@ public final class TermText {
         return PREFIX + postfix(term);
     }
 
-    /** Empty for any other name. */
+    /** Decodes a field name; empty if the name does not encode a term. */
     public static Optional<Term> parse(String name, RowType table) {
         if (!name.startsWith(PREFIX)) {
             return Optional.empty();
@@ -58,7 +59,7 @@ public final class TermText {
         return new Term.Column(ColumnRef.of(table, path));
     }
 
-    /** Takes a call's operands off the stack. */
+    /** Parses a literal or a call. A call pops its operands off the stack. */
     private static Term computed(String step, List<Term> stack) {
         String[] parts = step.split(" ", 2);
         LogicalType type = LogicalTypeParser.parse(parts[1], TermText.class.getClassLoader());

@@ -15,7 +15,7 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-/** The values of terms in one batch, each computed once. What a NULL entry holds is arbitrary. */
+/** Evaluates terms on one batch, and computes each term only once. The value behind a NULL entry is arbitrary. */
 public final class TermValues {
     private static final long HIGH_BITS = 0x8080808080808080L;
 
@@ -39,7 +39,7 @@ public final class TermValues {
         return values;
     }
 
-    /** Converts as Flink does. */
+    /** Converts numbers to doubles exactly as Flink does. */
     public static double[] toDoubles(LongVector vector, LogicalType type, int size) {
         long[] keys = vector.values();
         double[] values = new double[size];
@@ -123,7 +123,7 @@ public final class TermValues {
         }
     }
 
-    /** They wrap around at the width of their type. */
+    /** Computes integer arithmetic, which wraps around at the width of the result type. */
     private void integers(Term.Call call, List<LeafVector> operands, long[] out) {
         long[] a = ((LongVector) operands.get(0)).values();
         long[] b = ((LongVector) operands.get(operands.size() - 1)).values();

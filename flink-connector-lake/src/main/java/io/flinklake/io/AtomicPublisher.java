@@ -12,7 +12,7 @@ import org.apache.flink.table.api.ValidationException;
 @FunctionalInterface
 public interface AtomicPublisher {
     /**
-     * Publishes a draft, which the caller deletes afterwards.
+     * Publishes a temporary file under the target name. The caller deletes the temporary file afterwards.
      *
      * @return false if the name was taken
      * @throws IOException if the outcome is not known
@@ -44,7 +44,7 @@ public interface AtomicPublisher {
         try {
             Files.createLink(LocalDisk.file(target), LocalDisk.file(draft));
         } catch (FileAlreadyExistsException e) {
-            // NFS repeats a request whose reply was lost, and then finds its own link.
+            // NFS resends a request whose reply was lost, so the existing link may be our own.
             if (!Files.isSameFile(LocalDisk.file(target), LocalDisk.file(draft))) {
                 return false;
             }

@@ -11,7 +11,10 @@ public final class FileLocations {
 
     private FileLocations() {}
 
-    /** Without a scheme, since a store may have several, and without links on a local disk. The bucket or host stays. */
+    /**
+     * A location without its scheme, since one store may have several, and with symbolic links resolved on a local
+     * disk. The bucket or host is kept.
+     */
     public static String canonical(String location) {
         String path = plain(location);
         try {
@@ -26,7 +29,10 @@ public final class FileLocations {
         return (canonical(location) + "/").startsWith(canonical(folder) + "/");
     }
 
-    /** The same by their text alone. It follows no link, and so is false wherever ".." could lead out of the folder. */
+    /**
+     * Like {@link #isInside}, but compares only the text. It resolves no links, so it is false for any location that
+     * has a ".." segment.
+     */
     public static boolean isLiterallyInside(String location, String folder) {
         return (plain(location) + "/").startsWith(plain(folder) + "/") && !(location + "/").contains("/../");
     }
@@ -35,7 +41,7 @@ public final class FileLocations {
         return location.substring(location.lastIndexOf('/') + 1);
     }
 
-    /** Without the scheme and without surplus slashes. */
+    /** A location without its scheme and without redundant slashes. */
     public static String plain(String location) {
         return SCHEME.matcher(location)
                 .replaceFirst("")

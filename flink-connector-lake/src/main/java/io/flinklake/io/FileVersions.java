@@ -11,9 +11,12 @@ import org.apache.flink.core.fs.Path;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whether two opened files have the same bytes, without reading them. It may say no where they do. */
+/**
+ * Derives a version string that proves two opened files identical without reading them. Identical files may still get
+ * different versions, or none.
+ */
 final class FileVersions {
-    /** A file system's clock ticks in steps, within one of which a file could change again unseen. */
+    /** The coarsest timestamp resolution of a file system. A file could change twice within it unnoticed. */
     private static final Duration COARSEST_TICK = Duration.ofSeconds(2);
 
     private static final Pattern UNIQUE_NAME =
@@ -21,16 +24,22 @@ final class FileVersions {
 
     private FileVersions() {}
 
-    /** Null if it cannot be told. Ask before and after a file is opened, as it may be replaced in between. */
+    /**
+     * The file's version, or null if it cannot be determined. Call this both before and after opening the file, since
+     * it may be replaced in between.
+     */
     static @Nullable String of(InputFile file, long length) {
         if (file instanceof FlinkInputFile) {
             return onDisk(new Path(file.location()), length);
         }
-        // A catalog's table lists it, and Iceberg's writers never use such a name twice.
+        // Such a file belongs to a catalog's table, and Iceberg's writers never reuse a name with a UUID.
         return UNIQUE_NAME.matcher(file.location()).find() ? length + " " + file.location() : null;
     }
 
-    /** No program can set the time of an inode's last change, so even a copy that keeps size and date shows. */
+    /**
+     * The version of a local file, from its inode and ctime. No program can set a ctime, so this detects even a
+     * replacement that keeps the size and modification time.
+     */
     private static @Nullable String onDisk(Path path, long length) {
         try {
             if (!LocalDisk.holds(path)) {

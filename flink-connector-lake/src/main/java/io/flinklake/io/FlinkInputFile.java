@@ -39,7 +39,8 @@ final class FlinkInputFile implements InputFile {
         try {
             return new Stream(path.getFileSystem().open(path));
         } catch (IOException e) {
-            // Java says "not found" also without a permission or a free descriptor, which a restart may have.
+            // Java also throws FileNotFoundException when it lacks permission or a free file descriptor. A restart may
+            // cure those, so they must not be reported as a missing file.
             throw e instanceof FileNotFoundException && exists()
                     ? FlinkFileIO.failure("read", location, e)
                     : unreadable(e);

@@ -12,7 +12,7 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 
-/** A file to write. On a local disk it is durable, name included, once its stream is closed. */
+/** A file to write. On a local disk, closing its stream syncs both the content and the directory entry. */
 final class FlinkOutputFile implements OutputFile {
     private static final int BUFFER_BYTES = 64 * 1024;
 

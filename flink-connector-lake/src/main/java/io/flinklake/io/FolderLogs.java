@@ -5,7 +5,10 @@ import java.util.List;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 
-/** The logs in which other systems list the valid files of a folder. Without its log, such a folder gives wrong rows. */
+/**
+ * Detects the logs in which Delta, Hudi and Spark streams list a folder's valid files. Reading such a folder as plain
+ * Parquet would give wrong rows.
+ */
 public final class FolderLogs {
     private static final String SPARK_STREAM = "_spark_metadata";
 
@@ -13,7 +16,7 @@ public final class FolderLogs {
 
     private FolderLogs() {}
 
-    /** Refuses to read a folder with these entries as plain Parquet. */
+    /** Throws if a folder's entries include such a log. */
     public static void checkAbsent(String folder, Collection<String> entries) {
         if (entries.contains(SPARK_STREAM)) {
             throw new ValidationException(
@@ -27,7 +30,7 @@ public final class FolderLogs {
         }
     }
 
-    /** The same for the folders above one that is a partition, named {@code column=value}. */
+    /** Checks the parent folders too, for a folder that is a partition named {@code column=value}. */
     public static void checkAbsentAbove(String folder) {
         for (Path path = new Path(folder);
                 path.getName().contains("=") && path.getParent() != null;

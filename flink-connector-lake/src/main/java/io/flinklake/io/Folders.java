@@ -18,7 +18,7 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
-/** Lists folders, also while other processes change them. */
+/** Lists and deletes folders, and tolerates concurrent changes by other processes. */
 public final class Folders {
     private Folders() {}
 
@@ -27,7 +27,7 @@ public final class Folders {
         Path path = new Path(folder);
         try {
             if (LocalDisk.holds(path)) {
-                // Flink's local listing fails on a name with a colon, and on a file deleted meanwhile.
+                // Flink's local listing fails on a name with a colon, and on a file that is deleted concurrently.
                 try (Stream<java.nio.file.Path> files = Files.list(LocalDisk.file(path))) {
                     return files.map(file -> file.getFileName().toString()).toList();
                 }
@@ -43,14 +43,14 @@ public final class Folders {
         }
     }
 
-    /** The same, as a table's file access sees it. */
+    /** The names in a folder, listed through a table's {@link FileIO}. */
     public static List<String> names(FileIO io, String folder) {
         if (!(io instanceof SupportsPrefixOperations store) || isFlinks(io, folder)) {
             return names(folder);
         }
         String prefix = folder + "/";
         Set<String> names = new HashSet<>();
-        // A store may spell the scheme and the host in its own way.
+        // Match on the path alone, as a store may spell the scheme and the host differently.
         String path = "/" + prefix.replaceFirst("^(\\w+:(//[^/]*)?)?/*", "");
         for (FileInfo file : store.listPrefix(prefix)) {
             String below = file.location().substring(file.location().indexOf(path) + path.length());
@@ -60,7 +60,7 @@ public final class Folders {
         return List.copyOf(names);
     }
 
-    /** Deletes a folder through a table's file access. */
+    /** Deletes a folder through a table's {@link FileIO}. */
     public static void delete(FileIO io, String folder) {
         if (io instanceof SupportsPrefixOperations store) {
             store.deletePrefix(folder + "/");
@@ -69,14 +69,14 @@ public final class Folders {
         }
     }
 
-    /** There, listing by prefix would ask for the status of every file. */
+    /** Whether Flink's file systems serve the folder. Listing by prefix would then fetch every file's status. */
     private static boolean isFlinks(FileIO io, String folder) {
         return io instanceof RoutingFileIO && !S3Store.holds(folder);
     }
 
     public record Entry(String name, boolean isFolder, long length) {}
 
-    /** A file or folder that must exist. */
+    /** Describes a file or folder, which must exist. */
     public static Entry entry(String location) {
         Path path = new Path(location);
         try {
@@ -86,7 +86,7 @@ public final class Folders {
         }
     }
 
-    /** What a folder of plain Parquet holds, in no order, but for {@link #isHidden hidden} names. */
+    /** The entries of a plain Parquet folder, unordered and without {@link #isHidden hidden} names. */
     public static List<Entry> visibleEntries(String folder) {
         Path path = new Path(folder);
         try {
@@ -112,7 +112,7 @@ public final class Folders {
         return new Entry(status.getPath().getName(), status.isDir(), status.getLen());
     }
 
-    /** Whether a name is that of a marker or of scratch space; {@code _a=1} is a partition. */
+    /** Whether a name belongs to a marker or a temporary file. A partition such as {@code _a=1} is not hidden. */
     public static boolean isHidden(String name) {
         return name.startsWith(".") || (name.startsWith("_") && !name.contains("="));
     }

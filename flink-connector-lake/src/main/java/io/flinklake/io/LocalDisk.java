@@ -20,7 +20,7 @@ public final class LocalDisk {
         return new File(path.getPath()).toPath();
     }
 
-    /** Makes the folder's list of names survive a power cut. */
+    /** Syncs a folder, so that its directory entries survive a power failure. */
     public static void syncFolder(Path folder) throws IOException {
         // Windows cannot open a folder as a channel.
         if (!OperatingSystem.isWindows()) {
@@ -30,7 +30,10 @@ public final class LocalDisk {
         }
     }
 
-    /** Hadoop keeps a checksum beside each local file, and rejects new content under an old one. */
+    /**
+     * Deletes the {@code .crc} file that Hadoop keeps beside a local file. Hadoop would reject new content that does
+     * not match the old checksum.
+     */
     public static void dropHadoopChecksum(Path path) throws IOException {
         Files.deleteIfExists(file(path).resolveSibling("." + path.getName() + ".crc"));
     }

@@ -17,7 +17,7 @@ public record MetadataFolder(String table) {
     private static final Pattern CATALOG_NAMED =
             Pattern.compile("\\d+-\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}" + SUFFIX);
 
-    /** One numbered metadata file. Some writers number theirs by the time, in up to nanoseconds. */
+    /** One numbered metadata file. Some writers use a timestamp as the number, with up to nanosecond resolution. */
     public record Version(BigInteger number, String location) {}
 
     public static boolean isMetadataFile(String name) {
@@ -33,12 +33,12 @@ public record MetadataFolder(String table) {
     }
 
     /**
-     * The highest version. It comes from a listing: counting up from {@code version-hint.text} stops
-     * short when the hint is stale and a version after it has been deleted.
+     * The highest version, found by listing the folder. Counting up from {@code version-hint.text} would stop too early
+     * if the hint is stale and a later version has been deleted.
      */
     public Optional<Version> newest() {
         List<String> names = names();
-        // Numbered files beside these are left from before the table was registered in the catalog.
+        // A catalog's metadata file rules out access by path: any numbered files predate the table's registration.
         names.stream()
                 .filter(name -> CATALOG_NAMED.matcher(name).matches())
                 .max(Comparator.naturalOrder())

@@ -14,8 +14,8 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.io.SupportsStorageCredentials;
 
 /**
- * Reaches S3 with the bundled client, and all else through Flink's file systems. It goes by each location, since a REST
- * catalog does not say beforehand where its tables are. Outside S3, a prefix must be a folder.
+ * Reaches S3 with the bundled client, and everything else through Flink's file systems. It routes each location
+ * separately, since a REST catalog does not say in advance where its tables are. Outside S3, a prefix must be a folder.
  */
 public final class RoutingFileIO implements SupportsPrefixOperations, SupportsStorageCredentials {
     private static final long serialVersionUID = 1L;
@@ -84,7 +84,7 @@ public final class RoutingFileIO implements SupportsPrefixOperations, SupportsSt
         }
     }
 
-    /** Of the credentials that a REST catalog handed out, those for the longest prefix count. */
+    /** The S3 store for a location. Among a REST catalog's vended credentials, the longest matching prefix wins. */
     private S3Store s3(String location) {
         Map<String, String> all = properties();
         credentials.stream()

@@ -15,13 +15,15 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
-/** Lists all files beneath a folder, with their ages. */
+/** Lists all files beneath a folder, with their modification times. */
 public final class StoredFiles {
     private static final Pattern METADATA = Pattern.compile("(.*/)metadata/[^/]*\\.metadata\\.json(\\.gz)?");
 
     private StoredFiles() {}
 
-    /** In no order; none if there is no such folder. Links to folders are not followed. */
+    /**
+     * Lists the files recursively and unordered; none if there is no such folder. Links to folders are not followed.
+     */
     public static List<FileInfo> beneath(FileIO io, String folder) {
         List<FileInfo> found = new ArrayList<>();
         if (io instanceof SupportsPrefixOperations store) {
@@ -36,7 +38,7 @@ public final class StoredFiles {
         return MetadataFolder.isMetadataFile(name);
     }
 
-    /** The folders, each with its closing slash, of the tables that these files belong to. */
+    /** The folders, each with a trailing slash, of the tables that have a metadata file among these files. */
     public static Set<String> tablesAmong(List<FileInfo> files) {
         return files.stream()
                 .map(file -> METADATA.matcher(file.location()))
@@ -57,7 +59,7 @@ public final class StoredFiles {
                     collect(location, found);
                 }
             } catch (FileNotFoundException e) {
-                // A writer has tidied up since the listing.
+                // The file was deleted after the listing.
             } catch (IOException e) {
                 throw FlinkFileIO.failure("reach", location, e);
             }

@@ -8,10 +8,11 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.CatalogProperties;
 
 /**
- * How any process opens an Iceberg catalog.
+ * A serializable description of an Iceberg catalog, from which any process can open it.
  *
- * @param name a JDBC catalog keeps its tables under it
- * @param properties Iceberg's, with {@code catalog-type} or {@code catalog-impl}. They may hold secrets
+ * @param name the catalog's name, under which a JDBC catalog stores its tables
+ * @param properties Iceberg's catalog properties, with {@code catalog-type} or {@code catalog-impl}. They may hold
+ *     secrets
  */
 public record CatalogConfig(String name, Map<String, String> properties) implements Serializable {
     public static final String TYPE = "catalog-type";
@@ -24,7 +25,7 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
         properties = Map.copyOf(properties);
     }
 
-    /** Refuses properties that describe no catalog. It reaches none. */
+    /** Creates a configuration and validates its properties, without connecting to the catalog. */
     public static CatalogConfig of(String name, Map<String, String> properties) {
         CatalogConfig config = new CatalogConfig(name, properties);
         config.check();
@@ -57,7 +58,7 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
         return type().equals(FILESYSTEM);
     }
 
-    /** The properties that may be shown. */
+    /** This configuration with only the properties that are safe to show, and with URIs redacted. */
     public CatalogConfig withoutSecrets() {
         Map<String, String> shown = new TreeMap<>(properties);
         shown.keySet().removeIf(key -> !Secrets.isHarmless(key));
@@ -65,7 +66,10 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
         return new CatalogConfig(name, shown);
     }
 
-    /** Whether a table's options, in which secrets are hidden or left out, describe this catalog and no other server. */
+    /**
+     * Whether {@code shown} describes this very catalog and not another server. It comes from a table's options, in
+     * which secrets are redacted or omitted.
+     */
     public boolean isShownAs(CatalogConfig shown) {
         return name.equals(shown.name)
                 && shown.properties
@@ -82,7 +86,7 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
         return new CatalogConfig(name, all);
     }
 
-    /** What to throw for a catalog's failure: it keeps the cause unless that tells a secret. */
+    /** Wraps a catalog's failure in an exception without secrets. The cause is dropped if it contains one. */
     public RuntimeException failure(String action, Throwable cause) {
         return Secrets.failure("Cannot " + action + " in catalog '" + name + "'", cause, properties);
     }

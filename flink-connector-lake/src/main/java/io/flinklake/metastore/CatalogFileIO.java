@@ -7,9 +7,9 @@ import java.util.Map;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.aws.s3.S3FileIO;
 
-/** Chooses how the files of a catalog's tables are reached. */
+/** Chooses the FileIO implementation for a catalog's tables. */
 final class CatalogFileIO {
-    /** The value of {@code io-impl} that the manual gives for {@link FlinkFileIO}. */
+    /** The documented {@code io-impl} value that selects {@link FlinkFileIO}. It is not the class's real name. */
     private static final String FLINK_FILE_SYSTEMS = "io.flinklake.store.FlinkFileIO";
 
     private CatalogFileIO() {}
@@ -23,7 +23,8 @@ final class CatalogFileIO {
         if (named.equals(FLINK_FILE_SYSTEMS)) {
             return FlinkFileIO.class.getName();
         }
-        // Ours does the job of ResolvingFileIO without Hadoop, and adds closed ranges and retries to S3FileIO.
+        // RoutingFileIO replaces both: it needs no Hadoop, unlike ResolvingFileIO, and adds bounded range requests and
+        // retries to S3FileIO.
         Class<?> type = named.endsWith(".iceberg.io.ResolvingFileIO")
                 ? RoutingFileIO.class
                 : IcebergClasses.find(CatalogProperties.FILE_IO_IMPL, named);

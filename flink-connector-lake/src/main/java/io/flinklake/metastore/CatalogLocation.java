@@ -25,7 +25,7 @@ final class CatalogLocation implements TableLocation {
     private volatile @Nullable String path;
     private transient volatile @Nullable OpenCatalog catalog;
 
-    /** A REST catalog closes a table's FileIO when its operations are gone, so these are kept. */
+    /** Keeps the table's operations reachable: a REST catalog closes their FileIO once they are garbage collected. */
     private transient volatile @Nullable TableOperations ioOwner;
 
     CatalogLocation(CatalogConfig config, String database, String table) {

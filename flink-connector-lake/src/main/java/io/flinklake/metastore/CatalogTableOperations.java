@@ -15,7 +15,10 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.jspecify.annotations.Nullable;
 
-/** A catalog's own operations, made to commit on one state only and to tell a failure from an unknown outcome. */
+/**
+ * Wraps a catalog's table operations, so that a commit applies only to its exact base state, and a definite failure is
+ * distinguished from an unknown outcome.
+ */
 final class CatalogTableOperations implements TableOperations {
     private final String name;
     private final CatalogConfig config;
@@ -40,12 +43,12 @@ final class CatalogTableOperations implements TableOperations {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+    @SuppressWarnings("ReferenceEquality") // Iceberg compares table metadata by identity.
     public synchronized void commit(@Nullable TableMetadata base, TableMetadata next) {
         if (base == next) {
             return;
         }
-        // A REST server cannot be asked to assert properties, so a change of them is looked for here.
+        // The REST protocol cannot assert table properties, so refresh to detect a concurrent change to them.
         if (base != refresh()) {
             throw new CommitFailedException("Cannot commit to %s: another writer committed first", name);
         }
@@ -62,7 +65,7 @@ final class CatalogTableOperations implements TableOperations {
             if (e instanceof CleanableFailure) {
                 throw Secrets.containsSecret(e, config.properties()) ? failure : e;
             }
-            // A connection can break after the catalog has taken the commit.
+            // The outcome is unknown: a connection can break after the catalog has accepted the commit.
             throw new CommitStateUnknownException(failure);
         } finally {
             Reference.reachabilityFence(catalog);
@@ -95,8 +98,9 @@ final class CatalogTableOperations implements TableOperations {
     }
 
     /**
-     * A client that loses a reply may send the commit again, and then loses the race against itself. Iceberg would
-     * delete the manifests of the snapshot that it has just committed.
+     * Whether a commit that reported a conflict succeeded after all. A client that loses a reply may resend the commit,
+     * which then conflicts with itself. If we reported that failure, Iceberg would delete the manifests of the snapshot
+     * that it has just committed.
      */
     private boolean tookEffect(@Nullable TableMetadata base, TableMetadata next) {
         Snapshot made = next.currentSnapshot();

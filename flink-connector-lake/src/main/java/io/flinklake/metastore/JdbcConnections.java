@@ -13,8 +13,8 @@ import org.apache.iceberg.jdbc.JdbcClientPool;
 import org.apache.iceberg.util.PropertyUtil;
 
 /**
- * Iceberg's own pool puts the URI, with any password, into its errors. It also asks {@code DriverManager}, which
- * knows only the drivers that were visible when it was first used.
+ * A JDBC connection pool that replaces Iceberg's, for two reasons. Iceberg's pool puts the URI, with any password, into
+ * its errors. It also uses {@code DriverManager}, which knows only the drivers that were visible at its first use.
  */
 final class JdbcConnections extends JdbcClientPool {
     private final CatalogConfig config;

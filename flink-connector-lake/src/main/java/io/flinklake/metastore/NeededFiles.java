@@ -28,12 +28,12 @@ import org.apache.iceberg.exceptions.NotFoundException;
 
 /** The files that some snapshots of a table need, by their full paths. */
 public final class NeededFiles {
-    /** By name, so that other spellings have to be resolved only for the few files that share one. */
+    /** Locations grouped by file name, so that only the few files with the same name have to be canonicalized. */
     private final Map<String, Set<String>> locations = new HashMap<>();
 
     private NeededFiles() {}
 
-    /** All that one state of a table refers to, its metadata files too. */
+    /** Every file that one state of a table references, including its metadata files. */
     public static NeededFiles of(Table table) {
         NeededFiles needed = new NeededFiles();
         needed.add(table, table.snapshots(), new NeededFiles());
@@ -43,9 +43,10 @@ public final class NeededFiles {
     }
 
     /**
-     * Whether a file is needed, under any spelling of its location. Another machine may know the table's folder by
-     * another mount point or host, and a copy of a table knows its files by the original's folder. So a file also counts
-     * if its whole path beneath the folder agrees. That can only keep too much.
+     * Whether a file is needed, under any spelling of its location. Another machine may reach the table's folder
+     * through another mount point or host, and a copied table still names its files by the original's folder. A file
+     * therefore also matches if its whole path relative to the table's folder does. A false match only keeps a file
+     * that could have been deleted.
      */
     public boolean contains(String location, String tableFolder) {
         Set<String> namesakes = locations.getOrDefault(FileLocations.name(location), Set.of());
@@ -66,7 +67,7 @@ public final class NeededFiles {
         return locations.values().stream().flatMap(Set::stream);
     }
 
-    /** The locations of what expired snapshots needed, and these do not. */
+    /** The files that the expired snapshots needed and that are not in this set. */
     public List<String> onlyOf(Table earlier, Collection<Snapshot> expired, String tableFolder) {
         NeededFiles theirs = new NeededFiles();
         theirs.add(earlier, expired, this);
@@ -74,7 +75,10 @@ public final class NeededFiles {
         return theirs.all().filter(location -> !contains(location, tableFolder)).toList();
     }
 
-    /** Manifests that others need are not read. Without others, a missing one is an error, as its files are unknown. */
+    /**
+     * Adds the files of some snapshots, but skips the manifests that {@code others} already has. If {@code others} is
+     * empty, a missing manifest is an error, because the files that it lists would be unknown.
+     */
     private void add(Table table, Iterable<Snapshot> snapshots, NeededFiles others) {
         for (Snapshot snapshot : snapshots) {
             try {
@@ -108,14 +112,14 @@ public final class NeededFiles {
         return locations.getOrDefault(FileLocations.name(location), Set.of()).contains(location);
     }
 
-    /** False if it was there already. */
+    /** Adds a location, and returns false if it was already present. */
     private boolean add(String location) {
         return locations
                 .computeIfAbsent(FileLocations.name(location), name -> new HashSet<>(2))
                 .add(location);
     }
 
-    /** As {@link #of}, for the newest state. Another expiry may remove files while they are read. */
+    /** Like {@link #of}, for the table's newest state. It retries if a concurrent expiry removes files meanwhile. */
     public static NeededFiles ofNewest(Table table) {
         TableOperations operations = ((HasTableOperations) table).operations();
         while (true) {

@@ -23,8 +23,9 @@ import org.apache.iceberg.rest.RESTClient;
 import org.apache.iceberg.rest.RESTSessionCatalog;
 
 /**
- * An Iceberg catalog that all in a JVM share who have the same configuration. Locations have nothing to close, so it
- * is closed once nobody holds this handle: hold it for as long as the catalog or one of its tables is in use.
+ * An open Iceberg catalog, shared by all users in a JVM that have the same configuration. A {@link TableLocation}
+ * cannot be closed, so the catalog is closed when this handle is garbage collected. Keep a reference to the handle for
+ * as long as the catalog or one of its tables is in use.
  */
 public final class OpenCatalog {
     private static final Cleaner CLEANER = Cleaner.create();
@@ -49,7 +50,7 @@ public final class OpenCatalog {
     private static OpenCatalog open(CatalogConfig config) {
         Map<String, String> properties = new HashMap<>(config.properties());
         properties.remove(CatalogConfig.TYPE);
-        // Or a new table would share the folder of one that was renamed.
+        // Without unique locations, a new table would share the folder of a renamed table that had its name.
         properties.putIfAbsent(CatalogProperties.UNIQUE_TABLE_LOCATION, "true");
         Catalog catalog = create(config, properties);
         OpenCatalog handle = new OpenCatalog(catalog);
@@ -95,7 +96,10 @@ public final class OpenCatalog {
         return catalog;
     }
 
-    /** A relocated class comes first. That of Glue is in our jar, but does not link without its client. */
+    /**
+     * Instantiates a catalog class, trying its relocated name first. If that fails it tries the original name: the
+     * relocated Glue catalog, for example, is in our jar but does not link without the Glue client.
+     */
     private static Object instantiate(String named) {
         Throwable failure = null;
         for (String name : List.of(IcebergClasses.relocated(named), named)) {
@@ -116,7 +120,7 @@ public final class OpenCatalog {
 
     private static Catalog jdbc(CatalogConfig config, Map<String, String> properties) {
         String uri = properties.getOrDefault(CatalogProperties.URI, "");
-        // Iceberg logs it.
+        // Redact the URI, because Iceberg logs it.
         properties.put(CatalogProperties.URI, Secrets.redact(uri));
         JdbcConnections connections = new JdbcConnections(
                 config,
@@ -129,7 +133,7 @@ public final class OpenCatalog {
                 true);
     }
 
-    /** A server may name a FileIO too, by its usual class name. */
+    /** A REST catalog that also maps the FileIO class, which the server may give by its unrelocated name. */
     private static final class Rest extends RESTCatalog {
         Rest() {
             super(PinnedRestCommits::client);

@@ -17,11 +17,11 @@ import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Deletes a table's files, and only those that it can prove to be the table's own. Every deletion goes through this class,
- * except that a writer removes its own uncommitted files through {@code UncommittedFiles}.
+ * Deletes a table's files, but only those that provably belong to it. Every deletion goes through this class, except
+ * that a writer removes its own uncommitted files through {@code UncommittedFiles}.
  *
- * <p>A file is a table's own if it lies in the table's folder or in its {@code write.data.path}. That leaves out imported
- * files, and the files of the table that this one is a copy of. Whether a file is still needed is for the caller to know.
+ * <p>A table owns a file that lies in its folder or in its {@code write.data.path}. That excludes imported files and,
+ * for a copied table, the files of the original. The caller must make sure that a file is no longer needed.
  */
 public final class OwnFiles {
     private final FileIO io;
@@ -33,7 +33,8 @@ public final class OwnFiles {
     }
 
     /**
-     * Refuses a table whose files may not be deleted, or whose metadata may name files in a way that we do not know.
+     * Creates a deleter for a table. It rejects a table with {@code gc.enabled=false}, or with an unsupported feature,
+     * whose metadata may reference files in ways that we do not know.
      *
      * @param action for the message, such as "expire snapshots"
      */
@@ -61,26 +62,29 @@ public final class OwnFiles {
         return NeededFiles.of(table).all().filter(file -> !own.contains(file));
     }
 
-    /** Returns the files that were the table's own. It leaves the others alone. */
+    /** Deletes those of the files that the table owns, and returns them. The others are left alone. */
     public List<String> delete(Collection<String> files) {
         List<String> own = files.stream().filter(this::contains).toList();
         own.forEach(io::deleteFile);
         return own;
     }
 
-    /** For a file that only flink-lake makes, such as an index segment. */
+    /** Deletes a file that only flink-lake creates, such as an index segment. It must lie inside the folder. */
     public static void deleteInside(FileIO io, String folder, String file) {
         checkInside(folder, file);
         io.deleteFile(file);
     }
 
-    /** The same for a whole folder. */
+    /** Like {@link #deleteInside}, for a whole folder. */
     public static void deleteFolderInside(FileIO io, String parent, String folder) {
         checkInside(parent, folder);
         Folders.delete(io, folder);
     }
 
-    /** Applies {@code write.metadata.delete-after-commit.enabled}. The log of a copied table names the original's files. */
+    /**
+     * Applies {@code write.metadata.delete-after-commit.enabled}. It deletes only inside the table's folder, because
+     * the metadata log of a copied table lists the original's files.
+     */
     public static void deleteOldMetadata(FileIO io, String folder, @Nullable TableMetadata base, TableMetadata next) {
         if (base != null && next.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)) {
             Set<String> dropped = new HashSet<>();
@@ -94,7 +98,10 @@ public final class OwnFiles {
         return folders.stream().anyMatch(folder -> FileLocations.isLiterallyInside(file, folder));
     }
 
-    /** A copy has the original's properties, so its data folder may be the original's too. */
+    /**
+     * The folders whose files a table owns. A copied table owns only the folder that it is in: it inherits the
+     * original's properties, so its {@code write.data.path} may be the original's too.
+     */
     private static List<String> foldersOf(TableLocation location, Table table) {
         if (!FileLocations.canonical(table.location()).equals(FileLocations.canonical(location.path()))) {
             return List.of(location.path());

@@ -31,7 +31,7 @@ record PathLocation(String path) implements TableLocation {
         try {
             Path path = new Path(text.replaceFirst("^file:(?://localhost(?=/)|(?!/))", ""));
             path = path.makeQualified(path.getFileSystem());
-            // Flink keeps an empty authority apart from none; one table must have one name.
+            // Flink distinguishes file:///a from file:/a, but one table must have one name.
             return new PathLocation(LocalDisk.holds(path) ? "file:" + path.getPath() : path.toString());
         } catch (IOException | IllegalArgumentException e) {
             throw new ValidationException("Invalid 'path' '" + text + "': " + e.getMessage(), e);
@@ -100,7 +100,7 @@ record PathLocation(String path) implements TableLocation {
 
     private void mark(String name) {
         try {
-            // Each writer of a new table comes here, and HDFS lets only one of them create a file.
+            // The marker is a folder: every writer of a new table makes it, and HDFS lets only one create a file.
             Path marker = new Path(path + "/" + name);
             if (!marker.getFileSystem().mkdirs(marker)) {
                 throw new IOException("the file system refused to create the folder");
@@ -135,7 +135,7 @@ record PathLocation(String path) implements TableLocation {
         List<String> names = Folders.names(path);
         List<String> visible =
                 names.stream().filter(name -> !Folders.isHidden(name)).toList();
-        // Looked at last: a racing first insert makes the marker before anything that was listed.
+        // Check the marker after all listings: a concurrent first insert creates it before any file that they saw.
         boolean hasIcebergFiles = metadata.names().stream().anyMatch(PathLocation::isIcebergFile);
         if (io().newInputFile(path + "/" + MARKER).exists()) {
             if (TABLE_FOLDERS.containsAll(visible)) {

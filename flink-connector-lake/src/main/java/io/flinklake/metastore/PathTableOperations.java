@@ -77,7 +77,7 @@ final class PathTableOperations implements TableOperations {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+    @SuppressWarnings("ReferenceEquality") // Iceberg compares table metadata by identity.
     public synchronized void commit(@Nullable TableMetadata base, TableMetadata next) {
         if (base == next) {
             return;
@@ -118,7 +118,7 @@ final class PathTableOperations implements TableOperations {
 
     @Override
     public LocationProvider locationProvider() {
-        // Not the stored location: the copy of a table must not write into the original's folder.
+        // Ignore the location in the metadata: a copied table must not write into the original's folder.
         return LocationProviders.locationsFor(
                 folder.table(), Objects.requireNonNull(current()).properties());
     }
@@ -129,7 +129,8 @@ final class PathTableOperations implements TableOperations {
             Version version = newest.get();
             try {
                 TableMetadata metadata = read(version);
-                // Reading again notices a table that was replaced by one with as many versions.
+                // Even a known version is read again, to detect a table that was recreated and has reached that
+                // version.
                 boolean unchanged =
                         loaded != null && loaded.version().equals(version) && sameTable(loaded.metadata(), metadata);
                 return unchanged ? loaded : new Loaded(version, metadata);
@@ -168,8 +169,8 @@ final class PathTableOperations implements TableOperations {
     }
 
     /**
-     * A version's name is free again once old metadata has been deleted, so a writer that stalled can
-     * publish a version that the table left behind long ago.
+     * Whether the version that was just published is part of the table's history. Deleting old metadata frees a
+     * version's name, so a stalled writer can succeed in publishing a version that the table passed long ago.
      */
     private boolean enteredHistory(Version version, TableMetadata published) throws IOException {
         if (folder.newest().equals(Optional.of(version))) {
@@ -194,7 +195,7 @@ final class PathTableOperations implements TableOperations {
     }
 
     private static boolean hasRival(TableMetadata table, Snapshot ours) {
-        // Version 1 leaves every sequence number at zero.
+        // Format version 1 leaves every sequence number at zero.
         return ours.sequenceNumber() > 0
                 && table.snapshots().stream()
                         .anyMatch(other -> other.sequenceNumber() == ours.sequenceNumber()
@@ -205,14 +206,17 @@ final class PathTableOperations implements TableOperations {
         return earlier.uuid() == null || earlier.uuid().equals(later.uuid());
     }
 
-    /** Racing writers must want the same name, so it depends only on the state that they share. */
+    /**
+     * The extension of the next metadata file. Concurrent writers must compete for the same file name, so it depends
+     * only on their common base state.
+     */
     private static String extensionAfter(@Nullable TableMetadata base) {
         String codec = TableProperties.METADATA_COMPRESSION_DEFAULT;
         return TableMetadataParser.getFileExtension(
                 base == null ? codec : base.property(TableProperties.METADATA_COMPRESSION, codec));
     }
 
-    /** Only other engines read the hint. */
+    /** Writes {@code version-hint.text}, which only other engines read. */
     private void writeHint(BigInteger number) {
         String draft = draft(".hint");
         Path hint = new Path(folder.file(HINT));

@@ -16,9 +16,9 @@ import org.apache.iceberg.rest.requests.UpdateTableRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A REST server applies a commit's updates to whatever state it has, and Iceberg's client asserts only what those
- * updates touch. Ours are checked against one snapshot and one schema, also when they only set properties, so this
- * asserts both in each request.
+ * Makes each REST commit assert the main branch's snapshot and the current schema of its base state. A REST server
+ * applies updates to whatever state it has, and Iceberg's client asserts only what those updates touch. Our commits are
+ * validated against one snapshot and one schema, even when they only set properties.
  */
 final class PinnedRestCommits {
     private static final ThreadLocal<TableMetadata> BASE = new ThreadLocal<>();

@@ -13,16 +13,17 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 
 /**
- * Tells whether a table's identifier fields are a primary key. Iceberg does not promise that they are unique, and Spark
- * sets them without a check. They count only if a user has declared them through us, or if writers upsert by them.
+ * Decides whether a table's identifier fields are a primary key. Iceberg does not guarantee that they are unique, and
+ * Spark sets them without a check. They are trusted only if a user declared the key through this connector, or if the
+ * table has upserts enabled.
  */
 public final class PrimaryKeys {
     /** The table property with the field ids of the key that was declared, or {@code none}. */
     public static final String DECLARED = "lake.primary-key";
 
     /**
-     * The table property {@code snapshot:sequence} of a key that was added later. It was checked in that snapshot, and
-     * also holds in those with a greater sequence number.
+     * The table property that records, as {@code snapshot:sequence}, when a key was added to an existing table. The key
+     * was verified in that snapshot, and also holds in those with a greater sequence number.
      */
     public static final String CHECKED_AT = DECLARED + ".checked-at";
 
@@ -50,7 +51,7 @@ public final class PrimaryKeys {
         return schema.identifierFieldIds().stream().sorted().toList();
     }
 
-    /** The value of {@link #DECLARED}. */
+    /** Formats field ids as the value of {@link #DECLARED}. */
     public static String text(List<Integer> ids) {
         return ids.isEmpty() ? NONE : ids.stream().map(String::valueOf).collect(Collectors.joining(","));
     }
@@ -81,7 +82,10 @@ public final class PrimaryKeys {
                 : wasCreatedByUsWith(ids, table, io);
     }
 
-    /** Such a table has our marker folder, or at least our first snapshot, and has had the key since its first schema. */
+    /**
+     * Whether we created the table with this key. Such a table has our marker folder or a first snapshot of ours, and
+     * has the same identifier fields in all its schemas.
+     */
     private static boolean wasCreatedByUsWith(List<Integer> ids, TableMetadata table, FileIO io) {
         return table.schemas().stream().allMatch(schema -> identifierIds(schema).equals(ids))
                 && (table.snapshots().stream().anyMatch(PrimaryKeys::isOurFirst)

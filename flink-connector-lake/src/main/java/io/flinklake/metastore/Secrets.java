@@ -29,19 +29,21 @@ public final class Secrets {
             "s3.endpoint",
             "s3.path-style-access");
 
-    /** Names whose values are taken out of an error however short they are. */
+    /** Property names whose values are redacted from errors, however short they are. */
     private static final Pattern SECRET_NAME = Pattern.compile(
             "(?i)^header\\.|passw|pwd|passphrase|secret|token|credential|key|auth|sig|connection-string");
 
-    /** A shorter value under another name is more likely to be a part of an error's own words. */
+    /** Under any other name, a shorter value is not redacted: it is more likely to be an ordinary word of the error. */
     private static final int SHORTEST_SECRET = 8;
 
     private static final Pattern SCHEME = Pattern.compile("^(?:jdbc:)?[A-Za-z][\\w+.-]*:(?://)?");
 
-    /** A parameter's name, its value up to the next ampersand, and that value up to the next semicolon. */
+    /** Captures a URI parameter's name, its value up to the next ampersand, and its value up to any semicolon. */
     private static final Pattern PARAMETER = Pattern.compile("([\\w.-]+)=(?=(([^&;]*)[^&]*))");
 
-    /** A password before the host, also in Oracle's form. */
+    /**
+     * Captures a password that precedes the host, as in {@code //user:password@} or Oracle's {@code user/password@}.
+     */
     private static final Pattern PASSWORD = Pattern.compile("//[^/:@]*:(.+)@|^jdbc:oracle:\\w+:[^/@]+/(.+)@");
 
     private Secrets() {}
@@ -50,12 +52,15 @@ public final class Secrets {
         return HARMLESS.contains(property);
     }
 
-    /** Whether a name suggests a secret. That proves nothing about other names. */
+    /** Whether a property name suggests a secret. Other properties may hold secrets too. */
     public static boolean looksSecret(String name) {
         return SECRET_NAME.matcher(name).find();
     }
 
-    /** Of a URI only the scheme, the host and the path. Drivers disagree about where a password ends. */
+    /**
+     * Hides all of a URI except its scheme, host and path, because drivers disagree about where a password ends. A
+     * value that is not a URI is returned unchanged.
+     */
     static String redact(String value) {
         Matcher scheme = SCHEME.matcher(value);
         if (!isUri(value) || !scheme.find()) {
@@ -73,7 +78,10 @@ public final class Secrets {
                 + (parameters < rest.length() ? rest.charAt(parameters) + HIDDEN : "");
     }
 
-    /** Whether a text is the value, with any parts hidden. Compiled plans hold what their release showed. */
+    /**
+     * Whether a text equals the value with any of its parts redacted. A compiled plan holds the text as the release
+     * that wrote it redacted it, so the hidden parts may differ from today's.
+     */
     static boolean matchesRedacted(String shown, String value) {
         String pattern = Arrays.stream(shown.split(Pattern.quote(HIDDEN), -1))
                 .map(Pattern::quote)
@@ -95,7 +103,7 @@ public final class Secrets {
                 : new TableException(lead + ": " + reason, cause);
     }
 
-    /** The longest first, as one may hold another. */
+    /** The secret values in the properties, longest first, as one may contain another. */
     private static List<String> valuesIn(Map<String, String> properties) {
         List<String> values = new ArrayList<>();
         properties.forEach((name, value) -> {
@@ -105,7 +113,7 @@ public final class Secrets {
             if (!isHarmless(name)) {
                 addIfSecret(name, value, values);
             }
-            // The last part of 'client:secret' and of 'Bearer token' may come alone.
+            // An error may quote only the last part of 'client:secret' or 'Bearer token'.
             if (looksSecret(name)) {
                 values.add(value.substring(Math.max(value.indexOf(':'), value.indexOf(' ')) + 1));
             }

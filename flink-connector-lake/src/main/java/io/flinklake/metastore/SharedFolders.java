@@ -21,12 +21,12 @@ import org.slf4j.LoggerFactory;
 
 /** Finds the other tables that keep files in a table's folder, and keeps new tables from doing so. */
 public final class SharedFolders {
-    /** The table property with the values that {@code write.data.path} has had, a line each. */
+    /** The table property with the previous values of {@code write.data.path}, one per line. */
     public static final String EARLIER_DATA_PATHS = "lake.earlier-data-paths";
 
     private static final Logger LOG = LoggerFactory.getLogger(SharedFolders.class);
 
-    /** Iceberg's properties for where a table's files go, with the two that it has deprecated. */
+    /** The properties that say where a table's files go or went, including two that Iceberg has deprecated. */
     private static final List<String> PATHS = List.of(
             TableProperties.WRITE_DATA_LOCATION,
             TableProperties.WRITE_METADATA_LOCATION,
@@ -36,7 +36,9 @@ public final class SharedFolders {
 
     private SharedFolders() {}
 
-    /** Those of some tables that may have files in a table's folder. One that cannot be opened is passed over. */
+    /**
+     * The tables among {@code others} that may have files in this table's folder. One that cannot be opened is skipped.
+     */
     public static List<Table> tablesInside(TableLocation table, Stream<TableLocation> others) {
         return others.filter(other -> !other.equals(table))
                 .flatMap(other ->
@@ -46,14 +48,14 @@ public final class SharedFolders {
                 .toList();
     }
 
-    /** A table whose manifests are gone, as after a move, needs nothing any more. */
+    /** Whether a table references a file in a folder. One whose manifests are gone, as after a move, needs no files. */
     public static boolean needsFilesIn(Table table, String folder) {
         return neededBy(table).stream()
                 .flatMap(NeededFiles::all)
                 .anyMatch(file -> FileLocations.isInside(file, folder));
     }
 
-    /** Empty if its metadata is too damaged to tell. */
+    /** The files that a table needs; empty if some of its metadata files are missing. */
     public static Optional<NeededFiles> neededBy(Table table) {
         try {
             return Optional.of(NeededFiles.ofNewest(table));
@@ -62,7 +64,7 @@ public final class SharedFolders {
         }
     }
 
-    /** The tables in the folders next to one that is named by its path. */
+    /** The tables in the parent folder of a table that is addressed by its path. */
     public static Stream<TableLocation> beside(TableLocation table) {
         return tablesIn(table.path().substring(0, table.path().lastIndexOf('/')));
     }
@@ -74,7 +76,7 @@ public final class SharedFolders {
                 .map(name -> TableLocation.ofPath(parent + "/" + name));
     }
 
-    /** The folder of a table, other than the given one, that holds a location. Only Flink's file systems are looked at. */
+    /** Finds the folder of another table that contains a location. It looks only at Flink's file systems, not at S3. */
     public static Optional<String> tableAround(String location, @Nullable String ownFolder) {
         if (S3Store.holds(location)) {
             return Optional.empty();
@@ -101,7 +103,9 @@ public final class SharedFolders {
                 });
     }
 
-    /** The properties to set when a table's {@code write.data.path} becomes another value, or none. */
+    /**
+     * The properties that record the old {@code write.data.path} when it is changed or unset; empty if there is none.
+     */
     public static Map<String, String> recallDataPath(Map<String, String> properties, @Nullable String next) {
         String old = properties.get(TableProperties.WRITE_DATA_LOCATION);
         String earlier = properties.get(EARLIER_DATA_PATHS);
@@ -119,7 +123,10 @@ public final class SharedFolders {
         }
     }
 
-    /** A link to a table's folder is the table itself. Two entries of a catalog are not, as each has its own commits. */
+    /**
+     * Whether two paths lead to the same table, as through a symbolic link. Two catalog entries never do, as each has
+     * its own commits.
+     */
     private static boolean isAlias(TableLocation one, TableLocation other) {
         return one.isPath()
                 && other.isPath()

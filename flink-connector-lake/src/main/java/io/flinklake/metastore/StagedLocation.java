@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A table that an Iceberg catalog does not list until its first commit, as with Iceberg's create transaction. Staging
- * changes nothing in the catalog, so each process stages the table again to get its file access.
+ * changes nothing in the catalog, so each process stages the table again to get its FileIO.
  */
 public final class StagedLocation implements TableLocation {
     private static final long serialVersionUID = 1L;
@@ -38,10 +38,14 @@ public final class StagedLocation implements TableLocation {
 
     private transient @Nullable OpenCatalog catalog;
 
-    /** A REST catalog closes a table's FileIO when its operations are gone, so these are kept. */
+    /** Keeps the table's operations reachable: a REST catalog closes their FileIO once they are garbage collected. */
     private transient @Nullable BaseTransaction transaction;
 
-    /** @param path null to let the catalog choose */
+    /**
+     * Describes the table to create, without contacting the catalog.
+     *
+     * @param path the table's folder; null to let the catalog choose
+     */
     public StagedLocation(
             CatalogConfig config,
             TableIdentifier name,
@@ -140,7 +144,7 @@ public final class StagedLocation implements TableLocation {
         return transaction;
     }
 
-    /** Shows the table once it exists, and takes only the commit that creates it. */
+    /** Operations whose metadata is null until the table exists, and which accept only the commit that creates it. */
     private final class Creation implements TableOperations {
         @Override
         public @Nullable TableMetadata current() {
@@ -152,7 +156,10 @@ public final class StagedLocation implements TableLocation {
             return exists() ? created.operations().current() : null;
         }
 
-        /** The catalog has its own copy of the definition, with a UUID of its choice, so only the rest is added. */
+        /**
+         * The catalog has staged its own copy of the definition, with a UUID of its choice. Only snapshots, refs and
+         * properties are therefore copied from {@code next}.
+         */
         @Override
         public void commit(@Nullable TableMetadata base, TableMetadata next) {
             TableMetadata.Builder staged = TableMetadata.buildFrom(metadata());

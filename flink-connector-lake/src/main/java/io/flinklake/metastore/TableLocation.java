@@ -6,15 +6,17 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
 
-/** How any process finds a table. It holds no state of the table, and nothing to close. */
+/**
+ * A serializable address of a table, from which any process can load it. It holds no table state and needs no closing.
+ */
 public sealed interface TableLocation extends Serializable permits PathLocation, CatalogLocation, StagedLocation {
     /** What is at a location. */
     enum Contents {
         ABSENT,
-        /** A folder with nothing but markers, or with what a failed first insert left. */
+        /** A folder that holds only marker files, or the remains of a failed first insert. */
         EMPTY,
         ICEBERG,
-        /** One plain file, or a folder with anything else in it. */
+        /** A single file, or a folder with any other content. Both are read as plain Parquet. */
         PARQUET
     }
 
@@ -23,7 +25,7 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
         return PathLocation.parse(path);
     }
 
-    /** A table of a catalog. One that is absent is an error, here or when it is first used. */
+    /** The location of a catalog's table. If the table is absent, either this call or the first use fails. */
     static TableLocation inCatalog(CatalogConfig catalog, String database, String table) {
         if (!catalog.isFileSystem()) {
             return new CatalogLocation(catalog, database, table);
@@ -35,17 +37,17 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
                                 .formatted(catalog, database, table)));
     }
 
-    /** The absolute path with its scheme, as text: {@code file:/data/50% off}. */
+    /** The absolute path with its scheme, not URI-encoded: {@code file:/data/50% off}. */
     String path();
 
     FileIO io();
 
-    /** Whether the folder itself tells the table's state, and no catalog does. */
+    /** Whether the table's current state is found from its folder and not from a catalog. */
     default boolean isPath() {
         return this instanceof PathLocation;
     }
 
-    /** Looks at the location now. Refuses a table that cannot be opened safely from here. */
+    /** Inspects what is at the location now. Throws for a table that cannot be opened safely from here. */
     Contents contents();
 
     /** The newest state of the Iceberg table; an error if there is none. */
@@ -54,12 +56,15 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
     /** Fresh operations on the table. Their current metadata is null until it is created. */
     TableOperations operations();
 
-    /** Refuses a location that takes no commits, and changes nothing. */
+    /** Throws if the location cannot accept commits. It changes nothing. */
     void checkWritable();
 
-    /** Must precede the first file of a new table, so that none is ever taken for plain Parquet. */
+    /**
+     * Marks the location as a table. Call it before writing the first file of a new table, so that uncommitted files
+     * are never mistaken for plain Parquet.
+     */
     void reserve();
 
-    /** Notes that the files to come are those of a CREATE TABLE AS: see {@link Warehouse#holdsFailedCreation}. */
+    /** Marks the files to come as those of a CREATE TABLE AS: see {@link Warehouse#holdsFailedCreation}. */
     default void markStaged() {}
 }

@@ -9,13 +9,13 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 
-/** Tells the tables that we can read but must not change, and those that we cannot read where they are. */
+/** Detects tables that must not be changed because of an unsupported feature, and tables that have been moved. */
 public final class TableSupport {
     private static final int NEWEST_FORMAT = 3;
 
     private TableSupport() {}
 
-    /** What keeps us from changing a table, as the subject of a sentence. */
+    /** The feature that prevents us from changing a table, worded to precede "is not supported". */
     public static Optional<String> unsupportedFeature(TableMetadata table) {
         if (table.formatVersion() > NEWEST_FORMAT) {
             return Optional.of("format version " + table.formatVersion());
@@ -25,7 +25,10 @@ public final class TableSupport {
                 : Optional.empty();
     }
 
-    /** Iceberg names files by absolute paths. A copy can be read for as long as the original's files are there. */
+    /**
+     * Rejects a table that was moved, since Iceberg names files by absolute paths. A copy is accepted for as long as
+     * the original's manifests exist.
+     */
     public static void checkNotMoved(TableLocation location, TableMetadata table) {
         Snapshot current = table.currentSnapshot();
         if (current == null

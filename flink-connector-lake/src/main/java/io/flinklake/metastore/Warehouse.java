@@ -23,11 +23,11 @@ import org.apache.iceberg.io.FileIO;
  * The folders of a file-system catalog: {@code warehouse/database/table}.
  *
  * <p>Iceberg names files by absolute paths, so a renamed table stays in its folder. Its property {@link #NAME} then
- * says what it is called, and a link file leads from that name to the folder. A link counts only if the property
- * agrees, so one commit renames a table.
+ * holds its name, and a link file leads from that name to the folder. A link is valid only if the property agrees with
+ * it, so a single commit renames a table atomically.
  */
 public record Warehouse(String root) {
-    /** The table property with the name of a table whose folder has another. */
+    /** The table property that holds a table's name when it differs from the name of its folder. */
     public static final String NAME = "lake.table-name";
 
     /** The marker in a folder whose table was to be created by the commit of a CREATE TABLE AS. */
@@ -42,7 +42,7 @@ public record Warehouse(String root) {
         return new Warehouse(TableLocation.ofPath(root).path());
     }
 
-    /** Whether a name can be that of one visible folder. */
+    /** Whether a name is valid as the name of a single folder that is neither hidden nor reserved. */
     public static boolean isLegal(String name) {
         return !name.isBlank()
                 && name.equals(name.strip())
@@ -52,7 +52,7 @@ public record Warehouse(String root) {
                 && name.chars().noneMatch(c -> c == '/' || c == '\\' || c == ':' || Character.isISOControl(c));
     }
 
-    /** Whether an entry of a database's folder is the one that holds the links. */
+    /** Whether an entry of a database's folder is the reserved folder that holds the link files. */
     public static boolean isOwn(String name) {
         return name.equals(LINKS);
     }
@@ -96,14 +96,14 @@ public record Warehouse(String root) {
                 .findFirst();
     }
 
-    /** Where a new table of this name goes. It must be created with the properties that come with it. */
+    /** Chooses the folder for a new table. The table must be created with the properties in the result. */
     public Place placeFor(String database, String table) {
         if (nameOfTableIn(database, checked(table))
                 .filter(name -> !name.equals(table))
                 .isEmpty()) {
             return new Place(at(database, table), Map.of());
         }
-        // The same for all who race to create it, so that one of them wins.
+        // A renamed table holds the folder. Pick another deterministically, so that of concurrent creators one wins.
         for (int i = 1; ; i++) {
             String folder =
                     table + "-" + UUID.nameUUIDFromBytes(Integer.toString(i).getBytes(StandardCharsets.UTF_8));
@@ -146,7 +146,7 @@ public record Warehouse(String root) {
         try {
             table = at(database, folder).operations().current();
         } catch (IllegalArgumentException | ValidationException e) {
-            // Whoever opens it is told why it cannot be read; a listing is not.
+            // List an unreadable table under its folder's name. Opening it reports the error.
             return Optional.of(folder);
         }
         return Optional.ofNullable(table).map(found -> found.property(NAME, folder));

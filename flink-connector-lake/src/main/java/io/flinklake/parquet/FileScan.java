@@ -54,7 +54,7 @@ public final class FileScan implements AutoCloseable {
         this.filter = filter;
         this.scope = scope;
         this.groups = footer.rowGroups().iterator();
-        // A column of the wrong type is refused even if no row of it would be read.
+        // Bind every column now, so that a type mismatch fails the scan even if no row is read.
         columns.forEach(binder::plan);
         filter.leaves().forEach(in -> binder.plan(in.column()));
     }
@@ -68,7 +68,7 @@ public final class FileScan implements AutoCloseable {
         return batch;
     }
 
-    /** Moves to the next row group in which a row is selected. Only its filter columns have then been read. */
+    /** Moves to the next row group that has a selected row. Only its filter columns are read at this point. */
     public boolean nextRowGroup() {
         leaveRowGroup();
         try {
@@ -86,12 +86,15 @@ public final class FileScan implements AutoCloseable {
         return selection.count();
     }
 
-    /** The position just past the current row group. */
+    /** The file position of the first row after the current row group. */
     public long endOfRowGroup() {
         return requireNonNull(chunks).firstRow() + selection.size();
     }
 
-    /** A column's summary over the current row group's selected rows, if the metadata of a file that we wrote gives it exactly; else null. */
+    /**
+     * A column's COUNT, MIN and MAX over the current row group's selected rows, or null if metadata does not give them
+     * exactly. Statistics are used for this only in files that we wrote.
+     */
     public @Nullable ColumnSummary exactSummary(ColumnRef column) {
         ColumnPlan plan = binder.plan(column);
         ColumnSummary summary = null;
@@ -104,7 +107,7 @@ public final class FileScan implements AutoCloseable {
         return summary;
     }
 
-    /** How many of the current row group's selected rows are not NULL in a column, if metadata tells; else negative. */
+    /** The number of non-NULL values among the current row group's selected rows; negative unless metadata gives it. */
     public long exactCount(ColumnRef column) {
         return binder.plan(column) instanceof ColumnPlan.Primitive stored && selection.isAll()
                 ? ChunkStatistics.valueCount(requireNonNull(chunks).of(stored.leaf()), stored.leaf())

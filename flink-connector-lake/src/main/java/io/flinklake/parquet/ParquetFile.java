@@ -85,7 +85,7 @@ public final class ParquetFile implements AutoCloseable {
         }
     }
 
-    /** The same open file, read in another way. Closing either closes both. */
+    /** A view of this open file with other read options. Closing either closes both. */
     public ParquetFile with(ReadOptions other) {
         return new ParquetFile(this, other);
     }
@@ -98,7 +98,7 @@ public final class ParquetFile implements AutoCloseable {
         return footer;
     }
 
-    /** What the footer says of some primitive columns in each row group. */
+    /** A zone map of the given primitive columns for each row group, from the footer's statistics. */
     public List<ZoneMap> zones(Field table, List<ColumnRef> columns) {
         ColumnBinder binder = binder(table);
         List<ZoneMap> zones = new ArrayList<>();
@@ -113,7 +113,10 @@ public final class ParquetFile implements AutoCloseable {
         return zones;
     }
 
-    /** Reads the column indexes of at most {@code groupsAsked} row groups, and takes the others to be like those. */
+    /**
+     * Estimates what a scan would read. It samples the column indexes of at most {@code groupsAsked} row groups, and
+     * extrapolates to the others.
+     */
     public ScanEstimate estimate(Field table, List<ColumnRef> columns, Filter filter, int groupsAsked) {
         ColumnBinder binder = binder(table);
         try (ScanContext context = new ScanContext(source, counts, true)) {
@@ -145,7 +148,7 @@ public final class ParquetFile implements AutoCloseable {
         }
     }
 
-    /** The offset just past the last column chunk of the last row group, in a file that has one. */
+    /** The offset just past the last column chunk of the last row group. The file must have a row group. */
     public long endOfPages() {
         SchemaNode leaf = footer.schema();
         while (!leaf.isLeaf()) {
@@ -197,7 +200,7 @@ public final class ParquetFile implements AutoCloseable {
         return scan(table, columns, filter, scope, new ValueMatcherCache());
     }
 
-    /** The same, for one of many scans with one filter. */
+    /** Starts a scan that shares its matchers with other scans of the same filter. */
     public FileScan scan(
             Field table, List<ColumnRef> columns, Filter filter, RowScope scope, ValueMatcherCache matchers) {
         return new FileScan(
@@ -215,7 +218,7 @@ public final class ParquetFile implements AutoCloseable {
         try {
             source.close();
         } catch (IOException ignored) {
-            // No row depends on it, and Flink stops the task manager if a failed task cannot close.
+            // No row depends on the close, and Flink stops the task manager if a failed task cannot close.
         }
     }
 

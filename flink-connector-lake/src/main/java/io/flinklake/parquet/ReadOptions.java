@@ -3,10 +3,10 @@ package io.flinklake.parquet;
 import io.flinklake.parquet.convert.TimeOptions;
 
 /**
- * How a file is read, beyond what it says of itself.
+ * Options for reading a file that its own metadata does not determine.
  *
- * @param checksMatches whether a row passes a filter only by its values. Statistics of other writers then still rule rows
- *     out, but none in. It is for scans whose rows are deleted
+ * @param checksMatches whether to confirm matches against the values, which scans that delete rows need. Statistics
+ *     from other writers can then still rule rows out, but cannot prove that a row matches
  */
 public record ReadOptions(TimeOptions times, boolean checksMatches) {
     public static final ReadOptions DEFAULT = new ReadOptions(TimeOptions.AS_STORED, false);

@@ -44,7 +44,7 @@ public record RowScope(
         return deleted == null ? rows : rows.andNot(RowSelection.of(deleted, group.firstRow(), size));
     }
 
-    /** A quick test that spares most row groups of a narrow selection any further work. */
+    /** Whether the row group may hold a row in scope. This cheap test skips most row groups of a sparse selection. */
     boolean mayInclude(Footer.RowGroup group) {
         long end = group.firstRow() + group.rowCount();
         return firstRow < end

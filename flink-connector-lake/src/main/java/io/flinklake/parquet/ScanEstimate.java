@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What a scan would read, as far as footers and column indexes tell. No result depends on it.
+ * An estimate of what a scan would read, from footers and column indexes. It never affects a query's rows.
  *
  * @param candidates the rows in pages that might match
  * @param pages how many pages of one column hold those rows
@@ -24,7 +24,7 @@ public record ScanEstimate(
         long rows, long candidates, double pages, double testedBytes, double otherBytes, long footerBytes) {
     public static final ScanEstimate NOTHING = new ScanEstimate(0, 0, 0, 0, 0, 0);
 
-    /** Without an offset index, pages are taken to be as large as parquet-java's. */
+    /** The rows per page that are assumed without an offset index. This is parquet-java's default limit. */
     private static final double USUAL_PAGE_ROWS = 20_000;
 
     public ScanEstimate plus(ScanEstimate other) {

@@ -6,10 +6,10 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What statistics promise of one column in a group of rows. They may promise too little, never too much.
+ * What statistics guarantee about one column in a group of rows. Bounds may be wider than the data, never narrower.
  *
- * @param lower no value but NaN is less; null if unknown
- * @param upper no value but NaN is greater; null if unknown
+ * @param lower no value is less than this, NaN aside; null if unknown
+ * @param upper no value is greater than this, NaN aside; null if unknown
  */
 public record Bounds(
         @Nullable SortableValue lower,
@@ -25,7 +25,10 @@ public record Bounds(
         return value == null ? ONLY_NULLS : new Bounds(value, value, true, false, false);
     }
 
-    /** Bounds from the minimum and maximum that some writer stored, with the faults that writers have allowed for. */
+    /**
+     * Builds bounds from a stored minimum and maximum, allowing for common mistakes of writers. It ignores reversed
+     * bounds and a maximum of NaN, and assumes that NaN may have been left out.
+     */
     public static Bounds stored(
             LogicalType type, @Nullable SortableValue min, @Nullable SortableValue max, boolean mayHoldNull) {
         SortableValue nan = SortableValues.nan(type);
@@ -35,7 +38,7 @@ public record Bounds(
         if (nan == null) {
             return new Bounds(min, max, true, mayHoldNull, false);
         }
-        // The keys of -0.0 and 0.0 are -1 and 0, and either may stand for both.
+        // Writers may store either zero for both, so widen to cover -0.0 and 0.0 (sortable values -1 and 0).
         return new Bounds(
                 min.asLong() == 0 ? SortableValue.of(-1) : min,
                 max.asLong() == -1 ? SortableValue.of(0) : max,

@@ -20,7 +20,7 @@ public record ColumnRef(List<Integer> path, String name, LogicalType type) imple
         path = List.copyOf(path);
     }
 
-    /** The type is nullable if any row on the way is. */
+    /** The field at a path in the table. Its type is nullable if the field or any enclosing ROW is. */
     public static ColumnRef of(RowType table, int... path) {
         LogicalType type = table;
         List<String> names = new ArrayList<>();

@@ -20,15 +20,15 @@ import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** Compares a column with a literal that need not be of the column's type, nor fit in it. */
+/** Compares a column with a literal, which may be of another type or outside the range of the column's type. */
 public enum Comparison {
     EQUAL,
     LESS,
     GREATER;
 
     /**
-     * The condition {@code column <this> literal}; {@link Condition#OPAQUE} for a pair of types on which Flink's
-     * answer is not plain. The literal is of the Java class that Flink gives its type by default.
+     * The condition {@code column <this> literal}. Returns {@link Condition#OPAQUE} for a pair of types whose
+     * comparison in Flink is not straightforward. The literal has the default Java conversion class of its Flink type.
      */
     public Condition of(ColumnRef column, Object literal) {
         LogicalType type = column.type();
@@ -66,9 +66,10 @@ public enum Comparison {
     }
 
     /**
-     * Flink compares floating-point numbers in three ways that disagree on NaN, on -0.0 and on how the literal is
-     * rounded: as primitives, by {@code Double.compare}, and by bits in a set. These filters pass what any of them
-     * would, and Flink decides.
+     * Builds an inexact condition for a floating-point column. Flink compares such numbers in three ways: as
+     * primitives, by {@code Double.compare}, and by their bits in a set. These disagree on NaN, on -0.0 and on how the
+     * literal is rounded. The filters therefore pass every row that any of the three would, and Flink makes the final
+     * decision.
      */
     private Condition approximately(ColumnRef column, double literal) {
         if (!Double.isFinite(literal)) {
@@ -77,7 +78,7 @@ public enum Comparison {
         long key = column.type().is(LogicalTypeRoot.FLOAT)
                 ? SortableValues.ofFloat((float) literal)
                 : SortableValues.ofDouble(literal);
-        // Two steps each way cover both zeros, and a decimal that Flink rounds twice.
+        // A margin of two ULPs each way covers both zeros, and a decimal literal that Flink rounds twice.
         ValueSet notLess = ValueSet.atLeast(SortableValue.of(key - 2));
         ValueSet notGreater = ValueSet.greaterThan(SortableValue.of(key + 2)).complement();
         ValueSet nan = ValueSet.of(requireNonNull(SortableValues.nan(column.type())));
@@ -99,7 +100,7 @@ public enum Comparison {
         return type.is(LogicalTypeFamily.BINARY_STRING) && literal instanceof byte[] bytes ? bytes : null;
     }
 
-    /** An exact number as it is, a date in days, a time in seconds. */
+    /** The literal as a number: an exact number unchanged, a date in days, a time or timestamp in seconds. */
     private static @Nullable BigDecimal number(LogicalType type, Object literal) {
         return switch (type.getTypeRoot()) {
             case BOOLEAN -> literal instanceof Boolean truth ? BigDecimal.valueOf(truth ? 1 : 0) : null;
@@ -108,7 +109,7 @@ public enum Comparison {
                         ? new BigDecimal(literal.toString())
                         : null;
             case DATE -> literal instanceof LocalDate date ? BigDecimal.valueOf(date.toEpochDay()) : null;
-            // Flink holds a time of day in milliseconds, a literal too.
+            // Flink keeps only the milliseconds of a time of day, in literals as well.
             case TIME_WITHOUT_TIME_ZONE ->
                 literal instanceof LocalTime time ? BigDecimal.valueOf(time.toNanoOfDay() / 1_000_000, 3) : null;
             case TIMESTAMP_WITHOUT_TIME_ZONE ->
@@ -127,7 +128,7 @@ public enum Comparison {
         if (from.is(LogicalTypeFamily.EXACT_NUMERIC) && to.is(LogicalTypeFamily.EXACT_NUMERIC)) {
             boolean toInteger = to.is(LogicalTypeFamily.INTEGER_NUMERIC);
             int spare = wholeDigits(to) - wholeDigits(from);
-            // An integer type cannot hold all numbers of its count of digits.
+            // An integer type needs a spare digit: TINYINT has precision 3, but cannot hold 999.
             return SortableValues.scale(to) >= SortableValues.scale(from)
                     && spare >= ((toInteger && from.is(LogicalTypeRoot.DECIMAL)) ? 1 : 0);
         }

@@ -3,16 +3,17 @@ package io.flinklake.predicate;
 import java.util.List;
 
 /**
- * A SQL condition, with its three values: the rows for which it is TRUE, those for which it is FALSE, and the rest.
+ * A SQL condition in three-valued logic. One filter passes the rows for which it is TRUE, another those for which it is
+ * FALSE, and for all other rows it is NULL.
  *
- * @param exact if not, each filter may also pass rows that it should not, but fails none that it should pass
+ * @param exact if false, each filter may also pass extra rows, but still rejects none that it should pass
  */
 public record Condition(Filter whenTrue, Filter whenFalse, boolean exact) {
     public static final Condition TRUE = new Condition(Filter.all(), Filter.none(), true);
     public static final Condition FALSE = TRUE.not();
     public static final Condition NULL = new Condition(Filter.none(), Filter.none(), true);
 
-    /** A condition that we cannot look into. */
+    /** A condition that cannot be analyzed: it may be TRUE or FALSE for any row. */
     public static final Condition OPAQUE = new Condition(Filter.all(), Filter.all(), false);
 
     public static Condition in(ColumnRef column, ValueSet values) {

@@ -11,11 +11,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A test that each row passes or fails. It has no third value and no NOT: {@link Condition} resolves both, and each
- * leaf says outright whether NULL passes.
+ * A two-valued predicate: each row passes or fails. There is no UNKNOWN and no NOT node, because {@link Condition}
+ * resolves both. Instead, each leaf states whether NULL passes.
  */
 public sealed interface Filter extends Serializable {
-    // Methods and not constants: initializing a subtype from its interface can deadlock two threads.
+    // These are methods because constants would initialize a subtype from its interface, which can deadlock two
+    // threads.
     static Filter all() {
         return new And(List.of());
     }
@@ -51,7 +52,10 @@ public sealed interface Filter extends Serializable {
         return FilterNormalizer.leaf(column, values, false);
     }
 
-    /** Passes at least the rows that equal one of the tuples, NULL equalling NULL; for one column, only those. */
+    /**
+     * Passes at least the rows that equal one of the tuples, with NULL equal to NULL. Each column is tested separately,
+     * so the filter is exact only for a single column.
+     */
     static Filter inEach(
             List<ColumnRef> columns, Collection<? extends List<? extends @Nullable SortableValue>> tuples) {
         List<Filter> tests = new ArrayList<>();
@@ -72,17 +76,17 @@ public sealed interface Filter extends Serializable {
         return FilterNormalizer.leaf(column, ValueSet.NONE, true);
     }
 
-    /** Flattens, drops constants, and merges the tests of one column into one. */
+    /** The conjunction of the parts. It is flattened, without constants, and with each column's tests merged. */
     static Filter and(List<Filter> parts) {
         return or(parts.stream().map(Filter::negate).toList()).negate();
     }
 
-    /** Flattens, drops constants, and merges the tests of one column into one. */
+    /** The disjunction of the parts. It is flattened, without constants, and with each column's tests merged. */
     static Filter or(List<Filter> parts) {
         return FilterNormalizer.or(parts);
     }
 
-    /** Passes just the rows that this filter fails. */
+    /** The filter that passes exactly the rows that this one rejects. */
     default Filter negate() {
         if (this instanceof In in) {
             return new In(in.column(), in.values().complement(), !in.matchesNull());
@@ -101,8 +105,9 @@ public sealed interface Filter extends Serializable {
     }
 
     /**
-     * What is left to test in a group of rows once the verdicts are known: {@link #none} if no row can match,
-     * {@link #all} if each must. A leaf is not asked about once the answer no longer depends on it.
+     * The filter that remains to be tested in a group of rows, given the match result of each leaf. It is {@link #none}
+     * if no row can match, and {@link #all} if every row must. Evaluation short-circuits, so {@code judge} is not
+     * called for a leaf that can no longer change the answer.
      */
     default Filter residual(Function<In, MatchResult> judge) {
         if (this instanceof In in) {

@@ -1,6 +1,6 @@
 package io.flinklake.predicate;
 
-/** What is known of a group of rows without reading them. {@link #MIGHT_MATCH} is always a true answer. */
+/** Whether a group of rows matches a filter, judged without reading them. {@link #MIGHT_MATCH} is always safe. */
 public enum MatchResult {
     CANNOT_MATCH,
     MIGHT_MATCH,
@@ -10,7 +10,7 @@ public enum MatchResult {
         return matches ? MUST_MATCH : CANNOT_MATCH;
     }
 
-    /** The verdict on this group of rows together with another. */
+    /** The result for the union of this group of rows and another. */
     public MatchResult together(MatchResult other) {
         return this == other ? this : MIGHT_MATCH;
     }

@@ -16,8 +16,8 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
 
 /**
- * Gathers the values that a column is going to be compared with, into a filter that passes at least the rows equal to
- * one of them. Past a limit it keeps only their span, so that its memory is bounded.
+ * Collects the values that a column will be compared with, and builds a filter that passes at least the rows equal to
+ * one of them. Beyond a limit it keeps only the range from minimum to maximum, which bounds its memory.
  */
 public final class ValueCollector {
     private static final int MAX_VALUES = 250_000;
@@ -30,7 +30,7 @@ public final class ValueCollector {
     private boolean sawNull;
     private boolean givenUp;
 
-    /** The values are of {@code valueType}, and stand at {@code position} in the rows to come. */
+    /** Creates a collector for the field at {@code position} of each added row, whose type is {@code valueType}. */
     public ValueCollector(ColumnRef column, LogicalType valueType, int position) {
         this.column = column;
         this.valueType = valueType;
@@ -59,7 +59,7 @@ public final class ValueCollector {
         }
     }
 
-    /** NULL passes if a value was NULL, since some joins match the two. */
+    /** The filter for the values so far. It passes NULL if one of them was NULL, as null-safe joins match NULLs. */
     public Filter filter() {
         if (givenUp) {
             return Filter.all();
@@ -68,7 +68,7 @@ public final class ValueCollector {
         return Filter.or(List.of(Filter.in(column, values), sawNull ? Filter.isNull(column) : Filter.none()));
     }
 
-    /** The key of a column's value, given in Flink's internal form. Not for floating-point numbers. */
+    /** Converts a column's value from Flink's internal form to a sortable value. Not for floating-point columns. */
     public static SortableValue keyOf(ColumnRef column, Object value) {
         if (value instanceof StringData text) {
             return SortableValue.of(text.toBytes());
@@ -85,7 +85,7 @@ public final class ValueCollector {
     private static Object asLiteral(Object value, LogicalType valueType) {
         return switch (valueType.getTypeRoot()) {
             case CHAR, VARCHAR -> {
-                // Through bytes, since a string that is not valid UTF-8 would not survive decoding.
+                // Invalid UTF-8 would not survive decoding, so it stays a StringData, which compares as opaque.
                 byte[] bytes = ((StringData) value).toBytes();
                 String text = new String(bytes, UTF_8);
                 yield Arrays.equals(text.getBytes(UTF_8), bytes) ? text : value;

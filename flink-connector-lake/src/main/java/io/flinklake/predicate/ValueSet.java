@@ -10,20 +10,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set of keys, as the places on the key line at which membership flips.
+ * A set of sortable values, stored as the cut points at which membership flips.
  *
  * <pre>
  * x &lt; 3 OR x = 7      startsInside, cuts 3 7 8      =====)-----[)------
  * </pre>
  *
- * @param startsInside whether keys below the first cut belong to the set
- * @param cuts ascending and distinct; a cut belongs to the stretch that it starts
+ * @param startsInside whether values below the first cut belong to the set
+ * @param cuts ascending and distinct; a cut belongs to the interval that it starts
  */
 public record ValueSet(boolean startsInside, List<SortableValue> cuts) implements Serializable {
     public static final ValueSet ALL = new ValueSet(true, List.of());
     public static final ValueSet NONE = new ValueSet(false, List.of());
 
-    /** The keys from {@code from} up to but without {@code until}; null is unbounded. */
+    /** The values from {@code from} (inclusive) to {@code until} (exclusive); null means unbounded. */
     public record Range(
             @Nullable SortableValue from, @Nullable SortableValue until) {}
 
@@ -44,7 +44,7 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
         return between(key, key);
     }
 
-    /** The keys may come in any order, and more than once. */
+    /** The set of the given values, which may be unsorted and may repeat. */
     public static ValueSet of(List<SortableValue> keys) {
         List<SortableValue> cuts = new ArrayList<>();
         for (SortableValue key : keys.stream().sorted().distinct().toList()) {
@@ -58,7 +58,7 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
         return new ValueSet(false, cuts);
     }
 
-    /** Both ends are included. */
+    /** The values from {@code lower} to {@code upper}, both inclusive. */
     public static ValueSet between(SortableValue lower, SortableValue upper) {
         return atLeast(lower).intersect(greaterThan(upper).complement());
     }
@@ -76,7 +76,7 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
         return new ValueSet(false, List.of(SortableValue.of(prefix), SortableValue.of(until)));
     }
 
-    /** Merges in halves, so that thousands of values cost n log n. */
+    /** The union of many sets. It merges them pairwise, so that thousands of values cost O(n log n). */
     public static ValueSet union(List<ValueSet> sets) {
         int half = sets.size() / 2;
         return switch (sets.size()) {
@@ -125,7 +125,10 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
         return isInside(stretchOf(key));
     }
 
-    /** How the keys from {@code lower} to {@code upper}, both included and null for unbounded, lie to this set. */
+    /**
+     * Whether the range from {@code lower} to {@code upper} lies inside this set, outside it, or perhaps partly inside.
+     * Both ends are inclusive, and null means unbounded.
+     */
     public MatchResult match(@Nullable SortableValue lower, @Nullable SortableValue upper) {
         int first = lower == null ? 0 : stretchOf(lower);
         int last = upper == null ? cuts.size() : stretchOf(upper);
@@ -141,7 +144,7 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
         return ranges;
     }
 
-    /** Every key of the set, or null if there are more than {@code limit}. */
+    /** Every value in the set, or null if there are more than {@code limit}. */
     public @Nullable List<SortableValue> points(int limit) {
         List<SortableValue> points = new ArrayList<>();
         for (Range range : ranges()) {
@@ -150,7 +153,7 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
             if (key == null || until == null) {
                 return null;
             }
-            // A range of byte strings that is more than one point has no end of members.
+            // A range of byte strings is taken to be infinite unless it is a single value.
             if (key instanceof SortableValue.OfBytes && !until.equals(key.successor())) {
                 return null;
             }
@@ -173,7 +176,10 @@ public record ValueSet(boolean startsInside, List<SortableValue> cuts) implement
         return startsInside == (stretch % 2 == 0);
     }
 
-    /** A join's keys can be hundreds of thousands, which Java would serialize as as many objects. */
+    /**
+     * Serializes the cuts as arrays. A runtime filter can hold hundreds of thousands of join keys, and Java would
+     * otherwise write an object for each.
+     */
     private Object writeReplace() {
         return new Packed(this);
     }

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A group of rows, such as a file or a row group, with what is known of some of its columns. */
+/** The row count and column statistics of a group of rows, such as a file or a row group. */
 public record ZoneMap(long rowCount, Map<ColumnRef, Column> columns) {
     /**
      * What is known of one column.
@@ -31,7 +31,7 @@ public record ZoneMap(long rowCount, Map<ColumnRef, Column> columns) {
         return filter.residual(in -> in.match(column(in.column()).bounds()));
     }
 
-    /** A guess at the share of rows that pass, as if values were spread evenly and columns were independent. */
+    /** Estimates the fraction of rows that pass, assuming uniformly distributed values and independent columns. */
     public double selectivity(Filter filter) {
         if (filter instanceof Filter.In in) {
             return selectivity(in);

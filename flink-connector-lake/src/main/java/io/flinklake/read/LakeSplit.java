@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The row groups of one file that start in a range of its bytes.
  *
- * @param nextRow the position from which rows have not been emitted yet
- * @param covering if not null, what is read instead; the file is then a segment of an index
+ * @param nextRow the position of the first row that has not been emitted yet
+ * @param covering if not null, the covering index split to read instead; {@code file} is then the index segment
  */
 public record LakeSplit(
         int number,
@@ -36,7 +36,7 @@ public record LakeSplit(
         return new LakeSplit(0, file, ByteRange.WHOLE_FILE, 0);
     }
 
-    /** A covering split keeps its own progress. */
+    /** This split with the rest of its covering split, which tracks progress itself instead of in {@code nextRow}. */
     public LakeSplit at(CoveringSplit rest) {
         return new LakeSplit(number, file, range, nextRow, rest);
     }
@@ -54,7 +54,7 @@ public record LakeSplit(
         return Math.min(range.end(), file.length()) - range.start();
     }
 
-    /** About the size of its stored form. */
+    /** The approximate serialized size of the split, in bytes. */
     public int weight() {
         return covering == null
                 ? weight(file)

@@ -29,7 +29,7 @@ final class PartialAggregates {
         this.aggregates = aggregates;
     }
 
-    /** Whether the result needs nothing of the file but what its manifest says. */
+    /** Whether the file's manifest entry alone gives the result. */
     boolean followFromManifest(FileTask file) {
         return columns.isEmpty()
                 && file.mustMatch()

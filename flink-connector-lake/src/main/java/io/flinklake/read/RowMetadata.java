@@ -10,7 +10,7 @@ import java.util.Arrays;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 
-/** What a query can ask about a row besides its columns, under Iceberg's names. */
+/** The metadata columns that a query can read, under Iceberg's names. */
 public enum RowMetadata {
     FILE("_file"),
     POSITION("_pos");

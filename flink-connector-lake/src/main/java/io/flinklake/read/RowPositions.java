@@ -3,8 +3,8 @@ package io.flinklake.read;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The values of the position column on their way from a DELETE's scan to its sink. Flink carries only rows between the two,
- * so a file whose rows all go is sent as one row, with the file's row count negated in place of a position.
+ * Encodes the position column between a DELETE's scan and its sink. Flink carries only rows between the two, so a file
+ * whose rows are all deleted is sent as one row, with the negated row count in place of a position.
  */
 public final class RowPositions {
     private RowPositions() {}

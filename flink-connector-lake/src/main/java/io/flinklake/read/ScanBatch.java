@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Some rows that a {@link SplitScanner} has read, as one vector for each field.
  *
- * @param rest what is left of their split, which a checkpoint stores once they have been emitted
- * @param source tells their positions in the data file; null if they are aggregates, or come from an index
+ * @param rest what remains of the split, which a checkpoint stores once these rows have been emitted
+ * @param source the batch that gives the rows' positions in the data file; null for aggregates and rows from an index
  */
 public record ScanBatch(
         List<Vector> columns,

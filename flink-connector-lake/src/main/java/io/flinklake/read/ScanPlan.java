@@ -12,7 +12,7 @@ import org.apache.flink.table.types.logical.RowType;
 
 /**
  * An immutable description of all that has been pushed into a scan. Batch reads, streams and lookups run it with a
- * {@link SplitScanner}. Its rows have the columns and then the metadata.
+ * {@link SplitScanner}. Its rows hold the columns, followed by the metadata columns.
  *
  * @param joinKeys columns whose wanted values arrive as a runtime filter, from the other side of a join
  */
@@ -49,17 +49,19 @@ public record ScanPlan(
                 .toList();
     }
 
-    /** Whether it emits every row that passes the filter. Only then can a further filter or reduction be added. */
+    /**
+     * Whether the scan emits every row that passes the filter. Only then can a further filter or reduction be added.
+     */
     public boolean emitsAllRows() {
         return reduction instanceof Reduction.None;
     }
 
-    /** The rows after which a reader may stop. */
+    /** The number of rows after which a reader may stop. */
     public long limit() {
         return reduction instanceof Reduction.RowLimit limit ? limit.rows() : Long.MAX_VALUE;
     }
 
-    /** A covering index does not tell where a row lies. */
+    /** Whether a covering index may serve the scan. It cannot if the scan needs each row's file or position. */
     public boolean mayUseCoveringIndex() {
         return metadata.isEmpty() && role == Role.QUERY;
     }
@@ -82,7 +84,7 @@ public record ScanPlan(
         return new ScanPlan(columns, metadata, filter, replaced, role, joinKeys, indexes);
     }
 
-    /** Only the aggregates' own columns are then read. */
+    /** Makes the scan emit partial aggregates, and read only the columns that they need. */
     public ScanPlan withSummaries(List<Aggregate> aggregates) {
         List<ColumnRef> read = aggregates.stream()
                 .map(Aggregate::column)

@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Runs a {@link ScanPlan} over one split after another, for batch reads, streams and lookups. It keeps the last file open
- * for that file's next split. A limit or a grouping spans all of a reader's splits, so the reader applies those.
+ * Runs a {@link ScanPlan} over one split after another, for batch reads, streams and lookups. It keeps the last file
+ * open for that file's next split. A limit or a grouping covers all of a reader's splits, so the reader applies those
+ * itself.
  */
 public final class SplitScanner implements AutoCloseable {
     private final ScanTarget target;
@@ -57,7 +58,7 @@ public final class SplitScanner implements AutoCloseable {
         current = covering == null ? new FromFile(split, split.file(), filter) : new FromIndex(split, covering, filter);
     }
 
-    /** Begins a split of which only the rows are wanted that have been deleted or revived since some earlier deletes. */
+    /** Begins a split that yields only the rows that were deleted or revived since the file had the earlier deletes. */
     public ChangedRows startOnChanges(LakeSplit split, List<DeleteSource> earlier) {
         finish();
         FileTask file = split.file();
@@ -75,7 +76,7 @@ public final class SplitScanner implements AutoCloseable {
         return current != null;
     }
 
-    /** Null at the end of the split. */
+    /** The next batch, or null at the end of the split. */
     public @Nullable ScanBatch next() {
         ScanBatch batch = current == null ? null : current.next();
         if (batch == null) {
@@ -128,7 +129,7 @@ public final class SplitScanner implements AutoCloseable {
                 List<Vector> row = answered ? null : fromManifest();
                 if (answered || row != null) {
                     answered = true;
-                    // The file's first split speaks for all of it.
+                    // Only the file's first split emits the row for the whole file.
                     return row != null && split.range().start() == 0 && split.nextRow() == 0
                             ? ScanBatch.of(row, 1, split.from(Long.MAX_VALUE))
                             : null;
@@ -162,7 +163,7 @@ public final class SplitScanner implements AutoCloseable {
             }
         }
 
-        /** The one row that is to be emitted for the whole file, if that takes no read of its pages. */
+        /** The single row to emit for the whole file, or null if the file's pages must be read. */
         private @Nullable List<Vector> fromManifest() {
             if (summaries != null) {
                 return summaries.followFromManifest(file) ? summaries.ofRowCount(file.rowCount()) : null;

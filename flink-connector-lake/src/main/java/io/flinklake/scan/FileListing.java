@@ -31,7 +31,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Has Iceberg list the data files of a target, each with its delete files. */
+/** Lists the data files of a {@link SnapshotScan}, each with its delete files, through Iceberg's scan planning. */
 public final class FileListing implements Serializable {
     static final int KEPT_FILES = 2000;
 
@@ -41,7 +41,7 @@ public final class FileListing implements Serializable {
     private record Kept(Filter filter, List<ColumnRef> withBounds, List<FileScanTask> files) {}
 
     private final SnapshotScan target;
-    /** The optimizer asks for the same files for its statistics and for each of its rules. */
+    /** The last complete listing, cached because the optimizer asks for it for statistics and again for each rule. */
     private transient volatile @Nullable Kept kept;
 
     FileListing(SnapshotScan target) {
@@ -68,7 +68,10 @@ public final class FileListing implements Serializable {
         }
     }
 
-    /** The same, with the bounds of fields by id, and nothing kept. False if the visitor ended it. */
+    /**
+     * Like {@link #forEachFile}, but uncached, and with the bounded fields given by id. Returns false if the visitor
+     * stopped the listing.
+     */
     boolean planFiles(Filter filter, Set<Integer> boundedFields, Predicate<FileScanTask> visitor) {
         Table stored = target.stored();
         TableScan scan = scanOf(stored, requireNonNull(target.snapshotIn(stored)));
@@ -77,7 +80,7 @@ public final class FileListing implements Serializable {
                 .map(schema::findColumnName)
                 .filter(Objects::nonNull)
                 .toList();
-        // With residuals, Iceberg would also filter equality deletes, by columns that are no part of their key.
+        // Ignore residuals, or Iceberg would also prune equality deletes by columns that are not equality fields.
         scan = scan.filter(new IcebergFilters(target.table(), target.fields(), stored.schema(), schema).convert(filter))
                 .ignoreResiduals();
         // Iceberg's shared pool would keep the class loader of the first job that used it.
@@ -103,7 +106,10 @@ public final class FileListing implements Serializable {
         }
     }
 
-    /** Iceberg binds the specs anew for a past snapshot, and would undo {@link SpecBinding}. It does not for the current one. */
+    /**
+     * An Iceberg scan of a snapshot. Iceberg rebinds the specs for a past snapshot, which would undo
+     * {@link SpecBinding}. Where that matters, the snapshot is passed off as the current one.
+     */
     private static TableScan scanOf(Table table, Snapshot snapshot) {
         if (!SpecBinding.needsRebinding(SnapshotUtil.schemaFor(table, snapshot.snapshotId()), table)) {
             return table.newScan().useSnapshot(snapshot.snapshotId());

@@ -4,10 +4,10 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.scan.file.FileTask;
 import java.util.List;
 
-/** Narrows the files of a scan to the rows that might pass its filter, by what it knows besides their bounds. */
+/** Narrows a scan to the files and rows that might pass its filter, using knowledge beyond bounds, such as an index. */
 public interface FilePruner {
     FilePruner NONE = (files, filter) -> files;
 
-    /** It may leave files out, and give others a selection. */
+    /** Returns the files that remain. It may drop files, and restrict others to a selection of rows. */
     List<FileTask> prune(List<FileTask> files, Filter filter);
 }

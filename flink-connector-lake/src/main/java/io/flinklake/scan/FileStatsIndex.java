@@ -25,8 +25,8 @@ import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans many scans on the same few columns of a table that keeps changing. It holds their bounds for every file, so a
- * plan reads nothing, and following a commit reads only that commit's manifests.
+ * An in-memory index of every file's bounds for a few columns, for planning many scans of a changing table. Planning
+ * does no I/O, and catching up with a commit reads only that commit's manifests.
  */
 public final class FileStatsIndex {
     private final List<ColumnRef> columns;
@@ -36,12 +36,16 @@ public final class FileStatsIndex {
     private LiveFiles files;
     private int schemaId = -1;
 
-    /** It is empty until the first {@link #moveTo}. */
+    /** Creates an index that is empty until the first {@link #moveTo}. */
     public FileStatsIndex(SnapshotScan target, List<ColumnRef> columns) {
         this(target, columns, Set.of());
     }
 
-    /** @param furtherFields those whose bounds an {@link #entry} has too */
+    /**
+     * Creates an index that also keeps the bounds of other fields.
+     *
+     * @param furtherFields the ids of additional fields whose bounds each {@link #entry} carries
+     */
     public FileStatsIndex(SnapshotScan target, List<ColumnRef> columns, Set<Integer> furtherFields) {
         this.target = target;
         this.columns = columns;
@@ -50,10 +54,10 @@ public final class FileStatsIndex {
         this.files = new LiveFiles(boundedFields);
     }
 
-    /** A null snapshot is the table before its first commit. */
+    /** Updates the index to a snapshot. Null stands for the table before its first commit. */
     public void moveTo(Table table, @Nullable Snapshot snapshot) {
         if (table.schema().schemaId() != schemaId) {
-            // Partition values are held in the types that their columns had when they were read.
+            // Rebuild after a schema change: cached partition values still have their columns' old types.
             target = target.withTable(table);
             files = new LiveFiles(boundedFields);
             zones.clear();
@@ -69,17 +73,17 @@ public final class FileStatsIndex {
         }
     }
 
-    /** Describes the table's fields as they are at the last {@link #moveTo}. */
+    /** The scan that describes the table's fields as of the last {@link #moveTo}. */
     public SnapshotScan target() {
         return target;
     }
 
-    /** The table's schema at the last {@link #moveTo}. */
+    /** The id of the table's schema at the last {@link #moveTo}. */
     public int schemaId() {
         return schemaId;
     }
 
-    /** Whether, by their bounds, any file might share values in all the columns with one that is not among them. */
+    /** Whether the bounds of a file outside the index overlap those of any indexed file in all the indexed columns. */
     public boolean overlaps(DataFile other, PartitionSpec spec) {
         ZoneMap zone = target.zone(new FileEntry(other, spec, List.of()), columns);
         Filter within = Filter.and(columns.stream()
@@ -96,7 +100,7 @@ public final class FileStatsIndex {
         return zones.values().stream().anyMatch(each -> !each.residual(within).equals(Filter.none()));
     }
 
-    /** Null if the file is not live. */
+    /** A data file with its deletes, or null if the file is not live. */
     public @Nullable FileScanTask entry(String path) {
         return files.entry(path);
     }

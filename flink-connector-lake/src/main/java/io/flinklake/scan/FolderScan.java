@@ -28,7 +28,7 @@ import org.apache.flink.table.api.ValidationException;
 
 /** One Parquet file, or a folder of them with Hive-style partitions. Columns are matched by name. */
 public record FolderScan(TableLocation location, Field table, TimeOptions times) implements ScanTarget {
-    /** A smaller file is one split, which spares planning its footer. */
+    /** A file below this size is one split, so planning need not read its footer. */
     private static final long SPLIT_FILES_FROM = 4 << 20;
 
     private static final int SAMPLED_FILES = 8;
@@ -94,7 +94,10 @@ public record FolderScan(TableLocation location, Field table, TimeOptions times)
         return !left.equals(Filter.none());
     }
 
-    /** Opens files until each column has turned up, newest names first after the first, as columns get added. */
+    /**
+     * Checks that each declared column exists in some file, and opens files only until all have been found. After the
+     * first file it goes through the names in reverse, since added columns are likely to be in the newest files.
+     */
     private void checkColumns() {
         List<FileTask> files = FolderListing.of(location.path());
         if (files.isEmpty()) {

@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a filter into an Iceberg expression, by which Iceberg prunes manifests and partitions of any transform. The
- * expression passes at least the rows that the filter passes. It holds no negation, since Iceberg's logic has only
- * two values.
+ * expression passes at least the rows that the filter passes. It contains no negation, since Iceberg's logic is
+ * two-valued, unlike SQL's.
  */
 final class IcebergFilters {
-    /** Beyond this, Iceberg no longer prunes by a list, and the span of the values does better. */
+    /** Beyond this many values Iceberg no longer prunes by an IN list, and one range around them all does better. */
     private static final int MAX_RANGES = 200;
 
     private final Field table;
@@ -68,7 +68,8 @@ final class IcebergFilters {
     private Expression convert(Filter.In in) {
         int id = table.at(in.column().path()).id();
         String name = scanned.findColumnName(id);
-        // Iceberg binds by name, and to either schema. It also takes a required field in a NULL row for present.
+        // Iceberg binds by name, to either the current or the scanned schema, so the column must be the same in both.
+        // It also assumes that a required field is never NULL, even inside a NULL struct.
         if (name == null
                 || !fields.trustsBounds(id)
                 || !name.equals(current.findColumnName(id))
@@ -95,7 +96,7 @@ final class IcebergFilters {
                         .map(this::value)
                         .filter(Objects::nonNull)
                         .toList();
-                // A list also prunes buckets, which a range cannot.
+                // An IN list also prunes bucket partitions, which a range cannot.
                 return literals.size() == points.size() ? Expressions.and(span, Expressions.in(name, literals)) : span;
             }
             return ranges.size() > MAX_RANGES
@@ -107,7 +108,10 @@ final class IcebergFilters {
                             false);
         }
 
-        /** Whether a key stands for one stored value. A cut time stands for all that are cut to it. */
+        /**
+         * Whether each declared value corresponds to one stored value. A time that is read with less precision
+         * corresponds to all the stored values that truncate to it.
+         */
         private boolean isExact() {
             return !declared.isAnyOf(LogicalTypeFamily.TIME, LogicalTypeFamily.TIMESTAMP)
                     || SortableValues.timePrecision(declared) >= storedScale();
@@ -123,7 +127,7 @@ final class IcebergFilters {
             return upper == null ? range : Expressions.and(range, Expressions.lessThanOrEqual(name, upper));
         }
 
-        /** A stored value that is no less than any whose key lies below {@code until}. */
+        /** An inclusive upper bound, in the stored type, for all values that read as less than {@code until}. */
         private @Nullable Object upperValue(SortableValue until) {
             if (!hasUnits()) {
                 return value(until);
@@ -132,7 +136,8 @@ final class IcebergFilters {
             if (!isExact()) {
                 end = end.setScale(SortableValues.timePrecision(declared), RoundingMode.CEILING);
             }
-            // A key of bytes is followed by itself with a zero byte added, which reads as the same number.
+            // The successor of a byte string is that string plus a zero byte, which decodes to the same number. The end
+            // must therefore be treated as inclusive.
             boolean includesEnd = until instanceof SortableValue.OfBytes;
             end = includesEnd && !isExact()
                     ? end.add(BigDecimal.ONE.movePointLeft(SortableValues.timePrecision(declared)))
@@ -141,7 +146,10 @@ final class IcebergFilters {
             return number(includesEnd ? units : units.subtract(BigInteger.ONE));
         }
 
-        /** The key's stored value, rounded down; null if there is none that Iceberg would order as we do. */
+        /**
+         * Converts a sortable value to the stored type, rounding down. Returns null if there is no Iceberg literal that
+         * Iceberg would order as we do.
+         */
         private @Nullable Object value(SortableValue key) {
             if (hasUnits()) {
                 BigDecimal value =
@@ -163,7 +171,7 @@ final class IcebergFilters {
         private int storedScale() {
             return switch (stored.typeId()) {
                 case DECIMAL -> ((Types.DecimalType) stored).scale();
-                // A time that is read as a number is its stored microseconds already.
+                // A time that is declared as BIGINT is already in the stored unit, microseconds.
                 case TIME -> declared.is(LogicalTypeRoot.BIGINT) ? 0 : 6;
                 case TIMESTAMP -> 6;
                 case TIMESTAMP_NANO -> 9;
@@ -171,7 +179,7 @@ final class IcebergFilters {
             };
         }
 
-        /** Values near a type's ends are left out: transforms overflow there. */
+        /** The Iceberg literal for a number of stored units; null near the type's limits, where transforms overflow. */
         private @Nullable Object number(BigInteger units) {
             return switch (stored.typeId()) {
                 case DECIMAL -> new BigDecimal(units, storedScale());
@@ -182,7 +190,7 @@ final class IcebergFilters {
             };
         }
 
-        /** Iceberg takes a plain number for microseconds. */
+        /** Formats a nanosecond timestamp as text, because Iceberg would read a numeric literal as microseconds. */
         private String nanoText(long nanos) {
             Instant time = Instant.EPOCH.plusNanos(nanos);
             return ((Types.TimestampNanoType) stored).shouldAdjustToUTC()

@@ -31,11 +31,12 @@ import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files of one snapshot, in memory. Moving to another snapshot reads only the manifests that the two do not share,
- * and compares what is live in them. So it relies neither on a snapshot's operation nor on the status of an entry.
+ * The live files of one snapshot, held in memory. Moving to another snapshot reads only the manifests that the two do
+ * not share, and compares their live entries. It therefore relies neither on a snapshot's operation nor on whether an
+ * entry is marked as added or existing.
  */
 public final class LiveFiles {
-    /** A data file that came, went, or has other deletes now. */
+    /** A data file that was added, was removed, or has different deletes now. */
     public record Change(
             @Nullable FileScanTask before, @Nullable FileScanTask after) {
         public FileScanTask either() {
@@ -52,7 +53,11 @@ public final class LiveFiles {
     private final DeleteIndex deletes = new DeleteIndex();
     private @Nullable Long snapshotId;
 
-    /** @param boundedFields the ids of the fields whose statistics are kept */
+    /**
+     * Creates an empty set of files.
+     *
+     * @param boundedFields the ids of the fields whose statistics are kept
+     */
     public LiveFiles(Set<Integer> boundedFields) {
         this.boundedFields = boundedFields;
     }
@@ -67,7 +72,10 @@ public final class LiveFiles {
         return listed == null ? null : new FileEntry(listed.file(), listed.spec(), deletes.applyingTo(listed.file()));
     }
 
-    /** If a manifest cannot be read, nothing changes. A null snapshot is the table before its first commit. */
+    /**
+     * Moves to a snapshot and returns the files that changed. Null stands for the table before its first commit. If a
+     * manifest cannot be read, this object stays unchanged.
+     */
     public List<Change> moveTo(Table table, @Nullable Snapshot snapshot) {
         if (Objects.equals(snapshotId, snapshot == null ? null : snapshot.snapshotId())) {
             return List.of();
@@ -96,7 +104,8 @@ public final class LiveFiles {
         Map<String, @Nullable FileScanTask> before = new HashMap<>();
         touched.forEach(path -> before.put(path, entry(path)));
 
-        // Entries that only moved are replaced too: Iceberg removes a file from the manifest that its entry names.
+        // Also replace entries that only moved to another manifest: to remove a file, Iceberg looks in the manifest
+        // that its entry names.
         oldData.forEach(listed -> data.remove(listed.file().location()));
         newData.forEach(listed -> data.put(listed.file().location(), listed));
         oldDeletes.forEach(listed -> deletes.remove(listed.file(), listed.spec()));
@@ -141,7 +150,7 @@ public final class LiveFiles {
                 : entry.deletes().stream().map(DeleteIndex.Identity::of).collect(Collectors.toSet());
     }
 
-    /** The files that are in just one of two lists. */
+    /** The files that are in exactly one of the two lists. */
     private static <F> List<Listed<F>> unmatched(
             List<Listed<F>> first, List<Listed<F>> second, Function<F, Object> identity) {
         Map<Object, Listed<F>> left = new HashMap<>();

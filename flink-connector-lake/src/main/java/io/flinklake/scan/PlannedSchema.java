@@ -13,7 +13,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
-/** The table, its columns and its key as a job was planned with them. Refuses later states that differ too much. */
+/** The table's UUID, columns and primary key at the time a job was planned. It rejects incompatible later states. */
 public final class PlannedSchema implements Serializable {
     private static final long serialVersionUID = 1L;
 
@@ -58,7 +58,7 @@ public final class PlannedSchema implements Serializable {
         }
     }
 
-    /** A table of format 1 may have none. */
+    /** The table's UUID, which a format version 1 table may lack. */
     private static @Nullable String uuidOf(Table table) {
         return ((HasTableOperations) table).operations().current().uuid();
     }

@@ -15,7 +15,7 @@ import org.apache.flink.table.api.ValidationException;
 
 /** What a scan reads: one snapshot of an Iceberg table, or plain Parquet files, seen through a DDL. */
 public sealed interface ScanTarget extends Serializable permits SnapshotScan, FolderScan {
-    /** Looks at the location now, and refuses a DDL that does not fit what is there. */
+    /** Opens what is at the location now, and rejects a DDL that does not match it. */
     static ScanTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times) {
         return switch (location.contents()) {
             case ICEBERG -> {
@@ -46,7 +46,7 @@ public sealed interface ScanTarget extends Serializable permits SnapshotScan, Fo
     /** The DDL's columns. */
     Field table();
 
-    /** The columns as they are to be looked for in one file, whose partition may fix some of them. */
+    /** The columns as they are to be read from one file, whose partition values may supply some of them. */
     Field table(FileTask file);
 
     /** Every file that might hold a row which passes the filter. The others are counted as skipped. */
@@ -56,10 +56,10 @@ public sealed interface ScanTarget extends Serializable permits SnapshotScan, Fo
     Sample sample(Filter filter, List<ColumnRef> columns);
 
     /**
-     * Some or all of a table.
+     * Statistics for some or all of a table.
      *
-     * @param zones groups of rows that might pass the filter
-     * @param scale how many times more such rows the whole table has, at a guess; 1 if these are all
+     * @param zones the zone maps of groups of rows that might pass the filter
+     * @param scale the estimated ratio of such rows in the whole table to those in the sample; 1 if it is complete
      */
     record Sample(List<ZoneMap> zones, double scale) {}
 }

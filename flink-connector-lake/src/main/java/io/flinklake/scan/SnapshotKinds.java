@@ -11,7 +11,7 @@ import org.apache.iceberg.util.PropertyUtil;
  * "replace".
  */
 public final class SnapshotKinds {
-    /** The key in the summary of each of our compactions. */
+    /** The snapshot summary key that marks each of our compactions. */
     public static final String REWRITE_ID = "lake.rewrite-id";
 
     private static final List<String> REMOVALS = List.of(
@@ -21,7 +21,7 @@ public final class SnapshotKinds {
 
     private SnapshotKinds() {}
 
-    /** Whether it is certain to change no row. */
+    /** Whether a snapshot is one of our compactions, which are certain to change no row. */
     public static boolean isOwnCompaction(Snapshot commit) {
         return claimsCompaction(commit) && commit.summary().containsKey(REWRITE_ID);
     }
@@ -30,7 +30,7 @@ public final class SnapshotKinds {
         return DataOperations.REPLACE.equals(commit.operation());
     }
 
-    /** Whether it is an append whose counts agree with that. */
+    /** Whether a snapshot is an append, and its summary confirms that it removed no file and changed no deletes. */
     public static boolean isAppend(Snapshot commit) {
         return DataOperations.APPEND.equals(commit.operation())
                 && REMOVALS.stream().allMatch(count -> PropertyUtil.propertyAsLong(commit.summary(), count, 0) == 0);

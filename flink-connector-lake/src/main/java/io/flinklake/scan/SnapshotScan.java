@@ -44,10 +44,10 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** One snapshot of an Iceberg table. */
+/** A scan of one snapshot of an Iceberg table. */
 public final class SnapshotScan implements ScanTarget {
     private static final long serialVersionUID = 1L;
-    /** A sample that is not cut short is also kept. */
+    /** Equal to the listing's cache limit, so that a sample which covers all files is also cached. */
     private static final int SAMPLED_FILES = FileListing.KEPT_FILES;
 
     private final TableLocation location;
@@ -103,7 +103,10 @@ public final class SnapshotScan implements ScanTarget {
         return new SnapshotScan(location, stored, travel, fields -> fields.table(declared.name(), columns));
     }
 
-    /** Today's columns and key say nothing about the rows of a table that was replaced, so the DDL must fit the old one. */
+    /**
+     * Opens a snapshot from before the table was replaced. The current columns and key say nothing about its rows, so
+     * the DDL must match the snapshot's own schema.
+     */
     private static SnapshotScan beforeReplacement(
             TableLocation location, Table stored, DeclaredTable declared, TimeTravel travel, Snapshot snapshot) {
         Schema past = SnapshotUtil.schemaFor(stored, snapshot.snapshotId());
@@ -119,22 +122,22 @@ public final class SnapshotScan implements ScanTarget {
         }
     }
 
-    /** Some columns of the table as it stands. */
+    /** A scan of some columns in the table's current snapshot. */
     public static SnapshotScan of(TableLocation location, Table stored, List<BoundField> columns) {
         return new SnapshotScan(location, stored, TimeTravel.NOW, fields -> fields.table(stored.name(), columns));
     }
 
-    /** Some primitive fields of the table as it stands, in their stored types: see {@link #leafColumns}. */
+    /** A scan of some primitive fields in the current snapshot, in their stored types: see {@link #leafColumns}. */
     public static SnapshotScan ofFields(TableLocation location, Table stored, List<Integer> ids) {
         return new SnapshotScan(location, stored, TimeTravel.NOW, fields -> fields.chainsTo(ids));
     }
 
-    /** The same columns in another state of the table. */
+    /** A scan of the same columns in the current snapshot of another state of the table. */
     public SnapshotScan withTable(Table state) {
         return new SnapshotScan(location, state, TimeTravel.NOW, later -> later.withCurrentNames(table));
     }
 
-    /** The same columns, with the fields of a schema that may be newer than this target. */
+    /** This scan if it knows the given schema, and otherwise a scan of the same columns in the reloaded table. */
     public SnapshotScan withSchema(int schemaId) {
         return fields.hasSchema(schemaId) ? this : withTable(location.load());
     }
@@ -149,7 +152,10 @@ public final class SnapshotScan implements ScanTarget {
         return Objects.equals(snapshotId, other.snapshotId) ? this : withTable(other.stored());
     }
 
-    /** Equal for all names of one table. A copy of a table has its UUID, but keeps its metadata elsewhere. */
+    /**
+     * A value that is equal for all names of one table. It includes the metadata folder, because a copied table keeps
+     * the original's UUID.
+     */
     public Object identity() {
         TableMetadata metadata = ((HasTableOperations) stored()).operations().current();
         return Arrays.asList(
@@ -157,7 +163,7 @@ public final class SnapshotScan implements ScanTarget {
                 new Path(metadata.metadataFileLocation()).getParent().getPath());
     }
 
-    /** Names mean what they meant at the time, unless the DDL fits only the table as it is now. */
+    /** Binds column names to the snapshot's schema, and falls back to the current one if the DDL does not match. */
     private static List<BoundField> bindToPastSchema(DeclaredTable declared, Table stored, Snapshot snapshot) {
         try {
             Schema past = SnapshotUtil.schemaFor(stored, snapshot.snapshotId());
@@ -172,7 +178,7 @@ public final class SnapshotScan implements ScanTarget {
         return location;
     }
 
-    /** Null if the table has none yet. */
+    /** The id of the snapshot that is read, or null if the table has none yet. */
     public @Nullable Long snapshotId() {
         return snapshotId;
     }
@@ -191,7 +197,7 @@ public final class SnapshotScan implements ScanTarget {
         return fields.withPartitionValues(table, file);
     }
 
-    /** The fields of a target made by {@link #ofFields}. */
+    /** The requested fields of a scan that was made by {@link #ofFields}. */
     public List<ColumnRef> leafColumns() {
         return IcebergFields.endsOfChains(table);
     }
@@ -201,7 +207,7 @@ public final class SnapshotScan implements ScanTarget {
         return appendOnly;
     }
 
-    /** What a job that follows the table must hold its later states against. */
+    /** The schema at planning time, against which a long-running job checks the table's later states. */
     public PlannedSchema plannedSchema() {
         return plannedSchema;
     }
@@ -211,24 +217,24 @@ public final class SnapshotScan implements ScanTarget {
         return table.children().get(column.path().get(0)).id();
     }
 
-    /** The top-level column with an id, if this target has it. */
+    /** The top-level column with a field id, if this scan has it. */
     public Optional<ColumnRef> column(int fieldId) {
         return ColumnRef.all((RowType) table.type()).stream()
                 .filter(column -> topFieldId(column) == fieldId)
                 .findFirst();
     }
 
-    /** A field's newest name. The schemas that had a dropped one may have expired. */
+    /** A field's newest name, or a placeholder if it was dropped and every schema that had it has expired. */
     public String fieldName(int id) {
         return fields.has(id) ? fields.stored(id).name() : "dropped field " + id;
     }
 
-    /** A field as the newest schema that has it describes it. */
+    /** A field's definition in the newest schema that has it. */
     public NestedField storedField(int id) {
         return fields.stored(id);
     }
 
-    /** The ids of the fields by whose plain values the table's files are sorted. */
+    /** The source field ids of the table's sort order, up to its first non-identity transform. */
     public List<Integer> sortedBy() {
         return stored().sortOrder().fields().stream()
                 .takeWhile(field -> field.transform().isIdentity())
@@ -294,7 +300,7 @@ public final class SnapshotScan implements ScanTarget {
         return entries;
     }
 
-    /** The same, with the bounds of some fields, which need not be among this target's. */
+    /** Like {@link #entries(Filter)}, with the bounds of some fields, which need not be among this scan's columns. */
     public Map<String, FileScanTask> entries(Filter filter, Set<Integer> boundedFields) {
         if (boundedFields.isEmpty() || snapshotId == null || filter.equals(Filter.none())) {
             return entries(filter);
@@ -325,7 +331,7 @@ public final class SnapshotScan implements ScanTarget {
         return summary == null ? 0 : Long.parseLong(summary.getOrDefault(property, "0"));
     }
 
-    /** The snapshot that this target reads; null if the table had none. */
+    /** The snapshot that this scan reads, looked up in a state of the table; null if the table had none. */
     public @Nullable Snapshot snapshotIn(Table state) {
         return snapshotId == null ? null : snapshot(state, snapshotId);
     }
@@ -343,7 +349,7 @@ public final class SnapshotScan implements ScanTarget {
         return snapshot;
     }
 
-    /** The table as this process first loaded it, which may be later than the snapshot that is read. */
+    /** The table as this process first loaded it, which may be newer than the snapshot that is read. */
     public Table stored() {
         if (loaded == null) {
             loaded = location.load();

@@ -24,7 +24,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** A stored timestamp column whose values and bounds are milliseconds, cut toward the past, whatever a DDL declares. */
+/** Reads a stored timestamp column's values and bounds as epoch milliseconds, rounded down, whatever a DDL declares. */
 public final class StoredTimeColumn {
     private final SnapshotScan target;
     private final ColumnRef column;
@@ -35,7 +35,7 @@ public final class StoredTimeColumn {
         this.column = target.leafColumns().get(0);
     }
 
-    /** A table of just this column. */
+    /** A scan of only this column. */
     public SnapshotScan target() {
         return target;
     }
@@ -44,14 +44,14 @@ public final class StoredTimeColumn {
         return column;
     }
 
-    /** What a manifest says of a file, its deleted rows included. */
+    /** The column's bounds in a file's manifest entry. They also cover the file's deleted rows. */
     public Bounds bounds(DataFile file, PartitionSpec spec) {
         return target.zone(new FileEntry(file, spec, List.of()), List.of(column))
                 .column(column)
                 .bounds();
     }
 
-    /** The times of those rows of a file that pass a filter. */
+    /** Reads the count, minimum and maximum of the times in those rows of a file that pass a filter. */
     public ColumnSummary read(FileTask file, RowScope rows, Filter filter) {
         ColumnSummary times = ColumnSummary.EMPTY;
         try (TaskReader reader = new TaskReader(target, new ScanCounts());
@@ -63,7 +63,7 @@ public final class StoredTimeColumn {
         return times;
     }
 
-    /** What a footer says of one row group. */
+    /** A row group's byte offset, row count and time bounds, from the file's footer. */
     public record RowGroup(long start, long rows, Bounds bounds) {}
 
     public List<RowGroup> rowGroups(FileTask file, ScanCounts counts) {

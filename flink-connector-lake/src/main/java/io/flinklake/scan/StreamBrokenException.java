@@ -5,7 +5,10 @@ import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
 import org.apache.iceberg.exceptions.NotFoundException;
 
-/** A stream cannot go on without skipping or misreading changes, and a restart from its state would end the same way. */
+/**
+ * Thrown when a stream cannot continue without skipping or misreading changes. It is not recoverable, because a restart
+ * from the same state would fail in the same way.
+ */
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
 public final class StreamBrokenException extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -25,7 +28,10 @@ public final class StreamBrokenException extends RuntimeException {
         this.isExpiry = isExpiry;
     }
 
-    /** Such a stream may get further from an earlier position that a tag has kept. */
+    /**
+     * Whether expired snapshots are the cause. The stream may then still resume from an earlier position that a tag has
+     * kept.
+     */
     public boolean isExpiry() {
         return isExpiry;
     }
@@ -59,7 +65,7 @@ public final class StreamBrokenException extends RuntimeException {
         return new StreamBrokenException(table, change + ". Change the DDL to fit the table, and start the job again.");
     }
 
-    /** The reason must end with the remedy. */
+    /** The failure for a state that cannot be restored. {@code why} must end with the remedy. */
     public static StreamBrokenException restoreRefused(TableLocation table, String why) {
         return new StreamBrokenException(table, why);
     }

@@ -42,7 +42,7 @@ public final class TaskReader implements AutoCloseable {
         this(target, counts, false);
     }
 
-    /** A reader whose rows are to be deleted: see {@link ReadOptions#checksMatches}. */
+    /** A reader for rows that will be deleted or changed: see {@link ReadOptions#checksMatches}. */
     public static TaskReader forRemoval(ScanTarget target, ScanCounts counts) {
         return new TaskReader(target, counts, true);
     }
@@ -54,7 +54,7 @@ public final class TaskReader implements AutoCloseable {
         this.io = target.location().io();
     }
 
-    /** The scan must be closed before the next is started. */
+    /** Starts a scan of a file's live rows. It must be closed before the next scan is started. */
     public FileScan scan(FileTask task, RowScope wanted, List<ColumnRef> columns, Filter filter) {
         Open current = open(task.selecting(null));
         RowScope scope =
@@ -62,7 +62,7 @@ public final class TaskReader implements AutoCloseable {
         if (!task.hasEqualityDeletes()) {
             return current.file().scan(current.table(), columns, filter, scope, matchers);
         }
-        // The filter goes first, so that keys are read only for rows that pass it.
+        // Apply the filter first, so that the equality columns are read only for rows that pass it.
         RowScope passed = filter.equals(Filter.all())
                 ? scope
                 : scope.selecting(positions(current.file().scan(current.table(), List.of(), filter, scope, matchers)));
@@ -80,8 +80,9 @@ public final class TaskReader implements AutoCloseable {
     }
 
     /**
-     * Whether each row of a file passes the filter for which it was planned. A manifest's bounds come from the file's footer,
-     * so for a removal they count only if we wrote the file. Its partition values always do.
+     * Whether every row of a file passes the filter for which it was planned. A manifest's bounds are copied from the
+     * file's footer, so a reader {@link #forRemoval for removal} trusts them only if we wrote the file. Partition
+     * values are always trusted.
      */
     public boolean matchesWhole(FileTask task, Filter filter) {
         if (!task.mustMatch() || !options.checksMatches()) {
@@ -98,13 +99,16 @@ public final class TaskReader implements AutoCloseable {
                 || open(task.withoutDeletes().selecting(null)).file().footer().isOwn();
     }
 
-    /** It asks the column indexes of one row group. */
+    /** Estimates what a scan of a file would read, from the column indexes of one row group. */
     public ScanEstimate estimate(FileTask task, List<ColumnRef> columns, Filter filter) {
         Open current = open(task.withoutDeletes());
         return current.file().estimate(current.table(), columns, filter, 1);
     }
 
-    /** How a file's deletes differ from earlier ones. The data file is opened only for equality deletes. */
+    /**
+     * The rows that were deleted or revived since the file had the earlier deletes. The data file is opened only if
+     * there are equality deletes.
+     */
     public ChangedRows changedSince(List<DeleteSource> earlier, FileTask task) {
         RoaringBitmap before = PositionDeletes.load(io, task.path(), earlier, counts);
         RoaringBitmap after = PositionDeletes.load(io, task.path(), task.deletes(), counts);
@@ -116,7 +120,8 @@ public final class TaskReader implements AutoCloseable {
             List<DeleteSource> differing = Stream.concat(earlier.stream(), task.deletes().stream())
                     .filter(source -> !shared.contains(source))
                     .toList();
-            // All the other deletes are then tried on these few rows only.
+            // Only rows that a differing delete touches can have changed, so the shared deletes are tested on those
+            // only.
             RoaringBitmap suspects = RoaringBitmap.xor(before, after);
             suspects.or(equalityDeletes().deleted(file, task.withDeletes(differing), RowScope.WHOLE_FILE));
             if (!suspects.isEmpty()) {

@@ -9,7 +9,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Which snapshot to read. At most one part is set; with none, the current one. */
+/** Which snapshot to read. At most one component is set; with none, the current snapshot is read. */
 public record TimeTravel(
         @Nullable Long snapshotId,
         @Nullable Instant time,
@@ -20,7 +20,7 @@ public record TimeTravel(
         this(snapshotId, time, null);
     }
 
-    /** The option that asks for it. */
+    /** The name of the option that selects this snapshot, for messages. */
     String option() {
         return tag != null ? "scan.tag" : time != null ? "scan.timestamp" : "scan.snapshot-id";
     }

@@ -26,9 +26,9 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a waterline's level from a table's metadata. Our snapshots record it, and for those of other writers it follows
- * from the upper bounds of their files. Streams and writers both ask here, so a stream promises no more than writers
- * enforce. It remembers its last answer, and is not thread-safe.
+ * Computes a waterline's level from a table's metadata. Our snapshots record the level, and for other writers'
+ * snapshots it is derived from the upper bounds of their files. Streams and writers both use this class, so a stream
+ * never guarantees more than writers enforce. It caches its last answer, and is not thread-safe.
  */
 public final class WaterlineLevels {
     private final TableLocation location;
@@ -41,13 +41,13 @@ public final class WaterlineLevels {
         this.waterline = waterline;
     }
 
-    /** The level that binds the next commit. The table's properties keep it through a rollback. */
+    /** The level that the next commit must respect. It is also kept in the table properties, to survive a rollback. */
     public long current(Table table) {
         return Math.max(
                 waterline.levelIn(table.properties()).orElse(Waterline.NONE), after(table, table.currentSnapshot()));
     }
 
-    /** A null snapshot is the table before its first commit. */
+    /** The level after a snapshot. Null stands for the table before its first commit. */
     public long after(Table table, @Nullable Snapshot snapshot) {
         NestedField field = table.schema().findField(waterline.fieldId());
         if (snapshot == null || field == null) {
@@ -72,7 +72,7 @@ public final class WaterlineLevels {
         return files.liveIn(unrecorded);
     }
 
-    /** The levels that the files of some snapshots give. */
+    /** Derives levels from the bounds of data files, for snapshots that record none. */
     private final class Files {
         private final Table table;
         private final Waterline stored;
@@ -80,7 +80,7 @@ public final class WaterlineLevels {
 
         Files(Table table, StoredTimeColumn time) {
             this.table = table;
-            // A stream may be older than the stored waterline, whose limit is the one that writers apply.
+            // Writers apply the max-ahead limit of the stored waterline, which may be newer than the stream's own.
             this.stored = requireNonNullElse(Waterline.storedIn(table.properties()), waterline);
             this.time = time;
         }
@@ -88,7 +88,7 @@ public final class WaterlineLevels {
         long addedBy(List<Snapshot> snapshots) {
             long level = Waterline.NONE;
             for (Snapshot snapshot : snapshots) {
-                // It adds no row, and would undo a reset.
+                // A compaction adds no rows, and the bounds of its files would undo a reset_waterline.
                 if (DataOperations.REPLACE.equals(snapshot.operation())) {
                     continue;
                 }
@@ -100,9 +100,10 @@ public final class WaterlineLevels {
         }
 
         /**
-         * Files that have gone since count too, as a stream may have seen them. An append keeps all that were live.
+         * The level from every file that is live in any of the snapshots. Files that were removed later count too, as a
+         * stream may have seen them. The parent of an append is skipped, because the append keeps all its files.
          *
-         * @param line newest first
+         * @param line the snapshots, newest first
          */
         long liveIn(List<Snapshot> line) {
             long level = Waterline.NONE;

@@ -7,11 +7,11 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * A field of a DDL, with the stored field that it stands for.
+ * A field of a DDL, paired with the Iceberg field that it is bound to.
  *
  * @param name the DDL's spelling; {@code element}, {@code key} or {@code value} in a collection
- * @param children a row's declared fields in the DDL's order; an array's element; the key and value
- *     of a map; the element and count of a multiset; otherwise none
+ * @param children a row's declared fields in the DDL's order; an array's element; the key and value of a map; the
+ *     element and count of a multiset; otherwise none
  */
 public record BoundField(String name, LogicalType declared, NestedField stored, List<BoundField> children)
         implements Serializable {
@@ -19,7 +19,7 @@ public record BoundField(String name, LogicalType declared, NestedField stored, 
         children = List.copyOf(children);
     }
 
-    /** The stored field in its {@link FlinkTypes#exact exact} type; empty if that is not supported. */
+    /** Binds a stored field to its {@link FlinkTypes#exact exact} Flink type; empty if its type is not supported. */
     public static Optional<BoundField> exact(NestedField stored) {
         List<NestedField> parts =
                 stored.type().isNestedType() ? stored.type().asNestedType().fields() : List.of();

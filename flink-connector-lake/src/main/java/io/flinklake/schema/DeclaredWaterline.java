@@ -13,10 +13,10 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a DDL says about a waterline. Each part is null if it says nothing.
+ * What a DDL declares about a waterline. Each component is null if the DDL does not set it.
  *
  * @param column the physical column that has {@code SOURCE_WATERMARK()}
- * @param lateness only beside a column
+ * @param lateness may be set only together with the column
  */
 public record DeclaredWaterline(
         @Nullable String column,

@@ -29,18 +29,18 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The Flink type that holds a stored type's values. Only {@code time} loses digits in it. */
+/** Maps Iceberg types to the Flink types that hold their values. Only {@code time} loses precision. */
 public final class FlinkTypes {
     private static final int UUID_BYTES = 16;
 
     private FlinkTypes() {}
 
-    /** Empty if the field is, or contains, a type that is not supported. */
+    /** The Flink type of a field, with its nullability; empty if the field is, or contains, an unsupported type. */
     public static Optional<LogicalType> of(NestedField field) {
         return of(field.type()).map(type -> type.copy(field.isOptional()));
     }
 
-    /** Like {@link #of(Type)}, but it loses nothing, a time being its microseconds, and is nullable throughout. */
+    /** Like {@link #of(Type)}, but lossless: a time becomes BIGINT microseconds. It is nullable at every level. */
     public static Optional<LogicalType> exact(Type type) {
         if (type.isNestedType()) {
             return nested(type.asNestedType(), field -> exact(field.type()));
@@ -48,7 +48,7 @@ public final class FlinkTypes {
         return type.typeId() == Type.TypeID.TIME ? Optional.of(new BigIntType()) : of(type);
     }
 
-    /** The nullable type; empty if the type is, or contains, one that is not supported. */
+    /** The nullable Flink type; empty if the type is, or contains, an unsupported one. */
     public static Optional<LogicalType> of(Type type) {
         if (type.isNestedType()) {
             return nested(type.asNestedType(), FlinkTypes::of);
@@ -64,8 +64,8 @@ public final class FlinkTypes {
                     case DATE -> new DateType();
                     case TIME -> new TimeType(3);
                     case TIMESTAMP, TIMESTAMP_NANO -> timestamp(type);
-                    // A column of type unknown is always NULL, and Flink has no type for that which a table could
-                    // declare.
+                    // A column of type unknown is always NULL. Flink has no such type that a table could declare, so it
+                    // reads as STRING.
                     case STRING, UNKNOWN -> new VarCharType(VarCharType.MAX_LENGTH);
                     case UUID -> new BinaryType(UUID_BYTES);
                     case FIXED -> new BinaryType(((Types.FixedType) type).length());

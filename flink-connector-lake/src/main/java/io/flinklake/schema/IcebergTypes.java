@@ -13,7 +13,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The stored types that a new table gives to a DDL's columns. */
+/** Maps a DDL's columns to the Iceberg types of a new table. */
 public final class IcebergTypes {
     private static final int MICROS = 6;
 
@@ -26,7 +26,7 @@ public final class IcebergTypes {
         this.formatVersion = formatVersion;
     }
 
-    /** Numbers the fields as Iceberg does for a new table: a row's own first, then their children. */
+    /** Converts the columns, and assigns field ids as Iceberg does: a row's own fields first, then their children. */
     public static Types.StructType of(String table, RowType columns, int formatVersion) {
         return new IcebergTypes(table, formatVersion).struct("", columns);
     }

@@ -13,7 +13,10 @@ import org.apache.iceberg.types.Types.NestedField;
 public final class KeyValidation {
     private KeyValidation() {}
 
-    /** A DDL may leave either clause out. Transformed partition fields have no clause to match. */
+    /**
+     * Checks both clauses, either of which the DDL may omit. Only identity partition fields are compared, since
+     * PARTITIONED BY cannot express a transform.
+     */
     public static void check(DeclaredTable declared, Schema schema, PartitionSpec spec) {
         check(declared, "PARTITIONED BY", declared.partitionKeys(), schema, spec.identitySourceIds());
         checkPrimaryKey(declared, schema);

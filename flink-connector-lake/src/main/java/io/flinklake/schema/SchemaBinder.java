@@ -17,8 +17,8 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 
 /**
- * Matches a DDL's columns to a stored schema by name, or refuses the DDL. Only types are judged
- * here: NULL in a field that takes none, and an int too large for TINYINT, show in the values.
+ * Binds a DDL's columns to a stored schema by name, or rejects the DDL. It checks only types. Problems that depend on
+ * values, such as a NULL in a required field or an int too large for TINYINT, are found at run time.
  */
 public final class SchemaBinder {
     private final String table;
@@ -29,29 +29,32 @@ public final class SchemaBinder {
         this.access = access;
     }
 
-    /** The declared columns in their order, each able to show the values of its stored field. */
+    /** Binds the declared columns, in their order. Each must be able to represent the values of its stored field. */
     public static List<BoundField> forReading(String table, RowType declared, Schema stored) {
         return new SchemaBinder(table, TypeCompatibility.READ).row("", declared, stored.asStruct());
     }
 
-    /** The declared columns in their order, each stored without loss, and no required one missing. */
+    /**
+     * Binds the declared columns, in their order. Each must be storable without loss, and none that the table requires
+     * may be missing.
+     */
     public static List<BoundField> forWriting(String table, RowType declared, Schema stored) {
         return new SchemaBinder(table, TypeCompatibility.WRITE).row("", declared, stored.asStruct());
     }
 
-    /** Like {@link #forWriting}, for some of the columns. */
+    /** Like {@link #forWriting}, but required top-level columns may be left out, as in an UPDATE. */
     public static List<BoundField> forAssigning(String table, RowType declared, Schema stored) {
         List<NestedField> optional =
                 stored.columns().stream().map(NestedField::asOptional).toList();
         return new SchemaBinder(table, TypeCompatibility.WRITE).row("", declared, StructType.of(optional));
     }
 
-    /** Whether a declared type can show the values of a stored primitive type. */
+    /** Whether a declared type can represent the values of a stored primitive type. */
     public static boolean canRead(LogicalType declared, Type stored) {
         return TypeCompatibility.READ.allows(declared, stored);
     }
 
-    /** The field of exactly this name, or else the only one that differs in letter case alone. */
+    /** Finds the field with exactly this name, or else the only field that matches it ignoring case. */
     public static Optional<NestedField> find(StructType struct, String name) {
         NestedField exact = struct.field(name);
         if (exact != null) {
@@ -63,14 +66,17 @@ public final class SchemaBinder {
         return similar.size() == 1 ? Optional.of(similar.get(0)) : Optional.empty();
     }
 
-    /** A field that we add to a file's columns, renamed if one of those has its name in any letter case. */
+    /**
+     * Renames a field that we add to a file's columns, by appending underscores, until its name differs from all the
+     * given names ignoring case.
+     */
     public static NestedField mismatch(NestedField added, List<String> names) {
         return names.stream().anyMatch(added.name()::equalsIgnoreCase)
                 ? mismatch(NestedField.from(added).withName(added.name() + "_").build(), names)
                 : added;
     }
 
-    /** The children of a collection, a multiset being a map from element to count. */
+    /** The child types of a collection. A multiset is treated as a map from element to count. */
     static List<LogicalType> parts(LogicalType collection) {
         return collection.is(LogicalTypeRoot.MULTISET)
                 ? List.of(collection.getChildren().get(0), new IntType(false))

@@ -7,8 +7,8 @@ import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code REPLACE TABLE} keeps a table's UUID and its snapshots, and starts a new generation of it. Work that was planned
- * for one generation must not be committed to another, whose columns and key may differ.
+ * {@code REPLACE TABLE} keeps a table's UUID and its snapshots, and starts a new generation of it. Work that was
+ * planned for one generation must not be committed to another, whose columns and primary key may differ.
  */
 public final class TableGeneration {
     /** The table property with the sequence number of the snapshot that last replaced the table. */
@@ -16,7 +16,7 @@ public final class TableGeneration {
 
     private TableGeneration() {}
 
-    /** The UUID, with the generation if the table has been replaced. A table of format 1 may have no UUID. */
+    /** The table's UUID, plus its generation if it has been replaced. A format version 1 table may have no UUID. */
     public static @Nullable String id(TableMetadata table) {
         String generation = table.properties().get(PROPERTY);
         return generation == null ? table.uuid() : table.uuid() + "@" + generation;

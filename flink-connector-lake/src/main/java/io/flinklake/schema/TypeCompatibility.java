@@ -10,7 +10,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.iceberg.types.Type;
 
-/** The direction in which values move, and with it which primitive types may stand for which. */
+/** Decides which declared primitive types are compatible with which stored types, for reading and for writing. */
 enum TypeCompatibility {
     READ,
     WRITE;

@@ -9,11 +9,11 @@ import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's promise that no row is added or removed whose time lies more than the lateness behind the greatest time
- * ever committed. That limit is the waterline's <em>level</em>. Times and levels are milliseconds since 1970, in UTC for
- * a column without a zone.
+ * A table's guarantee that no row is added or removed whose time is more than {@code lateness} behind the greatest time
+ * ever committed. That limit is the waterline's <em>level</em>, and rows below it are frozen. Times and levels are
+ * epoch milliseconds, in UTC for a column without a time zone.
  *
- * @param maxAhead how far a time may lie past the clock
+ * @param maxAhead how far a row's time may be ahead of the wall clock
  */
 public record Waterline(int fieldId, Duration lateness, Duration maxAhead) implements Serializable {
     /** The level while no row is frozen. */
@@ -21,7 +21,7 @@ public record Waterline(int fieldId, Duration lateness, Duration maxAhead) imple
 
     public static final Duration DEFAULT_MAX_AHEAD = Duration.ofDays(1);
 
-    /** What its table properties start with. The summaries of our snapshots have the same keys. */
+    /** The prefix of the waterline's table properties. The summaries of our snapshots use the same keys. */
     public static final String PREFIX = "lake.waterline.";
 
     private static final String FIELD_ID = PREFIX + "field-id";
@@ -29,7 +29,7 @@ public record Waterline(int fieldId, Duration lateness, Duration maxAhead) imple
     private static final String MAX_AHEAD = PREFIX + "max-ahead-ms";
     private static final String LEVEL = PREFIX + "level-ms";
 
-    /** Null if the table has none. */
+    /** The waterline that these properties store, or null if there is none. */
     public static @Nullable Waterline storedIn(Map<String, String> properties) {
         return properties.containsKey(FIELD_ID)
                 ? new Waterline(
@@ -39,12 +39,14 @@ public record Waterline(int fieldId, Duration lateness, Duration maxAhead) imple
                 : null;
     }
 
-    /** Whether both freeze the same rows. */
+    /** Whether both waterlines freeze the same rows, that is, have the same column and lateness. */
     public boolean agreesWith(Waterline other) {
         return fieldId == other.fieldId && lateness.toMillis() == other.lateness.toMillis();
     }
 
-    /** The level that table properties or a snapshot's summary record; empty unless it is that of this waterline. */
+    /**
+     * The level that table properties or a snapshot summary record; empty if they describe another waterline or none.
+     */
     public OptionalLong levelIn(@Nullable Map<String, String> properties) {
         Waterline recorded = properties == null ? null : storedIn(properties);
         if (properties == null || recorded == null || !agreesWith(recorded)) {
@@ -69,7 +71,7 @@ public record Waterline(int fieldId, Duration lateness, Duration maxAhead) imple
         return time < NONE + lateness.toMillis() ? NONE : time - lateness.toMillis();
     }
 
-    /** Whether a time lies further past a reading of the clock than is allowed. */
+    /** Whether a time is more than {@code maxAhead} ahead of the given wall-clock time. */
     public boolean isTooFarAhead(long time, long clock) {
         return time > clock && time - clock > maxAhead.toMillis();
     }

@@ -72,7 +72,7 @@ public final class WriteProperties {
 
     private WriteProperties() {}
 
-    /** Whether an option is meant as a table property, be it spelt well or not. */
+    /** Whether an option has the prefix of one of these properties, even if the rest of its name is misspelled. */
     public static boolean covers(String name) {
         return name.startsWith("write.") || name.startsWith("commit.");
     }
@@ -92,7 +92,7 @@ public final class WriteProperties {
         });
     }
 
-    /** A property in lower case. It is checked here too, as another engine may have stored it. */
+    /** A property's value in lower case. The value is validated again, as another engine may have stored it. */
     public static Optional<String> value(Map<String, String> properties, String name) {
         Optional<String> value = Optional.ofNullable(properties.get(name));
         value.ifPresent(text -> checkValue(name, text));

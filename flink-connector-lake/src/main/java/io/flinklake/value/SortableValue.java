@@ -7,19 +7,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A non-null SQL value in a form that sorts as the value does: a signed long, or a string of unsigned bytes.
- * {@link SortableValues} says which form each type takes. Keys of different forms are never compared.
+ * {@link SortableValues} says which form each type takes. Values of different forms are never compared.
  */
 public sealed interface SortableValue extends Comparable<SortableValue>, Serializable {
     static SortableValue of(long value) {
         return new OfLong(value);
     }
 
-    /** The key takes the array over; do not change it afterwards. */
+    /** Wraps the array without copying it, so the caller must not change it afterwards. */
     static SortableValue of(byte[] bytes) {
         return new OfBytes(bytes);
     }
 
-    /** The smallest greater key, or null if there is none. */
+    /** The smallest value that is greater than this one, or null if there is none. */
     @Nullable
     SortableValue successor();
 

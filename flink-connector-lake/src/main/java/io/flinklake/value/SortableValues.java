@@ -14,8 +14,8 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link SortableValue} form of each SQL type. Filters, bounds and column vectors all use it, so a value is tested in just
- * the form in which Flink then receives it.
+ * The {@link SortableValue} form of each SQL type. Filters, bounds and column vectors all use it, so a value is tested
+ * in exactly the form in which Flink then receives it.
  *
  * <pre>
  * BOOLEAN, integers, DATE, TIME, INTERVAL   long: Flink's internal number
@@ -36,7 +36,7 @@ public final class SortableValues {
 
     private SortableValues() {}
 
-    /** Whether values of the type have keys at all. */
+    /** Whether values of the type have a sortable form. */
     public static boolean isSupported(LogicalType type) {
         return type.is(LogicalTypeFamily.PREDEFINED) && !type.is(LogicalTypeRoot.TIMESTAMP_WITH_TIME_ZONE);
     }
@@ -51,12 +51,12 @@ public final class SortableValues {
         };
     }
 
-    /** The decimal digits of a second that the keys of a timestamp of this precision count in: 3, 6 or 9. */
+    /** The unit of a timestamp's sortable form at this precision, in fractional digits of a second: 3, 6 or 9. */
     public static int timestampDigits(int precision) {
         return precision <= 3 ? 3 : precision <= 6 ? 6 : 9;
     }
 
-    /** The key of NaN, or null if the type has no such value. */
+    /** The sortable value of NaN, or null if the type has no NaN. */
     public static @Nullable SortableValue nan(LogicalType type) {
         return switch (type.getTypeRoot()) {
             case FLOAT -> SortableValue.of(ofFloat(Float.NaN));
@@ -84,7 +84,7 @@ public final class SortableValues {
         return Float.intBitsToFloat(bits ^ ((bits >> 31) >>> 1));
     }
 
-    /** Writes the key of a big-endian two's complement number of at most 16 bytes. */
+    /** Writes the sortable form of a big-endian two's complement number of at most 16 bytes. */
     public static void putWideDecimal(byte[] number, int from, int length, byte[] key, int at) {
         int padding = WIDE_DECIMAL_BYTES - length;
         Arrays.fill(key, at, at + padding, length > 0 && number[from] < 0 ? (byte) -1 : 0);
@@ -92,7 +92,7 @@ public final class SortableValues {
         key[at] ^= Byte.MIN_VALUE;
     }
 
-    /** The key of an unscaled value that fits in 128 bits. */
+    /** The sortable value of an unscaled decimal that fits in 128 bits. */
     public static SortableValue ofWideDecimal(BigInteger unscaled) {
         byte[] number = unscaled.toByteArray();
         byte[] key = new byte[WIDE_DECIMAL_BYTES];
@@ -117,8 +117,8 @@ public final class SortableValues {
     }
 
     /**
-     * The digits after the point with which an exact number's or a time's key counts: of a decimal its scale, of a
-     * time the digits of a second.
+     * The unit of the sortable form of an exact number or a time, in digits after the decimal point. For a decimal that
+     * is its scale, and for a time or timestamp the fractional digits of a second.
      */
     public static int scale(LogicalType type) {
         return switch (type.getTypeRoot()) {
@@ -130,12 +130,18 @@ public final class SortableValues {
         };
     }
 
-    /** The digits of a second that a time keeps. Flink declares every TIME as TIME(0), yet keeps its milliseconds. */
+    /**
+     * The fractional digits of a second that a time or timestamp keeps. Flink declares every TIME as TIME(0), yet keeps
+     * its milliseconds.
+     */
     public static int timePrecision(LogicalType type) {
         return type.is(LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE) ? 3 : LogicalTypeChecks.getPrecision(type);
     }
 
-    /** The key of an exact number or a time given in units of {@link #scale}, or null if no key is that far out. */
+    /**
+     * The sortable value of an exact number or a time that is given in units of {@link #scale}. Returns null if the
+     * number is outside the range of the sortable form.
+     */
     public static @Nullable SortableValue ofUnits(LogicalType type, BigInteger units) {
         if (!areBytes(type)) {
             return units.bitLength() < Long.SIZE ? SortableValue.of(units.longValue()) : null;

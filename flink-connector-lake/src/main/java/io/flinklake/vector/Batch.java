@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Some rows of one row group, in file order, as one vector for each column. It does not change. */
+/** An immutable batch of rows from one row group, in file order, with one vector for each column. */
 public final class Batch {
     private final List<Vector> columns;
     private final long firstRow;

@@ -18,8 +18,8 @@ import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A vector of every type whose {@link SortableValues keys} are bytes: slices of one array. While all its entries come from one
- * dictionary, that array is the dictionary's own.
+ * A vector for every type whose {@link SortableValues sortable form} is a byte string. Its entries are slices of one
+ * array. As long as all entries come from one dictionary, the vector shares that dictionary's array.
  */
 public final class BytesVector extends LeafVector
         implements BytesColumnVector, DecimalColumnVector, TimestampColumnVector {
@@ -69,7 +69,7 @@ public final class BytesVector extends LeafVector
         }
         int at = used;
         used = Math.addExact(used, length);
-        // One byte stays spare: Flink hands out the array itself when a value fills it.
+        // Keep one byte spare: if a value fills the whole array, Flink hands out the array instead of a copy.
         if (used >= data.length) {
             long expected = (long) used * Math.max(capacity(), size + count) / Math.max(1, size + count);
             long generous = Math.max(Math.min(expected + expected / 16, 8L * used), data.length * 3L / 2);
@@ -208,7 +208,10 @@ public final class BytesVector extends LeafVector
         }
     }
 
-    /** Whether this vector can point into the source's array, which holds while it has no bytes of its own. */
+    /**
+     * Tries to share the source's array instead of copying from it, and returns whether it is shared. Sharing can start
+     * only while this vector has no bytes of its own.
+     */
     private boolean borrow(BytesVector source) {
         if (!borrowed && used == 0) {
             data = source.data;

@@ -9,7 +9,10 @@ import org.apache.flink.table.data.columnar.vector.ArrayColumnVector;
 import org.apache.flink.table.data.columnar.vector.MapColumnVector;
 import org.jspecify.annotations.Nullable;
 
-/** A vector of ARRAY, MAP or MULTISET values: runs of one vector of elements, or of one of keys and one of values. */
+/**
+ * A vector of ARRAY, MAP or MULTISET values. Each entry is a range in the child vectors: one vector of elements for an
+ * array, or one of keys and one of values otherwise.
+ */
 public final class CollectionVector extends Vector implements ArrayColumnVector, MapColumnVector {
     private final int[] offsets;
     private final List<Vector> parts;

@@ -7,8 +7,9 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A vector of a primitive type. It is filled with stored values and then converted to {@link SortableValue keys}, the form that
- * its getters expect. Two classes serve all types, which keeps calls to them cheap.
+ * A vector of a primitive type. It is first filled with values as Parquet stores them, and then converted to
+ * {@link SortableValue sortable values}, which its getters expect. Only two subclasses serve all types, which keeps
+ * virtual calls cheap.
  */
 public abstract sealed class LeafVector extends Vector permits LongVector, BytesVector {
     LeafVector() {
@@ -34,10 +35,10 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
     /** The entry, or null for NULL. */
     public abstract @Nullable SortableValue key(int i);
 
-    /** Appends the entries of a vector without NULLs that stand at the given positions. */
+    /** Appends the source's entries at the given positions. The source must hold no NULL. */
     public abstract void appendAll(LeafVector source, int[] positions, int count);
 
-    /** Appends a run of entries of a vector without NULLs. */
+    /** Appends consecutive entries of the source, which must hold no NULL. */
     public abstract void appendRun(LeafVector source, int from, int count);
 
     /** Compares two entries that are not NULL. */
@@ -45,7 +46,7 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
         return compare(i, this, j);
     }
 
-    /** The same with an entry of another vector of this class. */
+    /** Compares an entry with one of another vector of the same class. Neither may be NULL. */
     public abstract int compare(int i, LeafVector other, int j);
 
     /** Appends an entry, or NULL for null. */
@@ -59,7 +60,7 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
         }
     }
 
-    /** The heap that the entries take, roughly. */
+    /** The approximate heap size of the entries, in bytes. */
     public abstract long heapSize();
 
     abstract int capacity();
@@ -94,7 +95,10 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
         return at;
     }
 
-    /** Spreads the entries from {@code at} on over {@code slots} positions: those whose level is {@code present}. */
+    /**
+     * Inserts NULLs among the densely packed entries from {@code at} on, so that they fill {@code slots} positions. The
+     * entries move to the slots whose definition level is {@code present}, and the other slots become NULL.
+     */
     public final void spread(int at, int[] levels, int slots, int present) {
         int next = size - 1;
         extend(at + slots - size);
@@ -109,7 +113,10 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
         }
     }
 
-    /** The entries from {@code at} on are the rows from {@code rows[from]} on. Keeps only the listed rows. */
+    /**
+     * Keeps only the rows listed in {@code rows[from..to)}, and drops those between them. The entries from {@code at}
+     * on must hold consecutive rows, starting with row {@code rows[from]}.
+     */
     public final void retain(int at, int[] rows, int from, int to) {
         gather(at, rows, from, to);
         int kept = at + to - from;

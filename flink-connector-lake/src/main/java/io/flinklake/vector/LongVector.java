@@ -16,7 +16,9 @@ import org.apache.flink.table.data.columnar.vector.ShortColumnVector;
 import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
 import org.jspecify.annotations.Nullable;
 
-/** A vector of every type whose {@link SortableValues keys} are longs. A NULL entry holds any value. */
+/**
+ * A vector for every type whose {@link SortableValues sortable form} is a long. The long of a NULL entry is arbitrary.
+ */
 public final class LongVector extends LeafVector
         implements BooleanColumnVector,
                 ByteColumnVector,

@@ -12,8 +12,8 @@ import org.apache.flink.types.RowKind;
 import org.apache.flink.types.variant.Variant;
 
 /**
- * A movable view of one row of some vectors. Unlike Flink's {@code ColumnarRowData} it casts to final classes, not
- * to interfaces, and allocates one object for a string, not five.
+ * A movable view of one row of some vectors. It is cheaper than Flink's {@code ColumnarRowData}: it casts to final
+ * classes instead of interfaces, and allocates one object per string instead of five.
  */
 public final class VectorRow implements RowData {
     private final Vector[] columns;
@@ -24,7 +24,7 @@ public final class VectorRow implements RowData {
         this.columns = columns.toArray(new Vector[0]);
     }
 
-    /** Moves to a row, as an insert. */
+    /** Moves to a row and resets the row kind to INSERT. */
     public VectorRow at(int newRow) {
         row = newRow;
         if (kind != RowKind.INSERT) {

@@ -13,7 +13,7 @@ import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/** An object that is only ever read by closed ranges, so that no request fetches more than was asked for. */
+/** An S3 object that is read only with bounded range requests, so that none fetches more than was asked for. */
 public final class RangedFile implements InputFile {
     private static final int RANGE_NOT_SATISFIABLE = 416;
 
@@ -50,7 +50,10 @@ public final class RangedFile implements InputFile {
         return location();
     }
 
-    /** One request, which any thread may make. The SDK retries until the body begins, and this does from there on. */
+    /**
+     * Reads a range with one request, and is thread-safe. The SDK retries failures until the response body begins, and
+     * this method retries those that happen later.
+     */
     public void readFully(long offset, byte[] into, int at, int count) throws IOException {
         if (count == 0) {
             return;

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.Objects;
 import org.apache.iceberg.io.SeekableInputStream;
 
-/** Reads an object from front to back in large ranges, which for a metadata file or a manifest is mostly one. */
+/** Reads an object sequentially in large ranges. A metadata file or a manifest usually takes only one request. */
 final class RangedStream extends SeekableInputStream {
     private static final int RANGE_BYTES = 8 << 20;
 
@@ -48,7 +48,7 @@ final class RangedStream extends SeekableInputStream {
         return size;
     }
 
-    /** False at the end of the object. */
+    /** Makes the buffer cover the current position, and returns false at the end of the object. */
     private boolean fill() throws IOException {
         if (position >= bufferStart && position < bufferStart + buffer.length) {
             return true;

@@ -24,7 +24,7 @@ import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 public final class S3Store {
     private static final Pattern LOCATION = Pattern.compile("s3[an]?://", Pattern.CASE_INSENSITIVE);
 
-    /** A client is slow to build. One that has left the cache closes itself once no open file uses it. */
+    /** Clients are cached because they are slow to build. An evicted one closes itself once no open file uses it. */
     private static final Cache<Map<String, String>, S3Store> STORES = Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumSize(64)
@@ -78,7 +78,7 @@ public final class S3Store {
         return files;
     }
 
-    /** The SDK has retried whatever may pass by the time that it fails here. */
+    /** Runs a request and names the file in any failure. It does not retry: the SDK has retried transient errors. */
     <T> T call(String verb, String location, Supplier<T> request) {
         try {
             return request.get();

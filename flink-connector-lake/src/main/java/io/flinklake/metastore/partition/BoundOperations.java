@@ -7,8 +7,10 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.jspecify.annotations.Nullable;
 
-/** A table's operations, whose states have their specs bound by {@link SpecBinding}. */
-@SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
+/**
+ * Wraps a table's operations, and applies {@link SpecBinding} to the partition specs of each state that they return.
+ */
+@SuppressWarnings("ReferenceEquality") // Iceberg compares table metadata by identity.
 public final class BoundOperations implements TableOperations {
     private final TableOperations table;
     private @Nullable TableMetadata stored;

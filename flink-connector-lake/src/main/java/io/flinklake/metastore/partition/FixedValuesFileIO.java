@@ -24,9 +24,9 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.ByteBuffers;
 
 /**
- * Lets Iceberg's library read manifests whose partition values of type {@code fixed} are valid Avro, as PyIceberg's are.
- * The library expects a length before each such value. Nothing in a file's header tells the two forms apart, so a file
- * counts as valid if its blocks end just where its schema says.
+ * Lets Iceberg's library read manifests whose partition values of type {@code fixed} are valid Avro, as PyIceberg's
+ * are. The library expects a length before each such value, so these manifests are rewritten in memory. The header does
+ * not distinguish the two forms, so a manifest is taken as valid Avro if each block ends exactly where its schema says.
  */
 record FixedValuesFileIO(FileIO files) implements FileIO {
     @Override
@@ -64,7 +64,7 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
         return files.properties();
     }
 
-    /** It only skips values, so a wrong guess takes no memory. */
+    /** Whether each block matches the schema. Values are only skipped, so a misread length allocates no memory. */
     private static boolean isValidAvro(byte[] manifest) throws IOException {
         try (DataFileStream<Object> avro = open(manifest)) {
             while (avro.hasNext()) {
@@ -90,7 +90,7 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
         GenericDatumWriter<Object> entries = new GenericDatumWriter<>() {
             @Override
             protected void writeFixed(Schema type, Object value, Encoder out) throws IOException {
-                // The library is right about decimals and UUIDs.
+                // Decimals and UUIDs are also Avro fixed, but the library reads those correctly.
                 if (type.getProp(LogicalType.LOGICAL_TYPE_PROP) == null) {
                     out.writeBytes(((GenericFixed) value).bytes());
                 } else {

@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>A former partition column has been dropped. The library would write its values as NULL into every manifest that
  *       a commit merges, and deletes would no longer find their partition. The column is added back for its spec.
- *   <li>The column is of type {@code fixed}. The library writes and expects a length before each value, which is invalid
- *       Avro that PyIceberg cannot read. Declared as {@code binary}, the same bytes are valid for both.
+ *   <li>The column is of type {@code fixed}. The library writes and expects a length before each value, which is
+ *       invalid Avro that PyIceberg cannot read. Declared as {@code binary}, the same bytes are valid for both.
  * </ul>
  *
  * Nothing of this reaches the table's metadata file, where a spec names only field ids.
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 public final class SpecBinding {
     private SpecBinding() {}
 
-    /** The same object if neither case applies. */
+    /** The metadata with its specs rebound, or the same object if neither case applies. */
     public static TableMetadata apply(TableMetadata table, FileIO io) {
         if (table.specs().stream().noneMatch(SpecBinding::needsBinding)) {
             return table;
@@ -54,7 +54,10 @@ public final class SpecBinding {
                         .toList());
     }
 
-    /** Whether a schema lacks a column of one of the table's specs, or has it with a type that the library mishandles. */
+    /**
+     * Whether a schema lacks a source column of one of the table's specs, or gives it a type that Iceberg's library
+     * mishandles.
+     */
     public static boolean needsRebinding(Schema schema, Table table) {
         return table.specs().values().stream().anyMatch(spec -> needsRebinding(schema, spec));
     }
@@ -81,7 +84,10 @@ public final class SpecBinding {
         return type != null && type.typeId() == Type.TypeID.FIXED;
     }
 
-    /** The current columns come first, under their current names, since filters are bound to the same schema. */
+    /**
+     * The schema to bind a spec to. The current columns come first and keep their current names, since filters are
+     * bound to the same schema.
+     */
     private static Schema schemaFor(PartitionSpec spec, TableMetadata table, FileIO io) {
         Set<Integer> sources =
                 spec.fields().stream().map(PartitionField::sourceId).collect(Collectors.toSet());
@@ -115,7 +121,10 @@ public final class SpecBinding {
                 .toList();
     }
 
-    /** Expiry may have removed every schema that had the column. A manifest still has the one that it was written with. */
+    /**
+     * The last known type of a dropped column. If expiry has removed every schema that had the column, the type is
+     * taken from a manifest, which embeds the schema that it was written with.
+     */
     private static Optional<Type> lastType(int id, PartitionSpec spec, TableMetadata table, FileIO io) {
         Optional<Type> known = firstType(
                 id,

@@ -4,16 +4,16 @@ import java.util.Optional;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 
-/** Finds classes by their usual names, although our jar relocates Iceberg. */
+/** Finds classes by their original names, although our jar relocates Iceberg. */
 public final class IcebergClasses {
-    /** In parts, or the relocation would rewrite it. */
+    /** Iceberg's original package. It is joined at run time, or the shade plugin would relocate the string. */
     private static final String USUAL = String.join(".", "org", "apache", "iceberg", "");
 
     private static final String OURS = Table.class.getPackageName() + ".";
 
     private IcebergClasses() {}
 
-    /** A class that works with our copy of Iceberg. */
+    /** Loads the class that an option names, which must be built against our relocated Iceberg. */
     public static Class<?> find(String option, String name) {
         return load(relocated(name))
                 .orElseThrow(() -> new ValidationException(
@@ -29,7 +29,7 @@ public final class IcebergClasses {
         return name.startsWith(OURS) ? USUAL + name.substring(OURS.length()) : name;
     }
 
-    /** The class of just this name, from our jar's class loader or the job's. */
+    /** Loads the class with exactly this name, from our jar's class loader or else from the job's. */
     public static Optional<Class<?>> load(String name) {
         return load(name, IcebergClasses.class.getClassLoader())
                 .or(() -> load(name, Thread.currentThread().getContextClassLoader()));

@@ -17,8 +17,8 @@ import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a catalog that was built for a {@link UnshadedIceberg} one of ours. It keeps the names and swaps the metadata; all
- * other files go through our own file access.
+ * Adapts a catalog that was built against an {@link UnshadedIceberg} to our relocated {@link Catalog} interface. That
+ * catalog only tracks table names and commits table metadata; all other files go through our own FileIO.
  */
 public final class UnshadedCatalog implements InvocationHandler {
     private final UnshadedIceberg iceberg;

@@ -11,7 +11,10 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.jspecify.annotations.Nullable;
 
-/** The create transaction of a {@link UnshadedCatalog}. Its commit repeats our changes on the catalog's own staged table. */
+/**
+ * The create transaction of an {@link UnshadedCatalog}. Its commit replays our changes on the catalog's own staged
+ * table.
+ */
 final class UnshadedCreation implements TableOperations {
     private final UnshadedIceberg iceberg;
     private final Object transaction;

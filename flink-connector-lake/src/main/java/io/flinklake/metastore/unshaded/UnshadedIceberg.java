@@ -29,8 +29,9 @@ import org.apache.iceberg.exceptions.ValidationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A copy of Iceberg under its usual names, beside our relocated one. Its types are named here by their twins in ours,
- * and values cross over as Iceberg's own JSON, so the two need not be of one version.
+ * Reflective access to a copy of Iceberg under its original package names, beside our relocated copy. A {@code twin}
+ * parameter is our relocated class, and stands for the unshaded class of the same name. Values cross over as Iceberg's
+ * own JSON, so the two copies may be of different versions.
  */
 record UnshadedIceberg(ClassLoader loader) {
     boolean isInstance(Class<?> twin, @Nullable Object value) {
@@ -42,8 +43,8 @@ record UnshadedIceberg(ClassLoader loader) {
     }
 
     /**
-     * Calls the twin's method that takes these arguments; a static one if there is no target. A
-     * method that returns nothing gives true.
+     * Calls the method of the unshaded class that accepts these arguments; a static one if the target is null. A void
+     * or null result is returned as {@code true}.
      */
     Object call(Class<?> twin, @Nullable Object target, String name, @Nullable Object... arguments) {
         Method method = Arrays.stream(type(twin).getMethods())
@@ -53,7 +54,7 @@ record UnshadedIceberg(ClassLoader loader) {
         return Objects.requireNonNullElse(invoke(method, target, arguments), true);
     }
 
-    /** Any value but one of Iceberg's that a catalog takes stays as it is. */
+    /** Converts the Iceberg values that a catalog accepts to their unshaded classes, and returns others unchanged. */
     Object toUnshaded(Object value) {
         if (value instanceof Namespace namespace) {
             return call(Namespace.class, null, "of", (Object) namespace.levels());
@@ -77,7 +78,7 @@ record UnshadedIceberg(ClassLoader loader) {
         return value;
     }
 
-    /** The same for the names that a catalog returns, and lists of them. */
+    /** Converts the namespaces and table identifiers that a catalog returns, and lists of them, to our classes. */
     Object fromUnshaded(Object value) {
         if (value instanceof List<?> values) {
             return values.stream().map(this::fromUnshaded).toList();
@@ -95,12 +96,12 @@ record UnshadedIceberg(ClassLoader loader) {
         try {
             return TableMetadataParser.fromJson(location, json);
         } catch (IllegalArgumentException e) {
-            // An Iceberg from before row lineage drops those fields of format version 3.
+            // An Iceberg release that predates row lineage drops those fields of format version 3.
             throw unfit("it leaves out a part of " + location, e);
         }
     }
 
-    /** The twin's metadata, with the uncommitted changes of ours applied to it. */
+    /** Applies the uncommitted changes of our metadata to the unshaded metadata, and returns the result. */
     Object withChangesOf(TableMetadata ours, Object stock) {
         Object builder = call(TableMetadata.class, null, "buildFrom", stock);
         for (MetadataUpdate change : ours.changes()) {
@@ -142,7 +143,7 @@ record UnshadedIceberg(ClassLoader loader) {
         }
     }
 
-    /** Whatever has no twin here counts, during a commit, as an unknown outcome. */
+    /** Maps an unshaded exception to our class. During a commit, any unmapped one counts as an unknown outcome. */
     private RuntimeException translate(Throwable e) {
         String message = e.getMessage();
         if (isInstance(CommitFailedException.class, e)) {

@@ -5,14 +5,14 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
 
-/** A table of a {@link UnshadedCatalog}. A commit repeats its changes on the catalog's own copy of the same state. */
+/** A table of an {@link UnshadedCatalog}. A commit replays its changes on the catalog's own copy of the base state. */
 final class UnshadedTableOperations extends BaseMetastoreTableOperations {
     private final UnshadedIceberg iceberg;
     private final String name;
     private final Object table;
     private final FileIO io;
 
-    /** What {@link #current} was made from. */
+    /** The unshaded metadata from which {@link #current} was converted. */
     private Object state;
 
     UnshadedTableOperations(UnshadedIceberg iceberg, String name, Object table, FileIO io) {

@@ -1,2 +1,2 @@
-/** Adapts catalogs that were built against Iceberg's usual class names to the relocated copy in our jar. */
+/** Adapts catalogs that were built against Iceberg's original class names to the relocated copy in our jar. */
 package io.flinklake.metastore.unshaded;

@@ -32,7 +32,7 @@ public final class BatchReader {
         this.plans = columns.stream().map(binder::plan).toList();
         this.selection = selection;
         this.remaining = selection.count();
-        // Leaves are told apart by identity: their equality would walk schema and type on every batch.
+        // Compare leaves by identity: equals() would walk their schema and type for every batch.
         Set<Leaf> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         Set<Leaf> witnesses = Collections.newSetFromMap(new IdentityHashMap<>());
         for (ColumnPlan plan : plans) {
@@ -53,7 +53,7 @@ public final class BatchReader {
                     8.0 * chunk.metadata.pages().valueCount());
             bytesPerRow += decoded / chunk.rowCount;
         }
-        // Many columns earn a larger budget, or each would be read a few rows at a time.
+        // The budget grows with the number of columns, or a wide table would be read a few rows at a time.
         double budget = Math.max(TARGET_BYTES, 8192.0 * leaves.size());
         this.batchRows = (int) Math.max(1, Math.min(MAX_ROWS, budget / bytesPerRow));
     }

@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One stored column in one row group, with the parts of it that have been fetched and may be needed again. */
+/** A column chunk: one stored column in one row group. It caches the fetched parts that may be needed again. */
 public final class Chunk {
     /** A data page after decompression. */
     static final class Page {
@@ -61,7 +61,7 @@ public final class Chunk {
         this.rowCount = rowCount;
     }
 
-    /** Announces a pass. While another is still to come, decompressed pages are kept for it. */
+    /** Registers an upcoming pass over the chunk. Decompressed pages are cached as long as another pass is expected. */
     public void expectPass() {
         passesToCome++;
     }
@@ -75,12 +75,15 @@ public final class Chunk {
                 : new IndexedPages(this, index, rows, readAhead);
     }
 
-    /** A walk over all pages reads ahead through those that are kept, which is cheap only on a disk. */
+    /**
+     * Whether a pass should use the offset index. Skipping rows needs it. So does a remote file with cached pages,
+     * because a sequential pass would fetch those again as it reads ahead, which is cheap only on a local disk.
+     */
     boolean needsOffsetIndex(RowSelection rows) {
         return !rows.isAll() || (context.file.isRemote() && !cache.isEmpty());
     }
 
-    /** What a pass over the selected rows will fetch. */
+    /** The byte ranges that a pass over the selected rows will fetch. */
     public List<Prefetch.Wanted> wantedBy(RowSelection rows) {
         OffsetIndex index = needsOffsetIndex(rows) ? offsetIndex() : null;
         if (index == null) {
@@ -114,7 +117,7 @@ public final class Chunk {
         return offsetIndex;
     }
 
-    /** The offset index's place, if it is still to be fetched. */
+    /** The byte range of the offset index, if it has yet to be fetched. */
     Stream<ByteRange> pendingOffsetIndex() {
         ByteRange place = metadata.indexes().offsetIndex();
         if (!soughtIndex && place != null) {

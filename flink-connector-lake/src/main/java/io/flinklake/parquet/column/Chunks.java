@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The chunks of one row group that a scan touches. Others are never parsed. */
+/** The column chunks of one row group that a scan touches. The metadata of the other chunks is never parsed. */
 public final class Chunks {
     private static final int READ_AHEAD_IN_ALL = 16 << 20;
     private static final int MIN_READ_AHEAD = 16 << 10;
@@ -26,7 +26,7 @@ public final class Chunks {
         this.group = group;
     }
 
-    /** How far each of this many readers at once may read ahead. */
+    /** The read-ahead in bytes for each reader, when this many readers are open at once. */
     public static int readAhead(int readers) {
         return Math.max(MIN_READ_AHEAD, Math.min(MAX_READ_AHEAD, READ_AHEAD_IN_ALL / Math.max(1, readers)));
     }
@@ -49,7 +49,7 @@ public final class Chunks {
                         group.rowCount()));
     }
 
-    /** Tells a chunk that a filter will read that it is wanted afterwards too. */
+    /** Registers one more pass over a chunk that the filter has opened, so that its pages are cached for the output. */
     public void expectPassIfOpen(Leaf leaf) {
         Chunk chunk = opened.get(leaf.node().column());
         if (chunk != null) {
@@ -57,7 +57,10 @@ public final class Chunks {
         }
     }
 
-    /** Merges the reads of neighbouring columns: of small chunks if all rows are wanted, else of offset indexes. */
+    /**
+     * Coalesces the reads of adjacent columns: of their small chunks if all rows are selected, and otherwise of their
+     * offset indexes. For a remote file it starts prefetching instead.
+     */
     void fetchNeighbours(List<Leaf> leaves, RowSelection rows) {
         if (context.file.isRemote()) {
             announce(leaves, rows);
@@ -73,7 +76,7 @@ public final class Chunks {
         context.file.fetchNeighbours(ranges.toList());
     }
 
-    /** The offset indexes come first, as they say where the pages are. */
+    /** Prefetches the columns of a remote file: first the offset indexes, which locate the pages, then the pages. */
     private void announce(List<Leaf> leaves, RowSelection rows) {
         context.file.announce(
                 leaves.stream()
@@ -90,7 +93,7 @@ public final class Chunks {
                 leaves.size());
     }
 
-    /** A row group counts as read if a data page of it was. */
+    /** Adds this row group to the scan's counters. It counts as read if any of its data pages was read. */
     public void count() {
         if (opened.values().stream().anyMatch(Chunk::hasReadDataPages)) {
             context.counts.add(ScanCounts.Kind.ROW_GROUPS_READ, 1);

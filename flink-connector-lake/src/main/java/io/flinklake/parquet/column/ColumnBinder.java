@@ -21,7 +21,7 @@ import org.apache.flink.table.types.logical.BooleanType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Matches a table's columns to one file's schema, old list and map layouts included. */
+/** Binds a table's columns to one file's schema. It also understands Parquet's legacy list and map layouts. */
 public final class ColumnBinder {
     private final String file;
     private final Footer footer;
@@ -92,7 +92,7 @@ public final class ColumnBinder {
         field.children().forEach(child -> addMissing(child, name + "." + child.name()));
     }
 
-    /** A repeated field outside any LIST or MAP group is a list of its own. */
+    /** Binds a node. A repeated field outside any LIST or MAP group is read as a list of that field. */
     private ColumnPlan valueOrBareList(Field field, SchemaNode node, SchemaNode.Levels outer, String name) {
         if (!node.repeated()) {
             return value(field, node, name);
@@ -125,7 +125,10 @@ public final class ColumnBinder {
         };
     }
 
-    /** A writer that infers types from values gives any type to a column without one: pandas takes DOUBLE. */
+    /**
+     * Whether the footer says that a column is entirely NULL, in which case its stored type means nothing. A writer
+     * that infers types from values picks an arbitrary one for such a column: pandas picks DOUBLE.
+     */
     private boolean isBlank(SchemaNode node) {
         return node.isLeaf() && !node.repeated() && !footer.rowGroups().isEmpty() && footer.claimsOnlyNulls(node);
     }
@@ -183,7 +186,7 @@ public final class ColumnBinder {
         return node.children().get(0);
     }
 
-    /** The entry of an old map is marked as a map itself, but is a pair. */
+    /** Whether a node can be read as a ROW. That includes a legacy map's key-value pair, which is annotated as MAP. */
     private static boolean isStruct(SchemaNode node) {
         return !node.isLeaf()
                 && node.kind() != Annotation.Kind.LIST
@@ -196,7 +199,10 @@ public final class ColumnBinder {
                 : new ColumnPlan.Presence(witness(group, parts, name), group.levels());
     }
 
-    /** A leaf that is read anyway, or else any leaf, only for its levels. */
+    /**
+     * Picks the leaf whose levels give a group's NULLs and lengths. It prefers one that is read anyway, and otherwise
+     * adds the group's first leaf just for its levels.
+     */
     private static Leaf witness(SchemaNode node, List<ColumnPlan> parts, String name) {
         return parts.stream()
                 .flatMap(ColumnPlan::leaves)

@@ -21,16 +21,16 @@ public sealed interface ColumnPlan {
     /** The dotted name, for messages. */
     String name();
 
-    /** The stored columns that it needs, some maybe more than once. */
+    /** The stored columns that must be read for this column. A leaf may appear more than once. */
     Stream<Leaf> leaves();
 
-    /** Those of them whose levels it needs. */
+    /** The leaves whose repetition and definition levels are needed, to rebuild the groups that enclose them. */
     Stream<Leaf> witnesses();
 
     /** Builds the vector of {@code slots} values: a batch's rows, or the elements of the lists around this column. */
     Vector assemble(Map<Leaf, LeafEntries> entries, int slots);
 
-    /** Refuses a NULL in a NOT NULL column, unless it stands inside a NULL row. */
+    /** Rejects a NULL in a NOT NULL column, unless {@code excused} says that the enclosing ROW is NULL there. */
     private static Vector checked(ColumnPlan plan, LogicalType type, Vector vector, boolean @Nullable [] excused) {
         if (!type.isNullable() && vector.mayHoldNull()) {
             for (int i = 0; i < vector.size(); i++) {
@@ -47,7 +47,7 @@ public sealed interface ColumnPlan {
         return checked(this, type, assemble(entries, slots), null);
     }
 
-    /** A stored group, whose NULLs show in the levels of any leaf below it. */
+    /** Tells where a stored group is NULL, from the levels of one leaf below it, which is called its witness. */
     record Presence(Leaf witness, SchemaNode.Levels levels) {
         EntryLevels in(Map<Leaf, LeafEntries> entries) {
             return requireNonNull(requireNonNull(entries.get(witness)).levels());
@@ -82,7 +82,10 @@ public sealed interface ColumnPlan {
         }
     }
 
-    /** A column that the file lacks. With a {@code parent}, it is NULL wherever that is. */
+    /**
+     * A column with a constant value, usually because the file lacks it. Given a {@code parent}, it is NULL wherever
+     * that group is.
+     */
     record Constant(
             String name,
             LogicalType type,

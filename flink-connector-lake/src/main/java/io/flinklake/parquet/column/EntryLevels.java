@@ -5,7 +5,10 @@ import io.flinklake.parquet.format.SchemaNode;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The repetition and definition levels of a leaf's entries in a batch, from which its ancestors' shapes follow. */
+/**
+ * The repetition and definition levels of a leaf's entries in a batch. The NULLs and list offsets of the leaf's
+ * ancestors are derived from them.
+ */
 final class EntryLevels {
     private int[] repetitions = {};
     private int[] definitions = {};

@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A field of a table, and how to find it in a file.
  *
- * @param id matched where the file has field ids; {@link SchemaNode#NO_ID} to go by name in any file
- * @param names matched otherwise. A field with an id needs the exact name; one without takes any letter case if none is exact
+ * @param id the field id, used if the file has ids; {@link SchemaNode#NO_ID} to match by name in every file
+ * @param names the names to look for when not matching by id. A field with an id needs an exact match; one without
+ *     falls back to ignoring case
  * @param fallback the value in a file that lacks the field; null for NULL
  * @param children a row's fields, an array's element, a map's key and value, or a multiset's element and count
  */

@@ -12,7 +12,7 @@ import io.flinklake.vector.LongVector;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a column that is in no list and whose levels matter only for its own NULLs. */
+/** Reads a non-repeated column whose definition levels are needed only for its own NULLs. */
 public final class FlatReader implements LeafReader {
     /** The most rows that are decoded in one go. */
     private static final int MAX_SPAN = 4096;
@@ -42,7 +42,10 @@ public final class FlatReader implements LeafReader {
         return new LeafEntries(values, null);
     }
 
-    /** Moves to the page of {@code rows[from]}, and returns the end of the listed rows that can be read there now. */
+    /**
+     * Moves to the page that holds {@code rows[from]}. Returns the exclusive end index in {@code rows} of those that
+     * can be read from that page in one step.
+     */
     public int enterPage(int[] rows, int from, int count) {
         if (rows[from] >= endRow) {
             PageCursor.DataPage found = pages.seek(rows[from]);
@@ -67,7 +70,7 @@ public final class FlatReader implements LeafReader {
         gather(decoder, rows, from, to, out);
     }
 
-    /** Reads dictionary ids in place of values. A page is read one way or the other throughout. */
+    /** Reads dictionary ids instead of values. One page must be read entirely as ids or entirely as values. */
     public void readIds(int[] rows, int from, int to, LongVector out) {
         if (decoder == null) {
             decoder = requireNonNull(page).dictionaryValues(null, chunk.context.scratch);
@@ -75,7 +78,10 @@ public final class FlatReader implements LeafReader {
         gather(decoder, rows, from, to, out);
     }
 
-    /** Short runs close together are decoded through their gaps and thinned out after; others are skipped between. */
+    /**
+     * Decodes the listed rows. If they form short runs that lie close together, it decodes the gaps too and drops them
+     * afterwards. Otherwise it skips from run to run.
+     */
     private void gather(ValueDecoder values, int[] rows, int from, int to, LeafVector out) {
         int count = to - from;
         int span = rows[to - 1] - rows[from] + 1;
@@ -117,7 +123,10 @@ public final class FlatReader implements LeafReader {
         }
     }
 
-    /** Moves over rows' levels and counts those not NULL. If some are NULL, {@link #levels} tells which. */
+    /**
+     * Consumes the definition levels of the next rows, and returns how many are not NULL. If any is NULL, the levels
+     * are left in {@link #levels}.
+     */
     private int advance(int count) {
         nextRow += count;
         HybridDecoder definitions = requireNonNull(page).definitions();

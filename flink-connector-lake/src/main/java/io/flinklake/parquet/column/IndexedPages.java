@@ -5,7 +5,7 @@ import io.flinklake.parquet.format.OffsetIndex;
 import io.flinklake.parquet.format.PageHeader;
 import org.jspecify.annotations.Nullable;
 
-/** Finds pages by the offset index. It fetches only pages that hold a selected row, and neighbours in one read. */
+/** Finds pages by the offset index. It fetches only pages that hold a selected row, and adjacent ones in one read. */
 final class IndexedPages extends PageCursor {
     private final OffsetIndex index;
     private final RowSelection rows;
@@ -39,7 +39,7 @@ final class IndexedPages extends PageCursor {
         return new DataPage(page.content(chunk.node), firstRow, endRow);
     }
 
-    /** Indexed pages start at a row's start. */
+    /** Always null: in a chunk with an offset index, every page starts at a row boundary. */
     @Override
     @Nullable
     DataPage continuation() {

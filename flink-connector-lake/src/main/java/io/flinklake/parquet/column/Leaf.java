@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param name the dotted name of the table's field, for messages
  */
 public record Leaf(SchemaNode node, Conversion conversion, String name, LogicalType type) {
-    /** Converts plain-encoded bounds. Returns null if one is malformed or beyond the type, and so tells us nothing. */
+    /**
+     * Converts plain-encoded bounds to the SQL type. Returns null if they are unusable: one is malformed or out of the
+     * type's range, or the conversion may reorder the values between them.
+     */
     public @Nullable LeafVector bounds(List<byte[]> stored) {
         LeafVector values = PlainDecoders.readBounds(node, stored);
         try {

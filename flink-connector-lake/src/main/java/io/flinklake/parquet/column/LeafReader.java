@@ -2,6 +2,6 @@ package io.flinklake.parquet.column;
 
 /** Reads chosen rows of one stored column, in ascending order. */
 interface LeafReader {
-    /** The values are in their stored form. The levels, if any, are good until the next call. */
+    /** Reads the listed rows, with values in their stored form. The levels, if any, are valid until the next call. */
     LeafEntries read(int[] rows, int count);
 }

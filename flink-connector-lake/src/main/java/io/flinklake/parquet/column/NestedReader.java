@@ -12,7 +12,10 @@ import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.vector.LeafVector;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a column with its levels. A row is any number of entries, and in an unindexed file may span pages. */
+/**
+ * Reads a column together with its repetition and definition levels. A row may consist of many entries, and may span
+ * pages in a file without an offset index.
+ */
 final class NestedReader implements LeafReader {
     private final Chunk chunk;
     private final PageCursor pages;

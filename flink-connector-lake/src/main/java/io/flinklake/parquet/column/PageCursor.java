@@ -4,9 +4,9 @@ import io.flinklake.parquet.decode.PageContent;
 import io.flinklake.parquet.format.PageHeader;
 import org.jspecify.annotations.Nullable;
 
-/** One forward pass over a chunk's data pages. A page is good until the next call. */
+/** One forward pass over a chunk's data pages. A returned page is valid until the next call. */
 public abstract class PageCursor {
-    /** A page in which the rows from {@code firstRow} up to but without {@code endRow} start. */
+    /** A page in which the rows from {@code firstRow} (inclusive) to {@code endRow} (exclusive) start. */
     record DataPage(PageContent content, int firstRow, int endRow) {}
 
     final Chunk chunk;
@@ -21,10 +21,10 @@ public abstract class PageCursor {
     /** The page in which a row starts. The row must lie past the last page returned. */
     abstract DataPage seek(int row);
 
-    /** The next page, if the last row of the page before may go on in it; otherwise null. */
+    /** The next page, if the last row of the previous page may continue in it; otherwise null. */
     abstract @Nullable DataPage continuation();
 
-    /** Decompresses the page that stands in the buffer at {@code at}. */
+    /** Decompresses the page that starts at index {@code at} of the buffer. */
     final Chunk.Page decompress(int ordinal, long offset, PageHeader header, int at) {
         Chunk.Page page = chunk.decompress(ordinal, offset, header, buffer.bytes(), at, reusable);
         if (chunk.cached(offset) == null) {

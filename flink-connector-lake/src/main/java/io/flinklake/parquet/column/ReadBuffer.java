@@ -6,12 +6,12 @@ import io.flinklake.parquet.format.Limit;
 import io.flinklake.parquet.format.PageHeader;
 import io.flinklake.parquet.io.FileBytes;
 
-/** A window on a file that moves forward, and fetches no byte twice while it does. */
+/** A sliding window over a file. As long as it moves forward, it fetches no byte twice. */
 public final class ReadBuffer {
     /** Enough for a page header without long statistics. */
     public static final int HEADER_GUESS = 96;
 
-    /** Old writers left the dictionary's header out of a chunk's size. */
+    /** How far a page may exceed its chunk's declared size, from which old writers omitted the dictionary header. */
     private static final int CHUNK_SLACK = 1 << 20;
 
     private final FileBytes file;
@@ -25,7 +25,7 @@ public final class ReadBuffer {
         this.largest = file.length();
     }
 
-    /** For a chunk's pages. */
+    /** Creates a buffer for a chunk's pages, which rejects a page that is larger than the chunk. */
     public ReadBuffer(Chunk chunk) {
         this.file = chunk.context.file;
         this.largest = chunk.metadata.pages().bytes().length() + CHUNK_SLACK;
@@ -41,8 +41,8 @@ public final class ReadBuffer {
     }
 
     /**
-     * Makes {@code needed} bytes from {@code offset} available and returns their index. If that takes a read, it goes
-     * on to {@code wantedEnd}.
+     * Makes {@code needed} bytes from {@code offset} available, and returns their index in {@link #bytes}. If it has to
+     * read the file, it reads ahead to {@code wantedEnd}.
      */
     public int fill(long offset, int needed, long wantedEnd) {
         if (holds(offset, needed)) {
@@ -63,7 +63,7 @@ public final class ReadBuffer {
         return 0;
     }
 
-    /** Parses the header at {@code offset}, whose length is not known until then. */
+    /** Parses the page header at {@code offset}. Its length is unknown, so this retries with more bytes as needed. */
     public PageHeader header(long offset, long wantedEnd) {
         int needed = 1;
         while (true) {

@@ -5,9 +5,9 @@ import java.util.function.LongBinaryOperator;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The rows of one row group that are still wanted, one bit each. It does not change. */
+/** An immutable bit set of the rows of one row group that are still wanted. */
 public final class RowSelection {
-    /** A bitmap holds unsigned 32-bit positions. */
+    /** The number of row positions that a RoaringBitmap can address, as it holds unsigned 32-bit values. */
     public static final long MAX_POSITIONS = 1L << Integer.SIZE;
 
     private final long[] words;
@@ -51,7 +51,7 @@ public final class RowSelection {
         return rows.build();
     }
 
-    /** The rows of the row group, wanted or not. */
+    /** The number of rows in the row group, selected or not. */
     public int size() {
         return size;
     }
@@ -80,7 +80,7 @@ public final class RowSelection {
         return other.isEmpty() ? this : combine(other, (a, b) -> a & ~b);
     }
 
-    /** Whether a row from {@code from} up to but without {@code to} is wanted. */
+    /** Whether any row from {@code from} (inclusive) to {@code to} (exclusive) is selected. */
     boolean intersects(int from, int to) {
         int last = (to - 1) >>> 6;
         long mask = -1L << from;
@@ -92,7 +92,7 @@ public final class RowSelection {
         return (words[last] & mask & (-1L >>> -to)) != 0;
     }
 
-    /** Lists the first {@code limit} wanted rows from {@code from} on, which must exist. */
+    /** Fills {@code rows} with the first {@code limit} selected rows from {@code from} on. That many must exist. */
     public void list(int from, int[] rows, int limit) {
         int listed = 0;
         long mask = -1L << from;

@@ -9,9 +9,9 @@ import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.MatchResult;
 import java.util.function.Supplier;
 
-/** What the readers of one scan share. */
+/** The file, buffers and counters that the column readers of one scan share. */
 public final class ScanContext implements AutoCloseable {
-    /** The most that one row group keeps of pages that it will need again. */
+    /** The most bytes of decompressed pages that one row group caches for a later pass. */
     private static final long PAGE_CACHE_BYTES = 24 << 20;
 
     public final FileBytes file;
@@ -27,7 +27,10 @@ public final class ScanContext implements AutoCloseable {
         this.counts = counts;
     }
 
-    /** As much of a verdict from the file's metadata as counts: see {@code ReadOptions.checksMatches}. */
+    /**
+     * Weakens MUST_MATCH to MIGHT_MATCH unless the file's metadata is trusted to prove a match. See
+     * {@code ReadOptions.checksMatches}.
+     */
     public MatchResult trusted(MatchResult verdict) {
         return verdict == MatchResult.MUST_MATCH && !trustsMatches ? MatchResult.MIGHT_MATCH : verdict;
     }
@@ -45,7 +48,7 @@ public final class ScanContext implements AutoCloseable {
         return true;
     }
 
-    /** Runs a step, and names the file and the column in its failure. */
+    /** Runs a step, and adds the file and column names to any failure. */
     public <T> T naming(String column, Supplier<T> step) {
         return ParquetException.naming(file.name(), column, step);
     }

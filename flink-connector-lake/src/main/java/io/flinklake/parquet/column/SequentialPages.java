@@ -7,8 +7,8 @@ import io.flinklake.parquet.format.PageHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds pages by walking their headers, for a chunk that is wanted whole or has no offset index. An unwanted page is
- * not fetched, unless it is of a list and so has to be searched for the starts of rows.
+ * Finds pages by walking their headers, for a chunk that is read in full or has no offset index. An unwanted page is
+ * not fetched, unless the column is repeated: then its levels must be read to find where rows start.
  */
 final class SequentialPages extends PageCursor {
     private final int minReadAhead;
@@ -20,7 +20,7 @@ final class SequentialPages extends PageCursor {
     private int nextRow;
     private long entriesSeen;
 
-    /** Reading ahead grows while pages are wanted one after another, and starts over at one that is not. */
+    /** The read-ahead grows while consecutive pages are read, and drops to the minimum when a page is skipped. */
     SequentialPages(Chunk chunk, int minReadAhead, int maxReadAhead) {
         super(chunk);
         this.minReadAhead = minReadAhead;
@@ -53,12 +53,12 @@ final class SequentialPages extends PageCursor {
         return null;
     }
 
-    /** Counted in values, since old writers left the dictionary's header out of the chunk's size. */
+    /** Compares value counts instead of bytes, as old writers left the dictionary header out of the chunk's size. */
     private boolean hasMore() {
         return entriesSeen < chunk.metadata.pages().valueCount();
     }
 
-    /** Moves past one page, and returns it unless it plainly holds nothing from {@code wantedRow} on. */
+    /** Moves past one page and returns it, or null if it is known to hold no row from {@code wantedRow} on. */
     private @Nullable DataPage step(int wantedRow) {
         long start = offset;
         Chunk.Page page = chunk.cached(start);
@@ -71,7 +71,8 @@ final class SequentialPages extends PageCursor {
         int firstRow = nextRow;
         int rows = repeats ? -1 : header.valueCount();
         if (repeats && page == null && header.type() == PageHeader.Type.DATA_V2) {
-            // The header's own row count is wrong in files from older Arrow, but the levels are not compressed.
+            // Count rows from the levels, which V2 leaves uncompressed: older Arrow wrote a wrong row count in the
+            // header.
             int at = buffer.fill(start, header.storedSize(), wantedEnd(offset)) + header.length();
             chunk.context.decompressor.verify(header, buffer.bytes(), at);
             PageInput body = new PageInput(buffer.bytes(), at, at + header.compressedSize());

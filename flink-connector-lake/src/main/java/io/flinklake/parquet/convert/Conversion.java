@@ -5,8 +5,8 @@ import io.flinklake.vector.LeafVector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a column's stored values into the {@link Keys keys} of a SQL type. Values, dictionaries and bounds all pass
- * through it. Converted bounds still bound the converted values, unless {@link #keepsBounds} denies it.
+ * Turns a column's stored values into the {@link SortableValue sortable values} of a SQL type. Values, dictionaries and
+ * bounds all pass through it. Converted bounds still bound the converted values, unless {@link #keepsBounds} is false.
  */
 public interface Conversion {
     Conversion IDENTITY = new Conversion() {
@@ -21,15 +21,18 @@ public interface Conversion {
         }
     };
 
-    /** May change a vector of longs in place. Throws {@link ValueException} for a value that the type cannot hold. */
+    /**
+     * Converts a vector, and may overwrite a vector of longs in place. Throws {@link ValueException} for a value that
+     * the type cannot hold.
+     */
     LeafVector apply(LeafVector stored);
 
-    /** The one stored value that could convert to the key; null if several could, or that is not known. */
+    /** The only stored value that could convert to the given value; null if several could, or if that is unknown. */
     default @Nullable SortableValue invert(SortableValue key) {
         return null;
     }
 
-    /** False if values between these stored bounds may change their order. */
+    /** Whether these stored bounds stay valid after conversion. False if the values between them may be reordered. */
     default boolean keepsBounds(LeafVector stored) {
         return true;
     }

@@ -14,11 +14,14 @@ import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which stored types can be read as which SQL types. Only a time may lose digits; all else is exact. */
+/**
+ * Decides which stored types can be read as which SQL types. Times and timestamps may be truncated; every other
+ * conversion is exact.
+ */
 public final class Conversions {
     private Conversions() {}
 
-    /** Returns null if the column cannot be read as the type. */
+    /** The conversion from a stored column to a SQL type, or null if the column cannot be read as that type. */
     public static @Nullable Conversion between(SchemaNode leaf, LogicalType type) {
         return switch (type.getTypeRoot()) {
             case BOOLEAN -> leaf.type() == PhysicalType.BOOLEAN ? Conversion.IDENTITY : null;
@@ -41,7 +44,10 @@ public final class Conversions {
         };
     }
 
-    /** For a column that is said to hold only NULL, whatever its type. A value is met with the given error. */
+    /**
+     * The conversion for a column of any stored type that the footer says is entirely NULL. It throws the given error
+     * if it finds a value after all.
+     */
     public static Conversion onlyNulls(LogicalType type, Supplier<ValueException> mismatch) {
         return stored -> {
             if (IntStream.range(0, stored.size()).anyMatch(i -> !stored.isNullAt(i))) {
@@ -60,7 +66,7 @@ public final class Conversions {
         return leaf.width() == 16 ? new UuidText() : null;
     }
 
-    /** Lower-case hexadecimal digits sort as the bytes do. */
+    /** Formats UUIDs as text. That preserves their order, as lower-case hexadecimal digits sort like the bytes. */
     private static final class UuidText implements Conversion {
         private static final int LENGTH = 36;
         private static final HexFormat HEX = HexFormat.of();

@@ -17,7 +17,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** Integers and decimals of any storage, read as any integer or decimal type that has their digits after the point. */
+/** Reads integers and decimals of any physical type as any integer or decimal type of at least their scale. */
 final class ExactNumbers {
     private static final int LONG_DIGITS = 18;
 
@@ -59,7 +59,7 @@ final class ExactNumbers {
                 && (leaf.kind() == Annotation.Kind.NONE || leaf.kind() == Annotation.Kind.UNSIGNED);
     }
 
-    /** The unscaled value as a signed long. */
+    /** The conversion to the unscaled value as a signed long. */
     static Conversion toLong(SchemaNode leaf, LogicalType type) {
         if (leaf.type().isBytes()) {
             return new BigEndian(leaf, type);
@@ -67,7 +67,10 @@ final class ExactNumbers {
         return leaf.kind() == Annotation.Kind.UNSIGNED ? new Unsigned(leaf.width(), type) : Conversion.IDENTITY;
     }
 
-    /** A decimal's bytes in a column of fixed length; in one of varying length they may be padded in any way. */
+    /**
+     * A decimal's bytes as a fixed-length column stores them, or null if they do not fit. A variable-length column
+     * always gives null, because its values may be padded to any length.
+     */
     private static @Nullable SortableValue toFixedBytes(SchemaNode leaf, BigInteger unscaled) {
         byte[] number = unscaled.toByteArray();
         if (number.length > leaf.width()) {

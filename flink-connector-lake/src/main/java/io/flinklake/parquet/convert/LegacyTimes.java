@@ -20,21 +20,21 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Reads dates and times that were stored through {@code java.sql.Date} and {@code java.sql.Timestamp}. Those count days in
- * the Julian calendar before October 1582, and know no zone offsets from before 1900. A stored number is turned back into
- * the date and the clock time that its writer meant.
+ * Reads dates and timestamps that were written through {@code java.sql.Date} and {@code java.sql.Timestamp}. Those
+ * classes use the Julian calendar before October 1582, and know no zone offsets from before 1900. Each stored number is
+ * rebased to the date and wall-clock time that its writer meant.
  */
 public final class LegacyTimes {
     private static final long MILLIS_PER_DAY = 86_400_000;
     private static final long FIRST_GREGORIAN_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
-    /** From here on the old and the new classes agree in every zone. */
+    /** From this instant on, the legacy classes and {@code java.time} agree in every time zone. */
     private static final long AGREED_MILLIS = LocalDate.of(1900, 1, 2).toEpochDay() * MILLIS_PER_DAY;
 
     private static final String SPARK = "org.apache.spark.";
 
     private LegacyTimes() {}
 
-    /** The conversion of a column, with what its writer needs put first. */
+    /** Puts the calendar or time zone correction that the file's writer needs, if any, before the plain conversion. */
     public static Conversion before(Conversion plain, SchemaNode leaf, Footer footer, TimeOptions options) {
         boolean isInt96 = leaf.type() == PhysicalType.INT96;
         boolean isTimestamp =
@@ -56,7 +56,9 @@ public final class LegacyTimes {
         return new Shift(leaf, limit, () -> clockTimes(zone, zone), plain);
     }
 
-    /** Whether the footer says that Spark stored this column in its legacy calendar. That was its only one before 3.0. */
+    /**
+     * Whether the footer says that Spark stored this column in its legacy calendar, which Spark always did before 3.0.
+     */
     public static boolean isOldCalendar(SchemaNode leaf, Footer footer) {
         String version = footer.note(SPARK + "version");
         if (leaf.type() == PhysicalType.INT96) {
@@ -72,14 +74,17 @@ public final class LegacyTimes {
                         || (version != null && version.matches("[012]\\..*")));
     }
 
-    /** From an instant, by the clock time that the old classes give it in one zone, to that clock time in another. */
+    /**
+     * A function on epoch milliseconds that keeps the wall-clock time. It reads that time with the legacy calendar in
+     * the zone {@code written}, and returns the instant of the same time in the zone {@code read}.
+     */
     private static LongUnaryOperator clockTimes(ZoneId written, ZoneId read) {
         GregorianCalendar old = new GregorianCalendar(TimeZone.getTimeZone(written));
         return millis -> {
             old.setTimeInMillis(millis);
             int year =
                     old.get(Calendar.ERA) == GregorianCalendar.BC ? 1 - old.get(Calendar.YEAR) : old.get(Calendar.YEAR);
-            // The 29th of February of a Julian leap year may not exist, and becomes the 1st of March as in Spark.
+            // February 29 of a Julian leap year may not exist in the ISO calendar. It becomes March 1, as in Spark.
             return LocalDate.of(year, old.get(Calendar.MONTH) + 1, 1)
                                     .plusDays(old.get(Calendar.DAY_OF_MONTH) - 1L)
                                     .atTime(
@@ -99,11 +104,11 @@ public final class LegacyTimes {
     }
 
     /**
-     * Moves each stored value that lies before a limit. That can reverse the order of two values, so bounds which
-     * reach before the limit tell nothing.
+     * Shifts each stored value that lies before a limit. That can reorder values, so bounds that reach before the limit
+     * are unusable.
      *
-     * @param limit in milliseconds since 1970
-     * @param shifts makes a function on such milliseconds, which need not be thread-safe
+     * @param limit in epoch milliseconds
+     * @param shifts creates the function that shifts epoch milliseconds; that function need not be thread-safe
      */
     private record Shift(SchemaNode leaf, long limit, Supplier<LongUnaryOperator> shifts, Conversion plain)
             implements Conversion {
@@ -134,7 +139,7 @@ public final class LegacyTimes {
 
         private void move(LeafVector values, int i, long millis) {
             if (values instanceof BytesVector bytes) {
-                // The nanoseconds may leave their day: the plain conversion carries them over.
+                // The nanoseconds may overflow their day. The plain conversion carries the excess into the date.
                 ByteBuffer int96 = ByteBuffer.wrap(bytes.data()).order(ByteOrder.LITTLE_ENDIAN);
                 int96.putLong(bytes.start(i), int96.getLong(bytes.start(i)) + millis * 1_000_000);
             } else {
@@ -147,7 +152,9 @@ public final class LegacyTimes {
             return Rescale.powerOfTen(leaf.annotation().scale() - 3);
         }
 
-        /** A vector of bytes may share them with a dictionary. */
+        /**
+         * Copies the values before they are changed in place, since the vector may share its bytes with a dictionary.
+         */
         private BytesVector copy(BytesVector stored) {
             BytesVector copy = BytesVector.ofWidth(leaf.width(), stored.size());
             for (int i = 0; i < stored.size(); i++) {

@@ -26,7 +26,7 @@ record Rescale(long divisor, long factor, long min, long max, LogicalType type) 
         long[] values = ((LongVector) stored).values();
         int size = stored.size();
         if (divisor == 1000) {
-            // The usual divisor, as a constant, compiles to a multiplication.
+            // Special-case the usual divisor: the JIT compiles division by a constant to a multiplication.
             for (int i = 0; i < size; i++) {
                 values[i] = Math.floorDiv(values[i], 1000L);
             }

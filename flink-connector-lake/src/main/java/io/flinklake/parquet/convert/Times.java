@@ -17,8 +17,8 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Dates, times, timestamps and intervals. Digits beyond the declared precision are cut, toward the past. No zone is
- * applied: an instant read as TIMESTAMP is the time in UTC.
+ * Conversions of dates, times, timestamps and intervals. Digits beyond the declared precision are truncated toward the
+ * past. No time zone is applied: an instant that is read as TIMESTAMP gives the time in UTC.
  */
 final class Times {
     private static final long MILLIS_PER_DAY = 86_400_000;
@@ -49,7 +49,7 @@ final class Times {
         };
     }
 
-    /** The only way to the digits of a time of day that Flink's TIME has no room for. */
+    /** Reads a time of day as BIGINT microseconds, which is the only way to get the digits that Flink's TIME drops. */
     static @Nullable Conversion microsOfDay(SchemaNode leaf, LogicalType type) {
         int digits = leaf.annotation().scale();
         return leaf.type().isBytes() ? null : Rescale.of(digits > 6 ? 1000 : 1, digits < 6 ? 1000 : 1, type);
@@ -69,7 +69,7 @@ final class Times {
                 Rescale.powerOfTen(storedDigits - kept), Rescale.powerOfTen(SortableValues.scale(type) - kept), type);
     }
 
-    /** INT96: the nanosecond of the day, then the Julian day. */
+    /** Converts INT96 timestamps, which hold the nanosecond of the day followed by the Julian day. */
     private static LeafVector fromJulianDays(BytesVector stored, LogicalType type) {
         int size = stored.size();
         int precision = LogicalTypeChecks.getPrecision(type);
@@ -108,7 +108,10 @@ final class Times {
         return (PageInput.intAt(stored.data(), stored.start(i) + Long.BYTES) - JULIAN_DAY_OF_1970) * MILLIS_PER_DAY;
     }
 
-    /** Months, days and milliseconds, of which a SQL interval has either the first or the others. */
+    /**
+     * Converts Parquet's INTERVAL of months, days and milliseconds. A SQL interval holds either months or days and
+     * milliseconds, so the other part must be zero.
+     */
     private static LeafVector intervals(BytesVector stored, LogicalType type) {
         LongVector keys = (LongVector) LeafVector.constant(type, SortableValue.of(0), stored.size());
         boolean wantsMonths = type.is(LogicalTypeRoot.INTERVAL_YEAR_MONTH);

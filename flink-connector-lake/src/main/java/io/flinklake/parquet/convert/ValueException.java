@@ -2,7 +2,7 @@ package io.flinklake.parquet.convert;
 
 import org.apache.flink.table.types.logical.LogicalType;
 
-/** A sound value that its column's declared type cannot hold. Whoever catches it adds file and column. */
+/** A valid stored value that the column's declared type cannot hold. The catcher adds the file and column names. */
 public final class ValueException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -18,11 +18,11 @@ import java.util.zip.GZIPInputStream;
 import org.brotli.dec.BrotliInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Checks and decompresses pages. It holds native memory until it is closed, and serves one thread. */
+/** Verifies and decompresses pages. It holds native memory until it is closed, and is not thread-safe. */
 public final class Decompressor implements AutoCloseable {
     private static final int LARGE_PAGE = 16 << 20;
     private static final int USUAL_RATIO = 8;
-    /** Snappy, LZ4 and LZO cannot compress more. */
+    /** An upper bound on the compression ratio of Snappy, LZ4 and LZO. */
     private static final int MOST_BLOCK_RATIO = 256;
 
     private static final String WRONG_SIZE = "a page is not of the size that its header gives";
@@ -49,7 +49,10 @@ public final class Decompressor implements AutoCloseable {
         FormatException.check(produced == plain.length, WRONG_SIZE);
     }
 
-    /** Tests a surprising size before room is made for it, since no checksum covers a header. */
+    /**
+     * Verifies an unusually large uncompressed size before memory is allocated for it. A page's checksum does not cover
+     * its header, so the size may be corrupt.
+     */
     public static void checkSize(Codec codec, PageHeader header, byte[] body, int from) {
         int levels = header.repetitionBytes() + header.definitionBytes();
         int size = header.uncompressedSize() - levels;
@@ -103,7 +106,7 @@ public final class Decompressor implements AutoCloseable {
             }
             case SNAPPY -> raw(new SnappyDecompressor(), in, out);
             case LZ4_RAW -> raw(new Lz4Decompressor(), in, out);
-            // Writers disagreed on this code: parquet-java frames the blocks as Hadoop does, early Arrow did not.
+            // Writers disagree on the LZ4 codec: parquet-java uses Hadoop's framing, and early Arrow did not.
             case LZ4 ->
                 inflateHadoopFrames(new Lz4Decompressor(), in, out) ? out.length : raw(new Lz4Decompressor(), in, out);
             case LZO -> inflateHadoopFrames(new LzoDecompressor(), in, out) ? out.length : -1;
@@ -140,7 +143,10 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    /** Each frame is its uncompressed size, then blocks that each follow their compressed size. */
+    /**
+     * Decompresses Hadoop's framing, and returns false if the input is not in that format. A frame is its uncompressed
+     * size followed by blocks, each prefixed with its compressed size.
+     */
     private static boolean inflateHadoopFrames(io.airlift.compress.Decompressor codec, Block in, Block out) {
         ByteBuffer frames = ByteBuffer.wrap(in.bytes, in.from, in.length);
         int produced = 0;

@@ -3,7 +3,7 @@ package io.flinklake.parquet.decode;
 import io.flinklake.parquet.format.FormatException;
 import java.util.Arrays;
 
-/** Decodes Parquet's mix of repeated and bit-packed runs, which holds levels, dictionary ids and some booleans. */
+/** Decodes Parquet's RLE/bit-packing hybrid encoding, which is used for levels, dictionary ids and some booleans. */
 public final class HybridDecoder {
     private final PageInput in;
     private final int width;
@@ -29,7 +29,7 @@ public final class HybridDecoder {
         return new HybridDecoder(0, count);
     }
 
-    /** The deprecated level encoding: one packed run without a header, most significant bit first. */
+    /** Decodes the deprecated BIT_PACKED levels: one packed run without a header, most significant bit first. */
     static HybridDecoder ofOldBitPacking(PageInput in, int width, int count) {
         long bits = (long) width * count;
         int start = in.take((bits + 7) / 8);
@@ -67,7 +67,7 @@ public final class HybridDecoder {
         }
     }
 
-    /** Steps over the next values if one run shows that they all are {@code value}. */
+    /** Skips the next {@code count} values and returns true if they lie in one RLE run of {@code value}. */
     public boolean skipIfAll(int value, int count) {
         if (available() < count || packed || repeated != value) {
             return false;
@@ -83,7 +83,7 @@ public final class HybridDecoder {
         long next = bit;
         int i = at;
         int end = at + count;
-        // One load holds 57 usable bits, so four narrow values share it.
+        // A 64-bit load has at least 57 usable bits after the shift, enough for four values of up to 14 bits.
         for (; bits <= 14 && i + 4 <= end; i += 4, next += 4L * bits) {
             long word = PageInput.longAt(bytes, (int) (next >>> 3)) >>> (next & 7);
             out[i] = (int) (word & mask);
@@ -110,7 +110,7 @@ public final class HybridDecoder {
         long count = header >>> 1;
         packed = (header & 1) == 1;
         if (packed) {
-            // Some writers cut the padding of the last run.
+            // Some writers omit the padding of the last run.
             long length = Math.min(count * width, in.remaining());
             bit = 8L * in.take(length);
             left = (int) Math.min(width == 0 ? count * 8 : length * 8 / width, Integer.MAX_VALUE);

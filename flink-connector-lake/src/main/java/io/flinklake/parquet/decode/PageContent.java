@@ -24,7 +24,7 @@ public final class PageContent {
         this.definitions = levels(leaf.levels().definition(), header.definitionEncoding(), header.definitionBytes());
     }
 
-    /** The number of levels of each kind. */
+    /** The number of entries in the page, NULLs included. Each has one repetition and one definition level. */
     public int entryCount() {
         return header.valueCount();
     }
@@ -41,14 +41,14 @@ public final class PageContent {
         return header.encoding().usesDictionary();
     }
 
-    /** The values of a page that {@link #usesDictionary}; without the dictionary, their ids. */
+    /** Decodes a page that {@link #usesDictionary}: to its values, or to dictionary ids if the dictionary is null. */
     public ValueDecoder dictionaryValues(@Nullable LeafVector dictionary, Scratch scratch) {
         // A page of NULLs may lack even the bit width.
         int width = in.remaining() == 0 ? 0 : in.nextByte();
         return new RunDecoder(new HybridDecoder(in, width), dictionary, scratch);
     }
 
-    /** The values of any other page. */
+    /** Decodes a page that is not dictionary-encoded. */
     public ValueDecoder directValues(Scratch scratch) {
         PhysicalType type = leaf.type();
         Encoding encoding = in.remaining() == 0 ? Encoding.PLAIN : header.encoding();

@@ -5,7 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
-/** A position in a page's bytes. The array goes on for {@link #PADDING} bytes past the limit, for whole-word loads. */
+/** A cursor over a page's bytes. The array extends {@link #PADDING} bytes past the limit, for whole-word loads. */
 public final class PageInput {
     public static final int PADDING = 16;
 
@@ -50,7 +50,7 @@ public final class PageInput {
         return new PageInput(bytes, start, position);
     }
 
-    /** Splits off bytes that follow their length. */
+    /** Splits off the next bytes, which are prefixed with their 4-byte length. */
     PageInput sizedSlice() {
         return slice(intAt(bytes, take(Integer.BYTES)));
     }

@@ -126,7 +126,10 @@ public final class PlainDecoders {
         }
     }
 
-    /** Copies a run in one piece, lengths and all, and points between the lengths. */
+    /**
+     * Decodes length-prefixed byte arrays. It copies a whole run at once, prefixes included, and points each entry past
+     * its prefix.
+     */
     private record SizedBytes(PageInput in) implements ValueDecoder {
         @Override
         public void read(LeafVector out, int count) {

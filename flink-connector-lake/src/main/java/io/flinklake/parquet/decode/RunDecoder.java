@@ -4,7 +4,7 @@ import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
 import org.jspecify.annotations.Nullable;
 
-/** Values that are stored as runs of small numbers: dictionary ids and RLE booleans. */
+/** Decodes values in the RLE/bit-packing hybrid encoding: dictionary ids and RLE booleans. */
 final class RunDecoder implements ValueDecoder {
     private static final int STEP = 1024;
 

@@ -1,6 +1,6 @@
 package io.flinklake.parquet.decode;
 
-/** An array that is used over and over, and holds nothing between uses. */
+/** A reusable scratch array. Its contents are not preserved between uses. */
 public final class Scratch {
     private int[] ints = {};
 

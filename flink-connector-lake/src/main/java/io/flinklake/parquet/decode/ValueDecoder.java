@@ -2,14 +2,14 @@ package io.flinklake.parquet.decode;
 
 import io.flinklake.vector.LeafVector;
 
-/** Decodes the values of one page, which are those that are not NULL, in their stored form. */
+/** Decodes the non-NULL values of one page, in their stored form. */
 public interface ValueDecoder {
     /** Appends the next values to a vector of the column's storage type. */
     void read(LeafVector out, int count);
 
     void skip(int count);
 
-    /** Whether an unwanted value costs so little that decoding it beats stopping and starting. */
+    /** Whether decoding an unwanted value is cheaper than interrupting the read to skip it. */
     default boolean isCheapPerValue() {
         return true;
     }

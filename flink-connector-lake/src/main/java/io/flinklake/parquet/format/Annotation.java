@@ -5,8 +5,8 @@ import static io.flinklake.parquet.format.ThriftReader.END;
 /**
  * What a stored value means, from the logical type or else from the older converted type.
  *
- * @param precision of a decimal
- * @param scale of a decimal; of a time or timestamp, the digits of a second that it counts in
+ * @param precision the precision of a decimal
+ * @param scale the scale of a decimal, or the unit of a time or timestamp in fractional digits of a second
  * @param instant whether a timestamp is adjusted to UTC
  */
 public record Annotation(Kind kind, int precision, int scale, boolean instant) {
@@ -27,7 +27,7 @@ public record Annotation(Kind kind, int precision, int scale, boolean instant) {
         NULL,
         LIST,
         MAP,
-        /** Geometry, a variant, or something newer than we are: its bytes have no order that we know. */
+        /** A geometry, a variant, or a logical type that this reader does not know. Its sort order is unknown. */
         OPAQUE
     }
 

@@ -5,13 +5,13 @@ import static io.flinklake.parquet.format.ThriftReader.END;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What stands before a bloom filter's bits.
+ * The header that precedes a bloom filter's bit set.
  *
- * @param length the bytes of the header itself
- * @param size the bytes of the bits
+ * @param length the size of the header in bytes
+ * @param size the size of the bit set in bytes
  */
 public record BloomFilterHeader(int length, int size) {
-    /** Returns null for any but the standard kind: split blocks, xxHash, uncompressed. */
+    /** Parses a header. Returns null unless the filter is of the standard kind: split-block, xxHash, uncompressed. */
     public static @Nullable BloomFilterHeader parse(byte[] bytes) {
         ThriftReader in = new ThriftReader(bytes, 0, bytes.length);
         int size = 0;

@@ -1,6 +1,6 @@
 package io.flinklake.parquet.format;
 
-/** The bytes of a file from {@code start} up to but without {@code end}. */
+/** The bytes of a file from {@code start} (inclusive) to {@code end} (exclusive). */
 public record ByteRange(long start, long end) {
     public static final ByteRange WHOLE_FILE = new ByteRange(0, Long.MAX_VALUE);
 

@@ -4,7 +4,7 @@ import io.flinklake.value.SortableValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column of one row group.
+ * The footer's metadata for one column chunk.
  *
  * @param hasOrderedBounds whether bounds in the column index can be trusted to follow the type's order
  */
@@ -31,7 +31,7 @@ public record ChunkMetadata(Pages pages, Statistics statistics, boolean hasOrder
     public enum DictionaryUse {
         EVERY_PAGE,
         NOT_EVERY_PAGE,
-        /** Only the page headers tell. */
+        /** The footer does not say, so the page headers must be read. */
         UNKNOWN
     }
 
@@ -39,7 +39,7 @@ public record ChunkMetadata(Pages pages, Statistics statistics, boolean hasOrder
      * The statistics that can be trusted.
      *
      * @param min plain-encoded; null if unknown, and then so is {@code max}
-     * @param exact whether both bounds are values of the chunk, and not shortened ones
+     * @param exact whether both bounds are actual values of the chunk, and not truncated ones
      * @param nullCount -1 if unknown
      */
     public record Statistics(

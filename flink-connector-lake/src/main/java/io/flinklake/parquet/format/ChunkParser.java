@@ -51,7 +51,10 @@ final class ChunkParser {
         }
     }
 
-    /** Writers leave the dictionary's offset out, or at 0, and point the data offset at the dictionary instead. */
+    /**
+     * The offset of the chunk's first page. Some writers omit the dictionary offset or set it to 0, and point the data
+     * offset at the dictionary instead.
+     */
     long start() {
         return dictionaryOffset > 0 && (dictionaryOffset < dataOffset || dataOffset == 0)
                 ? dictionaryOffset
@@ -62,7 +65,7 @@ final class ChunkParser {
         return valueCount;
     }
 
-    /** Taken from the footer as it stands, so it may be false. */
+    /** Whether the footer's null count covers every value. The count is not verified, and may be wrong. */
     boolean claimsOnlyNulls() {
         return nullCount >= valueCount;
     }
@@ -77,7 +80,7 @@ final class ChunkParser {
                 && leaf.kind() != Annotation.Kind.INTERVAL
                 && leaf.kind() != Annotation.Kind.OPAQUE
                 && !faults.hasFalseBounds(leaf, usesDictionary);
-        // Without a declared order, a writer may have compared anything as signed.
+        // Without a declared column order, the writer may have used signed comparison for any type.
         boolean signedIsRight = hasOrder && !isBytes && leaf.kind() != Annotation.Kind.UNSIGNED;
         boolean ordered = signedIsRight || (hasOrder && declaresOrder);
         long nulls =

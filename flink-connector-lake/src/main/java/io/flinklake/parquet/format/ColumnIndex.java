@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
-/** Each data page's bounds, plain-encoded, and its nulls. */
+/** A chunk's column index: the plain-encoded bounds and the null count of each data page. */
 public final class ColumnIndex {
     private final BitSet nullPages = new BitSet();
     private final List<byte[]> mins = new ArrayList<>();
@@ -42,12 +42,12 @@ public final class ColumnIndex {
         return mins.size() == pages.pageCount() && maxes.size() == pages.pageCount();
     }
 
-    /** Whether the page is marked as all NULL. Writers have also marked pages so for which they kept no bounds. */
+    /** Whether the page is marked as all NULL. Some writers also set this mark on pages that merely have no bounds. */
     public boolean isMarkedNull(int page) {
         return nullPages.get(page);
     }
 
-    /** Negative if unknown. */
+    /** The number of NULLs in a page; negative if unknown. */
     public long nullCount(int page) {
         return nullCounts.length == mins.size() ? nullCounts[page] : -1;
     }

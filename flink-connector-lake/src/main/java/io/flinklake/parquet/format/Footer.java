@@ -11,18 +11,18 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A file's metadata. Of each column chunk it notes only the place, and parses the chunk when asked for it. */
+/** A file's metadata. It records only where each column chunk's entry lies, and parses that entry on demand. */
 public final class Footer {
-    /** A row group. Rows are counted from these, since some writers leave the file's own count at 0. */
+    /** A row group. Row counts come from the row groups, since some writers leave the file's total at 0. */
     public record RowGroup(int ordinal, long firstRow, int rowCount) {}
 
-    /** A scan takes a bit for each row, so a greater count is first compared with a column's. */
+    /** A row count above this is checked against a column's value count, as a scan allocates one bit per row. */
     private static final int MANY_ROWS = 1 << 24;
 
     /** The key in the footer of each file that flink-lake writes. Its value repeats the footer's {@code created_by}. */
     public static final String OWN_FILE = "lake.writer";
 
-    /** Other keys may have values of megabytes. */
+    /** The keys of the key-value metadata that are kept. Other keys may have values of several megabytes. */
     private static final Pattern KEPT_KEYS =
             Pattern.compile("lake\\..*|org\\.apache\\.spark\\.(version|timeZone|legacy.*)");
 
@@ -59,7 +59,7 @@ public final class Footer {
         }
         this.schema = root;
         this.faults = WriterFaults.of(createdBy);
-        // pyarrow and others carry the keys of a file over into one that they write from it.
+        // The key alone proves nothing: pyarrow and others copy a file's keys into files that they derive from it.
         this.isOwn = createdBy.equals(notes.get(OWN_FILE));
     }
 
@@ -67,12 +67,15 @@ public final class Footer {
         return schema;
     }
 
-    /** The value of one of our keys, or of Spark's that tell its calendar; null if the footer lacks it. */
+    /** The key-value metadata under one of our keys, or one of Spark's calendar keys; null if the footer lacks it. */
     public @Nullable String note(String key) {
         return notes.get(key);
     }
 
-    /** Whether we wrote the file. Only then do its statistics decide that a row is deleted, or answer MIN and MAX. */
+    /**
+     * Whether flink-lake wrote the file. Only then are its statistics trusted to prove that a row is to be deleted, or
+     * to answer MIN and MAX.
+     */
     public boolean isOwn() {
         return isOwn;
     }
@@ -83,12 +86,12 @@ public final class Footer {
                 .allMatch(group -> parseChunk(group, leaf.column()).claimsOnlyNulls());
     }
 
-    /** Its bytes in the file. */
+    /** The size of the footer in the file, in bytes. */
     public int length() {
         return bytes.length;
     }
 
-    /** Roughly. */
+    /** The approximate heap size of the footer, in bytes. */
     public long heapSize() {
         return bytes.length + schema.leaves().count() * (256L + (long) Integer.BYTES * rowGroups.size());
     }
@@ -173,7 +176,7 @@ public final class Footer {
     private void parseColumnOrders(ThriftReader in) {
         int columns = in.list();
         for (int column = 0; column < columns; column++) {
-            // 1 is the type's own order; 2 is IEEE 754's total order, which agrees with it between numbers.
+            // 1 is the type-defined order. 2 is IEEE 754 total order, which agrees with it for ordinary numbers.
             int order = in.union();
             orderedColumns.set(column, order == 1 || order == 2);
         }

@@ -1,6 +1,6 @@
 package io.flinklake.parquet.format;
 
-/** Bytes that break the Parquet format, or a value that cannot be used. Whoever catches it adds file and column. */
+/** Bytes that violate the Parquet format, or an unusable value. The catcher adds the file and column names. */
 public class FormatException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -8,7 +8,7 @@ public class FormatException extends RuntimeException {
         super(message);
     }
 
-    /** A structure that runs past the bytes at hand. */
+    /** A structure that extends past the available bytes. */
     public static final class Truncated extends FormatException {
         private static final long serialVersionUID = 1L;
 

@@ -1,14 +1,14 @@
 package io.flinklake.parquet.format;
 
-/** The most that the reader takes on a file's word. On a small heap it is less. */
+/** Upper limits on the sizes that a file declares, checked before memory is allocated. A small heap lowers them. */
 public enum Limit {
     FOOTER("bytes in its footer or in a page index", 256 << 20, 4),
     PAGE("bytes in a page", 1 << 30, 4),
-    /** Of a page that is decoded whole. */
+    /** Applies only to a page that is decoded all at once. */
     PAGE_VALUES("values in a page", 1 << 28, 64),
     ROW_GROUP("rows in a row group", Integer.MAX_VALUE - 64, 1);
 
-    /** A file that may be sound, but is beyond a limit. */
+    /** A file that may be valid, but exceeds a limit. */
     public static final class Exceeded extends RuntimeException {
         private static final long serialVersionUID = 1L;
 

@@ -13,7 +13,10 @@ public final class OffsetIndex {
 
     private OffsetIndex() {}
 
-    /** Returns null for an index that contradicts the chunk or itself; the page headers then have to do. */
+    /**
+     * Parses an offset index. Returns null if it contradicts the chunk or itself, and the reader then falls back to the
+     * page headers.
+     */
     public static @Nullable OffsetIndex parse(byte[] bytes, ByteRange chunk, int rowCount) {
         OffsetIndex index = new OffsetIndex();
         ThriftReader in = new ThriftReader(bytes, 0, bytes.length);
@@ -36,7 +39,7 @@ public final class OffsetIndex {
         return offsets[page];
     }
 
-    /** Header included. */
+    /** The stored size of a page in bytes, header included. */
     public int size(int page) {
         return sizes[page];
     }

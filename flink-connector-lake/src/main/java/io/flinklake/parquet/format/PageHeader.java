@@ -28,7 +28,7 @@ public final class PageHeader {
     private int repetitionBytes;
     private boolean compressed = true;
 
-    /** Throws {@link FormatException.Truncated} if the header goes on past {@code limit}. */
+    /** Parses a header. Throws {@link FormatException.Truncated} if it extends past {@code limit}. */
     public PageHeader(byte[] bytes, int from, int limit) {
         ThriftReader in = new ThriftReader(bytes, from, limit);
         int declaredType = -1;
@@ -84,7 +84,7 @@ public final class PageHeader {
         return checksum;
     }
 
-    /** Values, nulls and empty lists. */
+    /** The number of entries in the page, which includes NULLs and empty lists. */
     public int valueCount() {
         return valueCount;
     }
@@ -101,7 +101,7 @@ public final class PageHeader {
         return repetitionEncoding;
     }
 
-    /** In version 2 the levels stand uncompressed before the values; in version 1 this is 0. */
+    /** The size of the definition levels, which a V2 page stores uncompressed before its values; 0 for a V1 page. */
     public int definitionBytes() {
         return definitionBytes;
     }

@@ -32,11 +32,12 @@ public record SchemaNode(
     public static final int NO_ID = Integer.MIN_VALUE;
 
     /**
-     * Where a field stands in Parquet's level encoding.
+     * A field's repetition and definition levels.
      *
-     * @param definition the level from which the field is present
-     * @param repetition the number of repeated fields on the way to it, itself included
-     * @param slot the definition level from which the innermost of those has an element; 0 if there is none
+     * @param definition the lowest definition level at which the field is present
+     * @param repetition the number of repeated fields on its path, itself included
+     * @param slot the lowest definition level at which the innermost of those repeated fields has an element; 0 if
+     *     there is no such field
      */
     public record Levels(int definition, int repetition, int slot) {
         public static final Levels ROOT = new Levels(0, 0, 0);

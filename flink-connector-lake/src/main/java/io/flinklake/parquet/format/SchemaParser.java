@@ -107,7 +107,7 @@ final class SchemaParser {
         }
 
         Annotation annotation() {
-            // parquet-java writes an interval with the logical type of NULL.
+            // Prefer the converted type for an interval, to which parquet-java gives the logical type for NULL.
             Annotation converted = Annotation.ofConvertedType(convertedType, precision, scale);
             return logicalType == null || converted.kind() == Annotation.Kind.INTERVAL ? converted : logicalType;
         }

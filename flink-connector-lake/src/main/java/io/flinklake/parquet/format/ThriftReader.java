@@ -155,7 +155,10 @@ final class ThriftReader {
         return header >>> 4 == 0x0f ? size() : header >>> 4;
     }
 
-    /** A count of things that each take a byte at least, so that a damaged one cannot cause a huge allocation. */
+    /**
+     * Reads a length or element count. Each element takes at least one byte, so a count beyond the remaining bytes is
+     * rejected before it can cause a huge allocation.
+     */
     private int size() {
         long size = varint();
         if (size < 0 || size > limit - position) {

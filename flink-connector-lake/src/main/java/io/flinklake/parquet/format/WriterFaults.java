@@ -6,11 +6,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The statistics that released writers are known to have got wrong, by the {@code created_by} of a footer. Only faults
- * that lose rows are listed. Bounds that are merely too wide do no harm, since a foreign file's never answer MIN or MAX.
+ * Known statistics bugs of released Parquet writers, looked up by a footer's {@code created_by}. Only bugs that would
+ * lose rows are listed. Bounds that are merely too wide are harmless, because MIN and MAX are never answered from
+ * another writer's statistics.
  *
- * @param writer its name in lower case, without the version
- * @param major 0 if it gives no version
+ * @param writer the writer's name in lower case, without the version
+ * @param major the major version; 0 if the writer gives none
  */
 record WriterFaults(String writer, int major, int minor) {
     private static final Pattern CREATED_BY =
@@ -31,16 +32,16 @@ record WriterFaults(String writer, int major, int minor) {
             return true;
         }
         return switch (writer) {
-            // Kept bounds in buffers that it went on to overwrite (PARQUET-251).
+            // Before 1.8 it kept bounds in buffers that it later overwrote (PARQUET-251).
             case "parquet-mr" -> isBytes && isBefore(1, 8);
-            // Left later chunks of a dictionary array out of the bounds (Arrow GH-15042 and GH-34106).
+            // Before 12 it left later chunks of a dictionary array out of the bounds (Arrow GH-15042 and GH-34106).
             case "parquet-cpp", "parquet-cpp-arrow" ->
                 major < 12 && usesDictionary && leaf.type() == PhysicalType.BYTE_ARRAY;
-            // Merges the bounds of pages as if unsigned numbers were signed (Polars 15323), a string were equal to its
-            // prefix, and NaN had an order. It gives no version.
+            // Polars merges page bounds as if unsigned numbers were signed (Polars 15323), a string were equal to its
+            // prefix, and NaN were ordered. It gives no version, so no release can be exempted.
             case "polars" ->
                 isBytes || isUnsigned || leaf.type() == PhysicalType.FLOAT || leaf.type() == PhysicalType.DOUBLE;
-            // The library that earlier releases of Polars wrote with. It merged even integers wrongly (Polars 7842).
+            // Earlier releases of Polars wrote with arrow2, which merged even integer bounds wrongly (Polars 7842).
             case "arrow2" -> true;
             default -> false;
         };
@@ -48,9 +49,9 @@ record WriterFaults(String writer, int major, int minor) {
 
     boolean hasFalseNullCount(SchemaNode leaf, long count, boolean usesDictionary) {
         return switch (writer) {
-            // Counted no NULL in a dictionary array (ARROW-12513).
+            // Before 6 it did not count the NULLs of a dictionary array (ARROW-12513).
             case "parquet-cpp", "parquet-cpp-arrow" -> major < 6 && leaf.type() == PhysicalType.BYTE_ARRAY;
-            // Counts a chunk's NULLs again for each page that uses a dictionary (Polars 29321), and misses those of a
+            // Both count a chunk's NULLs again for each dictionary-encoded page (Polars 29321), and miss the NULLs of a
             // parent (Polars 20621).
             case "polars", "arrow2" ->
                 (usesDictionary && count != 0) || leaf.levels().definition() > 1;
@@ -59,12 +60,13 @@ record WriterFaults(String writer, int major, int minor) {
     }
 
     /**
-     * Many writers have compared decimals that are stored as bytes without their sign: parquet-cpp (PARQUET-1655), Polars
-     * (29347), arrow-rs (10860, 11073) and ClickHouse (83754). So such bounds count only from writers that are known to be right.
+     * Whether a decimal column's bounds may be wrong. Many writers have ignored the sign when comparing decimals that
+     * are stored as bytes: parquet-cpp (PARQUET-1655), Polars (29347), arrow-rs (10860, 11073) and ClickHouse (83754).
+     * Such bounds are therefore trusted only from writers that are known to be correct.
      */
     private boolean misordersDecimals(SchemaNode leaf) {
         if (!leaf.type().isBytes()) {
-            // Wrote the bits of a float as the bound (hyparquet-writer 38).
+            // hyparquet wrote the bits of a float as the bound (hyparquet-writer 38).
             return writer.startsWith("hyparquet");
         }
         return switch (writer) {

@@ -11,14 +11,14 @@ public interface ByteSource extends Closeable {
 
     long length();
 
-    /** Whether each read is a request with a long wait. If so, several threads must be able to read at once. */
+    /** Whether each read is a high-latency request. A remote source must support concurrent reads. */
     default boolean isRemote() {
         return false;
     }
 
     /**
-     * A text that is equal only between sources with the very same bytes, and under which their metadata is cached.
-     * Null if nothing proves that.
+     * The key under which the file's metadata is cached. It is equal only between sources with identical bytes, and
+     * null if the source cannot guarantee that.
      */
     default @Nullable String version() {
         return null;

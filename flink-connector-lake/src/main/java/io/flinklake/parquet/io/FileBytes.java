@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class FileBytes {
     private static final int MAX_MERGED_BYTES = 4 << 20;
 
-    /** At most about how much larger a page index is on the heap than in the file. */
+    /** An approximate upper bound on the ratio of a page index's heap size to its size in the file. */
     private static final int PARSED_GROWTH = 5;
 
     private final ByteSource source;
@@ -34,7 +34,7 @@ public final class FileBytes {
         return prefetch != null;
     }
 
-    /** Says what some columns will read next of a remote file. */
+    /** Starts prefetching the ranges that some columns will read next. It does nothing for a local file. */
     public void announce(List<Prefetch.Wanted> ranges, int columns) {
         if (prefetch != null) {
             prefetch.announce(ranges, columns);
@@ -63,7 +63,7 @@ public final class FileBytes {
                 source, kind, place.start(), any -> PARSED_GROWTH * place.length(), () -> parse.apply(read(place)));
     }
 
-    /** The index, if it takes no read. */
+    /** The page index if it is in the cache, and otherwise null. */
     public <T> @Nullable T cachedIndex(Class<T> kind, ByteRange place) {
         return MetadataCache.get(source, kind, place.start(), any -> 0, () -> null);
     }
@@ -87,7 +87,10 @@ public final class FileBytes {
         counts.add(ScanCounts.Kind.BYTES_READ, length);
     }
 
-    /** Of ranges that will all be read, fetches those that touch each other. They are held until {@link #release}. */
+    /**
+     * Fetches each run of adjacent ranges in one read, and holds the bytes until {@link #release}. Pass only ranges
+     * that are certain to be read.
+     */
     public void fetchNeighbours(List<ByteRange> ranges) {
         List<ByteRange> sorted = ranges.stream()
                 .distinct()

@@ -24,14 +24,17 @@ public final class MetadataCache {
             .weigher((Part part, Entry entry) -> entry.weight())
             .build();
 
-    /** What a part takes on the heap, roughly. */
+    /** Estimates the heap size of a cached part. */
     public interface Weigher<T> {
         long bytes(T part);
     }
 
     private MetadataCache() {}
 
-    /** The part of that kind at an offset, which must never change once it is parsed. Null is not kept. */
+    /**
+     * Returns the cached footer or index of this kind at an offset, and parses it on a miss. The parsed object is
+     * shared, so it must never change. A null result is not cached.
+     */
     public static <T> @Nullable T get(
             ByteSource file, Class<T> kind, long offset, Weigher<T> weigher, Supplier<@Nullable T> parse) {
         String version = file.version();
@@ -43,7 +46,7 @@ public final class MetadataCache {
         if (known != null) {
             return kind.cast(known.value());
         }
-        // Not under the cache's lock, as it reads. Two threads may then both parse a part.
+        // Parse outside the cache's lock, because parsing does I/O. Two threads may then parse the same part.
         T value = parse.get();
         if (value != null) {
             PARTS.put(part, new Entry(value, (int) Math.min(Integer.MAX_VALUE, ENTRY_BYTES + weigher.bytes(value))));

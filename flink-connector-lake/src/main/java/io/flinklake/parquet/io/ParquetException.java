@@ -32,7 +32,7 @@ public final class ParquetException extends RuntimeException {
         return new ParquetException("Cannot read " + what + ": " + why, cause);
     }
 
-    /** Runs a step, and names the file and column in its failure. */
+    /** Runs a step, and adds the file and column names to any failure. */
     public static <T> T naming(String file, @Nullable String column, Supplier<T> step) {
         try {
             return step.get();

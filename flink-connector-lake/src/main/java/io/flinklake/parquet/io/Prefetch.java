@@ -21,17 +21,17 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches the announced ranges of a remote file in few concurrent requests, in the order in which rows will need them.
- * An announcement changes only what a read costs: any range can be read at any time.
+ * Prefetches the announced ranges of a remote file with a few concurrent requests, in the order in which the rows will
+ * need them. Announcing is only a hint: any range can be read at any time.
  */
 public final class Prefetch {
-    /** A request's latency is worth far more bytes than this, but bytes in gaps also take memory. */
+    /** The largest gap that one request reads across. Latency alone would justify far more, but gaps take memory. */
     static final int MAX_GAP = 256 << 10;
 
-    /** Fetching ahead stops here. */
+    /** Prefetching pauses while this many bytes are held. */
     static final int AHEAD_BYTES = 32 << 20;
 
-    /** A block that is needed at once may go beyond that, and from here on pushes others out. */
+    /** A block that is needed immediately may exceed {@link #AHEAD_BYTES}. Beyond this limit it evicts others. */
     private static final int MAX_HELD_BYTES = 48 << 20;
 
     private static final int MIN_BLOCK_BYTES = 32 << 10;
@@ -39,7 +39,7 @@ public final class Prefetch {
     private static final int THREADS = 16;
     private static final Executor POOL = pool();
 
-    /** Bytes of one column, and about the rows that they hold. */
+    /** A byte range of one column, with the approximate range of rows that it holds. */
     public record Wanted(ByteRange range, int firstRow, int endRow) {}
 
     /** What one request fetches. */
@@ -66,7 +66,7 @@ public final class Prefetch {
     private final TreeMap<Long, Block> blocks = new TreeMap<>();
     private final Deque<Block> waiting = new ArrayDeque<>();
 
-    /** The one that has gone unused the longest comes first. */
+    /** The blocks that are fetched or being fetched, least recently used first. */
     private final Set<Block> held = new LinkedHashSet<>();
 
     private long heldBytes;
@@ -76,7 +76,7 @@ public final class Prefetch {
         this.counts = counts;
     }
 
-    /** Replaces what was announced before. Blocks are so small that each of the columns can hold two. */
+    /** Replaces the previously announced ranges. Blocks are sized so that each column can hold two at a time. */
     void announce(List<Wanted> ranges, int columns) {
         clear();
         int limit = Math.max(MIN_BLOCK_BYTES, Math.min(MAX_BLOCK_BYTES, AHEAD_BYTES / Math.max(1, 2 * columns)));
@@ -104,7 +104,7 @@ public final class Prefetch {
             size = (int) Math.min(length - done, block.end - position);
             System.arraycopy(await(block), (int) (position - block.start), into, at + done, size);
             block.unreadBytes -= size;
-            // Memory is given back only when it is wanted, as a page's header may be read twice.
+            // A fully read block is dropped only when its memory is needed, as a page header may be read twice.
             fetchAhead();
         }
     }
@@ -154,7 +154,7 @@ public final class Prefetch {
         }
         held.remove(block);
         held.add(block);
-        // Does nothing if the pool has begun, and otherwise spares the wait behind other scans.
+        // Fetch on this thread instead of queueing behind other scans. This is a no-op if the pool has started it.
         fetch.run();
         try {
             return fetch.get();
@@ -201,7 +201,7 @@ public final class Prefetch {
                 new ThreadPoolExecutor(THREADS, THREADS, 30, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
                     Thread thread = new Thread(work, "lake-prefetch");
                     thread.setDaemon(true);
-                    // It serves all jobs, and must not keep the class loader of the first.
+                    // The pool serves all jobs, so it must not retain the class loader of the first.
                     thread.setContextClassLoader(Prefetch.class.getClassLoader());
                     return thread;
                 });

@@ -7,8 +7,8 @@ import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Widens small reads of a remote file and keeps the last few. The footer, page indexes, dictionaries and bloom filters
- * are asked for piece by piece, and each piece would be a request.
+ * Widens small reads of a remote file and caches the last few. The footer, page indexes, dictionaries and bloom filters
+ * are read piece by piece, and each piece would otherwise be a request of its own.
  */
 public final class RecentReads implements ByteSource {
     private static final int WINDOW_BYTES = 32 << 10;

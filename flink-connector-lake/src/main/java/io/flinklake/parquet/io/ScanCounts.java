@@ -2,7 +2,7 @@ package io.flinklake.parquet.io;
 
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/** What scans read and skipped. One thread adds to the counts, and any may look at them. */
+/** Counters of what scans read and skipped. One thread updates them, and any thread may read them. */
 public final class ScanCounts {
     public enum Kind {
         FILES_READ,

@@ -22,7 +22,7 @@ final class BloomFilters {
     private static final int MAX_VALUES = 10_000;
     private static final int BLOCK_BYTES = 32;
 
-    /** What a read costs, in bytes of a longer read. */
+    /** The fixed cost of one read, expressed as the number of bytes that could be read in the same time. */
     private static final int READ_COST = 4096;
 
     /** Fixed by the format. */

@@ -21,9 +21,9 @@ import io.flinklake.vector.LongVector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One {@link Filter.In} on one chunk, by each means from the cheapest to the one that decodes pages. */
+/** Evaluates one {@link Filter.In} on one column chunk, by bloom filter, column index, dictionary or decoded values. */
 final class ChunkFilter {
-    /** Of some rows, those in pages that might match, and those in pages that must. */
+    /** The rows in pages that might match, and the rows in pages that must match. */
     record PageVerdicts(RowSelection might, RowSelection must) {}
 
     private final Filter.In test;
@@ -94,7 +94,7 @@ final class ChunkFilter {
         return pageVerdicts;
     }
 
-    /** Those of the rows that match. Only pages that the column index leaves in doubt are read. */
+    /** Returns the matching rows among those given. It reads only the pages that the column index leaves undecided. */
     RowSelection select(RowSelection rows) {
         PageVerdicts pages = byColumnIndex();
         RowSelection doubtful = rows.and(pages.might()).andNot(pages.must());
@@ -150,7 +150,10 @@ final class ChunkFilter {
         return dictionaryMatches;
     }
 
-    /** A writer whose dictionary grows too large goes on with plain pages, and not every footer says so. */
+    /**
+     * Whether every data page is dictionary-encoded. A writer falls back to plain pages when its dictionary grows too
+     * large, and not every footer records that.
+     */
     private boolean everyPageUsesDictionary() {
         if (chunk.metadata.pages().dictionaryUse() == ChunkMetadata.DictionaryUse.EVERY_PAGE) {
             return true;

@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the statistics of a chunk that is in no list, and of its pages, into bounds of the declared type. */
+/** Turns the statistics of a non-repeated column chunk, and of its pages, into bounds of the declared type. */
 public final class ChunkStatistics {
     private ChunkStatistics() {}
 
@@ -92,7 +92,7 @@ public final class ChunkStatistics {
         List<Bounds> bounds = new ArrayList<>();
         int next = 0;
         for (int page = 0; page < pages.pageCount(); page++) {
-            // A writer that miscounts a chunk's NULLs has miscounted its pages'.
+            // If the chunk's null count is unknown or untrusted, distrust the null counts of its pages too.
             long nulls = !leaf.mayHoldNull() ? 0 : nullCount(chunk, leaf) < 0 ? -1 : index.nullCount(page);
             if (index.isMarkedNull(page)) {
                 bounds.add(nulls == pages.endRow(page) - pages.firstRow(page) ? Bounds.ONLY_NULLS : Bounds.UNKNOWN);

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * COUNT, MIN and MAX of a column in some rows.
  *
- * @param count the rows in which it is not NULL; if that is 0, or only the count was asked for, the others are null
+ * @param count the number of non-NULL values. If it is 0, or only the count was asked for, min and max are null
  */
 public record ColumnSummary(
         long count, @Nullable SortableValue min, @Nullable SortableValue max) {

@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 /**
  * Finds the rows of one row group that pass a filter, by the cheapest evidence first:
  *
- * <pre>statistics -&gt; bloom filters -&gt; column indexes -&gt; dictionaries -&gt; the values, one test at a time</pre>
+ * <pre>statistics -&gt; bloom filters -&gt; column indexes -&gt; dictionaries -&gt; values, one test at a time</pre>
  *
  * Each test reads only the pages that hold rows which earlier tests left undecided.
  */
@@ -36,7 +36,7 @@ public final class RowGroupFilter {
         this.matchers = matchers;
     }
 
-    /** What is left of the filter once the footer has had its say. It takes no read. */
+    /** The residual filter after the footer's statistics have been applied. This does no I/O. */
     public Filter afterStatistics(Filter filter) {
         return filter.residual(in -> {
             ColumnPlan plan = binder.plan(in.column());
@@ -64,7 +64,10 @@ public final class RowGroupFilter {
         return ask(in, test -> rows.and(test.byColumnIndex().might()), () -> rows);
     }
 
-    /** An AND hands its parts the rows that passed so far, an OR those that failed so far. */
+    /**
+     * Evaluates the parts of a filter, cheapest first. Each part of an AND sees only the rows that have passed so far,
+     * and each part of an OR only those that have failed so far.
+     */
     private RowSelection fold(
             Filter filter, RowSelection rows, BiFunction<Filter.In, RowSelection, RowSelection> leaf) {
         if (filter instanceof Filter.In in) {
@@ -88,7 +91,10 @@ public final class RowGroupFilter {
                 .sum();
     }
 
-    /** For a field that the file lacks and that has a default: only its parent's NULLs vary. */
+    /**
+     * Tests a field that the file lacks and that has a default value. The field is NULL wherever its parent is, so the
+     * parent's levels must be read.
+     */
     private RowSelection byAssembling(Filter.In in, RowSelection rows) {
         RowSelection.Builder result = new RowSelection.Builder(rows.size());
         BatchReader reader = new BatchReader(chunks, binder, List.of(in.column()), rows);

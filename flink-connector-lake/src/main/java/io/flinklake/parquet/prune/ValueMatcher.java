@@ -20,7 +20,7 @@ public final class ValueMatcher {
     private final long[] longCuts;
     private final byte[][] byteCuts;
 
-    /** For a long IN list, a bit for each value's hash: most rows end there and are spared the search. */
+    /** A one-hash bloom filter for a long IN list. It rejects most rows before the binary search. */
     private final long @Nullable [] hashes;
 
     private final int hashBits;
@@ -56,7 +56,7 @@ public final class ValueMatcher {
         testNulls(keys, matches);
     }
 
-    /** Sets {@code matches[i]} for each entry from the result for the dictionary entry that it names. */
+    /** Sets {@code matches[i]} for each dictionary id, from the precomputed result for that dictionary entry. */
     void testIds(LongVector ids, boolean[] dictionaryMatches, boolean[] matches) {
         long[] values = ids.values();
         if (dictionaryMatches.length > 0) {

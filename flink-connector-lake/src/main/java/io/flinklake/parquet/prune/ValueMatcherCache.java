@@ -5,7 +5,9 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
 
-/** Keeps the matchers of the last filter, since one for a long list of values costs more than scanning a small file. */
+/**
+ * Caches the matchers of the most recent filter. Building one for a long IN list costs more than scanning a small file.
+ */
 public final class ValueMatcherCache {
     private final IdentityHashMap<Filter.In, ValueMatcher> matchers = new IdentityHashMap<>();
 

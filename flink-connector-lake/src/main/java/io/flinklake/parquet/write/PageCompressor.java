@@ -39,7 +39,7 @@ public abstract class PageCompressor implements BytesInputCompressor {
         };
     }
 
-    /** The result has its own memory, as parquet-java keeps a dictionary page while it compresses others. */
+    /** Compresses into a new buffer, as parquet-java holds on to a dictionary page while it compresses others. */
     abstract BytesInput pack(byte[] bytes, int length) throws IOException;
 
     @Override

@@ -15,8 +15,9 @@ import org.apache.parquet.column.values.plain.PlainValuesWriter;
 import org.apache.parquet.io.api.Binary;
 
 /**
- * Chooses encodings as parquet-java does, but for one thing. It keeps a dictionary only if that pays on the first page
- * alone, and on a small page a dictionary of a few thousand values never does.
+ * Chooses encodings as parquet-java does, except for the decision to keep a dictionary. parquet-java keeps one only if
+ * it saves space on the first page alone, which a dictionary of a few thousand values never does on a small page. This
+ * class also keeps it if its estimated final size is within the dictionary limit.
  */
 public final class PageEncodings implements ValuesWriterFactory {
     private final ValuesWriterFactory standard = new DefaultValuesWriterFactory();
@@ -51,7 +52,10 @@ public final class PageEncodings implements ValuesWriterFactory {
             this.limit = limit;
         }
 
-        /** Among n draws from k values about n * n / 2k repeat, which gives the size of the whole dictionary. */
+        /**
+         * Also accepts a dictionary whose estimated final size is within the limit. Among n draws from k distinct
+         * values about n * n / 2k are repeats (the birthday estimate), so the repeats on the first page give k.
+         */
         @Override
         public boolean isCompressionSatisfying(long plainBytes, long encodedBytes) {
             long repeatedBytes = plainBytes - (writer.getAllocatedSize() - writer.getBufferedSize());

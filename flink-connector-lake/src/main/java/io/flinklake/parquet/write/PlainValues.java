@@ -7,7 +7,10 @@ import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.values.ValuesWriter;
 import org.apache.parquet.io.api.Binary;
 
-/** The PLAIN encoding, in one buffer for all pages of a chunk. parquet-java's own allocates anew for each page. */
+/**
+ * Writes the PLAIN encoding into one buffer that all pages of a chunk reuse. parquet-java's own writer allocates again
+ * for each page.
+ */
 final class PlainValues extends ValuesWriter {
     private ByteBuffer page = ByteBuffer.allocate(0);
 
@@ -36,7 +39,7 @@ final class PlainValues extends ValuesWriter {
         room(Integer.BYTES + (long) value.length()).putInt(value.length()).put(value.toByteBuffer());
     }
 
-    /** Good until {@link #reset}, by when the page has been compressed. */
+    /** Returns a view that is valid until {@link #reset}, by which time the page has been compressed. */
     @Override
     public BytesInput getBytes() {
         return BytesInput.from(page.array(), 0, page.position());

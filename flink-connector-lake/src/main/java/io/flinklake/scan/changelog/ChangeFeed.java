@@ -38,14 +38,17 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the files that each span of a table's history has changed, from the table's metadata. Only another engine's compaction is read, to see whether it is one. Not thread-safe. */
+/**
+ * Finds the files that changed in each snapshot range of a table's history. It works from metadata, and reads data
+ * files only to verify that another engine's compaction changed no row. It is not thread-safe.
+ */
 public final class ChangeFeed {
     /**
-     * What a stream asks of the table.
+     * What a stream needs from the table.
      *
-     * @param columns those that it reads
-     * @param keyed whether it relies on the table's primary key
-     * @param consumerId the name under which its position is kept from expiring; null for none
+     * @param columns the columns that the stream reads
+     * @param keyed whether the stream relies on the table's primary key
+     * @param consumerId the name under which the stream's position is kept from expiring; null for none
      */
     public record Subscription(
             SnapshotScan target,
@@ -57,19 +60,19 @@ public final class ChangeFeed {
             Times times) {}
 
     /**
-     * The times that a stream wants to know of each range of snapshots.
+     * The event-time information that a stream needs for each snapshot range.
      *
-     * @param timeColumn a column whose greatest value in each span is wanted, whatever the filter; null for none
-     * @param waterline null if it follows none
+     * @param timeColumn a column whose maximum in each range is wanted, regardless of the filter; null for none
+     * @param waterline the waterline that the stream follows; null for none
      */
     public record Times(
             @Nullable ColumnRef timeColumn, @Nullable Waterline waterline) {}
 
     /**
-     * A span with its changes, in no order.
+     * A snapshot range with its file changes, which are unordered.
      *
-     * @param schemaId the schema under which they were found
-     * @param latestTime the greatest value of the time column that the bounds of its new files prove; null for none
+     * @param schemaId the schema under which the changes were found
+     * @param latestTime the greatest value of the time column that the bounds of the new files prove; null for none
      * @param times the bounds of the waterline's {@link StoredTimeColumn} in appended files, by path
      */
     public record Planned(
@@ -79,7 +82,7 @@ public final class ChangeFeed {
             @Nullable SortableValue latestTime,
             Map<String, Bounds> times) {}
 
-    /** What is found of one span. */
+    /** Collects the results for one snapshot range. */
     private static final class Findings {
         final List<FileChange> changes = new ArrayList<>();
         final Map<String, Bounds> times = new HashMap<>();
@@ -92,7 +95,7 @@ public final class ChangeFeed {
     private final Filter filter;
     private final List<ColumnRef> tested;
     private final Table table;
-    /** Stays empty for as long as there are only appends and our own compactions. */
+    /** Loaded only when two snapshots must be compared, which appends and our own compactions never require. */
     private final LiveFiles files;
 
     private final @Nullable WaterlineLevels levels;
@@ -122,7 +125,7 @@ public final class ChangeFeed {
         this.history = new SnapshotHistory(target.location(), table);
     }
 
-    /** The columns, in the table as the last refresh found it. */
+    /** A scan of the stream's columns, in the table as of the last refresh. */
     public SnapshotScan target() {
         return target;
     }
@@ -140,18 +143,18 @@ public final class ChangeFeed {
         return history;
     }
 
-    /** Null if the last refresh saw no commit after the position. */
+    /** Plans the next snapshot range after a position. Returns null if the last refresh saw no later commit. */
     public @Nullable Planned next(@Nullable Long position) {
         try {
             return planNext(position);
         } catch (NotFoundException e) {
-            // Snapshots may have expired since the last refresh, which the new history then tells.
+            // Snapshots may have expired since the last refresh. Retry with a fresh history, which shows that.
             refresh();
             return planNext(position);
         }
     }
 
-    /** The same span always gives the same changes. */
+    /** Finds the changes in a snapshot range. The same range always gives the same changes. */
     public Planned plan(SnapshotRange span) {
         Findings found = new Findings();
         switch (span.kind()) {
@@ -177,12 +180,12 @@ public final class ChangeFeed {
         return new Planned(span, found.changes, table.schema().schemaId(), found.latestTime, found.times);
     }
 
-    /** The waterline's level at the end of a span; none if that snapshot has expired. */
+    /** The waterline's level at the end of a range; {@link Waterline#NONE} if that snapshot has expired. */
     public long level(SnapshotRange span) {
         return requireNonNull(levels).after(table, span.to() == null ? null : table.snapshot(span.to()));
     }
 
-    /** What a file's footer says of the waterline's column. */
+    /** The bounds of the waterline's column in each row group of a file, from its footer. */
     public List<StoredTimeColumn.RowGroup> rowGroups(FileTask file, ScanCounts counts) {
         try {
             return waterlineColumn().rowGroups(file, counts);
@@ -209,7 +212,10 @@ public final class ChangeFeed {
         return span == null ? null : plan(span);
     }
 
-    /** Whether the span is one "replace" snapshot, and really changes none of the rows that the stream sees. */
+    /**
+     * Whether the range is a single "replace" snapshot, and a checksum confirms that it changes none of the rows that
+     * the stream sees.
+     */
     private boolean isCompaction(SnapshotRange span) {
         Snapshot to = history.snapshot(span.to());
         if (!SnapshotKinds.claimsCompaction(to) || !Objects.equals(span.from(), to.parentId())) {
@@ -268,7 +274,7 @@ public final class ChangeFeed {
     private void add(FileChange.Kind kind, FileScanTask entry, List<DeleteFile> earlier, Findings found) {
         ZoneMap zone = target.zone(entry, tested);
         ColumnRef timeColumn = subscription.times().timeColumn();
-        // The row with the greatest time may be among a file's deleted ones.
+        // The upper bound proves nothing if the file has deletes: the row with the greatest time may be deleted.
         SortableValue time = timeColumn == null || !entry.deletes().isEmpty()
                 ? null
                 : zone.column(timeColumn).bounds().upper();

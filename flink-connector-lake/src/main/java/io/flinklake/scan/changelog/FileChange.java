@@ -7,16 +7,16 @@ import java.util.List;
 /**
  * What happened to the rows of one data file in a {@link SnapshotRange}.
  *
- * @param file with its deletes at the end of the span, or at the start if it is gone
- * @param earlierDeletes those at the start, if the kind is {@code DELETES_CHANGED}
- * @param sequenceNumber that of the commit which wrote its rows
+ * @param file the file with its deletes at the end of the range, or at the start if it was removed
+ * @param earlierDeletes the deletes at the start of the range, if the kind is {@code DELETES_CHANGED}
+ * @param sequenceNumber the data sequence number of the file
  */
 public record FileChange(Kind kind, FileTask file, List<DeleteSource> earlierDeletes, long sequenceNumber) {
-    /** The names are stored in savepoints. */
+    /** The kind of change. The constants' names are stored in savepoints. */
     public enum Kind {
-        /** It came in a span that takes no row away. */
+        /** The file was added in a range that removes no row. */
         APPENDED,
-        /** It came, perhaps with rows of a file that went. */
+        /** The file was added, and may hold rows that were rewritten from a removed file. */
         ADDED,
         REMOVED,
         DELETES_CHANGED

@@ -22,8 +22,8 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.parquet.column.values.bloomfilter.XxHash;
 
 /**
- * Tells whether changes to a table's files leave its rows as they were, for some columns and a filter. It adds up a
- * 64-bit hash of each row that came and subtracts that of each that went, so it needs no memory and no order.
+ * Tells whether changes to a table's files leave its rows unchanged, for some columns and a filter. It adds a 64-bit
+ * hash of each added row and subtracts that of each removed row, so it needs neither to store nor to sort rows.
  */
 final class RowChecksum implements AutoCloseable {
     private static final XxHash HASH = new XxHash();

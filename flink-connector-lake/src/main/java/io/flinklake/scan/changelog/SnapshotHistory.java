@@ -18,9 +18,9 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The line of commits that leads to one state of a table, as far back as they have been kept. It does not change. */
+/** An immutable view of a table's current snapshot and its ancestors, as far back as they have not expired. */
 public final class SnapshotHistory {
-    /** Appends are taken together up to about this many files, so that a stream which is behind uses all its readers. */
+    /** Appends are combined into one range up to about this many files, so that a lagging stream uses all readers. */
     private static final int FILES_PER_SPAN = 1000;
 
     /** Oldest first. */
@@ -43,7 +43,7 @@ public final class SnapshotHistory {
         indexOfChild.put(line.isEmpty() ? null : line.get(line.size() - 1).snapshotId(), line.size());
     }
 
-    /** The commits after a position, oldest first; all that are kept if it lies further back. */
+    /** The commits after a position, oldest first; all unexpired commits if the position lies further back. */
     public List<Snapshot> after(@Nullable Long position) {
         return line.subList(indexOfChild.getOrDefault(position, 0), line.size());
     }
@@ -53,15 +53,15 @@ public final class SnapshotHistory {
     }
 
     /**
-     * The span that follows a position; null if there is no later commit.
+     * The snapshot range that follows a position, or null if there is no later commit.
      *
-     * @param tagged whether tags keep both ends of a span. Expired commits between them are then taken as one, and
-     *     appends are not, since a restore would need each of them
+     * @param tagged whether tags keep both ends of a range from expiring. Expired commits between the ends are then
+     *     read as one difference. Appends are not combined, since a restore would need each of their snapshots
      */
     @Nullable
     SnapshotRange next(@Nullable Long position, boolean tagged) {
         if (position == null) {
-            // No row has been emitted, so the oldest snapshot that is left does as well as the first.
+            // No row has been emitted yet, so the oldest unexpired snapshot serves as well as the table's first.
             return line.isEmpty() ? null : SnapshotRange.allOf(line.get(0).snapshotId());
         }
         if (!indexOfChild.containsKey(position)) {
@@ -121,7 +121,7 @@ public final class SnapshotHistory {
                 SnapshotRange.Kind.DIFFERENCE, position, line.get(0).snapshotId());
     }
 
-    /** Format 1 has no sequence numbers. */
+    /** Orders snapshots by sequence number, or by timestamp in format version 1, which has no sequence numbers. */
     private static boolean precedes(Snapshot first, Snapshot second) {
         return second.sequenceNumber() > 0
                 ? first.sequenceNumber() < second.sequenceNumber()

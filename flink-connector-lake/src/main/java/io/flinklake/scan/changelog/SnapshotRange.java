@@ -4,22 +4,22 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stretch of a table's history whose changes a stream emits together.
+ * A range of a table's history whose changes a stream emits together.
  *
- * @param from the snapshot before it; null if it starts from nothing
- * @param to the snapshot after it; null if the table has none yet
+ * @param from the snapshot before the range (exclusive); null if the range starts from an empty table
+ * @param to the last snapshot of the range (inclusive); null if the table has none yet
  */
 public record SnapshotRange(
         Kind kind, @Nullable Long from, @Nullable Long to) implements Serializable {
-    /** How its changes are found. The names are stored in savepoints. */
+    /** How the range's changes are found. The constants' names are stored in savepoints. */
     public enum Kind {
-        /** There are none. */
+        /** The range has no changes. */
         NOTHING,
-        /** They are all the rows of {@code to}. */
+        /** The changes are all the rows of the snapshot {@code to}. */
         SNAPSHOT,
-        /** They are the files that its appends added. Its other commits are compactions. */
+        /** The changes are the files that the range's appends added. Its other commits are compactions. */
         APPENDS,
-        /** They are what tells its two ends apart. */
+        /** The changes are found by comparing the live files and deletes of {@code from} and {@code to}. */
         DIFFERENCE
     }
 

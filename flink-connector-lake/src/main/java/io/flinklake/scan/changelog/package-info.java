@@ -1,2 +1,2 @@
-/** Finds the rows that changed between two snapshots, and keeps the snapshots that a stream still needs. */
+/** Finds the files and rows that changed between two snapshots, for streaming reads. */
 package io.flinklake.scan.changelog;

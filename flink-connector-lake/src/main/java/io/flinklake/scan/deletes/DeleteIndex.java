@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The live delete files of one state of a table, and which of them apply to a data file by Iceberg's rules. */
 public final class DeleteIndex {
-    /** The data files that a delete file can reach. */
+    /** The scope of a delete file: the data files to which it can apply. */
     public sealed interface Reach {}
 
     public record OneFile(String path) implements Reach {}
@@ -25,7 +25,7 @@ public final class DeleteIndex {
 
     public record WholeTable() implements Reach {}
 
-    /** Several deletion vectors share one file. */
+    /** Identifies a delete file. It includes the offset, because several deletion vectors share one Puffin file. */
     public record Identity(String path, @Nullable Long offset, long sequenceNumber) {
         public static Identity of(DeleteFile file) {
             return new Identity(file.location(), file.contentOffset(), IcebergFiles.sequenceNumber(file));
@@ -44,7 +44,7 @@ public final class DeleteIndex {
                 : partition(file);
     }
 
-    /** Values are widened, since a column's type may be promoted between the reading of two manifests. */
+    /** A file's partition. Its values are widened, as a column's type may be promoted between two manifest reads. */
     public static OnePartition partition(ContentFile<?> file) {
         List<@Nullable Object> values = new ArrayList<>();
         for (int i = 0; i < file.partition().size(); i++) {
@@ -79,7 +79,7 @@ public final class DeleteIndex {
             }
         }
         if (found.stream().anyMatch(ContentFileUtil::isDV)) {
-            // A vector takes the place of all position delete files.
+            // A deletion vector supersedes all position delete files of its data file.
             found.removeIf(file -> file.content() == FileContent.POSITION_DELETES && !ContentFileUtil.isDV(file));
         }
         return found;

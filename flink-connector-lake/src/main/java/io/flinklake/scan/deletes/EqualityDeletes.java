@@ -33,7 +33,7 @@ public final class EqualityDeletes {
     /** One delete file applies to many data files, so its keys are kept, up to this many in all. */
     private static final long CACHED_KEYS = 1_000_000;
 
-    /** Up to this many keys are worth sorting for each data file, to skip pages by them. */
+    /** Up to this many keys are also pushed down as a filter to skip pages. That sorts them for each data file. */
     private static final int PRUNING_KEYS = 4096;
 
     private final FileIO io;
@@ -60,7 +60,7 @@ public final class EqualityDeletes {
                 Set<List<@Nullable SortableValue>> keys =
                         gathered.computeIfAbsent(equalities.fieldIds(), ids -> new HashSet<>());
                 keys.addAll(cache.get(equalities, this::load));
-                // Many small files share one pass over the data, but their keys are not all held at once.
+                // Many small delete files share one pass over the data. Apply the keys now, to bound their memory.
                 if (keys.size() >= CACHED_KEYS) {
                     mark(file, task, scope, equalities.fieldIds(), keys, deleted);
                     gathered.remove(equalities.fieldIds());

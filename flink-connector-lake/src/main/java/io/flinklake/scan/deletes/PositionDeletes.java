@@ -44,7 +44,7 @@ public final class PositionDeletes {
 
     private PositionDeletes() {}
 
-    /** Equality deletes among the sources are passed over. */
+    /** Loads the positions that the sources delete from a data file. Equality deletes are ignored. */
     public static RoaringBitmap load(FileIO io, String dataFile, List<DeleteSource> sources, ScanCounts counts) {
         RoaringBitmap deleted = new RoaringBitmap();
         for (DeleteSource source : sources) {
@@ -60,7 +60,7 @@ public final class PositionDeletes {
         return deleted;
     }
 
-    /** The blob that {@link #readVector} reads. */
+    /** Serializes positions as a deletion vector blob, which {@link #readVector} reads. */
     public static ByteBuffer toVector(RoaringBitmap positions) {
         positions.runOptimize();
         int size = Integer.BYTES + Long.BYTES + Integer.BYTES + positions.serializedSizeInBytes();
@@ -94,7 +94,10 @@ public final class PositionDeletes {
         }
     }
 
-    /** The blob is its length, a magic number, 32-bit bitmaps each behind its high word, and a checksum. */
+    /**
+     * Reads a deletion vector. Its blob holds a length, a magic number, 32-bit bitmaps that are each prefixed with the
+     * high word of their positions, and a checksum.
+     */
     private static RoaringBitmap readVector(FileIO io, DeleteSource.DeletionVector vector) {
         InputFile file = io.newInputFile(vector.path());
         long length = file.getLength();

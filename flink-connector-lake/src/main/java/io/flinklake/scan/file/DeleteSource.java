@@ -17,7 +17,7 @@ public sealed interface DeleteSource extends Serializable {
 
     record Equalities(String path, long length, List<Integer> fieldIds) implements DeleteSource {}
 
-    /** About the size of their stored form. */
+    /** The approximate serialized size of these deletes, in bytes. */
     static int weight(List<DeleteSource> deletes) {
         return deletes.stream().mapToInt(delete -> 32 + delete.path().length()).sum();
     }

@@ -12,9 +12,9 @@ import org.roaringbitmap.RoaringBitmap;
 /**
  * One data file that a scan has to read, with all that is needed to read it.
  *
- * @param rowCount deleted rows included; negative if the footer has to tell
- * @param rowGroupStarts ascending; empty if not known, or not worth knowing
- * @param partitionValues of an Iceberg file, the values of its identity partitions
+ * @param rowCount the number of rows, deleted ones included; negative if only the footer knows it
+ * @param rowGroupStarts the row groups' byte offsets, ascending; empty if unknown or not needed
+ * @param partitionValues the values of an Iceberg file's identity partition fields
  */
 public record FileTask(
         String path,
@@ -29,7 +29,7 @@ public record FileTask(
     /**
      * What planning has found out about the scan's filter in this file.
      *
-     * @param selected no row at another position passes that filter; null if any might
+     * @param selected the only row positions that can pass the filter; null if any might
      */
     public record Pruning(MatchResult verdict, @Nullable RoaringBitmap selected) implements Serializable {}
 
@@ -51,10 +51,13 @@ public record FileTask(
      */
     public record PartitionValue(int fieldId, @Nullable SortableValue stored) implements Serializable {}
 
-    /** The least that is worth a split of its own. */
+    /** The smallest byte range that is worth a split of its own. */
     private static final long MIN_SPLIT_BYTES = 256 << 10;
 
-    /** Ranges that cover the file, so that each row group starts in just one, even if the starts are wrong. */
+    /**
+     * Cuts the file into byte ranges at row groups. The ranges cover the whole file, so each row group starts in
+     * exactly one of them even if the recorded offsets are wrong.
+     */
     public List<ByteRange> splits() {
         List<ByteRange> ranges = new ArrayList<>();
         long start = 0;
@@ -68,7 +71,7 @@ public record FileTask(
         return ranges;
     }
 
-    /** A file of which nothing more is known. */
+    /** A task for a file of which only the path and length are known. */
     public static FileTask of(String path, long length) {
         return of(path, length, -1);
     }

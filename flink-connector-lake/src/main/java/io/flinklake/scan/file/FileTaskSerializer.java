@@ -9,7 +9,10 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 
-/** The stored form of a file task, without its row groups and selection. It has the version of the split that holds it. */
+/**
+ * Serializes a file task, without its row group offsets and row selection. The format is versioned by the split that
+ * holds the task.
+ */
 public final class FileTaskSerializer {
     private static final int VECTOR = 0;
     private static final int POSITIONS = 1;

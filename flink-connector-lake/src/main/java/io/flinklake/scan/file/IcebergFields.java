@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class IcebergFields implements Serializable {
     private static final long serialVersionUID = 1L;
 
-    /** Newest first. Equality deletes may name a column that has since been dropped. */
+    /** All the table's schemas, newest first. Equality deletes may name a column that has since been dropped. */
     private final List<Schema> schemas;
 
     private final @Nullable NameMapping mapping;
@@ -54,7 +54,10 @@ public final class IcebergFields implements Serializable {
         return root(name, columns.stream().map(this::field).toList());
     }
 
-    /** A table with one column for each id: the field in its exact type, inside a row for each of its ancestors. */
+    /**
+     * A table with one column for each field id. Each column is a chain: the field in its exact type, wrapped in a
+     * one-field ROW for each of its ancestors.
+     */
     public Field chainsTo(List<Integer> ids) {
         return root("", ids.stream().map(this::chainTo).toList());
     }
@@ -69,7 +72,10 @@ public final class IcebergFields implements Serializable {
         return ends;
     }
 
-    /** A file may leave out the columns by which it is partitioned, as those adopted from Hive do. */
+    /**
+     * Sets a file's identity partition values as the fallbacks of their fields. A file may omit its partition columns,
+     * as those imported from Hive do.
+     */
     public Field withPartitionValues(Field field, FileTask file) {
         if (file.partitionValues().isEmpty()) {
             return field;
@@ -92,7 +98,7 @@ public final class IcebergFields implements Serializable {
                 .toList());
     }
 
-    /** The field with the names by which files know it now, which a rename adds to. */
+    /** Updates the names under which a field is looked for in files. Renaming a column adds such a name. */
     public Field withCurrentNames(Field field) {
         return new Field(
                 field.name(),
@@ -104,8 +110,8 @@ public final class IcebergFields implements Serializable {
     }
 
     /**
-     * Whether a manifest's bounds of a field count. A table with a name mapping has imported files, whose bounds were copied
-     * from footers, and many writers have misordered the decimals that they store as bytes.
+     * Whether the manifest bounds of a field can be trusted. A table with a name mapping has imported files, whose
+     * bounds were copied from footers, and many writers have misordered decimals that are stored as bytes.
      */
     public boolean trustsBounds(int id) {
         return mapping == null
@@ -172,7 +178,8 @@ public final class IcebergFields implements Serializable {
             MappedField mapped = mapping.find(id);
             return mapped == null ? List.of() : List.copyOf(mapped.names());
         }
-        // Without a mapping the spec has no rule. Hive writes names in lower case.
+        // The Iceberg spec has no rule without a name mapping. Accept every name that the field has had, also in lower
+        // case, which is how Hive writes names.
         return schemas.stream()
                 .filter(schema -> schema.findField(id) != null)
                 .flatMap(schema -> {
@@ -192,7 +199,7 @@ public final class IcebergFields implements Serializable {
         return chain.children().isEmpty() ? 1 : 1 + depth(chain.children().get(0));
     }
 
-    /** Two chains may start at one struct, and a row type's names must differ. */
+    /** Builds the top-level ROW. Duplicate names get a suffix, as two chains may start at the same struct. */
     private static Field root(String name, List<Field> columns) {
         Set<String> taken = new HashSet<>();
         List<RowType.RowField> types = columns.stream()

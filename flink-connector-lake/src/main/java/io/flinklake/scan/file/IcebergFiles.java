@@ -60,7 +60,7 @@ public final class IcebergFiles {
         for (ColumnRef column : columns) {
             int id = table.at(column.path()).id();
             Type type = fields.stored(id).type();
-            // A partition value is whole, where the bounds of a long string are shortened.
+            // Prefer the partition value: it is exact, whereas the bounds of a long string are truncated.
             SortableValue constant = partition.stream()
                     .filter(value -> value.fieldId() == id && value.stored() != null)
                     .findFirst()
@@ -78,12 +78,12 @@ public final class IcebergFiles {
 
     private static ZoneMap.Column fromMetrics(
             DataFile file, ColumnRef column, int id, Type type, IcebergFields fields) {
-        // Writers count the NULLs of a nested field with or without those of its parents.
+        // Ignore the null count of a nested field: writers disagree on whether it includes NULL parents.
         Long nulls = column.path().size() == 1 ? metric(file.nullValueCounts(), id) : null;
         if (nulls != null && nulls == file.recordCount()) {
             return ZoneMap.Column.constant(null, nulls);
         }
-        // Iceberg's Java writers have compared UUIDs as signed numbers.
+        // Iceberg's Java writers have compared UUIDs as signed numbers, so their bounds cannot be used.
         boolean ordered = type.typeId() != Type.TypeID.UUID && fields.trustsBounds(id);
         Bounds bounds = Bounds.stored(
                 column.type(),
@@ -103,7 +103,7 @@ public final class IcebergFiles {
         List<PartitionField> fields = task.spec().fields();
         for (int i = 0; i < fields.size(); i++) {
             Type type = task.spec().partitionType().fields().get(i).type();
-            // The type is unknown if the column has been dropped, and neither a schema nor a manifest recalls it.
+            // The type is unknown if the column was dropped and no remaining schema or manifest records it.
             if (fields.get(i).transform().isIdentity() && type.typeId() != Type.TypeID.UNKNOWN) {
                 Object value = task.file().partition().get(i, type.typeId().javaClass());
                 values.add(new FileTask.PartitionValue(fields.get(i).sourceId(), StoredValues.encode(type, value)));
@@ -112,12 +112,12 @@ public final class IcebergFiles {
         return values;
     }
 
-    /** Format 1 has none, which counts as zero. */
+    /** A file's data sequence number; zero in format version 1, which has none. */
     public static long sequenceNumber(ContentFile<?> file) {
         return file.dataSequenceNumber() == null ? 0 : file.dataSequenceNumber();
     }
 
-    /** Evens out the classes in which one partition value can come, before and after a column was widened. */
+    /** Normalizes a partition value, so that it compares equal in any Java class and across type promotion. */
     public static @Nullable Object comparable(@Nullable Object value) {
         if (value instanceof Integer number) {
             return number.longValue();

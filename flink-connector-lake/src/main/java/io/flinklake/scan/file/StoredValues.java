@@ -29,7 +29,7 @@ final class StoredValues {
         return value == null ? null : SortableValue.of(ByteBuffers.toByteArray(Conversions.toByteBuffer(type, value)));
     }
 
-    /** Throws {@link ValueException} if the declared type cannot hold the value. */
+    /** Converts an encoded value to the declared type. Throws {@link ValueException} if that type cannot hold it. */
     static @Nullable SortableValue convert(Type type, @Nullable SortableValue stored, LogicalType declared) {
         if (stored == null) {
             return null;
@@ -43,7 +43,7 @@ final class StoredValues {
         return conversion.apply(value).key(0);
     }
 
-    /** Null if the bound is absent, or beyond the declared type. */
+    /** Converts a bound. Returns null if it is absent, or out of the declared type's range. */
     static @Nullable SortableValue bound(Type type, @Nullable ByteBuffer stored, LogicalType declared) {
         try {
             return stored == null ? null : convert(type, SortableValue.of(ByteBuffers.toByteArray(stored)), declared);
@@ -52,7 +52,10 @@ final class StoredValues {
         }
     }
 
-    /** A value of four bytes may date from before its column was promoted to a wider type. */
+    /**
+     * Describes an encoded value as a Parquet column. The physical type follows the value's length, since a four-byte
+     * value may predate the column's promotion to a wider type.
+     */
     private static SchemaNode asParquet(Type type, int length) {
         PhysicalType integer = length == Integer.BYTES ? PhysicalType.INT32 : PhysicalType.INT64;
         return switch (type.typeId()) {

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds the data files under a path, leaving out markers, scratch folders and the notes that people put beside data. */
+/** Finds the data files under a path. It skips marker files, temporary folders, and files such as READMEs and logs. */
 public final class FolderListing {
     private static final Logger LOG = LoggerFactory.getLogger(FolderListing.class);
     private static final Pattern NOT_DATA = Pattern.compile(
@@ -20,7 +20,10 @@ public final class FolderListing {
 
     private FolderListing() {}
 
-    /** In the order of their paths. Any file that is not plainly something else counts, so none is lost unsaid. */
+    /**
+     * Lists the data files in path order. Every file that is not clearly something else is included, so that no data is
+     * skipped silently.
+     */
     public static List<FileTask> of(String root) {
         List<FileTask> files = new ArrayList<>();
         Folders.Entry top = Folders.entry(root);
@@ -37,7 +40,7 @@ public final class FolderListing {
         entries.sort(Comparator.comparing(Folders.Entry::name));
         for (Folders.Entry entry : entries) {
             String path = folder + "/" + entry.name();
-            // Hive leaves empty files for empty buckets, but an empty x.parquet is one that was cut short.
+            // Hive leaves empty files for empty buckets, but an empty x.parquet is a truncated file and must fail.
             boolean isBlank = entry.length() == 0
                     && !entry.name().toLowerCase(Locale.ROOT).endsWith(".parquet");
             if (entry.isFolder()) {

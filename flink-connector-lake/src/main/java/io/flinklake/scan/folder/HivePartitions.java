@@ -38,8 +38,8 @@ public final class HivePartitions {
     private HivePartitions() {}
 
     /**
-     * The table with the values that a file's path gives. A folder below the root overrides the file's own column;
-     * one above it only stands in for a column that the file lacks.
+     * Applies the partition values in a file's path to the table's columns. A folder below the root overrides the
+     * file's own column. The root or a folder above it only supplies a column that the file lacks.
      */
     public static Field apply(Field table, String root, String file) {
         List<Field> columns = new ArrayList<>(table.children());
@@ -89,12 +89,12 @@ public final class HivePartitions {
                         .orElse(-1);
     }
 
-    /** Only percent escapes count: a plus stays a plus. */
+    /** Decodes percent escapes only. Unlike in URL decoding, a plus sign stays a plus sign. */
     private static String unescape(String text) {
         return URLDecoder.decode(LONE_PERCENT.matcher(text).replaceAll("%25").replace("+", "%2B"), UTF_8);
     }
 
-    /** Null for a name that means NULL. */
+    /** Parses a partition value from a folder's name. Returns null for a name that means NULL. */
     public static @Nullable SortableValue parse(String text, LogicalType type) {
         if (NULL_NAMES.contains(text)) {
             return null;

@@ -22,7 +22,7 @@ public final class TimeText {
 
     private TimeText() {}
 
-    /** A time without an offset is in the given zone. Throws {@link DateTimeException} for any other text. */
+    /** Parses a time, using the given zone if it has no offset. Throws {@code DateTimeException} for invalid text. */
     public static Instant parse(String text, ZoneId zone) {
         String iso = text.strip().replaceFirst(" ", "T");
         TemporalAccessor time =
