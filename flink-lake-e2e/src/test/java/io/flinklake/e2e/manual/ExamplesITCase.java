@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.IcebergTable;
+import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Sql;
 import io.flinklake.e2e.StreamCase;
 import java.io.IOException;
@@ -16,111 +17,148 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.MatchResult;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.TableResult;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CollectionUtil;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Runs each SQL block of the manual in a session of its own. {@code setups.sql} has what a block takes for granted. The
- * folders, servers and snapshots that a block names are replaced with the test's own.
+ * Runs each {@link Example} of the manual in a session of its own, and checks the results that the manual shows.
+ * {@code setups.sql} has what an example takes for granted. The folders, servers and snapshots that it names are
+ * replaced with the test's own.
+ *
+ * <p>A result is a line of column names and then the rows, in any order, with {@code |} between the columns. For a
+ * streaming query it is what the changelog adds up to. For {@code EXPLAIN} it is a part of the plan, in which
+ * {@code ...} stands for any text.
  */
 class ExamplesITCase extends StreamCase {
-    private static final Pattern BLOCK = Pattern.compile("(?s)```sql\n(.*?)```");
     private static final Pattern SET = Pattern.compile("SET '(.*)' = '(.*)'");
-
-    record Example(String name, String text) {
-        @Override
-        public String toString() {
-            return name;
-        }
-    }
+    private static final Pattern DECLARATION = Pattern.compile("(?s)CREATE TABLE \\w+ \\(.*'connector'.*");
 
     @TempDir
     Path folder;
 
     private Sql session = Sql.batch();
     private boolean streams;
-
-    static List<Example> examples() throws IOException {
-        List<Example> examples = new ArrayList<>();
-        try (Stream<Path> docs = Files.list(Path.of("../docs"))) {
-            for (Path page : Stream.concat(
-                            Stream.of(Path.of("../README.md")),
-                            docs.filter(file -> file.toString().endsWith(".md")).sorted())
-                    .toList()) {
-                List<MatchResult> blocks =
-                        BLOCK.matcher(Files.readString(page)).results().toList();
-                for (int i = 0; i < blocks.size(); i++) {
-                    examples.add(new Example(
-                            page.getFileName() + "#" + (i + 1), blocks.get(i).group(1)));
-                }
-            }
-        }
-        return examples;
-    }
+    private final List<String> declarations = new ArrayList<>();
 
     @ParameterizedTest
-    @MethodSource("examples")
+    @MethodSource("io.flinklake.e2e.manual.Example#all")
     void runs(Example example) throws Exception {
         try (DuckDb duckDb = new DuckDb()) {
             duckDb.run(
-                    "COPY (SELECT TIMESTAMP '2001-01-01' AS date, 5::BIGINT AS delay, 'GPT' AS origin) TO '%s'",
+                    "COPY (SELECT TIMESTAMP '2001-01-01' AS date, delay::BIGINT AS delay, origin"
+                            + " FROM (VALUES (5, 'GPT'), (15, 'GPT'), (40, 'SFO')) AS f (delay, origin)) TO '%s'",
                     Files.createDirectories(folder.resolve("data/flights")).resolve("a.parquet"));
         }
         HttpServer nothing = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
         nothing.start();
         try {
-            run(setupOf(example), "");
-            assertThat(run(
-                            example.text(),
-                            "http://127.0.0.1:" + nothing.getAddress().getPort()))
-                    .isPositive();
+            String server = "http://127.0.0.1:" + nothing.getAddress().getPort();
+            run(new Example.Script(setupOf(example), Optional.empty()), server);
+            for (Example.Step step : example.steps()) {
+                if (step instanceof Example.Script script) {
+                    assertThat(statements(script)).isNotEmpty();
+                    run(script, server);
+                } else if (step instanceof Example.Shell shell) {
+                    run(shell);
+                }
+            }
         } finally {
             nothing.stop(0);
         }
     }
 
-    private int run(String script, String server) throws IOException {
-        List<String> statements = Stream.of(
-                        script.replaceAll("(?m)(^| +)-- .*$", "").split(";\\s*(\n|$)"))
+    private void run(Example.Shell shell) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder("sh", "-ec", shell.commands().replace(Example.DEMO_FOLDER, "demo"))
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(output).isZero();
+    }
+
+    private void run(Example.Script script, String server) {
+        List<String> statements = statements(script);
+        for (int i = 0; i < statements.size(); i++) {
+            String statement = withOwnLocations(withOwnSnapshots(statements.get(i)), server);
+            if (i == statements.size() - 1 && script.result().isPresent()) {
+                assertResult(statement, script.result().get());
+            } else {
+                execute(statement);
+            }
+        }
+    }
+
+    private static List<String> statements(Example.Script script) {
+        return Stream.of(script.text().replaceAll("(?m)(^| +)-- .*$", "").split(";\\s*(\n|$)"))
                 .map(String::strip)
                 .filter(text -> !text.isEmpty())
                 .toList();
-        for (String written : statements) {
-            String statement = withOwnSnapshots(written)
-                    .replaceAll(
-                            "'(?:hdfs://[^/]*|/raw|/data)?(/in|/warehouse/[^']*|/lake/[^']*)'",
-                            "'" + folder + "/data$1'")
-                    .replaceAll("'/(?:data|raw)(/[^']*)?'", "'" + folder + "/data$1'")
-                    .replaceAll("'https?://[^']*'", "'" + server + "'")
-                    .replaceAll("'jdbc:[^']*'", "'jdbc:sqlite:" + folder.resolve("catalog.db") + "'");
-            var set = SET.matcher(statement);
-            if (!set.matches()) {
-                execute(statement);
-            } else if (set.group(1).equals("execution.runtime-mode")) {
-                if (streams != set.group(2).equals("streaming")) {
-                    streams = !streams;
-                    session = streams ? Sql.streaming() : Sql.batch();
-                }
-            } else {
-                session.set(set.group(1), set.group(2));
-            }
-        }
-        return statements.size();
     }
 
     private void execute(String statement) {
-        if (streams && statement.matches("(?s)(SELECT|INSERT).*")) {
+        var set = SET.matcher(statement);
+        if (set.matches()) {
+            set(set.group(1), set.group(2));
+        } else if (streams && statement.matches("(?s)(SELECT|INSERT).*")) {
             awaitRunning(
                     session.environment().executeSql(statement).getJobClient().orElseThrow());
         } else if (statement.startsWith("SELECT")) {
             assertThat(session.rows(statement)).as(statement).isNotEmpty();
         } else {
             session.run(statement);
+            if (DECLARATION.matcher(statement).matches()) {
+                declarations.add(statement);
+            }
         }
+    }
+
+    /** A {@code TableEnvironment} cannot change its mode as the SQL client can, so a new one takes over its tables. */
+    private void set(String option, String value) {
+        if (!option.equals("execution.runtime-mode")) {
+            session.set(option, value);
+        } else if (streams != value.equals("streaming")) {
+            streams = !streams;
+            session = streams ? Sql.streaming() : Sql.batch();
+            declarations.forEach(session::run);
+        }
+    }
+
+    private void assertResult(String statement, String shown) {
+        TableResult result = session.environment().executeSql(statement);
+        if (statement.startsWith("EXPLAIN")) {
+            assertThat(result.collect().next().<String>getFieldAs(0))
+                    .containsSubsequence(shown.strip().split(" ?\\.\\.\\. ?"));
+            return;
+        }
+        List<String> lines =
+                shown.lines().map(line -> line.replaceAll(" *\\| *", "|")).toList();
+        assertThat(String.join("|", result.getResolvedSchema().getColumnNames()))
+                .as(statement)
+                .isEqualTo(lines.get(0));
+        List<String> expected = lines.subList(1, lines.size());
+        if (streams && statement.startsWith("SELECT")) {
+            new LiveQuery(result).awaitRows(expected).job.cancel().join();
+        } else {
+            List<Row> rows = CollectionUtil.iteratorToList(result.collect());
+            assertThat(DuckDb.asRows(rows)).as(statement).containsExactlyInAnyOrderElementsOf(expected);
+        }
+    }
+
+    private String withOwnLocations(String statement, String server) {
+        return statement
+                .replaceAll(
+                        "'(?:hdfs://[^/]*|/raw|/data)?(/in|/warehouse/[^']*|/lake/[^']*)'", "'" + folder + "/data$1'")
+                .replaceAll("'/(?:data|raw)(/[^']*)?'", "'" + folder + "/data$1'")
+                .replace(Example.DEMO_FOLDER, folder.resolve("demo").toString())
+                .replaceAll("'https?://[^']*'", "'" + server + "'")
+                .replaceAll("'jdbc:[^']*'", "'jdbc:sqlite:" + folder.resolve("catalog.db") + "'");
     }
 
     private String withOwnSnapshots(String statement) {
