@@ -63,6 +63,11 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
+      </dependency>
       <!-- Iceberg asks for an older parquet-java; its modules must not be mixed. -->
       <dependency>
         <groupId>org.apache.parquet</groupId>

@@ -31,6 +31,10 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
+    <dependency>
       <!-- The generator of TPC-H data. Later versions need a newer Java. -->
       <groupId>io.trino.tpch</groupId>
       <artifactId>tpch</artifactId>
@@ -57,6 +61,17 @@
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
+    </dependency>
+    <!-- The parent has these two for tests only, which would leave the benchmark without its log. -->
+    <dependency>
+      <groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-slf4j-impl</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-core</artifactId>
+      <scope>runtime</scope>
     </dependency>
   </dependencies>
 
@@ -101,8 +116,49 @@
         </dependency>
         <dependency>
           <groupId>org.apache.flink</groupId>
-          <artifactId>flink-sql-parquet</artifactId>
+          <artifactId>flink-parquet</artifactId>
           <version>${flink.tested}</version>
+          <scope>runtime</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.parquet</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <!--
+          flink-parquet runs on the parquet-java that it was released with, while the reader suite compiles against ours.
+          Maven allows one version of an artifact, so the older one comes as a bundle. The bundle declares no
+          dependencies, so the four after it are those of parquet-hadoop at that version.
+        -->
+        <dependency>
+          <groupId>org.apache.parquet</groupId>
+          <artifactId>parquet-hadoop-bundle</artifactId>
+          <version>1.15.2</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.xerial.snappy</groupId>
+          <artifactId>snappy-java</artifactId>
+          <version>1.1.10.7</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.github.luben</groupId>
+          <artifactId>zstd-jni</artifactId>
+          <version>1.5.6-6</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.airlift</groupId>
+          <artifactId>aircompressor</artifactId>
+          <version>2.0.2</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>commons-pool</groupId>
+          <artifactId>commons-pool</artifactId>
+          <version>1.6</version>
           <scope>runtime</scope>
         </dependency>
         <dependency>

@@ -118,6 +118,10 @@
       <artifactId>log4j-core</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
 
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -9,7 +9,7 @@ final class BarChart {
     private static final int LONGEST = 380;
     private static final int PITCH = 18;
 
-    /** A bar is cut at this multiple of the fastest Flink peer's. */
+    /** Bars are truncated at this multiple of the fastest Flink peer's time, so that short bars stay readable. */
     private static final int MOST_SPREAD = 3;
 
     private BarChart() {}

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import picocli.CommandLine.ParameterException;
 
 /** The benchmark command. Markdown goes to standard output and progress to standard error. */
 public final class Benchmark {
@@ -41,7 +42,7 @@ public final class Benchmark {
         Options options;
         try {
             options = Options.parse(List.of(arguments), SUITES);
-        } catch (IllegalArgumentException e) {
+        } catch (ParameterException | IllegalArgumentException e) {
             System.err.println(e.getMessage() + ". --help lists the flags.");
             System.exit(2);
             return;

@@ -11,7 +11,7 @@ public final class BytesRead {
 
     private BytesRead() {}
 
-    /** Not a number on a system without that count. */
+    /** Returns NaN on a system that does not keep this count. */
     public static double soFar() {
         try {
             return Files.readAllLines(COUNTERS).stream()

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import java.util.List;
 import java.util.Map;
 
-/** One piece of timed work. It runs many times, and its outcome must be the reference's each time. */
+/** One piece of timed work. It runs many times, and each outcome must equal that of the reference engine. */
 public interface Case {
     String name();
 
@@ -13,17 +13,17 @@ public interface Case {
         return true;
     }
 
-    /** Whether its times are reported less those of an empty job. */
+    /** Whether the time of an empty job is subtracted from this case's times in the report. */
     default boolean isNet() {
         return true;
     }
 
-    /** Not timed. */
+    /** Prepares the engine for a run, outside the timing. */
     default void prepare(Contender contender, Engine engine) {}
 
     Answer run(Contender contender, Engine engine);
 
-    /** What is checked after a run that gave this answer. Not timed. */
+    /** Returns the result to check after a run that gave this answer. It is computed outside the timing. */
     default Answer outcome(Engine engine, Answer answer) {
         return answer;
     }
@@ -35,7 +35,7 @@ public interface Case {
         return contenders.stream().collect(toMap(contender -> contender, any -> outcome));
     }
 
-    /** A query whose time counts whole. */
+    /** A query whose time is reported in full, without subtracting an empty job. */
     record Gross(Query query) implements Case {
         public static final Case EMPTY_JOB = new Gross(new Query("empty-job", "SELECT 1"));
 

@@ -7,7 +7,7 @@ import java.util.Objects;
 /**
  * A statement that changes a table, timed until it has committed.
  *
- * @param statements how each contender that can make the change says it, and how DuckDB does
+ * @param statements the statement in the dialect of DuckDB and of each contender that supports the change
  * @param checksum a query whose answer tells the changed table from any other
  */
 public record Change(String name, Map<Contender, String> statements, String checksum) implements Case {

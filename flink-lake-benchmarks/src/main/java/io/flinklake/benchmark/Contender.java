@@ -3,7 +3,7 @@ package io.flinklake.benchmark;
 import java.util.EnumSet;
 import java.util.Locale;
 
-/** Who is measured. */
+/** An engine and table configuration that the benchmark measures. */
 public enum Contender {
     LAKE("lake"),
     LAKE_FILES("lake, on the filesystem connector's files"),
@@ -38,7 +38,7 @@ public enum Contender {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
-    /** Who writes the files that this one reads. */
+    /** The contender that writes the files which this one reads. */
     public Contender writer() {
         return switch (this) {
             case LAKE_FILES -> FILESYSTEM;

@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.types.Row;
 
-/** DuckDB over Parquet files: the native ceiling, the maker of the data and the reference for answers. */
+/**
+ * DuckDB over Parquet files. It generates the data, gives the reference answers, and shows how fast a native engine is.
+ */
 public final class DuckDbEngine implements Engine, AutoCloseable {
     private final Connection connection;
     private boolean inTransaction;

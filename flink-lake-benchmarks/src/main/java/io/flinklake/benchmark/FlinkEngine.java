@@ -24,7 +24,10 @@ public final class FlinkEngine implements Engine {
         Tables.declare(session, contender, folder, datasets, options);
     }
 
-    /** Fills a table from a folder of Parquet files. Our reader serves all, as it costs a writer the least. */
+    /**
+     * Fills a table from a folder of Parquet files. Every contender reads them with our reader, which adds the least to
+     * the time of the write.
+     */
     public void load(Dataset dataset, Path source) {
         session.executeSql("CREATE TEMPORARY TABLE origin (%s) %s"
                 .formatted(dataset.columns(), Tables.with(Tables.tableOptions(Contender.LAKE, source))));
@@ -42,7 +45,7 @@ public final class FlinkEngine implements Engine {
         return new Answer(QueryResults.fetch(session.executeSql(sql), Duration.ofHours(1)));
     }
 
-    /** Gives nothing, after stopping the job, if it has not ended within the limit. */
+    /** Runs a query. If it exceeds the limit, this cancels the job and returns an empty result. */
     public Optional<Answer> query(String sql, Duration limit) throws InterruptedException, ExecutionException {
         TableResult result = session.executeSql(sql);
         JobClient job = result.getJobClient().orElseThrow();

@@ -8,13 +8,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A program in a JVM of its own, with this one's flags but for the heap. */
+/** Runs a program in a separate JVM, which has this JVM's flags except for the heap size. */
 public record Fork(String heap, String classPath, String mainClass) {
     public static Fork of(String heap, Class<?> main) {
         return new Fork(heap, System.getProperty("java.class.path"), main.getName());
     }
 
-    /** Waits for its end, and gives its standard output. */
+    /** Waits for the program to exit, and returns its standard output. */
     public String run(List<String> arguments) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

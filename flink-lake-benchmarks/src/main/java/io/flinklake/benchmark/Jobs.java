@@ -3,14 +3,14 @@ package io.flinklake.benchmark;
 import java.time.Duration;
 import org.apache.flink.core.execution.JobClient;
 
-/** Keeps one job's work out of the next one's time. */
+/** Ends jobs completely, so that one job's remaining work does not count towards the next job's time. */
 public final class Jobs {
     private static final Duration GLANCE = Duration.ofMillis(200);
     private static final int MOST_GLANCES = 900;
 
     private Jobs() {}
 
-    /** Returns when the job has ended. Cancelling fails if it has just ended by itself, which is as good. */
+    /** Cancels the job and waits for its end. Cancelling fails if the job has just finished, which is ignored. */
     public static void stop(JobClient job) {
         job.cancel()
                 .handle((cancelled, failure) -> true)

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.types.Row;
 
-/** What an engine really wrote, read from the footers, since writers ignore some settings. */
+/** The file layout that an engine really wrote. It is read from the footers, since writers ignore some settings. */
 public record Layout(int files, long rowGroups, String codec, long bytes) {
     public static Layout of(Path folder, DuckDbEngine duckDb) throws IOException {
         List<Path> files;

@@ -3,190 +3,245 @@ package io.flinklake.benchmark;
 import static java.util.stream.Collectors.joining;
 
 import io.flinklake.benchmark.batch.BatchSuite;
-import io.flinklake.benchmark.batch.S3Suite;
-import io.flinklake.benchmark.index.IndexSuite;
-import io.flinklake.benchmark.retention.RetentionSuite;
 import io.flinklake.benchmark.retention.StateBackendKind;
-import io.flinklake.benchmark.stream.StreamSuite;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 
-/** The command line. */
-public record Options(
-        long rows,
-        int pageRows,
-        int parallelism,
-        int warmUps,
-        int runs,
-        Streaming streaming,
-        Retention retention,
-        List<Contender> contenders,
-        List<Suite> suites,
-        List<String> cases,
-        Path work,
-        boolean reuse,
-        int wideRows,
-        @Nullable Publication publish) {
+/** The benchmark's command line. Picocli sets the fields, and they do not change after {@link #parse}. */
+@Command(
+        customSynopsis = "flink-lake-e2e/benchmark [FLAG ...]",
+        usageHelpWidth = 120,
+        sortOptions = false,
+        optionListHeading = "%n")
+public final class Options {
+    private static final int MAX_NUMBER = 999_999_999;
 
-    /** The flags of streaming jobs alone. */
+    /** The flags that only streaming jobs use. */
     public record Streaming(long updates, Duration checkpointInterval, Duration scanLimit, int commits) {}
 
-    /** The flags of the retention suite alone. */
+    /** The flags that only the retention suite uses. */
     public record Retention(List<StateBackendKind> backends, Duration limit) {}
 
+    @Option(names = "--rows", paramLabel = "N", description = "rows in a table (${DEFAULT-VALUE})")
+    private int rows = 11_000_000;
+
+    @Option(
+            names = "--page-rows",
+            paramLabel = "N",
+            description = "rows in a Parquet page; 0 leaves each writer's default (${DEFAULT-VALUE})")
+    private int pageRows = 0;
+
+    @Option(
+            names = "--parallelism",
+            paramLabel = "N",
+            description = "Flink's parallelism and DuckDB's threads (${DEFAULT-VALUE})")
+    private int parallelism = 1;
+
+    @Option(names = "--warm-ups", paramLabel = "N", description = "rounds before the measured ones (${DEFAULT-VALUE})")
+    private int warmUps = 3;
+
+    @Option(names = "--runs", paramLabel = "N", description = "measured rounds (${DEFAULT-VALUE})")
+    private int runs = 7;
+
+    @Option(names = "--engines", paramLabel = "A,B", description = "some of the engines below (all)")
+    private @Nullable String engineNames;
+
+    @Option(names = "--suites", paramLabel = "A,B", description = "some of the suites below (all)")
+    private @Nullable String suiteNames;
+
+    @Option(names = "--cases", paramLabel = "A,B", description = "some of the cases below (all)")
+    private @Nullable String caseNames;
+
+    @Option(
+            names = "--work",
+            paramLabel = "FOLDER",
+            description = "where the tables go (flink-lake-benchmarks/target/benchmark)")
+    private Path work = Path.of("target", "benchmark");
+
+    @Option(
+            names = "--reuse",
+            description = "keep the tables of an earlier run; delete an engine's folder to rewrite its own")
+    private boolean reuse;
+
+    @Option(
+            names = "--publish",
+            paramLabel = "PAGE",
+            description = "also put the tables into that Markdown page, and the charts beside it")
+    private @Nullable Path page;
+
+    @Option(
+            names = "--wide-rows",
+            paramLabel = "N",
+            description = "bitmap: rows of the wide table; 2000000 is the full size (${DEFAULT-VALUE})")
+    private int wideRows = 200_000;
+
+    @Option(
+            names = "--updates",
+            paramLabel = "N",
+            description = "stream: random updates after the load (as many as --rows)")
+    private @Nullable Integer updates;
+
+    @Option(
+            names = "--checkpoint-ms",
+            paramLabel = "N",
+            description =
+                    "streaming jobs: the interval of checkpoints, and the least pause between two (${DEFAULT-VALUE})")
+    private int checkpointMillis = 1000;
+
+    @Option(
+            names = "--scan-limit-ms",
+            paramLabel = "N",
+            description =
+                    "stream: when the scan after the updates is stopped and reported as a bound (${DEFAULT-VALUE})")
+    private int scanLimitMillis = 20_000;
+
+    @Option(
+            names = "--commits",
+            paramLabel = "N",
+            description =
+                    "stream: one-row commits whose delay is measured, for each discovery interval (${DEFAULT-VALUE})")
+    private int commits = 30;
+
+    @Option(names = "--backends", paramLabel = "A,B", description = "retention: some of the state backends below (all)")
+    private @Nullable String backendNames;
+
+    @Option(
+            names = "--run-limit-ms",
+            paramLabel = "N",
+            description = "retention: when a run is stopped and reported with its rate so far (${DEFAULT-VALUE})")
+    private int runLimitMillis = 10_000;
+
+    private final List<Suite> known;
+    private List<Contender> contenders = List.of();
+    private List<Suite> suites = List.of();
+    private List<String> cases = List.of();
+    private List<StateBackendKind> backends = List.of();
+
+    private Options(List<Suite> known) {
+        this.known = known;
+    }
+
     static String usage(List<Suite> suites) {
-        return """
-                Usage: flink-lake-e2e/benchmark [FLAG ...]
+        return new CommandLine(new Options(suites)).setSeparator(" ").getUsageMessage()
+                + """
 
-                  --rows N          rows in a table (11000000)
-                  --page-rows N     rows in a Parquet page; 0 leaves each writer's default (0)
-                  --parallelism N   Flink's parallelism and DuckDB's threads (1)
-                  --warm-ups N      rounds before the measured ones (3)
-                  --runs N          measured rounds (7)
-                  --engines A,B     of %s (all)
-                  --suites A,B      of %s (all)
-                  --cases A,B       of %s (all)
-                  --work FOLDER     where the tables go (flink-lake-benchmarks/target/benchmark)
-                  --reuse           keep the tables of an earlier run; delete an engine's folder to rewrite its own
-                  --publish PAGE    also put the tables into that Markdown page, and the charts beside it
-                The tpch suite has --rows as its size at scale 1, which is its default: 6000000.
-                By default scan has --warm-ups 2 --runs 5, tpch 2 and 3, and insert and change 1 and 3.
-                The bitmap suite runs JMH in a JVM of its own, for --runs rounds (3), and also takes:
-                  --wide-rows N     rows of its wide table; 2000000 is the full size (200000)
+                Engines: %s
+                State backends: %s
+
+                Suites, with their own defaults and their cases:
+                %s
+                The tpch suite has --rows as its size at scale 1, which is its default.
+                The bitmap suite runs JMH in a JVM of its own.
                 The scale suite runs lake alone, in JVMs with a heap of 1 GB, at --rows and ten times as many.
-
                 The stream suite writes its tables anew in each round, and warms up on a twentieth of the rows.
-                Its defaults are %s, and it also takes:
-
-                  --updates N       random updates after the load (as many as --rows)
-                  --checkpoint-ms N the interval of checkpoints, and the least pause between two (1000)
-                  --scan-limit-ms N when the scan after the updates is stopped and reported as a bound (20000)
-                  --commits N       one-row commits whose delay is measured, for each discovery interval (30)
-
                 The index suite also warms its writers up on a twentieth of the rows, and times each write once.
-                Its defaults are %s.
-
                 The retention suite has a case for each shape. --rows is the short history, rounded up to whole minutes
                 of 6000 rows. The parallelism is always 1. It plots state against history in retention/state.svg
-                under --work. Its defaults are %s, and it also takes --checkpoint-ms and:
-
-                  --backends A,B    of %s (all)
-                  --run-limit-ms N  when a run is stopped and reported with the rate that it had reached (10000)
-
+                under --work.
                 The s3 suite counts requests and bytes in one run of each case, and needs SeaweedFS's weed on the PATH.
-                Its defaults are %s.
 
                 JAVA_OPTS adds flags for the JVM.
                 """.formatted(
-                        names(List.of(Contender.values()), Contender::id),
-                        names(suites, Suite::name),
-                        String.join(", ", caseNames(suites)),
-                        String.join(" ", StreamSuite.DEFAULT_FLAGS),
-                        String.join(" ", IndexSuite.DEFAULT_FLAGS),
-                        String.join(" ", RetentionSuite.DEFAULT_FLAGS),
-                        names(List.of(StateBackendKind.values()), StateBackendKind::id),
-                        String.join(" ", S3Suite.DEFAULT_FLAGS));
+                                names(List.of(Contender.values()), Contender::id),
+                                names(List.of(StateBackendKind.values()), StateBackendKind::id),
+                                suites.stream().map(Options::describe).collect(joining()));
     }
 
-    /** Of a repeated flag, the last counts. */
+    private static String describe(Suite suite) {
+        String defaults = suite.defaultFlags().stream().map(flag -> " " + flag).collect(joining());
+        return "  %s%s\n      %s\n".formatted(suite.name(), defaults, String.join(", ", suite.caseNames()));
+    }
+
+    /**
+     * Parses and validates the arguments. If a flag is repeated, its last value counts.
+     *
+     * @throws ParameterException if a flag is unknown, or its value is missing or malformed
+     * @throws IllegalArgumentException if a value is out of range, or names nothing
+     */
     public static Options parse(List<String> arguments, List<Suite> known) {
-        long rows = 11_000_000;
-        int pageRows = 0;
-        int parallelism = 1;
-        int warmUps = 3;
-        int runs = 7;
-        OptionalLong updates = OptionalLong.empty();
-        Duration checkpointInterval = Duration.ofSeconds(1);
-        Duration scanLimit = Duration.ofSeconds(20);
-        int commits = 30;
-        List<StateBackendKind> backends = List.of(StateBackendKind.values());
-        Duration runLimit = Duration.ofSeconds(10);
-        List<Contender> contenders = List.of(Contender.values());
-        List<Suite> suites = known;
-        List<String> cases = caseNames(known);
-        Path work = Path.of("target", "benchmark");
-        boolean reuse = false;
-        int wideRows = 200_000;
-        Publication publish = null;
-        for (Deque<String> rest = new ArrayDeque<>(arguments); !rest.isEmpty(); ) {
-            String flag = rest.remove();
-            switch (flag) {
-                case "--rows" -> rows = number(flag, rest, 1);
-                case "--page-rows" -> pageRows = number(flag, rest, 0);
-                case "--parallelism" -> parallelism = number(flag, rest, 1);
-                case "--warm-ups" -> warmUps = number(flag, rest, 0);
-                case "--runs" -> runs = number(flag, rest, 1);
-                case "--updates" -> updates = OptionalLong.of(number(flag, rest, 1));
-                case "--checkpoint-ms" -> checkpointInterval = Duration.ofMillis(number(flag, rest, 10));
-                case "--scan-limit-ms" -> scanLimit = Duration.ofMillis(number(flag, rest, 1));
-                case "--commits" -> commits = number(flag, rest, 1);
-                case "--backends" ->
-                    backends = choose(flag, rest, List.of(StateBackendKind.values()), StateBackendKind::id);
-                case "--run-limit-ms" -> runLimit = Duration.ofMillis(number(flag, rest, 1));
-                case "--engines" -> contenders = choose(flag, rest, List.of(Contender.values()), Contender::id);
-                case "--suites" -> suites = choose(flag, rest, known, Suite::name);
-                case "--cases" -> cases = choose(flag, rest, caseNames(known), name -> name);
-                case "--work" -> work = Path.of(value(flag, rest));
-                case "--reuse" -> reuse = true;
-                case "--wide-rows" -> wideRows = number(flag, rest, 10_000);
-                case "--publish" ->
-                    publish = new Publication(Path.of(value(flag, rest)).toAbsolutePath());
-                default -> throw new IllegalArgumentException("Unknown flag " + flag);
-            }
-        }
-        List<String> wanted = cases;
-        List<Contender> chosen = contenders;
-        suites = suites.stream()
-                .filter(suite -> caseNames(List.of(suite)).stream().anyMatch(wanted::contains))
-                .filter(suite -> suite.contenders().stream().anyMatch(chosen::contains))
-                .toList();
-        return new Options(
-                rows,
-                pageRows,
-                parallelism,
-                warmUps,
-                runs,
-                new Streaming(updates.orElse(rows), checkpointInterval, scanLimit, commits),
-                new Retention(backends, runLimit),
-                contenders,
-                suites,
-                cases,
-                work.toAbsolutePath().normalize(),
-                reuse,
-                wideRows,
-                publish);
+        Options options = new Options(known);
+        new CommandLine(options)
+                .setOverwrittenOptionsAllowed(true)
+                .setExpandAtFiles(false)
+                .parseArgs(arguments.toArray(String[]::new));
+        options.checkNumbers();
+        options.resolveNames();
+        return options;
     }
 
-    Options withRuns(int others) {
-        return new Options(
-                rows,
-                pageRows,
-                parallelism,
-                warmUps,
-                others,
-                streaming,
-                retention,
-                contenders,
-                suites,
-                cases,
-                work,
-                reuse,
-                wideRows,
-                publish);
-    }
-
-    /** The command line as one suite sees it. */
+    /** Parses the arguments on top of the suite's own defaults. */
     public static Options parseFor(Suite suite, List<String> arguments, List<Suite> known) {
         return parse(
                 Stream.concat(suite.defaultFlags().stream(), arguments.stream()).toList(), known);
+    }
+
+    public long rows() {
+        return rows;
+    }
+
+    public int pageRows() {
+        return pageRows;
+    }
+
+    public int parallelism() {
+        return parallelism;
+    }
+
+    public int warmUps() {
+        return warmUps;
+    }
+
+    public int runs() {
+        return runs;
+    }
+
+    public int wideRows() {
+        return wideRows;
+    }
+
+    public boolean reuse() {
+        return reuse;
+    }
+
+    public Path work() {
+        return work.toAbsolutePath().normalize();
+    }
+
+    public @Nullable Publication publish() {
+        return page == null ? null : new Publication(page.toAbsolutePath());
+    }
+
+    public Streaming streaming() {
+        return new Streaming(
+                updates == null ? rows : updates,
+                Duration.ofMillis(checkpointMillis),
+                Duration.ofMillis(scanLimitMillis),
+                commits);
+    }
+
+    public Retention retention() {
+        return new Retention(backends, Duration.ofMillis(runLimitMillis));
+    }
+
+    public List<Contender> contenders() {
+        return contenders;
+    }
+
+    /** The chosen suites that have both a chosen case and a chosen contender. */
+    public List<Suite> suites() {
+        return suites;
+    }
+
+    public List<String> cases() {
+        return cases;
     }
 
     public List<Case> casesOf(BatchSuite suite) {
@@ -197,7 +252,7 @@ public record Options(
                 .toList();
     }
 
-    /** Those who have a case to run, so that no table is written in vain. */
+    /** The chosen contenders that have a case to run. Tables are written only for these. */
     List<Contender> contendersOf(BatchSuite suite) {
         List<Case> work = casesOf(suite);
         return suite.contenders().stream()
@@ -213,24 +268,43 @@ public record Options(
                 .toList();
     }
 
-    private static String value(String flag, Deque<String> rest) {
-        if (rest.isEmpty()) {
-            throw new IllegalArgumentException("Missing value after " + flag);
-        }
-        return rest.remove();
+    private void checkNumbers() {
+        checkRange("--rows", rows, 1);
+        checkRange("--page-rows", pageRows, 0);
+        checkRange("--parallelism", parallelism, 1);
+        checkRange("--warm-ups", warmUps, 0);
+        checkRange("--runs", runs, 1);
+        checkRange("--wide-rows", wideRows, 10_000);
+        checkRange("--updates", streaming().updates(), 1);
+        checkRange("--checkpoint-ms", checkpointMillis, 10);
+        checkRange("--scan-limit-ms", scanLimitMillis, 1);
+        checkRange("--commits", commits, 1);
+        checkRange("--run-limit-ms", runLimitMillis, 1);
     }
 
-    private static int number(String flag, Deque<String> rest, int least) {
-        String text = value(flag, rest);
-        if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least) {
+    private static void checkRange(String flag, long value, int least) {
+        if (value < least || value > MAX_NUMBER) {
             throw new IllegalArgumentException(
-                    "Invalid %s %s: expected a number from %d to 999999999".formatted(flag, text, least));
+                    "Invalid %s %d: expected a number from %d to %d".formatted(flag, value, least, MAX_NUMBER));
         }
-        return Integer.parseInt(text);
     }
 
-    private static <T> List<T> choose(String flag, Deque<String> rest, List<T> known, Function<T, String> name) {
-        List<String> chosen = Arrays.asList(value(flag, rest).split(",", -1));
+    private void resolveNames() {
+        contenders = choose("--engines", engineNames, List.of(Contender.values()), Contender::id);
+        backends = choose("--backends", backendNames, List.of(StateBackendKind.values()), StateBackendKind::id);
+        cases = choose("--cases", caseNames, caseNames(known), name -> name);
+        suites = choose("--suites", suiteNames, known, Suite::name).stream()
+                .filter(suite -> suite.caseNames().stream().anyMatch(cases::contains))
+                .filter(suite -> suite.contenders().stream().anyMatch(contenders::contains))
+                .toList();
+    }
+
+    /** The known items that a comma-separated list names, in their usual order, or all if the flag was not given. */
+    private static <T> List<T> choose(String flag, @Nullable String value, List<T> known, Function<T, String> name) {
+        if (value == null) {
+            return known;
+        }
+        List<String> chosen = List.of(value.split(",", -1));
         for (String choice : chosen) {
             if (known.stream().map(name).noneMatch(choice::equals)) {
                 throw new IllegalArgumentException(

@@ -9,13 +9,13 @@ import java.util.regex.Pattern;
 
 /** Puts results into a page, between the comments {@code <!-- results: NAME -->} and {@code <!-- end -->}. */
 public record Publication(Path page) {
-    /** Keeps a suite's chart with its tables, from where it is published beside the page. */
+    /** Saves a suite's chart in the work folder. Publishing copies it from there to the page's folder. */
     public static void addChart(Options options, String suite, String svg) throws IOException {
         Files.createDirectories(chart(options, suite).getParent());
         Files.writeString(chart(options, suite), svg);
     }
 
-    /** Fails at once, and not after the measurements, if the page has no place for these. */
+    /** Checks that the page has a place for the named results, so that a mistake shows before the measurements. */
     void check(String name) throws IOException {
         place(name, Files.readString(page));
     }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import io.flinklake.benchmark.batch.ScanSuite;
 import java.io.File;
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -15,7 +14,6 @@ import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The results as Markdown. */
 public final class Report {
@@ -27,7 +25,10 @@ public final class Report {
 
     private Report() {}
 
-    /** Times the cases and then an empty job, when the process is warmest. It also draws the suite's chart. */
+    /**
+     * Times the cases, draws the suite's chart and returns its report. The empty job is timed last, when the JVM is
+     * warmest.
+     */
     public static String measure(
             Suite suite, List<Case> cases, Map<Contender, Engine> engines, Engine reference, Options options)
             throws IOException {
@@ -35,7 +36,7 @@ public final class Report {
         cases.stream()
                 .filter(work -> !work.equals(Case.Gross.EMPTY_JOB))
                 .forEach(work -> gross.put(work, Timings.measure(work, engines, reference, options)));
-        Timings empty = Timings.measure(Case.Gross.EMPTY_JOB, engines, reference, options.withRuns(EMPTY_RUNS));
+        Timings empty = Timings.measure(Case.Gross.EMPTY_JOB, engines, reference, options.warmUps(), EMPTY_RUNS);
         List<Timings> net = gross.entrySet().stream()
                 .map(each -> each.getKey().isNet() ? each.getValue().netOf(empty) : each.getValue())
                 .toList();
@@ -45,7 +46,7 @@ public final class Report {
                 .map(Case::name)
                 .toList();
         return String.format("## %s, %,d rows\n\n", suite.name(), options.rows())
-                + times(suite, net, empty)
+                + times(net, empty)
                 + (suite instanceof ScanSuite ? bytes(net, empty) : "")
                 + method(options, whole, net);
     }
@@ -59,7 +60,7 @@ public final class Report {
         return out.toString();
     }
 
-    static String times(Suite suite, List<Timings> cases, Timings empty) {
+    static String times(List<Timings> cases, Timings empty) {
         List<Timings> all = Stream.concat(cases.stream(), Stream.of(empty)).toList();
         StringBuilder out =
                 new StringBuilder(row("Seconds", all, Timings::name)).append(row("---", all, any -> "---:"));
@@ -80,25 +81,18 @@ public final class Report {
                 out.append(row(
                         "**%s, against the best Flink peer**".formatted(ours.title()),
                         all,
-                        each -> each.equals(empty)
-                                ? ABSENT
-                                : ratio(each.speedUp(ours), suite.targets(ours).get(each.name()))));
+                        each -> each.equals(empty) ? ABSENT : ratio(each.speedUp(ours))));
             }
         }
         return out.toString();
     }
 
-    private static String ratio(OptionalDouble value, @Nullable Double target) {
-        return value.isEmpty() ? ABSENT : ratio(value.getAsDouble(), target);
+    private static String ratio(OptionalDouble value) {
+        return value.isEmpty() ? ABSENT : ratio(value.getAsDouble());
     }
 
-    public static String ratio(double value, @Nullable Double target) {
-        String aim = target == null ? "" : " (%s %sx)".formatted(value >= target ? "target" : "misses", plain(target));
-        return "**%.1fx**%s".formatted(value, aim);
-    }
-
-    private static String plain(double number) {
-        return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
+    public static String ratio(double value) {
+        return "**%.1fx**".formatted(value);
     }
 
     private static String bytes(List<Timings> cases, Timings empty) {

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 
-/** The untouched state of a folder of tables. It is kept on disk, so that it outlives an interrupted run. */
+/** A backup of a folder of tables, taken before any change. It is on disk, so it survives an interrupted run. */
 record SavedFolder(Path folder) {
     void save() throws IOException {
         mirror(folder, copy());
@@ -17,7 +17,7 @@ record SavedFolder(Path folder) {
         mirror(copy(), folder);
     }
 
-    /** Whether the tables were saved to the end, judged by a file that was written after them. */
+    /** Whether the backup is complete, judged by a marker file that was written after the tables. */
     boolean holds(String marker) {
         return Files.exists(copy().resolve(marker));
     }

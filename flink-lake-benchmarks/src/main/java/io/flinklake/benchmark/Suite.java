@@ -1,7 +1,6 @@
 package io.flinklake.benchmark;
 
 import java.util.List;
-import java.util.Map;
 
 /** Measurements that share their tables and a section of the report. */
 public interface Suite {
@@ -14,11 +13,6 @@ public interface Suite {
     /** Flags that hold for this suite unless the command line gives them. */
     default List<String> defaultFlags() {
         return List.of();
-    }
-
-    /** The least speed-up against the fastest Flink peer that is aimed at, by the name of the case. */
-    default Map<String, Double> targets(Contender ours) {
-        return Map.of();
     }
 
     /** Measures the chosen cases on a cluster of its own, and gives the results as Markdown. */

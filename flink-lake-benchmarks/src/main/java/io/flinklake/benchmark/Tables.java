@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.table.api.TableEnvironment;
 
-/** Each connector's tables, which have default settings but for their kind and page size. */
+/** Declares each connector's tables. They have default settings, except for their kind and page size. */
 public final class Tables {
     private Tables() {}
 
@@ -64,7 +64,7 @@ public final class Tables {
             case ICEBERG, ICEBERG_UPSERT -> Map.of("write.format.default", "parquet");
             case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
                 Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
-            // The index answers ranges with row positions, which spare reads only if pages are as small as ours.
+            // The index returns row positions. They save reads only if Paimon's pages are as small as ours.
             case PAIMON_INDEXED ->
                 Map.of(
                         "file.format",
@@ -79,7 +79,7 @@ public final class Tables {
         };
     }
 
-    /** Fixed buckets spare Paimon the index of all keys that its default, dynamic buckets, loads for each write. */
+    /** Paimon gets fixed buckets. Its default, dynamic buckets, would load an index of all keys for each write. */
     private static Map<String, String> changeOptions(Contender contender, String buckets) {
         return switch (contender) {
             case ICEBERG_UPSERT -> Map.of("format-version", "2", "write.upsert.enabled", "true");

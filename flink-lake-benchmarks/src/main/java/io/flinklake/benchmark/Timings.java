@@ -12,17 +12,17 @@ import java.util.Random;
 import java.util.Set;
 
 /**
- * What each measured run of one case took.
+ * The time and the bytes of each measured run of one case.
  *
- * @param bytes all that the process read meanwhile
- * @param once the peers that were too slow to be run again after their first run, which then counts
+ * @param bytes all bytes that the process read during each run
+ * @param once the peers that were too slow to repeat; their first run counts, even if it was a warm-up
  */
 record Timings(
         String name, Map<Contender, List<Double>> seconds, Map<Contender, List<Double>> bytes, Set<Contender> once) {
     private static final double SLOW_SECONDS = 15;
     private static final double SLOW_FACTOR = 4;
 
-    /** A difference of two times means nothing below this. */
+    /** The floor for a net time. A smaller difference between two times is noise. */
     static final double LEAST_NET_SECONDS = 0.01;
 
     private record Run(double seconds, double bytes) {}
@@ -33,6 +33,10 @@ record Timings(
 
     /** Runs the case in rounds, each engine once a round, and checks every answer against the reference's. */
     static Timings measure(Case work, Map<Contender, Engine> engines, Engine reference, Options options) {
+        return measure(work, engines, reference, options.warmUps(), options.runs());
+    }
+
+    static Timings measure(Case work, Map<Contender, Engine> engines, Engine reference, int warmUps, int rounds) {
         List<Contender> order =
                 new ArrayList<>(engines.keySet().stream().filter(work::suits).toList());
         Map<Contender, Answer> expected = work.expected(order, reference);
@@ -42,8 +46,8 @@ record Timings(
         Timings timings = new Timings(
                 work.name(), new EnumMap<>(Contender.class), new EnumMap<>(Contender.class), new HashSet<>());
         Random random = new Random(1);
-        for (int round = -options.warmUps(); round < options.runs(); round++) {
-            // No engine always follows the same one, whose compilations may still be under way.
+        for (int round = -warmUps; round < rounds; round++) {
+            // Shuffle, so that no engine always runs after the same one, whose JIT compilations may still be running.
             Collections.shuffle(order, random);
             System.err.printf("%s, %s:", work.name(), round < 0 ? "warm-up" : "run " + (round + 1));
             Map<Contender, Run> runs = new EnumMap<>(Contender.class);
@@ -57,7 +61,7 @@ record Timings(
                 runs.put(contender, run);
             }
             System.err.println();
-            if (round == -options.warmUps()) {
+            if (round == -warmUps) {
                 timings.once.addAll(farBehind(runs));
                 order.removeAll(timings.once);
             }
@@ -69,7 +73,10 @@ record Timings(
         return timings;
     }
 
-    /** Less each contender's quickest empty job. Many take some 60 ms longer, and a median would flatter short queries. */
+    /**
+     * Subtracts each contender's fastest empty job. Many empty jobs take about 60 ms longer, so subtracting the median
+     * would make short queries look too fast.
+     */
     Timings netOf(Timings empty) {
         Map<Contender, List<Double>> net = new EnumMap<>(Contender.class);
         seconds.forEach((contender, own) -> net.put(
@@ -93,7 +100,7 @@ record Timings(
         bytes.computeIfAbsent(contender, first -> new ArrayList<>()).add(run.bytes());
     }
 
-    /** No warming up would make one of these the fastest peer. */
+    /** The peers that are so slow that no warm-up could make one of them the fastest. */
     private static List<Contender> farBehind(Map<Contender, Run> runs) {
         List<Map.Entry<Contender, Run>> peers = runs.entrySet().stream()
                 .filter(run -> run.getKey().isFlinkPeer())
@@ -129,7 +136,7 @@ record Timings(
 
     private static Run time(Case work, Contender contender, Engine engine, Answer expected) {
         work.prepare(contender, engine);
-        // So that nobody pays for another's garbage.
+        // Collect first, so that no engine pays for another's garbage.
         System.gc();
         double before = BytesRead.soFar();
         long start = System.nanoTime();

@@ -26,7 +26,7 @@ public final class Workspace implements AutoCloseable {
     private final Map<Contender, Layout> layouts = new EnumMap<>(Contender.class);
 
     private Workspace(BatchSuite suite, Options options) throws SQLException {
-        // The name holds all that shapes the data, so that only fitting tables are reused.
+        // The folder's name holds every setting that affects the data, so --reuse finds only matching tables.
         this.root = options.work()
                 .resolve("%s-rows-%d-page-%d-parallelism-%d"
                         .formatted(suite.name(), options.rows(), options.pageRows(), options.parallelism()));
@@ -123,12 +123,12 @@ public final class Workspace implements AutoCloseable {
         return root.resolve(writer.id());
     }
 
-    /** DuckDB's table, which the others copy. */
+    /** The folder of DuckDB's table, which the other writers copy. */
     private Path origin(Dataset dataset) {
         return folder(Contender.DUCKDB).resolve(dataset.name());
     }
 
-    /** Hadoop verifies these side files on a local disk, a cost that Iceberg does not pay on an object store. */
+    /** Deletes Hadoop's checksum files. Verifying them is a cost that Iceberg does not pay on an object store. */
     public static void dropHadoopChecksums(Path folder) throws IOException {
         try (Stream<Path> files = Files.walk(folder)) {
             for (Path checksum :

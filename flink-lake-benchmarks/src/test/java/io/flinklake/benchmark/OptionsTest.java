@@ -44,6 +44,19 @@ class OptionsTest {
                 .hasMessage("Invalid --checkpoint-ms 9: expected a number from 10 to 999999999");
     }
 
+    @Test
+    void aRepeatedListReplacesTheEarlierOne() {
+        assertThat(parse(SCAN, "--engines", "paimon", "--engines", "duckdb,lake")
+                        .contenders())
+                .containsExactly(Contender.LAKE, Contender.DUCKDB);
+    }
+
+    @Test
+    void anUnknownNameIsRefusedWithTheKnownOnes() {
+        assertThatThrownBy(() -> parse(SCAN, "--suites", "scan,scam"))
+                .hasMessage("Invalid --suites scam: expected one of scan, stream");
+    }
+
     private static Options parse(Suite suite, String... arguments) {
         return Options.parseFor(suite, List.of(arguments), List.of(SCAN, STREAM));
     }

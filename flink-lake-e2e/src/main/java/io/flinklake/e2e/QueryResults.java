@@ -9,13 +9,15 @@ import org.apache.flink.types.Row;
 import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.ExceptionUtils;
 
-/** Fetches the rows of a query that ends, without the steps of 100 ms in which Flink polls a running job. */
+/**
+ * Fetches the rows of a bounded query, without the delay of up to 100 ms that Flink's polling of a running job adds.
+ */
 public final class QueryResults {
     private QueryResults() {}
 
     /**
-     * Waits for the job's end, after which Flink hands the rows over at once. A job with megabytes of rows cannot end
-     * until they are fetched, so polling takes over after {@code patience}.
+     * Waits for the job to end, after which Flink returns the rows at once. A job with megabytes of rows cannot end
+     * until they are fetched, so this falls back to polling after the timeout {@code patience}.
      */
     public static List<Row> fetch(TableResult result, Duration patience) {
         // A failure is left to the iterator, which reports it as users see it.

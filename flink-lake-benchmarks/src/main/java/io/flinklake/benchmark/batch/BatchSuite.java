@@ -20,7 +20,7 @@ public interface BatchSuite extends Suite {
         return false;
     }
 
-    /** Makes whatever the data sets' generators read. */
+    /** Writes any input files that the data sets' generator queries read. */
     default void stage(DuckDbEngine duckDb, Path folder, long rows) throws IOException {}
 
     List<Dataset> datasets(long rows);

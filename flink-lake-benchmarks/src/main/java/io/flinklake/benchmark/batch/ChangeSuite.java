@@ -19,7 +19,7 @@ import java.util.Map;
 
 /** DELETE, UPDATE and MERGE on the scan suite's table, and what deleted rows cost a scan. */
 public final class ChangeSuite implements BatchSuite {
-    /** True for a hundredth of the rows, which lie on every page. */
+    /** A predicate that matches 1% of the rows, spread over every page. */
     static final String ONE_PERCENT = "k < " + ScanSuite.PRIME / 100;
 
     // The new value depends on the old one, or a blind upsert could stand in for the MERGE.
@@ -35,7 +35,7 @@ public final class ChangeSuite implements BatchSuite {
               matched_upsert_setting => 'v = v + amount', not_matched_insert_values => '*')
             """;
 
-    /** The procedure reads the table once for each clause, and this reads it once. */
+    /** An upsert that reads the table once. Paimon's merge procedure reads it once for each clause. */
     private static final String PAIMON_UPSERT = """
             INSERT INTO events
             SELECT u.id, COALESCE(e.k, u.k), COALESCE(e.v, 0) + u.amount, COALESCE(e.s, u.s)
@@ -65,11 +65,6 @@ public final class ChangeSuite implements BatchSuite {
     }
 
     @Override
-    public Map<String, Double> targets(Contender ours) {
-        return Map.of("delete-1-percent", 2.0, "update-1-percent", 2.0, "merge-100000-rows", 2.0);
-    }
-
-    @Override
     public boolean changesTables() {
         return true;
     }
@@ -77,7 +72,8 @@ public final class ChangeSuite implements BatchSuite {
     @Override
     public List<Dataset> datasets(long rows) {
         Dataset events = ScanSuite.events(rows);
-        // One id from each stretch of the table, in no order. Every tenth is moved past the end, to be inserted.
+        // Takes one id from each equal range of the table, unordered. Every tenth id is moved past the table's end, so
+        // that the MERGE inserts it.
         long count = Math.min(100_000, rows);
         String updates = """
                 SELECT id, -id AS k, (1 + n %% 100)::DOUBLE AS amount, md5(n::VARCHAR) AS s
@@ -117,7 +113,7 @@ public final class ChangeSuite implements BatchSuite {
                 new ScanOverDeletes("aggregate-over-deletes", delete, ScanSuite.FULL_AGGREGATE));
     }
 
-    /** A table with data evolution takes no UPDATE, but this call, which cannot insert, has the same effect. */
+    /** A Paimon table with data evolution does not support UPDATE. This merge without an insert has the same effect. */
     private static String evolvingUpdate(int parallelism) {
         return """
             CALL sys.data_evolution_merge_into(

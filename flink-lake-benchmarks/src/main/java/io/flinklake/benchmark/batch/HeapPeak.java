@@ -10,7 +10,7 @@ import javax.management.Notification;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
 
-/** The most heap that was in use after a collection. Old garbage counts too, so it is an upper bound. */
+/** Tracks the peak heap usage after a collection. Uncollected old garbage counts too, so it is an upper bound. */
 final class HeapPeak {
     private final AtomicLong bytes = new AtomicLong();
     private final List<String> pools = ManagementFactory.getMemoryPoolMXBeans().stream()

@@ -50,11 +50,6 @@ public final class InsertSuite implements Suite {
     }
 
     @Override
-    public Map<String, Double> targets(Contender ours) {
-        return Map.of(CASE, 1.2);
-    }
-
-    @Override
     public String run(Options options) throws Exception {
         Path root = options.work().resolve(name());
         Dataset events = ScanSuite.events(options.rows());

@@ -106,7 +106,7 @@ public final class S3Suite implements Suite {
                         seen.stream().mapToLong(S3Proxy.Exchange::bytes).sum() / 1e6);
     }
 
-    /** In the order of {@code id}, with {@code k} scattered. */
+    /** A table that is sorted by {@code id}, with {@code k} scattered. */
     private static Dataset events(long rows) {
         return new Dataset(
                 "events",

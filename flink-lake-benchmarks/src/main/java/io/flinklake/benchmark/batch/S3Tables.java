@@ -16,11 +16,11 @@ import java.util.Map;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
 
-/** Each contender's table in a JDBC catalog of its own, with its files on S3. Iceberg creates all alike. */
+/** Each contender's table, in its own JDBC catalog and with its files on S3. Iceberg creates them all the same way. */
 final class S3Tables {
     private S3Tables() {}
 
-    /** Copies the folder's {@code origin}, and gives a session on the copy. */
+    /** Loads the contender's table from the folder's {@code origin}, and returns a session on that table. */
     static Engine write(Contender contender, Dataset dataset, Path folder, int port, Options options) {
         TableEnvironment session = TableEnvironment.create(EnvironmentSettings.inBatchMode());
         Tables.configure(session, options);

@@ -49,7 +49,7 @@ public final class ScaleSuite implements Suite {
             double one = requireNonNull(seconds.get("1"));
             double two = requireNonNull(seconds.get("2"));
             out.append("The full scan takes %.2f s at parallelism 1 and %.2f s at 2, net of an empty job: %s.\n\n"
-                    .formatted(one, two, Report.ratio(one / two, 1.7)));
+                    .formatted(one, two, Report.ratio(one / two)));
         }
         if (options.cases().contains(SMALL_HEAP)) {
             String suites = "scan,tpch,insert,change,stream";

@@ -6,7 +6,6 @@ import io.flinklake.benchmark.Case;
 import io.flinklake.benchmark.Contender;
 import io.flinklake.benchmark.Dataset;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 
 /** Scans and look-ups on a sorted id, an unsorted bigint, a double and a string. */
@@ -38,16 +37,6 @@ public final class ScanSuite implements BatchSuite {
     @Override
     public List<String> defaultFlags() {
         return List.of("--warm-ups", "2", "--runs", "5");
-    }
-
-    @Override
-    public Map<String, Double> targets(Contender ours) {
-        return switch (ours) {
-            case LAKE ->
-                Map.of("full-aggregate", 2.0, "point-on-id", 1.0, "in-100-ids", 3.0, "equality-unsorted", 10.0);
-            case LAKE_INDEXED -> Map.of("equality-unsorted", 20.0);
-            default -> Map.of();
-        };
     }
 
     @Override

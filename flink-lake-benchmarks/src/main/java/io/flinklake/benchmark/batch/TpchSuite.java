@@ -13,7 +13,6 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** The five queries of TPC-H that lean most on a scan, with the specification's validation parameters. */
@@ -79,11 +78,6 @@ public final class TpchSuite implements BatchSuite {
     }
 
     @Override
-    public Map<String, Double> targets(Contender ours) {
-        return Map.of("q1", 1.3, "q6", 3.0, "q12", 1.3, "q14", 1.3, "q19", 1.3);
-    }
-
-    @Override
     public void stage(DuckDbEngine duckDb, Path folder, long rows) throws IOException {
         for (Dataset dataset : DATASETS) {
             Path text = folder.resolve(dataset.name() + ".tbl");
@@ -91,7 +85,7 @@ public final class TpchSuite implements BatchSuite {
                 for (TpchEntity entity :
                         TpchTable.getTable(dataset.name()).createGenerator((double) rows / ROWS_AT_SCALE_1, 1, 1)) {
                     String line = entity.toLine();
-                    // Without the bar at its end.
+                    // Drop the separator at the end of the line.
                     out.append(line, 0, line.length() - 1).append('\n');
                 }
             }

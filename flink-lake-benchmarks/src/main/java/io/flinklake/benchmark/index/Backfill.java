@@ -7,7 +7,7 @@ import java.util.Map;
 
 /** A streaming query for {@code id}, {@code k} and {@code v}, which is followed to the end of the table's snapshot. */
 record Backfill(String name, String table, String filter) {
-    /** What any job costs. */
+    /** A job that reads no table, which shows the fixed cost of any job. */
     static final Backfill EMPTY_JOB = new Backfill(
             "empty-job",
             "(VALUES (CAST(1 AS BIGINT), CAST(2 AS BIGINT), CAST(3 AS DOUBLE))) AS single_row (id, k, v)",
@@ -15,7 +15,7 @@ record Backfill(String name, String table, String filter) {
 
     private static final String EVENTS = "events";
 
-    /** A range in the middle of all {@code k}. At either end, the pages' bounds would do much of an index's work. */
+    /** Keeps a range in the middle of {@code k}. At either end, page statistics would do much of an index's work. */
     static Backfill keeping(String percent) {
         long width = Math.round(ScanSuite.PRIME * Double.parseDouble(percent) / 100);
         long from = (ScanSuite.PRIME - width) / 2;
@@ -28,7 +28,7 @@ record Backfill(String name, String table, String filter) {
                 .formatted(table, options.isEmpty() ? "" : Tables.hint(options), filter);
     }
 
-    /** All but Iceberg's connector do so by default. */
+    /** The options that start a stream with the current snapshot. Only Iceberg's connector needs any. */
     private static Map<String, String> fromCurrentSnapshot(Contender contender) {
         return contender.isIceberg()
                 ? Map.of("streaming", "true", "starting-strategy", "TABLE_SCAN_THEN_INCREMENTAL")

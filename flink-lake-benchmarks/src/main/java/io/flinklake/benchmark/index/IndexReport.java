@@ -33,7 +33,7 @@ final class IndexReport {
                 + method(options);
     }
 
-    /** Nothing if every table was reused. */
+    /** The tables of write costs, or an empty string if every table was reused. */
     static String costs(Map<Contender, TableCost> costs) {
         if (costs.isEmpty()) {
             return "";
@@ -88,7 +88,7 @@ final class IndexReport {
         return out.toString();
     }
 
-    /** How many times less than the least of the rivals, or nothing if none of them ran. */
+    /** A row of ratios of the best rival's figure to ours, or an empty string if no rival ran. */
     private String ratios(
             Contender ours, String title, Predicate<Contender> isRival, ToDoubleFunction<BackfillRun> figure) {
         List<Contender> rivals = contenders.stream().filter(isRival).toList();

@@ -70,7 +70,7 @@ public final class IndexSuite implements Suite {
                     results.add(BackfillRuns.measure(backfill, engines, duckDb, options));
                 }
             }
-            // It reads no table, so one session stands for all.
+            // The empty job reads no table, so it is measured in only one session.
             Contender any = contenders.get(0);
             BackfillRuns empty = BackfillRuns.measure(
                     Backfill.EMPTY_JOB, Map.of(any, Objects.requireNonNull(engines.get(any))), duckDb, options);

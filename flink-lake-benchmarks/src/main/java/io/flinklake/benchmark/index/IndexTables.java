@@ -44,7 +44,7 @@ public final class IndexTables {
         return root.resolve(contender.id());
     }
 
-    /** Also declares the table in DuckDB. A table that is reused has no cost in the result. */
+    /** Writes each contender's table, declares the table in DuckDB, and returns the costs of those not reused. */
     Map<Contender, TableCost> provide(List<Contender> contenders) throws Exception {
         Dataset events = ScanSuite.events(options.rows());
         Path origin = folder(Contender.DUCKDB).resolve(events.name());
@@ -72,7 +72,7 @@ public final class IndexTables {
         return !options.reuse() || !Files.exists(folder(contender).resolve(COMPLETE));
     }
 
-    /** Or the first writer would pay for compiling the code that it shares with the later ones. */
+    /** Warms up every writer. Otherwise the first would pay for the JIT compilation of the code that they share. */
     private void warmUp(List<Contender> contenders) throws Exception {
         Path scratch = root.resolve("warm-up");
         Path origin = scratch.resolve(Contender.DUCKDB.id());

@@ -52,7 +52,7 @@ final class Tally implements MapFunction<Row, Row> {
         return row;
     }
 
-    /** Gives the {@link System#nanoTime} of the last expected row. */
+    /** Completes with the {@link System#nanoTime} at which the last expected row arrived. */
     CompletableFuture<Long> reached() {
         return progress.reached();
     }

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -24,16 +23,6 @@ import org.openjdk.jmh.util.ListStatistics;
  * the rounds, the narrow and the wide table's rows, and the selections.
  */
 public final class BitmapReport {
-    /** What paimon-cpp measured for pages against row groups, in its pull request 375. */
-    private static final Map<String, Map<String, Double>> TO_BEAT = Map.of(
-            "1-run-of-1", Map.of("narrow", 128.0, "wide", 7.1),
-            "1-run-of-100", Map.of("narrow", 128.0, "wide", 7.2),
-            "1-run-of-10000", Map.of("narrow", 30.0, "wide", 3.2),
-            "5-runs-of-1", Map.of("narrow", 89.0, "wide", 5.9),
-            "5-runs-of-100", Map.of("narrow", 77.0, "wide", 6.0),
-            "100-runs-of-1", Map.of("narrow", 17.0, "wide", 5.5));
-
-    private static final double AGAINST_PARQUET_JAVA = 2;
     private static final TimeValue ROUND = TimeValue.milliseconds(300);
     private static final TimeValue WARM_UP = TimeValue.seconds(2);
 
@@ -72,8 +61,8 @@ public final class BitmapReport {
                 shape.columns().size(),
                 shape.groups(),
                 Files.size(shape.fileIn(folder)) / 1_000_000);
-        System.out.println("| Selected | Row groups, ms | Pages, ms | parquet-java, ms | Against row groups | To beat"
-                + " | Against parquet-java | Bytes over pages |\n| --- |" + " ---: |".repeat(7));
+        System.out.println("| Selected | Row groups, ms | Pages, ms | parquet-java, ms | Against row groups"
+                + " | Against parquet-java | Bytes over pages |\n| --- |" + " ---: |".repeat(6));
         for (Reader reader : Reader.values()) {
             millis(shape, selections.get(0), reader, WARM_UP);
         }
@@ -97,20 +86,18 @@ public final class BitmapReport {
         double cached = median(times, Reader.PAGES_CACHED);
         double peerCold = median(times, Reader.PARQUET_JAVA_COLD);
         double peerCached = median(times, Reader.PARQUET_JAVA_CACHED);
-        Double target = TO_BEAT.getOrDefault(selection, Map.of()).get(shape.name());
         System.out.printf(
-                "| %s | %.0f | %.2f / %.2f | %.2f / %.2f | %s / %s | %s | %s / %s | %.2f |%n",
+                "| %s | %.0f | %.2f / %.2f | %.2f / %.2f | %.1fx / %.1fx | %.1fx / %.1fx | %.2f |%n",
                 selection.replace('-', ' '),
                 groups,
                 cold,
                 cached,
                 peerCold,
                 peerCached,
-                ratio(groups / cold, target),
-                ratio(groups / cached, target),
-                target == null ? "-" : "%.1fx".formatted(target),
-                ratio(peerCold / cold, AGAINST_PARQUET_JAVA),
-                ratio(peerCached / cached, AGAINST_PARQUET_JAVA),
+                groups / cold,
+                groups / cached,
+                peerCold / cold,
+                peerCached / cached,
                 FetchedBytes.overNeeded(shape, folder, Selection.of(selection).bitmaps(shape.rows())));
     }
 
@@ -118,11 +105,7 @@ public final class BitmapReport {
         return requireNonNull(times.get(reader)).getPercentile(50);
     }
 
-    private static String ratio(double value, @Nullable Double target) {
-        return "%.1fx%s".formatted(value, target != null && value < target ? " (misses)" : "");
-    }
-
-    /** Not in a fork: the rounds then interleave, and the reader's code is compiled for all shapes, as in a cluster. */
+    /** Runs JMH without forking, so that the rounds interleave and the JIT sees all file shapes, as in a cluster. */
     private double millis(FileShape shape, String selection, Reader reader, TimeValue least) throws RunnerException {
         return new Runner(new OptionsBuilder()
                         .include(BitmapBenchmark.class.getName())

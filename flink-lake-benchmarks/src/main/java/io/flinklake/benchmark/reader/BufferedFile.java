@@ -10,7 +10,7 @@ import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
 
-/** A local file for parquet-java, whose own would make a system call for each byte of a page index. */
+/** A buffered local file for parquet-java, whose own class makes a system call for each byte of a page index. */
 record BufferedFile(Path path) implements InputFile {
     @Override
     public long getLength() throws IOException {

@@ -14,7 +14,10 @@ import org.roaringbitmap.RoaringBitmap;
 final class FetchedBytes {
     private FetchedBytes() {}
 
-    /** Dictionaries are left out, and so is metadata, by counting a second read. */
+    /**
+     * The ratio of fetched to needed bytes. It leaves out dictionaries, and counts a second read, whose metadata is
+     * cached.
+     */
     static double overNeeded(FileShape shape, Path folder, List<RoaringBitmap> bitmaps) throws IOException {
         long fetched = 0;
         long needed = 0;

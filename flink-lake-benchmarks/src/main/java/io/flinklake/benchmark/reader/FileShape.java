@@ -17,7 +17,7 @@ record FileShape(String name, List<Kind> columns, int rows, int groupRows) {
 
     private static final int WIDE_COLUMNS = 1176;
     private static final int NARROW_GROUPS = 23;
-    /** A 39th of two million. */
+    /** Splits the full wide table of two million rows into 39 row groups. */
     private static final int WIDE_GROUP_ROWS = 51_283;
 
     static FileShape of(String name, int rows) {

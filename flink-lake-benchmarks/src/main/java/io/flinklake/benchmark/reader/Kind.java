@@ -11,9 +11,9 @@ enum Kind {
     LONG("optional int64 %s;", DataTypes.BIGINT()),
     DOUBLE("optional double %s;", DataTypes.DOUBLE()),
     TEXT("optional binary %s (STRING);", DataTypes.STRING()),
-    /** A hundred numbers, so that it has a dictionary. */
+    /** A hundred distinct numbers, so that the column is dictionary-encoded. */
     CODE("optional int32 %s;", DataTypes.INT()),
-    /** A hundred strings. */
+    /** A hundred distinct strings. */
     LABEL("optional binary %s (STRING);", DataTypes.STRING()),
     LIST(
             "optional group %s (LIST) { repeated group list { optional int64 element; } }",
@@ -39,7 +39,7 @@ enum Kind {
         return seed % 53 == 0;
     }
 
-    /** Also a list's first element; the others count on from it. */
+    /** The integer for this seed. It is also a list's first element, and the later elements count up from it. */
     static long whole(long seed) {
         return seed >>> 31;
     }

@@ -106,7 +106,7 @@ final class LakeReads implements Reads {
         };
     }
 
-    /** A file without a version, of which nothing is cached. */
+    /** A file that reports no version, so that the reader caches none of its metadata. */
     private record Uncached(ByteSource file) implements ByteSource {
         @Override
         public String name() {

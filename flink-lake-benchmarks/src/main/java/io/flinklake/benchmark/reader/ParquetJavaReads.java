@@ -56,7 +56,7 @@ final class ParquetJavaReads implements Reads {
                 RoaringBitmap wanted = selected.selectRange(first, first + block.getRowCount());
                 RowRanges.Builder rows = RowRanges.builder();
                 wanted.forEach((int row) -> rows.addSelectedRow(row - first));
-                // Its column readers give a wrong value for a last row that is alone in its page.
+                // The column readers of parquet-java return a wrong value for a last row that is alone in its page.
                 if (wanted.last() + 1 < first + block.getRowCount()) {
                     rows.addSelectedRow(wanted.last() + 1 - first);
                 }

@@ -3,7 +3,7 @@ package io.flinklake.benchmark.reader;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Who is measured. A cold reader starts without the footer and the page indexes. */
+/** The readers that are compared. A cold reader starts without the footer and the page indexes. */
 public enum Reader {
     ROW_GROUPS,
     PAGES_COLD,

@@ -6,7 +6,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** A way to read all columns of some rows of one file. */
 interface Reads extends Closeable {
-    /** See {@link Kind#term}. */
+    /** Reads the selected rows, and returns the sum of {@link Kind#term} over their values. */
     long sum(RoaringBitmap selected) throws IOException;
 
     @Override

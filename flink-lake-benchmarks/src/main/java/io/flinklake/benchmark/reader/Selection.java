@@ -9,14 +9,14 @@ import org.roaringbitmap.RoaringBitmap;
 record Selection(int runs, int length) {
     static final int BITMAPS = 5;
 
-    /** From a name like {@code 5-runs-of-100}. */
+    /** Parses a name like {@code 5-runs-of-100}. */
     static Selection of(String name) {
         return new Selection(
                 Integer.parseInt(name.substring(0, name.indexOf('-'))),
                 Integer.parseInt(name.substring(name.lastIndexOf('-') + 1)));
     }
 
-    /** The same ones each time. */
+    /** Returns the same random bitmaps on every call. */
     List<RoaringBitmap> bitmaps(int rows) {
         Random random = new Random(31L * runs + length);
         return Stream.generate(() -> {

@@ -9,7 +9,10 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.types.RowKind;
 
-/** Sums up rows of bigints and timestamps, and reports at each watermark, which follows the output of earlier input. */
+/**
+ * Checksums rows of bigints and timestamps. It reports at each watermark, since the output of all earlier input has
+ * arrived by then.
+ */
 record ChecksumSink(RowType type) implements Sink<RowData> {
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) {

@@ -17,7 +17,7 @@ final class History {
     static final int UNFROZEN_STEPS = 4_000;
     static final int STEPS_PER_WATERMARK = 2_000;
 
-    /** Of 20 steps, one adds a delete and one the two images of an update. */
+    /** Each step emits one change. Every 20 steps also add one delete and the two rows of one update. */
     static final double CHANGES_PER_STEP = 23 / 20.0;
 
     private static final long START = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
@@ -50,7 +50,10 @@ final class History {
         return START + (steps - UNFROZEN_STEPS) * MILLIS_PER_STEP;
     }
 
-    /** The steps that a watermark vouches for. Operators may have held it back by less than the gap between two. */
+    /**
+     * The number of steps that are complete at a watermark. An operator may have delayed the watermark by less than the
+     * gap between two watermarks.
+     */
     static long stepsBefore(long watermark) {
         long gap = (long) STEPS_PER_WATERMARK * MILLIS_PER_STEP;
         return -Math.floorDiv(waterlineAfter(0) - watermark, gap) * STEPS_PER_WATERMARK;
@@ -58,7 +61,7 @@ final class History {
 
     private static RowData row(RowKind kind, long id, int version) {
         long random = Checksum.mix(id);
-        // The factor shares no divisor with the modulus, so it permutes.
+        // The factor is coprime with the modulus, so this permutes the steps.
         long place = id - id % SHUFFLED_STEPS + id * 387 % SHUFFLED_STEPS;
         return GenericRowData.ofKind(
                 kind,

@@ -18,7 +18,7 @@ import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** What DuckDB answers over the rows that a stretch of the {@link History} leaves. */
+/** Computes the reference answers with DuckDB, over the rows that remain after some steps of the {@link History}. */
 final class HistoryAnswers {
     private HistoryAnswers() {}
 

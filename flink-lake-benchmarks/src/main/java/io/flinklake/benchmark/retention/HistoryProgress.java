@@ -2,12 +2,12 @@ package io.flinklake.benchmark.retention;
 
 import java.util.concurrent.CompletableFuture;
 
-/** Shared with a job in this JVM: how far its source may go, and how far its sink has come. */
+/** State shared with a job in this JVM: how many steps its source may emit, and how many have reached its sink. */
 final class HistoryProgress {
     /** Static, because the job runs copies of its source and sink. */
     private static volatile HistoryProgress current = new HistoryProgress();
 
-    /** The source may go up to that step, and then waits for the future. */
+    /** The source may emit up to {@code steps}, and then waits for {@code raised} to complete. */
     record Allowance(long steps, CompletableFuture<Void> raised) {}
 
     /** The output of that many steps had reached the sink at that {@link System#nanoTime}. */

@@ -16,7 +16,10 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-/** Emits the {@link History} as far as it is allowed. It never ends, which would drop all state, and cannot be restored. */
+/**
+ * Emits the {@link History} up to the allowed step. It never ends, because the end of input would drop all state. It
+ * cannot be restored from a checkpoint.
+ */
 final class HistorySource implements Source<RowData, SourceSplit, Boolean> {
     private static final long serialVersionUID = 1L;
 

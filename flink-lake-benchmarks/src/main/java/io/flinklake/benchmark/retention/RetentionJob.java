@@ -40,9 +40,9 @@ final class RetentionJob implements AutoCloseable {
     }
 
     /**
-     * A stretch of input that the query has processed.
+     * The result of processing a range of the input.
      *
-     * @param share how much of it, which is less than 1 if the time ran out
+     * @param share the fraction of the range that was processed, which is less than 1 if the time ran out
      */
     record Leg(double rowsPerSecond, double share, Checksum output) {
         boolean stopped() {
@@ -134,7 +134,7 @@ final class RetentionJob implements AutoCloseable {
                         .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
     }
 
-    /** Throws what the job has failed with. */
+    /** Throws the job's failure, if it has failed. */
     private void glance() throws InterruptedException, ExecutionException {
         if (ended.isDone()) {
             ended.get();

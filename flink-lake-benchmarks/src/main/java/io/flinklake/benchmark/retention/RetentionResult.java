@@ -35,7 +35,7 @@ record RetentionResult(RetentionShape shape, Map<Point, Long> bytes, Map<Point, 
         return Optional.ofNullable(bytes.get(point)).map(Long::doubleValue);
     }
 
-    /** On whichever back end came that far, since a canonical savepoint is the same for all. */
+    /** The state's size on any backend that reached this history. A canonical savepoint is the same for all. */
     Optional<Double> state(Contender contender, int history) {
         return Stream.of(StateBackendKind.values())
                 .flatMap(backend -> state(new Point(contender, backend, history)).stream())

@@ -28,7 +28,7 @@ final class RetentionRuns {
     private final long steps;
     private final RetentionResult result;
 
-    /** Only those who can run the query, each with the form that it takes. */
+    /** The contenders that can run the query, each with the kind of time column that it needs. */
     private final Map<Contender, Time> able = new EnumMap<>(Contender.class);
 
     RetentionRuns(MiniCluster cluster, RetentionShape shape, Map<Integer, Checksum> expected, Options options) {
@@ -43,7 +43,7 @@ final class RetentionRuns {
     RetentionResult measure(List<Contender> contenders) throws IOException, InterruptedException {
         Random random = new Random(1);
         for (StateBackendKind backend : options.retention().backends()) {
-            // Who has failed on one back end gets another chance on the next.
+            // A contender that failed on one state backend is tried again on the next.
             for (Contender contender : contenders) {
                 for (Time time : Time.values()) {
                     if (!able.containsKey(contender) && grow(contender, time, backend)) {
@@ -64,7 +64,7 @@ final class RetentionRuns {
         return result;
     }
 
-    /** Takes savepoints along one untimed job. False if the query is refused or fails. */
+    /** Measures state growth by savepoints of one untimed job. Returns false if the query is refused or fails. */
     private boolean grow(Contender contender, Time time, StateBackendKind backend)
             throws IOException, InterruptedException {
         String form = time == Time.ROWTIME ? "on the rowtime attribute" : "on a plain TIMESTAMP";
@@ -114,7 +114,7 @@ final class RetentionRuns {
                     point,
                     round < 0 ? "warm-up" : "run " + (round + 1),
                     "%.0f rows/s%s".formatted(leg.rowsPerSecond(), leg.stopped() ? ", stopped" : ""));
-            // A warm-up that lasts until it is stopped has been warm for most of its time.
+            // A warm-up that hit the time limit was warm for most of its time, so it counts as a measured run.
             if (round >= 0 || leg.stopped()) {
                 result.add(point, leg);
             }
@@ -140,7 +140,7 @@ final class RetentionRuns {
         }
     }
 
-    /** A peer's fault is a finding. Our own ends the benchmark. */
+    /** Notes a peer's failure in the report. A failure of our own connector ends the benchmark. */
     private void fault(Contender contender, String what, Exception failure) {
         if (contender.isOurs()) {
             throw new IllegalStateException(

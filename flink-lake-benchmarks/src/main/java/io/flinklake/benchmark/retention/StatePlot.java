@@ -16,7 +16,7 @@ public final class StatePlot {
     private static final int COLUMN_PITCH = WIDTH + 28;
     private static final int ROW_PITCH = HEIGHT + 58;
 
-    /** Mid tones, since a page's theme need not be the one that a media query would see. */
+    /** Mid tones are readable on light and dark pages. A media query would not see the theme of the embedding page. */
     public static final String GREY = "#7d8590";
 
     public static final String BLUE = "#2f81f7";

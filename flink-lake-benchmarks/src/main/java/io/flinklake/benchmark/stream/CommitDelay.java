@@ -72,7 +72,7 @@ final class CommitDelay {
         JobClient query = streaming().follow("SELECT * FROM events " + hint, arrivals);
         try {
             Future<?> end = query.getJobExecutionResult();
-            // The first of these may precede the query's start, and then never arrive.
+            // The first warm-up commits may precede the query's start and never arrive, so wait only for the last.
             await(commit(writer, WARM_UP_COMMITS, interval).get(WARM_UP_COMMITS - 1), arrivals, end);
             List<Commit> commits = commit(writer, options.streaming().commits(), interval);
             for (Commit commit : commits) {
@@ -91,7 +91,8 @@ final class CommitDelay {
     private List<Commit> commit(Engine writer, int count, Duration interval) throws InterruptedException {
         List<Commit> commits = new ArrayList<>();
         while (commits.size() < count) {
-            // Spreads the commits evenly over the source's cycle. Waiting for each arrival would tie them to it.
+            // Spread the commits evenly over the discovery interval. Waiting for each arrival would synchronize them
+            // with it.
             Thread.sleep(random.nextLong(interval.toMillis()));
             Commit commit = new Commit(--lastMark, System.currentTimeMillis());
             // A prime stride scatters the keys and repeats none.

@@ -20,7 +20,7 @@ import org.apache.flink.types.Row;
 
 /** A streaming session with checkpoints on one connector's table. */
 public final class StreamEngine {
-    /** What Flink manages for all writers together. A writer that buffers on the heap gets as much. */
+    /** Flink's managed memory for all writers together. A writer that buffers on the heap gets the same amount. */
     static final int WRITER_MEGABYTES = 1024;
 
     private final MiniCluster cluster;
@@ -49,7 +49,7 @@ public final class StreamEngine {
         this.environment = StreamExecutionEnvironment.getExecutionEnvironment(Configuration.fromMap(Map.of(
                 "execution.checkpointing.interval",
                 interval,
-                // Or a sink whose checkpoints outlast the interval would get almost no rows between them.
+                // Without a pause, a sink whose checkpoints outlast the interval would get almost no rows between them.
                 "execution.checkpointing.min-pause",
                 interval,
                 "execution.checkpointing.dir",
@@ -69,7 +69,7 @@ public final class StreamEngine {
         return insert("events " + Tables.hint(writerOptions()), rows);
     }
 
-    /** The same job without a table, which no sink can outrun. */
+    /** Runs the same job into a sink that discards its rows. This is the upper bound for any sink's rate. */
     Written discard(Upserts.Stretch rows) throws Exception {
         session.executeSql("CREATE TEMPORARY TABLE IF NOT EXISTS nowhere (%s) WITH ('connector' = 'blackhole')"
                 .formatted(StreamSuite.DATASETS.get(0).columns()));
@@ -92,7 +92,8 @@ public final class StreamEngine {
     }
 
     private Written insert(String target, Upserts.Stretch rows) throws Exception {
-        // One task keeps the updates of a key in order. The datagen connector would checkpoint every number to come.
+        // A single task keeps the updates of a key in order. The datagen connector is not used, because it would
+        // checkpoint every number that it has yet to emit.
         session.createTemporaryView(
                 "upserts",
                 environment
@@ -132,7 +133,8 @@ public final class StreamEngine {
                 Map.of(
                         "sink.parallelism",
                         writers,
-                        // The default. Rows in level 0 cannot be read, so each commit must wait for their compaction.
+                        // This is Paimon's default. Rows in level 0 cannot be read, so each commit must wait for their
+                        // compaction.
                         "lookup-wait",
                         "true",
                         "write-buffer-size",

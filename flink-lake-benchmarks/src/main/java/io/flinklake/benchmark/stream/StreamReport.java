@@ -112,7 +112,7 @@ final class StreamReport {
         return median(runs, run -> run.scan().seconds());
     }
 
-    /** Whether the median rests on a stopped scan, so that the true one is greater. */
+    /** Whether the median depends on a scan that was stopped, which makes it only a lower bound. */
     private static boolean isBound(List<UpsertRun> runs) {
         return 2 * runs.stream().map(UpsertRun::scan).filter(Scan::stopped).count() >= runs.size();
     }

@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.util.FileUtils;
 
-/** One contender's turn: a job that loads a new table, a job that updates it, and a batch scan. */
+/** One contender's run: a job that loads a new table, a job that updates it, and a batch scan. */
 record UpsertRun(Written load, Written updates, Scan scan) {
     /** A scan that was stopped has the limit as its time, and no answer to check. */
     record Scan(double seconds, boolean stopped) {}

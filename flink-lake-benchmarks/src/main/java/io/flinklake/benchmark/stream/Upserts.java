@@ -19,7 +19,7 @@ record Upserts(long keys, long updates) implements Serializable {
 
     private static final HexFormat HEX = HexFormat.of();
 
-    /** The rows from one number up to, and without, another. */
+    /** The input rows numbered from {@code from}, inclusive, to {@code to}, exclusive. */
     record Stretch(Upserts input, long from, long to) {
         long rows() {
             return to - from;

@@ -14,12 +14,12 @@ class RetentionReportTest {
     private final RetentionResult result = new RetentionResult(RetentionShape.ALL.get(0));
 
     @Test
-    void onlyOurGrowthHasATarget() {
+    void growthIsTheRatioOfTheLongHistoryToTheShortOne() {
         result.bytes().put(new Point(Contender.LAKE, StateBackendKind.HEAP, 1), 100_000L);
         result.bytes().put(new Point(Contender.LAKE, StateBackendKind.HEAP, 10), 120_000L);
         result.bytes().put(new Point(Contender.FLINK, StateBackendKind.HEAP, 1), 50_000L);
         result.bytes().put(new Point(Contender.FLINK, StateBackendKind.HEAP, 10), 500_000L);
-        assertThat(report()).contains("| Top-3 | 100 | 120 | **1.20x** (missed) | 50 | 500 | **10.00x** |");
+        assertThat(report()).contains("| Top-3 | 100 | 120 | **1.20x** | 50 | 500 | **10.00x** |");
     }
 
     @Test
@@ -30,8 +30,7 @@ class RetentionReportTest {
         run(Contender.FLINK, 1, 100, 1);
         run(Contender.LAKE, 10, 90, 1);
         run(Contender.FLINK, 10, 30, 0.25);
-        assertThat(report())
-                .contains("| Top-3 | 80 | 100 | **0.80x** (missed) | 90 | 30, stopped at 25% | **about 3.00x** |");
+        assertThat(report()).contains("| Top-3 | 80 | 100 | **0.80x** | 90 | 30, stopped at 25% | **about 3.00x** |");
     }
 
     @Test

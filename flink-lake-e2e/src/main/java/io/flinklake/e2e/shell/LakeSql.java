@@ -32,7 +32,7 @@ public final class LakeSql {
 
     public static void main(String[] words) {
         if (List.of(words).contains("--help")) {
-            System.out.print(ShellArguments.USAGE);
+            System.out.print(ShellArguments.usage());
             return;
         }
         int status = 1;
@@ -77,7 +77,7 @@ public final class LakeSql {
                 return outcome;
             }
         }
-        if (!arguments.goesOn()) {
+        if (!arguments.readsInput()) {
             return Outcome.DONE;
         }
         if (!Boolean.getBoolean("lake.terminal")) {

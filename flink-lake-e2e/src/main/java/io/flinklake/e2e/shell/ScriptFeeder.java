@@ -20,8 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Feeds scripts to the SQL client's parser and printers. The client's own loop for files does not tell its caller of a
- * failure, drops an unfinished last statement without a word, and echoes a statement only up to its last bracket.
+ * Feeds scripts to the SQL client's parser and printers. The client's own loop for files is not used: it does not
+ * report a failure to its caller, silently drops an unfinished last statement, and echoes a statement only up to its
+ * last bracket.
  */
 final class ScriptFeeder {
     private static final Logger LOG = LoggerFactory.getLogger(ScriptFeeder.class);

@@ -17,13 +17,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Stands before an S3 server on loopback, notes each request, and spoils those that it is told to. It works on sockets,
- * since the signature covers the Host header, and serves one request for each connection.
+ * A proxy for an S3 server on loopback, which records each request and injects faults into chosen ones. It forwards raw
+ * sockets, because the request's signature covers the Host header. Each connection serves one request.
  */
 public final class S3Proxy implements AutoCloseable {
     private static final String END_OF_HEAD = "\r\n\r\n";
 
-    /** What becomes of a request. */
+    /** The fault that is injected into a request. */
     public enum Fault {
         NONE,
         INTERNAL_ERROR,
@@ -33,10 +33,10 @@ public final class S3Proxy implements AutoCloseable {
         CUT
     }
 
-    /** The range is the header's value, or empty. */
+    /** A request. {@code range} is the value of its Range header, or empty. */
     public record Request(String method, String target, String range) {}
 
-    /** The bytes are those of the answer's body. */
+    /** A request and its outcome. {@code bytes} is the length of the response body. */
     public record Exchange(Request request, Fault fault, long bytes) {}
 
     private final InetAddress loopback = InetAddress.getLoopbackAddress();
@@ -124,7 +124,7 @@ public final class S3Proxy implements AutoCloseable {
         return line.find() ? line.group(1) : "";
     }
 
-    /** The server may be slow to close the connection, so that ends only a body of unstated length. */
+    /** Reads to the end of the connection only if the body has no stated length, as the server may be slow to close. */
     private static byte[] readBody(String head, InputStream in) throws IOException {
         String length = head.startsWith("HTTP/1.1 204") ? "0" : header(head, "Content-Length");
         return length.isEmpty() ? in.readAllBytes() : in.readNBytes(Integer.parseInt(length));
@@ -151,7 +151,8 @@ public final class S3Proxy implements AutoCloseable {
             try {
                 work.run();
             } catch (IOException e) {
-                // The proxy was closed or a client went away, which only that client needs to know.
+                // The proxy was closed or a client disconnected. The client sees its own error, so there is nothing to
+                // report.
             }
         });
         thread.setDaemon(true);

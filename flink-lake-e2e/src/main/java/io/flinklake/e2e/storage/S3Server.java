@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.util.IOUtils;
 
-/** SeaweedFS with one empty bucket. All its ports are on loopback, and it reports to nobody. */
+/** A SeaweedFS server with one empty bucket. All its ports are on loopback, and its telemetry is off. */
 public final class S3Server implements AutoCloseable {
     public static final String BUCKET = "lake";
     public static final String ACCESS_KEY = "lake-test-access";
@@ -80,7 +80,7 @@ public final class S3Server implements AutoCloseable {
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
-        // It would take settings, keys and proxies from there.
+        // Clear the environment, from which the server would take settings, keys and proxies.
         builder.environment().clear();
         builder.environment().putAll(Map.of("HOME", folder.toString(), "TMPDIR", folder.toString()));
         S3Server server = new S3Server(builder.start(), ports.get(0));
@@ -125,7 +125,7 @@ public final class S3Server implements AutoCloseable {
         Runtime.getRuntime().removeShutdownHook(stopAtExit);
     }
 
-    /** Zero while nothing listens. */
+    /** Returns the HTTP status of a request, or 0 if the server is not listening yet. */
     private static int status(String method, int port, String path) {
         try {
             HttpURLConnection request = (HttpURLConnection)
