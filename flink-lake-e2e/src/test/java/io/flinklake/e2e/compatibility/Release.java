@@ -13,7 +13,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 
-/** What one release has stored: a warehouse, a compiled plan, a savepoint of it, and the answers that it gave. */
+/** One release's unpacked archive: a warehouse, a compiled plan, a savepoint of its job, and expected answers. */
 final class Release implements AutoCloseable {
     static final Path ARCHIVES = Path.of("src/test/releases");
 
@@ -54,7 +54,7 @@ final class Release implements AutoCloseable {
         return session;
     }
 
-    /** Each record is a statement on one line, and then its rows. */
+    /** Reads a file of records that blank lines separate. A record is a list of lines, such as a query and its rows. */
     List<List<String>> records(String name) throws IOException {
         return Stream.of(Files.readString(folder.resolve(name)).split("\n\n"))
                 .map(record -> record.lines().toList())

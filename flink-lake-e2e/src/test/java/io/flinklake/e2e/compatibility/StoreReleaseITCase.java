@@ -46,7 +46,7 @@ class StoreReleaseITCase extends StreamCase {
             "SELECT name, covered_file_count, file_count FROM `renamed$indexes`",
             "SELECT COUNT(*) FROM `events$snapshots`");
 
-    /** A table, its columns, and the query that the job writes to it. */
+    /** For each output of the job: the table, its columns, and the query that fills it. */
     private static final List<List<String>> OUTPUTS = List.of(
             List.of("copy_of_log", "id BIGINT", "SELECT id FROM log"),
             List.of(
@@ -83,7 +83,7 @@ class StoreReleaseITCase extends StreamCase {
             HISTORY.forEach(sql::run);
             OUTPUTS.forEach(output -> sql.run("CREATE TABLE %s (%s)", output.get(0), output.get(1)));
 
-            // No checkpoint comes before the savepoint, so that holds commits which are still to be made.
+            // No checkpoint comes before the savepoint, so the savepoint holds pending commits.
             Sql session = release.open(Sql.streaming())
                     .set("execution.checkpointing.interval", "1 h")
                     .set("execution.checkpointing.min-pause", "1 h");

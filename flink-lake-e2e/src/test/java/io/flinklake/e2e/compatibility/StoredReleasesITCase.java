@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** What any release has stored opens in this one. */
+/** Opens the tables, indexes, compiled plan and savepoint that each earlier release has stored. */
 class StoredReleasesITCase extends StreamCase {
     @TempDir
     Path folder;
@@ -66,7 +66,8 @@ class StoredReleasesITCase extends StreamCase {
                         .as(output.get(0))
                         .isEqualTo(expected));
             }
-            // The first is the savepoint's pending commit. A job that began anew would have made one in all.
+            // The first snapshot is the savepoint's pending commit. A job that ignored the savepoint would have
+            // committed all four rows at once.
             assertThat(release.mount.table("warehouse/default/copy_of_log").snapshots())
                     .map(snapshot -> snapshot.summary().get("added-records"))
                     .containsExactly("3", "1");
