@@ -7,6 +7,8 @@ import io.flinklake.predicate.Comparison;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.ValueSet;
 import io.flinklake.value.SortableValues;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +23,7 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.expressions.ValueLiteralExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinition;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
+import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -131,7 +134,13 @@ public final class ConditionConverter {
         }
         Comparison turned = mirrored && comparison == Comparison.LESS ? Comparison.GREATER : comparison;
         Class<?> valueClass = literal.getOutputDataType().getLogicalType().getDefaultConversion();
+        // A cast literal keeps the digits that its type lacks (CALCITE-6322), and Flink's generated code rounds them
+        // off.
         return literal.getValueAs(valueClass)
+                .<Object>map(value -> value instanceof BigDecimal number
+                                && literal.getOutputDataType().getLogicalType() instanceof DecimalType type
+                        ? number.setScale(type.getScale(), RoundingMode.HALF_UP)
+                        : value)
                 .map(value -> turned.of(column, value))
                 .orElse(Condition.OPAQUE);
     }

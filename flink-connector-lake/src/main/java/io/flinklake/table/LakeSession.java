@@ -20,6 +20,7 @@ public final class LakeSession {
     private @Nullable Statements statements;
     private @Nullable Translation translation;
     private @Nullable Set<String> advice;
+    private boolean readsRequiredFields;
 
     /**
      * Whether the session's parser knows our statements, such as MERGE.
@@ -69,5 +70,17 @@ public final class LakeSession {
 
     private synchronized void setAdvice(@Nullable Set<String> lines) {
         advice = lines;
+    }
+
+    /** Notes that a table with NOT NULL fields inside a ROW is read. */
+    synchronized void noteRequiredFields() {
+        readsRequiredFields = true;
+    }
+
+    /** Whether {@link #noteRequiredFields} has been called since the last call of this method. */
+    public synchronized boolean takeRequiredFields() {
+        boolean noted = readsRequiredFields;
+        readsRequiredFields = false;
+        return noted;
     }
 }

@@ -16,6 +16,9 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** The entry point of {@code 'connector' = 'lake'}. */
 public final class LakeTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
@@ -41,6 +44,13 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     public DynamicTableSource createDynamicTableSource(Context context) {
         TableDefinition definition = TableDefinition.of(this, context);
         CheckpointOrder.enableIn(context.getConfiguration());
+        if (definition.declared().rowType().getChildren().stream()
+                .anyMatch(column -> LogicalTypeChecks.hasNested(
+                        column,
+                        type -> type instanceof RowType
+                                && !type.getChildren().stream().allMatch(LogicalType::isNullable)))) {
+            LakeSession.of(context.getConfiguration()).noteRequiredFields();
+        }
         return new LakeTableSource(
                 definition, context.getConfiguration(), PlannerExtension.installInto(context.getConfiguration()));
     }

@@ -95,6 +95,11 @@ public final class ScanNodes {
         return withHint(withTable(scan, past), AS_OF, time);
     }
 
+    /** Keeps a scan apart from those beneath OVER windows with other constants. */
+    public static LogicalTableScan beneathWindow(LogicalTableScan scan, int number) {
+        return withHint(scan, "lake.window", Integer.toString(number));
+    }
+
     /** Whether {@link #withIndexes} has been applied to the scan. */
     public static boolean hasIndexes(TableScan scan) {
         return hasHint(scan, INDEX_USE);

@@ -57,6 +57,10 @@ class FlinkFaultsITCase extends TableCase {
             OtherConnectorScans;    SELECT id FROM t WHERE nest(id, 'a').core.v = 2;                                   1
             Decorrelation (CALCITE-7010);  SELECT id FROM t AS a WHERE 0 IN (SELECT COUNT(*) FROM t WHERE id = a.v);          2 3
             Decorrelation (FLINK-39720); SELECT id FROM t AS a WHERE EXISTS (SELECT 1 FROM t WHERE id = a.id GROUP BY v HAVING SUM(v) >= 3); 1 2
+            Decorrelation (CALCITE-7584); SELECT x.id FROM t AS a, LATERAL (SELECT id FROM (SELECT id, ROW_NUMBER() OVER (ORDER BY id) AS n FROM t WHERE id = a.id) WHERE n = 1) AS x; 1 2 3
+            LateralProjections;     SELECT d FROM t, LATERAL (SELECT x * 2 AS d FROM UNNEST(ARRAY[t.id]) AS z (x) WHERE x > 2); 6
+            ExactExpressions;       SELECT id FROM t WHERE CAST(id AS STRING) LIKE '';                                 ""
+            WindowDigests;          SELECT SUM(10) OVER (ORDER BY id) FROM t UNION ALL SELECT SUM(11) OVER (ORDER BY id) FROM t; 10 11 20 22 30 33
             """)
     void flinkAloneGivesWrongRows(String workaround, String query, String rows) {
         List<String> right =
@@ -83,5 +87,13 @@ class FlinkFaultsITCase extends TableCase {
         Table matches = flink.environment().from("t").where(callSql("id IN (1.5, 2)"));
 
         assertThat(QueryResults.fetch(matches.execute(), Duration.ofSeconds(1))).hasSize(2);
+    }
+
+    /** For {@code OuterJoinPadding}. */
+    @Test
+    void flinkAloneIgnoresTheRetractionsOfAnOuterJoin() {
+        assertThat(flinkStream.explain("SELECT MAX(a.id) FROM t AS a LEFT JOIN t AS b ON a.v = b.id WHERE b.v IS NULL"))
+                .contains("MAX(")
+                .doesNotContain("MAX_RETRACT");
     }
 }

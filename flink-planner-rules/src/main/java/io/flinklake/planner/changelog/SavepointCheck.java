@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.AggregateCall;
+import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.api.ValidationException;
@@ -43,7 +44,7 @@ public final class SavepointCheck {
             "its state is of flink-lake 0.1.0, which did not retract the row that a Top-1 of this query replaced."
                     + UPGRADE;
     private static final String RISING_SUM =
-            "its state is of flink-lake 0.1.0, which could plan a Top-N, MIN or MAX as if a SUM only ever rose or fell, and keep too few rows for it."
+            "its state is of flink-lake 0.1.0, which could plan a Top-N, MIN or MAX as if a SUM only ever rose or fell, or as if an outer join retracted no row, and keep too few rows for it."
                     + UPGRADE;
 
     /** The states that Flink's Top-N has only if it expects no retraction. */
@@ -71,7 +72,8 @@ public final class SavepointCheck {
      * plan depended on the table's rows at the time. Only the savepoint's state names show which plan ran.
      */
     static void refuseRisingSums(RelNode root, FlinkOptimizeContext context) {
-        boolean ranksSums = LakeScans.nodes(root).anyMatch(node -> isTopN(node, "RetractStrategy") && readsSum(node));
+        boolean ranksSums = LakeScans.nodes(root)
+                .anyMatch(node -> isTopN(node, "RetractStrategy") && (readsSum(node) || readsOuterJoin(node)));
         if (ranksSums) {
             long fast = LakeScans.nodes(root)
                     .filter(node -> isTopN(node, "UpdateFastStrategy"))
@@ -80,7 +82,7 @@ public final class SavepointCheck {
                     .count();
             refuse(RISING_SUM, saved -> saved.operatorsWithState(FAST_TOP_N_STATE) > fast, context);
         }
-        if (LakeScans.nodes(root).anyMatch(node -> retractsExtreme(node) && readsSum(node))) {
+        if (LakeScans.nodes(root).anyMatch(node -> retractsExtreme(node) && (readsSum(node) || readsOuterJoin(node)))) {
             refuse(RISING_SUM, saved -> saved.operatorsWithState(RETRACTABLE_EXTREME_STATE) == 0, context);
         }
     }
@@ -131,6 +133,14 @@ public final class SavepointCheck {
                 below -> calls(below).stream()
                                 .map(call -> call.getAggregation().getKind())
                                 .anyMatch(kind -> kind == SqlKind.SUM || kind == SqlKind.SUM0)
+                        && anyBelow(below, SavepointCheck::isInsertOnlyScan));
+    }
+
+    private static boolean readsOuterJoin(RelNode node) {
+        return anyBelow(
+                node,
+                below -> below instanceof Join join
+                        && join.getJoinType().isOuterJoin()
                         && anyBelow(below, SavepointCheck::isInsertOnlyScan));
     }
 

@@ -21,13 +21,17 @@ import io.flinklake.planner.waterline.rule.RetentionRules;
 import io.flinklake.planner.workaround.AggregateBelowJoinRule;
 import io.flinklake.planner.workaround.ColumnCounts;
 import io.flinklake.planner.workaround.CorrectingParser;
+import io.flinklake.planner.workaround.ExactExpressions;
+import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.LookupConstants;
 import io.flinklake.planner.workaround.MergedScanRowtime;
 import io.flinklake.planner.workaround.OtherConnectorScans;
+import io.flinklake.planner.workaround.RepeatedGroupingSets;
 import io.flinklake.planner.workaround.RuleLimit;
 import io.flinklake.planner.workaround.ScanDigests;
 import io.flinklake.planner.workaround.SelfComparisons;
 import io.flinklake.planner.workaround.SingleRowJoins;
+import io.flinklake.planner.workaround.WindowDigests;
 import org.apache.calcite.config.Lex;
 import org.apache.calcite.sql.SqlOperatorTable;
 import org.apache.calcite.sql.parser.SqlParser;
@@ -120,15 +124,19 @@ final class LakeCalciteConfig implements CalciteConfig {
 
     private static <C extends FlinkOptimizeContext> void correctConditions(
             OptimizerSteps<C> program, String logical, String physical) {
+        program.addFirst("lake_set_windows_apart", WindowDigests::setApart);
         program.addFirst("lake_decorrelate", Decorrelation::apply);
+        program.addFirst("lake_refuse_repeated_grouping_sets", RepeatedGroupingSets::refuse);
         program.addBefore(physical, "lake_open_conditions", SealedCondition::openOutsideCalcs);
         program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
+        program.addFirst("lake_correct_expressions", ExactExpressions::apply);
         program.addFirst("lake_condense_conditions", LongConditions::condense);
         program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
         program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);
     }
 
     private static <C extends FlinkOptimizeContext> void identifyScans(OptimizerSteps<C> program, String physical) {
+        program.addFirst("lake_correct_metadata", ExactMetadata::install);
         program.addFirst("lake_set_scans_apart", ScanDigests::setScansApart);
         program.addFirst("lake_check_compiled_plan", CompiledPlanCheck::apply);
         program.addFirst("lake_travel_in_time", TimeTravelScans::apply);

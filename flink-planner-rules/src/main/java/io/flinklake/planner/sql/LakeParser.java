@@ -1,7 +1,9 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.Simplification;
+import io.flinklake.table.LakeSession;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.PlannerExtension;
@@ -47,7 +49,18 @@ final class LakeParser implements Parser {
     @Override
     public List<Operation> parse(String statement) {
         PlannerExtension.installInto(planner.getTableConfig());
-        return Simplification.switchable(() -> convert(statement));
+        ExactMetadata.installIn(planner.plannerContext().getCluster());
+        LakeSession session = LakeSession.of(planner.getTableConfig());
+        session.takeRequiredFields();
+        return Simplification.switchable(() -> {
+            List<Operation> operations = convert(statement);
+            if (!session.takeRequiredFields()) {
+                return operations;
+            }
+            // Flink has simplified on the assumption that a NOT NULL field is never NULL, even where its row is.
+            Simplification.switchOff();
+            return convert(statement);
+        });
     }
 
     private List<Operation> convert(String statement) {

@@ -164,6 +164,16 @@ public final class Decorrelation {
      * because Flink runs them for each outer row.
      */
     private RelNode replaceIn(Correlate join) {
+        RelNode pulledUp;
+        try {
+            pulledUp = LateralProjections.pullUp(join);
+        } catch (DependentJoin.UnsupportedShape shape) {
+            throw refusal(shape);
+        }
+        if (!pulledUp.equals(join)) {
+            noteNewPlan();
+            return pulledUp;
+        }
         RelNode right = join.getRight();
         boolean isSubquery = Correlations.isCorrelated(right)
                 && LakeScans.nodes(right)

@@ -34,9 +34,11 @@ import org.apache.calcite.rex.RexCorrelVariable;
 import org.apache.calcite.rex.RexFieldAccess;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexOver;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.rex.RexWindow;
 import org.apache.calcite.rex.RexWindowBounds;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.tools.RelBuilder;
@@ -79,10 +81,11 @@ final class DependentJoin {
             Binding binding = new Binding(filter, input);
             RexNode condition = RexUtil.flatten(builder, filter.getCondition().accept(binding));
             return RelFactories.DEFAULT_FILTER_FACTORY.createFilter(input, condition, binding.defined());
-        } else if (node instanceof Project project && !project.containsOver()) {
+        } else if (node instanceof Project project) {
             RelNode input = evaluate(project.getInput());
             Binding binding = new Binding(project, input);
-            List<RexNode> values = concat(binding.apply(project.getProjects()), domainColumns(input));
+            List<RexNode> values = concat(
+                    partitioned(binding.apply(project.getProjects()), domainColumns(input)), domainColumns(input));
             return LogicalProject.create(input, List.of(), values, (List<String>) null, binding.defined());
         } else if (node instanceof Aggregate aggregate && Aggregate.isSimple(aggregate)) {
             return aggregate(aggregate);
@@ -97,8 +100,30 @@ final class DependentJoin {
         } else if (node instanceof Sort sort) {
             return firstRows(sort);
         }
-        throw new UnsupportedShape(
-                "it reads the outer row under a window function, a FULL JOIN, grouping sets or a table function");
+        throw new UnsupportedShape("it reads the outer row under a FULL JOIN, grouping sets or a table function");
+    }
+
+    /** Makes each OVER window run separately for each row of the domain. */
+    private List<RexNode> partitioned(List<RexNode> values, List<RexNode> domainColumns) {
+        return new RexShuttle() {
+            @Override
+            public RexNode visitOver(RexOver over) {
+                RexWindow window = over.getWindow();
+                return builder.makeOver(
+                        over.getType(),
+                        over.getAggOperator(),
+                        over.getOperands(),
+                        concat(window.partitionKeys, domainColumns),
+                        window.orderKeys,
+                        window.getLowerBound(),
+                        window.getUpperBound(),
+                        window.isRows(),
+                        true,
+                        false,
+                        over.isDistinct(),
+                        over.ignoreNulls());
+            }
+        }.apply(values);
     }
 
     private RelNode aggregate(Aggregate aggregate) {

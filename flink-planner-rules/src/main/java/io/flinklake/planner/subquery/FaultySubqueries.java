@@ -99,7 +99,11 @@ final class FaultySubqueries {
         long aggregates = LakeScans.nodes(plan)
                 .filter(node -> node instanceof Aggregate all && all.getGroupCount() == 0 && isCorrelated(node))
                 .count();
-        return aggregates > (mayEndInAggregate ? 1 : 0)
+        // Flink runs an OVER window across the rows of all outer rows (CALCITE-7584).
+        boolean hasWindow = LakeScans.nodes(plan)
+                .anyMatch(node -> node instanceof Project project && project.containsOver() && isCorrelated(node));
+        return hasWindow
+                || aggregates > (mayEndInAggregate ? 1 : 0)
                 || Correlations.references(plan).stream()
                         .anyMatch(value -> value.getType().isNullable() && !findsNothingForNull(plan, value, outer))
                 || LakeScans.nodes(plan).anyMatch(node -> isCorrelated(node) && hasFaultyNesting(node, outer));

@@ -83,6 +83,7 @@ public final class CorrectingParser extends FlinkSqlParserImpl {
         } else if (node instanceof SqlCall call) {
             operands(call).forEach(CorrectingParser::correct);
             ExactIn.useIn(call);
+            SyntaxCorrections.apply(call);
             if (call instanceof SqlBasicCall
                     && call.getOperator() instanceof ExactIn
                     && call.<SqlNodeList>operand(1).size() > LONGEST_CHAIN) {
