@@ -31,6 +31,7 @@ import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
@@ -158,8 +159,15 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             tables.forEach(table ->
                     metastore().dropTable(name, table, location(new ObjectPath(name, table)), staying.stream()));
         }
-        if ((!cascade && !tables.isEmpty()) || !metastore().dropDatabase(name)) {
+        if (!cascade && !tables.isEmpty()) {
             throw new DatabaseNotEmptyException(getName(), name);
+        }
+        if (!metastore().dropDatabase(name)) {
+            throw new DatabaseNotEmptyException(
+                    getName(),
+                    name,
+                    new CatalogException(
+                            "It has no table left, but other entries: files that a dropped table has kept, or what another engine has stored there. Delete those first."));
         }
     }
 

@@ -6,6 +6,7 @@ import io.flinklake.metastore.TableLocation;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.write.plan.WriteTarget;
+import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
@@ -20,6 +21,7 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.iceberg.exceptions.NotFoundException;
 
 /** Resolves the table argument of a procedure against a catalog. The argument is a table name or a path. */
 final class ProcedureTables implements TableResolver {
@@ -62,7 +64,7 @@ final class ProcedureTables implements TableResolver {
         TableLocation location = catalog.location(path);
         try {
             return filling.apply(location);
-        } catch (ValidationException e) {
+        } catch (ValidationException | UncheckedIOException | NotFoundException e) {
             if (created && location.load().currentSnapshot() == null) {
                 catalog.drop(path);
             }

@@ -52,7 +52,7 @@ final class StoredOptions {
         table.properties().forEach((name, value) -> {
             // Leave out user properties that look like secrets, because Flink prints options in plans and errors.
             if (StoredProperties.isUsers(name)
-                    ? !Secrets.looksSecret(name)
+                    ? !Secrets.looksSecret(name) && !Secrets.mayHoldSecret(value)
                     : StoredProperties.covers(name) && isValid(name, value, table.schema())) {
                 options.put(name, value);
             }

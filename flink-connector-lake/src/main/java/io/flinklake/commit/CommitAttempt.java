@@ -64,7 +64,7 @@ public final class CommitAttempt implements TableOperations {
         properties.putAll(more);
     }
 
-    /** Removes properties in the same commit. This takes effect only if the attempt also sets a property. */
+    /** Removes properties in the same commit. */
     void alsoRemove(Set<String> names) {
         removed.addAll(names);
     }
@@ -81,7 +81,7 @@ public final class CommitAttempt implements TableOperations {
 
     @Override
     public void commit(TableMetadata from, TableMetadata to) {
-        TableMetadata next = properties.isEmpty()
+        TableMetadata next = properties.isEmpty() && removed.isEmpty()
                 ? to
                 : TableMetadata.buildFrom(to)
                         .setProperties(properties)

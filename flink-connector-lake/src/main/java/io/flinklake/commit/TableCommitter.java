@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The retry loop that every commit goes through. It loads the table's newest state, applies an update to it, and starts
  * again if another writer has committed in between or if the outcome is unknown.
  *
- * <p>After an attempt whose outcome is unknown, {@link #commit} reports every runtime exception as an unknown outcome.
+ * <p>After an attempt whose outcome is unknown, {@link #commit} reports every failure as an unknown outcome.
  * So a runtime exception from that method means that nothing was committed, and the caller may delete its files.
  */
 public final class TableCommitter {
@@ -59,18 +59,18 @@ public final class TableCommitter {
                                     .handle(CommitAttempt.LostRace.class)
                                     .build())
                     .run(attempts::next);
-        } catch (FailsafeException e) {
-            ExceptionUtils.tryRethrowIOException(e.getCause());
-            if (e.getCause() instanceof InterruptedException interrupted) {
+        } catch (RuntimeException e) {
+            if (e instanceof FailsafeException && e.getCause() instanceof InterruptedException interrupted) {
                 throw interrupted;
             }
-            throw e;
-        } catch (RuntimeException e) {
             if (attempts.doubt != null) {
                 throw new UnfinishedCommitException(
                         "Cannot tell whether the commit to table %s succeeded. %s"
                                 .formatted(table, update.adviceOnUnknownOutcome()),
                         e);
+            }
+            if (e instanceof FailsafeException) {
+                ExceptionUtils.tryRethrowIOException(e.getCause());
             }
             if (e instanceof CommitAttempt.LostRace) {
                 throw new UnfinishedCommitException(

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
@@ -35,8 +36,23 @@ public final class NeededFiles {
 
     /** Every file that one state of a table references, including its metadata files. */
     public static NeededFiles of(Table table) {
+        return of(table, missing -> {
+            throw missing;
+        });
+    }
+
+    /** Like {@link #ofNewest}, but for a damaged or moved table it gives the files that its remaining manifests list. */
+    public static NeededFiles ofRemaining(Table table) {
+        try {
+            return ofNewest(table);
+        } catch (NotFoundException e) {
+            return of(table, missing -> {});
+        }
+    }
+
+    private static NeededFiles of(Table table, Consumer<NotFoundException> onMissing) {
         NeededFiles needed = new NeededFiles();
-        needed.add(table, table.snapshots(), new NeededFiles());
+        needed.add(table, table.snapshots(), new NeededFiles(), onMissing);
         ReachableFileUtil.metadataFileLocations(table, false).forEach(needed::add);
         ReachableFileUtil.statisticsFilesLocations(table).forEach(needed::add);
         return needed;
@@ -70,26 +86,29 @@ public final class NeededFiles {
     /** The files that the expired snapshots needed and that are not in this set. */
     public List<String> onlyOf(Table earlier, Collection<Snapshot> expired, String tableFolder) {
         NeededFiles theirs = new NeededFiles();
-        theirs.add(earlier, expired, this);
+        // A concurrent expiry may have deleted some of their manifests already.
+        theirs.add(earlier, expired, this, missing -> {});
         ReachableFileUtil.statisticsFilesLocations(earlier).forEach(theirs::add);
         return theirs.all().filter(location -> !contains(location, tableFolder)).toList();
     }
 
-    /**
-     * Adds the files of some snapshots, but skips the manifests that {@code others} already has. If {@code others} is
-     * empty, a missing manifest is an error, because the files that it lists would be unknown.
-     */
-    private void add(Table table, Iterable<Snapshot> snapshots, NeededFiles others) {
+    /** Adds the files of some snapshots, but skips the manifests that {@code others} already has. */
+    private void add(
+            Table table, Iterable<Snapshot> snapshots, NeededFiles others, Consumer<NotFoundException> onMissing) {
         for (Snapshot snapshot : snapshots) {
+            List<ManifestFile> manifests = List.of();
             try {
-                for (ManifestFile manifest : snapshot.allManifests(table.io())) {
+                manifests = snapshot.allManifests(table.io());
+            } catch (NotFoundException e) {
+                onMissing.accept(e);
+            }
+            for (ManifestFile manifest : manifests) {
+                try {
                     if (!others.lists(manifest.path()) && add(manifest.path())) {
                         addLiveFiles(table, manifest);
                     }
-                }
-            } catch (NotFoundException e) {
-                if (others.locations.isEmpty()) {
-                    throw e;
+                } catch (NotFoundException e) {
+                    onMissing.accept(e);
                 }
             }
             if (snapshot.manifestListLocation() != null) {

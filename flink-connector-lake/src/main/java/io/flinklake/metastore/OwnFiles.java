@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.HasTableOperations;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * for a copied table, the files of the original. The caller must make sure that a file is no longer needed.
  */
 public final class OwnFiles {
+    /** The table property with the folders from which files have been imported, one per line. */
+    public static final String IMPORTED_FROM = "lake.imported-from";
+
     private final FileIO io;
     private final List<String> folders;
 
@@ -106,10 +110,26 @@ public final class OwnFiles {
         if (!FileLocations.canonical(table.location()).equals(FileLocations.canonical(location.path()))) {
             return List.of(location.path());
         }
-        return List.of(
-                location.path(),
-                table.location(),
-                table.properties().getOrDefault(TableProperties.WRITE_DATA_LOCATION, location.path()));
+        String dataPath = table.properties().getOrDefault(TableProperties.WRITE_DATA_LOCATION, location.path());
+        // Another engine may have pointed the data path at imported files.
+        boolean holdsImports = table.properties()
+                .getOrDefault(IMPORTED_FROM, "")
+                .lines()
+                .anyMatch(
+                        source -> FileLocations.isInside(source, dataPath) || FileLocations.isInside(dataPath, source));
+        return List.of(location.path(), table.location(), holdsImports ? location.path() : dataPath);
+    }
+
+    /** The value of {@link #IMPORTED_FROM} after an import from a folder. */
+    public static String importedFrom(Table table, String folder) {
+        List<String> earlier =
+                table.properties().getOrDefault(IMPORTED_FROM, "").lines().toList();
+        return Stream.concat(
+                        earlier.stream(),
+                        Stream.of(folder)
+                                .filter(added ->
+                                        earlier.stream().noneMatch(known -> FileLocations.isInside(added, known))))
+                .collect(Collectors.joining("\n"));
     }
 
     private static void checkInside(String folder, String location) {

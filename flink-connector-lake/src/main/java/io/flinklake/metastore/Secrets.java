@@ -140,4 +140,9 @@ public final class Secrets {
     private static boolean isUri(String value) {
         return value.startsWith("jdbc:") || value.contains("://");
     }
+
+    /** Whether a value has the form of a connection string: a URI with a user, or settings such as {@code password=...}. */
+    public static boolean mayHoldSecret(String value) {
+        return PASSWORD.matcher(value).find() || value.matches("(?s).*(\\w\\s*=|://[^/]*@).*");
+    }
 }

@@ -14,7 +14,6 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,20 +47,9 @@ public final class SharedFolders {
                 .toList();
     }
 
-    /** Whether a table references a file in a folder. One whose manifests are gone, as after a move, needs no files. */
+    /** Whether a table references a file in a folder. */
     public static boolean needsFilesIn(Table table, String folder) {
-        return neededBy(table).stream()
-                .flatMap(NeededFiles::all)
-                .anyMatch(file -> FileLocations.isInside(file, folder));
-    }
-
-    /** The files that a table needs; empty if some of its metadata files are missing. */
-    public static Optional<NeededFiles> neededBy(Table table) {
-        try {
-            return Optional.of(NeededFiles.ofNewest(table));
-        } catch (NotFoundException e) {
-            return Optional.empty();
-        }
+        return NeededFiles.ofRemaining(table).all().anyMatch(file -> FileLocations.isInside(file, folder));
     }
 
     /** The tables in the parent folder of a table that is addressed by its path. */
@@ -133,14 +121,16 @@ public final class SharedFolders {
                 && FileLocations.canonical(one.path()).equals(FileLocations.canonical(other.path()));
     }
 
+    /** A table with a name mapping has imported files, as by Spark's or PyIceberg's {@code add_files}, from anywhere. */
     private static boolean mayHaveFilesIn(Table table, String folder) {
-        return Stream.concat(
-                        Stream.of(table.location()),
-                        PATHS.stream()
-                                .map(table.properties()::get)
-                                .filter(Objects::nonNull)
-                                .flatMap(String::lines))
-                .anyMatch(path -> FileLocations.isInside(path, folder));
+        return table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)
+                || Stream.concat(
+                                Stream.of(table.location()),
+                                PATHS.stream()
+                                        .map(table.properties()::get)
+                                        .filter(Objects::nonNull)
+                                        .flatMap(String::lines))
+                        .anyMatch(path -> FileLocations.isInside(path, folder));
     }
 
     private static Optional<Table> open(TableLocation location) {

@@ -37,7 +37,7 @@ public final class TableSupport {
             return;
         }
         throw new ValidationException(
-                "Cannot open the table at %s: it was moved from %s, and its metadata names its files by their place there. Move it back, or make that path a link to it."
+                "Cannot open the table at %s: it was moved from %s, or copied from a table there that has since deleted files. Its metadata names its files by their place there. Move it back, or make that path a link to it."
                         .formatted(location.path(), table.location()));
     }
 

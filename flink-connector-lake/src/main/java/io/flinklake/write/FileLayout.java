@@ -107,6 +107,7 @@ public final class FileLayout implements Serializable {
 
     /** Validates the properties and transforms up front, throwing what a writer would otherwise throw later. */
     public void check() {
+        fields.forEach(InputField::checkHasColumns);
         var unused = new ParquetSettings(this);
         newSortKey();
     }

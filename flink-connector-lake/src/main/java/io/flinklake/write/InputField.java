@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.iceberg.types.Type;
@@ -85,6 +86,19 @@ public record InputField(String path, NestedField stored, int position, LogicalT
     /** Whether the field has Iceberg's type {@code unknown}, which holds only NULL and has no column in data files. */
     boolean isAlwaysNull() {
         return stored.type().typeId() == Type.TypeID.UNKNOWN;
+    }
+
+    /** Refuses a nested field that Parquet cannot store, because what it consists of has no column in data files. */
+    void checkHasColumns() {
+        boolean lacksColumn = stored.type().isStructType()
+                ? !children.isEmpty() && children.stream().allMatch(InputField::isAlwaysNull)
+                : children.stream().anyMatch(InputField::isAlwaysNull);
+        if (lacksColumn) {
+            throw new ValidationException(
+                    "Cannot write to a table with the column '%s': its contents are of Iceberg's type unknown, which Parquet cannot store there. Give them a type, or drop the column, with the engine that added it."
+                            .formatted(path));
+        }
+        children.forEach(InputField::checkHasColumns);
     }
 
     IllegalArgumentException notNull() {

@@ -210,10 +210,10 @@ public final class IcebergMetastore implements Metastore {
             String database, String table, TableLocation location, Table stored, Stream<TableLocation> otherTables) {
         OwnFiles own = OwnFiles.of(location, stored, "delete the files");
         List<NeededFiles> others = SharedFolders.tablesInside(location, otherTables).stream()
-                .flatMap(other -> SharedFolders.neededBy(other).stream())
+                .map(NeededFiles::ofRemaining)
                 .toList();
-        List<String> files = SharedFolders.neededBy(stored).stream()
-                .flatMap(NeededFiles::all)
+        List<String> files = NeededFiles.ofRemaining(stored)
+                .all()
                 .filter(file -> others.stream().noneMatch(other -> other.contains(file, location.path())))
                 .toList();
         List<IndexDefinition> indexes = IndexDefinition.allIn(stored.properties());

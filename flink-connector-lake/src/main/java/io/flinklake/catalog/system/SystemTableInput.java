@@ -3,6 +3,7 @@ package io.flinklake.catalog.system;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TableSupport;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.apache.flink.api.common.io.GenericInputFormat;
@@ -11,6 +12,7 @@ import org.apache.flink.core.io.GenericInputSplit;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.IOUtils;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
@@ -41,7 +43,10 @@ final class SystemTableInput extends GenericInputFormat<RowData> implements NonP
             start(CloseableIterable.withNoopClose(IndexRows.of(location)), IndexRows.SCHEMA.asStruct());
             return;
         }
-        Table table = SystemTable.metadata(location.load(), kind);
+        Table stored = location.load();
+        TableSupport.checkNotMoved(
+                location, ((HasTableOperations) stored).operations().current());
+        Table table = SystemTable.metadata(stored, kind);
         // Use a private pool: Iceberg's shared one would keep the class loader of the first job that used it.
         pool = Executors.newSingleThreadExecutor();
         start(

@@ -2,6 +2,7 @@ package io.flinklake.maintenance.adopt;
 
 import io.flinklake.index.IndexRefresh;
 import io.flinklake.io.FileLocations;
+import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.schema.Waterline;
@@ -80,7 +81,21 @@ public final class ParquetImport {
         }
         IndexRefresh.forget(
                 target, table, files.stream().map(DataFile::location).collect(Collectors.toSet()));
-        return new ImportCommit.Addition(files, Map.of(TableProperties.DEFAULT_NAME_MAPPING, mapping));
+        return new ImportCommit.Addition(
+                files,
+                Map.of(
+                        TableProperties.DEFAULT_NAME_MAPPING,
+                        mapping,
+                        OwnFiles.IMPORTED_FROM,
+                        OwnFiles.importedFrom(table, sourceFolder())));
+    }
+
+    /** For a single file this is its parent, so that daily imports do not lengthen the table's property. */
+    private String sourceFolder() {
+        String path = source.location().path();
+        return source.files().stream().anyMatch(file -> file.path().equals(path))
+                ? path.substring(0, path.lastIndexOf('/'))
+                : path;
     }
 
     private static void checkApart(TableLocation source, String tableFolder) {

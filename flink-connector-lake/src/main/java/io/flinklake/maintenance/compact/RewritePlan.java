@@ -76,6 +76,7 @@ public record RewritePlan(
         TableMetadata metadata = ((HasTableOperations) table).operations().current();
         WritePlanner.checkSupported(location.toString(), metadata);
         TableSupport.checkNotMoved(location, metadata);
+        WritePlanner.checkOwnDataPath(location, metadata, metadata.properties());
         Map<String, String> properties = new HashMap<>(metadata.properties());
         properties.putAll(overrides);
 

@@ -70,7 +70,7 @@ public final class OrphanFiles {
             return orphans;
         }
         List<Predicate<String>> others = SharedFolders.tablesInside(location, otherTables).stream()
-                .map(NeededFiles::ofNewest)
+                .map(NeededFiles::ofRemaining)
                 .<Predicate<String>>map(theirs -> file -> theirs.contains(file, location.path()))
                 .toList();
         return without(others, orphans.stream());

@@ -3,6 +3,7 @@ package io.flinklake.maintenance.expire;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OwnFiles;
+import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
 import io.flinklake.schema.DeclaredTable;
@@ -13,6 +14,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ExpireSnapshots;
@@ -33,9 +35,10 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     /** What was removed. */
     public record Result(long snapshots, long files) {}
 
-    public Result run(TableLocation location) {
+    /** Expires snapshots, and keeps the files that one of the other tables needs. */
+    public Result run(TableLocation location, Stream<TableLocation> otherTables) {
         long before = cutOff(olderThan.toMillis());
-        return run(location, new ReentrantLock(), state -> before, state -> retainLast);
+        return run(location, new ReentrantLock(), otherTables, state -> before, state -> retainLast);
     }
 
     /**
@@ -49,6 +52,7 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
         return run(
                 location,
                 commitLock,
+                Stream.empty(),
                 state -> {
                     long before = cutOff(Math.max(
                             olderThan.toMillis(),
@@ -71,7 +75,11 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
     }
 
     private Result run(
-            TableLocation location, Lock commitLock, ToLongFunction<Table> before, ToIntFunction<Table> retained) {
+            TableLocation location,
+            Lock commitLock,
+            Stream<TableLocation> others,
+            ToLongFunction<Table> before,
+            ToIntFunction<Table> retained) {
         location.checkWritable();
         Table table = location.load();
         OwnFiles own = OwnFiles.of(location, table, "expire snapshots");
@@ -99,7 +107,12 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
         if (expired.isEmpty()) {
             return new Result(0, 0);
         }
-        List<String> deleted = own.delete(NeededFiles.ofNewest(table).onlyOf(earlier, expired, location.path()));
+        List<NeededFiles> theirs = SharedFolders.tablesInside(location, others).stream()
+                .map(NeededFiles::ofRemaining)
+                .toList();
+        List<String> deleted = own.delete(NeededFiles.ofNewest(table).onlyOf(earlier, expired, location.path()).stream()
+                .filter(file -> theirs.stream().noneMatch(other -> other.contains(file, location.path())))
+                .toList());
         return new Result(expired.size(), deleted.size());
     }
 

@@ -50,6 +50,7 @@ final class ChangePlanner {
         TableMetadata metadata = ((BaseTable) stored).operations().current();
         writes.checkSupported(metadata);
         writes.checkDataPath(metadata.properties());
+        WritePlanner.checkOwnDataPath(location, metadata, writes.properties(metadata));
         WriteRestrictions.checkPublishes(table.declared().name(), writes.properties(metadata));
         writes.checkRowsMayGo(metadata, request.statement().toString());
         writes.checkHasRowDeletes(metadata, request.statement().toString());

@@ -1,5 +1,6 @@
 package io.flinklake.write.plan;
 
+import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.Warehouse;
 import io.flinklake.schema.TableGeneration;
@@ -88,7 +89,8 @@ final class TableReplacement {
     private static boolean isPartOfDefinition(String property) {
         return (property.startsWith("lake.")
                         && !property.equals(Warehouse.NAME)
-                        && !property.equals(SharedFolders.EARLIER_DATA_PATHS))
+                        && !property.equals(SharedFolders.EARLIER_DATA_PATHS)
+                        && !property.equals(OwnFiles.IMPORTED_FROM))
                 || WriteProperties.covers(property)
                 || property.equals(TableProperties.COMMENT);
     }

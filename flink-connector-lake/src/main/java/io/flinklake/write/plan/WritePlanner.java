@@ -1,5 +1,6 @@
 package io.flinklake.write.plan;
 
+import io.flinklake.io.FileLocations;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
@@ -56,6 +57,7 @@ public final class WritePlanner {
         checkDataPath(stored == null ? Map.of() : stored.properties());
         if (stored != null) {
             checkSupported(stored);
+            checkOwnDataPath(location, stored, properties(stored));
             checkPartitioning(stored);
             return plan(WriteTarget.StoredTable.of(stored), stored, new BaseTable(operations, declared.name()));
         }
@@ -314,5 +316,17 @@ public final class WritePlanner {
             throw new ValidationException("Cannot write to table %s: %s is not supported. Use the engine that made it."
                     .formatted(name, feature));
         });
+    }
+
+    /** A copied table inherits {@code write.data.path}. In the original's folder, its new files would be taken for orphans. */
+    public static void checkOwnDataPath(TableLocation location, TableMetadata table, Map<String, String> properties) {
+        String path = properties.get(TableProperties.WRITE_DATA_LOCATION);
+        if (path != null
+                && FileLocations.isInside(path, table.location())
+                && !FileLocations.isInside(location.path(), table.location())) {
+            throw new ValidationException(
+                    "Cannot write to the table at %s: it is a copy, and its '%s' lies in the original's folder %s, whose clean-up would delete the rows. Set that option to another folder, or reset it."
+                            .formatted(location.path(), TableProperties.WRITE_DATA_LOCATION, table.location()));
+        }
     }
 }

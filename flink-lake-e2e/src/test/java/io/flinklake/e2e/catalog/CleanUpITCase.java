@@ -16,7 +16,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.mapping.MappingUtil;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,6 +63,88 @@ class CleanUpITCase extends CatalogCase {
 
         assertThat(sql.rows(ORPHANS)).singleElement().asString().contains("stray.parquet");
         refused("DROP TABLE a", "also holds files of the table");
+        assertThat(backend.rows("b")).containsExactly("1");
+    }
+
+    @Test
+    void aNeighbourThatHasLostAnOldManifestListKeepsItsRows() throws Exception {
+        start(Backend.Type.FILESYSTEM);
+        sql.run("CREATE TABLE a (id INT)");
+        sql.run("CREATE TABLE b (id INT)");
+        backend.table("b")
+                .updateProperties()
+                .set("write.data.path", file("a/data").toString())
+                .commit();
+        sql.run("INSERT INTO b VALUES (1)");
+        Table neighbour = backend.table("b");
+        sql.run("INSERT INTO b VALUES (2)");
+        neighbour.io().deleteFile(neighbour.currentSnapshot().manifestListLocation());
+
+        refused("DROP TABLE a", "also holds files of the table");
+        assertThat(backend.rows("b")).containsExactly("1", "2");
+    }
+
+    @Test
+    void importedFilesStayWhenAnotherEngineMakesTheirFolderTheDataPath() throws Exception {
+        start(Backend.Type.FILESYSTEM);
+        Path raw = Files.createDirectories(folder.resolve("raw"));
+        try (DuckDb duckDb = new DuckDb()) {
+            duckDb.run("COPY (SELECT 1 AS id) TO '%s'", raw.resolve("a.parquet"));
+        }
+        sql.rows("CALL sys.import_parquet('db.a', '%s')", raw);
+        backend.table("a")
+                .updateProperties()
+                .set("write.data.path", raw.toString())
+                .commit();
+
+        sql.run("INSERT OVERWRITE a VALUES (2)");
+        sql.rows("CALL sys.expire_snapshots('db.a', '0 s')");
+        sql.rows(ORPHANS);
+
+        assertThat(raw.resolve("a.parquet")).exists();
+    }
+
+    @Test
+    void aCopyKeepsItsRowsThroughTheOriginalsExpiryAndWritesNoneIntoItsFolder() throws Exception {
+        start(Backend.Type.FILESYSTEM);
+        sql.run("CREATE TABLE a WITH ('write.data.path' = '%s') AS SELECT 1 AS id", file("a/data"));
+        FileUtils.copy(
+                new org.apache.flink.core.fs.Path(file("a").toUri()),
+                new org.apache.flink.core.fs.Path(file("b").toUri()),
+                false);
+        sql.run(
+                "CREATE TEMPORARY TABLE copied (id INT NOT NULL) WITH ('connector' = 'lake', 'path' = '%s')",
+                file("b"));
+
+        sql.run("INSERT OVERWRITE a VALUES (2)");
+        sql.rows("CALL sys.expire_snapshots('%s', '0 s')", file("a"));
+
+        assertThat(sql.rows("SELECT * FROM copied")).containsExactly("1");
+        refused("INSERT INTO copied VALUES (3)", "it is a copy");
+        refused("UPDATE copied SET id = 3", "it is a copy");
+    }
+
+    @Test
+    void filesThatAnotherEngineHasAddedToANeighbourStay() throws Exception {
+        start(Backend.Type.JDBC);
+        sql.run("CREATE TABLE a AS SELECT 1 AS id");
+        sql.run("CREATE TABLE b (id INT NOT NULL)");
+        Table neighbour = backend.table("b");
+        neighbour
+                .updateProperties()
+                .set(
+                        TableProperties.DEFAULT_NAME_MAPPING,
+                        NameMappingParser.toJson(MappingUtil.create(neighbour.schema())))
+                .commit();
+        try (var files = backend.table("a").newScan().planFiles()) {
+            neighbour.newAppend().appendFile(files.iterator().next().file()).commit();
+        }
+
+        sql.run("INSERT OVERWRITE a VALUES (2)");
+        sql.rows("CALL sys.expire_snapshots('db.a', '0 s')");
+        sql.rows(ORPHANS);
+        sql.run("DROP TABLE a");
+
         assertThat(backend.rows("b")).containsExactly("1");
     }
 

@@ -83,4 +83,14 @@ class PropertiesITCase extends CatalogCase {
                 .containsExactly("PROD", "PROD", "test");
         assertThat(ddl("prod.`default`.t")).doesNotContain("hidden");
     }
+
+    @Test
+    void aPropertyThatLooksLikeAConnectionStringIsStoredButNotShown() throws Exception {
+        start(Backend.Type.FILESYSTEM);
+        sql.run(
+                "CREATE TABLE t (id INT) WITH ('source.url' = 'jdbc:postgresql://me:hidden@db', 'jaas' = 'Login password=hidden', 'owner' = 'billing')");
+
+        assertThat(ddl("t")).contains("billing").doesNotContain("hidden");
+        assertThat(backend.table("t").properties()).containsKeys("source.url", "jaas");
+    }
 }

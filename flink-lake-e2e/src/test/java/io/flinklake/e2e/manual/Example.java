@@ -36,8 +36,9 @@ record Example(String name, List<Step> steps) {
     static List<Example> all() throws IOException {
         List<Example> examples = new ArrayList<>(onPage(Path.of("../README.md")));
         try (Stream<Path> docs = Files.list(Path.of("../docs"))) {
-            for (Path page :
-                    docs.filter(file -> file.toString().endsWith(".md")).sorted().toList()) {
+            for (Path page : docs.filter(file -> file.toString().endsWith(".md"))
+                    .sorted()
+                    .toList()) {
                 examples.addAll(onPage(page));
             }
         }
