@@ -245,7 +245,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             pending.offer(
                     path,
                     new ExistingTable(TableConverter.current(location(path).load(), locationOptions(path))));
-        } else if (!create(path, TableConverter.design(identifier(path), declared)) && !ignoreIfExists) {
+        } else if (!create(path, TableConverter.toNewTable(identifier(path), declared)) && !ignoreIfExists) {
             throw new TableAlreadyExistException(getName(), path);
         }
     }

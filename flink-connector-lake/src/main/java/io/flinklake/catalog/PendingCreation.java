@@ -26,7 +26,7 @@ final class PendingCreation extends PendingTable {
         super(table);
         this.catalog = catalog;
         this.path = path;
-        this.design = TableConverter.design(catalog.identifier(path), table);
+        this.design = TableConverter.toNewTable(catalog.identifier(path), table);
     }
 
     @Override

@@ -52,7 +52,7 @@ final class PendingTables {
     private static final class StagingProbeFactory implements DynamicTableSinkFactory {
         @Override
         public DynamicTableSink createDynamicTableSink(Context context) {
-            return LakeTableFactory.unplacedSink(context);
+            return LakeTableFactory.sinkWithoutLocation(context);
         }
 
         @Override

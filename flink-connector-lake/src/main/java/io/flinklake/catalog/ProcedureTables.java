@@ -42,7 +42,7 @@ final class ProcedureTables implements TableResolver {
     }
 
     @Override
-    public Stream<TableLocation> around(String nameOrPath) {
+    public Stream<TableLocation> tablesThatMayShareFiles(String nameOrPath) {
         return Stream.of(nameOrPath)
                 .flatMap(table -> Stream.concat(
                         catalog.tablesIn(catalog.metastore().databases()),
@@ -50,7 +50,8 @@ final class ProcedureTables implements TableResolver {
     }
 
     @Override
-    public <T> T fill(String nameOrPath, Supplier<WriteTarget.NewTable> design, Function<TableLocation, T> filling) {
+    public <T> T createAndPopulate(
+            String nameOrPath, Supplier<WriteTarget.NewTable> design, Function<TableLocation, T> filling) {
         if (TableNames.isPath(nameOrPath)) {
             return filling.apply(location(nameOrPath));
         }

@@ -51,13 +51,14 @@ final class StoredOptions {
         options.keySet().removeIf(option -> !isKeptAsText(option) || option.equals(LakeOptions.PATH.key()));
         table.properties().forEach((name, value) -> {
             // Leave out user properties that look like secrets, because Flink prints options in plans and errors.
-            if (StoredProperties.isUsers(name)
+            if (StoredProperties.isUserDefined(name)
                     ? !Secrets.looksSecret(name) && !Secrets.mayHoldSecret(value)
                     : StoredProperties.covers(name) && isValid(name, value, table.schema())) {
                 options.put(name, value);
             }
         });
-        StoredProperties.listUsers(options).ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
+        StoredProperties.listUserDefined(options)
+                .ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
         if (table.formatVersion() == 2) {
             options.put(LakeOptions.FORMAT_VERSION.key(), "2");
         }

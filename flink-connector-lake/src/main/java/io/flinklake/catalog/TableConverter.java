@@ -28,7 +28,7 @@ final class TableConverter {
 
     private TableConverter() {}
 
-    static WriteTarget.NewTable design(ObjectIdentifier name, ResolvedCatalogTable table) {
+    static WriteTarget.NewTable toNewTable(ObjectIdentifier name, ResolvedCatalogTable table) {
         return withDdl(DefinitionCheck.of(name, table).newTable(), table);
     }
 
@@ -54,16 +54,16 @@ final class TableConverter {
     /**
      * Converts the table's current state.
      *
-     * @param whereabouts the location options, which say where the table is
+     * @param locationOptions the location options, which say where the table is
      */
-    static CatalogTable current(Table table, Map<String, String> whereabouts) {
+    static CatalogTable current(Table table, Map<String, String> locationOptions) {
         TableMetadata state = ((HasTableOperations) table).operations().current();
         StoredDdl ddl = new StoredDdl(state.schema(), state.properties());
         List<String> key = PrimaryKeys.of(table).isEmpty() ? List.of() : ddl.key();
         Schema.Builder schema = ddl.columns();
         ddl.addKey(schema, key);
         Map<String, String> options = StoredOptions.of(state, ddl, key);
-        options.putAll(whereabouts);
+        options.putAll(locationOptions);
         options.put(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER);
         return CatalogTable.newBuilder()
                 .schema(schema.build())
@@ -74,8 +74,8 @@ final class TableConverter {
     }
 
     /** The table with the columns of the snapshot that was current at a time. */
-    static CatalogTable asOf(Table table, Map<String, String> whereabouts, long millis) {
-        CatalogTable now = current(table, whereabouts);
+    static CatalogTable asOf(Table table, Map<String, String> locationOptions, long millis) {
+        CatalogTable now = current(table, locationOptions);
         Map<String, String> options = new HashMap<>(now.getOptions());
         options.put(LakeOptions.SCAN_AS_OF.key(), Long.toString(millis));
         CatalogTable.Builder past = CatalogTable.newBuilder().snapshot(millis).comment(now.getComment());

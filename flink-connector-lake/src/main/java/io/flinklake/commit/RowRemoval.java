@@ -48,7 +48,7 @@ public final class RowRemoval {
     final List<DeleteFile> superseded = new ArrayList<>();
 
     /** For each data file, the positions of the live rows that this commit removes. */
-    public final Map<FileScanTask, RoaringBitmap> taken = new LinkedHashMap<>();
+    public final Map<FileScanTask, RoaringBitmap> removedRows = new LinkedHashMap<>();
 
     long rows;
     long updatedRows;
@@ -77,7 +77,7 @@ public final class RowRemoval {
             Set<Integer> boundedFields) {
         RowRemoval removal = new RowRemoval(plan, table);
         removal.updatedRows = changes.updated();
-        boolean bringsKeys = !plan.rules().keyIds().isEmpty() && !written.isEmpty();
+        boolean bringsKeys = !plan.validation().keyIds().isEmpty() && !written.isEmpty();
         if (table.currentSnapshot() != null
                 && (bringsKeys
                         || !replaced.isEmpty()
@@ -93,7 +93,7 @@ public final class RowRemoval {
 
     private void collect(
             RowChanges changes, List<WrittenFile> withKeys, List<DataFile> replaced, Set<Integer> boundedFields) {
-        CommitValidation rules = plan.rules();
+        CommitValidation rules = plan.validation();
         SnapshotScan state = SnapshotScan.ofFields(plan.location(), table, rules.keyIds());
         Map<String, FileScanTask> live = rules.rowSource()
                 .filter(source -> withKeys.isEmpty())
@@ -108,7 +108,7 @@ public final class RowRemoval {
             if (entry.deletes().isEmpty()) {
                 // Without deletes the file need not be read, so this works for any file format.
                 dropped.add(file);
-                taken.put(entry, RoaringBitmap.bitmapOfRange(0, file.recordCount()));
+                removedRows.put(entry, RoaringBitmap.bitmapOfRange(0, file.recordCount()));
                 rows += file.recordCount();
             } else {
                 removed.of(file.location()).add(0, file.recordCount());
@@ -119,7 +119,7 @@ public final class RowRemoval {
         holders.files().stream()
                 .filter(kept::contains)
                 .forEach(path -> keptHolders.of(path).or(holders.of(path)));
-        take(state, live::get, removed, keptHolders);
+        removeRows(state, live::get, removed, keptHolders);
     }
 
     /**
@@ -129,12 +129,12 @@ public final class RowRemoval {
      * @param holders existing rows that have the same primary key as a new row. An upsert replaces them, and any other
      *     statement is refused unless it removes them anyway
      */
-    public void take(
+    public void removeRows(
             SnapshotScan state,
             Function<String, @Nullable FileScanTask> live,
             FilePositions removed,
             FilePositions holders) {
-        CommitValidation rules = plan.rules();
+        CommitValidation rules = plan.validation();
         Set<String> paths = new TreeSet<>(removed.files());
         paths.addAll(holders.files());
         try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
@@ -169,8 +169,8 @@ public final class RowRemoval {
     private FilePositions keyHolders(
             SnapshotScan state, Set<String> live, RowChanges changes, List<WrittenFile> written) {
         FilePositions holders = new FilePositions();
-        holders.addAll(changes.keyHolders());
-        SnapshotScan searched = plan.rules().keys();
+        holders.addAll(changes.rowsWithSameKeys());
+        SnapshotScan searched = plan.validation().keys();
         if (searched != null && Objects.equals(searched.snapshotId(), state.snapshotId())) {
             return holders;
         }
@@ -196,7 +196,7 @@ public final class RowRemoval {
         } else {
             return;
         }
-        taken.put(entry, RoaringBitmap.and(alive, positions));
+        removedRows.put(entry, RoaringBitmap.and(alive, positions));
         entry.deletes().stream().filter(ContentFileUtil::isFileScoped).forEach(superseded::add);
     }
 }

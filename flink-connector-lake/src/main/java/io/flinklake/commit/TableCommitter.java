@@ -95,12 +95,12 @@ public final class TableCommitter {
     }
 
     /** The first attempt whose outcome is unknown, with the table's last sequence number before that attempt. */
-    private record Doubt(long sequenceNumber, CommitStateUnknownException cause) {}
+    private record UnknownOutcome(long sequenceNumber, CommitStateUnknownException cause) {}
 
     /** The attempts at one update. */
     private final class Attempts {
         private final TableUpdate update;
-        private @Nullable Doubt doubt;
+        private @Nullable UnknownOutcome doubt;
         private int count;
 
         Attempts(TableUpdate update) {
@@ -129,7 +129,7 @@ public final class TableCommitter {
                 update.applyTo(base);
             } catch (CommitStateUnknownException e) {
                 if (doubt == null) {
-                    doubt = new Doubt(base == null ? 0 : base.lastSequenceNumber(), e);
+                    doubt = new UnknownOutcome(base == null ? 0 : base.lastSequenceNumber(), e);
                 }
                 throw e;
             } catch (RuntimeException e) {

@@ -136,7 +136,7 @@ abstract class Accumulator {
                 return SortableValue.of(sums[group]);
             }
             BigInteger sum = excess.getOrDefault(group, BigInteger.ZERO).add(BigInteger.valueOf(sums[group]));
-            return Decimals.key(sum, partial.type());
+            return Decimals.toSortableValue(sum, partial.type());
         }
 
         @Override
@@ -213,7 +213,7 @@ abstract class Accumulator {
                 if (!values.isNullAt(i)
                         && (counts[group]++ == 0 || sign * best.compare(entries[group], values, i) > 0)) {
                     entries[group] = best.size();
-                    best.append(values.key(i));
+                    best.append(values.sortableValue(i));
                 }
             }
             if (best.size() > 2 * entries.length) {
@@ -225,7 +225,7 @@ abstract class Accumulator {
         @Override
         @Nullable
         SortableValue result(int group) {
-            return best.key(entries[group]);
+            return best.sortableValue(entries[group]);
         }
 
         @Override

@@ -64,7 +64,7 @@ final class Groups {
             }
         }
         for (int i = 0; i < keys.length; i++) {
-            keys[i].append(columns[i].key(row));
+            keys[i].append(columns[i].sortableValue(row));
         }
         slots[at] = ((long) hash << Integer.SIZE) | ++count;
         if (2 * count > slots.length) {

@@ -51,7 +51,8 @@ public final class Decimals {
                         case TIMES -> a.multiply(b);
                         default -> a;
                     };
-            wide.append(key(value.setScale(SortableValues.scale(call.type())).unscaledValue(), call.type()));
+            wide.append(toSortableValue(
+                    value.setScale(SortableValues.scale(call.type())).unscaledValue(), call.type()));
         }
         return wide;
     }
@@ -63,7 +64,7 @@ public final class Decimals {
     }
 
     /** The sortable value of an unscaled decimal. As in Flink, it is NULL if it exceeds the type's precision. */
-    public static @Nullable SortableValue key(BigInteger unscaled, LogicalType type) {
+    public static @Nullable SortableValue toSortableValue(BigInteger unscaled, LogicalType type) {
         if (new BigDecimal(unscaled).precision() > getPrecision(type)) {
             return null;
         }

@@ -38,13 +38,13 @@ final class CostModel {
      * @param selectivity the fraction of the covered rows that match
      * @param coverage the fraction of the scan's rows that the index covers
      */
-    record Reach(double bytes, double selectivity, double coverage) {}
+    record LookupEstimate(double bytes, double selectivity, double coverage) {}
 
     private record Question(String index, List<ColumnRef> columns, Filter filter) {}
 
     private final List<FileTask> files;
     private final SegmentCache segments;
-    private final Map<Question, Reach> answers = new HashMap<>();
+    private final Map<Question, LookupEstimate> answers = new HashMap<>();
     private final double rows;
     private final ScanEstimate sample;
     private final double openingBytes;
@@ -72,7 +72,7 @@ final class CostModel {
 
     /** The cost of finding the matching rows through index bitmaps, and of checking them again in the data files. */
     double costOfIndexSearch(IndexProbe probe) {
-        Reach reach = reach(probe);
+        LookupEstimate reach = reach(probe);
         double filesHit = hit(reach.selectivity(), rows / Math.max(1, files.size()));
         double covered = openingBytes * filesHit + scaled(sample.testedBytes()) * pagesHit(reach.selectivity());
         return reach.bytes() + reach.coverage() * covered + (1 - reach.coverage()) * costOfFileSearch();
@@ -85,11 +85,11 @@ final class CostModel {
 
     /** The cost of the whole scan from a covering index, including the data files that the index does not cover. */
     double costOfCoveringScan(Index index, List<ColumnRef> columns, Filter filter, double selectivity) {
-        Reach reach = reach(index, columns, filter, true);
+        LookupEstimate reach = reach(index, columns, filter, true);
         return reach.bytes() + (1 - reach.coverage()) * (costOfFileSearch() + costOfFetch(selectivity));
     }
 
-    Reach reach(IndexProbe probe) {
+    LookupEstimate reach(IndexProbe probe) {
         if (probe instanceof IndexProbe.Lookup lookup) {
             return reach(lookup.index(), List.of(), lookup.filter(), false);
         }
@@ -100,7 +100,7 @@ final class CostModel {
         Set<ColumnRef> tested = new HashSet<>();
         for (IndexProbe part :
                 probe instanceof IndexProbe.AllOf allOf ? allOf.parts() : ((IndexProbe.AnyOf) probe).parts()) {
-            Reach reach = reach(part);
+            LookupEstimate reach = reach(part);
             List<ColumnRef> columns = part.lookups()
                     .flatMap(lookup -> lookup.filter().leaves())
                     .map(Filter.In::column)
@@ -117,20 +117,21 @@ final class CostModel {
             bytes += reach.bytes();
             coverage = Math.min(coverage, reach.coverage());
         }
-        return new Reach(bytes, selectivity, coverage);
+        return new LookupEstimate(bytes, selectivity, coverage);
     }
 
-    private Reach reach(Index index, List<ColumnRef> columns, Filter filter, boolean alone) {
+    private LookupEstimate reach(Index index, List<ColumnRef> columns, Filter filter, boolean alone) {
         return answers.computeIfAbsent(new Question(index.definition().name() + alone, columns, filter), any -> {
-            List<Index.Share> shares = index.shares(
+            List<Index.SegmentFiles> shares = index.groupBySegment(
                     alone ? files.stream().filter(CoveringSplit::canServe).toList() : files);
             double bytes = 0;
             double matches = 0;
             double read = 0;
             double tried = 0;
             double footers = 0;
-            List<Index.Share> sampled = sample(shares, share -> share.segment().rows());
-            for (Index.Share share : sampled) {
+            List<Index.SegmentFiles> sampled =
+                    sample(shares, share -> share.segment().rows());
+            for (Index.SegmentFiles share : sampled) {
                 tried += (double) share.segment().rows();
                 ScanEstimate estimate = segments.read(share.segment(), segment -> segment.estimate(columns, filter))
                         .orElse(null);
@@ -147,13 +148,13 @@ final class CostModel {
                 }
             }
             if (read == 0) {
-                return new Reach(0, 1, 0);
+                return new LookupEstimate(0, 1, 0);
             }
             double entries = (double)
                     shares.stream().mapToLong(share -> share.segment().rows()).sum();
             double covered =
-                    (double) shares.stream().mapToLong(Index.Share::rows).sum();
-            return new Reach(
+                    (double) shares.stream().mapToLong(Index.SegmentFiles::rows).sum();
+            return new LookupEstimate(
                     shares.size() * (OPENING_BYTES + footers / sampled.size()) + bytes * entries / read,
                     matches / read,
                     covered / rows * read / tried);

@@ -31,7 +31,7 @@ public final class Index {
     public record Member(int ordinal, FileTask file) {}
 
     /** A segment, with those of the requested data files that are assigned to it. */
-    public record Share(Segment segment, List<Member> members) {
+    public record SegmentFiles(Segment segment, List<Member> members) {
         public long rows() {
             return members.stream()
                     .mapToLong(member -> member.file().rowCount())
@@ -138,13 +138,14 @@ public final class Index {
     }
 
     /** Groups the files that this index covers by segment, keeping their order. */
-    public List<Share> shares(List<FileTask> files) {
-        Map<String, Share> shares = new LinkedHashMap<>();
+    public List<SegmentFiles> groupBySegment(List<FileTask> files) {
+        Map<String, SegmentFiles> shares = new LinkedHashMap<>();
         for (FileTask file : files) {
             Place place = placeOf(file);
             if (place != null) {
                 shares.computeIfAbsent(
-                                place.segment().file().path(), any -> new Share(place.segment(), new ArrayList<>()))
+                                place.segment().file().path(),
+                                any -> new SegmentFiles(place.segment(), new ArrayList<>()))
                         .members()
                         .add(new Member(place.ordinal(), file));
             }

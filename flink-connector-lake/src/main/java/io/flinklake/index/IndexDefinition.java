@@ -81,7 +81,7 @@ public record IndexDefinition(String name, UUID id, List<KeyColumn> key, List<In
     }
 
     /** Whether the schema still has all of the index's columns. If it does not, new files are no longer indexed. */
-    public boolean fits(Schema schema) {
+    public boolean hasAllColumnsIn(Schema schema) {
         return fieldIds().stream().allMatch(field -> schema.asStruct().field(field) != null);
     }
 

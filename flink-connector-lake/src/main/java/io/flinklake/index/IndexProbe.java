@@ -66,7 +66,7 @@ sealed interface IndexProbe {
     Stream<Lookup> lookups();
 
     /** Drops the files in which no row can match, and restricts the others to their candidate positions. */
-    default List<FileTask> narrow(List<FileTask> files, SegmentCache segments) {
+    default List<FileTask> prune(List<FileTask> files, SegmentCache segments) {
         Map<String, RoaringBitmap> found = positions(files, segments);
         return files.stream()
                 .map(file -> file.selecting(found.get(file.path())))
@@ -78,7 +78,7 @@ sealed interface IndexProbe {
         @Override
         public Map<String, RoaringBitmap> positions(List<FileTask> files, SegmentCache segments) {
             Map<String, RoaringBitmap> found = new HashMap<>();
-            for (Index.Share share : index.shares(files)) {
+            for (Index.SegmentFiles share : index.groupBySegment(files)) {
                 segments.read(share.segment(), this::byOrdinal)
                         .ifPresent(bitmaps -> share.members()
                                 .forEach(member -> found.put(

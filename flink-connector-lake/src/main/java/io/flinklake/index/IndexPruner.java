@@ -44,7 +44,7 @@ public final class IndexPruner implements FilePruner, AutoCloseable {
     @Override
     public List<FileTask> prune(List<FileTask> files, Filter filter) {
         IndexProbe probe = IndexProbe.of(target, indexes, filter);
-        return probe == null ? files : probe.narrow(files, segments);
+        return probe == null ? files : probe.prune(files, segments);
     }
 
     @Override

@@ -43,11 +43,11 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
         List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
         List<FileTask> live = table.filesByAge();
         Index index = Index.load(table.location(), definition);
-        List<Index.Share> shares = index.shares(live);
-        List<Index.Share> rebuilt = new ArrayList<>();
-        List<Index.Share> small = new ArrayList<>();
+        List<Index.SegmentFiles> shares = index.groupBySegment(live);
+        List<Index.SegmentFiles> rebuilt = new ArrayList<>();
+        List<Index.SegmentFiles> small = new ArrayList<>();
         try (SegmentCache segments = new SegmentCache(table, new ScanCounts())) {
-            for (Index.Share share : shares) {
+            for (Index.SegmentFiles share : shares) {
                 if (SegmentSizes.isMostlyDead(share)
                         || segments.read(share.segment(), segment -> segment.checkHolds(columns, Filter.all()))
                                 .isEmpty()) {
@@ -73,7 +73,8 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
                 live.stream()
                         .filter(file -> !index.covers(file) || paths.contains(file.path()))
                         .toList(),
-                Stream.concat(rebuilt.stream().map(Index.Share::segment), dead).toList());
+                Stream.concat(rebuilt.stream().map(Index.SegmentFiles::segment), dead)
+                        .toList());
     }
 
     /**
@@ -88,7 +89,7 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
      * Deletes the segments that cover any of these paths. New files are about to be added under those paths, and the
      * entries of the earlier files would be mistaken for theirs.
      */
-    public static void forget(TableLocation location, Table state, Set<String> paths) {
+    public static void deleteSegmentsCovering(TableLocation location, Table state, Set<String> paths) {
         IndexDefinition.allIn(state.properties()).stream()
                 .flatMap(index -> Index.load(location, index).segments().stream())
                 .filter(segment -> isInUse(segment, paths))

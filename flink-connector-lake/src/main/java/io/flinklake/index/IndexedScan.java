@@ -59,7 +59,7 @@ public record IndexedScan(
                 return cover(indexes.get(0), files, inOrder, segments);
             }
             IndexProbe probe = IndexProbe.of(target, indexes, filter);
-            List<FileTask> narrowed = probe == null ? files : probe.narrow(files, segments);
+            List<FileTask> narrowed = probe == null ? files : probe.prune(files, segments);
             counts.add(ScanCounts.Kind.FILES_SKIPPED, files.size() - narrowed.size());
             return narrowed.stream()
                     .map(file -> file.selected() != null && file.selected().serializedSizeInBytes() > MAX_BITMAP_BYTES
@@ -118,8 +118,8 @@ public record IndexedScan(
         List<Unit> units = new ArrayList<>();
         Map<String, Optional<Slicing>> slicings = new HashMap<>();
         for (List<FileTask> group : groups) {
-            Index.Share share = CoveringSplit.canServe(group.get(0))
-                    ? index.shares(group).stream().findFirst().orElse(null)
+            Index.SegmentFiles share = CoveringSplit.canServe(group.get(0))
+                    ? index.groupBySegment(group).stream().findFirst().orElse(null)
                     : null;
             Slicing slicing = share == null
                     ? null
@@ -142,7 +142,7 @@ public record IndexedScan(
      * Creates the splits for one segment. Entries with equal keys are ordered by file, so if the filter fixes the whole
      * key and there are many matches, they are also divided by file.
      */
-    private List<CoveringSplit> splits(Index index, Index.Share share, Slicing slicing) {
+    private List<CoveringSplit> splits(Index index, Index.SegmentFiles share, Slicing slicing) {
         List<Index.Member> members = share.members().stream()
                 .sorted(Comparator.comparingInt(Index.Member::ordinal))
                 .toList();

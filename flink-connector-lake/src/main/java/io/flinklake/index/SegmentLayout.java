@@ -64,7 +64,7 @@ final class SegmentLayout {
         return Stream.concat(
                         columns.stream(),
                         Stream.of(FILE, POSITION)
-                                .map(field -> SchemaBinder.mismatch(
+                                .map(field -> SchemaBinder.withUniqueName(
                                         field,
                                         columns.stream().map(BoundField::name).toList()))
                                 .map(field -> BoundField.exact(field).orElseThrow()))

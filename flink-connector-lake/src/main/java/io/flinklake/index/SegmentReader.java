@@ -117,7 +117,7 @@ final class SegmentReader implements AutoCloseable {
     }
 
     List<ZoneMap> rowGroups(List<ColumnRef> columns) {
-        return file.zones(table, columns);
+        return file.zoneMaps(table, columns);
     }
 
     @Override

@@ -41,11 +41,11 @@ public final class SegmentSizes {
         return groups;
     }
 
-    public static boolean isSmall(Index.Share live) {
+    public static boolean isSmall(Index.SegmentFiles live) {
         return live.rows() < LEAST_ROWS && live.members().size() < MOST_FILES;
     }
 
-    public static boolean isMostlyDead(Index.Share live) {
+    public static boolean isMostlyDead(Index.SegmentFiles live) {
         return 2 * live.rows() < live.segment().rows();
     }
 }

@@ -66,7 +66,7 @@ public final class SegmentWriter {
             }
             Table state = new BaseTable(operations, location.path());
             for (IndexDefinition index : IndexDefinition.allIn(state.properties())) {
-                if (index.fits(state.schema())) {
+                if (index.hasAllColumnsIn(state.schema())) {
                     for (List<FileTask> group : SegmentSizes.group(files, 1)) {
                         new SegmentWriter(location, state, index).write(group, space);
                     }

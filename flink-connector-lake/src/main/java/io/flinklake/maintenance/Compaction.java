@@ -35,7 +35,7 @@ public final class Compaction {
 
         Table compacted = location.load();
         IndexDefinition.allIn(compacted.properties()).stream()
-                .filter(index -> index.fits(compacted.schema()))
+                .filter(index -> index.hasAllColumnsIn(compacted.schema()))
                 .forEach(new IndexJobs(location, jobs)::refresh);
         return result;
     }

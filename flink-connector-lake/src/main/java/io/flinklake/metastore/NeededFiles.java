@@ -84,7 +84,7 @@ public final class NeededFiles {
     }
 
     /** The files that the expired snapshots needed and that are not in this set. */
-    public List<String> onlyOf(Table earlier, Collection<Snapshot> expired, String tableFolder) {
+    public List<String> neededOnlyBy(Table earlier, Collection<Snapshot> expired, String tableFolder) {
         NeededFiles theirs = new NeededFiles();
         // A concurrent expiry may have deleted some of their manifests already.
         theirs.add(earlier, expired, this, missing -> {});

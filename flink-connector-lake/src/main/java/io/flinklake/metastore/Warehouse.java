@@ -53,7 +53,7 @@ public record Warehouse(String root) {
     }
 
     /** Whether an entry of a database's folder is the reserved folder that holds the link files. */
-    public static boolean isOwn(String name) {
+    public static boolean isLinksFolder(String name) {
         return name.equals(LINKS);
     }
 

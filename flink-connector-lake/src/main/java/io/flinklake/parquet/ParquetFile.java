@@ -99,7 +99,7 @@ public final class ParquetFile implements AutoCloseable {
     }
 
     /** A zone map of the given primitive columns for each row group, from the footer's statistics. */
-    public List<ZoneMap> zones(Field table, List<ColumnRef> columns) {
+    public List<ZoneMap> zoneMaps(Field table, List<ColumnRef> columns) {
         ColumnBinder binder = binder(table);
         List<ZoneMap> zones = new ArrayList<>();
         try (ScanContext context = new ScanContext(source, counts, true)) {

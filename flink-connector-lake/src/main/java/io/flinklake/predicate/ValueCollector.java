@@ -69,7 +69,7 @@ public final class ValueCollector {
     }
 
     /** Converts a column's value from Flink's internal form to a sortable value. Not for floating-point columns. */
-    public static SortableValue keyOf(ColumnRef column, Object value) {
+    public static SortableValue toSortableValue(ColumnRef column, Object value) {
         if (value instanceof StringData text) {
             return SortableValue.of(text.toBytes());
         }

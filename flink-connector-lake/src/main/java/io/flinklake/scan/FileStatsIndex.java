@@ -68,7 +68,7 @@ public final class FileStatsIndex {
             if (change.after() == null) {
                 zones.remove(path);
             } else if (change.before() == null) {
-                zones.put(path, target.zone(change.after(), columns));
+                zones.put(path, target.zoneMap(change.after(), columns));
             }
         }
     }
@@ -85,7 +85,7 @@ public final class FileStatsIndex {
 
     /** Whether the bounds of a file outside the index overlap those of any indexed file in all the indexed columns. */
     public boolean overlaps(DataFile other, PartitionSpec spec) {
-        ZoneMap zone = target.zone(new FileEntry(other, spec, List.of()), columns);
+        ZoneMap zone = target.zoneMap(new FileEntry(other, spec, List.of()), columns);
         Filter within = Filter.and(columns.stream()
                 .map(column -> {
                     Bounds bounds = zone.column(column).bounds();

@@ -77,7 +77,7 @@ public record FolderScan(TableLocation location, Field table, TimeOptions times)
         long sampledBytes = 0;
         for (int i = 0; i < files.size(); i += step) {
             FileTask file = files.get(i);
-            zones.addAll(inspect(file, parquet -> parquet.zones(table(file), columns)));
+            zones.addAll(inspect(file, parquet -> parquet.zoneMaps(table(file), columns)));
             sampledBytes += file.length();
         }
         return new Sample(

@@ -30,14 +30,14 @@ public final class PlannedSchema implements Serializable {
     }
 
     /** Refuses a later state in which the columns can no longer be read as they were planned. */
-    public void checkStillFits(Table later, List<ColumnRef> columns) {
+    public void checkCompatible(Table later, List<ColumnRef> columns) {
         if (uuid != null && !uuid.equals(uuidOf(later))) {
             throw StreamBrokenException.replaced(location);
         }
-        columns.forEach(column -> checkStillFits(later.schema(), column.name(), table.at(column.path())));
+        columns.forEach(column -> checkCompatible(later.schema(), column.name(), table.at(column.path())));
     }
 
-    private void checkStillFits(Schema later, String name, Field field) {
+    private void checkCompatible(Schema later, String name, Field field) {
         Type type = later.findType(field.id());
         if (type == null) {
             throw StreamBrokenException.schemaChanged(location, "column '" + name + "' was dropped");
@@ -48,7 +48,7 @@ public final class PlannedSchema implements Serializable {
                     "column '%s' is now of type %s, which does not fit %s"
                             .formatted(name, type, field.type().asSummaryString()));
         }
-        field.children().forEach(child -> checkStillFits(later, name + "." + child.name(), child));
+        field.children().forEach(child -> checkCompatible(later, name + "." + child.name(), child));
     }
 
     public void checkSameKey(Schema later) {

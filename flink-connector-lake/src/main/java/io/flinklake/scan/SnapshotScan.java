@@ -264,8 +264,8 @@ public final class SnapshotScan implements ScanTarget {
         return columns.stream().map(column -> table.at(column.path()).id()).collect(Collectors.toSet());
     }
 
-    public ZoneMap zone(FileScanTask entry, List<ColumnRef> columns) {
-        return IcebergFiles.zone(entry, columns, table, fields);
+    public ZoneMap zoneMap(FileScanTask entry, List<ColumnRef> columns) {
+        return IcebergFiles.zoneMap(entry, columns, table, fields);
     }
 
     @Override
@@ -274,7 +274,7 @@ public final class SnapshotScan implements ScanTarget {
                 filter.leaves().map(Filter.In::column).distinct().toList();
         List<FileTask> tasks = new ArrayList<>();
         listing.forEachFile(filter, tested, task -> {
-            Filter left = zone(task, tested).residual(filter);
+            Filter left = zoneMap(task, tested).residual(filter);
             if (!left.equals(Filter.none())) {
                 FileTask file = IcebergFiles.task(task);
                 tasks.add(left.equals(Filter.all()) ? file.withMatch(MatchResult.MUST_MATCH) : file);
@@ -316,7 +316,7 @@ public final class SnapshotScan implements ScanTarget {
     @Override
     public Sample sample(Filter filter, List<ColumnRef> columns) {
         List<ZoneMap> zones = new ArrayList<>();
-        listing.forEachFile(filter, columns, task -> zones.add(zone(task, columns)) && zones.size() < SAMPLED_FILES);
+        listing.forEachFile(filter, columns, task -> zones.add(zoneMap(task, columns)) && zones.size() < SAMPLED_FILES);
         double rows = (double) zones.stream().mapToLong(ZoneMap::rowCount).sum();
         return new Sample(
                 zones,

@@ -46,7 +46,7 @@ public final class StoredTimeColumn {
 
     /** The column's bounds in a file's manifest entry. They also cover the file's deleted rows. */
     public Bounds bounds(DataFile file, PartitionSpec spec) {
-        return target.zone(new FileEntry(file, spec, List.of()), List.of(column))
+        return target.zoneMap(new FileEntry(file, spec, List.of()), List.of(column))
                 .column(column)
                 .bounds();
     }
@@ -69,7 +69,7 @@ public final class StoredTimeColumn {
     public List<RowGroup> rowGroups(FileTask file, ScanCounts counts) {
         try (ParquetFile open = InputFileSource.open(target.location().io(), file.path(), file.length(), counts)) {
             List<Long> starts = open.rowGroupStarts();
-            List<ZoneMap> zones = open.zones(target.table(file), List.of(column));
+            List<ZoneMap> zones = open.zoneMaps(target.table(file), List.of(column));
             return IntStream.range(0, zones.size())
                     .mapToObj(i -> new RowGroup(
                             starts.get(i),

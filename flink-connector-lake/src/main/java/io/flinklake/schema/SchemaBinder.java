@@ -70,9 +70,10 @@ public final class SchemaBinder {
      * Renames a field that we add to a file's columns, by appending underscores, until its name differs from all the
      * given names ignoring case.
      */
-    public static NestedField mismatch(NestedField added, List<String> names) {
+    public static NestedField withUniqueName(NestedField added, List<String> names) {
         return names.stream().anyMatch(added.name()::equalsIgnoreCase)
-                ? mismatch(NestedField.from(added).withName(added.name() + "_").build(), names)
+                ? withUniqueName(
+                        NestedField.from(added).withName(added.name() + "_").build(), names)
                 : added;
     }
 

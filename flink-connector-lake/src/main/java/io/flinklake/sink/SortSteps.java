@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 public record SortSteps(RowSorter.@Nullable Spec byKey, RowSorter.@Nullable Spec forFiles) implements Serializable {
     public static SortSteps of(WritePlan plan) {
         FileLayout layout = plan.layout();
-        List<Integer> keyIds = plan.rules().keyIds();
+        List<Integer> keyIds = plan.validation().keyIds();
         RowSorter.Spec forFiles = plan.needsSort() ? RowSorter.Spec.by(layout::newSortKey) : null;
         if (keyIds.isEmpty()) {
             return new SortSteps(null, forFiles);
         }
-        RowSorter.Ties ties = plan.rules().replacesByKey() ? RowSorter.Ties.KEEP_LAST : RowSorter.Ties.REFUSE;
+        RowSorter.Ties ties = plan.validation().replacesByKey() ? RowSorter.Ties.KEEP_LAST : RowSorter.Ties.REFUSE;
         return plan.partitions().singlePartition() && layout.isSortedByJust(keyIds)
                 ? new SortSteps(new RowSorter.Spec(layout::newSortKey, ties, plan.table()), null)
                 : new SortSteps(new RowSorter.Spec(() -> layout.newKey(keyIds), ties, plan.table()), forFiles);

@@ -57,7 +57,7 @@ public final class ConditionFunction extends ScalarFunction {
         @Nullable SortableValue[] keys = new SortableValue[values.length];
         for (int i = 0; i < values.length; i++) {
             Object value = values[i];
-            keys[i] = value == null ? null : ValueCollector.keyOf(arguments.get(i), value);
+            keys[i] = value == null ? null : ValueCollector.toSortableValue(arguments.get(i), value);
         }
         return passes(whenTrue, keys) ? Boolean.TRUE : passes(whenFalse, keys) ? Boolean.FALSE : null;
     }

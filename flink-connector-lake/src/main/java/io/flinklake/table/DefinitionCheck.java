@@ -25,7 +25,8 @@ public final class DefinitionCheck {
         Map<String, String> options = new HashMap<>(table.getOptions());
         options.keySet().removeIf(CatalogOptions::covers);
         options.put(LakeOptions.PATH.key(), "file:/");
-        StoredProperties.listUsers(options).ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
+        StoredProperties.listUserDefined(options)
+                .ifPresent(list -> options.put(CatalogOptions.USER_PROPERTIES.key(), list));
         return TableDefinition.of(
                 new LakeTableFactory(),
                 new FactoryUtil.DefaultDynamicTableContext(

@@ -18,7 +18,7 @@ public final class LakeSession {
     private static final Map<ReadableConfig, LakeSession> SESSIONS = new WeakHashMap<>();
 
     private @Nullable Statements statements;
-    private @Nullable Translation translation;
+    private @Nullable StatementContext translation;
     private @Nullable Set<String> advice;
     private boolean readsRequiredFields;
 
@@ -44,9 +44,9 @@ public final class LakeSession {
     }
 
     /** Returns the state of the statement whose translation began at this time, or for null that of the next one. */
-    synchronized Translation translation(@Nullable Long startTime) {
+    synchronized StatementContext translation(@Nullable Long startTime) {
         if (translation == null || !translation.beginAt(startTime)) {
-            translation = new Translation(startTime);
+            translation = new StatementContext(startTime);
         }
         return translation;
     }

@@ -59,7 +59,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     public DynamicTableSink createDynamicTableSink(Context context) {
         // Install for sinks too, so that a session that has only written so far is told if our statements are inactive.
         PlannerExtension.installInto(context.getConfiguration());
-        Translation.of(context.getConfiguration()).noteLakeSink();
+        StatementContext.of(context.getConfiguration()).noteLakeSink();
         ResolvedCatalogTable table = context.getCatalogTable();
         if (table.getOrigin() instanceof ExistingTable
                 && context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
@@ -69,7 +69,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
                                     context.getObjectIdentifier().asSummaryString(), PlannerExtension.HOW_TO_ACTIVATE));
         }
         return table.getOrigin() instanceof PendingTable
-                ? unplacedSink(context)
+                ? sinkWithoutLocation(context)
                 : new LakeTableSink(
                         TableDefinition.of(this, context),
                         table.getResolvedSchema(),
@@ -81,7 +81,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
      * Creates the sink for a table that its catalog has not stored yet, and that therefore has no location. The sink
      * can write only if the table is a {@link PendingTable}.
      */
-    public static DynamicTableSink unplacedSink(Context context) {
+    public static DynamicTableSink sinkWithoutLocation(Context context) {
         ResolvedCatalogTable table = context.getCatalogTable();
         return new LakeTableSink(
                 DefinitionCheck.definition(context.getObjectIdentifier(), table),

@@ -158,14 +158,14 @@ public final class LakeTableSink
 
     private StreamSink streamSink(WritePlan plan) {
         return new StreamSink(
-                plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes(), upkeep());
+                plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes(), maintenanceSpec());
     }
 
     public TableIndexes indexes(JobRunner jobs) {
         return new TableIndexes(table, () -> WritePlan.of(table.location(), request()), jobs);
     }
 
-    private TableMaintenance.Spec upkeep() {
+    private TableMaintenance.Spec maintenanceSpec() {
         Configuration options = table.options();
         return new TableMaintenance.Spec(
                 options.get(LakeOptions.SINK_COMPACTION),

@@ -2,7 +2,6 @@ package io.flinklake.table;
 
 import io.flinklake.exec.Aggregation;
 import io.flinklake.index.IndexUse;
-import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
@@ -214,7 +213,7 @@ public final class LakeTableSource
                     plan,
                     watermarks,
                     emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null,
-                    Translation.of(session).refusalOfOldState());
+                    StatementContext.of(session).refusalOfOldState());
         }
         LakeSource source = new LakeSource(target.get(), plan);
         Optional<Integer> readers = definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
@@ -222,7 +221,7 @@ public final class LakeTableSource
                 ? SourceProvider.of(source, readers.orElse(null))
                 : StreamScans.bounded(
                         definition,
-                        source.refusingOldState(Translation.of(session).refusalOfOldState()));
+                        source.refusingOldState(StatementContext.of(session).refusalOfOldState()));
     }
 
     @Override

@@ -101,7 +101,7 @@ public final class ScanAdvisor {
     }
 
     /** Whether the savepoint holds the state of a streaming scan with this scan's filter. */
-    public boolean isIn(Savepoint savepoint) {
+    public boolean isIn(SavepointSummary savepoint) {
         return target instanceof SnapshotScan stored
                 && savepoint.streams().stream().anyMatch(stream -> stream.hasFilter(stored, plan.filter()));
     }

@@ -23,7 +23,7 @@ final class ScanTargets implements Supplier<ScanTarget> {
     private final TimeTravel travel;
 
     private @Nullable ScanTarget opened;
-    private @Nullable Translation openedFor;
+    private @Nullable StatementContext openedFor;
 
     ScanTargets(TableDefinition definition, ReadableConfig session) {
         this.definition = definition;
@@ -38,7 +38,7 @@ final class ScanTargets implements Supplier<ScanTarget> {
     @Override
     @SuppressWarnings("ReferenceEquality") // Each statement has exactly one Translation.
     public ScanTarget get() {
-        Translation statement = Translation.of(session);
+        StatementContext statement = StatementContext.of(session);
         if (opened == null || (statement.hasBegun() && statement != openedFor)) {
             opened = ScanTarget.open(
                     definition.location(),

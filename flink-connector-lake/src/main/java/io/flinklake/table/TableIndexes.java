@@ -83,7 +83,7 @@ public final class TableIndexes {
     public void refresh(String name) {
         table.location().checkWritable();
         IndexDefinition index = find(name).orElseThrow(() -> unknown("refresh", name));
-        if (!index.fits(table.location().load().schema())) {
+        if (!index.hasAllColumnsIn(table.location().load().schema())) {
             throw new ValidationException(
                     "Cannot refresh index '%s' of table %s: one of its columns was dropped. Drop the index."
                             .formatted(name, table.declared().name()));
@@ -106,7 +106,8 @@ public final class TableIndexes {
         List<FileTask> files = state.filesByAge();
         return defined.stream()
                 .map(index -> {
-                    List<Index.Share> shares = Index.load(location, index).shares(files);
+                    List<Index.SegmentFiles> shares =
+                            Index.load(location, index).groupBySegment(files);
                     return new Summary(
                             index.name(),
                             index.key().stream()

@@ -38,10 +38,10 @@ public final class Batch {
     }
 
     /** The values of a row whose columns are all primitive, with null for NULL. */
-    public List<@Nullable SortableValue> keys(int row) {
+    public List<@Nullable SortableValue> sortableValues(int row) {
         @Nullable SortableValue[] keys = new SortableValue[columns.size()];
         for (int i = 0; i < keys.length; i++) {
-            keys[i] = ((LeafVector) columns.get(i)).key(row);
+            keys[i] = ((LeafVector) columns.get(i)).sortableValue(row);
         }
         return Arrays.asList(keys);
     }

@@ -123,7 +123,7 @@ public final class BytesVector extends LeafVector
     }
 
     @Override
-    public @Nullable SortableValue key(int i) {
+    public @Nullable SortableValue sortableValue(int i) {
         return isNullAt(i) ? null : SortableValue.of(copyOf(i));
     }
 

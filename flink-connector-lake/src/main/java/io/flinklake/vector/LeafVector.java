@@ -33,7 +33,7 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
     }
 
     /** The entry, or null for NULL. */
-    public abstract @Nullable SortableValue key(int i);
+    public abstract @Nullable SortableValue sortableValue(int i);
 
     /** Appends the source's entries at the given positions. The source must hold no NULL. */
     public abstract void appendAll(LeafVector source, int[] positions, int count);

@@ -41,7 +41,7 @@ public final class LongVector extends LeafVector
     }
 
     @Override
-    public @Nullable SortableValue key(int i) {
+    public @Nullable SortableValue sortableValue(int i) {
         return isNullAt(i) ? null : SortableValue.of(values[i]);
     }
 

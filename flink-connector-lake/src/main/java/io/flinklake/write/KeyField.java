@@ -68,9 +68,9 @@ final class KeyField {
         int start = key.length;
         if (transform != null) {
             encodeResult(transform.apply(source(holder)), key);
-        } else if (reader instanceof ValueReader.Whole whole) {
+        } else if (reader instanceof ValueReader.OfLong whole) {
             key.putSigned(whole.read(holder), wholeBytes);
-        } else if (reader instanceof ValueReader.Real real) {
+        } else if (reader instanceof ValueReader.OfDouble real) {
             key.putReal(real.read(holder));
         } else {
             encodeBytes(((ValueReader.Bytes) reader).read(holder).toByteBuffer(), key);
@@ -122,7 +122,7 @@ final class KeyField {
     }
 
     private Object source(RowData holder) {
-        if (reader instanceof ValueReader.Whole whole) {
+        if (reader instanceof ValueReader.OfLong whole) {
             long value = whole.read(holder);
             return switch (sourceType.typeId()) {
                 case BOOLEAN -> value != 0;
@@ -131,7 +131,7 @@ final class KeyField {
                 default -> Long.valueOf(value);
             };
         }
-        if (reader instanceof ValueReader.Real real) {
+        if (reader instanceof ValueReader.OfDouble real) {
             double value = real.read(holder);
             return sourceType.typeId() == Type.TypeID.FLOAT ? (Object) (float) value : (Object) value;
         }

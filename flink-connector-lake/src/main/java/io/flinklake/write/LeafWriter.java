@@ -22,10 +22,10 @@ abstract class LeafWriter extends FieldWriter {
 
     static LeafWriter of(InputField field, int definition) {
         ValueReader reader = ValueReaders.of(field);
-        if (reader instanceof ValueReader.Whole whole) {
+        if (reader instanceof ValueReader.OfLong whole) {
             return new WholeWriter(field, definition, whole);
         }
-        if (reader instanceof ValueReader.Real real) {
+        if (reader instanceof ValueReader.OfDouble real) {
             return new RealWriter(field, definition, real);
         }
         ValueReader.Bytes bytes = (ValueReader.Bytes) reader;
@@ -49,10 +49,10 @@ abstract class LeafWriter extends FieldWriter {
     }
 
     private static final class WholeWriter extends LeafWriter {
-        private final ValueReader.Whole reader;
+        private final ValueReader.OfLong reader;
         private final int bits;
 
-        WholeWriter(InputField field, int definition, ValueReader.Whole reader) {
+        WholeWriter(InputField field, int definition, ValueReader.OfLong reader) {
             super(field, definition);
             this.reader = reader;
             Type type = field.stored().type();
@@ -85,13 +85,13 @@ abstract class LeafWriter extends FieldWriter {
      * to cover both -0.0 and +0.0.
      */
     private static final class RealWriter extends LeafWriter {
-        private final ValueReader.Real reader;
+        private final ValueReader.OfDouble reader;
         private final boolean single;
         private long numbers;
         private double least = Double.POSITIVE_INFINITY;
         private double greatest = Double.NEGATIVE_INFINITY;
 
-        RealWriter(InputField field, int definition, ValueReader.Real reader) {
+        RealWriter(InputField field, int definition, ValueReader.OfDouble reader) {
             super(field, definition);
             this.reader = reader;
             this.single = field.stored().type().typeId() == Type.TypeID.FLOAT;

@@ -64,10 +64,10 @@ public final class StoredForm {
 
     private static RowData.FieldGetter ofPrimitive(InputField field, ValueReader reader) {
         Type type = field.stored().type();
-        if (reader instanceof ValueReader.Real real) {
+        if (reader instanceof ValueReader.OfDouble real) {
             return type.equals(Types.FloatType.get()) ? row -> (float) real.read(row) : real::read;
         }
-        if (reader instanceof ValueReader.Whole whole) {
+        if (reader instanceof ValueReader.OfLong whole) {
             return switch (type.typeId()) {
                 case BOOLEAN -> row -> whole.read(row) != 0;
                 case INTEGER, DATE -> row -> (int) whole.read(row);

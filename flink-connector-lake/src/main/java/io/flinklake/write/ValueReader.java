@@ -9,11 +9,11 @@ import org.apache.parquet.io.api.Binary;
  */
 sealed interface ValueReader {
     /** Booleans, integers, dates, times, timestamps and the unscaled values of short decimals. */
-    non-sealed interface Whole extends ValueReader {
+    non-sealed interface OfLong extends ValueReader {
         long read(RowData row);
     }
 
-    non-sealed interface Real extends ValueReader {
+    non-sealed interface OfDouble extends ValueReader {
         double read(RowData row);
     }
 

@@ -4,8 +4,8 @@ import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getPr
 import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getScale;
 
 import io.flinklake.write.ValueReader.Bytes;
-import io.flinklake.write.ValueReader.Real;
-import io.flinklake.write.ValueReader.Whole;
+import io.flinklake.write.ValueReader.OfDouble;
+import io.flinklake.write.ValueReader.OfLong;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.UUID;
@@ -46,16 +46,16 @@ final class ValueReaders {
         }
         int at = field.position();
         return switch (field.stored().type().typeId()) {
-            case BOOLEAN -> (Whole) row -> row.getBoolean(at) ? 1 : 0;
+            case BOOLEAN -> (OfLong) row -> row.getBoolean(at) ? 1 : 0;
             case INTEGER, LONG, DATE -> integer(field);
             case TIME ->
-                field.declared().is(LogicalTypeRoot.BIGINT) ? integer(field) : (Whole) row -> row.getInt(at) * 1000L;
+                field.declared().is(LogicalTypeRoot.BIGINT) ? integer(field) : (OfLong) row -> row.getInt(at) * 1000L;
             case TIMESTAMP -> timestamp(field, 1000);
             case TIMESTAMP_NANO -> timestamp(field, 1_000_000);
             case FLOAT, DOUBLE ->
                 field.declared().is(LogicalTypeRoot.FLOAT)
-                        ? (Real) row -> row.getFloat(at)
-                        : (Real) row -> row.getDouble(at);
+                        ? (OfDouble) row -> row.getFloat(at)
+                        : (OfDouble) row -> row.getDouble(at);
             case DECIMAL -> decimal(field, (Types.DecimalType) field.stored().type());
             case STRING -> new Text(at);
             case BINARY -> (Bytes) row -> Binary.fromReusedByteArray(row.getBinary(at));
@@ -69,7 +69,7 @@ final class ValueReaders {
         };
     }
 
-    private static Whole integer(InputField field) {
+    private static OfLong integer(InputField field) {
         int at = field.position();
         return switch (field.declared().getTypeRoot()) {
             case TINYINT -> row -> row.getByte(at);
@@ -79,7 +79,7 @@ final class ValueReaders {
         };
     }
 
-    private static Whole timestamp(InputField field, long unitsPerMilli) {
+    private static OfLong timestamp(InputField field, long unitsPerMilli) {
         int at = field.position();
         int precision = getPrecision(field.declared());
         int nanosPerUnit = (int) (1_000_000 / unitsPerMilli);
@@ -105,7 +105,7 @@ final class ValueReaders {
         int scale = getScale(field.declared());
         if (isShort(stored)) {
             long factor = BigInteger.TEN.pow(stored.scale() - scale).longValueExact();
-            return (Whole) row -> row.getDecimal(at, precision, scale).toUnscaledLong() * factor;
+            return (OfLong) row -> row.getDecimal(at, precision, scale).toUnscaledLong() * factor;
         }
         byte[] buffer = new byte[TypeUtil.decimalRequiredBytes(stored.precision())];
         return (Bytes)
@@ -149,16 +149,16 @@ final class ValueReaders {
                     .setScale(decimal.scale())
                     .unscaledValue()
                     .longValueExact();
-            return (Whole) row -> unscaled;
+            return (OfLong) row -> unscaled;
         }
         if (value instanceof Boolean flag) {
-            return (Whole) row -> flag ? 1 : 0;
+            return (OfLong) row -> flag ? 1 : 0;
         }
         if (value instanceof Integer || value instanceof Long) {
-            return (Whole) row -> ((Number) value).longValue();
+            return (OfLong) row -> ((Number) value).longValue();
         }
         if (value instanceof Float || value instanceof Double) {
-            return (Real) row -> ((Number) value).doubleValue();
+            return (OfDouble) row -> ((Number) value).doubleValue();
         }
         Binary bytes = type instanceof Types.DecimalType decimal
                 ? unscaled(decimal, (BigDecimal) value, new byte[TypeUtil.decimalRequiredBytes(decimal.precision())])

@@ -104,7 +104,7 @@ class ForeignStatisticsTest {
         MemoryFile file = new MemoryFile(TestFiles.withFooter(written, footer -> footer.setCreated_by(writer)));
         Reading reading = new Reading(file, "x " + declared);
         try (ParquetFile parquet = ParquetFile.open(file, reading.counts)) {
-            return parquet.zones(Field.named("t", reading.type), reading.allColumns())
+            return parquet.zoneMaps(Field.named("t", reading.type), reading.allColumns())
                             .get(0)
                             .column(reading.column(0))
                             .bounds()

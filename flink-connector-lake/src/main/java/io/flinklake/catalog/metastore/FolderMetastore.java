@@ -95,7 +95,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
     public boolean dropDatabase(String database) {
         String folder = warehouse.folder(database);
         if (Folders.names(folder).stream()
-                .anyMatch(name -> !Warehouse.isOwn(name)
+                .anyMatch(name -> !Warehouse.isLinksFolder(name)
                         && !PROPERTIES.equals("/" + name)
                         && !name.startsWith(DROPPED)
                         && !(Warehouse.isLegal(name)

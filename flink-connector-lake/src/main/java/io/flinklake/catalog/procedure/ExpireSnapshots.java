@@ -51,7 +51,8 @@ public final class ExpireSnapshots implements Procedure {
                 ? retainLast
                 : PropertyUtil.propertyAsInt(
                         stored, TableProperties.MIN_SNAPSHOTS_TO_KEEP, TableProperties.MIN_SNAPSHOTS_TO_KEEP_DEFAULT);
-        SnapshotExpiry.Result done = new SnapshotExpiry(age, least).run(location, tables.around(table));
+        SnapshotExpiry.Result done =
+                new SnapshotExpiry(age, least).run(location, tables.tablesThatMayShareFiles(table));
         return new Row[] {Row.of(done.snapshots(), done.files())};
     }
 }

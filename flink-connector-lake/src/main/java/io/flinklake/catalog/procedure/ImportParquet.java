@@ -24,7 +24,7 @@ public final class ImportParquet implements Procedure {
             output = @DataTypeHint("ROW<added_files BIGINT, added_rows BIGINT, added_bytes BIGINT>"))
     public Row[] call(ProcedureContext context, String table, String path) {
         String source = Arguments.required("path", path);
-        ParquetImport.Result done = tables.fill(
+        ParquetImport.Result done = tables.createAndPopulate(
                 Arguments.required("table", table),
                 () -> ParquetImport.designFor(source),
                 location -> ParquetImport.run(location, source));

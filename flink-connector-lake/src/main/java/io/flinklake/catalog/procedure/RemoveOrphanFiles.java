@@ -32,8 +32,8 @@ public final class RemoveOrphanFiles implements Procedure {
         TableLocation location = tables.location(Arguments.required("table", table));
         Duration age = olderThan == null ? OrphanFiles.DEFAULT_AGE : Arguments.duration("older_than", olderThan);
         return (dryRun != null && dryRun
-                        ? OrphanFiles.find(location, age, tables.around(table))
-                        : OrphanFiles.remove(location, age, tables.around(table)))
+                        ? OrphanFiles.find(location, age, tables.tablesThatMayShareFiles(table))
+                        : OrphanFiles.remove(location, age, tables.tablesThatMayShareFiles(table)))
                 .stream().map(file -> Row.of(file.location(), file.size())).toArray(Row[]::new);
     }
 }

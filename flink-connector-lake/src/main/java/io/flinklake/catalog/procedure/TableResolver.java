@@ -16,7 +16,7 @@ public interface TableResolver {
      * Lazily lists the tables that might share this table's folder: those of the catalog, and for a path also those in
      * sibling folders.
      */
-    Stream<TableLocation> around(String nameOrPath);
+    Stream<TableLocation> tablesThatMayShareFiles(String nameOrPath);
 
     /** Registers the table and its whole catalog in a new session, and returns the table's quoted name there. */
     String declareIn(TableEnvironment session, String nameOrPath);
@@ -25,5 +25,6 @@ public interface TableResolver {
      * Runs {@code filling} on a table. A catalog table that does not exist is created first, and is dropped again if
      * the operation is refused while it is still empty.
      */
-    <T> T fill(String nameOrPath, Supplier<WriteTarget.NewTable> design, Function<TableLocation, T> filling);
+    <T> T createAndPopulate(
+            String nameOrPath, Supplier<WriteTarget.NewTable> design, Function<TableLocation, T> filling);
 }

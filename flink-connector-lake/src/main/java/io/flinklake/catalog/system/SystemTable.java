@@ -32,15 +32,15 @@ public record SystemTable(ObjectPath base, String kind) {
                         new ObjectPath(path.getDatabaseName(), name.substring(0, mark)), name.substring(mark + 1)));
     }
 
-    /** Builds the system table's definition. {@code whereabouts} holds the location options of the base table. */
-    public CatalogTable declare(Table table, Map<String, String> whereabouts) {
+    /** Builds the system table's definition. {@code locationOptions} holds the location options of the base table. */
+    public CatalogTable declare(Table table, Map<String, String> locationOptions) {
         Schema.Builder schema = Schema.newBuilder();
         for (NestedField field :
                 (kind.equals(INDEXES) ? IndexRows.SCHEMA : metadata(table, kind).schema()).columns()) {
             FlinkTypes.of(field.type())
                     .ifPresent(type -> schema.column(field.name(), DataTypes.of(FlinkTypes.nullable(type))));
         }
-        Map<String, String> options = new HashMap<>(whereabouts);
+        Map<String, String> options = new HashMap<>(locationOptions);
         options.put(FactoryUtil.CONNECTOR.key(), SystemTableFactory.IDENTIFIER);
         options.put(SystemTableFactory.KIND.key(), kind);
         return CatalogTable.newBuilder().schema(schema.build()).options(options).build();

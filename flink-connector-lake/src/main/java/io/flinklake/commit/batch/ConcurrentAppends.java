@@ -142,7 +142,7 @@ final class ConcurrentAppends {
     void checkKeys(RowRemoval removal, List<DataFile> replaced) {
         Set<String> spared = new HashSet<>(newFiles);
         replaced.forEach(file -> spared.remove(file.location()));
-        if (removal.taken.keySet().stream()
+        if (removal.removedRows.keySet().stream()
                 .anyMatch(entry -> spared.contains(entry.file().location()))) {
             throw keyConflict();
         }
@@ -204,7 +204,7 @@ final class ConcurrentAppends {
 
     /** Refuses the overwrite if one of its primary keys is in an appended file that a compaction has removed. */
     private void checkKeysIn(Table table, Snapshot compaction, List<DataFile> inputs) {
-        List<Integer> keyIds = plan.rules().keyIds();
+        List<Integer> keyIds = plan.validation().keyIds();
         if (keyIds.isEmpty() || inputs.isEmpty()) {
             return;
         }

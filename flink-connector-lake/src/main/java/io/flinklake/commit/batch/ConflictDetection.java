@@ -38,7 +38,7 @@ final class ConflictDetection {
 
     ConflictDetection(WritePlan plan, Table now) {
         this.plan = plan;
-        this.rules = plan.rules();
+        this.rules = plan.validation();
         this.now = now;
     }
 

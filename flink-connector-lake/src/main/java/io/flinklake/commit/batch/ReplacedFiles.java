@@ -30,19 +30,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplacedFiles {
     private final String table;
-    private final List<Divider> dividers;
+    private final List<PartitionFieldKey> dividers;
     private final Set<List<@Nullable Object>> partitions;
 
     /** Identifies a partition field across specs, by its source column and its transform. */
-    private record Divider(int sourceId, String transform) {
-        static Divider of(PartitionField field) {
-            return new Divider(field.sourceId(), field.transform().toString());
+    private record PartitionFieldKey(int sourceId, String transform) {
+        static PartitionFieldKey of(PartitionField field) {
+            return new PartitionFieldKey(field.sourceId(), field.transform().toString());
         }
     }
 
     private ReplacedFiles(String table, List<PartitionField> fields, Set<List<@Nullable Object>> partitions) {
         this.table = table;
-        this.dividers = fields.stream().map(Divider::of).toList();
+        this.dividers = fields.stream().map(PartitionFieldKey::of).toList();
         this.partitions = partitions;
     }
 
@@ -94,7 +94,7 @@ final class ReplacedFiles {
      * the partition fields that this spec has in common with the overwrite's.
      */
     Predicate<ContentFile<?>> mightOverlap(PartitionSpec spec) {
-        List<Divider> stored = dividers(spec);
+        List<PartitionFieldKey> stored = dividers(spec);
         List<Integer> shared = IntStream.range(0, dividers.size())
                 .filter(i -> stored.contains(dividers.get(i)))
                 .boxed()
@@ -128,8 +128,8 @@ final class ReplacedFiles {
         }
     }
 
-    private static List<Divider> dividers(PartitionSpec spec) {
-        return spec.fields().stream().map(Divider::of).toList();
+    private static List<PartitionFieldKey> dividers(PartitionSpec spec) {
+        return spec.fields().stream().map(PartitionFieldKey::of).toList();
     }
 
     private static List<@Nullable Object> tuple(ContentFile<?> file, List<Integer> positions) {

@@ -161,7 +161,7 @@ public final class StatementCommit implements TableUpdate {
                 && checkedAt != null
                 && !checkedAt.equals(plan.layout().properties().get(PrimaryKeys.CHECKED_AT))) {
             throw ConflictDetection.refusal(
-                    plan.rules().statement().toString(), plan.table(), "gave the table a primary key");
+                    plan.validation().statement().toString(), plan.table(), "gave the table a primary key");
         }
     }
 

@@ -83,7 +83,7 @@ final class LateRowRemoval {
         SnapshotScan keys = SnapshotScan.ofFields(
                 plan.location(), table, pending.destination().keyIds());
         Set<List<SortableValue>> frozenKeys = new HashSet<>();
-        removal.taken.forEach((entry, positions) -> {
+        removal.removedRows.forEach((entry, positions) -> {
             RoaringBitmap frozen = guard.frozenAmong(entry, positions);
             if (!frozen.isEmpty()) {
                 FileTask holders = IcebergFiles.task(entry).withoutDeletes().selecting(frozen);
@@ -172,7 +172,7 @@ final class LateRowRemoval {
                 FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, keys.leafColumns(), Filter.all())) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    visitor.accept(batch.keys(row), Math.toIntExact(batch.position(row)));
+                    visitor.accept(batch.sortableValues(row), Math.toIntExact(batch.position(row)));
                 }
             }
         }

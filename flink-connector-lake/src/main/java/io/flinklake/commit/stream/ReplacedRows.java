@@ -44,7 +44,7 @@ final class ReplacedRows {
                     .filter(i -> table.overlaps(added.get(i), spec))
                     .mapToObj(commit.files()::get)
                     .toList();
-            found.keyHolders().addAll(holders(overlapping, table, state));
+            found.rowsWithSameKeys().addAll(holders(overlapping, table, state));
             found.removed().addAll(holders(commit.deletedKeys(), table, state));
             searched.addAll(table.paths());
         }

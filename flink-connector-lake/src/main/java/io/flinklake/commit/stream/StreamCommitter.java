@@ -74,7 +74,7 @@ public final class StreamCommitter {
                 TableGeneration.id(known),
                 plan.layout().spec().specId(),
                 plan.sortOrderId(known),
-                plan.rules().keyIds(),
+                plan.validation().keyIds(),
                 LayoutValidation.requiredIds(plan));
         return new PendingCommit(
                 run,
@@ -199,7 +199,7 @@ public final class StreamCommitter {
         if (!destination.keyIds().isEmpty()) {
             FileStatsIndex files = directory(table, destination.keyIds(), WaterlineGuard.boundedFields(guard));
             RowChanges rows = holders.findIn(files, table, dataFiles(commit), known.spec(destination.specId()));
-            removal.take(files.target(), files::entry, rows.removed(), rows.keyHolders());
+            removal.removeRows(files.target(), files::entry, rows.removed(), rows.rowsWithSameKeys());
         }
         return removal;
     }

@@ -97,7 +97,7 @@ public final class WaterlineGuard {
             next = Math.max(next, waterline.levelAfter(greatest));
         }
         if (enforced) {
-            removal.taken.forEach((entry, positions) -> {
+            removal.removedRows.forEach((entry, positions) -> {
                 RoaringBitmap frozen = frozenAmong(entry, positions);
                 if (!frozen.isEmpty()) {
                     SortableValue least = time.read(task(entry), RowScope.WHOLE_FILE.selecting(frozen), Filter.all())

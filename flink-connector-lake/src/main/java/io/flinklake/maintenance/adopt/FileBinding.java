@@ -75,7 +75,7 @@ final class FileBinding {
     }
 
     List<ZoneMap> zones() {
-        return file.zones(root, leaves.values().stream().map(Leaf::column).toList());
+        return file.zoneMaps(root, leaves.values().stream().map(Leaf::column).toList());
     }
 
     FileScan scan(ColumnRef column) {

@@ -121,7 +121,8 @@ final class FilePartition {
                     found.add(
                             values.isNullAt(row)
                                     ? null
-                                    : partition.apply(IcebergValues.of(type, requireNonNull(values.key(row)))));
+                                    : partition.apply(
+                                            IcebergValues.of(type, requireNonNull(values.sortableValue(row)))));
                 }
                 if (found.size() > 1) {
                     throw new IncompatibleFileException(

@@ -79,7 +79,7 @@ public final class ParquetImport {
             files = AdoptedFiles.of(source, table);
             checkedFor = shape;
         }
-        IndexRefresh.forget(
+        IndexRefresh.deleteSegmentsCovering(
                 target, table, files.stream().map(DataFile::location).collect(Collectors.toSet()));
         return new ImportCommit.Addition(
                 files,

@@ -96,7 +96,7 @@ final class RewriteCommit {
         }
         SnapshotScan state = plan.rows().withTable(table);
         Map<String, FileScanTask> others = state.entries(Filter.all());
-        RewriteResult anchor = anchor(table, others);
+        RewriteResult anchor = groupToLeaveOut(table, others);
         List<RewriteResult> held = new ArrayList<>();
         List<FileScanTask> replaced = new ArrayList<>();
         List<DataFile> added = new ArrayList<>();
@@ -176,7 +176,7 @@ final class RewriteCommit {
      * that is older than all remaining data files, without considering the new files, which may still need it. Keeping
      * one group's old inputs in the table prevents that.
      */
-    private @Nullable RewriteResult anchor(Table table, Map<String, FileScanTask> live) {
+    private @Nullable RewriteResult groupToLeaveOut(Table table, Map<String, FileScanTask> live) {
         Map<String, FileScanTask> staying = new HashMap<>(live);
         groups.forEach(group -> group.group()
                 .inputs()

@@ -110,9 +110,10 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
         List<NeededFiles> theirs = SharedFolders.tablesInside(location, others).stream()
                 .map(NeededFiles::ofRemaining)
                 .toList();
-        List<String> deleted = own.delete(NeededFiles.ofNewest(table).onlyOf(earlier, expired, location.path()).stream()
-                .filter(file -> theirs.stream().noneMatch(other -> other.contains(file, location.path())))
-                .toList());
+        List<String> deleted =
+                own.delete(NeededFiles.ofNewest(table).neededOnlyBy(earlier, expired, location.path()).stream()
+                        .filter(file -> theirs.stream().noneMatch(other -> other.contains(file, location.path())))
+                        .toList());
         return new Result(expired.size(), deleted.size());
     }
 

@@ -50,7 +50,7 @@ record UnshadedIceberg(ClassLoader loader) {
         Method method = Arrays.stream(type(twin).getMethods())
                 .filter(candidate -> candidate.getName().equals(name) && takes(candidate, arguments))
                 .findFirst()
-                .orElseThrow(() -> unfit(twin.getSimpleName() + "." + name + " is missing", null));
+                .orElseThrow(() -> incompatible(twin.getSimpleName() + "." + name + " is missing", null));
         return Objects.requireNonNullElse(invoke(method, target, arguments), true);
     }
 
@@ -97,7 +97,7 @@ record UnshadedIceberg(ClassLoader loader) {
             return TableMetadataParser.fromJson(location, json);
         } catch (IllegalArgumentException e) {
             // An Iceberg release that predates row lineage drops those fields of format version 3.
-            throw unfit("it leaves out a part of " + location, e);
+            throw incompatible("it leaves out a part of " + location, e);
         }
     }
 
@@ -114,7 +114,7 @@ record UnshadedIceberg(ClassLoader loader) {
         try {
             return load(twin);
         } catch (ClassNotFoundException e) {
-            throw unfit(twin.getSimpleName() + " is missing", e);
+            throw incompatible(twin.getSimpleName() + " is missing", e);
         }
     }
 
@@ -139,7 +139,7 @@ record UnshadedIceberg(ClassLoader loader) {
         } catch (InvocationTargetException e) {
             throw translate(Objects.requireNonNull(e.getCause()));
         } catch (IllegalAccessException e) {
-            throw unfit(method.getName() + " is not public", e);
+            throw incompatible(method.getName() + " is not public", e);
         }
     }
 
@@ -164,7 +164,7 @@ record UnshadedIceberg(ClassLoader loader) {
         return e instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(e);
     }
 
-    private static RuntimeException unfit(String reason, @Nullable Throwable cause) {
+    private static RuntimeException incompatible(String reason, @Nullable Throwable cause) {
         return new org.apache.flink.table.api.ValidationException(
                 "Cannot use the Iceberg jar behind 'catalog-impl': %s. Install a newer, whole Iceberg runtime."
                         .formatted(reason),

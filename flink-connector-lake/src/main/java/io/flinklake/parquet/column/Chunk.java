@@ -84,21 +84,21 @@ public final class Chunk {
     }
 
     /** The byte ranges that a pass over the selected rows will fetch. */
-    public List<Prefetch.Wanted> wantedBy(RowSelection rows) {
+    public List<Prefetch.PlannedRead> wantedBy(RowSelection rows) {
         OffsetIndex index = needsOffsetIndex(rows) ? offsetIndex() : null;
         if (index == null) {
-            return List.of(new Prefetch.Wanted(metadata.pages().bytes(), 0, rowCount));
+            return List.of(new Prefetch.PlannedRead(metadata.pages().bytes(), 0, rowCount));
         }
-        List<Prefetch.Wanted> wanted = new ArrayList<>();
+        List<Prefetch.PlannedRead> wanted = new ArrayList<>();
         if (!soughtDictionary) {
-            wanted.add(
-                    new Prefetch.Wanted(new ByteRange(metadata.pages().bytes().start(), index.offset(0)), 0, 0));
+            wanted.add(new Prefetch.PlannedRead(
+                    new ByteRange(metadata.pages().bytes().start(), index.offset(0)), 0, 0));
         }
         for (int page = 0; page < index.pageCount(); page++) {
             long offset = index.offset(page);
             if (rows.intersects(index.firstRow(page), index.endRow(page)) && cached(offset) == null) {
                 ByteRange range = new ByteRange(offset, offset + index.size(page));
-                wanted.add(new Prefetch.Wanted(range, index.firstRow(page), index.endRow(page)));
+                wanted.add(new Prefetch.PlannedRead(range, index.firstRow(page), index.endRow(page)));
             }
         }
         return wanted;

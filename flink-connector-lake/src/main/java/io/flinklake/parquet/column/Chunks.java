@@ -78,15 +78,15 @@ public final class Chunks {
 
     /** Prefetches the columns of a remote file: first the offset indexes, which locate the pages, then the pages. */
     private void announce(List<Leaf> leaves, RowSelection rows) {
-        context.file.announce(
+        context.file.prefetch(
                 leaves.stream()
                         .map(this::of)
                         .filter(chunk -> chunk.needsOffsetIndex(rows))
                         .flatMap(Chunk::pendingOffsetIndex)
-                        .map(range -> new Prefetch.Wanted(range, 0, 0))
+                        .map(range -> new Prefetch.PlannedRead(range, 0, 0))
                         .toList(),
                 1);
-        context.file.announce(
+        context.file.prefetch(
                 leaves.stream()
                         .flatMap(leaf -> context.naming(leaf.name(), () -> of(leaf).wantedBy(rows)).stream())
                         .toList(),

@@ -54,7 +54,7 @@ public final class ColumnBinder {
         for (int position : path.subList(0, path.size() - 1)) {
             Field field = parent.children().get(position);
             SchemaNode node = find(parent, group, field);
-            if (node == null || node.kind() == Annotation.Kind.NULL || isBlank(node)) {
+            if (node == null || node.kind() == Annotation.Kind.NULL || isAllNull(node)) {
                 return new ColumnPlan.Constant(column.name(), column.type(), null, null);
             }
             if (node.repeated() || !isStruct(node)) {
@@ -105,7 +105,7 @@ public final class ColumnBinder {
 
     /** Binds one occurrence of the node, whether or not it repeats. */
     private ColumnPlan value(Field field, SchemaNode node, String name) {
-        if (node.kind() == Annotation.Kind.NULL || (!field.children().isEmpty() && isBlank(node))) {
+        if (node.kind() == Annotation.Kind.NULL || (!field.children().isEmpty() && isAllNull(node))) {
             return new ColumnPlan.Constant(name, field.type(), null, null);
         }
         return switch (field.type().getTypeRoot()) {
@@ -114,12 +114,12 @@ public final class ColumnBinder {
             case MAP, MULTISET -> map(field, node, name);
             default -> {
                 Conversion conversion = node.isLeaf() ? Conversions.between(node, field.type()) : null;
-                if (conversion == null && !isBlank(node)) {
+                if (conversion == null && !isAllNull(node)) {
                     throw mismatch(node, field, name);
                 }
                 conversion = conversion == null
                         ? Conversions.onlyNulls(field.type(), () -> mismatch(node, field, name))
-                        : LegacyTimes.before(conversion, node, footer, times);
+                        : LegacyTimes.withRebase(conversion, node, footer, times);
                 yield new ColumnPlan.Primitive(new Leaf(node, conversion, name, field.type()));
             }
         };
@@ -129,7 +129,7 @@ public final class ColumnBinder {
      * Whether the footer says that a column is entirely NULL, in which case its stored type means nothing. A writer
      * that infers types from values picks an arbitrary one for such a column: pandas picks DOUBLE.
      */
-    private boolean isBlank(SchemaNode node) {
+    private boolean isAllNull(SchemaNode node) {
         return node.isLeaf() && !node.repeated() && !footer.rowGroups().isEmpty() && footer.claimsOnlyNulls(node);
     }
 

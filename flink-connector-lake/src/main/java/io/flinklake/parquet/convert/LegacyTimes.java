@@ -35,7 +35,7 @@ public final class LegacyTimes {
     private LegacyTimes() {}
 
     /** Puts the calendar or time zone correction that the file's writer needs, if any, before the plain conversion. */
-    public static Conversion before(Conversion plain, SchemaNode leaf, Footer footer, TimeOptions options) {
+    public static Conversion withRebase(Conversion plain, SchemaNode leaf, Footer footer, TimeOptions options) {
         boolean isInt96 = leaf.type() == PhysicalType.INT96;
         boolean isTimestamp =
                 isInt96 || (leaf.kind() == Annotation.Kind.TIMESTAMP && leaf.type() == PhysicalType.INT64);
@@ -51,7 +51,7 @@ public final class LegacyTimes {
         if (options.oldCalendar() == TimeOptions.OldCalendar.REFUSE) {
             return new Shift(leaf, limit, () -> LegacyTimes::refuse, plain);
         }
-        String named = footer.note(SPARK + "timeZone");
+        String named = footer.keyValueMetadata(SPARK + "timeZone");
         ZoneId zone = isDate ? ZoneOffset.UTC : named == null ? options.session() : ZoneId.of(named, ZoneId.SHORT_IDS);
         return new Shift(leaf, limit, () -> clockTimes(zone, zone), plain);
     }
@@ -60,9 +60,9 @@ public final class LegacyTimes {
      * Whether the footer says that Spark stored this column in its legacy calendar, which Spark always did before 3.0.
      */
     public static boolean isOldCalendar(SchemaNode leaf, Footer footer) {
-        String version = footer.note(SPARK + "version");
+        String version = footer.keyValueMetadata(SPARK + "version");
         if (leaf.type() == PhysicalType.INT96) {
-            return footer.note(SPARK + "legacyINT96") != null
+            return footer.keyValueMetadata(SPARK + "legacyINT96") != null
                     || (version != null && version.matches("([012]|3\\.0)\\..*"));
         }
         boolean isAffected = (leaf.kind() == Annotation.Kind.DATE && leaf.type() == PhysicalType.INT32)
@@ -70,7 +70,7 @@ public final class LegacyTimes {
                         && leaf.type() == PhysicalType.INT64
                         && leaf.annotation().instant());
         return isAffected
-                && (footer.note(SPARK + "legacyDateTime") != null
+                && (footer.keyValueMetadata(SPARK + "legacyDateTime") != null
                         || (version != null && version.matches("[012]\\..*")));
     }
 

@@ -68,7 +68,7 @@ public final class Footer {
     }
 
     /** The key-value metadata under one of our keys, or one of Spark's calendar keys; null if the footer lacks it. */
-    public @Nullable String note(String key) {
+    public @Nullable String keyValueMetadata(String key) {
         return notes.get(key);
     }
 

@@ -35,7 +35,7 @@ public final class FileBytes {
     }
 
     /** Starts prefetching the ranges that some columns will read next. It does nothing for a local file. */
-    public void announce(List<Prefetch.Wanted> ranges, int columns) {
+    public void prefetch(List<Prefetch.PlannedRead> ranges, int columns) {
         if (prefetch != null) {
             prefetch.announce(ranges, columns);
         }

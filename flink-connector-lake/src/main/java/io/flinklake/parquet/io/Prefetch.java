@@ -40,7 +40,7 @@ public final class Prefetch {
     private static final Executor POOL = pool();
 
     /** A byte range of one column, with the approximate range of rows that it holds. */
-    public record Wanted(ByteRange range, int firstRow, int endRow) {}
+    public record PlannedRead(ByteRange range, int firstRow, int endRow) {}
 
     /** What one request fetches. */
     private static final class Block {
@@ -77,10 +77,10 @@ public final class Prefetch {
     }
 
     /** Replaces the previously announced ranges. Blocks are sized so that each column can hold two at a time. */
-    void announce(List<Wanted> ranges, int columns) {
+    void announce(List<PlannedRead> ranges, int columns) {
         clear();
         int limit = Math.max(MIN_BLOCK_BYTES, Math.min(MAX_BLOCK_BYTES, AHEAD_BYTES / Math.max(1, 2 * columns)));
-        List<Wanted> sorted = new ArrayList<>(ranges);
+        List<PlannedRead> sorted = new ArrayList<>(ranges);
         sorted.removeIf(wanted -> wanted.range.start() < 0 || file.holds(wanted.range));
         sorted.sort(Comparator.comparingLong(wanted -> wanted.range.start()));
         sorted.forEach(wanted -> add(wanted, limit));
@@ -115,7 +115,7 @@ public final class Prefetch {
         waiting.clear();
     }
 
-    private void add(Wanted wanted, int limit) {
+    private void add(PlannedRead wanted, int limit) {
         Block last = blocks.isEmpty() ? null : blocks.lastEntry().getValue();
         long end = Math.min(wanted.range.end(), file.length());
         for (long start = Math.max(wanted.range.start(), last == null ? 0 : last.end); start < end; start = last.end) {

@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
 /** Evaluates one {@link Filter.In} on one column chunk, by bloom filter, column index, dictionary or decoded values. */
 final class ChunkFilter {
     /** The rows in pages that might match, and the rows in pages that must match. */
-    record PageVerdicts(RowSelection might, RowSelection must) {}
+    record PageMatches(RowSelection might, RowSelection must) {}
 
     private final Filter.In test;
     private final ValueMatcher matcher;
     private final Leaf leaf;
     private final Chunk chunk;
-    private @Nullable PageVerdicts pageVerdicts;
+    private @Nullable PageMatches pageVerdicts;
     private boolean @Nullable [] dictionaryMatches;
 
     ChunkFilter(Filter.In test, ValueMatcher matcher, Leaf leaf, Chunk chunk) {
@@ -71,7 +71,7 @@ final class ChunkFilter {
         return verdict != MatchResult.MIGHT_MATCH && everyPageUsesDictionary() ? verdict : MatchResult.MIGHT_MATCH;
     }
 
-    PageVerdicts byColumnIndex() {
+    PageMatches byColumnIndex() {
         if (pageVerdicts == null) {
             RowSelection.Builder might = new RowSelection.Builder(chunk.rowCount);
             RowSelection.Builder must = new RowSelection.Builder(chunk.rowCount);
@@ -89,14 +89,14 @@ final class ChunkFilter {
                     must.addRange(index.firstRow(page), index.endRow(page));
                 }
             }
-            pageVerdicts = new PageVerdicts(might.build(), must.build());
+            pageVerdicts = new PageMatches(might.build(), must.build());
         }
         return pageVerdicts;
     }
 
     /** Returns the matching rows among those given. It reads only the pages that the column index leaves undecided. */
     RowSelection select(RowSelection rows) {
-        PageVerdicts pages = byColumnIndex();
+        PageMatches pages = byColumnIndex();
         RowSelection doubtful = rows.and(pages.might()).andNot(pages.must());
         RowSelection certain = rows.and(pages.must());
         return doubtful.isEmpty() ? certain : certain.or(byValues(doubtful));
@@ -104,7 +104,7 @@ final class ChunkFilter {
 
     private RowSelection byValues(RowSelection selection) {
         if (chunk.context.file.isRemote()) {
-            chunk.context.file.announce(chunk.wantedBy(selection), 1);
+            chunk.context.file.prefetch(chunk.wantedBy(selection), 1);
         }
         FlatReader reader = new FlatReader(chunk, chunk.pages(selection, Chunks.readAhead(1)));
         int capacity = Math.min(selection.count(), BatchReader.MAX_ROWS);

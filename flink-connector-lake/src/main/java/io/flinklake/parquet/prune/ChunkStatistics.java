@@ -44,8 +44,8 @@ public final class ChunkStatistics {
         LeafVector ends = ends(chunk, leaf);
         return Bounds.stored(
                 leaf.type(),
-                ends == null ? null : ends.key(0),
-                ends == null ? null : ends.key(1),
+                ends == null ? null : ends.sortableValue(0),
+                ends == null ? null : ends.sortableValue(1),
                 mayHoldNull(chunk, leaf));
     }
 
@@ -97,8 +97,8 @@ public final class ChunkStatistics {
             if (index.isMarkedNull(page)) {
                 bounds.add(nulls == pages.endRow(page) - pages.firstRow(page) ? Bounds.ONLY_NULLS : Bounds.UNKNOWN);
             } else {
-                SortableValue min = ends == null ? null : ends.key(next++);
-                SortableValue max = ends == null ? null : ends.key(next++);
+                SortableValue min = ends == null ? null : ends.sortableValue(next++);
+                SortableValue max = ends == null ? null : ends.sortableValue(next++);
                 bounds.add(Bounds.stored(leaf.type(), min, max, nulls != 0));
             }
         }

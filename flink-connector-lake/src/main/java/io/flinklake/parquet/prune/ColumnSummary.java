@@ -24,7 +24,7 @@ public record ColumnSummary(
                 count++;
             }
         }
-        return count == 0 ? EMPTY : new ColumnSummary(count, values.key(min), values.key(max));
+        return count == 0 ? EMPTY : new ColumnSummary(count, values.sortableValue(min), values.sortableValue(max));
     }
 
     public ColumnSummary plus(ColumnSummary other) {

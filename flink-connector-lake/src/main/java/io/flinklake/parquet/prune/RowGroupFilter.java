@@ -101,7 +101,7 @@ public final class RowGroupFilter {
         for (Batch batch = reader.next(); batch != null; batch = reader.next()) {
             LeafVector values = (LeafVector) batch.columns().get(0);
             for (int i = 0; i < batch.size(); i++) {
-                if (in.matches(values.key(i))) {
+                if (in.matches(values.sortableValue(i))) {
                     result.add(batch.rowInGroup(i));
                 }
             }

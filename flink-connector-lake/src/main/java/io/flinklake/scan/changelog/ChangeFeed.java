@@ -76,7 +76,7 @@ public final class ChangeFeed {
      * @param times the bounds of the waterline's {@link StoredTimeColumn} in appended files, by path
      */
     public record Planned(
-            SnapshotRange span,
+            SnapshotRange range,
             List<FileChange> changes,
             int schemaId,
             @Nullable SortableValue latestTime,
@@ -121,7 +121,7 @@ public final class ChangeFeed {
                 .toList();
         this.table = subscription.target().location().load();
         this.files = new LiveFiles(subscription.target().fieldIds(tested));
-        this.target = fittedTarget();
+        this.target = validatedScan();
         this.history = new SnapshotHistory(target.location(), table);
     }
 
@@ -137,7 +137,7 @@ public final class ChangeFeed {
         } catch (org.apache.iceberg.exceptions.ValidationException e) {
             throw StreamBrokenException.replaced(target.location());
         }
-        target = fittedTarget();
+        target = validatedScan();
         history = new SnapshotHistory(target.location(), table);
         waterlineColumn = null;
         return history;
@@ -223,7 +223,7 @@ public final class ChangeFeed {
         }
         try (RowChecksum checksum = new RowChecksum(target, subscription.columns(), filter)) {
             for (LiveFiles.Change change : fileChanges(span)) {
-                if (!target.zone(change.either(), tested).residual(filter).equals(Filter.none())) {
+                if (!target.zoneMap(change.either(), tested).residual(filter).equals(Filter.none())) {
                     checksum.add(change);
                 }
             }
@@ -272,7 +272,7 @@ public final class ChangeFeed {
     }
 
     private void add(FileChange.Kind kind, FileScanTask entry, List<DeleteFile> earlier, Findings found) {
-        ZoneMap zone = target.zone(entry, tested);
+        ZoneMap zone = target.zoneMap(entry, tested);
         ColumnRef timeColumn = subscription.times().timeColumn();
         // The upper bound proves nothing if the file has deletes: the row with the greatest time may be deleted.
         SortableValue time = timeColumn == null || !entry.deletes().isEmpty()
@@ -293,10 +293,10 @@ public final class ChangeFeed {
         }
     }
 
-    private SnapshotScan fittedTarget() {
+    private SnapshotScan validatedScan() {
         SnapshotScan planned = subscription.target();
         planned.plannedSchema()
-                .checkStillFits(
+                .checkCompatible(
                         table,
                         Stream.concat(subscription.columns().stream(), tested.stream())
                                 .toList());

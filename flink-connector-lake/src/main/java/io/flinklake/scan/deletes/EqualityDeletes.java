@@ -84,7 +84,7 @@ public final class EqualityDeletes {
         try (FileScan scan = file.scan(table, columns, candidates, scope)) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    if (keys.contains(batch.keys(row))) {
+                    if (keys.contains(batch.sortableValues(row))) {
                         deleted.add(Math.toIntExact(batch.position(row)));
                     }
                 }
@@ -106,7 +106,7 @@ public final class EqualityDeletes {
             }
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    keys.add(batch.keys(row));
+                    keys.add(batch.sortableValues(row));
                 }
             }
         }

@@ -54,7 +54,7 @@ public final class IcebergFiles {
         }
     }
 
-    public static ZoneMap zone(FileScanTask task, List<ColumnRef> columns, Field table, IcebergFields fields) {
+    public static ZoneMap zoneMap(FileScanTask task, List<ColumnRef> columns, Field table, IcebergFields fields) {
         Map<ColumnRef, ZoneMap.Column> known = new HashMap<>();
         List<FileTask.PartitionValue> partition = partitionValues(task);
         for (ColumnRef column : columns) {

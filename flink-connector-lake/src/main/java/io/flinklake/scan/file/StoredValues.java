@@ -40,7 +40,7 @@ final class StoredValues {
         if (conversion == null || value == null) {
             throw new ValueException("the value " + stored + " of type " + type + " is no " + declared);
         }
-        return conversion.apply(value).key(0);
+        return conversion.apply(value).sortableValue(0);
     }
 
     /** Converts a bound. Returns null if it is absent, or out of the declared type's range. */

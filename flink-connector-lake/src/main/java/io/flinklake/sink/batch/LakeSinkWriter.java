@@ -25,7 +25,7 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
     LakeSinkWriter(WritePlan plan, KeySearch search, SinkWriterMetricGroup metrics) {
         this.search = search;
         this.files = plan.newWriter();
-        this.rules = plan.rules();
+        this.rules = plan.validation();
         this.metrics = metrics;
     }
 
@@ -60,7 +60,7 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
             metrics.getNumRecordsSendCounter().inc(file.metrics().recordCount());
             metrics.getNumBytesSendCounter().inc(file.bytes());
         }
-        changes.keyHolders().addAll(rules.rowsWithSameKeys(written, search));
+        changes.rowsWithSameKeys().addAll(rules.rowsWithSameKeys(written, search));
         return List.of(new WriteResult(written, changes));
     }
 

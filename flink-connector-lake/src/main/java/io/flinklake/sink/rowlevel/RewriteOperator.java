@@ -179,7 +179,7 @@ public final class RewriteOperator extends TableStreamOperator<RowData>
     private FileScanTask entry(String file) {
         if (entries == null) {
             entries = plan.write()
-                    .rules()
+                    .validation()
                     .rowSource()
                     .map(read -> read.target().entries(read.filter()))
                     .orElse(Map.of());

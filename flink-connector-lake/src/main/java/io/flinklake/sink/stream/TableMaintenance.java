@@ -45,7 +45,8 @@ public final class TableMaintenance implements AutoCloseable {
     private final Spec spec;
     private final WritePlan plan;
     private final SortSpace space;
-    private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-upkeep"));
+    private final ExecutorService thread =
+            Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-maintenance"));
     private final Lock commitLock;
     private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicLong filesSinceLastRun = new AtomicLong();

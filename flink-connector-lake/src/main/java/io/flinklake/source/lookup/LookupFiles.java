@@ -69,8 +69,8 @@ sealed interface LookupFiles extends AutoCloseable {
             if (spec.refreshInterval() == null) {
                 files.moveTo(table, planned.snapshotIn(table));
             } else {
-                planned.plannedSchema().checkStillFits(table, spec.scan().columns());
-                planned.plannedSchema().checkStillFits(table, spec.testedColumns());
+                planned.plannedSchema().checkCompatible(table, spec.scan().columns());
+                planned.plannedSchema().checkCompatible(table, spec.testedColumns());
                 files.moveTo(table, table.currentSnapshot());
             }
             return new IndexPruner(files.target().withTable(table), spec.scan().indexes(), spec.keyColumns(), counts);

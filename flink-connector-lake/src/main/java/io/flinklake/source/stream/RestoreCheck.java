@@ -14,7 +14,7 @@ final class RestoreCheck {
         ScanFingerprint stored = state.scan();
         String refusal =
                 stored == null ? spec.refusalOfOldState() : refusalOfChange(state, stored, ScanFingerprint.of(spec));
-        if (refusal == null && state.isInsideSlicedSpan() && !state.hasWaterlineOf(spec)) {
+        if (refusal == null && state.isInsideSlicedRange() && !state.hasWaterlineOf(spec)) {
             return "its state was taken during a backfill in the order of a waterline that the DDL no longer declares."
                     + " Declare SOURCE_WATERMARK() as before, or start the job without its state.";
         }
@@ -34,7 +34,7 @@ final class RestoreCheck {
             return "its state was taken with another filter, so it would retract rows that it never emitted, or never"
                     + " retract rows that it did. Restore it with the earlier filter, or start the job without its state.";
         }
-        if (state.isBetweenSpans()) {
+        if (state.isBetweenRanges()) {
             return null;
         }
         // The splits in the state were pruned with the old filter.

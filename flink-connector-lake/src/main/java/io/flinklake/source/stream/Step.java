@@ -8,16 +8,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slice null if the stream has no waterline, or has not planned the step yet
  */
-record Step(long number, SnapshotRange span, @Nullable TimeSlice slice) {
-    boolean endsSpan() {
+record Step(long number, SnapshotRange range, @Nullable TimeSlice slice) {
+    boolean endsRange() {
         return slice == null || slice.isLast();
     }
 
-    boolean isInFirstSpan() {
+    boolean isInFirstRange() {
         return number == (slice == null ? 0 : slice.number());
     }
 
     boolean isBackfill() {
-        return isInFirstSpan() && span.kind() == SnapshotRange.Kind.SNAPSHOT;
+        return isInFirstRange() && range.kind() == SnapshotRange.Kind.SNAPSHOT;
     }
 }

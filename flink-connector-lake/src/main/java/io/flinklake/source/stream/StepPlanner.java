@@ -30,7 +30,7 @@ final class StepPlanner {
 
     /** Plans the first step, or what is left of a restored one. */
     StepSplits resume(Step step, SplitCursor after, int readers) {
-        ChangeFeed.Planned planned = feed().plan(step.span());
+        ChangeFeed.Planned planned = feed().plan(step.range());
         TimeSlice slice = step.slice();
         if (slice != null && !slice.isWhole()) {
             return splits(step.number(), slicer(planned, slice.from()).again(slice), after);
@@ -48,10 +48,10 @@ final class StepPlanner {
     StepSplits after(Step step, int readers) {
         TimeSlice slice = step.slice();
         if (slice == null || slice.isLast()) {
-            ChangeFeed.Planned planned = feed().next(step.span().to());
+            ChangeFeed.Planned planned = feed().next(step.range().to());
             return planned == null ? null : start(step.number() + 1, planned, readers);
         }
-        TimeSlicer rest = slicer != null ? slicer : slicer(feed().plan(step.span()), slice.until());
+        TimeSlicer rest = slicer != null ? slicer : slicer(feed().plan(step.range()), slice.until());
         return splits(step.number() + 1, rest.next(slice.number() + 1, slice.until(), readers), SplitCursor.START);
     }
 
@@ -66,7 +66,7 @@ final class StepPlanner {
      * returns rows in its own order. Other ranges never use an index.
      */
     private boolean isWorthSlicing(ChangeFeed.Planned planned) {
-        SnapshotRange.Kind kind = planned.span().kind();
+        SnapshotRange.Kind kind = planned.range().kind();
         return spec.eventTime().waterline() != null
                 && (kind == SnapshotRange.Kind.APPENDS
                         || (kind == SnapshotRange.Kind.SNAPSHOT
@@ -79,9 +79,9 @@ final class StepPlanner {
 
     private StepSplits whole(long number, ChangeFeed.Planned planned, SplitCursor after, int readers) {
         TimeSlice slice =
-                spec.eventTime().waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.span()));
+                spec.eventTime().waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.range()));
         return new StepSplits(
-                new Step(number, planned.span(), slice), planned, after, files -> throughIndexes(files, readers));
+                new Step(number, planned.range(), slice), planned, after, files -> throughIndexes(files, readers));
     }
 
     private List<IndexedScan.Unit> throughIndexes(List<FileTask> files, int readers) {
@@ -97,7 +97,7 @@ final class StepPlanner {
 
     private TimeSlicer slicer(ChangeFeed.Planned planned, long from) {
         slicer = new TimeSlicer(
-                planned, fieldId(), feed().level(planned.span()), from, file -> feed().rowGroups(file, counts));
+                planned, fieldId(), feed().level(planned.range()), from, file -> feed().rowGroups(file, counts));
         return slicer;
     }
 
@@ -106,7 +106,7 @@ final class StepPlanner {
         if (cut.slice().isLast()) {
             slicer = null;
         }
-        return new StepSplits(new Step(number, planned.span(), cut.slice()), planned.schemaId(), cut, after);
+        return new StepSplits(new Step(number, planned.range(), cut.slice()), planned.schemaId(), cut, after);
     }
 
     private int fieldId() {

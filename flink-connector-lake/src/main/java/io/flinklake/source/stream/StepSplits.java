@@ -62,7 +62,7 @@ final class StepSplits {
         for (FileChange change : planned.changes().stream()
                 .sorted(Comparator.comparing(each -> place(each, 0)))
                 .toList()) {
-            if (step.span().kind() == SnapshotRange.Kind.SNAPSHOT
+            if (step.range().kind() == SnapshotRange.Kind.SNAPSHOT
                     && place(change, 0).compareTo(after) > 0) {
                 untouched.put(change.file().path(), change);
             } else {

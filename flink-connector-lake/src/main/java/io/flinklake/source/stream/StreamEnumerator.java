@@ -90,7 +90,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         this.keeper = new ConsumerPosition(context, spec);
         this.planner = new StepPlanner(spec, counts);
         this.initial = state;
-        this.step = new Step(state.step(), state.span(), state.slice());
+        this.step = new Step(state.step(), state.range(), state.slice());
         this.time = new EventTime(
                 state.watermarks().watermarkStep(), state.watermarks().watermark(), false);
         this.seenWatermark = state.watermarks().seenWatermark();
@@ -155,7 +155,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         unassigned.addAll(splits == null ? List.of() : splits.passed());
         StreamState state = new StreamState(
                 step.number(),
-                step.span(),
+                step.range(),
                 new StreamState.Assignment(cursor(), unassigned, isEmitted()),
                 new StreamState.Watermarks(time.step(), time.watermark(), seenWatermark),
                 step.slice(),
@@ -213,18 +213,18 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         tell();
         if (history != null) {
             double backfilled = !backfilling ? 1 : splits == null ? 0 : Math.min(0.99, splits.shareHandedOut());
-            boolean past = step.isInFirstSpan() || (isEmitted() && step.endsSpan());
+            boolean past = step.isInFirstRange() || (isEmitted() && step.endsRange());
             metrics.update(
                     backfilled,
-                    history.after(past ? step.span().to() : step.span().from()));
+                    history.after(past ? step.range().to() : step.range().from()));
         }
     }
 
     private void finishStep() {
-        if (!checkpointed && step.endsSpan()) {
-            keeper.keep(new ConsumerTag.Needs(step.span().to(), null));
+        if (!checkpointed && step.endsRange()) {
+            keeper.keep(new ConsumerTag.Needs(step.range().to(), null));
         }
-        if (backfilling && step.endsSpan()) {
+        if (backfilling && step.endsRange()) {
             backfilling = false;
             context.setIsProcessingBacklog(false);
         }
@@ -285,7 +285,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
             planAsync(() -> planner.resume(current, initial.assignment().cursor(), readers), this::begin);
         } else if (isHandedOut()
                 && next == null
-                && !(step.endsSpan() && history.endsAt(step.span().to()))) {
+                && !(step.endsRange() && history.endsAt(step.range().to()))) {
             planAsync(() -> planner.after(current, readers), planned -> next = planned);
         }
     }

@@ -66,9 +66,9 @@ final class StreamSerializers {
         public byte[] serialize(StreamState state) throws IOException {
             DataOutputSerializer out = new DataOutputSerializer(256);
             out.writeLong(state.step());
-            out.writeUTF(state.span().kind().name());
-            writeId(state.span().from(), out);
-            writeId(state.span().to(), out);
+            out.writeUTF(state.range().kind().name());
+            writeId(state.range().from(), out);
+            writeId(state.range().to(), out);
             out.writeLong(state.assignment().cursor().sequenceNumber());
             StringValue.writeString(state.assignment().cursor().path(), out);
             out.writeLong(state.assignment().cursor().offset());

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 record StreamState(
         long step,
-        SnapshotRange span,
+        SnapshotRange range,
         Assignment assignment,
         Watermarks watermarks,
         @Nullable TimeSlice slice,
@@ -56,7 +56,7 @@ record StreamState(
         return hasWaterlineOf(spec)
                 ? this
                 : new StreamState(
-                        step, span, assignment, new Watermarks(-1, Long.MIN_VALUE, Long.MIN_VALUE), null, scan);
+                        step, range, assignment, new Watermarks(-1, Long.MIN_VALUE, Long.MIN_VALUE), null, scan);
     }
 
     /** Whether this state and the scan have a waterline on the same column, or neither has one. */
@@ -73,18 +73,18 @@ record StreamState(
     }
 
     /** Whether all rows up to a snapshot have been emitted, and none after it. */
-    boolean isBetweenSpans() {
+    boolean isBetweenRanges() {
         return assignment.emitted() && (slice == null || slice.isLast());
     }
 
-    boolean isInsideSlicedSpan() {
-        return slice != null && !slice.isWhole() && !isBetweenSpans();
+    boolean isInsideSlicedRange() {
+        return slice != null && !slice.isWhole() && !isBetweenRanges();
     }
 
     /** The snapshots that a restore from this state would read. */
     ConsumerTag.Needs needs() {
-        return isBetweenSpans()
-                ? new ConsumerTag.Needs(span.to(), null)
-                : new ConsumerTag.Needs(span.from(), span.to());
+        return isBetweenRanges()
+                ? new ConsumerTag.Needs(range.to(), null)
+                : new ConsumerTag.Needs(range.from(), range.to());
     }
 }

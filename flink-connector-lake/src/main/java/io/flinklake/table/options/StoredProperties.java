@@ -63,7 +63,7 @@ public final class StoredProperties {
     private StoredProperties() {}
 
     public static boolean covers(String option) {
-        return WriteProperties.covers(option) || isRetention(option) || isUsers(option);
+        return WriteProperties.covers(option) || isRetention(option) || isUserDefined(option);
     }
 
     /** Whether it is one of Iceberg's properties for how long snapshots and files are kept. */
@@ -71,7 +71,7 @@ public final class StoredProperties {
         return ICEBERGS.contains(option);
     }
 
-    public static boolean isUsers(String option) {
+    public static boolean isUserDefined(String option) {
         return !option.isBlank()
                 && !RESERVED_PREFIX.matcher(option).matches()
                 && !OTHERS_OPTIONS.contains(option)
@@ -83,9 +83,9 @@ public final class StoredProperties {
      * Lists the user-defined properties among the options, as the value of {@link CatalogOptions#USER_PROPERTIES}.
      * Returns empty if there are none.
      */
-    public static Optional<String> listUsers(Map<String, String> options) {
+    public static Optional<String> listUserDefined(Map<String, String> options) {
         return options.keySet().stream()
-                .filter(StoredProperties::isUsers)
+                .filter(StoredProperties::isUserDefined)
                 .sorted()
                 .reduce((list, name) -> list + SEPARATOR + name);
     }
@@ -101,7 +101,7 @@ public final class StoredProperties {
         options.forEach((name, value) -> {
             if (isRetention(name)) {
                 checkRetention(name, value);
-            } else if (!isUsers(name) || !listed.contains(SEPARATOR + name + SEPARATOR)) {
+            } else if (!isUserDefined(name) || !listed.contains(SEPARATOR + name + SEPARATOR)) {
                 rest.put(name, value);
             }
         });

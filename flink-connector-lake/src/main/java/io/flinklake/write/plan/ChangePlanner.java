@@ -52,7 +52,7 @@ final class ChangePlanner {
         writes.checkDataPath(metadata.properties());
         WritePlanner.checkOwnDataPath(location, metadata, writes.properties(metadata));
         WriteRestrictions.checkPublishes(table.declared().name(), writes.properties(metadata));
-        writes.checkRowsMayGo(metadata, request.statement().toString());
+        writes.checkNotAppendOnly(metadata, request.statement().toString());
         writes.checkHasRowDeletes(metadata, request.statement().toString());
         if (reads.stream().anyMatch(read -> read.findsRows() && read.target().isTimeTravel())) {
             throw refusal("a time-travel option names a past state, which is read-only. Remove it.");

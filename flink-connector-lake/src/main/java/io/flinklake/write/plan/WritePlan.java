@@ -27,7 +27,7 @@ public record WritePlan(
         WriteTarget target,
         FileLayout layout,
         Partitions partitions,
-        CommitValidation rules,
+        CommitValidation validation,
         WaterlineRules waterline)
         implements Serializable {
 
@@ -70,13 +70,13 @@ public record WritePlan(
                 layout,
                 new Partitions(
                         new OverwriteScope.AsRead(partitions.replacement(), snapshotId), partitions.singlePartition()),
-                rules,
+                validation,
                 waterline);
     }
 
     private WritePlan checked() {
         WriteRestrictions.checkInserts(
-                table, layout.properties(), !rules.keyIds().isEmpty());
+                table, layout.properties(), !validation.keyIds().isEmpty());
         return this;
     }
 
@@ -116,7 +116,7 @@ public record WritePlan(
      * Returns a writer for temporary files that hold only the primary key columns. They never become part of the table.
      */
     public TableWriter newKeyWriter() {
-        return new TableWriter(layout.ofJust(rules.keyIds()), location.io(), location.path() + "/_lake/keys");
+        return new TableWriter(layout.ofJust(validation.keyIds()), location.io(), location.path() + "/_lake/keys");
     }
 
     /** The columns with which the plan's files are written. */

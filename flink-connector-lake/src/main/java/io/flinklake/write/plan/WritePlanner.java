@@ -135,7 +135,7 @@ public final class WritePlanner {
         List<Integer> keyIds = keyIds(table);
         boolean overwrites = request.insert().mode() == WriteRequest.Mode.OVERWRITE;
         if (overwrites || !keyIds.isEmpty()) {
-            checkRowsMayGo(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
+            checkNotAppendOnly(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
         }
         if (!keyIds.isEmpty()) {
             checkHasRowDeletes(table, "an insert by primary key");
@@ -192,7 +192,7 @@ public final class WritePlanner {
                 : PrimaryKeys.of(table, location.io());
     }
 
-    void checkRowsMayGo(TableMetadata table, String statement) {
+    void checkNotAppendOnly(TableMetadata table, String statement) {
         if (Boolean.parseBoolean(properties(table).get(DeclaredTable.APPEND_ONLY))) {
             throw new ValidationException(
                     "Cannot run %s on table %s: it is 'append-only', so no row of it may be changed or removed. Use a table without that option."

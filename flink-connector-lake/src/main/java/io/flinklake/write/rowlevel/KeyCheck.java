@@ -102,7 +102,7 @@ public final class KeyCheck {
                 try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, keys.leafColumns(), Filter.all())) {
                     for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                         for (int row = 0; row < batch.size(); row++) {
-                            visitor.accept(batch.keys(row), file, batch.position(row));
+                            visitor.accept(batch.sortableValues(row), file, batch.position(row));
                         }
                     }
                 }

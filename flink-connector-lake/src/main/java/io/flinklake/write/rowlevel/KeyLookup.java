@@ -68,7 +68,7 @@ public final class KeyLookup {
                 try (FileScan scan = newFiles.scan(task, RowScope.WHOLE_FILE, columns, Filter.all())) {
                     for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                         for (int row = 0; row < batch.size(); row++) {
-                            keys.add(batch.keys(row));
+                            keys.add(batch.sortableValues(row));
                         }
                         if (keys.size() >= KEYS_AT_ONCE) {
                             search(keys, searched, found);
@@ -116,7 +116,7 @@ public final class KeyLookup {
                 try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
                     for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                         for (int row = 0; row < batch.size(); row++) {
-                            if (exact.contains(batch.keys(row))) {
+                            if (exact.contains(batch.sortableValues(row))) {
                                 found.of(file.path()).add(Math.toIntExact(batch.position(row)));
                             }
                         }

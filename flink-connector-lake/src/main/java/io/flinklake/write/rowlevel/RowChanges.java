@@ -14,7 +14,7 @@ import org.apache.flink.util.InstantiationUtil;
  */
 public final class RowChanges {
     private final FilePositions removed = new FilePositions();
-    private final FilePositions keyHolders = new FilePositions();
+    private final FilePositions rowsWithSameKeys = new FilePositions();
     private final List<Filter> joined = new ArrayList<>();
     private long updated;
 
@@ -24,8 +24,8 @@ public final class RowChanges {
     }
 
     /** The existing rows that have the same primary key as a new row. */
-    public FilePositions keyHolders() {
-        return keyHolders;
+    public FilePositions rowsWithSameKeys() {
+        return rowsWithSameKeys;
     }
 
     public void countUpdate() {
@@ -39,7 +39,7 @@ public final class RowChanges {
 
     public void add(RowChanges other) {
         removed.addAll(other.removed);
-        keyHolders.addAll(other.keyHolders);
+        rowsWithSameKeys.addAll(other.rowsWithSameKeys);
         joined.addAll(other.joined);
         updated += other.updated;
     }
@@ -55,7 +55,7 @@ public final class RowChanges {
     public byte[] toBytes() throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(256);
         removed.write(out);
-        keyHolders.write(out);
+        rowsWithSameKeys.write(out);
         out.writeLong(updated);
         // Java serialization is safe here: only batch jobs have these filters, so they are never read by a different
         // release.
@@ -71,7 +71,7 @@ public final class RowChanges {
         RowChanges changes = new RowChanges();
         DataInputDeserializer in = new DataInputDeserializer(bytes);
         changes.removed.read(in);
-        changes.keyHolders.read(in);
+        changes.rowsWithSameKeys.read(in);
         changes.updated = in.readLong();
         while (in.available() > 0) {
             byte[] filter = new byte[in.readInt()];

@@ -31,7 +31,7 @@ public final class RowLineage {
      * ids.
      */
     private static NestedField namedApart(NestedField column, Schema table) {
-        return SchemaBinder.mismatch(
+        return SchemaBinder.withUniqueName(
                 column, table.columns().stream().map(NestedField::name).toList());
     }
 }

@@ -63,7 +63,7 @@ class PrefetchTest {
     void anyRangeCanBeReadWhateverWasAnnounced() throws IOException {
         Random random = new Random(1);
         for (int round = 0; round < 5; round++) {
-            List<Prefetch.Wanted> ranges = new ArrayList<>();
+            List<Prefetch.PlannedRead> ranges = new ArrayList<>();
             for (int i = 0; i < 100; i++) {
                 ranges.add(wanted(random.nextInt(256 * MIB), random.nextInt(3 * MIB)));
             }
@@ -95,8 +95,8 @@ class PrefetchTest {
         assertThat(Arrays.mismatch(found, expected)).isEqualTo(-1);
     }
 
-    private static Prefetch.Wanted wanted(long start, int length) {
-        return new Prefetch.Wanted(new ByteRange(start, start + length), 0, 1_000_000);
+    private static Prefetch.PlannedRead wanted(long start, int length) {
+        return new Prefetch.PlannedRead(new ByteRange(start, start + length), 0, 1_000_000);
     }
 
     private static void fill(long offset, byte[] into, int at, int length) {

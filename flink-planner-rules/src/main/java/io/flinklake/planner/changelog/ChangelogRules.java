@@ -4,7 +4,7 @@ import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.OptimizerSteps;
 import io.flinklake.planner.waterline.node.StreamPhysicalFence;
 import io.flinklake.table.LakeTableSink;
-import io.flinklake.table.Translation;
+import io.flinklake.table.StatementContext;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class ChangelogRules {
 
     private static RelNode infer(
             RelNode root, FlinkOptimizeProgram<StreamOptimizeContext> inference, StreamOptimizeContext context) {
-        Translation statement = Translation.of(context.getTableConfig());
+        StatementContext statement = StatementContext.of(context.getTableConfig());
         boolean writesLake =
                 statement.writesLake() || (root instanceof Sink sink && sink.tableSink() instanceof LakeTableSink);
         if (!writesLake && !statement.readsLake()) {

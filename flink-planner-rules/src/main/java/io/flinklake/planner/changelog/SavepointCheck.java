@@ -2,8 +2,8 @@ package io.flinklake.planner.changelog;
 
 import io.flinklake.planner.LakeScans;
 import io.flinklake.table.LakeTableSource;
-import io.flinklake.table.Savepoint;
-import io.flinklake.table.Translation;
+import io.flinklake.table.SavepointSummary;
+import io.flinklake.table.StatementContext;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -56,15 +56,15 @@ public final class SavepointCheck {
     private SavepointCheck() {}
 
     public static void refuseSubqueries(FlinkOptimizeContext context) {
-        refuse(SUBQUERY, Savepoint::isOfFirstRelease, context);
+        refuse(SUBQUERY, SavepointSummary::isOfFirstRelease, context);
     }
 
     static void refuseTopOnes(FlinkOptimizeContext context) {
-        refuse(TOP_ONE, Savepoint::isOfFirstRelease, context);
+        refuse(TOP_ONE, SavepointSummary::isOfFirstRelease, context);
     }
 
     static void refuseUpsertJoins(FlinkOptimizeContext context) {
-        refuse(UPSERT_JOIN, Savepoint::isOfFirstRelease, context);
+        refuse(UPSERT_JOIN, SavepointSummary::isOfFirstRelease, context);
     }
 
     /**
@@ -87,9 +87,9 @@ public final class SavepointCheck {
         }
     }
 
-    private static void refuse(String reason, Predicate<Savepoint> hadWrongPlan, FlinkOptimizeContext context) {
-        Translation statement = Translation.of(context.getTableConfig());
-        Optional<Savepoint> savepoint = statement.savepoint(context.getTableConfig(), context.getClassLoader());
+    private static void refuse(String reason, Predicate<SavepointSummary> hadWrongPlan, FlinkOptimizeContext context) {
+        StatementContext statement = StatementContext.of(context.getTableConfig());
+        Optional<SavepointSummary> savepoint = statement.savepoint(context.getTableConfig(), context.getClassLoader());
         if (savepoint.isEmpty()) {
             statement.refuseOldState(reason);
         } else if (!savepoint.get().isOfLaterRelease() && hadWrongPlan.test(savepoint.get())) {

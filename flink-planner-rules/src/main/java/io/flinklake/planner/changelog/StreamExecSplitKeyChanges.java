@@ -1,6 +1,6 @@
 package io.flinklake.planner.changelog;
 
-import io.flinklake.source.changelog.SplitKeyChangesOperator;
+import io.flinklake.source.changelog.ChangelogToUpsertOperator;
 import java.util.List;
 import org.apache.flink.FlinkVersion;
 import org.apache.flink.api.dag.Transformation;
@@ -23,7 +23,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalR
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Runs a {@link SplitKeyChangesOperator}. */
+/** Runs a {@link ChangelogToUpsertOperator}. */
 @ExecNodeMetadata(
         name = "stream-exec-lake-split-key-changes",
         version = 1,
@@ -70,7 +70,7 @@ public final class StreamExecSplitKeyChanges extends ExecNodeBase<RowData>
         return ExecNodeUtil.createOneInputTransformation(
                 input,
                 createTransformationMeta(TRANSFORMATION, config),
-                new SplitKeyChangesOperator(type, key),
+                new ChangelogToUpsertOperator(type, key),
                 InternalTypeInfo.of(type),
                 input.getParallelism(),
                 false);

@@ -1,7 +1,7 @@
 package io.flinklake.planner.condition;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.table.Translation;
+import io.flinklake.table.StatementContext;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.calcite.plan.RelOptCluster;
@@ -50,8 +50,8 @@ public final class SealedCondition extends SqlFunction {
         RexInputRef[] inputs = FlinkRexUtil.findAllInputRefs(condition).toArray(RexInputRef[]::new);
         List<Integer> columns = Arrays.stream(inputs).map(RexInputRef::getIndex).toList();
         // Calcite compares functions by name alone, so each distinct condition needs its own name.
-        int number =
-                Translation.of(ShortcutUtils.unwrapTableConfig(cluster)).variantNumber("sealed conditions", condition);
+        int number = StatementContext.of(ShortcutUtils.unwrapTableConfig(cluster))
+                .variantNumber("sealed conditions", condition);
         return (RexCall)
                 cluster.getRexBuilder().makeCall(new SealedCondition("SEALED_" + number, condition, columns), inputs);
     }

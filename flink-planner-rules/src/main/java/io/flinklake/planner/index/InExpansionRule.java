@@ -5,7 +5,7 @@ import io.flinklake.planner.ScanNodes;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.table.LakeTableSource;
-import io.flinklake.table.Savepoint;
+import io.flinklake.table.SavepointSummary;
 import io.flinklake.table.ScanAdvisor;
 import io.flinklake.table.options.LakeJobOptions;
 import io.flinklake.value.SortableValue;
@@ -49,16 +49,16 @@ final class InExpansionRule extends RelOptRule {
 
     /** An IN list among a scan's pushed filters, and the branches that can replace it. */
     private record Expansion(int filtersAt, RexNode list, List<Branch> branches) {
-        boolean isIn(Savepoint savepoint) {
+        boolean isIn(SavepointSummary savepoint) {
             return branches.stream()
                     .allMatch(branch -> branch.source().advisor().isIn(savepoint));
         }
     }
 
     private final int maxBranches;
-    private final Supplier<Optional<Savepoint>> savepoint;
+    private final Supplier<Optional<SavepointSummary>> savepoint;
 
-    InExpansionRule(int maxBranches, Supplier<Optional<Savepoint>> savepoint) {
+    InExpansionRule(int maxBranches, Supplier<Optional<SavepointSummary>> savepoint) {
         super(operand(FlinkLogicalTableSourceScan.class, none()), "LakeInExpansionRule");
         this.maxBranches = maxBranches;
         this.savepoint = savepoint;
@@ -115,7 +115,8 @@ final class InExpansionRule extends RelOptRule {
      * but a restored job must keep its topology. State of release 0.1.0 records no filters, so it can only show that
      * the job had too few streams for a union.
      */
-    private static Optional<Expansion> asSaved(TableSourceTable table, Optional<Expansion> chosen, Savepoint saved) {
+    private static Optional<Expansion> asSaved(
+            TableSourceTable table, Optional<Expansion> chosen, SavepointSummary saved) {
         ScanAdvisor whole = ((LakeTableSource) table.tableSource()).advisor();
         if (whole.isIn(saved)) {
             return chosen.filter(expansion -> expansion.isIn(saved));

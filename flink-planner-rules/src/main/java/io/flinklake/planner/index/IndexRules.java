@@ -4,7 +4,7 @@ import io.flinklake.index.IndexChoice;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.PlanAdvice;
 import io.flinklake.table.LakeTableSource;
-import io.flinklake.table.Translation;
+import io.flinklake.table.StatementContext;
 import io.flinklake.table.options.LakeJobOptions;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -42,7 +42,7 @@ public final class IndexRules {
         rules.addRuleInstance(new IndexSelectionRule(IndexChoice.Use.BITMAP, chooser));
         rules.addRuleInstance(new InExpansionRule(
                 LakeJobOptions.maxBranches(session),
-                () -> Translation.of(session).savepoint(session, context.getClassLoader())));
+                () -> StatementContext.of(session).savepoint(session, context.getClassLoader())));
 
         HepProgram program = rules.build();
         Set<RelNode> lookedUp = Collections.newSetFromMap(new IdentityHashMap<>());

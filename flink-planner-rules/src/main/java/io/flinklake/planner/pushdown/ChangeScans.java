@@ -75,7 +75,7 @@ public final class ChangeScans {
      * Adds a runtime filter to the target scan: the join's other side runs first, and the scan is narrowed to its keys.
      * That side then has two consumers, and only Flink's sub-plan reuse ensures that both see the same rows.
      */
-    public static RelNode narrowByJoinKeys(RelNode root, FlinkOptimizeContext context) {
+    public static RelNode addRuntimeFilter(RelNode root, FlinkOptimizeContext context) {
         TableConfig config = context.getTableConfig();
         if (!config.get(OptimizerConfigOptions.TABLE_OPTIMIZER_REUSE_SUB_PLAN_ENABLED)
                 || !config.get(OptimizerConfigOptions.TABLE_OPTIMIZER_REUSE_SOURCE_ENABLED)

@@ -70,7 +70,7 @@ public final class FilterPushDown {
             if (node instanceof LogicalFilter filter
                     && (filter.getInput() instanceof LogicalWatermarkAssigner || isLookup(filter.getInput()))) {
                 return filter.copy(
-                        filter.getTraitSet(), List.of(prune(filter.getInput(), filter.getCondition(), context)));
+                        filter.getTraitSet(), List.of(pushThrough(filter.getInput(), filter.getCondition(), context)));
             }
             TableSourceTable table = node instanceof LogicalFilter ? LakeScans.tableOf(node.getInput(0)) : null;
             return table != null && node.getInput(0) instanceof LogicalTableScan scan && isReserved(table)
@@ -93,7 +93,7 @@ public final class FilterPushDown {
      * Pushes a condition past a lookup's snapshot, a watermark assigner and computed columns into the scan. The filter
      * also stays where it is, because Flink pushes a watermark into the source only if no filter lies between the two.
      */
-    private RelNode prune(RelNode node, RexNode condition, FlinkOptimizeContext context) {
+    private RelNode pushThrough(RelNode node, RexNode condition, FlinkOptimizeContext context) {
         RexBuilder builder = node.getCluster().getRexBuilder();
         RexNode below;
         if (node instanceof LogicalWatermarkAssigner) {
@@ -117,7 +117,7 @@ public final class FilterPushDown {
                     push(LogicalFilter.create(scan, RexUtil.flatten(builder, condition)), scan, table, context);
             return pushed instanceof LogicalFilter ? pushed.getInput(0) : pushed;
         }
-        RelNode input = prune(node.getInput(0), below, context);
+        RelNode input = pushThrough(node.getInput(0), below, context);
         return input.equals(node.getInput(0)) ? node : node.copy(node.getTraitSet(), List.of(input));
     }
 

@@ -93,7 +93,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_check_values", AssignmentExpression::checkFlinksUpdate);
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
-        program.addLast("lake_narrow_target", ChangeScans::narrowByJoinKeys);
+        program.addLast("lake_narrow_target", ChangeScans::addRuntimeFilter);
         return Option.apply(program.program());
     }
 

@@ -1,7 +1,7 @@
 package io.flinklake.planner.workaround;
 
 import io.flinklake.planner.LakeScans;
-import io.flinklake.table.Translation;
+import io.flinklake.table.StatementContext;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +49,7 @@ public final class ExactMetadata {
         install(
                 root.getCluster(),
                 LakeScans.touchesLake(root)
-                        || Translation.of(context.getTableConfig()).readsLake());
+                        || StatementContext.of(context.getTableConfig()).readsLake());
         return root;
     }
 

@@ -2,7 +2,7 @@ package io.flinklake.planner.workaround;
 
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.ScanNodes;
-import io.flinklake.table.Translation;
+import io.flinklake.table.StatementContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -39,7 +39,7 @@ public final class ScanDigests {
     private ScanDigests() {}
 
     public static RelNode setScansApart(RelNode root, FlinkOptimizeContext context) {
-        Translation statement = Translation.of(context.getTableConfig());
+        StatementContext statement = StatementContext.of(context.getTableConfig());
         return LakeScans.rewriteWithSubqueries(root, node -> {
             TableSourceTable table = LakeScans.tableOf(node);
             if (table == null || !(node instanceof LogicalTableScan scan)) {
@@ -102,7 +102,7 @@ public final class ScanDigests {
                     || ((TableScan) input).getHints().isEmpty()) {
                 return node;
             }
-            int variant = Translation.of(context.getTableConfig())
+            int variant = StatementContext.of(context.getTableConfig())
                     .variantNumber("lookups", ((TableScan) input).getHints().toString());
             RexBuilder builder = node.getCluster().getRexBuilder();
             RexNode length =

@@ -2,7 +2,7 @@ package io.flinklake.planner.workaround;
 
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.ScanNodes;
-import io.flinklake.table.Translation;
+import io.flinklake.table.StatementContext;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -83,7 +83,8 @@ public final class WindowDigests {
                 return node;
             }
             Project marked = (Project) mark(
-                    project, Translation.of(context.getTableConfig()).variantNumber("windows", windows.constants()));
+                    project,
+                    StatementContext.of(context.getTableConfig()).variantNumber("windows", windows.constants()));
             earlier.add(Windows.of(marked));
             return marked;
         });

@@ -16,23 +16,23 @@ import org.jspecify.annotations.Nullable;
  * @param keys unique keys of the node: once a row is frozen, no other row can have the same values in these columns
  */
 public record ColumnWaterline(
-        TimeColumn.Form form, long lag, boolean exact, Set<ImmutableBitSet> keys, Set<WaterlineGuarantee> promises) {
+        TimeColumn.Form form, long lag, boolean exact, Set<ImmutableBitSet> keys, Set<WaterlineGuarantee> guarantees) {
     /** Returns the waterline of the column on which a table declares its guarantee. */
-    public static ColumnWaterline of(WaterlineGuarantee promise, Set<ImmutableBitSet> keys) {
-        return new ColumnWaterline(TimeColumn.Form.TIMESTAMP, 0, true, keys, Set.of(promise));
+    public static ColumnWaterline of(WaterlineGuarantee guarantee, Set<ImmutableBitSet> keys) {
+        return new ColumnWaterline(TimeColumn.Form.TIMESTAMP, 0, true, keys, Set.of(guarantee));
     }
 
     public ColumnWaterline plus(long millis) {
-        return new ColumnWaterline(form, lag - millis, exact, keys, promises);
+        return new ColumnWaterline(form, lag - millis, exact, keys, guarantees);
     }
 
     /** Returns the waterline after rounding the value to buckets of at most this length. */
     public ColumnWaterline floored(long millis) {
-        return new ColumnWaterline(form, lag + millis - 1, exact && millis == 1, keys, promises);
+        return new ColumnWaterline(form, lag + millis - 1, exact && millis == 1, keys, guarantees);
     }
 
     ColumnWaterline as(TimeColumn.Form other) {
-        return new ColumnWaterline(other, lag, exact, keys, promises);
+        return new ColumnWaterline(other, lag, exact, keys, guarantees);
     }
 
     /**
@@ -40,7 +40,7 @@ public record ColumnWaterline(
      * rows freeze up to {@code millis} later.
      */
     public ColumnWaterline heldBack(long millis, ColumnWaterline other) {
-        return new ColumnWaterline(form, lag + Math.max(0, millis), exact, keys, both(promises, other.promises));
+        return new ColumnWaterline(form, lag + Math.max(0, millis), exact, keys, both(guarantees, other.guarantees));
     }
 
     /** Returns the waterline of a union of the two columns, or null if their forms differ. */
@@ -48,7 +48,11 @@ public record ColumnWaterline(
         return form != other.form
                 ? null
                 : new ColumnWaterline(
-                        form, Math.max(lag, other.lag), exact && other.exact, Set.of(), both(promises, other.promises));
+                        form,
+                        Math.max(lag, other.lag),
+                        exact && other.exact,
+                        Set.of(),
+                        both(guarantees, other.guarantees));
     }
 
     /** Returns the waterline with its keys mapped to new column positions. A removed column maps to a negative one. */
@@ -58,12 +62,12 @@ public record ColumnWaterline(
                 .filter(key -> key.stream().allMatch(field -> field >= 0))
                 .map(ImmutableBitSet::of)
                 .collect(Collectors.toSet());
-        return new ColumnWaterline(form, lag, exact, moved, promises);
+        return new ColumnWaterline(form, lag, exact, moved, guarantees);
     }
 
     /** Whether this is the unmodified time column of exactly one table's guarantee. */
-    public boolean isPromised() {
-        return exact && lag == 0 && form == TimeColumn.Form.TIMESTAMP && promises.size() == 1;
+    public boolean isGuaranteedColumn() {
+        return exact && lag == 0 && form == TimeColumn.Form.TIMESTAMP && guarantees.size() == 1;
     }
 
     TimeColumn at(int field) {

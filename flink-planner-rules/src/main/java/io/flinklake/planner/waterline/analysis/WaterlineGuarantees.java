@@ -76,12 +76,12 @@ public final class WaterlineGuarantees {
      * Whether late rows of these tables are dropped. Dropping is refused for a table with updates or deletes, because
      * losing half of an update would corrupt the result.
      */
-    public boolean dropLate(Collection<WaterlineGuarantee> promises) {
-        for (WaterlineGuarantee promise : promises) {
-            if (dropsLate && !promise.insertOnly()) {
+    public boolean dropLate(Collection<WaterlineGuarantee> guarantees) {
+        for (WaterlineGuarantee guarantee : guarantees) {
+            if (dropsLate && !guarantee.insertOnly()) {
                 throw new ValidationException(
                         "Invalid value 'drop' for option '%s': table %s has updates or deletes, and only inserts can be dropped. Use 'fail'."
-                                .formatted(LakeJobOptions.WATERLINE_ON_LATE.key(), promise.table()));
+                                .formatted(LakeJobOptions.WATERLINE_ON_LATE.key(), guarantee.table()));
             }
         }
         return dropsLate;

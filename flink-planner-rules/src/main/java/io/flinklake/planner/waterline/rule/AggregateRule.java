@@ -35,7 +35,7 @@ final class AggregateRule {
         Waterlines waterlines = context.analysis.of(input);
         Waterlines.Column time = waterlines.finest();
         if (time == null) {
-            return context.leaveWithout(aggregate, input);
+            return context.leaveForMissingWaterline(aggregate, input);
         }
         ImmutableBitSet key = ImmutableBitSet.of(aggregate.grouping());
         Waterlines.Column closing = waterlines.closing(key);
@@ -57,10 +57,11 @@ final class AggregateRule {
             }
         }
         if (extremes.isEmpty() && closing == null) {
-            return RuleContext.leave(aggregate, "no key is a time bucket. It keeps one accumulator for each key");
+            return RuleContext.leaveUnbounded(
+                    aggregate, "no key is a time bucket. It keeps one accumulator for each key");
         }
         if (closing == null && calls.stream().anyMatch(call -> keepsValues(call, input))) {
-            RuleContext.leave(aggregate, "an aggregate beside MIN or MAX keeps every distinct value");
+            RuleContext.leaveUnbounded(aggregate, "an aggregate beside MIN or MAX keeps every distinct value");
         }
 
         List<Map.Entry<String, RowList>> lists = new ArrayList<>();

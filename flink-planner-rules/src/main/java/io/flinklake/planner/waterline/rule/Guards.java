@@ -51,11 +51,11 @@ final class Guards {
         }
     }
 
-    private final WaterlineGuarantees promises;
+    private final WaterlineGuarantees guarantees;
     private final WaterlineAnalysis analysis;
 
-    Guards(WaterlineGuarantees promises, WaterlineAnalysis analysis) {
-        this.promises = promises;
+    Guards(WaterlineGuarantees guarantees, WaterlineAnalysis analysis) {
+        this.guarantees = guarantees;
         this.analysis = analysis;
     }
 
@@ -79,7 +79,7 @@ final class Guards {
             MiniBatchInterval interval = new MiniBatchInterval(interval(node).getInterval(), MiniBatchMode.RowTime);
             return node.copy(node.getTraitSet().replace(new MiniBatchIntervalTrait(interval)), node.getInputs());
         });
-        return analysis.of(byWaterline).finest(column -> column.waterline().isPromised()) == null
+        return analysis.of(byWaterline).finest(column -> column.waterline().isGuaranteedColumn()) == null
                 ? shared
                 : byWaterline;
     }
@@ -122,7 +122,7 @@ final class Guards {
 
     private boolean batchesByWaterline(RelNode node) {
         return node instanceof StreamPhysicalMiniBatchAssigner
-                ? !batchesByClock(node) && promises.areReadBy(node)
+                ? !batchesByClock(node) && guarantees.areReadBy(node)
                 : node.getInputs().stream().anyMatch(this::batchesByWaterline);
     }
 
@@ -130,18 +130,18 @@ final class Guards {
         Waterlines.Computed computed = analysis.of(source).computed();
         RelNode input = computed == null ? source : Projections.append(source, computed.expression());
         Waterlines.Column time =
-                analysis.of(input).finest(column -> column.waterline().isPromised());
+                analysis.of(input).finest(column -> column.waterline().isGuaranteedColumn());
         if (time == null) {
             return null;
         }
-        WaterlineGuarantee promise = time.waterline().promises().iterator().next();
+        WaterlineGuarantee guarantee = time.waterline().guarantees().iterator().next();
         GuardOperator.Spec spec = new GuardOperator.Spec(
-                promise.table(),
-                promise.column(),
+                guarantee.table(),
+                guarantee.column(),
                 time.field(),
-                !promise.stored(),
-                above.merges() && !promise.stored(),
-                promises.dropLate(Set.of(promise)));
+                !guarantee.stored(),
+                above.merges() && !guarantee.stored(),
+                guarantees.dropLate(Set.of(guarantee)));
         RelNode guard = new StreamPhysicalWaterlineGuard(input.getTraitSet(), input, input.getRowType(), spec);
         return Projections.without(guard, time.field(), source.getRowType());
     }

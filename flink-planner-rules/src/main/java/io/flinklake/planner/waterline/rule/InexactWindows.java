@@ -30,14 +30,14 @@ final class InexactWindows {
 
     /** Checks the plan. This must run after changelog modes have been inferred. */
     static RelNode refuse(RelNode root, StreamOptimizeContext context) {
-        WaterlineGuarantees promises = new WaterlineGuarantees(context);
+        WaterlineGuarantees guarantees = new WaterlineGuarantees(context);
         return LakeScans.rewrite(root, node -> {
             String refusal = refusal(node);
             if (refusal == null) {
                 return node;
             }
             WaterlineGuarantees.tables(node)
-                    .filter(table -> table.tableSource() instanceof LakeTableSource || promises.of(table) != null)
+                    .filter(table -> table.tableSource() instanceof LakeTableSource || guarantees.of(table) != null)
                     .findFirst()
                     .ifPresent(table -> {
                         throw new ValidationException(refusal.formatted(
@@ -62,7 +62,7 @@ final class InexactWindows {
                     + " COLLECT, in this OVER window on table %s: Flink's operator would share those values among all"
                     + " rows. " + DECLARE_A_WATERLINE;
         }
-        if (UpdatingWindows.misleads(node)) {
+        if (UpdatingWindows.ignoresRetractions(node)) {
             return "Cannot compute a MIN, MAX or Top-N over the results of this OVER window on table %s: Flink would"
                     + " ignore the results that the window takes back. " + DECLARE_A_WATERLINE;
         }

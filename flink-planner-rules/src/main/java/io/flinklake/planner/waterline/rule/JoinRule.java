@@ -35,7 +35,7 @@ final class JoinRule {
     static RelNode apply(StreamPhysicalJoin join, RuleContext context) {
         Band band = Band.of(join, context.analysis.of(join.getLeft()), context.analysis.of(join.getRight()));
         if (band == null) {
-            return RuleContext.leave(join, "its condition compares no two times that both have one");
+            return RuleContext.leaveUnbounded(join, "its condition compares no two times that both have one");
         }
         RuleContext.refuseTtlHint(join, StateTtlHint.getStateTtlFromHintOnBiRel(join.getHints()).values().stream());
         return bounded(

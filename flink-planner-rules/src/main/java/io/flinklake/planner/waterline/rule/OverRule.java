@@ -25,13 +25,13 @@ final class OverRule {
 
     static RelNode apply(StreamPhysicalOverAggregate over, RuleContext context) {
         if (over.requireWatermark()) {
-            return RuleContext.leave(over, "its input only inserts. Flink keeps just what the window needs");
+            return RuleContext.leaveUnbounded(over, "its input only inserts. Flink keeps just what the window needs");
         }
         OverWindow window =
                 new OverWindow(over.logicWindow(), over.logicWindow().groups.get(0));
         String unsupported = window.whyUnsupported();
         if (unsupported != null || !window.shiftsNeedNoCast()) {
-            return RuleContext.leave(over, unsupported != null ? unsupported : "a LAG or LEAD needs a cast");
+            return RuleContext.leaveUnbounded(over, unsupported != null ? unsupported : "a LAG or LEAD needs a cast");
         }
         Waterlines waterlines = context.analysis.of(over.getInput());
         SortKey first = window.order().get(0);
@@ -42,7 +42,7 @@ final class OverRule {
         long preceding = requireNonNull(window.preceding());
         boolean rangeOfTime = !window.group().isRows && preceding != OverOperator.UNBOUNDED;
         if (time == null && (closing == null || rangeOfTime)) {
-            RuleContext.leave(over, "its window is not in the ascending order of a column that has one");
+            RuleContext.leaveUnbounded(over, "its window is not in the ascending order of a column that has one");
             if (rangeOfTime || window.suitsFlinksGeneralOperator()) {
                 return over;
             }

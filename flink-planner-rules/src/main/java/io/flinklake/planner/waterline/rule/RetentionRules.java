@@ -31,11 +31,11 @@ public final class RetentionRules {
         program.addBefore(
                 FlinkStreamProgram.TIME_INDICATOR(),
                 "lake_prepare_times",
-                step((root, promises, context) -> TimeAttributes.prepare(root, promises)));
+                step((root, guarantees, context) -> TimeAttributes.prepare(root, guarantees)));
         program.addBefore(
                 FlinkStreamProgram.PHYSICAL(),
                 "lake_finish_times",
-                step((root, promises, context) -> TimeAttributes.finish(root)));
+                step((root, guarantees, context) -> TimeAttributes.finish(root)));
         program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_advise_waterlines", RetentionRules::advise);
         program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(RetentionRules::bound));
         program.addLast("lake_refuse_inexact_windows", InexactWindows::refuse);
@@ -47,7 +47,7 @@ public final class RetentionRules {
     }
 
     private interface Step {
-        RelNode apply(RelNode root, WaterlineGuarantees promises, StreamOptimizeContext context);
+        RelNode apply(RelNode root, WaterlineGuarantees guarantees, StreamOptimizeContext context);
     }
 
     private static FlinkOptimizeProgram<StreamOptimizeContext> step(Step step) {
@@ -55,8 +55,8 @@ public final class RetentionRules {
             if (!context.getTableConfig().get(LakeJobOptions.RETENTION)) {
                 return root;
             }
-            WaterlineGuarantees promises = new WaterlineGuarantees(context);
-            return promises.areReadBy(root) ? step.apply(root, promises, context) : root;
+            WaterlineGuarantees guarantees = new WaterlineGuarantees(context);
+            return guarantees.areReadBy(root) ? step.apply(root, guarantees, context) : root;
         };
     }
 
@@ -65,26 +65,26 @@ public final class RetentionRules {
      */
     private static RelNode advise(RelNode root, StreamOptimizeContext context) {
         boolean enabled = context.getTableConfig().get(LakeJobOptions.RETENTION);
-        WaterlineGuarantees promises = new WaterlineGuarantees(context);
+        WaterlineGuarantees guarantees = new WaterlineGuarantees(context);
         return LakeScans.rewrite(root, node -> {
             if (!isShape(node)) {
                 return node;
             } else if (!enabled) {
-                return RuleContext.leave(node, "'" + LakeJobOptions.RETENTION.key() + "' is false");
+                return RuleContext.leaveUnbounded(node, "'" + LakeJobOptions.RETENTION.key() + "' is false");
             }
-            return promises.areReadBy(node)
+            return guarantees.areReadBy(node)
                     ? node
-                    : RuleContext.leave(
+                    : RuleContext.leaveUnbounded(
                             node,
                             "no table that it reads has one. See 'waterline.lateness' and '"
                                     + LakeJobOptions.WATERLINE_TABLES.key() + "'");
         });
     }
 
-    private static RelNode bound(RelNode root, WaterlineGuarantees promises, StreamOptimizeContext context) {
-        RuleContext rules = new RuleContext(promises, analysis(promises, context), context);
+    private static RelNode bound(RelNode root, WaterlineGuarantees guarantees, StreamOptimizeContext context) {
+        RuleContext rules = new RuleContext(guarantees, analysis(guarantees, context), context);
         return LakeScans.rewrite(root, node -> {
-            if (!promises.areReadBy(node)) {
+            if (!guarantees.areReadBy(node)) {
                 return node;
             } else if (node instanceof StreamPhysicalGroupAggregate aggregate) {
                 return UpdatingWindows.protect(AggregateRule.apply(aggregate, rules), rules);
@@ -97,20 +97,21 @@ public final class RetentionRules {
             } else if (node instanceof StreamPhysicalJoin join) {
                 return JoinRule.apply(join, rules);
             } else if (node instanceof StreamPhysicalChangelogNormalize) {
-                return RuleContext.leave(node, "it needs each key's row to tell an update from an insert");
+                return RuleContext.leaveUnbounded(node, "it needs each key's row to tell an update from an insert");
             } else if (node instanceof StreamPhysicalMultiJoin
                     || node instanceof StreamPhysicalGroupTableAggregateBase) {
-                return RuleContext.leave(node, "there is no rule for it");
+                return RuleContext.leaveUnbounded(node, "there is no rule for it");
             }
             return node;
         });
     }
 
-    private static RelNode guard(RelNode root, WaterlineGuarantees promises, StreamOptimizeContext context) {
+    private static RelNode guard(RelNode root, WaterlineGuarantees guarantees, StreamOptimizeContext context) {
         if (root instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
-            RuleContext.leave(sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
+            RuleContext.leaveUnbounded(
+                    sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
         }
-        Guards guards = new Guards(promises, analysis(promises, context));
+        Guards guards = new Guards(guarantees, analysis(guarantees, context));
         RelNode guarded = guards.addTo(StreamPhysicalFence.removeAll(root));
         boolean isShared = !context.needFinalTimeIndicatorConversion();
         return isShared ? guards.keepWatermarks(guarded) : guarded;
@@ -124,7 +125,7 @@ public final class RetentionRules {
                 || node instanceof StreamPhysicalJoin;
     }
 
-    private static WaterlineAnalysis analysis(WaterlineGuarantees promises, StreamOptimizeContext context) {
-        return new WaterlineAnalysis(promises, context.getTableConfig().getLocalTimeZone());
+    private static WaterlineAnalysis analysis(WaterlineGuarantees guarantees, StreamOptimizeContext context) {
+        return new WaterlineAnalysis(guarantees, context.getTableConfig().getLocalTimeZone());
     }
 }

@@ -32,11 +32,11 @@ import org.jspecify.annotations.Nullable;
 final class RuleContext {
     final WaterlineAnalysis analysis;
     final TimeExposure exposure;
-    private final WaterlineGuarantees promises;
+    private final WaterlineGuarantees guarantees;
     private final StreamOptimizeContext context;
 
-    RuleContext(WaterlineGuarantees promises, WaterlineAnalysis analysis, StreamOptimizeContext context) {
-        this.promises = promises;
+    RuleContext(WaterlineGuarantees guarantees, WaterlineAnalysis analysis, StreamOptimizeContext context) {
+        this.guarantees = guarantees;
         this.analysis = analysis;
         this.exposure = new TimeExposure(analysis);
         this.context = context;
@@ -61,7 +61,7 @@ final class RuleContext {
             List<Waterlines.Column> times,
             Waterlines.@Nullable Column closing) {
         Set<WaterlineGuarantee> relied = Stream.concat(times.stream(), Stream.ofNullable(closing))
-                .flatMap(column -> column.waterline().promises().stream())
+                .flatMap(column -> column.waterline().guarantees().stream())
                 .collect(Collectors.toSet());
         List<String> rules = new ArrayList<>();
         if (!times.isEmpty()) {
@@ -80,7 +80,7 @@ final class RuleContext {
                                 .distinct()
                                 .sorted()
                                 .toList(),
-                        promises.dropLate(relied)),
+                        guarantees.dropLate(relied)),
                 rules.isEmpty() ? null : String.join(", ", rules));
     }
 
@@ -97,18 +97,18 @@ final class RuleContext {
     }
 
     /** Records plan advice on why a node's state is not bounded, and returns the node unchanged. */
-    static RelNode leave(RelNode node, String why) {
+    static RelNode leaveUnbounded(RelNode node, String why) {
         PlanAdvice.note((FlinkRelNode) node, "no waterline bounds its state, as " + why + ".");
         return node;
     }
 
     /** Leaves a node unbounded because its input has no waterline. The advice names the node at which it was lost. */
-    RelNode leaveWithout(RelNode node, RelNode input) {
+    RelNode leaveForMissingWaterline(RelNode node, RelNode input) {
         RelNode end = input;
         while (end.getInputs().size() == 1 && isBare(end.getInput(0))) {
             end = end.getInput(0);
         }
-        return leave(
+        return leaveUnbounded(
                 node,
                 end.getInputs().isEmpty()
                         ? "its input reads a table without one"

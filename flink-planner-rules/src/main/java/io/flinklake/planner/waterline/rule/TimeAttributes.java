@@ -57,12 +57,12 @@ final class TimeAttributes {
     private TimeAttributes() {}
 
     /** Runs before Flink converts time attributes. */
-    static RelNode prepare(RelNode root, WaterlineGuarantees promises) {
+    static RelNode prepare(RelNode root, WaterlineGuarantees guarantees) {
         return LakeScans.rewrite(root, node -> {
-            if (node instanceof FlinkLogicalOverAggregate window && promises.areReadBy(node)) {
+            if (node instanceof FlinkLogicalOverAggregate window && guarantees.areReadBy(node)) {
                 return WindowSplit.apply(window, mayUpdate(window.getInput()));
             }
-            return node instanceof FlinkLogicalJoin join && promises.areReadBy(node) ? join(join) : node;
+            return node instanceof FlinkLogicalJoin join && guarantees.areReadBy(node) ? join(join) : node;
         });
     }
 

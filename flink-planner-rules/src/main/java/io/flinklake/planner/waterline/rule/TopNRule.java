@@ -38,7 +38,7 @@ final class TopNRule {
 
     static RelNode apply(StreamPhysicalRank rank, RuleContext context) {
         if (rank.rankType() != RankType.ROW_NUMBER || !(rank.rankRange() instanceof ConstantRankRange range)) {
-            return RuleContext.leave(rank, "it is no ROW_NUMBER with a constant limit");
+            return RuleContext.leaveUnbounded(rank, "it is no ROW_NUMBER with a constant limit");
         }
         RelNode input = range.getRankEnd() == 1 ? JoinRule.asOf(rank, context) : rank.getInput();
         RelCollation order = rank.orderKey();
@@ -46,7 +46,8 @@ final class TopNRule {
             RelFieldCollation first = order.getFieldCollations().get(0);
             if (!(JoinRule.beneath(input) instanceof Join)
                     || !first.getDirection().isDescending()) {
-                return RuleContext.leave(rank, "its input only inserts. Flink keeps just the best rows of each key");
+                return RuleContext.leaveUnbounded(
+                        rank, "its input only inserts. Flink keeps just the best rows of each key");
             }
             // Show Flink only the first sort key. Over inserts, it infers a Top-1 by several columns as insert-only.
             order = RelCollations.of(first);
@@ -68,10 +69,10 @@ final class TopNRule {
 
     static RelNode apply(Sort sort, RuleContext context) {
         if (sort.fetch == null) {
-            return RuleContext.leave(sort, "it has no LIMIT");
+            return RuleContext.leaveUnbounded(sort, "it has no LIMIT");
         }
         if (!context.updates(sort.getInput())) {
-            return RuleContext.leave(sort, "its input only inserts. Flink keeps just the best rows");
+            return RuleContext.leaveUnbounded(sort, "its input only inserts. Flink keeps just the best rows");
         }
         long end = SortUtil.getLimitEnd(sort.offset, sort.fetch);
         Planned planned = plan(sort, sort.getInput(), ImmutableBitSet.of(), sort.getCollation(), end, context);
@@ -93,14 +94,14 @@ final class TopNRule {
         if (!order.getKeys().stream()
                 .allMatch(field -> SortKeys.isSortable(
                         given.getRowType().getFieldList().get(field).getType()))) {
-            RuleContext.leave(node, "it is ordered by processing time or by a column of no simple type");
+            RuleContext.leaveUnbounded(node, "it is ordered by processing time or by a column of no simple type");
             return null;
         }
         RelNode input = context.exposure.expose(given);
         Waterlines waterlines = context.analysis.of(input);
         Waterlines.Column time = waterlines.finest();
         if (time == null) {
-            context.leaveWithout(node, input);
+            context.leaveForMissingWaterline(node, input);
             return null;
         }
         RowList list = new RowList(false, SortKeys.of(order), List.of(new Keep.Best(end)));

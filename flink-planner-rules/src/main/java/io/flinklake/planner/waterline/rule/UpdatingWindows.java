@@ -33,7 +33,7 @@ final class UpdatingWindows {
      */
     static RelNode protect(RelNode node, RuleContext context) {
         boolean isOurs = node instanceof Calc || node.getInput(0) instanceof StreamPhysicalFence;
-        if (isOurs || !liesIn(node)) {
+        if (isOurs || !containsUpdatingWindow(node)) {
             return node;
         }
         if (node instanceof StreamPhysicalGroupAggregate aggregate) {
@@ -48,7 +48,7 @@ final class UpdatingWindows {
      * Whether a node that {@link #protect} has not handled ignores retractions from a window. Changelog modes must
      * already be inferred.
      */
-    static boolean misleads(RelNode node) {
+    static boolean ignoresRetractions(RelNode node) {
         boolean ignoresRetractions;
         if (node instanceof StreamPhysicalGlobalGroupAggregate global) {
             ignoresRetractions = global.needRetraction() && hasFalse(global.aggCallNeedRetractions());
@@ -62,20 +62,20 @@ final class UpdatingWindows {
             ignoresRetractions = (node instanceof StreamPhysicalRank || node instanceof StreamPhysicalSortLimit)
                     && ((FlinkRelNode) node).getRelDetailedDescription().contains("strategy=[UpdateFastStrategy");
         }
-        return ignoresRetractions && liesIn(node);
+        return ignoresRetractions && containsUpdatingWindow(node);
     }
 
     private static boolean hasFalse(boolean[] flags) {
         return IntStream.range(0, flags.length).anyMatch(i -> !flags[i]);
     }
 
-    private static boolean liesIn(RelNode node) {
+    private static boolean containsUpdatingWindow(RelNode node) {
         if (node instanceof TableScan scan) {
-            return scan.getTable() instanceof IntermediateRelTable shared && liesIn(shared.relNode());
+            return scan.getTable() instanceof IntermediateRelTable shared && containsUpdatingWindow(shared.relNode());
         }
         return node instanceof StreamPhysicalLakeOverAggregate
                 || (node instanceof StreamPhysicalOverAggregate over && !isByTimeAttribute(over))
-                || node.getInputs().stream().anyMatch(UpdatingWindows::liesIn);
+                || node.getInputs().stream().anyMatch(UpdatingWindows::containsUpdatingWindow);
     }
 
     static boolean isByTimeAttribute(StreamPhysicalOverAggregate over) {

@@ -66,12 +66,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the columns of a physical plan node that have a waterline. A node of an unknown kind has none. */
 final class WaterlineAnalysis {
-    private final WaterlineGuarantees promises;
+    private final WaterlineGuarantees guarantees;
     private final TimeExpressions expressions;
     private final IdentityHashMap<RelNode, Waterlines> known = new IdentityHashMap<>();
 
-    WaterlineAnalysis(WaterlineGuarantees promises, ZoneId zone) {
-        this.promises = promises;
+    WaterlineAnalysis(WaterlineGuarantees guarantees, ZoneId zone) {
+        this.guarantees = guarantees;
         this.expressions = new TimeExpressions(zone);
     }
 
@@ -138,8 +138,8 @@ final class WaterlineAnalysis {
 
     private Waterlines scan(TableScan scan) {
         TableSourceTable table = scan.getTable().unwrap(TableSourceTable.class);
-        WaterlineGuarantee promise = table == null ? null : promises.of(table);
-        if (table == null || promise == null) {
+        WaterlineGuarantee guarantee = table == null ? null : guarantees.of(table);
+        if (table == null || guarantee == null) {
             return Waterlines.NONE;
         }
         for (SourceAbilitySpec spec : table.abilitySpecs()) {
@@ -151,12 +151,12 @@ final class WaterlineAnalysis {
                         ? ((RexCall) time).getOperands().get(0)
                         : time;
                 return value instanceof RexInputRef field
-                        ? promised(scan, field.getIndex(), promise)
+                        ? guaranteed(scan, field.getIndex(), guarantee)
                         : new Waterlines(
                                 Collections.emptySortedMap(),
-                                new Waterlines.Computed(value, ColumnWaterline.of(promise, keys(scan))));
+                                new Waterlines.Computed(value, ColumnWaterline.of(guarantee, keys(scan))));
             } else if (spec instanceof SourceWatermarkSpec) {
-                return promised(scan, scan.getRowType().getFieldNames().indexOf(promise.column()), promise);
+                return guaranteed(scan, scan.getRowType().getFieldNames().indexOf(guarantee.column()), guarantee);
             }
         }
         return Waterlines.NONE;
@@ -164,12 +164,12 @@ final class WaterlineAnalysis {
 
     private Waterlines assigned(WatermarkAssigner assigner) {
         List<TableSourceTable> tables = WaterlineGuarantees.tables(assigner).toList();
-        WaterlineGuarantee promise = tables.size() == 1 ? promises.of(tables.get(0)) : null;
-        return promise == null ? Waterlines.NONE : promised(assigner, assigner.rowtimeFieldIndex(), promise);
+        WaterlineGuarantee guarantee = tables.size() == 1 ? guarantees.of(tables.get(0)) : null;
+        return guarantee == null ? Waterlines.NONE : guaranteed(assigner, assigner.rowtimeFieldIndex(), guarantee);
     }
 
-    private static Waterlines promised(RelNode node, int time, WaterlineGuarantee promise) {
-        return Waterlines.of(node, field -> field == time ? ColumnWaterline.of(promise, keys(node)) : null);
+    private static Waterlines guaranteed(RelNode node, int time, WaterlineGuarantee guarantee) {
+        return Waterlines.of(node, field -> field == time ? ColumnWaterline.of(guarantee, keys(node)) : null);
     }
 
     private static Set<ImmutableBitSet> keys(RelNode node) {
@@ -184,7 +184,7 @@ final class WaterlineAnalysis {
         Waterlines inside = of(table.relNode());
         return Waterlines.of(table.relNode(), field -> {
             ColumnWaterline waterline = inside.get(field);
-            return waterline != null && waterline.isPromised() ? waterline : null;
+            return waterline != null && waterline.isGuaranteedColumn() ? waterline : null;
         });
     }
 
@@ -311,7 +311,7 @@ final class WaterlineAnalysis {
             return Waterlines.NONE;
         }
         ColumnWaterline last = new ColumnWaterline(
-                TimeColumn.Form.TIMESTAMP, 0, false, Set.of(), time.waterline().promises());
+                TimeColumn.Form.TIMESTAMP, 0, false, Set.of(), time.waterline().guarantees());
         ColumnWaterline local = expressions.local(
                 last,
                 aggregate

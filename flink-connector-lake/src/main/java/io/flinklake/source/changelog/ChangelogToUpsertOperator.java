@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * UPDATE_AFTER puts the row back. So the operator emits a held row before each checkpoint or watermark, and needs no
  * state.
  */
-public final class SplitKeyChangesOperator extends AbstractStreamOperator<RowData>
+public final class ChangelogToUpsertOperator extends AbstractStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
@@ -28,7 +28,7 @@ public final class SplitKeyChangesOperator extends AbstractStreamOperator<RowDat
     private final List<RowData.FieldGetter> key;
     private transient @Nullable StreamRecord<RowData> before;
 
-    public SplitKeyChangesOperator(RowType type, int[] key) {
+    public ChangelogToUpsertOperator(RowType type, int[] key) {
         this.rows = new RowDataSerializer(type);
         this.key = Arrays.stream(key)
                 .mapToObj(

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * cannot be attached to the plan: Flink recreates sources at several stages, including from a compiled plan, and
  * optimizes the parts of a statement set one by one.
  */
-public final class Translation {
+public final class StatementContext {
     /** Flink sets this option while it translates a statement. Its value tells one statement from the next. */
     private static final ConfigOption<Long> START_TIME =
             ConfigOptions.key("__table.query-start.epoch-time__").longType().noDefaultValue();
@@ -29,15 +29,15 @@ public final class Translation {
     private boolean writesLake;
     private @Nullable String refusalOfOldState;
 
-    private @Nullable Savepoint savepoint;
+    private @Nullable SavepointSummary savepoint;
     private boolean savepointSought;
 
-    Translation(@Nullable Long startTime) {
+    StatementContext(@Nullable Long startTime) {
         this.startTime = startTime;
     }
 
     /** Returns the state of the statement that the session is translating, or during parsing that of the next one. */
-    public static Translation of(ReadableConfig session) {
+    public static StatementContext of(ReadableConfig session) {
         return LakeSession.of(session).translation(session.get(START_TIME));
     }
 
@@ -87,10 +87,10 @@ public final class Translation {
     }
 
     /** The savepoint that the statement's job will restore, if there is one and it can be read from here. */
-    public Optional<Savepoint> savepoint(ReadableConfig session, ClassLoader loader) {
+    public Optional<SavepointSummary> savepoint(ReadableConfig session, ClassLoader loader) {
         if (!savepointSought) {
             savepointSought = true;
-            savepoint = Savepoint.read(session, loader).orElse(null);
+            savepoint = SavepointSummary.read(session, loader).orElse(null);
         }
         return Optional.ofNullable(savepoint);
     }

@@ -31,11 +31,11 @@ import org.slf4j.LoggerFactory;
  *
  * @param stateNames for each operator, the names of its states
  */
-public record Savepoint(List<SavedStream> streams, List<Set<String>> stateNames) {
-    private static final Logger LOG = LoggerFactory.getLogger(Savepoint.class);
+public record SavepointSummary(List<SavedStream> streams, List<Set<String>> stateNames) {
+    private static final Logger LOG = LoggerFactory.getLogger(SavepointSummary.class);
 
     /** Reads the session's savepoint. Returns empty if none is configured, or if the client cannot read it. */
-    static Optional<Savepoint> read(ReadableConfig session, ClassLoader loader) {
+    static Optional<SavepointSummary> read(ReadableConfig session, ClassLoader loader) {
         Optional<String> path = session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH);
         try {
             return path.isEmpty() ? Optional.empty() : Optional.of(read(path.get(), loader));
@@ -45,7 +45,7 @@ public record Savepoint(List<SavedStream> streams, List<Set<String>> stateNames)
         }
     }
 
-    private static Savepoint read(String path, ClassLoader loader) throws IOException {
+    private static SavepointSummary read(String path, ClassLoader loader) throws IOException {
         CompletedCheckpointStorageLocation location = AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(path);
         List<SavedStream> streams = new ArrayList<>();
         List<Set<String>> stateNames = new ArrayList<>();
@@ -59,7 +59,7 @@ public record Savepoint(List<SavedStream> streams, List<Set<String>> stateNames)
                 stateNames.add(stateNames(operator, loader));
             }
         }
-        return new Savepoint(streams, stateNames);
+        return new SavepointSummary(streams, stateNames);
     }
 
     /** Lists an operator's state names. All subtasks have the same states, so the first one with any is enough. */
