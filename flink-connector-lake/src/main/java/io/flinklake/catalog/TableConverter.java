@@ -32,7 +32,7 @@ final class TableConverter {
         return withDdl(DefinitionCheck.of(name, table).newTable(), table);
     }
 
-    /** Like {@link #design}, but with the field ids that the new definition gets when it replaces an old table. */
+    /** Like {@link #toNewTable}, but with the field ids that the new definition gets when it replaces an old table. */
     static WriteTarget.NewTable replacement(ObjectIdentifier name, ResolvedCatalogTable table, TableMetadata old) {
         return withDdl(DefinitionCheck.of(name, table).replacing(old), table);
     }

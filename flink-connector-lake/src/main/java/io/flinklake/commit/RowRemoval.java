@@ -66,7 +66,7 @@ public final class RowRemoval {
      * Finds the rows that a statement removes from this state of the table.
      *
      * @param replaced the files that an overwrite removes entirely
-     * @param boundedFields the fields whose column bounds are kept in the entries of {@link #taken}
+     * @param boundedFields the fields whose column bounds are kept in the entries of {@link #removedRows}
      */
     public static RowRemoval find(
             WritePlan plan,

@@ -1,4 +1,5 @@
 package io.flinklake.metastore.partition;
+import org.apache.avro.generic.GenericData;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -113,6 +114,8 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
     }
 
     private static DataFileStream<Object> open(byte[] manifest) throws IOException {
-        return new DataFileStream<>(new ByteArrayInputStream(manifest), new GenericDatumReader<>());
+        // Avro's shared instance caches a reader for each parsed schema, and never lets go of it.
+GenericData data = new GenericData().setFastReaderEnabled(false);
+return new DataFileStream<>(new ByteArrayInputStream(manifest), new GenericDatumReader<>(null, null, data));
     }
 }

@@ -35,7 +35,7 @@ final class LateralProjections {
             return join;
         }
         RelNode left = join.getLeft();
-        RelNode below = pullUp((Correlate) join.copy(join.getTraitSet(), List.of(left, right.getInput(0))));
+        RelNode below = pullUp(join.copy(join.getTraitSet(), List.of(left, right.getInput(0))));
         int width = DependentJoin.width(left);
         RexBuilder builder = join.getCluster().getRexBuilder();
         // Above a LEFT JOIN the columns have become nullable.
