@@ -12,17 +12,18 @@ import org.apache.flink.table.procedures.Procedure;
 public final class Procedures {
     public static final String DATABASE = "sys";
 
-    private static final Map<String, Function<TableResolver, Procedure>> ALL = new TreeMap<>(Map.of(
-            "compact", Compact::new,
-            "expire_snapshots", ExpireSnapshots::new,
-            "remove_orphan_files", RemoveOrphanFiles::new,
-            "rollback", RollbackTo::new,
-            "reset_waterline", ResetWaterline::new,
-            "import_parquet", ImportParquet::new,
-            "merge_into", MergeInto::new,
-            "create_index", CreateIndex::new,
-            "drop_index", DropIndex::new,
-            "refresh_index", RefreshIndex::new));
+    private static final Map<String, Function<TableResolver, Procedure>> ALL =
+            new TreeMap<>(Map.<String, Function<TableResolver, Procedure>>ofEntries(
+                    Map.entry("compact", Compact::new),
+                    Map.entry("expire_snapshots", ExpireSnapshots::new),
+                    Map.entry("remove_orphan_files", RemoveOrphanFiles::new),
+                    Map.entry("rollback", RollbackTo::new),
+                    Map.entry("reset_waterline", ResetWaterline::new),
+                    Map.entry("import_parquet", ImportParquet::new),
+                    Map.entry("merge_into", MergeInto::new),
+                    Map.entry("create_index", CreateIndex::new),
+                    Map.entry("drop_index", DropIndex::new),
+                    Map.entry("refresh_index", RefreshIndex::new)));
 
     private Procedures() {}
 

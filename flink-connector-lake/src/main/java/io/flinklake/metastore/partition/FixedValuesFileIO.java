@@ -1,5 +1,4 @@
 package io.flinklake.metastore.partition;
-import org.apache.avro.generic.GenericData;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -11,12 +10,15 @@ import org.apache.avro.LogicalType;
 import org.apache.avro.Schema;
 import org.apache.avro.file.DataFileStream;
 import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.generic.GenericFixed;
 import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.Decoder;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.Encoder;
+import org.apache.flink.util.function.BiConsumerWithException;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.FileIO;
@@ -26,15 +28,17 @@ import org.apache.iceberg.util.ByteBuffers;
 
 /**
  * Lets Iceberg's library read manifests whose partition values of type {@code fixed} are valid Avro, as PyIceberg's
- * are. The library expects a length before each such value, so these manifests are rewritten in memory. The header does
- * not distinguish the two forms, so a manifest is taken as valid Avro if each block ends exactly where its schema says.
+ * are. The library writes and expects a length before each such value, so these manifests are rewritten in memory.
+ *
+ * <p>Both forms declare the same schema, so a form is recognized by whether each block ends exactly where it should.
+ * By chance a manifest can pass for both. It then has the library's form if its header shows that Java wrote it.
  */
 record FixedValuesFileIO(FileIO files) implements FileIO {
     @Override
     public InputFile newInputFile(ManifestFile manifest) {
         try (InputStream in = files.newInputFile(manifest).newStream()) {
             byte[] stored = in.readAllBytes();
-            return new InMemoryInputFile(manifest.path(), isValidAvro(stored) ? withLengths(stored) : stored);
+            return new InMemoryInputFile(manifest.path(), lacksLengths(stored) ? withLengths(stored) : stored);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot read manifest " + manifest.path() + ": " + e, e);
         }
@@ -65,8 +69,18 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
         return files.properties();
     }
 
+    private static boolean lacksLengths(byte[] manifest) throws IOException {
+        boolean isByJava;
+        try (DataFileStream<Object> avro = open(manifest)) {
+            isByJava = avro.getMetaKeys().contains("iceberg.schema");
+        }
+        return !(isByJava && matches(manifest, FixedValuesFileIO::skipWithLengths))
+                && matches(manifest, GenericDatumReader::skip);
+    }
+
     /** Whether each block matches the schema. Values are only skipped, so a misread length allocates no memory. */
-    private static boolean isValidAvro(byte[] manifest) throws IOException {
+    private static boolean matches(byte[] manifest, BiConsumerWithException<Schema, Decoder, IOException> skip)
+            throws IOException {
         try (DataFileStream<Object> avro = open(manifest)) {
             while (avro.hasNext()) {
                 long entries = avro.getBlockCount();
@@ -74,7 +88,7 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
                         DecoderFactory.get().binaryDecoder(ByteBuffers.toByteArray(avro.nextBlock()), null);
                 try {
                     for (long i = 0; i < entries; i++) {
-                        GenericDatumReader.skip(avro.getSchema(), block);
+                        skip.accept(avro.getSchema(), block);
                     }
                 } catch (IOException | RuntimeException e) {
                     return false;
@@ -87,12 +101,31 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
         }
     }
 
+    /** Skips a value in the library's form. */
+    private static void skipWithLengths(Schema type, Decoder in) throws IOException {
+        if (type.getType() == Schema.Type.RECORD) {
+            for (Schema.Field field : type.getFields()) {
+                skipWithLengths(field.schema(), in);
+            }
+        } else if (type.isUnion()) {
+            skipWithLengths(type.getTypes().get(in.readIndex()), in);
+        } else if (isPlainFixed(type) && in.readLong() != type.getFixedSize()) {
+            throw new IOException("A fixed value lacks its length");
+        } else {
+            GenericDatumReader.skip(type, in);
+        }
+    }
+
+    /** Decimals and UUIDs are also Avro fixed, but the library reads those correctly. */
+    private static boolean isPlainFixed(Schema type) {
+        return type.getType() == Schema.Type.FIXED && type.getProp(LogicalType.LOGICAL_TYPE_PROP) == null;
+    }
+
     private static byte[] withLengths(byte[] manifest) throws IOException {
         GenericDatumWriter<Object> entries = new GenericDatumWriter<>() {
             @Override
             protected void writeFixed(Schema type, Object value, Encoder out) throws IOException {
-                // Decimals and UUIDs are also Avro fixed, but the library reads those correctly.
-                if (type.getProp(LogicalType.LOGICAL_TYPE_PROP) == null) {
+                if (isPlainFixed(type)) {
                     out.writeBytes(((GenericFixed) value).bytes());
                 } else {
                     super.writeFixed(type, value, out);
@@ -115,7 +148,7 @@ record FixedValuesFileIO(FileIO files) implements FileIO {
 
     private static DataFileStream<Object> open(byte[] manifest) throws IOException {
         // Avro's shared instance caches a reader for each parsed schema, and never lets go of it.
-GenericData data = new GenericData().setFastReaderEnabled(false);
-return new DataFileStream<>(new ByteArrayInputStream(manifest), new GenericDatumReader<>(null, null, data));
+        GenericData data = new GenericData().setFastReaderEnabled(false);
+        return new DataFileStream<>(new ByteArrayInputStream(manifest), new GenericDatumReader<>(null, null, data));
     }
 }

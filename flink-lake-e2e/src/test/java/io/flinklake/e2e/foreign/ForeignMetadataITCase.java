@@ -107,6 +107,22 @@ class ForeignMetadataITCase extends StreamCase {
         assertThat(batch("SELECT * FROM t")).containsExactly("1|060102", "3|070809", "4|0a0b0c");
     }
 
+    /** Without their lengths, these partition values would read as x'0404' and an empty string. */
+    @Test
+    void aManifestOfTheLibraryThatAlsoPassesForValidAvroKeepsItsValues() {
+        declare("(id INT, k BINARY(2), s STRING) PARTITIONED BY (k, s)", "format-version=2");
+        sql.run("INSERT INTO t VALUES (1, x'0a0b', 'a')");
+        iceberg()
+                .table()
+                .newFastAppend()
+                .appendFile(iceberg()
+                        .write(List.of(iceberg().row(2, new byte[] {4, 2}, null)))
+                        .get(0))
+                .commit();
+
+        assertThat(batch("SELECT * FROM t WHERE k = x'0402'")).containsExactly("2|0402|NULL");
+    }
+
     @Test
     void aColumnOfTypeUnknownIsNull() {
         IcebergTable table = IcebergTable.create(path, SCHEMA, PartitionSpec.unpartitioned(), 3);

@@ -82,8 +82,10 @@ public final class ExactMetadata {
         @Override
         public @Nullable Boolean areColumnsUnique(
                 RelNode node, RelMetadataQuery query, ImmutableBitSet columns, boolean ignoreNulls) {
-            if (!ignoreNulls && mayRepeatNulls(node.stripped(), columns)) { return false; }
-return FLINK.areColumnsUnique(node, query, columns, ignoreNulls);
+            if (!ignoreNulls && mayRepeatNulls(node.stripped(), columns)) {
+                return false;
+            }
+            return FLINK.areColumnsUnique(node, query, columns, ignoreNulls);
         }
 
         /** Grouping sets and a FULL JOIN pad rows with NULL, and a padded row can equal one that has NULL of its own. */
