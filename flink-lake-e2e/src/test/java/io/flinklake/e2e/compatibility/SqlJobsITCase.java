@@ -57,6 +57,8 @@ class SqlJobsITCase extends StreamCase {
     private static JobClient restore(Release release, SqlJob job) {
         return release.open(Sql.streaming())
                 .set("execution.checkpointing.interval", "200 ms")
+                // From 2.3 on, Flink asks for an ON CONFLICT clause unless it can derive the table's key.
+                .set("table.exec.sink.require-on-conflict", "false")
                 .set("execution.state-recovery.path", release.mount.uri() + "/" + job.name())
                 .environment()
                 .executeSql(job.insert())
