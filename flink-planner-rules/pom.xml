@@ -123,6 +123,7 @@
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
                     <exclude>META-INF/proguard/**</exclude>
+                    <exclude>org/apache/iceberg/util/ThreadPools*.class</exclude>
                     <exclude>*.avdl</exclude>
                     <exclude>*.avsc</exclude>
                     <exclude>*.thrift</exclude>
@@ -142,6 +143,11 @@
               </filters>
               <!-- zstd-jni stays where it is: its native code is bound to its class names. -->
               <relocations>
+                <!-- Iceberg's pools would keep the class loader of each job that brings this jar. -->
+                <relocation>
+                  <pattern>org.apache.iceberg.util.ThreadPools</pattern>
+                  <shadedPattern>io.flinklake.io.IcebergThreadPools</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>org.apache.iceberg.</pattern>
                   <shadedPattern>io.flinklake.shaded.org.apache.iceberg.</shadedPattern>

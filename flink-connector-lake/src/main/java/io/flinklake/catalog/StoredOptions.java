@@ -2,6 +2,7 @@ package io.flinklake.catalog;
 
 import io.flinklake.metastore.Secrets;
 import io.flinklake.schema.DeclaredTable;
+import io.flinklake.schema.HistoryDefaults;
 import io.flinklake.schema.Waterline;
 import io.flinklake.schema.WriteProperties;
 import io.flinklake.table.options.CatalogOptions;
@@ -53,7 +54,9 @@ final class StoredOptions {
             // Leave out user properties that look like secrets, because Flink prints options in plans and errors.
             if (StoredProperties.isUserDefined(name)
                     ? !Secrets.looksSecret(name) && !Secrets.mayHoldSecret(value)
-                    : StoredProperties.covers(name) && isValid(name, value, table.schema())) {
+                    : StoredProperties.covers(name)
+                            && !HistoryDefaults.isDefault(table.properties(), name)
+                            && isValid(name, value, table.schema())) {
                 options.put(name, value);
             }
         });

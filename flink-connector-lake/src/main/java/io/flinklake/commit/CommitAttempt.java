@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -67,6 +68,22 @@ public final class CommitAttempt implements TableOperations {
     /** Removes properties in the same commit. */
     void alsoRemove(Set<String> names) {
         removed.addAll(names);
+    }
+
+    /**
+     * Starts an Iceberg update that sees a property which the table does not get. It serves the settings that an update
+     * reads as it is created.
+     */
+    <T> T startWith(String property, String value, Supplier<T> update) {
+        TableMetadata actual = state;
+        state = TableMetadata.buildFrom(actual)
+                .setProperties(Map.of(property, value))
+                .build();
+        try {
+            return update.get();
+        } finally {
+            state = actual;
+        }
     }
 
     @Override

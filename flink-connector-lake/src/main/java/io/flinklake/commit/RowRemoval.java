@@ -53,6 +53,9 @@ public final class RowRemoval {
     long rows;
     long updatedRows;
 
+    /** The number of the commit's own new rows that {@link #deletes} covers. */
+    long supersededRows;
+
     private final WritePlan plan;
     private final Table table;
 
@@ -85,6 +88,22 @@ public final class RowRemoval {
             removal.collect(changes, bringsKeys ? written : List.of(), replaced, boundedFields);
         }
         return removal;
+    }
+
+    /** The number of live rows that are removed. */
+    public long rows() {
+        return rows;
+    }
+
+    /** Counts some of the removed rows as updated, because the commit adds new versions of them. */
+    public void countUpdated(long count) {
+        updatedRows += count;
+    }
+
+    /** Deletes rows of a file that the same commit adds. */
+    public void removeNewRows(DataFile file, RoaringBitmap positions) {
+        deletes.put(IcebergFiles.entry(file, requireNonNull(table.specs().get(file.specId()))), positions);
+        supersededRows += positions.getLongCardinality();
     }
 
     public boolean isEmpty() {
@@ -149,12 +168,7 @@ public final class RowRemoval {
                 RoaringBitmap rivals =
                         RoaringBitmap.andNot(RoaringBitmap.and(holders.of(path), alive), removed.of(path));
                 if (!rivals.isEmpty() && !rules.replacesByKey()) {
-                    throw new CommitRefusedException(
-                            "Cannot commit %s to table %s: another row already has the primary key %s. Nothing was changed. Delete or update that row instead."
-                                    .formatted(
-                                            rules.statement(),
-                                            plan.table(),
-                                            new KeyLookup(state).describe(file, rivals.first())));
+                    throw duplicateKey(plan, new KeyLookup(state).describe(file, rivals.first()));
                 }
                 updatedRows += rivals.getLongCardinality();
                 remove(entry, alive, RoaringBitmap.or(rivals, removed.of(path)));
@@ -198,5 +212,11 @@ public final class RowRemoval {
         }
         removedRows.put(entry, RoaringBitmap.and(alive, positions));
         entry.deletes().stream().filter(ContentFileUtil::isFileScoped).forEach(superseded::add);
+    }
+
+    public static CommitRefusedException duplicateKey(WritePlan plan, String key) {
+        return new CommitRefusedException(
+                "Cannot commit %s to table %s: another row already has the primary key %s. Nothing was changed. Delete or update that row instead."
+                        .formatted(plan.validation().statement(), plan.table(), key));
     }
 }

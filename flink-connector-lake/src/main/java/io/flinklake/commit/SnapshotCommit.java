@@ -1,24 +1,33 @@
 package io.flinklake.commit;
 
+import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.write.rowlevel.DeleteFileWriter;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.function.Function;
 import java.util.stream.StreamSupport;
+import org.apache.flink.util.concurrent.Executors;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.util.PropertyUtil;
 
 /** Adds one snapshot to one state of a table: new data files, and the delete files and removals that go with them. */
 public final class SnapshotCommit {
+    /** The entries of about this many files take less space than the header of one more manifest, which is 8 KB. */
+    private static final int FEW_FILES = 50;
+
     private SnapshotCommit() {}
 
     /**
@@ -33,10 +42,10 @@ public final class SnapshotCommit {
         try {
             SnapshotUpdate<?> update =
                     update(table, added, removal, deleteFiles.write(TableUtil.formatVersion(table), removal.deletes));
-            long addedRows = added.stream().mapToLong(DataFile::recordCount).sum();
-            long updatedRows = Math.min(addedRows, removal.updatedRows);
+            long addedRows = added.stream().mapToLong(DataFile::recordCount).sum() - removal.supersededRows;
+            long updatedRows = Math.min(addedRows, Math.min(removal.rows, removal.updatedRows));
             summary.forEach(update::set);
-            update.set("lake.rows-inserted", Long.toString(addedRows - updatedRows));
+            update.set(SnapshotKinds.ROWS_INSERTED, Long.toString(addedRows - updatedRows));
             update.set("lake.rows-updated", Long.toString(updatedRows));
             update.set("lake.rows-deleted", Long.toString(removal.rows - updatedRows));
             commit(update);
@@ -46,16 +55,29 @@ public final class SnapshotCommit {
         }
     }
 
+    /**
+     * Starts an update of a table that a {@link CommitAttempt} pins. In a table of few files the update merges the
+     * manifests at once. Iceberg would wait for a hundred, and meanwhile copy each one that loses a file.
+     */
+    public static <T> T start(Table table, Function<Table, T> update) {
+        Map<String, String> totals =
+                table.currentSnapshot() == null ? null : table.currentSnapshot().summary();
+        boolean merges = totals != null
+                && PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DATA_FILES_PROP, Long.MAX_VALUE)
+                        <= FEW_FILES
+                && !table.properties().containsKey(TableProperties.MANIFEST_MIN_MERGE_COUNT);
+        return merges
+                ? ((CommitAttempt) ((HasTableOperations) table).operations())
+                        .startWith(TableProperties.MANIFEST_MIN_MERGE_COUNT, "2", () -> update.apply(table))
+                : update.apply(table);
+    }
+
     public static void commit(SnapshotUpdate<?> update) {
-        // Iceberg's shared pool would keep the class loader of the first job that used it.
-        ExecutorService pool = Executors.newSingleThreadExecutor();
-        try {
-            update.scanManifestsWith(pool);
-            update.writeManifestsWith(pool, 1);
-            update.commit();
-        } finally {
-            pool.shutdownNow();
-        }
+        // Iceberg polls another thread's work every 10 ms, several times for each commit. So do it all on this thread.
+        ExecutorService pool = Executors.newDirectExecutorService();
+        update.scanManifestsWith(pool);
+        update.writeManifestsWith(pool, 1);
+        update.commit();
     }
 
     /**
@@ -70,13 +92,13 @@ public final class SnapshotCommit {
             return append;
         }
         if (deletes.isEmpty() && removal.superseded.isEmpty()) {
-            OverwriteFiles overwrite = table.newOverwrite();
+            OverwriteFiles overwrite = start(table, Table::newOverwrite);
             removal.dropped.forEach(overwrite::deleteFile);
             added.forEach(overwrite::addFile);
             return overwrite;
         }
-        RowDelta delta =
-                table.newRowDelta().validateFromSnapshot(table.currentSnapshot().snapshotId());
+        RowDelta delta = start(table, Table::newRowDelta)
+                .validateFromSnapshot(table.currentSnapshot().snapshotId());
         removal.dropped.forEach(delta::removeRows);
         removal.superseded.forEach(delta::removeDeletes);
         deletes.forEach(delta::addDeletes);

@@ -3,6 +3,7 @@ package io.flinklake.commit;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -22,6 +23,12 @@ import org.jspecify.annotations.Nullable;
  * So a runtime exception from that method means that nothing was committed, and the caller may delete its files.
  */
 public final class TableCommitter {
+    /** After each this many lost races, a commit asks the table's streaming sinks to wait. */
+    private static final int LOSSES_BEFORE_REQUEST = 3;
+
+    /** What a request allows for the backoff, beside the attempts themselves. */
+    private static final Duration REQUEST_MARGIN = Duration.ofSeconds(4);
+
     private final String table;
     private final TableOperations operations;
     private final CommitRetries retries;
@@ -79,6 +86,10 @@ public final class TableCommitter {
                         e);
             }
             throw e;
+        } finally {
+            if (attempts.losses >= LOSSES_BEFORE_REQUEST) {
+                new TurnRequest(operations).withdraw();
+            }
         }
     }
 
@@ -102,6 +113,7 @@ public final class TableCommitter {
         private final TableUpdate update;
         private @Nullable UnknownOutcome doubt;
         private int count;
+        private int losses;
 
         Attempts(TableUpdate update) {
             this.update = update;
@@ -110,8 +122,15 @@ public final class TableCommitter {
         void next() throws IOException, InterruptedException {
             count++;
             lock.lockInterruptibly();
+            long start = System.nanoTime();
             try {
                 attemptOn(operations.refresh());
+            } catch (CommitAttempt.LostRace e) {
+                if (++losses % LOSSES_BEFORE_REQUEST == 0) {
+                    // The next attempt may still lose to a commit that has already begun.
+                    new TurnRequest(operations).place(REQUEST_MARGIN.plusNanos(3 * (System.nanoTime() - start)));
+                }
+                throw e;
             } finally {
                 lock.unlock();
             }

@@ -55,10 +55,7 @@ public final class SegmentWriter {
      */
     public static void indexNewFiles(TableLocation location, List<WrittenFile> written, SortSpace space)
             throws InterruptedException {
-        List<FileTask> files = written.stream()
-                .map(file -> FileTask.of(
-                        file.location(), file.bytes(), file.metrics().recordCount()))
-                .toList();
+        List<FileTask> files = written.stream().map(WrittenFile::toTask).toList();
         try {
             TableOperations operations = location.operations();
             if (files.isEmpty() || operations.current() == null) {

@@ -37,7 +37,9 @@ public record MetadataFolder(String table) {
      * if the hint is stale and a later version has been deleted.
      */
     public Optional<Version> newest() {
-        List<String> names = names();
+        // Most names in a busy table's folder are those of manifests, and this test is cheaper than the patterns.
+        List<String> names =
+                names().stream().filter(MetadataFolder::isMetadataFile).toList();
         // A catalog's metadata file rules out access by path: any numbered files predate the table's registration.
         names.stream()
                 .filter(name -> CATALOG_NAMED.matcher(name).matches())

@@ -32,6 +32,12 @@ final class BuildSegmentOperator extends TableStreamOperator<Void> implements On
         if (writer == null) {
             writer = new SegmentWriter(location, location.load(), index);
         }
+        LOG.info(
+                "Building segment {} of {} for index {} of {}",
+                number.getValue() + 1,
+                groups.size(),
+                index.name(),
+                location);
         writer.write(
                 groups.get(Math.toIntExact(number.getValue())),
                 new SortSpace(getContainingTask().getEnvironment(), computeMemorySize()));

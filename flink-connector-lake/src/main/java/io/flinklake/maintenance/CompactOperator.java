@@ -7,9 +7,11 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.accumulators.ListAccumulator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.runtime.operators.TableStreamOperator;
 import org.apache.flink.util.IOUtils;
 
@@ -27,6 +29,8 @@ final class CompactOperator extends TableStreamOperator<Void>
      */
     private static final List<String> COUNTS = List.of("removed-files", "added-files", "rows", "skipped-files");
 
+    private static final String FAILURES = "failures";
+
     private final RewritePlan plan;
     private transient Compactor compactor;
 
@@ -34,7 +38,14 @@ final class CompactOperator extends TableStreamOperator<Void>
         this.plan = plan;
     }
 
+    /** Returns what the job did, or fails if it could not rewrite some groups. */
     static Compactor.Result resultOf(JobExecutionResult job) {
+        List<String> failures = job.getAccumulatorResult(FAILURES);
+        if (!failures.isEmpty()) {
+            throw new TableException(
+                    "Cannot compact %s of the table's groups of files; the others were committed. The first failure: %s"
+                            .formatted(failures.size(), failures.get(0)));
+        }
         long[] counts =
                 COUNTS.stream().mapToLong(job::<Long>getAccumulatorResult).toArray();
         return new Compactor.Result(counts[0], counts[1], counts[2], counts[3]);
@@ -49,7 +60,14 @@ final class CompactOperator extends TableStreamOperator<Void>
 
     @Override
     public void processElement(StreamRecord<Long> number) throws IOException, InterruptedException {
-        compactor.rewrite(plan.groups().get(Math.toIntExact(number.getValue())));
+        RewritePlan.Group group = plan.groups().get(Math.toIntExact(number.getValue()));
+        LOG.info(
+                "Compacting group {} of {} in {}, with {} files",
+                number.getValue() + 1,
+                plan.groups().size(),
+                plan.location(),
+                group.inputs().size());
+        compactor.rewrite(group);
     }
 
     @Override
@@ -59,6 +77,13 @@ final class CompactOperator extends TableStreamOperator<Void>
         for (int i = 0; i < counts.length; i++) {
             getRuntimeContext().getLongCounter(COUNTS.get(i)).add(counts[i]);
         }
+        // Failing here would cancel the other subtasks before they have committed their groups.
+        ListAccumulator<String> failures = new ListAccumulator<>();
+        for (Compactor.Failure failure : compactor.failures()) {
+            LOG.warn("Cannot compact the files {}", failure.group().paths(), failure.cause());
+            failures.add(failure.cause().toString());
+        }
+        getRuntimeContext().addAccumulator(FAILURES, failures);
     }
 
     @Override

@@ -31,7 +31,7 @@ public final class Compaction {
         Compactor.Result result = plan.groups().isEmpty()
                 ? Compactor.Result.NOTHING
                 : CompactOperator.resultOf(MaintenanceJob.run(
-                        jobs, "compact " + location, plan.groups().size(), new CompactOperator(plan)));
+                        jobs, "compact " + location.name(), plan.groups().size(), new CompactOperator(plan)));
 
         Table compacted = location.load();
         IndexDefinition.allIn(compacted.properties()).stream()

@@ -58,7 +58,7 @@ public record IndexJobs(TableLocation location, JobRunner jobs) {
         }
         MaintenanceJob.run(
                 jobs,
-                "build index '%s' of %s".formatted(index.name(), location),
+                "build index '%s' of %s".formatted(index.name(), location.name()),
                 groups.size(),
                 new BuildSegmentOperator(location, index, groups));
     }

@@ -3,11 +3,13 @@ package io.flinklake.metastore;
 import io.flinklake.metastore.partition.BoundOperations;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
@@ -65,12 +67,23 @@ final class CatalogLocation implements TableLocation {
         return new BoundOperations(catalogOperations());
     }
 
-    private TableOperations catalogOperations() {
+    @Override
+    public Stream<TableLocation> neighbours() {
+        return open().catalog().listTables(Namespace.of(database)).stream()
+                .map(other -> new CatalogLocation(config, database, other.name()));
+    }
+
+    private OpenCatalog open() {
         OpenCatalog open = catalog;
         if (open == null) {
             open = OpenCatalog.of(config);
             catalog = open;
         }
+        return open;
+    }
+
+    private TableOperations catalogOperations() {
+        OpenCatalog open = open();
         try {
             Table loaded = open.catalog().loadTable(TableIdentifier.of(database, table));
             return new CatalogTableOperations(toString(), config, open, ((HasTableOperations) loaded).operations());

@@ -1,6 +1,7 @@
 package io.flinklake.metastore;
 
 import io.flinklake.io.FileLocations;
+import io.flinklake.io.ProgressLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
@@ -10,11 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.LakeInternals;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
@@ -36,7 +40,7 @@ public final class NeededFiles {
 
     /** Every file that one state of a table references, including its metadata files. */
     public static NeededFiles of(Table table) {
-        return of(table, missing -> {
+        return of(table, table.snapshots(), missing -> {
             throw missing;
         });
     }
@@ -46,13 +50,13 @@ public final class NeededFiles {
         try {
             return ofNewest(table);
         } catch (NotFoundException e) {
-            return of(table, missing -> {});
+            return of(table, table.snapshots(), missing -> {});
         }
     }
 
-    private static NeededFiles of(Table table, Consumer<NotFoundException> onMissing) {
+    private static NeededFiles of(Table table, Iterable<Snapshot> snapshots, Consumer<NotFoundException> onMissing) {
         NeededFiles needed = new NeededFiles();
-        needed.add(table, table.snapshots(), new NeededFiles(), onMissing);
+        needed.add(table, snapshots, new NeededFiles(), onMissing);
         ReachableFileUtil.metadataFileLocations(table, false).forEach(needed::add);
         ReachableFileUtil.statisticsFilesLocations(table).forEach(needed::add);
         return needed;
@@ -95,10 +99,14 @@ public final class NeededFiles {
     /** Adds the files of some snapshots, but skips the manifests that {@code others} already has. */
     private void add(
             Table table, Iterable<Snapshot> snapshots, NeededFiles others, Consumer<NotFoundException> onMissing) {
+        ProgressLog progress = new ProgressLog(
+                "Reading the snapshots of " + table.name(),
+                StreamSupport.stream(snapshots.spliterator(), false).count());
         for (Snapshot snapshot : snapshots) {
+            progress.advance();
             List<ManifestFile> manifests = List.of();
             try {
-                manifests = snapshot.allManifests(table.io());
+                manifests = LakeInternals.manifests(snapshot, table.io());
             } catch (NotFoundException e) {
                 onMissing.accept(e);
             }
@@ -114,6 +122,7 @@ public final class NeededFiles {
             if (snapshot.manifestListLocation() != null) {
                 add(snapshot.manifestListLocation());
             }
+            Sidecars.of(snapshot, table.location()).forEach(this::add);
         }
     }
 
@@ -140,11 +149,19 @@ public final class NeededFiles {
 
     /** Like {@link #of}, for the table's newest state. It retries if a concurrent expiry removes files meanwhile. */
     public static NeededFiles ofNewest(Table table) {
+        return ofNewest(table, Table::snapshots);
+    }
+
+    /** Like {@link #ofNewest(Table)}, for some of that state's snapshots. */
+    public static NeededFiles ofNewest(Table table, Function<Table, Iterable<Snapshot>> snapshots) {
         TableOperations operations = ((HasTableOperations) table).operations();
         while (true) {
             TableMetadata state = operations.refresh();
             try {
-                return of(new BaseTable(new StaticTableOperations(state, table.io()), table.name()));
+                Table fixed = new BaseTable(new StaticTableOperations(state, table.io()), table.name());
+                return of(fixed, snapshots.apply(fixed), missing -> {
+                    throw missing;
+                });
             } catch (NotFoundException e) {
                 TableMetadata later = operations.refresh();
                 if (state.snapshots().stream().allMatch(snapshot -> later.snapshot(snapshot.snapshotId()) != null)) {

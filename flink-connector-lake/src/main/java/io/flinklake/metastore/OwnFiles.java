@@ -2,6 +2,7 @@ package io.flinklake.metastore;
 
 import io.flinklake.io.FileLocations;
 import io.flinklake.io.Folders;
+import io.flinklake.io.ProgressLog;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -69,7 +70,11 @@ public final class OwnFiles {
     /** Deletes those of the files that the table owns, and returns them. The others are left alone. */
     public List<String> delete(Collection<String> files) {
         List<String> own = files.stream().filter(this::contains).toList();
-        own.forEach(io::deleteFile);
+        ProgressLog progress = new ProgressLog("Deleting files of " + folders.get(0), own.size());
+        for (String file : own) {
+            io.deleteFile(file);
+            progress.advance();
+        }
         return own;
     }
 

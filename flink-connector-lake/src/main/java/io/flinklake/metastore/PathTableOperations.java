@@ -41,6 +41,7 @@ final class PathTableOperations implements TableOperations {
     private static final String HINT = "version-hint.text";
 
     private final MetadataFolder folder;
+    private final MetadataFiles files;
     private final FileIO io;
     private final Supplier<AtomicPublisher> publisher;
     private @Nullable Loaded loaded;
@@ -50,6 +51,7 @@ final class PathTableOperations implements TableOperations {
 
     PathTableOperations(String table, FileIO io, Supplier<AtomicPublisher> publisher) {
         this.folder = new MetadataFolder(table);
+        this.files = new MetadataFiles(table, io);
         this.io = io;
         this.publisher = publisher;
     }
@@ -128,9 +130,8 @@ final class PathTableOperations implements TableOperations {
         while (newest.isPresent()) {
             Version version = newest.get();
             try {
-                TableMetadata metadata = read(version);
-                // Even a known version is read again, to detect a table that was recreated and has reached that
-                // version.
+                TableMetadata metadata = files.read(version.location());
+                // A table that was deleted and created again may have reached the same version.
                 boolean unchanged =
                         loaded != null && loaded.version().equals(version) && sameTable(loaded.metadata(), metadata);
                 return unchanged ? loaded : new Loaded(version, metadata);
@@ -143,15 +144,6 @@ final class PathTableOperations implements TableOperations {
             }
         }
         return null;
-    }
-
-    private TableMetadata read(Version version) {
-        try {
-            return TableMetadataParser.read(io, version.location());
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    "Invalid table metadata in " + version.location() + ": " + e.getMessage(), e);
-        }
     }
 
     private void publish(String draft, Version version, TableMetadata next) {

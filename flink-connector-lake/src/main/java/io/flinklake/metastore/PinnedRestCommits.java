@@ -42,8 +42,12 @@ final class PinnedRestCommits {
     }
 
     private static RESTClient pinning(RESTClient client) {
+        ConditionalLoads loads = new ConditionalLoads();
         return (RESTClient) Proxy.newProxyInstance(
                 RESTClient.class.getClassLoader(), new Class<?>[] {RESTClient.class}, (proxy, method, arguments) -> {
+                    if (ConditionalLoads.isRefresh(method, arguments)) {
+                        return loads.refresh(client, arguments);
+                    }
                     for (int i = 0; arguments != null && i < arguments.length; i++) {
                         if (arguments[i] instanceof UpdateTableRequest request) {
                             arguments[i] = pinned(request);

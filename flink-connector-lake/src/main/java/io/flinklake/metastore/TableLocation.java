@@ -1,6 +1,8 @@
 package io.flinklake.metastore;
 
+import io.flinklake.io.FileLocations;
 import java.io.Serializable;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
@@ -40,6 +42,11 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
     /** The absolute path with its scheme, not URI-encoded: {@code file:/data/50% off}. */
     String path();
 
+    /** A short name for job graphs and metric scopes: the table's name in its catalog, or that of its folder. */
+    default String name() {
+        return isPath() ? FileLocations.name(path()) : toString();
+    }
+
     FileIO io();
 
     /** Whether the table's current state is found from its folder and not from a catalog. */
@@ -64,6 +71,11 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
      * are never mistaken for plain Parquet.
      */
     void reserve();
+
+    /** The tables in the same parent folder or database. The result may include this one. */
+    default Stream<TableLocation> neighbours() {
+        return SharedFolders.beside(this);
+    }
 
     /** Marks the files to come as those of a CREATE TABLE AS: see {@link Warehouse#holdsFailedCreation}. */
     default void markStaged() {}

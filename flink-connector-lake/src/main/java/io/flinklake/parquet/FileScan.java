@@ -22,6 +22,7 @@ import io.flinklake.vector.Batch;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** One pass over the rows of a file that are in scope and pass a filter, row group by row group. */
 public final class FileScan implements AutoCloseable {
@@ -66,6 +67,19 @@ public final class FileScan implements AutoCloseable {
             batch = nextInRowGroup();
         }
         return batch;
+    }
+
+    /** Reads the rest of the scan, closes it, and returns the positions of its rows. */
+    public RoaringBitmap drainPositions() {
+        RoaringBitmap positions = new RoaringBitmap();
+        try (FileScan scan = this) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                for (int row = 0; row < batch.size(); row++) {
+                    positions.add(Math.toIntExact(batch.position(row)));
+                }
+            }
+        }
+        return positions;
     }
 
     /** Moves to the next row group that has a selected row. Only its filter columns are read at this point. */

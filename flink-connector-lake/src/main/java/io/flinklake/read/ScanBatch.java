@@ -18,9 +18,16 @@ public record ScanBatch(
         int size,
         LakeSplit rest,
         @Nullable Batch source) {
+    private static final long LARGE_BYTES = 4 << 20;
+
     /** Rows that have no position in a data file. */
     public static ScanBatch of(List<Vector> columns, int size, LakeSplit rest) {
         return new ScanBatch(columns, size, rest, null);
+    }
+
+    /** Whether the rows take so much memory that they should be handed on before more are read. */
+    public boolean isLarge() {
+        return source != null && source.bytes() > LARGE_BYTES;
     }
 
     public long position(int row) {

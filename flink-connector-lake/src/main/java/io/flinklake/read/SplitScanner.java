@@ -10,6 +10,7 @@ import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.deletes.ChangedRows;
+import io.flinklake.scan.deletes.EqualityDeletes;
 import io.flinklake.scan.file.DeleteSource;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
@@ -45,6 +46,12 @@ public final class SplitScanner implements AutoCloseable {
         this.summaries = plan.reduction() instanceof Reduction.Summaries wanted
                 ? new PartialAggregates(plan.columns(), wanted.aggregates())
                 : null;
+    }
+
+    /** Makes this scanner use delete keys that outlive it, as those of a reader with many fetchers do. */
+    public SplitScanner sharing(EqualityDeletes keys) {
+        files.share(keys);
+        return this;
     }
 
     /**

@@ -83,7 +83,7 @@ public final class FileListing implements Serializable {
         // Ignore residuals, or Iceberg would also prune equality deletes by columns that are not equality fields.
         scan = scan.filter(new IcebergFilters(target.table(), target.fields(), stored.schema(), schema).convert(filter))
                 .ignoreResiduals();
-        // Iceberg's shared pool would keep the class loader of the first job that used it.
+        // A pool of its own ends the reading of manifests as soon as the visitor has had enough.
         ExecutorService pool = Executors.newFixedThreadPool(PLANNING_THREADS);
         scan = scan.planWith(pool);
         try (CloseableIterable<FileScanTask> tasks =

@@ -1,6 +1,7 @@
 package io.flinklake.scan;
 
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -13,6 +14,12 @@ import org.apache.iceberg.util.PropertyUtil;
 public final class SnapshotKinds {
     /** The snapshot summary key that marks each of our compactions. */
     public static final String REWRITE_ID = "lake.rewrite-id";
+
+    /** The snapshot summary key that each of our statements and streaming commits sets. */
+    public static final String ROWS_INSERTED = "lake.rows-inserted";
+
+    private static final String BLIND_WRITE = "lake.blind-write";
+    private static final String UPSERT = "upsert";
 
     private static final List<String> REMOVALS = List.of(
             SnapshotSummary.DELETED_FILES_PROP,
@@ -34,5 +41,29 @@ public final class SnapshotKinds {
     public static boolean isAppend(Snapshot commit) {
         return DataOperations.APPEND.equals(commit.operation())
                 && REMOVALS.stream().allMatch(count -> PropertyUtil.propertyAsLong(commit.summary(), count, 0) == 0);
+    }
+
+    /** The summary entry of a blind write: one that appends, or upserts and deletes by key, without reading the table. */
+    public static Map<String, String> blindWrite(List<Integer> keyIds) {
+        return Map.of(BLIND_WRITE, keyIds.isEmpty() ? DataOperations.APPEND : UPSERT);
+    }
+
+    /** Whether a snapshot is one of our {@link #blindWrite blind writes}, or another writer's append. */
+    public static boolean isBlindWrite(Snapshot commit) {
+        return has(commit, BLIND_WRITE) || (isAppend(commit) && !has(commit, ROWS_INSERTED));
+    }
+
+    /** Whether a snapshot is a blind write by primary key. Its sidecars hold the keys that it deleted. */
+    public static boolean isBlindUpsert(Snapshot commit) {
+        return has(commit, BLIND_WRITE) && UPSERT.equals(commit.summary().get(BLIND_WRITE));
+    }
+
+    /** Whether every file that a snapshot adds was written for it, so that no earlier snapshot can have that file. */
+    public static boolean addsOnlyNewFiles(Snapshot commit) {
+        return has(commit, BLIND_WRITE) || isOwnCompaction(commit);
+    }
+
+    private static boolean has(Snapshot commit, String key) {
+        return commit.summary() != null && commit.summary().containsKey(key);
     }
 }

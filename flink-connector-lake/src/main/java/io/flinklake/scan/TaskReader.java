@@ -17,7 +17,6 @@ import io.flinklake.scan.deletes.EqualityDeletes;
 import io.flinklake.scan.deletes.PositionDeletes;
 import io.flinklake.scan.file.DeleteSource;
 import io.flinklake.scan.file.FileTask;
-import io.flinklake.vector.Batch;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -35,7 +34,8 @@ public final class TaskReader implements AutoCloseable {
     private final FileIO io;
     private final ReadOptions options;
     private final ValueMatcherCache matchers = new ValueMatcherCache();
-    private @Nullable EqualityDeletes equalityDeletes;
+    private final EqualityDeletes ownDeletes = new EqualityDeletes();
+    private EqualityDeletes equalityDeletes = ownDeletes;
     private @Nullable Open open;
 
     public TaskReader(ScanTarget target, ScanCounts counts) {
@@ -54,6 +54,11 @@ public final class TaskReader implements AutoCloseable {
         this.io = target.location().io();
     }
 
+    /** Makes this reader use delete keys that outlive it. The caller closes them. */
+    public void share(EqualityDeletes keys) {
+        equalityDeletes = keys;
+    }
+
     /** Starts a scan of a file's live rows. It must be closed before the next scan is started. */
     public FileScan scan(FileTask task, RowScope wanted, List<ColumnRef> columns, Filter filter) {
         Open current = open(task.selecting(null));
@@ -63,10 +68,15 @@ public final class TaskReader implements AutoCloseable {
             return current.file().scan(current.table(), columns, filter, scope, matchers);
         }
         // Apply the filter first, so that the equality columns are read only for rows that pass it.
-        RowScope passed = filter.equals(Filter.all())
-                ? scope
-                : scope.selecting(positions(current.file().scan(current.table(), List.of(), filter, scope, matchers)));
-        RowScope live = passed.without(equalityDeletes().deleted(current.file(), task, passed));
+        RoaringBitmap passed = filter.equals(Filter.all())
+                ? null
+                : current.file()
+                        .scan(current.table(), List.of(), filter, scope, matchers)
+                        .drainPositions();
+        RowScope live = passed == null ? scope : scope.selecting(passed);
+        if (passed == null || !passed.isEmpty()) {
+            live = live.without(deletedByEquality(current.file(), task, filter, live));
+        }
         return current.file().scan(current.table(), columns, Filter.all(), live);
     }
 
@@ -76,7 +86,7 @@ public final class TaskReader implements AutoCloseable {
             return RoaringBitmap.flip(
                     PositionDeletes.load(io, task.path(), task.deletes(), counts), 0, task.rowCount());
         }
-        return positions(scan(task, RowScope.WHOLE_FILE, List.of(), filter));
+        return scan(task, RowScope.WHOLE_FILE, List.of(), filter).drainPositions();
     }
 
     /**
@@ -123,10 +133,10 @@ public final class TaskReader implements AutoCloseable {
             // Only rows that a differing delete touches can have changed, so the shared deletes are tested on those
             // only.
             RoaringBitmap suspects = RoaringBitmap.xor(before, after);
-            suspects.or(equalityDeletes().deleted(file, task.withDeletes(differing), RowScope.WHOLE_FILE));
+            suspects.or(deletedByEquality(file, task.withDeletes(differing), Filter.all(), RowScope.WHOLE_FILE));
             if (!suspects.isEmpty()) {
-                before.or(equalityDeletes().deleted(file, old, RowScope.WHOLE_FILE.selecting(suspects)));
-                after.or(equalityDeletes().deleted(file, task, RowScope.WHOLE_FILE.selecting(suspects)));
+                before.or(deletedByEquality(file, old, Filter.all(), RowScope.WHOLE_FILE.selecting(suspects)));
+                after.or(deletedByEquality(file, task, Filter.all(), RowScope.WHOLE_FILE.selecting(suspects)));
             }
         }
         return new ChangedRows(RoaringBitmap.andNot(after, before), RoaringBitmap.andNot(before, after));
@@ -134,6 +144,12 @@ public final class TaskReader implements AutoCloseable {
 
     @Override
     public void close() {
+        try (ownDeletes) {
+            closeFile();
+        }
+    }
+
+    private void closeFile() {
         if (open != null) {
             ParquetFile file = open.file();
             open = null;
@@ -141,16 +157,17 @@ public final class TaskReader implements AutoCloseable {
         }
     }
 
-    private EqualityDeletes equalityDeletes() {
-        if (equalityDeletes == null) {
-            equalityDeletes = new EqualityDeletes(io, ((SnapshotScan) target).fields(), counts);
-        }
-        return equalityDeletes;
+    private RoaringBitmap deletedByEquality(ParquetFile file, FileTask task, Filter passed, RowScope scope) {
+        return equalityDeletes.deleted(
+                new EqualityDeletes.Scan(io, ((SnapshotScan) target).fields(), target.table(), passed, counts),
+                file,
+                task,
+                scope);
     }
 
     private Open open(FileTask task) {
         if (open == null || !open.task().equals(task)) {
-            close();
+            closeFile();
             RoaringBitmap deleted = PositionDeletes.load(io, task.path(), task.deletes(), counts);
             Field table = target.table(task);
             open = new Open(
@@ -160,17 +177,5 @@ public final class TaskReader implements AutoCloseable {
                     deleted);
         }
         return open;
-    }
-
-    private static RoaringBitmap positions(FileScan opened) {
-        RoaringBitmap positions = new RoaringBitmap();
-        try (FileScan scan = opened) {
-            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                for (int row = 0; row < batch.size(); row++) {
-                    positions.add(Math.toIntExact(batch.position(row)));
-                }
-            }
-        }
-        return positions;
     }
 }

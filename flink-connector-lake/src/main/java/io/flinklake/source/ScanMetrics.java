@@ -27,7 +27,9 @@ public final class ScanMetrics {
             ScanCounts.Kind.BYTES_SKIPPED,
             "bytesSkipped",
             ScanCounts.Kind.INDEX_FALLBACKS,
-            "indexFallbacks");
+            "indexFallbacks",
+            ScanCounts.Kind.DELETE_KEYS_LOADED,
+            "deleteKeysLoaded");
 
     private ScanMetrics() {}
 

@@ -1,6 +1,5 @@
 package io.flinklake.table;
 
-import io.flinklake.source.CheckpointOrder;
 import io.flinklake.table.options.SupportedOptions;
 import io.flinklake.table.options.TableDefinition;
 import java.time.ZoneId;
@@ -43,7 +42,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         TableDefinition definition = TableDefinition.of(this, context);
-        CheckpointOrder.enableIn(context.getConfiguration());
+
         if (definition.declared().rowType().getChildren().stream()
                 .anyMatch(column -> LogicalTypeChecks.hasNested(
                         column,

@@ -1,7 +1,7 @@
 package io.flinklake.table;
 
 import io.flinklake.maintenance.JobRunner;
-import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.maintenance.expire.SinkExpiry;
 import io.flinklake.sink.batch.LakeSink;
 import io.flinklake.sink.rowlevel.ChangeRows;
 import io.flinklake.sink.stream.StreamSink;
@@ -34,7 +34,6 @@ import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
-import org.apache.flink.table.connector.sink.SinkV2Provider;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
@@ -135,16 +134,13 @@ public final class LakeTableSink
                     this::streamSink);
         }
         WritePlan plan = WritePlan.of(table.location(), request);
-        if (mode == WriteRequest.Mode.OVERWRITE) {
-            return (DataStreamSinkProvider) (provider, rows) -> write(
-                    table,
-                    rows,
-                    OwnReads.of(rows.getTransformation(), plan.location()).limit(plan));
+        if (!context.isBounded()) {
+            return streamSink(plan);
         }
-        return context.isBounded()
-                ? SinkV2Provider.of(
-                        new LakeSink(plan, table.indexes()), table.options().get(LakeOptions.SINK_PARALLELISM))
-                : streamSink(plan);
+        return (DataStreamSinkProvider) (provider, rows) -> {
+            OwnReads reads = OwnReads.of(rows.getTransformation(), plan.location());
+            return write(table, rows, mode == WriteRequest.Mode.OVERWRITE ? reads.limit(plan) : reads.classify(plan));
+        };
     }
 
     /** Adds the batch sink to a stream. It serves write plans that can be made only after the query is translated. */
@@ -169,9 +165,11 @@ public final class LakeTableSink
         Configuration options = table.options();
         return new TableMaintenance.Spec(
                 options.get(LakeOptions.SINK_COMPACTION),
-                options.getOptional(LakeOptions.SINK_EXPIRE_OLDER_THAN)
-                        .map(age -> new SnapshotExpiry(age, options.get(LakeOptions.SINK_EXPIRE_RETAIN_LAST)))
-                        .orElse(null));
+                new SinkExpiry(
+                        options.get(LakeOptions.SINK_EXPIRE_ENABLED),
+                        options.get(LakeOptions.SINK_EXPIRE_OLDER_THAN),
+                        options.get(LakeOptions.SINK_EXPIRE_RETAIN_LAST),
+                        options.get(LakeOptions.SINK_EXPIRE_RETAIN_MAX)));
     }
 
     private WriteRequest request() {

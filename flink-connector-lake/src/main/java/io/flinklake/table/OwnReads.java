@@ -45,6 +45,11 @@ record OwnReads(List<SnapshotScan> targets) {
                 .toList());
     }
 
+    /** Marks an INSERT as a blind write, unless its query reads the table. */
+    WritePlan classify(WritePlan insert) {
+        return targets.isEmpty() ? insert.asBlind() : insert;
+    }
+
     /** Restricts an INSERT OVERWRITE to replacing the rows that existed in the snapshot which its query reads. */
     WritePlan limit(WritePlan overwrite) {
         if (targets.isEmpty()) {

@@ -10,8 +10,10 @@ public final class Batch {
     private final List<Vector> columns;
     private final long firstRow;
     private final int[] rows;
+    private final long bytes;
 
-    public Batch(List<Vector> columns, long firstRow, int[] rows) {
+    public Batch(List<Vector> columns, long firstRow, int[] rows, long bytes) {
+        this.bytes = bytes;
         this.columns = columns;
         this.firstRow = firstRow;
         this.rows = rows;
@@ -48,5 +50,10 @@ public final class Batch {
 
     public int rowInGroup(int row) {
         return rows[row];
+    }
+
+    /** The heap that the batch's values take, without those that it shares with a dictionary. */
+    public long bytes() {
+        return bytes;
     }
 }

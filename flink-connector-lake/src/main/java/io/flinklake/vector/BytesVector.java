@@ -27,10 +27,20 @@ public final class BytesVector extends LeafVector
 
     private byte[] data = NO_BYTES;
     private int used;
+    private int mostBytes = Integer.MAX_VALUE;
     private boolean borrowed;
     private int[] starts;
     private int[] lengths;
     private MemorySegment @Nullable [] segments;
+
+    /** Thrown when a vector would exceed its {@link #limitTo limit}. The vector cannot be used afterwards. */
+    public static final class Full extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        private Full() {
+            super(null, null, false, false);
+        }
+    }
 
     public BytesVector(int capacity) {
         starts = new int[capacity];
@@ -42,6 +52,11 @@ public final class BytesVector extends LeafVector
         BytesVector vector = new BytesVector(size);
         vector.appendSlices(vector.allocate(Math.multiplyExact(width, size), size), width, size);
         return vector;
+    }
+
+    /** Limits the bytes that this vector may hold of its own. */
+    public void limitTo(int bytes) {
+        mostBytes = bytes;
     }
 
     /** The backing array, which {@link #allocate} may replace. */
@@ -71,9 +86,13 @@ public final class BytesVector extends LeafVector
         used = Math.addExact(used, length);
         // Keep one byte spare: if a value fills the whole array, Flink hands out the array instead of a copy.
         if (used >= data.length) {
+            if (used > mostBytes) {
+                throw new Full();
+            }
             long expected = (long) used * Math.max(capacity(), size + count) / Math.max(1, size + count);
             long generous = Math.max(Math.min(expected + expected / 16, 8L * used), data.length * 3L / 2);
-            data = Arrays.copyOf(data, (int) Math.min(Math.max(generous, used + 1L), Integer.MAX_VALUE - 8));
+            data = Arrays.copyOf(data, (int)
+                    Math.min(Math.max(Math.min(generous, mostBytes), used + 1L), Integer.MAX_VALUE - 8));
             segments = null;
         }
         return at;
@@ -225,11 +244,14 @@ public final class BytesVector extends LeafVector
         byte[] lent = data;
         borrowed = false;
         data = NO_BYTES;
-        int total = 0;
+        long total = 0;
         for (int i = 0; i < size; i++) {
-            total = Math.addExact(total, lengths[i]);
+            total += lengths[i];
         }
-        int offset = allocate(total, 0);
+        if (total > mostBytes) {
+            throw new Full();
+        }
+        int offset = allocate((int) total, 0);
         for (int i = 0; i < size; i++) {
             System.arraycopy(lent, starts[i], data, offset, lengths[i]);
             starts[i] = offset;

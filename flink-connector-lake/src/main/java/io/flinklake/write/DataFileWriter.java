@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one Parquet file. It holds one row group in memory, compressed. */
 final class DataFileWriter implements Closeable {
-    private static final int MOST_ROWS_BETWEEN_CHECKS = 128;
+    private static final int MOST_ROWS_BETWEEN_CHECKS = 16;
 
     private final ParquetSettings settings;
     private final PageCompressor compressor;

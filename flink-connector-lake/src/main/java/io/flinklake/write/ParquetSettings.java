@@ -135,6 +135,9 @@ final class ParquetSettings {
                 .withPageRowCountLimit(pageRows)
                 .withPageSize(number(PARQUET_PAGE_SIZE_BYTES, PAGE_BYTES))
                 .withMinRowCountForPageSizeCheck(Math.min(pageRows, ROWS_BETWEEN_PAGE_CHECKS))
+                // An estimate from short rows would let a run of long ones make a page of any size.
+                .estimateRowCountForPageSizeCheck(
+                        fileType.getColumns().stream().allMatch(ParquetSettings::hasFixedSize))
                 .withDictionaryPageSize(number(PARQUET_DICT_SIZE_BYTES, Math.min(DICTIONARY_BYTES, fairShare)))
                 .withPageWriteChecksumEnabled(true)
                 // Size statistics would enlarge the page index, which every selective read fetches.
@@ -144,6 +147,11 @@ final class ParquetSettings {
                         flag(PARQUET_BLOOM_FILTER_ADAPTIVE_ENABLED).orElse(true));
         fileType.getColumns().forEach(column -> configure(builder, column));
         return builder.build();
+    }
+
+    private static boolean hasFixedSize(ColumnDescriptor column) {
+        return column.getMaxRepetitionLevel() == 0
+                && column.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.BINARY;
     }
 
     private void configure(ParquetProperties.Builder builder, ColumnDescriptor column) {

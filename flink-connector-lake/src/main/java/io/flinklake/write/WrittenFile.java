@@ -1,6 +1,7 @@
 package io.flinklake.write;
 
 import io.flinklake.io.UncommittedFiles;
+import io.flinklake.scan.file.FileTask;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
@@ -41,6 +42,11 @@ public record WrittenFile(
 
     public Metrics metrics() {
         return WrittenFileSerializer.unpack(packedMetrics);
+    }
+
+    /** A task that reads all of the file. */
+    public FileTask toTask() {
+        return FileTask.of(location, bytes, metrics().recordCount());
     }
 
     public DataFile toDataFile(PartitionSpec spec, int sortOrderId) {

@@ -1,6 +1,7 @@
 package org.apache.iceberg;
 
 import java.util.List;
+import org.apache.iceberg.io.FileIO;
 
 /** The two constructors that flink-lake needs and Iceberg keeps package-private. Our jar relocates this class with it. */
 public final class LakeInternals {
@@ -43,5 +44,15 @@ public final class LakeInternals {
                 table.nextRowId(),
                 table.encryptionKeys(),
                 table.changes());
+    }
+
+    /**
+     * Reads a snapshot's manifest list. {@link Snapshot#allManifests} would cache it in the snapshot, which fills the
+     * heap when thousands of snapshots are visited.
+     */
+    public static List<ManifestFile> manifests(Snapshot snapshot, FileIO io) {
+        return snapshot.manifestListLocation() == null || snapshot.keyId() != null
+                ? snapshot.allManifests(io)
+                : ManifestLists.read(io.newInputFile(snapshot.manifestListLocation()));
     }
 }

@@ -41,7 +41,7 @@ class LimitsTest {
         assertRefused(
                 withHeader(
                         file(CompressionCodecName.ZSTD, "a"), header -> header.setUncompressed_page_size(1500 << 20)),
-                "1572864000 bytes in a page",
+                "not of the size that its header gives",
                 "`tags");
     }
 

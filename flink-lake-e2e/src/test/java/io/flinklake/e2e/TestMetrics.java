@@ -38,6 +38,13 @@ public final class TestMetrics implements MetricReporter, MetricReporterFactory 
         REMOVED.clear();
     }
 
+    /** Drops the metrics of tasks that have ended, whose gauges would otherwise keep their operators on the heap. */
+    public static void forgetEndedTasks() {
+        Set<Metric> ended = Set.copyOf(REMOVED);
+        ADDED.removeIf(named -> ended.contains(named.metric()));
+        REMOVED.removeAll(ended);
+    }
+
     @Override
     public MetricReporter createMetricReporter(Properties settings) {
         return this;
@@ -53,7 +60,7 @@ public final class TestMetrics implements MetricReporter, MetricReporterFactory 
 
     @Override
     public void notifyOfRemovedMetric(Metric metric, String name, MetricGroup group) {
-        if (name.equals("numRecordsIn")) {
+        if (new Named(name, metric, group).isOurs() || name.equals("numRecordsIn")) {
             REMOVED.add(metric);
         }
     }

@@ -10,6 +10,7 @@ import java.util.List;
 /** Every class lies in a listed package, and uses only that package and those before it. */
 final class PackageOrder extends ArchCondition<JavaClass> {
     static final List<String> PACKAGES = List.of(
+            "spill",
             "value",
             "vector",
             "predicate",
@@ -49,6 +50,7 @@ final class PackageOrder extends ArchCondition<JavaClass> {
             "maintenance.adopt",
             "maintenance",
             "source",
+            "source.delivery",
             "source.bounded",
             "source.changelog",
             "source.stream",

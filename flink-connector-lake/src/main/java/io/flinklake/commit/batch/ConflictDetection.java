@@ -8,6 +8,7 @@ import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.IcebergFiles;
 import io.flinklake.write.CommitRefusedException;
+import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.CommitValidation;
 import io.flinklake.write.rowlevel.FilePositions;
@@ -162,7 +163,7 @@ final class ConflictDetection {
     }
 
     private CommitRefusedException conflict(String what) {
-        return refusal(rules.statement().toString(), plan.table(), what);
+        return refusal(plan, what);
     }
 
     /**
@@ -170,9 +171,12 @@ final class ConflictDetection {
      *
      * @param what what the other commit did, worded to follow "a concurrent commit, which"
      */
-    static CommitRefusedException refusal(String statement, String table, String what) {
+    static CommitRefusedException refusal(WritePlan plan, String what) {
+        String statement = plan.partitions().replacement() instanceof OverwriteScope.Nothing
+                ? plan.validation().statement().toString()
+                : "INSERT OVERWRITE";
         return new CommitRefusedException(
                 "Cannot commit %s to table %s: it conflicts with a concurrent commit, which %s. Nothing was changed. Run the statement again."
-                        .formatted(statement, table, what));
+                        .formatted(statement, plan.table(), what));
     }
 }

@@ -1,5 +1,7 @@
 package io.flinklake.commit.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.scan.file.IcebergFiles;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.FileLayout;
@@ -9,6 +11,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -62,7 +65,16 @@ final class ReplacedFiles {
         return replaced;
     }
 
-    static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
+    /** Returns a test of whether a data or delete file might overlap a partition that the statement overwrites. */
+    static Predicate<ContentFile<?>> mightOverlap(
+            WritePlan plan, List<DataFile> added, Map<Integer, PartitionSpec> specs) {
+        ReplacedFiles search =
+                of(plan, requireNonNull(specs.get(plan.layout().spec().specId())), added);
+        return file -> !specs.containsKey(file.specId())
+                || search.mightOverlap(specs.get(file.specId())).test(file);
+    }
+
+    private static ReplacedFiles of(WritePlan plan, PartitionSpec spec, List<DataFile> added) {
         List<PartitionField> fields = FileLayout.liveFields(spec);
         OverwriteScope partitions = plan.partitions().replacement() instanceof OverwriteScope.AsRead read
                 ? read.partitions()
@@ -93,7 +105,7 @@ final class ReplacedFiles {
      * Returns a test of whether a data or delete file of this spec might overlap a replaced partition. It compares only
      * the partition fields that this spec has in common with the overwrite's.
      */
-    Predicate<ContentFile<?>> mightOverlap(PartitionSpec spec) {
+    private Predicate<ContentFile<?>> mightOverlap(PartitionSpec spec) {
         List<PartitionFieldKey> stored = dividers(spec);
         List<Integer> shared = IntStream.range(0, dividers.size())
                 .filter(i -> stored.contains(dividers.get(i)))
@@ -111,7 +123,7 @@ final class ReplacedFiles {
      * Adds the files that lie in a replaced partition to {@code replaced}. Refuses the overwrite if a file of a coarser
      * spec may lie there only in part.
      */
-    void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
+    private void collect(Iterable<DataFile> files, PartitionSpec spec, List<DataFile> replaced) {
         Predicate<ContentFile<?>> mightOverlap = mightOverlap(spec);
         boolean isCoarser = !dividers(spec).containsAll(dividers);
         for (DataFile file : files) {

@@ -7,6 +7,7 @@ import io.flinklake.commit.TableCommitter;
 import io.flinklake.commit.TableUpdate;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.schema.Waterline;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
@@ -14,13 +15,18 @@ import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.RowChanges;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -42,7 +48,7 @@ public final class StatementCommit implements TableUpdate {
     private final String statementId;
     private final List<WrittenFile> files;
     private final RowChanges changes;
-    private final @Nullable ConcurrentAppends appends;
+    private @Nullable Rebase rebase;
 
     public StatementCommit(
             WritePlan plan,
@@ -55,9 +61,6 @@ public final class StatementCommit implements TableUpdate {
         this.statementId = statementId;
         this.files = files;
         this.changes = changes;
-        this.appends = plan.partitions().replacement() instanceof OverwriteScope.AsRead read
-                ? new ConcurrentAppends(plan, files, read.snapshotId())
-                : null;
     }
 
     /**
@@ -83,14 +86,7 @@ public final class StatementCommit implements TableUpdate {
      * @throws CommitRefusedException only if no attempt of this call can have succeeded
      */
     public void run() throws IOException, InterruptedException {
-        try {
-            new TableCommitter(plan.table(), operations, plan.layout().properties()).commit(this);
-        } catch (CommitRefusedException e) {
-            if (appends != null) {
-                appends.deleteCopies(operations.io());
-            }
-            throw e;
-        }
+        new TableCommitter(plan.table(), operations, plan.layout().properties()).commit(this);
     }
 
     /**
@@ -126,22 +122,9 @@ public final class StatementCommit implements TableUpdate {
         CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
         Table table = new BaseTable(attempt, plan.table());
         checkNoNewKey(state);
-        new ConflictDetection(plan, table).check(changes);
-        List<DataFile> added = new ArrayList<>(dataFiles(state));
-        List<DataFile> replaced = new ArrayList<>(ReplacedFiles.find(plan, added, state, operations.io()));
-        if (appends != null) {
-            appends.advance(
-                    table,
-                    ReplacedFiles.of(plan, state.spec(plan.layout().spec().specId()), added));
-            replaced.removeIf(appends::holds);
-            added.addAll(appends.copies());
-        }
+        List<DataFile> added = dataFiles(state);
         WaterlineGuard guard = WaterlineGuard.of(plan, table);
-        RowRemoval removal =
-                RowRemoval.find(plan, table, changes, files, replaced, WaterlineGuard.boundedFields(guard));
-        if (appends != null) {
-            appends.checkKeys(removal, replaced);
-        }
+        RowRemoval removal = removal(table, added, WaterlineGuard.boundedFields(guard));
         Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
         attempt.alsoSet(waterline);
         if (base != null && base == state && added.isEmpty() && removal.isEmpty()) {
@@ -152,7 +135,80 @@ public final class StatementCommit implements TableUpdate {
         }
         Map<String, String> summary = new HashMap<>(waterline);
         summary.put(STATEMENT_ID, statementId);
+        if (plan.validation().blind()) {
+            summary.putAll(SnapshotKinds.blindWrite(plan.validation().keyIds()));
+        }
         SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
+    }
+
+    /** Checks the statement for conflicts, and finds the rows that it removes from this state of the table. */
+    private RowRemoval removal(Table table, List<DataFile> added, Set<Integer> boundedFields) throws IOException {
+        List<Snapshot> later = commitsToPrecede(table);
+        if (later.isEmpty()) {
+            return removalWithoutRebase(table, added, boundedFields);
+        }
+        Long start = later.get(0).parentId();
+        if (rebase == null || !rebase.continues(start, table)) {
+            RowRemoval atStart = removalWithoutRebase(asOf(start, table), added, Set.of());
+            rebase = new Rebase(plan, files, start, atStart, ReplacedFiles.mightOverlap(plan, added, table.specs()));
+        }
+        rebase.advance(table);
+        RowRemoval removal = rebase.removal(table, added, boundedFields);
+        removal.countUpdated(changes.updated());
+        return removal;
+    }
+
+    private RowRemoval removalWithoutRebase(Table table, List<DataFile> added, Set<Integer> boundedFields) {
+        new ConflictDetection(plan, table).check(changes);
+        List<DataFile> replaced = ReplacedFiles.find(plan, added, metadata(table), operations.io());
+        return RowRemoval.find(plan, table, changes, files, replaced, boundedFields);
+    }
+
+    /**
+     * The newest commits, oldest first, that count as if they had come after this statement. For an overwrite those are
+     * all since its query's snapshot. A DELETE, UPDATE or MERGE can precede only blind writes and compactions: any
+     * other commit has read the table without this statement's changes.
+     */
+    private List<Snapshot> commitsToPrecede(Table table) {
+        if (plan.partitions().replacement() instanceof OverwriteScope.AsRead read) {
+            return Rebase.commitsAfter(read.snapshotId(), table)
+                    .filter(any -> read.snapshotId() == null || table.snapshot(read.snapshotId()) != null)
+                    .orElseThrow(() -> ConflictDetection.refusal(
+                            plan,
+                            "rolled the table back, or expired snapshots since the one that this statement read"));
+        }
+        List<Snapshot> unseen = plan.validation().reads().stream()
+                .map(read -> read.target().snapshotId() != null
+                                && table.snapshot(read.target().snapshotId()) == null
+                        ? List.<Snapshot>of()
+                        : Rebase.commitsAfter(read.target().snapshotId(), table).orElse(List.of()))
+                .min(Comparator.comparingInt(List::size))
+                .orElse(List.of());
+        boolean yields = plan.validation()
+                .statement()
+                .mayPrecedeBlindWrites(plan.layout().properties());
+        int first = unseen.size();
+        while (first > 0
+                && (SnapshotKinds.isOwnCompaction(unseen.get(first - 1))
+                        || (yields && SnapshotKinds.isBlindWrite(unseen.get(first - 1))))) {
+            first--;
+        }
+        return unseen.subList(first, unseen.size());
+    }
+
+    /** The table with an earlier snapshot as its current one, or with none. */
+    private Table asOf(@Nullable Long snapshotId, Table table) {
+        TableMetadata.Builder then = TableMetadata.buildFrom(metadata(table));
+        if (snapshotId == null) {
+            then.removeRef(SnapshotRef.MAIN_BRANCH);
+        } else {
+            then.setBranchSnapshot(snapshotId, SnapshotRef.MAIN_BRANCH);
+        }
+        return new BaseTable(new StaticTableOperations(then.build(), table.io()), plan.table());
+    }
+
+    private static TableMetadata metadata(Table table) {
+        return ((HasTableOperations) table).operations().current();
     }
 
     private void checkNoNewKey(TableMetadata state) {
@@ -160,8 +216,7 @@ public final class StatementCommit implements TableUpdate {
         if (!files.isEmpty()
                 && checkedAt != null
                 && !checkedAt.equals(plan.layout().properties().get(PrimaryKeys.CHECKED_AT))) {
-            throw ConflictDetection.refusal(
-                    plan.validation().statement().toString(), plan.table(), "gave the table a primary key");
+            throw ConflictDetection.refusal(plan, "gave the table a primary key");
         }
     }
 

@@ -8,18 +8,13 @@ import io.flinklake.io.UncommittedFiles;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
-import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.IcebergFiles;
-import io.flinklake.schema.BoundField;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
-import io.flinklake.vector.VectorRow;
-import io.flinklake.write.FileLayout;
-import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.WritePlan;
 import java.io.IOException;
@@ -29,9 +24,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -95,7 +88,7 @@ final class LateRowRemoval {
         }
         drop(file -> {
             RoaringBitmap replacing = new RoaringBitmap();
-            forEachKey(keys, task(file), (key, position) -> {
+            forEachKey(keys, file.toTask(), (key, position) -> {
                 if (frozenKeys.contains(key)) {
                     replacing.add(position);
                 }
@@ -132,39 +125,15 @@ final class LateRowRemoval {
         files = left;
     }
 
-    /**
-     * Copies some rows of a file to new files. It uses the stored types, because a restored job's DDL may be narrower
-     * than the one that wrote the file.
-     */
     private List<WrittenFile> copy(WrittenFile file, RowScope rows) throws IOException {
-        List<BoundField> fields = table.schema().columns().stream()
-                .flatMap(column -> BoundField.exact(column).stream())
-                .toList();
-        SnapshotScan stored = SnapshotScan.of(plan.location(), table, fields);
-        FileLayout layout = new FileLayout(
-                table.schema(),
-                fields,
-                Set.of(),
-                PartitionSpec.unpartitioned(),
-                SortOrder.unsorted(),
-                plan.layout().properties());
-        List<ColumnRef> columns = ColumnRef.all((RowType) stored.table().type());
-        try (TableWriter writer = new TableWriter(layout, table.io(), plan.dataFolder());
-                TaskReader reader = new TaskReader(stored, new ScanCounts());
-                FileScan scan = reader.scan(task(file), rows, columns, Filter.all())) {
-            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                VectorRow row = new VectorRow(batch.columns());
-                for (int i = 0; i < batch.size(); i++) {
-                    writer.write(row.at(i));
-                }
-            }
-            List<WrittenFile> copies = writer.complete().stream()
-                    .map(copy -> new WrittenFile(
-                            copy.location(), copy.bytes(), file.partition(), copy.metrics(), copy.splitOffsets()))
-                    .toList();
-            made.addAll(copies);
-            return copies;
-        }
+        List<WrittenFile> copies = new RowCopy(
+                        plan.location(), table, table.schema(), plan.layout().properties())
+                .write(List.of(file), rows, plan.dataFolder()).stream()
+                        .map(copy -> new WrittenFile(
+                                copy.location(), copy.bytes(), file.partition(), copy.metrics(), copy.splitOffsets()))
+                        .toList();
+        made.addAll(copies);
+        return copies;
     }
 
     private static void forEachKey(SnapshotScan keys, FileTask file, BiConsumer<List<SortableValue>, Integer> visitor) {
@@ -176,10 +145,6 @@ final class LateRowRemoval {
                 }
             }
         }
-    }
-
-    private static FileTask task(WrittenFile file) {
-        return FileTask.of(file.location(), file.bytes());
     }
 
     private static long rows(List<WrittenFile> files) {

@@ -8,9 +8,13 @@ import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableCommitter;
 import io.flinklake.commit.TableUpdate;
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.commit.TurnRequest;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.metastore.Sidecars;
+import io.flinklake.parquet.RowScope;
 import io.flinklake.scan.FileStatsIndex;
+import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.TableGeneration;
 import io.flinklake.write.CommitRefusedException;
@@ -29,9 +33,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,15 +56,34 @@ public final class StreamCommitter {
     private final TableOperations operations;
 
     private final KeySearch search;
+    private final TurnRequest others;
     private final Lock commitLock = new ReentrantLock(true);
     private TableMetadata known;
 
     private @Nullable FileStatsIndex directory;
-    private long lateRowsDropped;
+    /** The sidecars of the commit that is being made; null until an attempt needs them. */
+    private @Nullable List<String> sidecars;
+
+    private Counts counts = Counts.NONE;
+
+    /**
+     * What one commit did.
+     *
+     * @param rowsRemoved the existing rows that it deleted or replaced
+     * @param lateRows the rows that it dropped because of the waterline
+     */
+    public record Counts(long rows, long rowsRemoved, long files, long bytes, long lateRows) {
+        static final Counts NONE = new Counts(0, 0, 0, 0, 0);
+
+        Counts withLateRows(long late) {
+            return new Counts(rows, rowsRemoved, files, bytes, late);
+        }
+    }
 
     /** Creates the table if it is new, without a snapshot, so that other jobs can start to read it. */
     public StreamCommitter(WritePlan plan, TableOperations operations, KeySearch search) {
         this.search = search;
+        this.others = new TurnRequest(operations);
         this.plan = plan;
         this.operations = operations;
 
@@ -89,8 +114,11 @@ public final class StreamCommitter {
      * Commits unless the table already has this commit, and returns once it does. The commits of a run must be passed
      * in order.
      */
-    public void commit(PendingCommit commit) throws IOException, InterruptedException {
+    public Counts commit(PendingCommit commit) throws IOException, InterruptedException {
+        others.giveWay();
         ReplacedRows replaced = new ReplacedRows(commit, search);
+        sidecars = null;
+        counts = Counts.NONE;
         new TableCommitter(plan.table(), operations, plan.layout().properties(), commitLock).commit(new TableUpdate() {
             @Override
             public boolean isAppliedIn(TableMetadata state) {
@@ -110,6 +138,7 @@ public final class StreamCommitter {
             }
         });
         WrittenFile.discard(operations.io(), commit.deletedKeys());
+        return counts;
     }
 
     /**
@@ -120,9 +149,9 @@ public final class StreamCommitter {
         return commitLock;
     }
 
-    /** The number of rows that this committer has dropped because of the waterline. */
-    public long lateRowsDropped() {
-        return lateRowsDropped;
+    /** The newest state of the table that this committer has seen or made. */
+    public TableMetadata table() {
+        return known;
     }
 
     private boolean holds(PendingCommit commit) {
@@ -188,7 +217,7 @@ public final class StreamCommitter {
             late.deleteMade();
             throw e;
         }
-        lateRowsDropped += late.dropped();
+        counts = counts.withLateRows(late.dropped());
         late.deleteReplaced();
     }
 
@@ -221,8 +250,33 @@ public final class StreamCommitter {
         } else {
             Map<String, String> summary = new HashMap<>(waterline);
             summary.put(COMMIT_ID, commit.id());
+            summary.putAll(SnapshotKinds.blindWrite(commit.destination().keyIds()));
+            summary.putAll(Sidecars.summary(sidecars(table, commit)));
             SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
         }
+        known = attempt.current();
+        counts = new Counts(
+                added.stream().mapToLong(DataFile::recordCount).sum(),
+                removal.rows(),
+                added.size(),
+                added.stream().mapToLong(DataFile::fileSizeInBytes).sum(),
+                0);
+    }
+
+    /**
+     * Stores the commit's deleted keys with its snapshot. A key that matched no row leaves no other trace, yet a
+     * statement that takes effect before this commit must not insert it.
+     */
+    private List<String> sidecars(Table table, PendingCommit commit) throws IOException {
+        if (sidecars == null && !commit.deletedKeys().isEmpty()) {
+            Schema key = TypeUtil.select(
+                    table.schema(), Set.copyOf(commit.destination().keyIds()));
+            sidecars = new RowCopy(plan.location(), table, key, Map.of())
+                    .write(commit.deletedKeys(), RowScope.WHOLE_FILE, Sidecars.folder(plan.location())).stream()
+                            .map(WrittenFile::location)
+                            .toList();
+        }
+        return sidecars == null ? List.of() : sidecars;
     }
 
     private List<DataFile> dataFiles(PendingCommit commit) {

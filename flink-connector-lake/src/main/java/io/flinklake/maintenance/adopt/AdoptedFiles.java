@@ -1,5 +1,6 @@
 package io.flinklake.maintenance.adopt;
 
+import io.flinklake.io.ProgressLog;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.format.ChunkMetadata;
 import io.flinklake.parquet.format.Codec;
@@ -8,6 +9,7 @@ import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.predicate.ZoneMap;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.folder.HivePartitions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.DataFile;
@@ -42,9 +44,14 @@ final class AdoptedFiles {
     /** Returns the manifest entries of the source's files. Files without rows are validated, but left out. */
     static List<DataFile> of(SourceFolder source, Table table) {
         AdoptedFiles adopted = new AdoptedFiles(source, table);
-        return source.files().stream()
-                .flatMap(file -> source.inspect(file, parquet -> adopted.entry(file, parquet)).stream())
-                .toList();
+        ProgressLog progress = new ProgressLog(
+                "Reading the footers in " + source.location(), source.files().size());
+        List<DataFile> entries = new ArrayList<>();
+        for (FileTask file : source.files()) {
+            source.inspect(file, parquet -> adopted.entry(file, parquet)).ifPresent(entries::add);
+            progress.advance();
+        }
+        return entries;
     }
 
     /**

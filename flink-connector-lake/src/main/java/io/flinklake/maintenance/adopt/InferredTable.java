@@ -7,6 +7,7 @@ import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.folder.HivePartitions;
 import io.flinklake.schema.FlinkTypes;
+import io.flinklake.schema.HistoryDefaults;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
@@ -128,6 +129,7 @@ final class InferredTable {
                 .setDefaultPartitionSpec(spec.build())
                 .setDefaultSortOrder(SortOrder.unsorted())
                 .setProperties(Map.of(TableProperties.PARQUET_COMPRESSION, "zstd"))
+                .setProperties(HistoryDefaults.PROPERTIES)
                 .build();
     }
 

@@ -56,6 +56,7 @@ public final class ParquetImport {
         TableMetadata table = InferredTable.of(SourceFolder.of(TableLocation.ofPath(path)), path);
         Map<String, String> properties = new HashMap<>(table.properties());
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(table.formatVersion()));
+
         return new WriteTarget.NewTable(table.schema(), table.spec(), table.sortOrder(), properties);
     }
 

@@ -12,10 +12,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Collectors;
-import org.apache.flink.util.IOUtils;
 
-/** Rewrites groups of files in a task, and commits them with their index segments. */
+/** Collects rewritten groups of files, and commits them in batches. A group that fails holds up no other. */
 public final class Compactor implements AutoCloseable {
+
     /** Bounds the work that a failure loses, and the disk that uncommitted groups take. */
     private static final int MAX_PENDING_GROUPS = 100;
 
@@ -38,24 +38,47 @@ public final class Compactor implements AutoCloseable {
         }
     }
 
+    /** A group that could not be rewritten. */
+    public record Failure(RewritePlan.Group group, Exception cause) {}
+
     private final RewritePlan plan;
     private final SortSpace space;
-    private final Lock turn;
+    private final Lock commitLock;
     private final List<RewriteResult> pending = new ArrayList<>();
+    private final List<RewriteResult> unindexed = new ArrayList<>();
+    private final List<Failure> failures = new ArrayList<>();
     private Result done = Result.NOTHING;
 
     /** Creates a compactor that holds the given lock during each commit attempt. */
-    public Compactor(RewritePlan plan, SortSpace space, Lock turn) {
-        this.turn = turn;
+    public Compactor(RewritePlan plan, SortSpace space, Lock commitLock) {
+        this.commitLock = commitLock;
         this.plan = plan;
         this.space = space;
     }
 
+    /** Rewrites a group on this thread. If that fails, the group is listed in {@link #failures}. */
     public void rewrite(RewritePlan.Group group) throws IOException, InterruptedException {
-        pending.add(RewriteResult.write(plan, group, space));
-        if (pending.size() == MAX_PENDING_GROUPS || rows(pending) > MAX_PENDING_ROWS) {
-            commit();
+        RewriteResult result;
+        try {
+            result = GroupRewriter.rewrite(plan, group, space);
+        } catch (IOException | RuntimeException e) {
+            failures.add(new Failure(group, e));
+            return;
         }
+        unindexed.add(result);
+        pending.add(result);
+        commitIfFull();
+    }
+
+    /** Takes over the groups that another subtask has rewritten, and the failures that it had. */
+    public void accept(RewriteTask task, RewriteTask.Outcome outcome) throws IOException, InterruptedException {
+        failures.addAll(outcome.failures(task));
+        pending.addAll(outcome.results(task));
+        commitIfFull();
+    }
+
+    public List<Failure> failures() {
+        return failures;
     }
 
     /** Commits the pending groups, and returns the totals of all commits so far. */
@@ -63,42 +86,43 @@ public final class Compactor implements AutoCloseable {
         if (pending.isEmpty()) {
             return done;
         }
-        SegmentWriter.indexNewFiles(plan.location(), outputs(pending), space);
+        SegmentWriter.indexNewFiles(plan.location(), outputs(unindexed), space);
         List<RewriteResult> tried = List.copyOf(pending);
         pending.clear();
-        try {
-            List<RewriteResult> held = RewriteCommit.run(plan, tried, turn);
-            Set<String> gone = inputs(held);
-            done = done.plus(new Result(
-                    gone.size(),
-                    outputs(held).size(),
-                    rows(held),
-                    (long) inputs(tried).size() - gone.size()));
-            outputs(tried.stream().filter(group -> !held.contains(group)).toList())
-                    .forEach(file -> gone.add(file.location()));
-            IndexRefresh.removeSegmentsOf(plan.location(), gone);
-            return done;
-        } finally {
-            IOUtils.closeAllQuietly(tried);
-        }
+        unindexed.clear();
+        List<RewriteResult> held = RewriteCommit.run(plan, tried, commitLock);
+        Set<String> gone = inputs(held);
+        done = done.plus(new Result(
+                gone.size(),
+                outputs(held).size(),
+                rows(held),
+                (long) inputs(tried).size() - gone.size()));
+        outputs(tried.stream().filter(group -> !held.contains(group)).toList())
+                .forEach(file -> gone.add(file.location()));
+        IndexRefresh.removeSegmentsOf(plan.location(), gone);
+        return done;
     }
 
     /** Deletes the rewritten files that were never part of a commit attempt. */
     @Override
     public void close() {
-        IOUtils.closeAllQuietly(pending);
-        WrittenFile.discard(plan.location().io(), outputs(pending));
+        pending.forEach(group -> group.discard(plan.location().io()));
         pending.clear();
+    }
+
+    private void commitIfFull() throws IOException, InterruptedException {
+        if (pending.size() >= MAX_PENDING_GROUPS || rows(pending) > MAX_PENDING_ROWS) {
+            commit();
+        }
     }
 
     private static Set<String> inputs(List<RewriteResult> groups) {
         return groups.stream()
-                .flatMap(group -> group.group().inputs().stream())
-                .map(input -> input.file().path())
+                .flatMap(group -> group.group().paths().stream())
                 .collect(Collectors.toCollection(HashSet::new));
     }
 
-    private static List<WrittenFile> outputs(List<RewriteResult> groups) {
+    static List<WrittenFile> outputs(List<RewriteResult> groups) {
         return groups.stream().flatMap(group -> group.files().stream()).toList();
     }
 

@@ -37,7 +37,7 @@ public final class FileGroups {
     public static final int FAN_IN = 10;
 
     private static final long SMALLEST_TIER_ROWS = 10_000;
-    private static final long UPKEEP_BYTES = 128 << 20;
+    private static final long SINK_GROUP_BYTES = 128 << 20;
 
     private FileGroups() {}
 
@@ -69,7 +69,7 @@ public final class FileGroups {
      * and files whose rows are mostly deleted.
      */
     public static List<List<FileScanTask>> forStreamingSink(Collection<FileScanTask> files, long targetBytes) {
-        long most = Math.min(targetBytes, UPKEEP_BYTES);
+        long most = Math.min(targetBytes, SINK_GROUP_BYTES);
         Map<Boolean, List<FileScanTask>> wasted = files.stream()
                 .collect(Collectors.partitioningBy(file ->
                         file.file().recordCount() - liveRows(file) > Math.max(SMALLEST_TIER_ROWS, liveRows(file))));

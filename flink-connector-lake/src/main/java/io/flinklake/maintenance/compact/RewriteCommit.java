@@ -4,8 +4,11 @@ import static io.flinklake.scan.SnapshotKinds.REWRITE_ID;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.CommitAttempt;
+import io.flinklake.commit.RowMoves;
 import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.io.UncommittedFiles;
+import io.flinklake.metastore.Sidecars;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.scan.SnapshotScan;
@@ -19,17 +22,22 @@ import io.flinklake.schema.Waterline;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.rowlevel.DeleteFileWriter;
+import io.flinklake.write.rowlevel.FilePositions;
+import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataFile;
@@ -46,6 +54,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.DeleteFileSet;
 import org.jspecify.annotations.Nullable;
@@ -64,26 +73,50 @@ final class RewriteCommit {
     /**
      * The groups of an attempt whose outcome is unknown. Their files may be in the table, so they must not be deleted.
      */
-    private final Set<RewriteResult> doubtful = new HashSet<>();
+    private final Set<RewriteResult> doubtful = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    /** Tells a statement that races with this commit where its rows have moved. */
+    private final String sidecar;
 
     private RewriteCommit(RewritePlan plan, List<RewriteResult> groups) {
         this.plan = plan;
         this.groups = groups;
+        this.sidecar = Sidecars.folder(plan.location()) + "/" + id + RowMoves.EXTENSION;
     }
 
     /**
      * Commits the groups, and returns those that were committed. The others are skipped, typically because a concurrent
      * commit has rewritten their inputs or restored deleted rows in them.
      */
-    static List<RewriteResult> run(RewritePlan plan, List<RewriteResult> groups, Lock commitLock) {
-        RewriteCommit commit = new RewriteCommit(plan, groups);
-        List<RewriteResult> held = TableUpdates.retrying(plan.location(), commitLock, commit::attempt);
-        List<WrittenFile> unused = groups.stream()
-                .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
-                .flatMap(group -> group.files().stream())
-                .toList();
-        WrittenFile.discard(plan.location().io(), unused);
-        return held;
+    static List<RewriteResult> run(RewritePlan plan, List<RewriteResult> groups, Lock commitLock) throws IOException {
+        FileIO io = plan.location().io();
+        Map<Boolean, List<RewriteResult>> intact =
+                groups.stream().collect(Collectors.partitioningBy(group -> group.isIntact(io)));
+        requireNonNull(intact.get(false)).forEach(group -> group.discard(io));
+        RewriteCommit commit = new RewriteCommit(plan, requireNonNull(intact.get(true)));
+        try {
+            commit.writeSidecar(io);
+            List<RewriteResult> held = TableUpdates.retrying(plan.location(), commitLock, commit::attempt);
+            commit.groups.stream()
+                    .filter(group -> !held.contains(group) && !commit.doubtful.contains(group))
+                    .forEach(group -> WrittenFile.discard(io, group.files()));
+            if (held.isEmpty() && commit.doubtful.isEmpty()) {
+                UncommittedFiles.delete(io, List.of(commit.sidecar));
+            }
+            return held;
+        } finally {
+            UncommittedFiles.delete(
+                    io, commit.groups.stream().map(RewriteResult::origins).toList());
+        }
+    }
+
+    private void writeSidecar(FileIO io) throws IOException {
+        try (DataOutputStream out = new DataOutputStream(
+                new BufferedOutputStream(io.newOutputFile(sidecar).create()))) {
+            for (RewriteResult group : groups) {
+                group.appendTo(io, out);
+            }
+        }
     }
 
     private List<RewriteResult> attempt(Table table) throws IOException {
@@ -103,14 +136,11 @@ final class RewriteCommit {
         Map<FileScanTask, RoaringBitmap> deletes = new LinkedHashMap<>();
         try (TaskReader reader = new TaskReader(state, new ScanCounts())) {
             for (RewriteResult group : groups) {
-                List<RoaringBitmap> deleted =
+                FilePositions deleted =
                         group.equals(anchor) || (group.group().changesSpec() && hasLaterPartitionDeletes(table))
                                 ? null
                                 : deletedSince(group.group(), others, reader);
-                if (deleted == null
-                        || !group.files().stream()
-                                .allMatch(file ->
-                                        table.io().newInputFile(file.location()).exists())) {
+                if (deleted == null || !group.isIntact(table.io())) {
                     continue;
                 }
                 held.add(group);
@@ -120,13 +150,14 @@ final class RewriteCommit {
                                 requireNonNull(others.remove(input.file().path()))));
                 PartitionSpec spec = requireNonNull(
                         table.specs().get(plan.output().layout().spec().specId()));
-                List<RoaringBitmap> moved = group.locate(deleted);
-                for (int i = 0; i < moved.size(); i++) {
-                    DataFile file =
-                            group.files().get(i).toDataFile(spec, plan.output().sortOrderId());
+                if (!deleted.files().isEmpty()) {
+                    group.move(table.io(), deleted);
+                }
+                for (WrittenFile written : group.files()) {
+                    DataFile file = written.toDataFile(spec, plan.output().sortOrderId());
                     added.add(file);
-                    if (!moved.get(i).isEmpty()) {
-                        deletes.put(IcebergFiles.entry(file, spec), moved.get(i));
+                    if (deleted.hasAnyIn(file.location())) {
+                        deletes.put(IcebergFiles.entry(file, spec), deleted.of(file.location()));
                     }
                 }
             }
@@ -145,10 +176,11 @@ final class RewriteCommit {
             List<DataFile> added,
             Map<FileScanTask, RoaringBitmap> deletes)
             throws IOException {
-        RewriteFiles rewrite = table.newRewrite()
+        RewriteFiles rewrite = SnapshotCommit.start(table, Table::newRewrite)
                 .validateFromSnapshot(table.currentSnapshot().snapshotId())
                 .dataSequenceNumber(plan.sequenceNumber())
                 .set(REWRITE_ID, id);
+        Sidecars.summary(List.of(sidecar)).forEach(rewrite::set);
         Waterline waterline = Waterline.storedIn(table.properties());
         if (waterline != null) {
             waterline
@@ -226,9 +258,9 @@ final class RewriteCommit {
     }
 
     /** The positions of each input that have been deleted since; null if the group cannot be committed. */
-    private @Nullable List<RoaringBitmap> deletedSince(
+    private @Nullable FilePositions deletedSince(
             RewritePlan.Group group, Map<String, FileScanTask> live, TaskReader reader) {
-        List<RoaringBitmap> deleted = new ArrayList<>();
+        FilePositions deleted = new FilePositions();
         for (RewritePlan.Input input : group.inputs()) {
             FileScanTask entry = live.get(input.file().path());
             if (entry == null) {
@@ -256,7 +288,7 @@ final class RewriteCommit {
             if (!changed.revived().isEmpty() || !canMove) {
                 return null;
             }
-            deleted.add(changed.deleted());
+            deleted.of(then.path()).or(changed.deleted());
         }
         return deleted;
     }

@@ -58,7 +58,15 @@ public record RewritePlan(
      * Files that are rewritten together. They lie in one partition, unless {@code changesSpec} is set: then they have
      * earlier specs, and their rows are repartitioned.
      */
-    public record Group(boolean changesSpec, List<Input> inputs) implements Serializable {}
+    public record Group(boolean changesSpec, List<Input> inputs) implements Serializable {
+        public List<String> paths() {
+            return inputs.stream().map(input -> input.file().path()).toList();
+        }
+
+        long bytes() {
+            return inputs.stream().mapToLong(input -> input.file().length()).sum();
+        }
+    }
 
     /** Chooses groups among a table's files, given the size that a file should have. */
     public interface Choice {
@@ -114,6 +122,11 @@ public record RewritePlan(
                         metadata.sortOrder().orderId()),
                 snapshot == null ? 0 : snapshot.sequenceNumber(),
                 groups);
+    }
+
+    /** The same plan for some of its groups. */
+    RewritePlan withGroups(List<Group> some) {
+        return new RewritePlan(location, target, rows, output, sequenceNumber, List.copyOf(some));
     }
 
     private static Input input(FileScanTask entry) {

@@ -6,6 +6,7 @@ import io.flinklake.io.StoredFiles;
 import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
+import io.flinklake.metastore.Sidecars;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
 import java.time.Duration;
@@ -19,6 +20,8 @@ import java.util.stream.Stream;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileInfo;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds the files in a table's own folders that nothing refers to: those of failed jobs, and dead index segments. */
 public final class OrphanFiles {
@@ -28,7 +31,9 @@ public final class OrphanFiles {
      */
     public static final Duration DEFAULT_AGE = Duration.ofDays(3);
 
-    private static final List<String> FOLDERS = List.of("data", "metadata", "_lake/keys", "_lake/indexes");
+    private static final Logger LOG = LoggerFactory.getLogger(OrphanFiles.class);
+    private static final List<String> FOLDERS =
+            List.of("data", "metadata", "_lake/keys", "_lake/indexes", Sidecars.FOLDER);
 
     private static final String ACTION = "remove orphan files";
 
@@ -53,6 +58,8 @@ public final class OrphanFiles {
                         StoredFiles.beneath(location.io(), location.path() + "/" + folder), location, folder))
                 .filter(file -> !isMarker(file.location()))
                 .toList();
+        LOG.info(
+                "Listed {} files of {}; reading its manifests to find the orphans among them", listed.size(), location);
         NeededFiles needed = NeededFiles.ofNewest(table);
         List<FileInfo> unlisted = listed.stream()
                 .filter(file -> !needed.contains(file.location(), location.path()))

@@ -3,13 +3,12 @@ package io.flinklake.maintenance.expire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import io.flinklake.io.FileLocations;
 import io.flinklake.io.FolderLogs;
 import io.flinklake.io.Folders;
 import io.flinklake.io.StoredFiles;
+import io.flinklake.metastore.MetadataHead;
 import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.TableLocation;
 import java.io.EOFException;
@@ -17,11 +16,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.math.BigInteger;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.zip.GZIPInputStream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
@@ -38,9 +34,6 @@ import org.apache.iceberg.io.FileIO;
  */
 final class UnlistedMetadata {
     private static final String HINT = "version-hint.text";
-    private static final String UUID_FIELD = "table-uuid";
-    private static final String TIME_FIELD = "last-updated-ms";
-
     private final TableLocation location;
     private final TableMetadata current;
     private final FileIO io;
@@ -68,8 +61,8 @@ final class UnlistedMetadata {
                     + " looks like table metadata, in a form that is not known. If nothing uses it, delete it first");
         }
         try {
-            Map<String, String> head = head(file);
-            String uuid = head.get(UUID_FIELD);
+            MetadataHead head = MetadataHead.read(io, file);
+            String uuid = head.uuid();
             if (current.uuid() != null && uuid != null && !uuid.equals(current.uuid())) {
                 // A new table that was assigned the folder of a renamed table leaves its first metadata file there,
                 // which has no snapshots.
@@ -81,7 +74,7 @@ final class UnlistedMetadata {
                                 + " is of another table, whose files would be taken for orphans. If that table is gone, delete its metadata files first");
             }
             if (FileLocations.name(file).startsWith("draft-")
-                    || Long.parseLong(head.getOrDefault(TIME_FIELD, "")) <= current.lastUpdatedMillis()) {
+                    || Long.parseLong(head.updatedMillis()) <= current.lastUpdatedMillis()) {
                 return Optional.empty();
             }
             NeededFiles needed = NeededFiles.of(new BaseTable(new StaticTableOperations(file, io), file));
@@ -135,31 +128,6 @@ final class UnlistedMetadata {
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot read " + file + ": " + e, e);
         }
-    }
-
-    /**
-     * Reads only the table UUID and the update time, which are near the start of most metadata files. A busy table has
-     * thousands of large ones, so parsing them in full would be slow.
-     */
-    private Map<String, String> head(String file) throws IOException {
-        Map<String, String> fields = new HashMap<>();
-        try (InputStream raw = io.newInputFile(file).newStream();
-                InputStream in = TableMetadataParser.Codec.fromFileName(file) == TableMetadataParser.Codec.GZIP
-                        ? new GZIPInputStream(raw)
-                        : raw;
-                JsonParser json = new JsonFactory().createParser(in)) {
-            if (json.nextToken() == null) {
-                throw new EOFException();
-            }
-            for (String name = json.nextFieldName(); name != null && fields.size() < 2; name = json.nextFieldName()) {
-                json.nextToken();
-                if (name.equals(UUID_FIELD) || name.equals(TIME_FIELD)) {
-                    fields.put(name, json.getText());
-                }
-                json.skipChildren();
-            }
-        }
-        return fields;
     }
 
     private ValidationException refusal(String reason) {

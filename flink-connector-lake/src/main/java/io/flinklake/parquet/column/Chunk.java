@@ -1,6 +1,7 @@
 package io.flinklake.parquet.column;
 
 import io.flinklake.parquet.decode.Decompressor;
+import io.flinklake.parquet.decode.LargeDictionary;
 import io.flinklake.parquet.decode.PageContent;
 import io.flinklake.parquet.decode.PageInput;
 import io.flinklake.parquet.decode.PlainDecoders;
@@ -11,34 +12,41 @@ import io.flinklake.parquet.format.FormatException;
 import io.flinklake.parquet.format.Limit;
 import io.flinklake.parquet.format.OffsetIndex;
 import io.flinklake.parquet.format.PageHeader;
+import io.flinklake.parquet.format.PhysicalType;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.parquet.io.Prefetch;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.vector.LeafVector;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A column chunk: one stored column in one row group. It caches the fetched parts that may be needed again. */
 public final class Chunk {
-    /** A data page after decompression. */
-    static final class Page {
-        final PageHeader header;
-        final byte[] bytes;
-
-        Page(PageHeader header, byte[] bytes) {
-            this.header = header;
-            this.bytes = bytes;
-        }
-
+    /** A data page after decompression. It is on the heap unless it is {@link #isLarge large}. */
+    record Page(PageHeader header, ByteBuffer bytes) {
         PageContent content(SchemaNode leaf) {
-            return new PageContent(leaf, header, new PageInput(bytes, 0, header.uncompressedSize()));
+            return new PageContent(
+                    leaf,
+                    header,
+                    bytes.isDirect()
+                            ? PageInput.ofLarge(bytes, header.valueCount())
+                            : new PageInput(
+                                    bytes.array(),
+                                    bytes.arrayOffset(),
+                                    bytes.arrayOffset() + header.uncompressedSize()));
         }
     }
+
+    /** Some writers check a page's size only every thousand rows, so a run of long values makes a huge page. */
+    private static final long LARGE_PAGE_BYTES =
+            Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 32);
 
     public final ScanContext context;
     final SchemaNode node;
@@ -53,6 +61,7 @@ public final class Chunk {
     private @Nullable OffsetIndex offsetIndex;
     private boolean soughtDictionary;
     private @Nullable LeafVector dictionary;
+    private @Nullable LargeDictionary largeDictionary;
 
     Chunk(ScanContext context, SchemaNode node, ChunkMetadata metadata, int rowCount) {
         this.context = context;
@@ -128,7 +137,7 @@ public final class Chunk {
         return soughtIndex ? Stream.empty() : Stream.ofNullable(place);
     }
 
-    /** The stored values of the dictionary page, or null if there is none. They must not be changed. */
+    /** The stored values of the dictionary page, or null if there is none or it is large. They must not be changed. */
     public @Nullable LeafVector dictionary() {
         if (!soughtDictionary) {
             long start = metadata.pages().bytes().start();
@@ -141,11 +150,14 @@ public final class Chunk {
 
     /** Takes the chunk's first page as its dictionary, if it is one and none has been read. */
     void offerDictionary(PageHeader header, ReadBuffer buffer, long offset, long wantedEnd) {
-        if (!soughtDictionary && header.type() == PageHeader.Type.DICTIONARY) {
-            int at = buffer.fill(offset, header.storedSize(), wantedEnd);
-            byte[] bytes = new byte[spaceFor(header, buffer.bytes(), at)];
-            context.decompressor.decompress(
-                    metadata.pages().codec(), header, buffer.bytes(), at + header.length(), bytes);
+        boolean isNew = !soughtDictionary && header.type() == PageHeader.Type.DICTIONARY;
+        if (isNew && isLarge(header)) {
+            largeDictionary =
+                    new LargeDictionary(context.spill(metadata.pages().codec(), header, offset), header.valueCount());
+        } else if (isNew) {
+            ByteBuffer body = buffer.body(header, buffer.fill(offset, header.storedSize(), wantedEnd));
+            byte[] bytes = new byte[spaceFor(header, body)];
+            context.decompressor.decompress(metadata.pages().codec(), header, body, ByteBuffer.wrap(bytes));
             dictionary = PlainDecoders.readAll(
                     node, new PageInput(bytes, 0, header.uncompressedSize()), header.valueCount());
         }
@@ -161,7 +173,9 @@ public final class Chunk {
         if (!page.usesDictionary()) {
             return page.directValues(context.scratch);
         }
-        return page.dictionaryValues(requireDictionary(), context.scratch);
+        return dictionary() == null && largeDictionary != null
+                ? largeDictionary.values(page.dictionaryValues(null, context.scratch))
+                : page.dictionaryValues(requireDictionary(), context.scratch);
     }
 
     public LeafVector requireDictionary() {
@@ -177,15 +191,27 @@ public final class Chunk {
         return cache.isEmpty() ? null : cache.get(offset);
     }
 
-    /** Decompresses a data page, into {@code reusable} if that is large enough and the page is not to be kept. */
-    Page decompress(int ordinal, long offset, PageHeader header, byte[] stored, int at, byte[] reusable) {
+    /** Whether a page is decompressed into a temporary file, and never held on the heap as a whole. */
+    boolean isLarge(PageHeader header) {
+        return node.type() == PhysicalType.BYTE_ARRAY && header.uncompressedSize() > LARGE_PAGE_BYTES;
+    }
+
+    /** Fetches and decompresses a data page, into {@code reusable} if that is large enough and the page is not kept. */
+    Page decompress(int ordinal, long offset, PageHeader header, Supplier<ByteBuffer> fetch, byte[] reusable) {
         FormatException.check(
                 header.valueCount() <= metadata.pages().valueCount(), "a page has more values than its column");
-        int size = spaceFor(header, stored, at);
-        boolean keep = passesToCome > 0 && context.reserveCache(size);
-        byte[] bytes = keep ? new byte[size] : reusable.length >= size ? reusable : new byte[size + size / 16];
-        context.decompressor.decompress(metadata.pages().codec(), header, stored, at + header.length(), bytes);
-        Page page = new Page(header, bytes);
+        boolean keep = isLarge(header);
+        Page page;
+        if (keep) {
+            page = new Page(header, context.spill(metadata.pages().codec(), header, offset));
+        } else {
+            ByteBuffer body = fetch.get();
+            int size = spaceFor(header, body);
+            keep = passesToCome > 0 && context.reserveCache(size);
+            byte[] bytes = keep ? new byte[size] : reusable.length >= size ? reusable : new byte[size + size / 16];
+            page = new Page(header, ByteBuffer.wrap(bytes));
+            context.decompressor.decompress(metadata.pages().codec(), header, body, page.bytes());
+        }
         if (keep) {
             cache.put(offset, page);
         }
@@ -207,9 +233,9 @@ public final class Chunk {
         return !pagesRead.isEmpty();
     }
 
-    private int spaceFor(PageHeader header, byte[] stored, int at) {
+    private int spaceFor(PageHeader header, ByteBuffer body) {
         Limit.PAGE.check(header.uncompressedSize());
-        Decompressor.checkSize(metadata.pages().codec(), header, stored, at + header.length());
+        Decompressor.checkSize(metadata.pages().codec(), header, body);
         return header.uncompressedSize() + PageInput.PADDING;
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.parquet.decode.HybridDecoder;
 import io.flinklake.parquet.decode.PageContent;
-import io.flinklake.parquet.decode.PlainDecoders;
 import io.flinklake.parquet.decode.Scratch;
 import io.flinklake.parquet.decode.ValueDecoder;
 import io.flinklake.vector.LeafVector;
@@ -33,8 +32,7 @@ public final class FlatReader implements LeafReader {
     }
 
     @Override
-    public LeafEntries read(int[] rows, int count) {
-        LeafVector values = PlainDecoders.vectorFor(chunk.node, count);
+    public LeafEntries read(int[] rows, int count, LeafVector values) {
         for (int from = 0, to; from < count; from = to) {
             to = enterPage(rows, from, count);
             readValues(rows, from, to, values);
@@ -59,15 +57,25 @@ public final class FlatReader implements LeafReader {
         return found >= 0 ? found : -found - 1;
     }
 
+    /** Whether the page can be read as ids into {@link Chunk#dictionary}. */
     public boolean pageUsesDictionary() {
-        return requireNonNull(page).usesDictionary();
+        return requireNonNull(page).usesDictionary() && chunk.dictionary() != null;
     }
 
     public void readValues(int[] rows, int from, int to, LeafVector out) {
+        gather(values(), rows, from, to, out);
+    }
+
+    /** How many of the page's values a caller should hold at once. */
+    public int valuesPerStep() {
+        return values().valuesPerStep();
+    }
+
+    private ValueDecoder values() {
         if (decoder == null) {
             decoder = chunk.values(requireNonNull(page));
         }
-        gather(decoder, rows, from, to, out);
+        return decoder;
     }
 
     /** Reads dictionary ids instead of values. One page must be read entirely as ids or entirely as values. */

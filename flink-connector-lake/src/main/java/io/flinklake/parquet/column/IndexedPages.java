@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds pages by the offset index. It fetches only pages that hold a selected row, and adjacent ones in one read. */
 final class IndexedPages extends PageCursor {
+    private static final int MOST_BYTES_WITH_HEADER = 4 << 20;
+
     private final OffsetIndex index;
     private final RowSelection rows;
     private final int readAhead;
@@ -26,15 +28,17 @@ final class IndexedPages extends PageCursor {
         Chunk.Page page = chunk.cached(offset);
         if (page == null) {
             long wantedEnd = buffer.holds(offset, size) ? offset : endOfWantedRun(ordinal);
-            buffer.fill(offset, size, wantedEnd);
+            // A page that is too large for the heap shows in its header, so a long one is not fetched with it.
+            wantedEnd = Math.min(wantedEnd, offset + MOST_BYTES_WITH_HEADER);
+            buffer.fill(offset, Math.min(size, MOST_BYTES_WITH_HEADER), wantedEnd);
             PageHeader header = buffer.header(offset, wantedEnd);
             FormatException.check(header.isData(), "the offset index points to something other than a data page");
-            page = decompress(ordinal, offset, header, buffer.fill(offset, header.storedSize(), wantedEnd));
+            page = decompress(ordinal, offset, header, wantedEnd);
         }
         int firstRow = index.firstRow(ordinal);
         int endRow = index.endRow(ordinal);
         FormatException.check(
-                chunk.node.levels().repetition() > 0 || page.header.valueCount() == endRow - firstRow,
+                chunk.node.levels().repetition() > 0 || page.header().valueCount() == endRow - firstRow,
                 "a page does not hold the rows that the offset index gives it");
         return new DataPage(page.content(chunk.node), firstRow, endRow);
     }

@@ -3,7 +3,6 @@ package io.flinklake.parquet.column;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.parquet.decode.PageContent;
-import io.flinklake.parquet.decode.PlainDecoders;
 import io.flinklake.parquet.decode.Scratch;
 import io.flinklake.parquet.decode.ValueDecoder;
 import io.flinklake.parquet.format.FormatException;
@@ -43,8 +42,7 @@ final class NestedReader implements LeafReader {
     }
 
     @Override
-    public LeafEntries read(int[] rows, int count) {
-        LeafVector values = PlainDecoders.vectorFor(chunk.node, count);
+    public LeafEntries read(int[] rows, int count, LeafVector values) {
         levels.clear();
         for (int start = 0, end; start < count; start = end) {
             end = FlatReader.endOfRun(rows, start, count);

@@ -24,11 +24,16 @@ public abstract class PageCursor {
     /** The next page, if the last row of the previous page may continue in it; otherwise null. */
     abstract @Nullable DataPage continuation();
 
-    /** Decompresses the page that starts at index {@code at} of the buffer. */
-    final Chunk.Page decompress(int ordinal, long offset, PageHeader header, int at) {
-        Chunk.Page page = chunk.decompress(ordinal, offset, header, buffer.bytes(), at, reusable);
+    /** Decompresses the page at an offset. If it has to read the file, it reads ahead to {@code wantedEnd}. */
+    final Chunk.Page decompress(int ordinal, long offset, PageHeader header, long wantedEnd) {
+        Chunk.Page page = chunk.decompress(
+                ordinal,
+                offset,
+                header,
+                () -> buffer.body(header, buffer.fill(offset, header.storedSize(), wantedEnd)),
+                reusable);
         if (chunk.cached(offset) == null) {
-            reusable = page.bytes;
+            reusable = page.bytes().array();
         }
         return page;
     }

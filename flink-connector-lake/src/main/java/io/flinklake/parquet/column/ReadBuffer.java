@@ -5,6 +5,7 @@ import io.flinklake.parquet.format.FormatException;
 import io.flinklake.parquet.format.Limit;
 import io.flinklake.parquet.format.PageHeader;
 import io.flinklake.parquet.io.FileBytes;
+import java.nio.ByteBuffer;
 
 /** A sliding window over a file. As long as it moves forward, it fetches no byte twice. */
 public final class ReadBuffer {
@@ -34,6 +35,11 @@ public final class ReadBuffer {
     /** The array into which {@link #fill} points. */
     public byte[] bytes() {
         return bytes;
+    }
+
+    /** The stored bytes after the header of the page that {@link #fill} has put at an index. */
+    ByteBuffer body(PageHeader header, int at) {
+        return ByteBuffer.wrap(bytes).slice(at + header.length(), header.compressedSize());
     }
 
     boolean holds(long offset, int needed) {

@@ -62,7 +62,7 @@ final class SequentialPages extends PageCursor {
     private @Nullable DataPage step(int wantedRow) {
         long start = offset;
         Chunk.Page page = chunk.cached(start);
-        PageHeader header = page != null ? page.header : buffer.header(start, wantedEnd(start));
+        PageHeader header = page != null ? page.header() : buffer.header(start, wantedEnd(start));
         offset += header.storedSize();
         if (!header.isData()) {
             chunk.offerDictionary(header, buffer, start, wantedEnd(offset));
@@ -70,11 +70,11 @@ final class SequentialPages extends PageCursor {
         }
         int firstRow = nextRow;
         int rows = repeats ? -1 : header.valueCount();
-        if (repeats && page == null && header.type() == PageHeader.Type.DATA_V2) {
+        if (repeats && page == null && header.type() == PageHeader.Type.DATA_V2 && !chunk.isLarge(header)) {
             // Count rows from the levels, which V2 leaves uncompressed: older Arrow wrote a wrong row count in the
             // header.
             int at = buffer.fill(start, header.storedSize(), wantedEnd(offset)) + header.length();
-            chunk.context.decompressor.verify(header, buffer.bytes(), at);
+            chunk.context.decompressor.verify(header, buffer.body(header, at - header.length()));
             PageInput body = new PageInput(buffer.bytes(), at, at + header.compressedSize());
             rows = rowStarts(new PageContent(chunk.node, header, body));
         }
@@ -86,7 +86,7 @@ final class SequentialPages extends PageCursor {
             return null;
         }
         if (page == null) {
-            page = decompress(ordinal - 1, start, header, buffer.fill(start, header.storedSize(), wantedEnd(offset)));
+            page = decompress(ordinal - 1, start, header, wantedEnd(offset));
             readAhead = (int) Math.min(maxReadAhead, 2L * readAhead + header.storedSize() / 2);
         }
         rows = rows >= 0 ? rows : rowStarts(page.content(chunk.node));

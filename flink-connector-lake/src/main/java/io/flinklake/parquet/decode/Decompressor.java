@@ -13,8 +13,11 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
 import java.util.zip.CRC32;
 import java.util.zip.GZIPInputStream;
+import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.brotli.dec.BrotliInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +33,15 @@ public final class Decompressor implements AutoCloseable {
     private final CRC32 checksum = new CRC32();
     private @Nullable ZstdDecompressCtx zstd;
 
-    /** Puts a page's levels and values, uncompressed, at the start of {@code out}. */
-    public void decompress(Codec codec, PageHeader header, byte[] body, int from, byte[] out) {
-        verify(header, body, from);
+    /** Puts a page's levels and values, uncompressed, at the start of {@code out}. Both buffers start at index 0,
+     * and either both or neither is on the heap. */
+    public void decompress(Codec codec, PageHeader header, ByteBuffer body, ByteBuffer out) {
+        verify(header, body);
         int levels = header.repetitionBytes() + header.definitionBytes();
-        System.arraycopy(body, from, out, 0, levels);
-        Block stored = new Block(body, from + levels, header.compressedSize() - levels);
-        Block plain = new Block(out, levels, header.uncompressedSize() - levels);
-        if (plain.length == 0) {
+        out.put(0, body, 0, levels);
+        ByteBuffer stored = body.slice(levels, header.compressedSize() - levels);
+        ByteBuffer plain = out.slice(levels, header.uncompressedSize() - levels);
+        if (plain.limit() == 0) {
             return;
         }
         int produced;
@@ -46,28 +50,28 @@ public final class Decompressor implements AutoCloseable {
         } catch (IOException | RuntimeException e) {
             throw invalid(codec, e);
         }
-        FormatException.check(produced == plain.length, WRONG_SIZE);
+        FormatException.check(produced == plain.limit(), WRONG_SIZE);
     }
 
     /**
      * Verifies an unusually large uncompressed size before memory is allocated for it. A page's checksum does not cover
      * its header, so the size may be corrupt.
      */
-    public static void checkSize(Codec codec, PageHeader header, byte[] body, int from) {
+    public static void checkSize(Codec codec, PageHeader header, ByteBuffer body) {
         int levels = header.repetitionBytes() + header.definitionBytes();
         int size = header.uncompressedSize() - levels;
         if (size <= LARGE_PAGE || size / USUAL_RATIO <= header.compressedSize()) {
             return;
         }
-        Block stored = new Block(body, from + levels, header.compressedSize() - levels);
+        ByteBuffer stored = body.slice(levels, header.compressedSize() - levels);
         try {
             FormatException.check(
                     switch (header.isCompressed() ? codec : Codec.UNCOMPRESSED) {
                         case UNCOMPRESSED -> false;
-                        case SNAPPY, LZ4, LZ4_RAW, LZO -> size / MOST_BLOCK_RATIO <= stored.length;
-                        case ZSTD -> holds(new ZstdInputStreamNoFinalizer(stored.stream()), size);
-                        case GZIP -> holds(new GZIPInputStream(stored.stream()), size);
-                        case BROTLI -> holds(new BrotliInputStream(stored.stream()), size);
+                        case SNAPPY, LZ4, LZ4_RAW, LZO -> size / MOST_BLOCK_RATIO <= stored.limit();
+                        case ZSTD -> holds(new ZstdInputStreamNoFinalizer(stream(stored)), size);
+                        case GZIP -> holds(new GZIPInputStream(stream(stored)), size);
+                        case BROTLI -> holds(new BrotliInputStream(stream(stored)), size);
                     },
                     WRONG_SIZE);
         } catch (IOException e) {
@@ -75,10 +79,10 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    public void verify(PageHeader header, byte[] body, int from) {
+    public void verify(PageHeader header, ByteBuffer body) {
         if (header.checksum().isPresent()) {
             checksum.reset();
-            checksum.update(body, from, header.compressedSize());
+            checksum.update(body.slice(0, header.compressedSize()));
             FormatException.check(
                     (int) checksum.getValue() == header.checksum().getAsInt(), "a page fails its CRC checksum");
         }
@@ -92,26 +96,29 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    private int inflate(Codec codec, Block in, Block out) throws IOException {
+    private int inflate(Codec codec, ByteBuffer in, ByteBuffer out) throws IOException {
         return switch (codec) {
             case UNCOMPRESSED -> {
-                System.arraycopy(in.bytes, in.from, out.bytes, out.from, Math.min(in.length, out.length));
-                yield in.length;
+                out.put(0, in, 0, Math.min(in.limit(), out.limit()));
+                yield in.limit();
             }
             case ZSTD -> {
                 if (zstd == null) {
                     zstd = new ZstdDecompressCtx();
                 }
-                yield zstd.decompressByteArray(out.bytes, out.from, out.length, in.bytes, in.from, in.length);
+                yield in.isDirect()
+                        ? zstd.decompressDirectByteBuffer(out, 0, out.limit(), in, 0, in.limit())
+                        : zstd.decompressByteArray(
+                                out.array(), out.arrayOffset(), out.limit(), in.array(), in.arrayOffset(), in.limit());
             }
             case SNAPPY -> raw(new SnappyDecompressor(), in, out);
             case LZ4_RAW -> raw(new Lz4Decompressor(), in, out);
             // Writers disagree on the LZ4 codec: parquet-java uses Hadoop's framing, and early Arrow did not.
             case LZ4 ->
-                inflateHadoopFrames(new Lz4Decompressor(), in, out) ? out.length : raw(new Lz4Decompressor(), in, out);
-            case LZO -> inflateHadoopFrames(new LzoDecompressor(), in, out) ? out.length : -1;
-            case GZIP -> drain(new GZIPInputStream(in.stream(), 8192), out);
-            case BROTLI -> drain(new BrotliInputStream(in.stream()), out);
+                inflateHadoopFrames(new Lz4Decompressor(), in, out) ? out.limit() : raw(new Lz4Decompressor(), in, out);
+            case LZO -> inflateHadoopFrames(new LzoDecompressor(), in, out) ? out.limit() : -1;
+            case GZIP -> drain(new GZIPInputStream(stream(in), 8192), out);
+            case BROTLI -> drain(new BrotliInputStream(stream(in)), out);
         };
     }
 
@@ -132,14 +139,24 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    private static int raw(io.airlift.compress.Decompressor codec, Block in, Block out) {
-        return codec.decompress(in.bytes, in.from, in.length, out.bytes, out.from, out.length);
+    private static int raw(io.airlift.compress.Decompressor codec, ByteBuffer in, ByteBuffer out) {
+        if (!in.isDirect()) {
+            return codec.decompress(
+                    in.array(), in.arrayOffset(), in.limit(), out.array(), out.arrayOffset(), out.limit());
+        }
+        ByteBuffer written = out.slice();
+        codec.decompress(in.slice(), written);
+        return written.position();
     }
 
-    private static int drain(InputStream stream, Block out) throws IOException {
+    private static int drain(InputStream stream, ByteBuffer out) throws IOException {
         try (stream) {
-            int produced = stream.readNBytes(out.bytes, out.from, out.length);
-            return stream.read() == -1 ? produced : -1;
+            ByteBuffer written = out.slice();
+            ReadableByteChannel channel = Channels.newChannel(stream);
+            for (int read = 0; read >= 0 && written.hasRemaining(); ) {
+                read = channel.read(written);
+            }
+            return stream.read() == -1 ? written.position() : -1;
         }
     }
 
@@ -147,23 +164,21 @@ public final class Decompressor implements AutoCloseable {
      * Decompresses Hadoop's framing, and returns false if the input is not in that format. A frame is its uncompressed
      * size followed by blocks, each prefixed with its compressed size.
      */
-    private static boolean inflateHadoopFrames(io.airlift.compress.Decompressor codec, Block in, Block out) {
-        ByteBuffer frames = ByteBuffer.wrap(in.bytes, in.from, in.length);
+    private static boolean inflateHadoopFrames(io.airlift.compress.Decompressor codec, ByteBuffer in, ByteBuffer out) {
+        ByteBuffer frames = in.slice();
         int produced = 0;
         long frameEnd = 0;
-        while (produced < out.length) {
+        while (produced < out.limit()) {
             if (produced == frameEnd && frames.remaining() >= Integer.BYTES) {
                 frameEnd += frames.getInt();
             }
             int size = frames.remaining() >= Integer.BYTES ? frames.getInt() : -1;
-            if (size <= 0 || size > frames.remaining() || frameEnd <= produced || frameEnd > out.length) {
+            if (size <= 0 || size > frames.remaining() || frameEnd <= produced || frameEnd > out.limit()) {
                 return false;
             }
             try {
-                produced += raw(
-                        codec,
-                        new Block(in.bytes, frames.position(), size),
-                        new Block(out.bytes, out.from + produced, (int) frameEnd - produced));
+                produced +=
+                        raw(codec, in.slice(frames.position(), size), out.slice(produced, (int) frameEnd - produced));
             } catch (MalformedInputException e) {
                 return false;
             }
@@ -172,19 +187,9 @@ public final class Decompressor implements AutoCloseable {
         return true;
     }
 
-    private static final class Block {
-        final byte[] bytes;
-        final int from;
-        final int length;
-
-        Block(byte[] bytes, int from, int length) {
-            this.bytes = bytes;
-            this.from = from;
-            this.length = length;
-        }
-
-        InputStream stream() {
-            return new ByteArrayInputStream(bytes, from, length);
-        }
+    private static InputStream stream(ByteBuffer bytes) {
+        return bytes.hasArray()
+                ? new ByteArrayInputStream(bytes.array(), bytes.arrayOffset(), bytes.limit())
+                : ByteBufferInputStream.wrap(bytes.slice());
     }
 }

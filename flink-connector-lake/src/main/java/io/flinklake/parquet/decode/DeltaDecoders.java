@@ -8,8 +8,10 @@ import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
 
-/** The three DELTA encodings. Each value depends on those before it, so a page is decoded whole. */
+/** The three DELTA encodings. Each value depends on those before it, so a page is decoded whole unless its values are too large for that. */
 final class DeltaDecoders {
+    private static final int MOST_DECODED_BYTES = 8 << 20;
+
     private DeltaDecoders() {}
 
     static ValueDecoder ofNumbers(SchemaNode leaf, PageInput in, int maxCount) {
@@ -25,6 +27,9 @@ final class DeltaDecoders {
 
     static ValueDecoder ofLengthsAndBytes(PageInput in, int maxCount) {
         LongVector lengths = numbers(in, maxCount);
+        if (in.isPartial() || in.remaining() > MOST_DECODED_BYTES) {
+            return new LongValues(in.rest(), lengths, null);
+        }
         BytesVector values = new BytesVector(lengths.size());
         for (int i = 0; i < lengths.size(); i++) {
             values.append(in.bytes, in.take(lengths.getInt(i)), lengths.getInt(i));
@@ -36,6 +41,13 @@ final class DeltaDecoders {
         LongVector prefixes = numbers(in, maxCount);
         LongVector suffixes = numbers(in, maxCount);
         FormatException.check(prefixes.size() == suffixes.size(), "a page's prefixes and suffixes differ in number");
+        long decoded = 0;
+        for (int i = 0; i < prefixes.size(); i++) {
+            decoded += (long) prefixes.getInt(i) + suffixes.getInt(i);
+        }
+        if (leaf.width() == 0 && (in.isPartial() || decoded > MOST_DECODED_BYTES)) {
+            return new LongValues(in.rest(), suffixes, prefixes);
+        }
         BytesVector values = new BytesVector(prefixes.size());
         int previous = 0;
         int previousLength = 0;

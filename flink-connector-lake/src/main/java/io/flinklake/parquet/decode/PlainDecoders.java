@@ -61,7 +61,7 @@ public final class PlainDecoders {
             case BOOLEAN -> new Booleans(in);
             case INT32, FLOAT, INT64, DOUBLE -> new Numbers(in, leaf.width());
             case INT96, FIXED_LEN_BYTE_ARRAY -> new FixedBytes(in, leaf.width());
-            case BYTE_ARRAY -> new SizedBytes(in);
+            case BYTE_ARRAY -> in.isPartial() ? new LongValues(in.rest(), null, null) : new SizedBytes(in);
         };
     }
 

@@ -13,4 +13,9 @@ public interface ValueDecoder {
     default boolean isCheapPerValue() {
         return true;
     }
+
+    /** How many values are sure to take no more than the page itself would on the heap, or a few megabytes. */
+    default int valuesPerStep() {
+        return Integer.MAX_VALUE;
+    }
 }

@@ -16,7 +16,9 @@ public final class ScanCounts {
         BYTES_READ,
         BYTES_SKIPPED,
         /** Index segments that could not be used, so that their data files were read instead. */
-        INDEX_FALLBACKS
+        INDEX_FALLBACKS,
+        /** Keys that were loaded from equality delete files. */
+        DELETE_KEYS_LOADED
     }
 
     private final AtomicLongArray counts = new AtomicLongArray(Kind.values().length);

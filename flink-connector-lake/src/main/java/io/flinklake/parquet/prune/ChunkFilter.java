@@ -125,6 +125,7 @@ final class ChunkFilter {
                     reader.readIds(rows, from, to, ids);
                     matcher.testIds(ids, dictionaryMatches(), matches);
                 } else {
+                    to = from + Math.min(to - from, reader.valuesPerStep());
                     values.clear();
                     reader.readValues(rows, from, to, values);
                     matcher.test(leaf.conversion().apply(values), matches);

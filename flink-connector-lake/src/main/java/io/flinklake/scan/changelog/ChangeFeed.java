@@ -30,12 +30,17 @@ import java.util.stream.Stream;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.util.DeleteFileSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,6 +91,7 @@ public final class ChangeFeed {
     private static final class Findings {
         final List<FileChange> changes = new ArrayList<>();
         final Map<String, Bounds> times = new HashMap<>();
+        final Set<String> countedDeletes = new HashSet<>();
 
         @Nullable
         SortableValue latestTime;
@@ -131,11 +137,17 @@ public final class ChangeFeed {
     }
 
     /** Looks for new commits. */
+    @SuppressWarnings("ReferenceEquality") // Iceberg tells states of a table apart by identity.
     public SnapshotHistory refresh() {
+        TableOperations operations = ((HasTableOperations) table).operations();
+        TableMetadata before = operations.current();
         try {
             table.refresh();
         } catch (org.apache.iceberg.exceptions.ValidationException e) {
             throw StreamBrokenException.replaced(target.location());
+        }
+        if (operations.current() == before) {
+            return history;
         }
         target = validatedScan();
         history = new SnapshotHistory(target.location(), table);
@@ -286,11 +298,38 @@ public final class ChangeFeed {
                     kind,
                     IcebergFiles.task(entry),
                     earlier.stream().map(DeleteSource::of).toList(),
-                    IcebergFiles.sequenceNumber(entry.file())));
+                    IcebergFiles.sequenceNumber(entry.file()),
+                    kind == FileChange.Kind.DELETES_CHANGED
+                            ? changedRows(entry, earlier, found)
+                            : entry.file().recordCount()));
             if (levels != null && kind == FileChange.Kind.APPENDED) {
                 found.times.put(entry.file().location(), waterlineColumn().bounds(entry.file(), entry.spec()));
             }
         }
+    }
+
+    /**
+     * Estimates how many rows of a file its changed deletes affect. An equality delete by primary key removes about one
+     * row in the whole table, so its file is counted once. Any other may remove all rows.
+     */
+    private long changedRows(FileScanTask entry, List<DeleteFile> earlier, Findings found) {
+        Set<Integer> key = table.schema().identifierFieldIds();
+        DeleteFileSet before = DeleteFileSet.of(earlier);
+        DeleteFileSet after = DeleteFileSet.of(entry.deletes());
+        long positions = 0;
+        long byKey = 0;
+        for (DeleteFile file : Stream.concat(before.stream(), after.stream()).toList()) {
+            if (file.content() != FileContent.EQUALITY_DELETES) {
+                positions += (after.contains(file) ? file.recordCount() : 0)
+                        - (before.contains(file) ? file.recordCount() : 0);
+            } else if (before.contains(file) != after.contains(file)) {
+                if (key.isEmpty() || !file.equalityFieldIds().containsAll(key)) {
+                    return entry.file().recordCount();
+                }
+                byKey += found.countedDeletes.add(file.location()) ? file.recordCount() : 0;
+            }
+        }
+        return Math.min(Math.abs(positions), entry.file().recordCount()) + byKey;
     }
 
     private SnapshotScan validatedScan() {

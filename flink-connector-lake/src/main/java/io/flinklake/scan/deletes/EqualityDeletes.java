@@ -1,7 +1,5 @@
 package io.flinklake.scan.deletes;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.flinklake.io.InputFileSource;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.ParquetFile;
@@ -10,107 +8,123 @@ import io.flinklake.parquet.column.Field;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
+import io.flinklake.predicate.MatchResult;
 import io.flinklake.scan.file.DeleteSource;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.IcebergFields;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.util.IOUtils;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Applies equality deletes, by narrowing a scan's rows before their other columns are read. Values are compared in
- * their stored types, whatever the DDL says, and NULL equals only NULL.
+ * their stored types, whatever the DDL says, and NULL equals only NULL. It keeps the keys that it has loaded until it
+ * is closed, so one instance should serve all splits of a reader.
  */
-public final class EqualityDeletes {
-    /** One delete file applies to many data files, so its keys are kept, up to this many in all. */
-    private static final long CACHED_KEYS = 1_000_000;
+public final class EqualityDeletes implements AutoCloseable {
+    /** The fields that a delete file compares, with their types, which a promotion may change. */
+    private record Columns(List<Integer> ids, LogicalType types) {}
 
-    /** Up to this many keys are also pushed down as a filter to skip pages. That sorts them for each data file. */
-    private static final int PRUNING_KEYS = 4096;
+    private final Map<Columns, EqualityIndex> indexes = new HashMap<>();
 
-    private final FileIO io;
-    private final IcebergFields fields;
-    private final ScanCounts counts;
-    private final Cache<DeleteSource.Equalities, Set<List<@Nullable SortableValue>>> cache = Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(CACHED_KEYS)
-            .weigher((DeleteSource.Equalities file, Set<List<@Nullable SortableValue>> keys) -> keys.size() + 1)
-            .build();
-
-    public EqualityDeletes(FileIO io, IcebergFields fields, ScanCounts counts) {
-        this.io = io;
-        this.fields = fields;
-        this.counts = counts;
-    }
+    /**
+     * How a scan reads its table.
+     *
+     * @param table the scan's columns, to which {@code filter} refers
+     * @param filter passes every row that is tested. A delete whose key cannot pass it is not loaded
+     */
+    public record Scan(FileIO io, IcebergFields fields, Field table, Filter filter, ScanCounts counts) {}
 
     /** The positions in scope that the task's equality deletes remove. */
-    public RoaringBitmap deleted(ParquetFile file, FileTask task, RowScope scope) {
+    public synchronized RoaringBitmap deleted(Scan scan, ParquetFile file, FileTask task, RowScope scope) {
+        Map<List<Integer>, List<DeleteSource.Equalities>> byColumns = task.deletes().stream()
+                .filter(DeleteSource.Equalities.class::isInstance)
+                .map(DeleteSource.Equalities.class::cast)
+                .collect(Collectors.groupingBy(DeleteSource.Equalities::fieldIds));
         RoaringBitmap deleted = new RoaringBitmap();
-        Map<List<Integer>, Set<List<@Nullable SortableValue>>> gathered = new HashMap<>();
-        for (DeleteSource source : task.deletes()) {
-            if (source instanceof DeleteSource.Equalities equalities) {
-                Set<List<@Nullable SortableValue>> keys =
-                        gathered.computeIfAbsent(equalities.fieldIds(), ids -> new HashSet<>());
-                keys.addAll(cache.get(equalities, this::load));
-                // Many small delete files share one pass over the data. Apply the keys now, to bound their memory.
-                if (keys.size() >= CACHED_KEYS) {
-                    mark(file, task, scope, equalities.fieldIds(), keys, deleted);
-                    gathered.remove(equalities.fieldIds());
-                }
-            }
-        }
-        gathered.forEach((ids, keys) -> mark(file, task, scope, ids, keys, deleted));
-        return deleted;
-    }
-
-    private void mark(
-            ParquetFile file,
-            FileTask task,
-            RowScope scope,
-            List<Integer> ids,
-            Set<List<@Nullable SortableValue>> keys,
-            RoaringBitmap deleted) {
-        Field table = fields.withPartitionValues(fields.chainsTo(ids), task);
-        List<ColumnRef> columns = IcebergFields.endsOfChains(table);
-        Filter candidates = keys.size() <= PRUNING_KEYS ? Filter.inEach(columns, keys) : Filter.all();
-        try (FileScan scan = file.scan(table, columns, candidates, scope)) {
-            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                for (int row = 0; row < batch.size(); row++) {
-                    if (keys.contains(batch.sortableValues(row))) {
-                        deleted.add(Math.toIntExact(batch.position(row)));
+        byColumns.forEach((ids, sources) -> {
+            Field keyFields = scan.fields().chainsTo(ids);
+            EqualityIndex index = index(scan, ids, keyFields);
+            EqualityIndex.Keys keys =
+                    index.keysOf(sources, (source, consumer) -> load(scan, source, index.filter, consumer));
+            Field table = scan.fields().withPartitionValues(keyFields, task);
+            List<ColumnRef> columns = IcebergFields.endsOfChains(table);
+            Filter candidates = keys.few() == null ? Filter.all() : Filter.inEach(columns, keys.few());
+            try (FileScan rows = file.scan(table, columns, candidates, scope)) {
+                for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+                    for (int row = 0; row < batch.size(); row++) {
+                        if (keys.contains().test(batch.sortableValues(row))) {
+                            deleted.add(Math.toIntExact(batch.position(row)));
+                        }
                     }
                 }
             }
-        }
+        });
+        return deleted;
     }
 
-    private Set<List<@Nullable SortableValue>> load(DeleteSource.Equalities source) {
-        Field table = fields.chainsTo(source.fieldIds());
-        Set<List<@Nullable SortableValue>> keys = new HashSet<>();
+    @Override
+    public synchronized void close() {
+        IOUtils.closeAllQuietly(indexes.values());
+        indexes.clear();
+    }
+
+    /**
+     * The index that serves a scan. The first holds only the keys that pass that scan's filter. A reader that comes
+     * with another filter, as a lookup join does for each key, gets an index of all keys from then on.
+     */
+    private EqualityIndex index(Scan scan, List<Integer> ids, Field keyFields) {
+        Filter onKey = scan.filter()
+                .residual(in -> ids.contains(scan.table().at(in.column().path()).id())
+                        ? MatchResult.MIGHT_MATCH
+                        : MatchResult.MUST_MATCH);
+        return indexes.compute(new Columns(ids, keyFields.type()), (columns, known) -> {
+            if (known == null) {
+                return new EqualityIndex(onKey);
+            }
+            boolean serves = known.filter.equals(Filter.all()) || known.filter.equals(onKey);
+            if (serves && !known.isMostlyUnused()) {
+                return known;
+            }
+            IOUtils.closeQuietly(known);
+            return new EqualityIndex(serves ? known.filter : Filter.all());
+        });
+    }
+
+    private static void load(
+            Scan scan, DeleteSource.Equalities source, Filter wanted, Consumer<List<@Nullable SortableValue>> keys) {
+        Field table = scan.fields().chainsTo(source.fieldIds());
         ScanCounts own = new ScanCounts();
-        try (ParquetFile file = InputFileSource.open(io, source.path(), source.length(), own);
-                FileScan scan =
-                        file.scan(table, IcebergFields.endsOfChains(table), Filter.all(), RowScope.WHOLE_FILE)) {
+        try (ParquetFile file = InputFileSource.open(scan.io(), source.path(), source.length(), own)) {
             Set<String> missing = file.missingFields(table);
             if (!missing.isEmpty()) {
                 throw new TableException("Cannot read delete file " + source.path() + ": it lacks its key columns "
                         + missing + ". Roll the table back to before it was added.");
             }
-            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                for (int row = 0; row < batch.size(); row++) {
-                    keys.add(batch.sortableValues(row));
+            RowScope scope = wanted.equals(Filter.all())
+                    ? RowScope.WHOLE_FILE
+                    : RowScope.WHOLE_FILE.selecting(file.scan(scan.table(), List.of(), wanted, RowScope.WHOLE_FILE)
+                            .drainPositions());
+            try (FileScan rows = file.scan(table, IcebergFields.endsOfChains(table), Filter.all(), scope)) {
+                for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+                    for (int row = 0; row < batch.size(); row++) {
+                        keys.accept(batch.sortableValues(row));
+                    }
+                    scan.counts().add(ScanCounts.Kind.DELETE_KEYS_LOADED, batch.size());
                 }
             }
         }
-        counts.add(ScanCounts.Kind.BYTES_READ, own.get(ScanCounts.Kind.BYTES_READ));
-        return keys;
+        scan.counts().add(ScanCounts.Kind.BYTES_READ, own.get(ScanCounts.Kind.BYTES_READ));
     }
 }

@@ -9,6 +9,7 @@ import io.flinklake.sink.IndexedKeySearch;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -16,14 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
@@ -49,7 +49,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private final WritePlan plan;
     private final IndexUse indexes;
     private final TableMaintenance.Spec maintenanceSpec;
-    private final UUID planId = UUID.randomUUID();
+    private final UUID sinkId;
     private transient ListState<PendingCommit> state;
     private transient StreamCommitter committer;
     private transient UUID run;
@@ -64,11 +64,11 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
      */
     private transient List<Map<Integer, CheckpointFiles>> rounds;
 
-    private transient volatile long commitMillis;
-    private transient Counter lateRows;
+    private transient CommitMetrics commitMetrics;
     private transient TableMaintenance maintenance;
 
-    StreamCommitOperator(WritePlan plan, IndexUse indexes, TableMaintenance.Spec maintenanceSpec) {
+    StreamCommitOperator(WritePlan plan, IndexUse indexes, TableMaintenance.Spec maintenanceSpec, UUID sinkId) {
+        this.sinkId = sinkId;
         this.maintenanceSpec = maintenanceSpec;
         this.indexes = indexes;
         this.plan = plan;
@@ -91,15 +91,15 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         run = UUID.randomUUID();
         stateless = !context.isRestored();
         committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(indexes));
-        MetricGroup metrics = getMetricGroup().addGroup("lake");
-        metrics.gauge("commitTimeMs", () -> commitMillis);
-        lateRows = metrics.counter("lateRowsDropped");
-        maintenance = new TableMaintenance(
-                maintenanceSpec,
-                plan,
-                new SortSpace(getContainingTask().getEnvironment(), 0),
-                committer.commitLock(),
-                metrics);
+        MetricGroup group = getMetricGroup().addGroup("lake");
+        commitMetrics = new CommitMetrics(group);
+        commitMetrics.observe(committer.table());
+        Environment task = getContainingTask().getEnvironment();
+        SinkCompaction compaction = new SinkCompaction(
+                plan, new SortSpace(task, 0), committer.commitLock(), CompactionQueues.of(task, sinkId));
+        maintenance =
+                new TableMaintenance(maintenanceSpec, plan, compaction, committer.commitLock(), commitMetrics::observe);
+        maintenance.registerMetrics(group);
         for (PendingCommit restored : state.get()) {
             commit(restored);
         }
@@ -108,7 +108,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     @Override
     public void processElement(StreamRecord<byte[]> record) throws IOException {
         CheckpointFiles flush = CheckpointFiles.fromBytes(record.getValue());
-        lateRows.inc(flush.lateRows());
+        commitMetrics.writerDropped(flush.lateRows());
+        maintenance.sawWriter(flush.writer());
         if (!flush.hasFiles()) {
             return;
         }
@@ -141,7 +142,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
                 // A restart writes all rows again. A deterministic run id lets it recognize that the job's only commit
                 // has already been made.
                 run = UUID.nameUUIDFromBytes(
-                        (getRuntimeContext().getJobInfo().getJobId() + "-" + planId).getBytes(UTF_8));
+                        (getRuntimeContext().getJobInfo().getJobId() + "-" + sinkId).getBytes(UTF_8));
             }
             seal(Long.MAX_VALUE);
             commitUpTo(Long.MAX_VALUE);
@@ -189,17 +190,16 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     }
 
     private void commit(PendingCommit commit) throws IOException, InterruptedException {
-        long before = committer.lateRowsDropped();
-        committer.commit(commit);
+        long start = System.nanoTime();
+        StreamCommitter.Counts counts = committer.commit(commit);
+        commitMetrics.committed(counts, Duration.ofNanos(System.nanoTime() - start));
+        commitMetrics.observe(committer.table());
         maintenance.afterCommit(commit);
-        lateRows.inc(committer.lateRowsDropped() - before);
     }
 
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {
         while (!sealed.isEmpty() && sealed.element().checkpointId() <= checkpointId) {
-            long start = System.nanoTime();
             commit(sealed.remove().commit());
-            commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         }
     }
 }

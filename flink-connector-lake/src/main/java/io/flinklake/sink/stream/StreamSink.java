@@ -8,6 +8,7 @@ import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.RowSorter;
 import io.flinklake.write.sort.SortSpace;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -46,11 +47,11 @@ public final class StreamSink implements DataStreamSinkProvider {
 
     private final WritePlan plan;
     private final IndexUse indexes;
-    private final TableMaintenance.Spec upkeep;
+    private final TableMaintenance.Spec maintenance;
     private final Optional<Integer> writers;
 
-    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes, TableMaintenance.Spec upkeep) {
-        this.upkeep = upkeep;
+    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes, TableMaintenance.Spec maintenance) {
+        this.maintenance = maintenance;
         this.indexes = indexes;
         this.plan = plan;
         this.writers = writers;
@@ -72,11 +73,12 @@ public final class StreamSink implements DataStreamSinkProvider {
         boolean managed = sorts.count() > 0
                 || !IndexDefinition.allIn(plan.layout().properties()).isEmpty();
         RowType rowType = ((InternalTypeInfo<RowData>) input.getType()).toRowType();
+        UUID sinkId = UUID.randomUUID();
         Transformation<byte[]> write = shuffle(input, sorts)
                 .transform(
                         "Write " + plan.table(),
                         PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
-                        new StreamWriteOperator(plan, sorts, rowType, managed))
+                        new StreamWriteOperator(plan, sorts, rowType, managed, maintenance.compacts() ? sinkId : null))
                 .getTransformation();
         write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
         context.generateUid("lake-write").ifPresent(write::setUid);
@@ -93,7 +95,7 @@ public final class StreamSink implements DataStreamSinkProvider {
                 .transform(
                         "Commit " + plan.table(),
                         BasicTypeInfo.VOID_TYPE_INFO,
-                        new StreamCommitOperator(plan, indexes, upkeep))
+                        new StreamCommitOperator(plan, indexes, maintenance, sinkId))
                 .forceNonParallel();
         context.generateUid("lake-commit").ifPresent(commit::uid);
         DataStreamSink<Void> end =

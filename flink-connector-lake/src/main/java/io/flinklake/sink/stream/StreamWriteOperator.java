@@ -12,7 +12,9 @@ import io.flinklake.write.sort.RowSorter;
 import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Predicate;
+import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -37,6 +39,11 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private final SortSteps sorts;
     private final RowType rowType;
     private final boolean hasManagedMemory;
+
+    /** The id of the sink whose compaction this writer helps with; null if the sink does not compact. */
+    private final @Nullable UUID compactingSink;
+
+    private transient @Nullable CompactionWorker compaction;
     private transient TableWriter files;
     private transient @Nullable TableWriter deletedKeys;
     private transient @Nullable RowSorter byKey;
@@ -44,7 +51,9 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private transient @Nullable RowTimes times;
     private transient long lateRows;
 
-    StreamWriteOperator(WritePlan plan, SortSteps sorts, RowType rowType, boolean hasManagedMemory) {
+    StreamWriteOperator(
+            WritePlan plan, SortSteps sorts, RowType rowType, boolean hasManagedMemory, @Nullable UUID compactingSink) {
+        this.compactingSink = compactingSink;
         this.hasManagedMemory = hasManagedMemory;
         this.plan = plan;
         this.sorts = sorts;
@@ -59,6 +68,22 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         byKey = sorter(sorts.byKey());
         forFiles = sorter(sorts.forFiles());
         deletedKeys = byKey == null ? null : plan.newKeyWriter();
+        if (compactingSink != null) {
+            Environment task = getContainingTask().getEnvironment();
+            compaction = new CompactionWorker(
+                    CompactionQueues.of(task, compactingSink),
+                    new SortSpace(task, 0),
+                    getMetricGroup().addGroup("lake"));
+            compaction.start();
+        }
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) throws Exception {
+        super.notifyCheckpointComplete(checkpointId);
+        if (compaction != null) {
+            compaction.checkpointCompleted();
+        }
     }
 
     @Override
@@ -85,7 +110,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(super::close, byKey, forFiles, files, deletedKeys);
+        IOUtils.closeAll(super::close, compaction, byKey, forFiles, files, deletedKeys);
     }
 
     private @Nullable RowSorter sorter(RowSorter.@Nullable Spec spec) {

@@ -2,65 +2,77 @@ package io.flinklake.sink.stream;
 
 import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.index.IndexRefresh;
-import io.flinklake.maintenance.compact.Compactor;
 import io.flinklake.maintenance.compact.FileGroups;
-import io.flinklake.maintenance.compact.RewritePlan;
-import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.maintenance.expire.SinkExpiry;
 import io.flinklake.write.plan.WritePlan;
-import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import java.io.Serializable;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
-import org.apache.flink.util.function.ThrowingRunnable;
-import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts a streaming sink's table and expires its snapshots on a background thread. That thread and the committer
- * block each other only while committing. An exception here is counted and logged, but a JVM error fails the job.
+ * Compacts a streaming sink's table and expires its snapshots, in rounds that a background thread of the committer
+ * leads. That thread and the committer block each other only while committing. An exception here is counted and logged,
+ * but a JVM error fails the job.
  */
 public final class TableMaintenance implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableMaintenance.class);
-    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
-    /**
-     * Which maintenance to run.
-     *
-     * @param expiry null to keep all snapshots
-     */
-    public record Spec(boolean compacts, @Nullable SnapshotExpiry expiry) implements Serializable {}
+    /** A table that never expires snapshots earns a warning once it has this many. */
+    private static final int MANY_SNAPSHOTS = 1000;
+
+    /** Which maintenance to run. */
+    public record Spec(boolean compacts, SinkExpiry expiry) implements Serializable {}
 
     private final Spec spec;
     private final WritePlan plan;
-    private final SortSpace space;
-    private final ExecutorService thread =
-            Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lake-maintenance"));
+    private final SinkCompaction compaction;
     private final Lock commitLock;
+    private final Consumer<TableMetadata> observer;
+    private final BackgroundThread thread = new BackgroundThread("lake-maintenance");
     private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicLong filesSinceLastRun = new AtomicLong();
-    private final Counter compacted;
-    private final Counter failures;
-    private volatile @Nullable Error fatal;
+    private final AtomicInteger writers = new AtomicInteger(1);
+    private final Counter compacted = new ThreadSafeSimpleCounter();
+    private final Counter failures = new ThreadSafeSimpleCounter();
 
-    TableMaintenance(Spec spec, WritePlan plan, SortSpace space, Lock commitLock, MetricGroup metrics) {
-        this.commitLock = commitLock;
+    private volatile long succeededAt = System.nanoTime();
+    private boolean warned;
+
+    /** Creates the maintenance of a sink. The observer sees the table after each round. */
+    TableMaintenance(
+            Spec spec, WritePlan plan, SinkCompaction compaction, Lock commitLock, Consumer<TableMetadata> observer) {
         this.spec = spec;
         this.plan = plan;
-        this.space = space;
-        this.compacted = metrics.counter("filesCompacted", new ThreadSafeSimpleCounter());
-        this.failures = metrics.counter("upkeepFailures", new ThreadSafeSimpleCounter());
+        this.compaction = compaction;
+        this.commitLock = commitLock;
+        this.observer = observer;
+    }
+
+    void registerMetrics(MetricGroup metrics) {
+        metrics.counter("filesCompacted", compacted);
+        metrics.counter("upkeepFailures", failures);
+        metrics.gauge("timeSinceMaintenanceMs", () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - succeededAt));
+    }
+
+    /** Notes that the sink has a writer with this index, which can take compaction tasks. */
+    void sawWriter(int index) {
+        writers.accumulateAndGet(index + 1, Math::max);
     }
 
     /**
@@ -68,78 +80,67 @@ public final class TableMaintenance implements AutoCloseable {
      * each round lists all of the table's files.
      */
     void afterCommit(PendingCommit commit) {
-        Error error = fatal;
-        if (error != null) {
-            throw error;
+        thread.checkAlive();
+        if (filesSinceLastRun.addAndGet(Math.max(1, commit.files().size())) >= FileGroups.FAN_IN
+                && running.compareAndSet(false, true)) {
+            thread.execute(this::rounds);
         }
-        filesSinceLastRun.addAndGet(Math.max(1, commit.files().size()));
-        startIfDue();
     }
 
     @Override
     public void close() throws InterruptedException {
-        thread.shutdownNow();
-        if (!thread.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
-            LOG.warn("The maintenance of {} has not ended yet", plan.table());
-        }
-    }
-
-    private void startIfDue() {
-        if ((spec.compacts() || spec.expiry() != null)
-                && filesSinceLastRun.get() >= FileGroups.FAN_IN
-                && running.compareAndSet(false, true)) {
-            thread.execute(this::rounds);
-        }
+        thread.close();
     }
 
     private void rounds() {
         try {
             do {
                 filesSinceLastRun.set(0);
-                round();
-            } while (filesSinceLastRun.get() >= FileGroups.FAN_IN && !thread.isShutdown());
-        } catch (Error e) {
-            // An error that escapes this thread would make Flink end the whole process. It is rethrown on the task
-            // thread instead, where it fails only the job.
-            fatal = e;
+                boolean compactedAll = !spec.compacts() || tolerate("compact", this::compact);
+                if (!thread.isClosed() && tolerate("expire snapshots of", this::expire) && compactedAll) {
+                    succeededAt = System.nanoTime();
+                }
+            } while (filesSinceLastRun.get() >= FileGroups.FAN_IN && !thread.isClosed());
         } finally {
             running.set(false);
         }
     }
 
-    private void round() {
-        if (spec.compacts()) {
-            tolerate("compact", this::compact);
-        }
-        SnapshotExpiry expiry = spec.expiry();
-        if (expiry != null && !thread.isShutdown()) {
-            tolerate("expire snapshots of", () -> expiry.runAfterCommit(plan.location(), commitLock));
-        }
-    }
-
-    private void compact() throws IOException, InterruptedException {
-        RewritePlan rewrite = RewritePlan.of(
-                plan.location(),
-                plan.location().load(),
-                plan.layout().properties(),
-                (files, table, targetBytes) -> FileGroups.forStreamingSink(files, targetBytes));
-        try (Compactor compactor = new Compactor(rewrite, space, commitLock)) {
-            for (RewritePlan.Group group : rewrite.groups()) {
-                compactor.rewrite(group);
-            }
-            compacted.inc(compactor.commit().removedFiles());
-        }
+    private boolean compact() throws IOException, InterruptedException {
+        SinkCompaction.Round round = compaction.run(plan.location().load(), writers.get());
+        compacted.inc(round.removedFiles());
+        failures.inc(round.failedGroups());
         IndexRefresh.removeDeadSegments(plan.location(), Instant.now());
+        return round.complete();
     }
 
-    private void tolerate(String verb, ThrowingRunnable<Exception> work) {
+    private boolean expire() {
+        Table table = plan.location().load();
+        TableOperations operations = ((HasTableOperations) table).operations();
+        if (spec.expiry().appliesTo(table)) {
+            spec.expiry().run(plan.location(), commitLock);
+            operations.refresh();
+        } else if (!warned && operations.current().snapshots().size() >= MANY_SNAPSHOTS) {
+            warned = true;
+            LOG.warn(
+                    "Table {} has {} snapshots, and this sink expires none, so its metadata and the cost of a commit keep growing. Set 'sink.expire-snapshots.enabled' to 'true', or call expire_snapshots regularly.",
+                    plan.table(),
+                    operations.current().snapshots().size());
+        }
+        observer.accept(operations.current());
+        return true;
+    }
+
+    /** Runs a part of a round, and returns whether all of it succeeded. */
+    private boolean tolerate(String verb, Callable<Boolean> work) {
         try {
-            work.run();
+            return work.call();
         } catch (Exception e) {
-            if (!thread.isShutdown()) {
+            if (!thread.isClosed()) {
                 failures.inc();
                 LOG.warn("Cannot {} table {} now; the sink tries again later", verb, plan.table(), e);
             }
+            return false;
         }
     }
 }

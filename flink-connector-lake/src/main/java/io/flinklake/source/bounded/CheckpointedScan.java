@@ -1,7 +1,8 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.source.CheckpointOrder;
+import io.flinklake.source.delivery.AcknowledgedSource;
 import java.util.Optional;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -12,8 +13,8 @@ import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.LogicalType;
 
 /**
- * A bounded scan in streaming mode. It builds the same source as Flink's {@code SourceProvider}, and also applies
- * {@link CheckpointOrder}.
+ * A bounded scan in streaming mode. It builds the same source as Flink's {@code SourceProvider}, as an
+ * {@link AcknowledgedSource}.
  */
 public final class CheckpointedScan implements DataStreamScanProvider {
     /** The same uid that Flink uses, so that a compiled plan finds its state under either provider. */
@@ -40,9 +41,9 @@ public final class CheckpointedScan implements DataStreamScanProvider {
     @Override
     public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment environment) {
         DataStreamSource<RowData> rows = environment.fromSource(
-                source,
-                CheckpointOrder.enableIn(environment),
-                "lake " + source.target().location(),
+                new AcknowledgedSource<>(source),
+                WatermarkStrategy.noWatermarks(),
+                "lake " + source.target().table().name(),
                 InternalTypeInfo.ofFields(source.plan().producedTypes().toArray(LogicalType[]::new)));
         context.generateUid(UID).ifPresent(rows::uid);
         return rows;

@@ -7,6 +7,7 @@ import io.flinklake.read.ScanBatch;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.source.ScanMetrics;
+import io.flinklake.spill.SpillFile;
 import io.flinklake.vector.VectorRow;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,7 @@ import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSource
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.Preconditions;
 
 /**
@@ -46,6 +48,7 @@ final class LakeSourceReader
                 context);
         this.plan = plan;
         this.state = state;
+        SpillFile.useFoldersOf(context.getConfiguration());
         ScanMetrics.register(context.metricGroup(), state.counts, ScanCounts.Kind.values());
     }
 
@@ -93,6 +96,11 @@ final class LakeSourceReader
     @Override
     public void start() {
         askIfIdle();
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(super::close, state.deleteKeys);
     }
 
     @Override

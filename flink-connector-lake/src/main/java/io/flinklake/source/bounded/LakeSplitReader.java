@@ -30,7 +30,7 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
 
     LakeSplitReader(ScanTarget target, ScanPlan plan, ReaderState state) {
         this.state = state;
-        this.scanner = new SplitScanner(target, plan, state.counts);
+        this.scanner = new SplitScanner(target, plan, state.counts).sharing(state.deleteKeys);
     }
 
     @Override
@@ -74,6 +74,9 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
             if (aggregator == null) {
                 int size = (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
                 fetched.add(split, ScanBatch.of(batch.columns(), size, batch.rest()));
+                if (batch.isLarge()) {
+                    break;
+                }
                 continue;
             }
             aggregator.add(batch.columns(), batch.size());

@@ -5,6 +5,7 @@ import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.Reduction;
 import io.flinklake.read.ScanPlan;
+import io.flinklake.scan.deletes.EqualityDeletes;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReaderState {
     final ScanCounts counts = new ScanCounts();
+    final EqualityDeletes deleteKeys = new EqualityDeletes();
 
     /** The number of rows that the pushed LIMIT still allows. */
     final AtomicLong rowsLeft;

@@ -1,7 +1,9 @@
 package io.flinklake.source.changelog;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -15,11 +17,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * a row:   kind (1)   | step (8) | hash (4) | key length (4) | key | row
+ * net:     -2 (1)     | step (8) | hash (4) | the net changes with that hash, as {@link HeldChanges}
  * a time:  -1 (1)     | step (8) | watermark (8) | idle (1)
  * </pre>
  */
 public final class ChangeMessage {
     private static final byte TIME = -1;
+    private static final byte NET = -2;
     private static final int STEP = 1;
     private static final int HASH = STEP + Long.BYTES;
     private static final int KEY_LENGTH = HASH + Integer.BYTES;
@@ -54,6 +58,29 @@ public final class ChangeMessage {
                 .putLong(time.watermark())
                 .put((byte) (time.idle() ? 1 : 0))
                 .array();
+    }
+
+    /** Encodes all that a step changes in the rows with one hash, so that it can be emitted without waiting. */
+    static byte[] ofNet(long step, int hash, byte[] changes) {
+        return ByteBuffer.allocate(KEY_LENGTH + changes.length)
+                .put(NET)
+                .putLong(step)
+                .putInt(hash)
+                .put(changes)
+                .array();
+    }
+
+    static boolean isNet(byte[] message) {
+        return message[0] == NET;
+    }
+
+    static HeldChanges netChanges(byte[] message) throws IOException {
+        return HeldChanges.read(Arrays.copyOfRange(message, KEY_LENGTH, message.length), HeldChanges.ANY_LAYOUT);
+    }
+
+    /** Visits each distinct row of a message of net changes. */
+    public static void forEachRow(byte[] net, int arity, Consumer<RowData> visitor) throws IOException {
+        netChanges(net).forEachMessage(message -> visitor.accept(row(message, arity, RowKind.INSERT)));
     }
 
     static boolean isTime(byte[] message) {

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,9 @@ final class HeldChanges {
      */
     @SuppressWarnings("ArrayRecordComponent") // Changes are never compared as records.
     private record Change(byte[] message, long count) {}
+
+    /** The layout of changes that are only on their way, and never in a checkpoint. */
+    static final int ANY_LAYOUT = 0;
 
     private final List<Change> changes = new ArrayList<>();
 
@@ -91,7 +95,19 @@ final class HeldChanges {
     }
 
     void add(byte[] message) {
-        long count = ChangeMessage.has(message, ChangeKind.REMOVED) ? -1 : 1;
+        add(message, ChangeMessage.has(message, ChangeKind.REMOVED) ? -1 : 1);
+    }
+
+    void addAll(HeldChanges other) {
+        other.changes.forEach(change -> add(change.message(), change.count()));
+    }
+
+    void forEachMessage(Consumer<byte[]> visitor) {
+        changes.forEach(change -> visitor.accept(change.message()));
+    }
+
+    private void add(byte[] message, long copies) {
+        long count = copies;
         for (int i = 0; i < changes.size(); i++) {
             if (ChangeMessage.sameRow(changes.get(i).message(), message)) {
                 count += changes.remove(i).count();

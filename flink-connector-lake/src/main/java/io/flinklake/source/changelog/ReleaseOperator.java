@@ -72,8 +72,17 @@ public final class ReleaseOperator extends AbstractStreamOperator<RowData>
             emit(message, RowKind.INSERT);
             return;
         }
+        HeldChanges net = ChangeMessage.isNet(message) ? ChangeMessage.netChanges(message) : null;
+        if (net != null && step == released + 1) {
+            net.release(step, this::emit);
+            return;
+        }
         HeldChanges held = HeldChanges.read(state.value(), layout);
-        held.add(message);
+        if (net == null) {
+            held.add(message);
+        } else {
+            held.addAll(net);
+        }
         if (store(held)) {
             steps.registerEventTimeTimer(VoidNamespace.INSTANCE, step);
         } else {

@@ -12,6 +12,7 @@ import io.flinklake.read.ScanBatch;
 import io.flinklake.read.SplitScanner;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.StreamBrokenException;
+import io.flinklake.scan.deletes.EqualityDeletes;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.vector.VectorRow;
@@ -37,6 +38,7 @@ public final class LakeLookupFunction extends LookupFunction {
     private final int retries;
     private transient LookupFiles view;
     private transient ScanCounts counts;
+    private transient EqualityDeletes deleteKeys;
     private transient Cache<String, SplitScanner> readers;
     private transient RowDataSerializer serializer;
     private transient long refreshedAt;
@@ -49,6 +51,7 @@ public final class LakeLookupFunction extends LookupFunction {
     @Override
     public void open(FunctionContext context) {
         counts = new ScanCounts();
+        deleteKeys = new EqualityDeletes();
         ScanMetrics.register(context.getMetricGroup(), counts, ScanCounts.Kind.values());
         readers = Caffeine.newBuilder()
                 .executor(Runnable::run)
@@ -86,6 +89,7 @@ public final class LakeLookupFunction extends LookupFunction {
         if (view != null) {
             view.close();
             readers.invalidateAll();
+            deleteKeys.close();
         }
     }
 
@@ -105,7 +109,8 @@ public final class LakeLookupFunction extends LookupFunction {
         for (FileTask file : view.plan(filter)) {
             // A new reader is cached only after use, since the cache may evict and close it at once.
             SplitScanner cached = readers.getIfPresent(file.path());
-            SplitScanner reader = cached != null ? cached : new SplitScanner(view.target(), spec.scan(), counts);
+            SplitScanner reader =
+                    cached != null ? cached : new SplitScanner(view.target(), spec.scan(), counts).sharing(deleteKeys);
             try {
                 reader.start(LakeSplit.ofWholeFile(file), filter);
                 for (ScanBatch batch = reader.next(); batch != null; batch = reader.next()) {

@@ -9,6 +9,9 @@ import org.apache.flink.table.data.RowData;
 interface ChangeEmitter<T> {
     void row(RowData row, long step, ChangeKind effect, SourceOutput<T> output);
 
+    /** Emits a message of {@link NetChanges}. */
+    void netChanges(byte[] message, SourceOutput<T> output);
+
     /** Signals that the reader has emitted all its rows of this step and of all earlier steps. */
     void endOfStep(long step, SourceOutput<T> output);
 
@@ -19,6 +22,11 @@ interface ChangeEmitter<T> {
         @Override
         public void row(RowData row, long step, ChangeKind effect, SourceOutput<RowData> output) {
             output.collect(row);
+        }
+
+        @Override
+        public void netChanges(byte[] message, SourceOutput<RowData> output) {
+            throw new IllegalStateException("An append-only stream has no changes to compare");
         }
 
         @Override

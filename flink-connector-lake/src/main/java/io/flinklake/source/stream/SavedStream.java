@@ -3,6 +3,7 @@ package io.flinklake.source.stream;
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.FilterHash;
 import io.flinklake.scan.SnapshotScan;
+import io.flinklake.source.delivery.DeliverySerializers;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -27,8 +28,9 @@ public final class SavedStream {
             }
             byte[] state = new byte[in.available()];
             in.readFully(state);
-            return Optional.of(new SavedStream(
-                    new StreamSerializers.States().deserialize(version, state).scan()));
+            return Optional.of(
+                    new SavedStream(DeliverySerializers.enumeratorState(new StreamSerializers.States(), version, state)
+                            .scan()));
         } catch (IOException | IllegalArgumentException ofAnotherConnector) {
             return Optional.empty();
         }

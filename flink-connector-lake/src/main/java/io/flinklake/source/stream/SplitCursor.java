@@ -8,6 +8,7 @@ import java.util.Comparator;
  */
 record SplitCursor(long sequenceNumber, String path, long offset) implements Comparable<SplitCursor> {
     static final SplitCursor START = new SplitCursor(Long.MIN_VALUE, "", 0);
+    static final SplitCursor AFTER_FILES = new SplitCursor(Long.MAX_VALUE - 1, "", 0);
     static final SplitCursor END = new SplitCursor(Long.MAX_VALUE, "", 0);
 
     private static final Comparator<SplitCursor> ORDER = Comparator.comparingLong(SplitCursor::sequenceNumber)

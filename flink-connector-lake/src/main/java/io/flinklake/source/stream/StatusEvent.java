@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param handedOut the last step for which this reader will get no further splits
  * @param latestTime the greatest value of the time column that the step's file bounds prove, possibly from a row that
  *     no reader sees
+ * @param wakeUp see {@link WakeUp#number}
  */
-record StatusEvent(long handedOut, @Nullable SortableValue latestTime, EventTime time) implements SourceEvent {
-    static final StatusEvent NONE = new StatusEvent(-1, null, EventTime.NONE);
+record StatusEvent(long handedOut, @Nullable SortableValue latestTime, EventTime time, long wakeUp)
+        implements SourceEvent {
+    static final StatusEvent NONE = new StatusEvent(-1, null, EventTime.NONE, 0);
 }

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,14 +27,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class StepSplits {
     /** Splits that share one cursor position, and the bytes of data files that they stand for. */
-    private record Placed(SplitCursor cursor, List<StreamSplit.Part> parts, long bytes) {}
+    private record Placed(SplitCursor cursor, List<? extends StreamSplit.Work> parts, long bytes) {}
 
     final Step step;
     final @Nullable SortableValue latestTime;
 
     private final int schemaId;
     private final Deque<Placed> left = new ArrayDeque<>();
-    private final Deque<StreamSplit.Part> passed = new ArrayDeque<>();
+    private final Deque<StreamSplit.Work> passed = new ArrayDeque<>();
     private final long totalBytes;
     /** The bytes that have not been assigned yet, including those of the range's later slices. */
     private long leftBytes;
@@ -103,6 +104,21 @@ final class StepSplits {
                 .forEachOrdered(this::add);
     }
 
+    /** Lists the shares of a large step. They lie behind all files, so a restore after the first plans nothing again. */
+    StepSplits(Step step, ChangeFeed.Planned planned, int shares) {
+        this.step = step;
+        this.schemaId = planned.schemaId();
+        this.latestTime = planned.latestTime();
+        this.cursor = SplitCursor.START;
+        this.totalBytes = 1;
+        add(new Placed(
+                SplitCursor.AFTER_FILES,
+                IntStream.range(0, shares)
+                        .mapToObj(index -> new StreamSplit.Share(step.number(), step.range(), index, shares, 0))
+                        .toList(),
+                totalBytes));
+    }
+
     int size() {
         return left.size() + passed.size();
     }
@@ -112,7 +128,7 @@ final class StepSplits {
     }
 
     /** The splits that the cursor has already passed, but that have not been assigned to a reader. */
-    Collection<StreamSplit.Part> passed() {
+    Collection<StreamSplit.Work> passed() {
         return passed;
     }
 
@@ -121,7 +137,7 @@ final class StepSplits {
     }
 
     /** Hands the next split out; null if there is none. */
-    StreamSplit.@Nullable Part poll() {
+    StreamSplit.@Nullable Work poll() {
         while (passed.isEmpty() && !left.isEmpty()) {
             Placed next = left.remove();
             cursor = next.cursor();

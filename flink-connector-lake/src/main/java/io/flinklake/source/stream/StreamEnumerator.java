@@ -17,8 +17,8 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -36,12 +36,6 @@ import org.jspecify.annotations.Nullable;
 final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState> {
     private static final int MAX_SPLITS_AT_ONCE = 16;
 
-    /**
-     * How long the watermark is held back after an idle period. This gives every reader's ACTIVE status time to pass
-     * through the network buffers ahead of the next watermark.
-     */
-    private static final long WAKING_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     private final SplitEnumeratorContext<StreamSplit> context;
     private final StreamSpec spec;
     private final ScanFingerprint fingerprint;
@@ -49,6 +43,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private final ConsumerPosition keeper;
     private final StepPlanner planner;
+    private final WakeUp wakeUp;
     private final ScanCounts counts = new ScanCounts();
     private final StreamMetrics metrics = new StreamMetrics();
 
@@ -59,7 +54,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
      * The splits of failed readers, by subtask. They go back to the same subtask, because another subtask's watermark
      * may already have passed their rows.
      */
-    private final Map<Integer, Queue<StreamSplit.Part>> returned = new HashMap<>();
+    private final Map<Integer, Queue<StreamSplit.Work>> returned = new HashMap<>();
 
     private final StreamState initial;
     private boolean initialSplitsDealt;
@@ -70,9 +65,6 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private @Nullable StepSplits next;
     private @Nullable SnapshotHistory history;
-    /** When a commit ended the table's idleness, by {@link System#nanoTime}. */
-    private long wokeAt = System.nanoTime() - WAKING_NANOS;
-
     private EventTime time;
     private long seenWatermark;
     private boolean discovering;
@@ -89,6 +81,7 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
         this.keeper = new ConsumerPosition(context, spec);
         this.planner = new StepPlanner(spec, counts);
+        this.wakeUp = new WakeUp(checkpointed);
         this.initial = state;
         this.step = new Step(state.step(), state.range(), state.slice());
         this.time = new EventTime(
@@ -132,6 +125,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     public void handleSourceEvent(int subtask, SourceEvent event) {
         if (event instanceof ProgressEvent reported) {
             progress.put(subtask, reported);
+            if (allReaders(reader -> reader.wakeUp() == wakeUp.number())) {
+                wakeUp.allReadersConfirmed();
+            }
             if (spec.eventTime().waterline() == null) {
                 seenWatermark = Math.max(seenWatermark, reported.watermark());
             }
@@ -144,12 +140,12 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         waiting.remove(subtask);
         progress.remove(subtask);
         told.remove(subtask);
-        back.forEach(split -> returnedTo(subtask).add((StreamSplit.Part) split));
+        back.forEach(split -> returnedTo(subtask).add((StreamSplit.Work) split));
     }
 
     @Override
     public StreamState snapshotState(long checkpointId) {
-        List<StreamSplit.Part> unassigned = new ArrayList<>(
+        List<StreamSplit.Work> unassigned = new ArrayList<>(
                 initialSplitsDealt ? List.of() : initial.assignment().returned());
         returned.values().forEach(unassigned::addAll);
         unassigned.addAll(splits == null ? List.of() : splits.passed());
@@ -164,12 +160,15 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         if (allHaveEmitted(step.number() - 1)) {
             keeper.checkpointTaken(checkpointId, state.needs());
         }
+        wakeUp.checkpointTaken(checkpointId);
         return state;
     }
 
     @Override
     public void notifyCheckpointComplete(long checkpointId) {
         keeper.checkpointCompleted(checkpointId);
+        wakeUp.checkpointCompleted(checkpointId);
+        advance();
     }
 
     @Override
@@ -235,11 +234,11 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         }
         boolean idle = next == null && progress.values().stream().allMatch(ProgressEvent::idle);
         if (time.idle() && !idle) {
-            wokeAt = System.nanoTime();
+            wakeUp.begin();
         }
         time = new EventTime(
                 step.number(),
-                System.nanoTime() - wokeAt < WAKING_NANOS ? time.watermark() : seenWatermark,
+                wakeUp.holdsWatermark() ? time.watermark() : seenWatermark,
                 idle && time.watermark() == seenWatermark);
         if (next != null) {
             begin(next);
@@ -256,12 +255,12 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
             if (!context.registeredReaders().containsKey(subtask)) {
                 return true;
             }
-            Queue<StreamSplit.Part> again = returnedTo(subtask);
-            List<StreamSplit.Part> given = SplitBatcher.take(again::poll, MAX_SPLITS_AT_ONCE, StreamSplit.Part::weight);
+            Queue<StreamSplit.Work> again = returnedTo(subtask);
+            List<StreamSplit.Work> given = SplitBatcher.take(again::poll, MAX_SPLITS_AT_ONCE, StreamSplit.Work::weight);
             if (given.isEmpty() && splits != null) {
                 int share =
                         Math.max(1, Math.min(MAX_SPLITS_AT_ONCE, splits.size() / (2 * context.currentParallelism())));
-                given = SplitBatcher.take(splits::poll, share, StreamSplit.Part::weight);
+                given = SplitBatcher.take(splits::poll, share, StreamSplit.Work::weight);
             }
             if (!given.isEmpty()) {
                 context.assignSplits(new SplitsAssignment<>(Map.of(subtask, List.<StreamSplit>copyOf(given))));
@@ -270,9 +269,9 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
         });
     }
 
-    private Queue<StreamSplit.Part> returnedTo(int subtask) {
+    private Queue<StreamSplit.Work> returnedTo(int subtask) {
         return returned.computeIfAbsent(
-                subtask, any -> new PriorityQueue<>(Comparator.comparingLong(StreamSplit.Part::step)));
+                subtask, any -> new PriorityQueue<>(Comparator.comparingLong(StreamSplit.Work::step)));
     }
 
     private void plan() {
@@ -309,10 +308,13 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
 
     private void tell() {
         for (int subtask : context.registeredReaders().keySet()) {
-            StreamSplit.Part oldest = returnedTo(subtask).peek();
+            StreamSplit.Work oldest = returnedTo(subtask).peek();
             long handedOut = oldest != null ? oldest.step() - 1 : isHandedOut() ? step.number() : step.number() - 1;
             StatusEvent status = new StatusEvent(
-                    handedOut, handedOut == step.number() && splits != null ? splits.latestTime : null, time);
+                    handedOut,
+                    handedOut == step.number() && splits != null ? splits.latestTime : null,
+                    time,
+                    wakeUp.number());
             if (!status.equals(told.put(subtask, status))) {
                 context.sendEventToSourceReader(subtask, status);
             }
@@ -332,8 +334,12 @@ final class StreamEnumerator implements SplitEnumerator<StreamSplit, StreamState
     }
 
     private boolean allHaveEmitted(long number) {
+        return allReaders(reader -> reader.emitted() >= number);
+    }
+
+    private boolean allReaders(Predicate<ProgressEvent> test) {
         return progress.size() == context.currentParallelism()
-                && progress.values().stream().allMatch(reader -> reader.emitted() >= number);
+                && progress.values().stream().allMatch(test);
     }
 
     private void check(@Nullable Throwable failure) {

@@ -1,13 +1,11 @@
 package io.flinklake.source.stream;
 
 import io.flinklake.parquet.io.ScanCounts;
-import io.flinklake.read.LakeSplit;
-import io.flinklake.read.ScanBatch;
-import io.flinklake.scan.SnapshotScan;
-import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.source.ScanMetrics;
-import io.flinklake.source.changelog.ChangeKind;
+import io.flinklake.source.changelog.ChangeMessage;
 import io.flinklake.source.changelog.EventTime;
+import io.flinklake.source.changelog.NetChanges;
+import io.flinklake.spill.SpillFile;
 import io.flinklake.vector.VectorRow;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,17 +13,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
 import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
-import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
+import org.apache.flink.util.IOUtils;
 
 /**
  * Emits the rows of its splits, and reports when it has emitted all its rows of a step. It derives that from the splits
@@ -33,16 +29,16 @@ import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
  * redistributes the splits.
  */
 final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRows, T, StreamSplit, StreamReader.Held> {
+    /** A split with what is left of it. */
     static final class Held {
-        private final StreamSplit.Part split;
-        private LakeSplit rest;
+        private StreamSplit.Work split;
 
-        private Held(StreamSplit.Part split) {
+        private Held(StreamSplit.Work split) {
             this.split = split;
-            this.rest = split.rows();
         }
     }
 
+    private final ReaderResources shared;
     private final ChangeEmitter<T> outlet;
     private final WatermarkProbe probe;
     private final NavigableMap<Long, Integer> splitsByStep = new TreeMap<>();
@@ -52,57 +48,56 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
     private boolean hasNews = true;
 
     private StreamReader(
-            SourceReaderContext context,
-            Supplier<SplitReader<StepRows, StreamSplit>> files,
-            ChangeEmitter<T> outlet,
-            WatermarkProbe probe) {
+            SourceReaderContext context, ReaderResources shared, ChangeEmitter<T> outlet, WatermarkProbe probe) {
         super(
-                files,
-                emitter(outlet, probe, context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
+                () -> new StreamSplitReader(shared),
+                emitter(
+                        shared.spec,
+                        outlet,
+                        probe,
+                        context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
                 context.getConfiguration(),
                 context);
+        this.shared = shared;
         this.outlet = outlet;
         this.probe = probe;
     }
 
     static <T> StreamReader<T> create(SourceReaderContext context, StreamSpec spec, ChangeEmitter<T> outlet) {
-        ScanCounts counts = new ScanCounts();
-        ScanMetrics.register(context.metricGroup(), counts, ScanCounts.Kind.values());
-        // Flink shuts a fetcher down whenever it is idle, so this cache lives outside the split reader.
-        Map<Integer, SnapshotScan> targets = new ConcurrentHashMap<>();
-        return new StreamReader<>(
-                context,
-                () -> new StreamSplitReader(
-                        spec, counts, schemaId -> targets.computeIfAbsent(schemaId, spec.target()::withSchema)),
-                outlet,
-                new WatermarkProbe(spec, context.metricGroup()));
+        SpillFile.useFoldersOf(context.getConfiguration());
+        ReaderResources shared = new ReaderResources(spec);
+        ScanMetrics.register(context.metricGroup(), shared.counts, ScanCounts.Kind.values());
+        return new StreamReader<>(context, shared, outlet, new WatermarkProbe(spec, context.metricGroup()));
     }
 
     private static <T> RecordEmitter<StepRows, T, Held> emitter(
-            ChangeEmitter<T> outlet, WatermarkProbe probe, Counter recordsIn) {
-        return (rows, output, held) -> {
-            VectorRow row = new VectorRow(rows.batch().columns());
-            ScanBatch batch = rows.batch();
-            long step = held.split.step();
-            FileChange.Kind kind = held.split.kind();
-            for (int i = 0, size = batch.size(); i < size; i++) {
-                ChangeKind effect =
-                        switch (kind) {
-                            case APPENDED -> ChangeKind.APPENDED;
-                            case ADDED -> ChangeKind.ADDED;
-                            case REMOVED -> ChangeKind.REMOVED;
-                            case DELETES_CHANGED ->
-                                rows.revived().contains((int) batch.position(i))
-                                        ? ChangeKind.ADDED
-                                        : ChangeKind.REMOVED;
-                        };
-                probe.observe(row.at(i));
-                outlet.row(row, step, effect, output);
+            StreamSpec spec, ChangeEmitter<T> outlet, WatermarkProbe probe, Counter recordsIn) {
+        return (fetched, output, held) -> {
+            // Flink counts what was fetched as one record.
+            recordsIn.dec();
+            if (fetched instanceof StepRows.OfFile rows && held.split instanceof StreamSplit.Part part) {
+                VectorRow row = new VectorRow(rows.batch().columns());
+                for (int i = 0, size = rows.batch().size(); i < size; i++) {
+                    probe.observe(row.at(i));
+                    outlet.row(row, part.step(), rows.effect(i), output);
+                }
+                held.split = part.with(rows.batch().rest());
+                recordsIn.inc(rows.batch().size());
+            } else {
+                NetChanges.Messages changes = ((StepRows.OfShare) fetched).changes();
+                for (byte[] message : changes.messages()) {
+                    ChangeMessage.forEachRow(message, spec.scan().columns().size(), probe::observe);
+                    outlet.netChanges(message, output);
+                }
+                held.split = ((StreamSplit.Share) held.split).from(changes.nextHash());
+                recordsIn.inc(changes.messages().size());
             }
-            held.rest = batch.rest();
-            // Flink has counted the batch as one record.
-            recordsIn.inc(batch.size() - 1L);
         };
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(super::close, shared);
     }
 
     @Override
@@ -121,9 +116,9 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     @Override
     public void addSplits(List<StreamSplit> splits) {
-        List<StreamSplit.Part> parts = new ArrayList<>();
+        List<StreamSplit.Work> parts = new ArrayList<>();
         for (StreamSplit split : splits) {
-            if (split instanceof StreamSplit.Part part) {
+            if (split instanceof StreamSplit.Work part) {
                 parts.add(part);
                 splitsByStep.merge(part.step(), 1, Integer::sum);
             } else {
@@ -131,7 +126,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
             }
         }
         if (!parts.isEmpty()) {
-            parts.sort(Comparator.comparingLong(StreamSplit.Part::step));
+            parts.sort(Comparator.comparingLong(StreamSplit.Work::step));
             super.addSplits(List.copyOf(parts));
         }
         hasNews = true;
@@ -169,12 +164,12 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     @Override
     protected Held initializedState(StreamSplit split) {
-        return new Held((StreamSplit.Part) split);
+        return new Held((StreamSplit.Work) split);
     }
 
     @Override
     protected StreamSplit toSplitType(String splitId, Held held) {
-        return held.split.with(held.rest);
+        return held.split;
     }
 
     private void announce(ReaderOutput<T> output) {
@@ -196,7 +191,8 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
             outlet.time(time, output);
             passedOn = time;
         }
-        ProgressEvent progress = new ProgressEvent(emitted, probe.greatest(), !busy && probe.isIdle());
+        ProgressEvent progress = new ProgressEvent(
+                emitted, probe.greatest(), !busy && probe.isIdle(), time.idle() ? reported.wakeUp() : status.wakeUp());
         if (!progress.equals(reported)) {
             context.sendSourceEventToCoordinator(progress);
             reported = progress;

@@ -1,10 +1,11 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.source.CheckpointOrder;
 import io.flinklake.source.changelog.ChangeMessage;
 import io.flinklake.source.changelog.ReleaseOperator;
 import io.flinklake.source.changelog.RouteOperator;
+import io.flinklake.source.delivery.AcknowledgedSource;
 import java.util.Optional;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -57,12 +58,13 @@ public final class StreamScan implements DataStreamScanProvider {
         boolean checkpointed = environment.getCheckpointConfig().isCheckpointingEnabled();
         InternalTypeInfo<RowData> rowType =
                 InternalTypeInfo.ofFields(scan.scan().producedTypes().toArray(LogicalType[]::new));
-        String name = "lake " + scan.target().location();
+        String name = "lake " + scan.target().table().name();
         if (scan.appendOnly()) {
             return identify(
                     environment.fromSource(
-                            new StreamSource<>(scan, checkpointed, any -> new ChangeEmitter.Inserts()),
-                            CheckpointOrder.enableIn(environment),
+                            new AcknowledgedSource<>(
+                                    new StreamSource<>(scan, checkpointed, any -> new ChangeEmitter.Inserts())),
+                            WatermarkStrategy.noWatermarks(),
                             name,
                             rowType),
                     "lake-readers",
@@ -78,9 +80,9 @@ public final class StreamScan implements DataStreamScanProvider {
         TypeInformation<byte[]> messages = RouteOperator.TIMES.getTypeInfo();
         SingleOutputStreamOperator<byte[]> read = identify(
                 environment.fromSource(
-                        new StreamSource<>(
-                                scan, checkpointed, reader -> new MessageEmitter(scan, reader.getIndexOfSubtask())),
-                        CheckpointOrder.enableIn(environment),
+                        new AcknowledgedSource<>(new StreamSource<>(
+                                scan, checkpointed, reader -> new MessageEmitter(scan, reader.getIndexOfSubtask()))),
+                        WatermarkStrategy.noWatermarks(),
                         name,
                         messages),
                 "lake-readers",

@@ -23,10 +23,14 @@ import org.jspecify.annotations.Nullable;
  * released versions must stay readable.
  */
 final class StreamSerializers {
-    private static final int VERSION = 1;
+    /** Release 0.1.0 wrote version 1 of the splits, which has no shares. */
+    private static final int VERSION = 2;
 
-    /** Release 0.1.0 wrote version 2 of the enumerator's state, which lacks the scan's fingerprint. */
+    /** Release 0.1.0 wrote version 2 of the enumerator's state, which has no shares and no fingerprint of the scan. */
     private static final int STATE_VERSION = 3;
+
+    /** Stands in the place of a part's schema id, and says that the split is a share. */
+    private static final int SHARE = Integer.MIN_VALUE;
 
     private StreamSerializers() {}
 
@@ -39,9 +43,9 @@ final class StreamSerializers {
         @Override
         public byte[] serialize(StreamSplit split) throws IOException {
             DataOutputSerializer out = new DataOutputSerializer(256);
-            out.writeBoolean(split instanceof StreamSplit.Part);
-            if (split instanceof StreamSplit.Part part) {
-                write(part, out);
+            out.writeBoolean(split instanceof StreamSplit.Work);
+            if (split instanceof StreamSplit.Work work) {
+                write(work, out);
             } else {
                 out.writeLong(((StreamSplit.SeenWatermark) split).watermark());
             }
@@ -50,9 +54,9 @@ final class StreamSerializers {
 
         @Override
         public StreamSplit deserialize(int version, byte[] bytes) throws IOException {
-            LakeSplitSerializer.checkVersion(version, VERSION, VERSION);
+            LakeSplitSerializer.checkVersion(version, 1, VERSION);
             DataInputView in = new DataInputDeserializer(bytes);
-            return in.readBoolean() ? readPart(in) : new StreamSplit.SeenWatermark(in.readLong());
+            return in.readBoolean() ? readWork(in) : new StreamSplit.SeenWatermark(in.readLong());
         }
     }
 
@@ -66,15 +70,13 @@ final class StreamSerializers {
         public byte[] serialize(StreamState state) throws IOException {
             DataOutputSerializer out = new DataOutputSerializer(256);
             out.writeLong(state.step());
-            out.writeUTF(state.range().kind().name());
-            writeId(state.range().from(), out);
-            writeId(state.range().to(), out);
+            writeRange(state.range(), out);
             out.writeLong(state.assignment().cursor().sequenceNumber());
             StringValue.writeString(state.assignment().cursor().path(), out);
             out.writeLong(state.assignment().cursor().offset());
             out.writeInt(state.assignment().returned().size());
-            for (StreamSplit.Part part : state.assignment().returned()) {
-                write(part, out);
+            for (StreamSplit.Work work : state.assignment().returned()) {
+                write(work, out);
             }
             out.writeBoolean(state.assignment().emitted());
             out.writeLong(state.watermarks().watermarkStep());
@@ -90,11 +92,11 @@ final class StreamSerializers {
             LakeSplitSerializer.checkVersion(version, 2, STATE_VERSION);
             DataInputView in = new DataInputDeserializer(bytes);
             long step = in.readLong();
-            SnapshotRange span = new SnapshotRange(SnapshotRange.Kind.valueOf(in.readUTF()), readId(in), readId(in));
+            SnapshotRange span = readRange(in);
             SplitCursor cursor = new SplitCursor(in.readLong(), StringValue.readString(in), in.readLong());
-            List<StreamSplit.Part> returned = new ArrayList<>();
+            List<StreamSplit.Work> returned = new ArrayList<>();
             for (int left = in.readInt(); left > 0; left--) {
-                returned.add(readPart(in));
+                returned.add(readWork(in));
             }
             return new StreamState(
                     step,
@@ -106,21 +108,44 @@ final class StreamSerializers {
         }
     }
 
-    private static void write(StreamSplit.Part part, DataOutputView out) throws IOException {
-        out.writeLong(part.step());
-        out.writeInt(part.schemaId());
-        out.writeUTF(part.kind().name());
-        LakeSplitSerializer.write(part.rows(), out);
-        FileTaskSerializer.write(part.earlierDeletes(), out);
+    private static void write(StreamSplit.Work work, DataOutputView out) throws IOException {
+        out.writeLong(work.step());
+        if (work instanceof StreamSplit.Part part) {
+            out.writeInt(part.schemaId());
+            out.writeUTF(part.kind().name());
+            LakeSplitSerializer.write(part.rows(), out);
+            FileTaskSerializer.write(part.earlierDeletes(), out);
+        } else if (work instanceof StreamSplit.Share share) {
+            out.writeInt(SHARE);
+            writeRange(share.range(), out);
+            out.writeInt(share.index());
+            out.writeInt(share.count());
+            out.writeLong(share.nextHash());
+        }
     }
 
-    private static StreamSplit.Part readPart(DataInputView in) throws IOException {
+    private static StreamSplit.Work readWork(DataInputView in) throws IOException {
+        long step = in.readLong();
+        int schemaId = in.readInt();
+        if (schemaId == SHARE) {
+            return new StreamSplit.Share(step, readRange(in), in.readInt(), in.readInt(), in.readLong());
+        }
         return new StreamSplit.Part(
-                in.readLong(),
-                in.readInt(),
+                step,
+                schemaId,
                 FileChange.Kind.valueOf(in.readUTF()),
                 LakeSplitSerializer.read(in),
                 FileTaskSerializer.readDeletes(in));
+    }
+
+    private static void writeRange(SnapshotRange range, DataOutputView out) throws IOException {
+        out.writeUTF(range.kind().name());
+        writeId(range.from(), out);
+        writeId(range.to(), out);
+    }
+
+    private static SnapshotRange readRange(DataInputView in) throws IOException {
+        return new SnapshotRange(SnapshotRange.Kind.valueOf(in.readUTF()), readId(in), readId(in));
     }
 
     private static void writeSlice(@Nullable TimeSlice slice, DataOutputView out) throws IOException {

@@ -2,6 +2,7 @@ package io.flinklake.source.stream;
 
 import io.flinklake.read.LakeSplit;
 import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.scan.file.DeleteSource;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceSplit;
@@ -11,9 +12,43 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * any, starts at step 0.
  */
 sealed interface StreamSplit extends SourceSplit {
+    /** A split that has rows to read. */
+    sealed interface Work extends StreamSplit {
+        long step();
+
+        /** The approximate serialized size of the split, in bytes. */
+        int weight();
+    }
+
+    /**
+     * The net changes of a large snapshot range whose key hashes leave the remainder {@code index} when divided by
+     * {@code count}. The reader plans the range itself, and emits the changes in the order of their hashes.
+     *
+     * @param nextHash the changes with a lower hash have been emitted
+     */
+    record Share(long step, SnapshotRange range, int index, int count, long nextHash) implements Work {
+        @Override
+        public String splitId() {
+            return step + ":share:" + index;
+        }
+
+        @Override
+        public int weight() {
+            return 64;
+        }
+
+        boolean includes(long hash) {
+            return hash >= nextHash && hash % count == index;
+        }
+
+        Share from(long hash) {
+            return new Share(step, range, index, count, hash);
+        }
+    }
+
     /** Some row groups of a file that changed in one step; see {@link FileChange}. */
     record Part(long step, int schemaId, FileChange.Kind kind, LakeSplit rows, List<DeleteSource> earlierDeletes)
-            implements StreamSplit {
+            implements Work {
         @Override
         public String splitId() {
             return step + ":" + rows.file().path() + ":"
@@ -22,7 +57,8 @@ sealed interface StreamSplit extends SourceSplit {
                             : rows.covering().id());
         }
 
-        int weight() {
+        @Override
+        public int weight() {
             return rows.weight() + DeleteSource.weight(earlierDeletes);
         }
 

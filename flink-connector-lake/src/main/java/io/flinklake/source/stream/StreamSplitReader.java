@@ -1,64 +1,50 @@
 package io.flinklake.source.stream;
 
-import io.flinklake.parquet.io.ScanCounts;
-import io.flinklake.read.ScanBatch;
-import io.flinklake.read.ScanPlan;
-import io.flinklake.read.SplitScanner;
-import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.StreamBrokenException;
-import io.flinklake.scan.changelog.FileChange;
+import io.flinklake.source.changelog.NetChanges;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
-import java.util.function.IntFunction;
 import org.apache.flink.connector.base.source.reader.RecordsBySplits;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.IOUtils;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /** Reads and decodes the changed rows of one split after another, on the fetching thread. */
 final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     private static final int BATCHES_PER_FETCH = 4;
 
-    private final StreamSpec spec;
-    private final ScanPlan plan;
-    private final ScanCounts counts;
-    private final IntFunction<SnapshotScan> targets;
-    private final Deque<StreamSplit.Part> splits = new ArrayDeque<>();
-    private @Nullable SplitScanner scanner;
+    private final ReaderResources shared;
+    private final Deque<StreamSplit.Work> splits = new ArrayDeque<>();
+    private @Nullable ChangedFileReader files;
     private int schemaId;
-    private RoaringBitmap revived = new RoaringBitmap();
+    private @Nullable ShareReader share;
 
-    /**
-     * Creates the reader of one fetcher thread.
-     *
-     * @param targets returns a scan that knows the fields of the schema with a given id, since equality deletes may
-     *     refer to any of them
-     */
-    StreamSplitReader(StreamSpec spec, ScanCounts counts, IntFunction<SnapshotScan> targets) {
-        this.spec = spec;
-        this.plan = spec.scan().withColumns(spec.columnsRead());
-        this.counts = counts;
-        this.targets = targets;
+    StreamSplitReader(ReaderResources shared) {
+        this.shared = shared;
     }
 
     @Override
-    public RecordsWithSplitIds<StepRows> fetch() {
+    public RecordsWithSplitIds<StepRows> fetch() throws IOException {
         RecordsBySplits.Builder<StepRows> fetched = new RecordsBySplits.Builder<>();
-        StreamSplit.Part split = splits.peek();
+        StreamSplit.Work split = splits.peek();
         try {
-            if (split != null && !readSome(split, fetched)) {
-                splits.remove();
-                fetched.addFinishedSplit(split.splitId());
+            boolean hasMore = split == null
+                    || (split instanceof StreamSplit.Part part
+                            ? readSome(part, fetched)
+                            : readSome((StreamSplit.Share) split, fetched));
+            if (!hasMore) {
+                fetched.addFinishedSplit(splits.remove().splitId());
             }
         } catch (RuntimeException e) {
             Optional<NotFoundException> missing = ExceptionUtils.findThrowable(e, NotFoundException.class);
             throw missing.isPresent()
-                    ? StreamBrokenException.fileGone(spec.target().location(), missing.get())
+                    ? StreamBrokenException.fileGone(shared.spec.target().location(), missing.get())
                     : e;
         }
         return fetched.build();
@@ -66,7 +52,7 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
 
     @Override
     public void handleSplitsChanges(SplitsChange<StreamSplit> change) {
-        change.splits().forEach(split -> splits.add((StreamSplit.Part) split));
+        change.splits().forEach(split -> splits.add((StreamSplit.Work) split));
     }
 
     @Override
@@ -75,34 +61,44 @@ final class StreamSplitReader implements SplitReader<StepRows, StreamSplit> {
     }
 
     @Override
-    public void close() {
-        if (scanner != null) {
-            scanner.close();
-        }
+    public void close() throws Exception {
+        IOUtils.closeAll(files, share);
     }
 
     /** Reads the next few batches. Returns false at the end of the split. */
     private boolean readSome(StreamSplit.Part split, RecordsBySplits.Builder<StepRows> fetched) {
-        if (scanner == null || schemaId != split.schemaId()) {
-            close();
+        if (files == null || schemaId != split.schemaId()) {
+            IOUtils.closeQuietly(files);
             schemaId = split.schemaId();
-            scanner = new SplitScanner(targets.apply(schemaId), plan, counts);
+            files = new ChangedFileReader(shared.target(schemaId), shared);
         }
-        if (!scanner.isInSplit()) {
-            if (split.kind() == FileChange.Kind.DELETES_CHANGED) {
-                revived = scanner.startOnChanges(split.rows(), split.earlierDeletes())
-                        .revived();
-            } else {
-                scanner.start(split.rows(), plan.filter());
-            }
+        if (!files.isInFile()) {
+            files.start(split.kind(), split.rows(), split.earlierDeletes());
         }
         for (int i = 0; i < BATCHES_PER_FETCH; i++) {
-            ScanBatch batch = scanner.next();
-            if (batch == null) {
+            StepRows.OfFile rows = files.next();
+            if (rows == null) {
                 return false;
             }
-            fetched.add(split, new StepRows(batch, revived));
+            fetched.add(split, rows);
+            if (rows.batch().isLarge()) {
+                break;
+            }
         }
         return true;
+    }
+
+    private boolean readSome(StreamSplit.Share split, RecordsBySplits.Builder<StepRows> fetched) throws IOException {
+        if (share == null) {
+            share = new ShareReader(split, shared);
+        }
+        NetChanges.Messages changes = share.next();
+        if (changes == null) {
+            share.close();
+            share = null;
+        } else if (!changes.messages().isEmpty()) {
+            fetched.add(split, new StepRows.OfShare(changes));
+        }
+        return changes != null;
     }
 }

@@ -27,7 +27,7 @@ record StreamState(
      * @param returned splits before the cursor that no reader holds, such as those of failed readers
      * @param emitted whether every reader has emitted all its rows of the step
      */
-    record Assignment(SplitCursor cursor, List<StreamSplit.Part> returned, boolean emitted) {}
+    record Assignment(SplitCursor cursor, List<StreamSplit.Work> returned, boolean emitted) {}
 
     /**
      * How far event time has advanced.

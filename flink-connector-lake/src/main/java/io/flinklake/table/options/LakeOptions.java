@@ -125,11 +125,22 @@ public final class LakeOptions {
             .defaultValue(true)
             .withDescription("Whether a streaming sink compacts small files and their index segments.");
 
+    public static final ConfigOption<Boolean> SINK_EXPIRE_ENABLED = key("sink.expire-snapshots.enabled")
+            .booleanType()
+            .noDefaultValue()
+            .withDescription(
+                    "Whether a streaming sink expires snapshots. It does by default in tables that flink-lake 0.2 or later has created, and if an age or a maximum is set.");
+
     public static final ConfigOption<Duration> SINK_EXPIRE_OLDER_THAN = key("sink.expire-snapshots.older-than")
             .durationType()
             .noDefaultValue()
+            .withDescription("The age at which that sink expires a snapshot, if not 5 days.");
+
+    public static final ConfigOption<Integer> SINK_EXPIRE_RETAIN_MAX = key("sink.expire-snapshots.retain-max")
+            .intType()
+            .noDefaultValue()
             .withDescription(
-                    "Makes a streaming sink expire the snapshots that are older than this. Without it, replaced files stay on disk.");
+                    "How many snapshots that sink keeps at most. Unless an age is set, it keeps at most 10,000.");
 
     public static final ConfigOption<Integer> SINK_EXPIRE_RETAIN_LAST = key("sink.expire-snapshots.retain-last")
             .intType()

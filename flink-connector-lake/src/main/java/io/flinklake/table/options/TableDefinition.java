@@ -69,6 +69,7 @@ public record TableDefinition(
         definition.checkRange(LakeOptions.SCAN_PARALLELISM, 1, Short.MAX_VALUE);
         definition.checkRange(LakeOptions.SINK_PARALLELISM, 1, Short.MAX_VALUE);
         definition.checkRange(LakeOptions.SINK_EXPIRE_RETAIN_LAST, 1, Integer.MAX_VALUE);
+        definition.checkRange(LakeOptions.SINK_EXPIRE_RETAIN_MAX, 1, Integer.MAX_VALUE);
         definition.checkRange(LookupOptions.MAX_RETRIES, 0, Short.MAX_VALUE);
         if (options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL).toMillis() < 1) {
             throw new ValidationException("Invalid value for option 'scan.discovery-interval'. Use 1 ms or more.");

@@ -86,7 +86,8 @@ final class ChangePlanner {
                 request.statement(),
                 reads.stream().filter(read -> !read.target().isTimeTravel()).toList(),
                 keyIds,
-                keyIds.isEmpty() ? null : SnapshotScan.ofFields(location, stored, keyIds));
+                keyIds.isEmpty() ? null : SnapshotScan.ofFields(location, stored, keyIds),
+                false);
         FileLayout layout = writesRows
                 ? writes.layout(metadata, schema, columns, Set.of())
                 : DeleteFileWriter.layout(writes.properties(metadata));

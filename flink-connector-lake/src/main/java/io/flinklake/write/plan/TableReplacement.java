@@ -3,6 +3,7 @@ package io.flinklake.write.plan;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.Warehouse;
+import io.flinklake.schema.HistoryDefaults;
 import io.flinklake.schema.TableGeneration;
 import io.flinklake.schema.WriteProperties;
 import java.util.ArrayList;
@@ -87,6 +88,9 @@ final class TableReplacement {
      * waterline and the ledger of streaming commits. Properties that govern the table's history are kept.
      */
     private static boolean isPartOfDefinition(String property) {
+        if (HistoryDefaults.PROPERTIES.containsKey(property)) {
+            return false;
+        }
         return (property.startsWith("lake.")
                         && !property.equals(Warehouse.NAME)
                         && !property.equals(SharedFolders.EARLIER_DATA_PATHS)

@@ -58,7 +58,7 @@ public record WritePlan(
     }
 
     /**
-     * Returns this plan for an overwrite whose query reads the same table: see {@code ConcurrentAppends}.
+     * Returns this plan for an overwrite whose query reads the same table: see {@code Rebase}.
      *
      * @param snapshotId the snapshot that the query reads; null if the table had none
      */
@@ -72,6 +72,11 @@ public record WritePlan(
                         new OverwriteScope.AsRead(partitions.replacement(), snapshotId), partitions.singlePartition()),
                 validation,
                 waterline);
+    }
+
+    /** Returns this plan for an insert whose query does not read the table. */
+    public WritePlan asBlind() {
+        return new WritePlan(table, location, target, layout, partitions, validation.asBlind(), waterline);
     }
 
     private WritePlan checked() {

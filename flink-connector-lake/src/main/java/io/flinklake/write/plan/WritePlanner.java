@@ -8,6 +8,7 @@ import io.flinklake.metastore.TableSupport;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.BoundField;
 import io.flinklake.schema.DeclaredTable;
+import io.flinklake.schema.HistoryDefaults;
 import io.flinklake.schema.IcebergTypes;
 import io.flinklake.schema.KeyValidation;
 import io.flinklake.schema.SchemaBinder;
@@ -77,7 +78,9 @@ public final class WritePlanner {
 
     WritePlan planNewTable() {
         TableMetadata fresh = newTable();
-        return plan(design(fresh), fresh, null);
+        WriteTarget.NewTable design = design(fresh);
+        HistoryDefaults.addTo(design.properties());
+        return plan(design, fresh, null);
     }
 
     WritePlan planCreation(WriteTarget.NewTable design) {
@@ -153,7 +156,7 @@ public final class WritePlanner {
                 new WritePlan.Partitions(
                         replacement(table.spec(), columns),
                         partitionFields == request.insert().staticPartition().size()),
-                new CommitValidation(StatementKind.INSERT, List.of(), keyIds, keys),
+                new CommitValidation(StatementKind.INSERT, List.of(), keyIds, keys, false),
                 waterline(table));
     }
 

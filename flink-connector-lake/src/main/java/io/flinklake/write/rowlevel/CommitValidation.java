@@ -15,12 +15,18 @@ import org.jspecify.annotations.Nullable;
  * @param keyIds the primary key's field ids if the statement can write a new key value; otherwise empty
  * @param keys a scan of those fields, at the snapshot in which the writers look up the new keys; null if no lookup is
  *     needed
+ * @param blind whether the statement is an insert whose query does not read this table
  */
 public record CommitValidation(
         StatementKind statement,
         List<TableRead> reads,
         List<Integer> keyIds,
-        @Nullable SnapshotScan keys) implements Serializable {
+        @Nullable SnapshotScan keys,
+        boolean blind)
+        implements Serializable {
+    public CommitValidation asBlind() {
+        return new CommitValidation(statement, reads, keyIds, keys, true);
+    }
 
     /**
      * Whether the statement upserts. An INSERT replaces an existing row with the same primary key, whereas any other

@@ -3,6 +3,7 @@ package io.flinklake.write.rowlevel;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
@@ -19,6 +20,16 @@ public final class FilePositions {
 
     public void addAll(FilePositions other) {
         other.byFile.forEach((file, positions) -> of(file).or(positions));
+    }
+
+    public boolean hasAnyIn(String file) {
+        RoaringBitmap positions = byFile.get(file);
+        return positions != null && !positions.isEmpty();
+    }
+
+    /** Removes a file's positions, and returns them. */
+    public RoaringBitmap take(String file) {
+        return Objects.requireNonNullElseGet(byFile.remove(file), RoaringBitmap::new);
     }
 
     /** The files that have at least one position. */

@@ -60,11 +60,15 @@ public final class KeyLookup {
 
     /** Finds the rows with the written files' keys, in those of the table's files whose paths pass {@code searched}. */
     public FilePositions rowsWithSameKeys(List<WrittenFile> written, Predicate<String> searched) {
+        return rowsWithKeysIn(written.stream().map(WrittenFile::toTask).toList(), searched);
+    }
+
+    /** Like {@link #rowsWithSameKeys}, for any files that have the key's columns. */
+    public FilePositions rowsWithKeysIn(List<FileTask> keyFiles, Predicate<String> searched) {
         FilePositions found = new FilePositions();
         List<List<SortableValue>> keys = new ArrayList<>();
         try (TaskReader newFiles = new TaskReader(table, new ScanCounts())) {
-            for (WrittenFile file : written) {
-                FileTask task = FileTask.of(file.location(), file.bytes());
+            for (FileTask task : keyFiles) {
                 try (FileScan scan = newFiles.scan(task, RowScope.WHOLE_FILE, columns, Filter.all())) {
                     for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                         for (int row = 0; row < batch.size(); row++) {

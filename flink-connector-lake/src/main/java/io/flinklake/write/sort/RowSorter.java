@@ -1,12 +1,17 @@
 package io.flinklake.write.sort;
 
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.spill.SpillFile;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.RowKey;
 import java.io.IOException;
 import java.io.Serializable;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
@@ -19,6 +24,7 @@ import org.apache.flink.table.runtime.typeutils.BinaryRowDataSerializer;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.MutableObjectIterator;
 import org.apache.flink.util.function.SerializableSupplier;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -47,6 +53,11 @@ public final class RowSorter implements AutoCloseable {
         }
     }
 
+    /** A row is large if it takes more than this fraction of the sorter's memory. */
+    private static final int LARGE_ROW_SHARE = 8;
+
+    private static final int POINTER_BYTES = Long.BYTES + Integer.BYTES;
+
     private final Spec spec;
     private final RowType rowType;
     private final SortSpace space;
@@ -56,6 +67,12 @@ public final class RowSorter implements AutoCloseable {
     private final BinaryRowWriter keyedWriter = new BinaryRowWriter(keyed);
     private volatile @Nullable BinaryExternalSorter sorter;
     private long sequence;
+
+    /**
+     * The rows that are too large for Flink's sorter, which fails on a row that exceeds its memory. Such a row is sorted
+     * as a NULL, with its offset and length at the end of its key.
+     */
+    private @Nullable SpillFile largeRows;
 
     public RowSorter(Spec spec, RowType rowType, SortSpace space) {
         this.spec = spec;
@@ -76,8 +93,42 @@ public final class RowSorter implements AutoCloseable {
         keyedWriter.writeString(0, BinaryStringData.fromBytes(key.bytes(), 0, key.length()));
         keyedWriter.writeRow(1, row, rowSerializer);
         keyedWriter.complete();
+        if (keyed.getSizeInBytes() > space.bytes() / LARGE_ROW_SHARE) {
+            setAside();
+        }
         BinaryExternalSorter open = sorter;
         (open != null ? open : start()).write(keyed);
+    }
+
+    /** Moves the row that is being added to {@link #largeRows}. */
+    private void setAside() throws IOException {
+        if (largeRows == null) {
+            largeRows = new SpillFile();
+        }
+        int length = keyed.getSizeInBytes();
+        long offset = largeRows.append(keyed.getSegments()[0].wrap(keyed.getOffset(), length));
+        ByteBuffer pointing = ByteBuffer.allocate(key.length() + POINTER_BYTES)
+                .put(key.bytes(), 0, key.length())
+                .putLong(offset)
+                .putInt(length);
+        keyedWriter.reset();
+        keyedWriter.writeString(0, BinaryStringData.fromBytes(pointing.array()));
+        keyedWriter.setNullAt(1);
+        keyedWriter.complete();
+    }
+
+    private RowData rowOf(BinaryRowData sorted) throws IOException {
+        if (!sorted.isNullAt(1)) {
+            return sorted.getRow(1, rowType.getFieldCount());
+        }
+        byte[] pointing = sorted.getString(0).toBytes();
+        ByteBuffer pointer = ByteBuffer.wrap(pointing, pointing.length - POINTER_BYTES, POINTER_BYTES);
+        long offset = pointer.getLong();
+        byte[] bytes = new byte[pointer.getInt()];
+        requireNonNull(largeRows).read(offset, ByteBuffer.wrap(bytes));
+        BinaryRowData whole = new BinaryRowData(2);
+        whole.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);
+        return rowOf(whole);
     }
 
     /** Passes the rows to the consumer in sorted order, with their row kinds, and leaves the sorter empty for reuse. */
@@ -98,7 +149,7 @@ public final class RowSorter implements AutoCloseable {
         MutableObjectIterator<BinaryRowData> sorted = open.getIterator();
         byte[] previous = {};
         for (BinaryRowData next = sorted.next(new BinaryRowData(2)); next != null; next = sorted.next(next)) {
-            RowData row = next.getRow(1, rowType.getFieldCount());
+            RowData row = rowOf(next);
             if (skip.test(row)) {
                 continue;
             }
@@ -141,6 +192,8 @@ public final class RowSorter implements AutoCloseable {
         BinaryExternalSorter open = sorter;
         sorter = null;
         sequence = 0;
+        IOUtils.closeQuietly(largeRows);
+        largeRows = null;
         if (open != null) {
             open.close();
         }

@@ -1,5 +1,6 @@
 package io.flinklake.write.sort;
 
+import io.flinklake.spill.SpillFile;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.core.memory.ManagedMemoryUseCase;
 import org.apache.flink.runtime.execution.Environment;
@@ -21,6 +22,10 @@ public record SortSpace(Environment task, long managedBytes) {
      * The off-heap memory that a sort allocates for itself, while it runs, if its task has almost no managed memory.
      */
     private static final long OWN_BYTES = 8 << 20;
+
+    public SortSpace {
+        SpillFile.useFoldersOf(task.getTaskManagerInfo().getConfiguration());
+    }
 
     public static void reserveFor(Transformation<?> operator) {
         operator.declareManagedMemoryUseCaseAtOperatorScope(ManagedMemoryUseCase.OPERATOR, BATCH_WEIGHT);

@@ -114,11 +114,12 @@ class WaterlineCommitTest {
         Inserts.insert(plan, rows(100));
         StreamCommitter committer = committer(plan, outrunBy(plan, 200));
 
-        committer.commit(committer.seal("a", 1, Inserts.write(plan, rows(89, 189, 190, 300)), List.of()));
+        StreamCommitter.Counts counts =
+                committer.commit(committer.seal("a", 1, Inserts.write(plan, rows(89, 189, 190, 300)), List.of()));
 
         assertThat(Inserts.readIds(table)).containsExactlyInAnyOrder(100L, 190L, 200L, 300L);
         assertThat(Inserts.read(table)).allMatch(row -> row.getField("part").equals(7));
-        assertThat(committer.lateRowsDropped()).isEqualTo(2);
+        assertThat(counts.lateRows()).isEqualTo(2);
         assertThat(level()).isEqualTo(290);
         try (Stream<Path> files = Files.list(table.resolve("data"))) {
             assertThat(files.filter(file -> file.toString().endsWith(".parquet")))

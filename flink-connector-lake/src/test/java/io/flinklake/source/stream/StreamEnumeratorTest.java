@@ -125,7 +125,7 @@ class StreamEnumeratorTest {
         }
 
         void emitted(int reader, long step) {
-            enumerator.handleSourceEvent(reader, new ProgressEvent(step, Long.MIN_VALUE, false));
+            enumerator.handleSourceEvent(reader, new ProgressEvent(step, Long.MIN_VALUE, false, 0));
         }
     }
 
@@ -246,13 +246,37 @@ class StreamEnumeratorTest {
         Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
         List<StreamSplit> lost = run.ask(0);
         run.emitted(1, 0);
-        run.enumerator.handleSourceEvent(0, new ProgressEvent(0, 777, false));
+        run.enumerator.handleSourceEvent(0, new ProgressEvent(0, 777, false, 0));
         run.enumerator.addSplitsBack(lost, 0);
 
         Run restored = new Run(spec, run.enumerator.snapshotState(1));
 
         assertThat(restored.context.getSentSourceEvent().get(0))
-                .containsOnly(new StatusEvent(-1, null, new EventTime(0, 777, false)));
+                .containsOnly(new StatusEvent(-1, null, new EventTime(0, 777, false), 0));
+    }
+
+    @Test
+    void afterIdlenessTheWatermarkWaitsForACheckpointThatFollowsEveryReadersStatus() throws Throwable {
+        append(1);
+        StreamSpec spec = spec();
+        Run run = new Run(spec, StreamState.startingWith(spec.following().start()));
+        run.ask(0);
+        run.enumerator.handleSourceEvent(0, new ProgressEvent(0, 100, true, 0));
+        run.enumerator.handleSourceEvent(1, new ProgressEvent(0, 100, true, 0));
+        append(1);
+        run.discover();
+        assertThat(run.ask(0)).hasSize(1);
+
+        run.enumerator.handleSourceEvent(0, new ProgressEvent(1, 200, false, 1));
+        run.enumerator.handleSourceEvent(1, new ProgressEvent(1, 100, true, 0));
+        run.enumerator.snapshotState(1);
+        run.enumerator.handleSourceEvent(1, new ProgressEvent(1, 100, true, 1));
+        run.enumerator.snapshotState(2);
+        run.enumerator.notifyCheckpointComplete(1);
+        assertThat(run.watermark).isEqualTo(100);
+
+        run.enumerator.notifyCheckpointComplete(2);
+        assertThat(run.watermark).isEqualTo(200);
     }
 
     @Test

@@ -88,7 +88,7 @@ class TimeSlicerTest {
                 .toList();
         FileTask file = FileTask.of(name, groups.length * GROUP_BYTES, groups.length * GROUP_ROWS)
                 .withRowGroupStarts(footer.stream().map(RowGroup::start).toList());
-        changes.add(new FileChange(FileChange.Kind.APPENDED, file, List.of(), 1));
+        changes.add(new FileChange(FileChange.Kind.APPENDED, file, List.of(), 1, file.rowCount()));
         footers.put(name, footer);
         times.put(
                 name,

@@ -1,5 +1,7 @@
 package io.flinklake.e2e.catalog;
 
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -7,6 +9,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -24,6 +27,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTCatalogAdapter;
 import org.apache.iceberg.rest.RESTCatalogServlet;
+import org.eclipse.jetty.ee10.servlet.FilterHolder;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.eclipse.jetty.ee10.servlet.ServletHolder;
 import org.eclipse.jetty.server.Server;
@@ -44,6 +48,9 @@ public final class Backend {
 
     public final Catalog iceberg;
     public final Map<String, String> options;
+    /** Sees each request to the REST server first. */
+    public volatile Filter restFilter = (request, response, chain) -> chain.doFilter(request, response);
+
     private Server server;
 
     public Backend(Type type, Path folder) throws Exception {
@@ -99,6 +106,8 @@ public final class Backend {
     private String serve() throws Exception {
         ServletContextHandler handler = new ServletContextHandler();
         handler.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(iceberg))), "/*");
+        Filter delegate = (request, response, chain) -> restFilter.doFilter(request, response, chain);
+        handler.addFilter(new FilterHolder(delegate), "/*", EnumSet.of(DispatcherType.REQUEST));
         // A server may tell its clients which FileIO to use.
         HttpServlet config = new HttpServlet() {
             @Override

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.IcebergTable;
-import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.maintenance.expire.SinkExpiry;
 import io.flinklake.metastore.TableLocation;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -258,8 +258,8 @@ class CleanUpITCase extends CatalogCase {
         sql.run("CREATE TABLE a (id INT) WITH ('%s' = '%s')", property, value);
         IcebergTable table = IcebergTable.of(backend.table("a"));
         IntStream.range(0, 3).forEach(id -> table.append(List.of(table.row(id))));
-        new SnapshotExpiry(Duration.ZERO, 1)
-                .runAfterCommit(TableLocation.ofPath(file("a").toString()), new ReentrantLock());
+        new SinkExpiry(null, Duration.ZERO, 1, null)
+                .run(TableLocation.ofPath(file("a").toString()), new ReentrantLock());
         assertThat(table.table().snapshots()).hasSize(3);
     }
 

@@ -65,15 +65,26 @@ class OverwriteFromItselfITCase extends CatalogCase {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            DELETE FROM t WHERE id = 1        | false | 2:2
-            INSERT INTO t VALUES (1, 5)       | false | 1:5 2:2
-            INSERT OVERWRITE t VALUES (5, 5)  | false | 5:5
-            INSERT INTO t VALUES (11, 5)      | false | 11:5 1:1 2:2
-            INSERT INTO t VALUES (11, 5)      | true  | 11:5 1:1 2:2""")
+            INSERT INTO t VALUES (1, 5)   | false | 11:1 12:2 1:5
+            INSERT INTO t VALUES (11, 5)  | false | 11:5 12:2
+            INSERT INTO t VALUES (11, 5)  | true  | 11:5 12:2""")
+    void anUpsertCountsAsAfterTheOverwrite(String theirs, boolean compacts, String rows) throws Exception {
+        overwrite(KEYED, SHIFT, compacts ? new String[] {theirs, COMPACT} : new String[] {theirs});
+
+        assertThat(String.join(" ", backend.rows("t")).replace('|', ':')).isEqualTo(rows);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            DELETE FROM t WHERE id = 1              | false | 2:2
+            INSERT OVERWRITE t VALUES (5, 5)        | false | 5:5
+            INSERT INTO t SELECT 11, MAX(p) FROM t  | false | 11:2 1:1 2:2
+            INSERT INTO t SELECT 11, MAX(p) FROM t  | true  | 11:2 1:1 2:2""")
     void aChangeThatWouldBeUndoneIsAConflict(String theirs, boolean compacts, String rows) throws Exception {
         assertThatThrownBy(() ->
                         overwrite(KEYED, SHIFT, compacts ? new String[] {theirs, COMPACT} : new String[] {theirs}))
                 .hasStackTraceContaining("conflicts with a concurrent commit");
+
         assertThat(String.join(" ", backend.rows("t")).replace('|', ':')).isEqualTo(rows);
     }
 

@@ -65,6 +65,7 @@ class ConcurrentChangesITCase extends ChangeCase {
             DELETE FROM t WHERE id < 3           | DELETE FROM t WHERE id > 1             | ''
             DELETE FROM t WHERE id = 1           | DELETE FROM t                          | ''
             DELETE FROM t WHERE id = 2           | INSERT INTO t VALUES (0, 0), (5, 50)   | 0:0 1:10 3:30 5:50
+            DELETE FROM t WHERE v > 25           | INSERT INTO t VALUES (4, 40)           | 1:10 2:20 4:40
             UPDATE t SET v = v + 1 WHERE id = 1  | UPDATE t SET v = v + 2 WHERE id = 2    | 1:11 2:22 3:30
             MERGE                                | UPDATE t SET v = 0 WHERE id = 2        | 1:10 2:0 3:30 7:70""")
     void commitsThatDoNotConflictBothHold(String ours, String theirs, String expected) throws Exception {
@@ -79,9 +80,9 @@ class ConcurrentChangesITCase extends ChangeCase {
             UPDATE t SET v = v + 1 WHERE id = 1  | DELETE FROM t WHERE v = 10            | true
             DELETE FROM t WHERE id = 1           | UPDATE t SET id = 9 WHERE id = 1      | true
             DELETE FROM t WHERE id = 1           | INSERT OVERWRITE t SELECT * FROM t    | true
-            DELETE FROM t WHERE v > 25           | INSERT INTO t VALUES (4, 40)          | false
+            DELETE FROM t WHERE v > 25           | INSERT INTO t SELECT 4, MAX(v) FROM t | false
             DELETE FROM t WHERE v > 25           | UPDATE t SET v = 26 WHERE id = 1      | false
-            MERGE                                | INSERT INTO t VALUES (7, 0)           | false
+            MERGE                                | INSERT INTO t SELECT 7, MAX(v) FROM t | false
             MERGE                                | DELETE FROM t WHERE id = 1            | false
             DELETE FROM t WHERE v = (SELECT MIN(v) + 10 FROM t) | DELETE FROM t WHERE id = 1 | false""")
     void aConflictChangesNothing(String ours, String theirs, boolean alsoUnderSnapshotIsolation) throws Exception {
@@ -103,6 +104,31 @@ class ConcurrentChangesITCase extends ChangeCase {
                 "write.merge.isolation-level=snapshot");
         assertThat(catchThrowable(() -> runAround(ours, () -> sql.run(theirs))) != null)
                 .isEqualTo(alsoUnderSnapshotIsolation);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            UPDATE t SET v = v + 1 WHERE id < 3  | (1, 0)         | 1:0 2:21 3:30
+            DELETE FROM t WHERE v < 25           | (1, 0), (4, 0) | 1:0 3:30 4:0
+            UPDATE t SET id = 9 WHERE id = 1     | (1, 0)         | 1:0 2:20 3:30 9:10
+            MERGE                                | (7, 0)         | 1:10 2:20 3:30 7:0""")
+    void aStatementCountsAsBeforeAnUpsertUnlessItMustBeSerializable(String ours, String upserted, String expected)
+            throws Exception {
+        String keyed = "(id INT, v INT, PRIMARY KEY (id) NOT ENFORCED)";
+        fill(keyed);
+        long start = iceberg().table().currentSnapshot().snapshotId();
+        Runnable upsert = () -> sql.run("INSERT INTO t VALUES " + upserted);
+
+        runAround(ours, upsert);
+        assertThat(String.join(" ", rows()).replace('|', ':')).isEqualTo(expected);
+
+        iceberg().table().manageSnapshots().rollbackTo(start).commit();
+        declare(
+                keyed,
+                "write.delete.isolation-level=serializable",
+                "write.update.isolation-level=serializable",
+                "write.merge.isolation-level=serializable");
+        assertThatThrownBy(() -> runAround(ours, upsert)).hasStackTraceContaining("conflicts with a concurrent commit");
     }
 
     @Test

@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Files;
@@ -20,6 +21,8 @@ public final class Mount implements AutoCloseable {
 
     final Path folder;
     volatile Fault fault = Fault.none();
+    final AtomicLong opened = new AtomicLong();
+    final AtomicLong listed = new AtomicLong();
     private final String name;
 
     public Mount(String name, Path folder) {
@@ -34,6 +37,15 @@ public final class Mount implements AutoCloseable {
             throw new IOException("Nothing is mounted as " + name);
         }
         return mount;
+    }
+
+    /** How often a file has been opened for reading. */
+    public long filesOpened() {
+        return opened.get();
+    }
+
+    public long foldersListed() {
+        return listed.get();
     }
 
     public String uri() {

@@ -69,6 +69,7 @@ public final class MountedFileSystem extends FileSystem {
 
     @Override
     public FileStatus[] listStatus(Path folder) throws IOException {
+        Mount.named(name).listed.incrementAndGet();
         fault().read();
         String[] names = local(folder).toFile().list();
         if (names == null) {
@@ -88,6 +89,7 @@ public final class MountedFileSystem extends FileSystem {
 
     @Override
     public FSDataInputStream open(Path path, int bufferSize) throws IOException {
+        Mount.named(name).opened.incrementAndGet();
         return open(path);
     }
 

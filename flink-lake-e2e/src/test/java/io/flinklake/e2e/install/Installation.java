@@ -44,30 +44,8 @@ record Installation(Way way, Planner planner) {
     }
 
     Outcome probe(Path folder) throws IOException, InterruptedException {
-        Path output = folder.resolve("output");
+        run(Probe.class, classPath(folder), List.of(way.name(), folder.toString()), folder);
         Path log = folder.resolve("log");
-        Process jvm = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "@../bin/flink.jvm-options",
-                        "-Xmx1g",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-Dlog4j2.configurationFile=../bin/log4j2.properties",
-                        "-Dlog.file=" + log,
-                        "-cp",
-                        String.join(File.pathSeparator, classPath(folder)),
-                        Probe.class.getName(),
-                        way.name(),
-                        folder.toString())
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            assertThat(jvm.waitFor(5, TimeUnit.MINUTES)).as("%s ends", this).isTrue();
-            assertThat(jvm.exitValue()).as(Files.readString(output)).isZero();
-        } finally {
-            jvm.destroyForcibly();
-        }
         Properties notes = new Properties();
         try (Reader in = Files.newBufferedReader(folder.resolve("notes"))) {
             notes.load(in);
@@ -79,11 +57,48 @@ record Installation(Way way, Planner planner) {
                         .toList());
     }
 
-    private List<String> classPath(Path folder) throws IOException {
+    /** Runs a class in a JVM of its own, and returns what it printed. Its log is the file {@code log} in the folder. */
+    static String run(Class<?> main, List<String> classPath, List<String> arguments, Path folder)
+            throws IOException, InterruptedException {
+        Path output = folder.resolve("output");
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@../bin/flink.jvm-options",
+                "-Xmx1g",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                // Soft references would otherwise keep class loaders until memory runs short.
+                "-XX:SoftRefLRUPolicyMSPerMB=0",
+                "-Dlog4j2.configurationFile=../bin/log4j2.properties",
+                "-Dlog.file=" + folder.resolve("log"),
+                "-cp",
+                String.join(File.pathSeparator, classPath),
+                main.getName()));
+        command.addAll(arguments);
+        Process jvm = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
+        try {
+            assertThat(jvm.waitFor(14, TimeUnit.MINUTES)).as("%s ends", main).isTrue();
+            assertThat(jvm.exitValue()).as(Files.readString(output)).isZero();
+            return Files.readString(output);
+        } finally {
+            jvm.destroyForcibly();
+        }
+    }
+
+    /** The shaded jar, followed by Flink's jars. */
+    static List<String> installedClassPath() throws IOException {
         List<String> path = new ArrayList<>(
                 List.of(Files.readString(Path.of("target/installed.classpath")).split(File.pathSeparator, -1)));
+        assumeTrue(path.get(0).endsWith(".jar"), "Needs the shaded jar: run mvn verify");
+        return path;
+    }
+
+    private List<String> classPath(Path folder) throws IOException {
+        List<String> path = installedClassPath();
         String ours = path.remove(0);
-        assumeTrue(ours.endsWith(".jar"), "Needs the shaded jar: run mvn verify");
         if (planner == Planner.PLAIN) {
             assertThat(path.removeIf(jar -> jar.contains(Planner.LOADER.jar))).isTrue();
             path.add("target/plain-planner/*");

@@ -9,7 +9,7 @@ import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.Meanwhile;
 import io.flinklake.e2e.ScriptedTables;
 import io.flinklake.e2e.Sql;
-import io.flinklake.maintenance.expire.SnapshotExpiry;
+import io.flinklake.maintenance.expire.SinkExpiry;
 import io.flinklake.metastore.TableLocation;
 import java.time.Duration;
 import java.util.List;
@@ -74,8 +74,8 @@ class UpkeepITCase extends MaintenanceCase {
         Thread.sleep(3100);
         iceberg().table().newAppend().commit();
 
-        new SnapshotExpiry(Duration.ofSeconds(3), 1)
-                .runAfterCommit(TableLocation.ofPath(path.toString()), new ReentrantLock());
+        new SinkExpiry(null, Duration.ofSeconds(3), 1, null)
+                .run(TableLocation.ofPath(path.toString()), new ReentrantLock());
 
         assertThat(iceberg().table().snapshots())
                 .extracting(Snapshot::snapshotId)

@@ -1,7 +1,6 @@
 package io.flinklake.e2e.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
@@ -20,11 +19,9 @@ import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.table.api.bridge.java.StreamStatementSet;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -104,8 +101,8 @@ class UnalignedCheckpointsITCase extends StreamCase {
     }
 
     @ParameterizedTest
-    @CsvSource({", 1", "0 s, 1", "2 s, 2000"})
-    void aSessionsCheckpointsStartAligned(String timeout, long expectedMillis) throws Exception {
+    @CsvSource({", 0", "2 s, 2000"})
+    void aSessionKeepsItsAlignedCheckpointTimeout(String timeout, long expectedMillis) throws Exception {
         declare(COLUMNS, "append-only=true");
         declareOther("copied", COLUMNS);
         sql.run("INSERT INTO t VALUES (1)");
@@ -116,30 +113,6 @@ class UnalignedCheckpointsITCase extends StreamCase {
         }
 
         assertTimeout(job("INSERT INTO copied SELECT * FROM t"), expectedMillis);
-    }
-
-    @Test
-    void soDoThoseOfAProgramThatReadsPlainFiles() throws Exception {
-        numbers(10);
-        StreamTableEnvironment tables = StreamTableEnvironment.create(streams);
-        tables.executeSql("CREATE TABLE numbers (n BIGINT) " + with(path.resolveSibling("numbers.parquet")));
-        tables.toDataStream(tables.from("numbers")).sinkTo(new DiscardingSink<>());
-        streams.getCheckpointConfig().enableUnalignedCheckpoints();
-
-        assertTimeout(streams.executeAsync(), 1);
-    }
-
-    @Test
-    void aProgramThatSetsTheTimeoutBackIsRefused() {
-        declare(COLUMNS);
-        sql.run("INSERT INTO t VALUES (1)");
-        StreamTableEnvironment tables = StreamTableEnvironment.create(streams);
-        tables.executeSql("CREATE TABLE t %s %s".formatted(COLUMNS, with(path)));
-        tables.toChangelogStream(tables.from("t")).sinkTo(new DiscardingSink<>());
-        streams.getCheckpointConfig().enableUnalignedCheckpoints();
-        streams.getCheckpointConfig().setAlignedCheckpointTimeout(Duration.ZERO);
-
-        assertThatThrownBy(streams::executeAsync).hasStackTraceContaining("checkpoints that start unaligned");
     }
 
     private static void assertTimeout(JobClient job, long expectedMillis) {
