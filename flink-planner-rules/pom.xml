@@ -146,7 +146,7 @@
                 <!-- Iceberg's pools would keep the class loader of each job that brings this jar. -->
                 <relocation>
                   <pattern>org.apache.iceberg.util.ThreadPools</pattern>
-                  <shadedPattern>io.flinklake.io.IcebergThreadPools</shadedPattern>
+                  <shadedPattern>io.flinklake.io.threads.IcebergThreadPools</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.iceberg.</pattern>

@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -55,10 +56,17 @@ public final class SegmentWriter {
      */
     public static void indexNewFiles(TableLocation location, List<WrittenFile> written, SortSpace space)
             throws InterruptedException {
+        indexNewFiles(location, location::operations, written, space);
+    }
+
+    /** Like the other form, for a caller that keeps the table's operations, whose refresh is cheaper than a load. */
+    public static void indexNewFiles(
+            TableLocation location, Supplier<TableOperations> table, List<WrittenFile> written, SortSpace space)
+            throws InterruptedException {
         List<FileTask> files = written.stream().map(WrittenFile::toTask).toList();
         try {
-            TableOperations operations = location.operations();
-            if (files.isEmpty() || operations.current() == null) {
+            TableOperations operations = files.isEmpty() ? null : table.get();
+            if (operations == null || operations.current() == null) {
                 return;
             }
             Table state = new BaseTable(operations, location.path());

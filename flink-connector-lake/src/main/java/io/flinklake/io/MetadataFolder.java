@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 
 /** The {@code metadata} folder of a table that is found by its path. */
@@ -50,6 +51,13 @@ public record MetadataFolder(String table) {
                 .filter(Matcher::matches)
                 .map(name -> new Version(new BigInteger(name.group(1)), file(name.group())))
                 .max(Comparator.comparing(Version::number));
+    }
+
+    /** The names under which a writer that counts up would publish the version after this one. */
+    public Stream<String> filesAfter(Version version) {
+        String next = "v" + version.number().add(BigInteger.ONE);
+        return Stream.of(".metadata.json", ".gz.metadata.json", ".metadata.json.gz")
+                .map(ending -> file(next + ending));
     }
 
     private void refuseCatalogTable(String example) {

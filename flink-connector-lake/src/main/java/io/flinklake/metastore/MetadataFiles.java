@@ -3,12 +3,10 @@ package io.flinklake.metastore;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.flinklake.io.FlinkFileIO;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import org.apache.flink.core.fs.FileStatus;
-import org.apache.flink.core.fs.Path;
+import org.apache.iceberg.LakeInternals;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -28,15 +26,13 @@ final class MetadataFiles {
 
     private static final long CACHED_BYTES = 32 << 20;
 
-    private record Stamp(String file, long length, long modified) {}
-
     /**
      * A parsed file.
      *
      * @param seenAt when its stamp was first seen, by {@link System#nanoTime}
      * @param settled whether its head was found unchanged a whole tick after that
      */
-    private record Parsed(Stamp stamp, TableMetadata metadata, long seenAt, boolean settled) {}
+    private record Parsed(FileStamp stamp, TableMetadata metadata, long seenAt, boolean settled) {}
 
     private static final Cache<String, Parsed> BY_TABLE = Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -57,23 +53,33 @@ final class MetadataFiles {
     }
 
     TableMetadata read(String file) {
+        FileStamp stamp = FileStamp.of(file);
+        if (stamp == null) {
+            throw new NotFoundException("Cannot read %s: it is missing", file);
+        }
         try {
-            Path path = new Path(file);
-            FileStatus status = path.getFileSystem().getFileStatus(path);
-            Stamp stamp = new Stamp(file, status.getLen(), status.getModificationTime());
-            Parsed known = last != null && last.stamp().equals(stamp) ? last : BY_TABLE.getIfPresent(table);
-            Parsed parsed = current(stamp, known);
-            BY_TABLE.put(table, parsed);
-            last = parsed;
-            return parsed.metadata();
-        } catch (FileNotFoundException e) {
-            throw new NotFoundException(e, "Cannot read %s: it is missing", file);
+            return keep(
+                    current(stamp, last != null && last.stamp().equals(stamp) ? last : BY_TABLE.getIfPresent(table)));
         } catch (IOException e) {
             throw FlinkFileIO.failure("read", file, e);
         }
     }
 
-    private Parsed current(Stamp stamp, @Nullable Parsed known) throws IOException {
+    /** Caches a file that this process has just committed, which spares it the parsing. */
+    void remember(String file, TableMetadata written) {
+        FileStamp stamp = FileStamp.of(file);
+        if (stamp != null) {
+            keep(new Parsed(stamp, LakeInternals.asStored(written, file), System.nanoTime(), false));
+        }
+    }
+
+    private TableMetadata keep(Parsed parsed) {
+        BY_TABLE.put(table, parsed);
+        last = parsed;
+        return parsed.metadata();
+    }
+
+    private Parsed current(FileStamp stamp, @Nullable Parsed known) throws IOException {
         long now = System.nanoTime();
         if (known != null && known.stamp().equals(stamp)) {
             if (known.settled()) {

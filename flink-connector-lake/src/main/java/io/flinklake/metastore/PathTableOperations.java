@@ -10,11 +10,13 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.core.fs.Path;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.Snapshot;
@@ -40,12 +42,25 @@ final class PathTableOperations implements TableOperations {
     private static final Logger LOG = LoggerFactory.getLogger(PathTableOperations.class);
     private static final String HINT = "version-hint.text";
 
+    /** The longest time for which a writer can go unnoticed that neither counts versions up nor updates the hint. */
+    private static final Duration BETWEEN_LISTINGS = Duration.ofSeconds(30);
+
     private final MetadataFolder folder;
     private final MetadataFiles files;
     private final FileIO io;
     private final Supplier<AtomicPublisher> publisher;
     private @Nullable Loaded loaded;
     private boolean outdated = true;
+
+    /** The last version that a listing showed to be the newest. */
+    private @Nullable Listed listed;
+
+    /**
+     * The outcome of a listing.
+     *
+     * @param hint the stamp of the version hint at that time; null if there was none
+     */
+    private record Listed(Version newest, @Nullable FileStamp hint, Deadline validity) {}
 
     private record Loaded(Version version, TableMetadata metadata) {}
 
@@ -104,6 +119,7 @@ final class PathTableOperations implements TableOperations {
         } finally {
             UncommittedFiles.delete(io, List.of(draft));
         }
+        quietly(() -> remember(version, next));
         quietly(() -> writeHint(number));
         quietly(() -> OwnFiles.deleteOldMetadata(io, folder.table(), base, next));
     }
@@ -125,8 +141,29 @@ final class PathTableOperations implements TableOperations {
                 folder.table(), Objects.requireNonNull(current()).properties());
     }
 
-    private @Nullable Loaded readNewest() {
+    /**
+     * Finds the newest version. The folder of a busy table has tens of thousands of files, so it is listed again only if
+     * there is a sign of a commit: the next version, a changed hint, or the removal of the known version.
+     */
+    private Optional<Version> findNewest() {
+        FileStamp hint = FileStamp.of(folder.file(HINT));
+        Listed last = listed;
+        if (last != null
+                && last.validity().hasTimeLeft()
+                && Objects.equals(hint, last.hint())
+                && folder.filesAfter(last.newest())
+                        .noneMatch(file -> io.newInputFile(file).exists())
+                && io.newInputFile(last.newest().location()).exists()) {
+            return Optional.of(last.newest());
+        }
         Optional<Version> newest = folder.newest();
+        listed = newest.map(version -> new Listed(version, hint, Deadline.fromNow(BETWEEN_LISTINGS)))
+                .orElse(null);
+        return newest;
+    }
+
+    private @Nullable Loaded readNewest() {
+        Optional<Version> newest = findNewest();
         while (newest.isPresent()) {
             Version version = newest.get();
             try {
@@ -144,6 +181,20 @@ final class PathTableOperations implements TableOperations {
             }
         }
         return null;
+    }
+
+    /** Caches a committed state, unless its definition is new and so may differ from what parsing makes of it. */
+    @SuppressWarnings("ReferenceEquality") // A spec that is bound anew equals the stored one, but must not be cached.
+    private void remember(Version version, TableMetadata next) {
+        TableMetadata stored = loaded == null ? null : loaded.metadata();
+        if (stored != null
+                && stored.formatVersion() >= 2
+                && stored.formatVersion() == next.formatVersion()
+                && stored.schemas().equals(next.schemas())
+                && stored.sortOrders().equals(next.sortOrders())
+                && next.specs().stream().allMatch(spec -> stored.spec(spec.specId()) == spec)) {
+            files.remember(version.location(), next);
+        }
     }
 
     private void publish(String draft, Version version, TableMetadata next) {
@@ -168,6 +219,7 @@ final class PathTableOperations implements TableOperations {
         if (folder.newest().equals(Optional.of(version))) {
             return true;
         }
+        listed = null;
         TableMetadata newest = Objects.requireNonNull(readNewest()).metadata();
         Snapshot ours = published.currentSnapshot();
         if (!sameTable(published, newest) || (ours != null && hasRival(newest, ours))) {

@@ -17,8 +17,41 @@ public final class LakeInternals {
 
     /** The same state of a table, with other objects for its specs. */
     public static TableMetadata withSpecs(TableMetadata table, List<PartitionSpec> specs) {
+        return copy(table, table.metadataFileLocation(), specs, table.snapshots(), table.changes());
+    }
+
+    /**
+     * A committed state of format version 2 or later, as reading it from its file would give it: without pending changes,
+     * and without the manifest lists that its snapshots have cached.
+     */
+    public static TableMetadata asStored(TableMetadata table, String file) {
+        List<Snapshot> snapshots = table.snapshots().stream()
+                .map(each -> each.manifestListLocation() == null
+                        ? each
+                        : new BaseSnapshot(
+                                each.sequenceNumber(),
+                                each.snapshotId(),
+                                each.parentId(),
+                                each.timestampMillis(),
+                                each.operation(),
+                                each.summary(),
+                                each.schemaId(),
+                                each.manifestListLocation(),
+                                each.firstRowId(),
+                                each.addedRows(),
+                                each.keyId()))
+                .toList();
+        return copy(table, file, table.specs(), snapshots, List.of());
+    }
+
+    private static TableMetadata copy(
+            TableMetadata table,
+            String file,
+            List<PartitionSpec> specs,
+            List<Snapshot> snapshots,
+            List<MetadataUpdate> changes) {
         return new TableMetadata(
-                table.metadataFileLocation(),
+                file,
                 table.formatVersion(),
                 table.uuid(),
                 table.location(),
@@ -34,7 +67,7 @@ public final class LakeInternals {
                 table.sortOrders(),
                 table.properties(),
                 table.currentSnapshot() == null ? -1 : table.currentSnapshot().snapshotId(),
-                table.snapshots(),
+                snapshots,
                 null,
                 table.snapshotLog(),
                 table.previousFiles(),
@@ -43,7 +76,7 @@ public final class LakeInternals {
                 table.partitionStatisticsFiles(),
                 table.nextRowId(),
                 table.encryptionKeys(),
-                table.changes());
+                changes);
     }
 
     /**

@@ -24,6 +24,7 @@ final class PackageOrder extends ArchCondition<JavaClass> {
             "parquet.write",
             "expr",
             "exec",
+            "io.threads",
             "io.s3",
             "io",
             "schema",

@@ -1,14 +1,19 @@
 package io.flinklake.io.s3;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.aws.AwsClientProperties;
 import org.apache.iceberg.aws.HttpClientProperties;
 import org.apache.iceberg.aws.s3.S3FileIOAwsClientFactory;
 import org.apache.iceberg.aws.s3.S3FileIOProperties;
+import software.amazon.awssdk.core.sync.ResponseTransformer;
+import software.amazon.awssdk.services.s3.DelegatingS3Client;
 import software.amazon.awssdk.services.s3.S3AsyncClient;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
+import software.amazon.awssdk.services.s3.model.GetObjectRequest;
+import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 
 /** Builds S3 clients from Iceberg's options. Iceberg's default factory needs the SDK for Glue, KMS and DynamoDB too. */
 public final class S3Clients implements S3FileIOAwsClientFactory {
@@ -18,6 +23,8 @@ public final class S3Clients implements S3FileIOAwsClientFactory {
 
     @Override
     public void initialize(Map<String, String> properties) {
+        // The reaper's thread never ends, and would keep a job's class loader. Idle connections still expire.
+        options.put(HttpClientProperties.APACHE_USE_IDLE_CONNECTION_REAPER_ENABLED, "false");
         options.putAll(properties);
     }
 
@@ -40,7 +47,7 @@ public final class S3Clients implements S3FileIOAwsClientFactory {
         thread.setContextClassLoader(S3Clients.class.getClassLoader());
         try {
             new HttpClientProperties(options).applyHttpClientConfigurations(builder);
-            return builder.build();
+            return new WithoutStreamTimer(builder.build());
         } finally {
             thread.setContextClassLoader(callers);
         }
@@ -50,5 +57,23 @@ public final class S3Clients implements S3FileIOAwsClientFactory {
     public S3AsyncClient s3Async() {
         throw new UnsupportedOperationException(
                 "Cannot use S3's asynchronous client, which is not bundled. Remove 's3.analytics-accelerator.enabled'.");
+    }
+
+    /**
+     * Opens response streams without the timer that aborts an unread one. Every stream is read at once here, and the
+     * timer's thread would keep a job's class loader for two minutes after the job.
+     */
+    private static final class WithoutStreamTimer extends DelegatingS3Client {
+        WithoutStreamTimer(S3Client client) {
+            super(client);
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // Only the transformer to a ResponseInputStream leaves the connection open.
+        public <T> T getObject(GetObjectRequest request, ResponseTransformer<GetObjectResponse, T> transformer) {
+            return transformer.needsConnectionLeftOpen()
+                    ? (T) super.getObject(request, ResponseTransformer.toInputStream(Duration.ZERO))
+                    : super.getObject(request, transformer);
+        }
     }
 }

@@ -2,8 +2,10 @@ package io.flinklake.io.s3;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.flinklake.io.threads.IcebergThreadPools;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,6 +44,24 @@ public final class S3Store {
         all.put("init-creation-stacktrace", "false");
         settings = new S3FileIOProperties(all);
         io.initialize(all);
+        provideUploadPool(settings.multipartUploadThreads());
+    }
+
+    /**
+     * Gives Iceberg's output streams their shared pool before the first of them makes one. That one would have a
+     * shutdown hook, which keeps a job's class loader for ever.
+     */
+    private static synchronized void provideUploadPool(int threads) {
+        try {
+            Field pool = Class.forName(S3FileIO.class.getPackageName() + ".S3OutputStream")
+                    .getDeclaredField("executorService");
+            pool.setAccessible(true);
+            if (pool.get(null) == null) {
+                pool.set(null, IcebergThreadPools.newFixedThreadPool("iceberg-s3fileio-upload", threads));
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Cannot set the upload pool of Iceberg's S3FileIO", e);
+        }
     }
 
     public static boolean holds(String location) {

@@ -19,6 +19,7 @@ import io.flinklake.write.rowlevel.RowLineage;
 import io.flinklake.write.sort.RowSorter;
 import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -28,6 +29,7 @@ import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.iceberg.io.FileIO;
 
@@ -49,6 +51,12 @@ final class GroupRewriter {
             return new RewriteResult(group, new GroupRewriter(plan, group).copyRows(origins, space), origins);
         } catch (IOException | InterruptedException | RuntimeException e) {
             UncommittedFiles.delete(plan.location().io(), List.of(origins));
+            if (Thread.interrupted()
+                    || ExceptionUtils.findThrowable(e, ClosedByInterruptException.class)
+                            .isPresent()) {
+                // File access reports an interruption as a failure, which must not count against the group.
+                throw new InterruptedException();
+            }
             throw e;
         }
     }

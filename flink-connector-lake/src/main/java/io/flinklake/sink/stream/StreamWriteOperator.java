@@ -23,6 +23,7 @@ import org.apache.flink.table.data.util.RowDataUtil;
 import org.apache.flink.table.runtime.operators.TableStreamOperator;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.IOUtils;
+import org.apache.iceberg.TableOperations;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +51,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private transient @Nullable RowSorter forFiles;
     private transient @Nullable RowTimes times;
     private transient long lateRows;
+    private transient @Nullable TableOperations table;
 
     StreamWriteOperator(
             WritePlan plan, SortSteps sorts, RowType rowType, boolean hasManagedMemory, @Nullable UUID compactingSink) {
@@ -147,6 +149,15 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         };
     }
 
+    private TableOperations refreshedTable() {
+        if (table == null) {
+            table = plan.location().operations();
+        } else {
+            table.refresh();
+        }
+        return table;
+    }
+
     private void flush() throws IOException, InterruptedException {
         lateRows = 0;
         if (byKey != null && !byKey.isEmpty()) {
@@ -160,7 +171,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
                 files.complete(),
                 deletedKeys == null ? List.of() : deletedKeys.complete(),
                 lateRows);
-        SegmentWriter.indexNewFiles(plan.location(), flush.files(), space());
+        SegmentWriter.indexNewFiles(plan.location(), this::refreshedTable, flush.files(), space());
         if (flush.hasFiles() || lateRows > 0) {
             output.collect(new StreamRecord<>(flush.toBytes()));
         }

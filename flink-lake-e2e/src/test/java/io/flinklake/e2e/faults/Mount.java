@@ -23,6 +23,7 @@ public final class Mount implements AutoCloseable {
     volatile Fault fault = Fault.none();
     final AtomicLong opened = new AtomicLong();
     final AtomicLong listed = new AtomicLong();
+    final AtomicLong probed = new AtomicLong();
     private final String name;
 
     public Mount(String name, Path folder) {
@@ -46,6 +47,11 @@ public final class Mount implements AutoCloseable {
 
     public long foldersListed() {
         return listed.get();
+    }
+
+    /** How often the status of a file has been asked for. */
+    public long filesProbed() {
+        return probed.get();
     }
 
     public String uri() {

@@ -60,6 +60,7 @@ public final class MountedFileSystem extends FileSystem {
 
     @Override
     public FileStatus getFileStatus(Path path) throws IOException {
+        Mount.named(name).probed.incrementAndGet();
         fault().read();
         if (!Files.exists(local(path))) {
             throw new FileNotFoundException(path.toString());

@@ -69,6 +69,7 @@ record Installation(Way way, Planner planner) {
                 "-XX:+UseSerialGC",
                 // Soft references would otherwise keep class loaders until memory runs short.
                 "-XX:SoftRefLRUPolicyMSPerMB=0",
+                "-XX:MaxMetaspaceSize=512m",
                 "-Dlog4j2.configurationFile=../bin/log4j2.properties",
                 "-Dlog.file=" + folder.resolve("log"),
                 "-cp",

@@ -47,13 +47,21 @@ class ShippedJarITCase {
 
             String output = Installation.run(ShippedJarJobs.class, classPath, arguments, folder);
 
-            assertThat(output)
-                    .containsPattern("copies while a job ran: ([2-9]|\\d\\d)")
-                    .contains("copies at the end: 1\n");
+            assertThat(count(output, "copies while a job ran")).isGreaterThan(ShippedJarJobs.LASTING_COPIES);
+            assertThat(count(output, "copies at the end")).isLessThanOrEqualTo(ShippedJarJobs.LASTING_COPIES);
+            System.out.print(output);
         } finally {
             for (Backend backend : backends) {
                 backend.stop();
             }
         }
+    }
+
+    private static int count(String output, String label) {
+        return Integer.parseInt(output.lines()
+                .filter(line -> line.startsWith(label))
+                .findFirst()
+                .orElseThrow()
+                .replaceAll("\\D", ""));
     }
 }

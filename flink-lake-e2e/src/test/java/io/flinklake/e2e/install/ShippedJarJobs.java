@@ -2,8 +2,12 @@ package io.flinklake.e2e.install;
 
 import io.flinklake.e2e.DirectSubmission;
 import io.flinklake.e2e.EmbeddedCluster;
+import java.io.Serializable;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
+import java.lang.runtime.ObjectMethods;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
@@ -17,15 +21,19 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.util.InstantiationUtil;
 
 /**
  * Runs jobs that each bring the jar, on a cluster that lacks it, and prints how many class loaders still hold a copy of
  * it. Its arguments are the jar, the number of jobs, and the options of each catalog to use in turn.
  */
 final class ShippedJarJobs {
+    /** The client's copy, and that of the first REST job, which the JVM keeps in the stack trace of a linkage error. */
+    static final int LASTING_COPIES = 2;
+
     private ShippedJarJobs() {}
 
-    public static void main(String[] arguments) throws Exception {
+    public static void main(String[] arguments) throws Throwable {
         URL jar = Path.of(arguments[0]).toUri().toURL();
         List<String> catalogs = List.of(arguments).subList(2, arguments.length);
         // A task manager keeps a job's class loader for as long as it keeps the job's slots.
@@ -39,10 +47,11 @@ final class ShippedJarJobs {
         for (int job = 0; job < Integer.parseInt(arguments[1]); job++) {
             most = Math.max(most, run(cluster, jar, client, catalogs.get(job % catalogs.size()), job));
         }
-        Deadline deadline = Deadline.fromNow(Duration.ofSeconds(60));
-        while (copies() > 1 && deadline.hasTimeLeft()) {
-            Thread.sleep(1000);
+        Deadline deadline = Deadline.fromNow(Duration.ofSeconds(45));
+        while (copies() > LASTING_COPIES && deadline.hasTimeLeft()) {
+            Thread.sleep(500);
             System.gc();
+            flushCachesOfTheJdk();
         }
         System.out.println("copies while a job ran: " + most);
         System.out.println("copies at the end: " + copies());
@@ -81,12 +90,24 @@ final class ShippedJarJobs {
         }
         long copies = copies();
         job.cancel().get();
+        cluster.requestJobResult(job.getJobID()).get();
         return copies;
     }
 
     private static long checkpoints(MiniCluster cluster, JobClient job) throws Exception {
         var statistics = cluster.getExecutionGraph(job.getJobID()).get().getCheckpointStatsSnapshot();
         return statistics == null ? 0 : statistics.getCounts().getNumberOfCompletedCheckpoints();
+    }
+
+    /** The JDK keeps the classes that it last serialized, and those for which it last linked a record's methods. */
+    private static void flushCachesOfTheJdk() throws Throwable {
+        record Placeholder(Duration field) implements Serializable {}
+        InstantiationUtil.clone(new Placeholder(Duration.ZERO));
+        MethodHandles.Lookup lookup = MethodHandles.lookup();
+        MethodHandle getter = lookup.findGetter(Placeholder.class, "field", Duration.class);
+        for (String method : List.of("equals", "hashCode", "toString")) {
+            ObjectMethods.bootstrap(lookup, method, MethodHandle.class, Placeholder.class, "field", getter);
+        }
     }
 
     /** Counts the class loaders that have loaded the connector. */

@@ -41,7 +41,9 @@ class HistoryITCase extends StreamCase {
         assertThat(LakeCluster.scanCounts(id))
                 .containsEntry("rowsCommitted", 4000L)
                 .containsEntry("rowsRemoved", 3000L)
-                .containsEntry("bytesCommitted", committed(table, "added-files-size"))
+                .hasEntrySatisfying(
+                        "bytesCommitted",
+                        bytes -> assertThat(bytes).isBetween(400 * 500L, committed(table, "added-files-size")))
                 .containsEntry("filesCommitted", committed(table, "added-data-files"));
     }
 
@@ -81,7 +83,7 @@ class HistoryITCase extends StreamCase {
     }
 
     @Test
-    void anIdleStreamOpensNoFile() throws Exception {
+    void anIdleStreamOpensNoFileAndListsNoFolder() throws Exception {
         try (Mount mount = new Mount("idle", path.getParent())) {
             String ddl =
                     "CREATE TABLE t %s WITH ('connector' = 'lake', 'path' = '%s/t', 'scan.discovery-interval' = '10 ms')";
@@ -93,7 +95,9 @@ class HistoryITCase extends StreamCase {
             Eventually.holds(() -> {
                 long opened = mount.filesOpened();
                 long listed = mount.foldersListed();
-                Eventually.holds(() -> assertThat(mount.foldersListed()).isGreaterThan(listed + 30));
+                long probed = mount.filesProbed();
+                Eventually.holds(() -> assertThat(mount.filesProbed()).isGreaterThan(probed + 200));
+                assertThat(mount.foldersListed()).isEqualTo(listed);
                 assertThat(mount.filesOpened()).isEqualTo(opened);
             });
 

@@ -26,15 +26,14 @@ import org.junit.jupiter.api.Timeout;
 
 /**
  * Runs a source, a join, an aggregate and a keyed sink for many checkpoints, with statements, procedures and restarts
- * beside them. {@code -Dlake.test.checkpoints=20000} makes it the long run, on default settings. The short run keeps
+ * beside them. {@code -Dlake.test.checkpoints=20000} makes it the long run, with a sink on its defaults. The short run keeps
  * fewer snapshots, so that it too reaches a steady state. Both write their samples and a plot to {@code target/soak}.
  */
 class PipelineSoakITCase extends StreamCase {
     private static final int DEFAULT_MAX_SNAPSHOTS = 10_000;
-    private static final int CHECKPOINTS = Integer.getInteger("lake.test.checkpoints", 160);
-    private static final int MAX_SNAPSHOTS = Integer.getInteger(
-            "lake.test.snapshots", Math.min(DEFAULT_MAX_SNAPSHOTS, CHECKPOINTS / 4 * (CHECKPOINTS < 20_000 ? 1 : 2)));
-    private static final int SAMPLES = Math.min(100, CHECKPOINTS / 10);
+    private static final int CHECKPOINTS = Integer.getInteger("lake.test.checkpoints", 200);
+    private static final int MAX_SNAPSHOTS = Math.min(DEFAULT_MAX_SNAPSHOTS, CHECKPOINTS / 2);
+    private static final int SAMPLES = Math.min(100, CHECKPOINTS / 16);
     private static final int ORDERS = 2000;
     private static final String TOTALS =
             "SELECT c.region, COUNT(*), SUM(o.amount) FROM orders o JOIN customers c ON o.customer = c.id GROUP BY c.region";
@@ -95,7 +94,11 @@ class PipelineSoakITCase extends StreamCase {
         String[] history = MAX_SNAPSHOTS == DEFAULT_MAX_SNAPSHOTS
                 ? new String[0]
                 : new String[] {"sink.expire-snapshots.retain-max=" + MAX_SNAPSHOTS};
-        declareOther("orders", "(id INT, customer INT, amount BIGINT, PRIMARY KEY (id) NOT ENFORCED)", history);
+        // The input table keeps less history than the pipeline's sink, which halves the time of the long run.
+        declareOther(
+                "orders",
+                "(id INT, customer INT, amount BIGINT, PRIMARY KEY (id) NOT ENFORCED)",
+                "sink.expire-snapshots.retain-max=" + Math.min(MAX_SNAPSHOTS, 1000));
         declareOther("customers", "(id INT, region INT, PRIMARY KEY (id) NOT ENFORCED)");
         declareOther(
                 "totals", "(region INT, orders BIGINT, amount BIGINT, PRIMARY KEY (region) NOT ENFORCED)", history);
@@ -154,7 +157,7 @@ class PipelineSoakITCase extends StreamCase {
             }
             completed = graph.getCheckpointStatsSnapshot().getCounts().getNumberOfCompletedCheckpoints();
             TestMetrics.forgetEndedTasks();
-            LakeCluster.values(id, "commitTimeMs").forEach(commitTimes::add);
+            LakeCluster.values(id, "commitTimeMs").max().ifPresent(commitTimes::add);
         } while (completed < checkpoints || commitTimes.isEmpty());
         Collections.sort(commitTimes);
         long bytes = TABLES.stream()

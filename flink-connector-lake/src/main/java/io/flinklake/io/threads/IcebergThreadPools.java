@@ -1,4 +1,4 @@
-package io.flinklake.io;
+package io.flinklake.io.threads;
 
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
