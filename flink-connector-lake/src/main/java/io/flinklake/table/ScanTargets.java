@@ -16,7 +16,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
-/** Opens the table, snapshot or folder that a scan reads. It does so lazily, and only once for each statement. */
+/** Opens the table, snapshot or folder that a scan reads. It does so lazily, and once for each execution. */
 final class ScanTargets implements Supplier<ScanTarget> {
     private final TableDefinition definition;
     private final ReadableConfig session;
@@ -36,7 +36,7 @@ final class ScanTargets implements Supplier<ScanTarget> {
      * execution must see the table's current state.
      */
     @Override
-    @SuppressWarnings("ReferenceEquality") // Each statement has exactly one Translation.
+    @SuppressWarnings("ReferenceEquality") // Each statement has exactly one context.
     public ScanTarget get() {
         StatementContext statement = StatementContext.of(session);
         if (opened == null || (statement.hasBegun() && statement != openedFor)) {
@@ -48,7 +48,8 @@ final class ScanTargets implements Supplier<ScanTarget> {
                             TimeOptions.OldCalendar.CONVERT,
                             LakeTableFactory.sessionZone(session),
                             !definition.options().get(LakeOptions.PARQUET_UTC_TIMEZONE)));
-            openedFor = statement;
+            // What was opened while parsing may be old by the time that the statement is executed.
+            openedFor = statement.hasBegun() ? statement : null;
         }
         if (statement.hasBegun() && opened instanceof SnapshotScan table) {
             opened = statement.atCommonSnapshot(table);

@@ -22,6 +22,8 @@ public final class StatementContext {
     private static final ConfigOption<Long> START_TIME =
             ConfigOptions.key("__table.query-start.epoch-time__").longType().noDefaultValue();
 
+    private static final String PLANNER_PACKAGE = "org.apache.flink.table.planner.delegation.";
+
     private final Map<Object, SnapshotScan> firstScans = new HashMap<>();
     private final Map<String, List<Object>> variants = new HashMap<>();
     private @Nullable Long startTime;
@@ -41,12 +43,26 @@ public final class StatementContext {
         return LakeSession.of(session).translation(session.get(START_TIME));
     }
 
-    /** Sets the start time if there is none yet. Returns false if it differs, which means an earlier statement. */
+    /** Sets the start time if there is none yet. Returns false if this is the state of an earlier statement. */
     boolean beginAt(@Nullable Long time) {
-        if (startTime == null) {
+        if (startTime == null || (time != null && !time.equals(startTime) && isAfterOptimization())) {
             startTime = time;
         }
         return Objects.equals(startTime, time);
+    }
+
+    /**
+     * Whether Flink is turning a plan that it has just optimized into transformations. The batch planner sets the start
+     * time anew for that step, although it has already translated the scans that it chains into multiple-input
+     * operators. Only the call stack tells this step from the start of a compiled plan.
+     */
+    private static boolean isAfterOptimization() {
+        List<String> planner = StackWalker.getInstance()
+                .walk(frames -> frames.filter(frame -> frame.getClassName().startsWith(PLANNER_PACKAGE))
+                        .map(StackWalker.StackFrame::getMethodName)
+                        .toList());
+        return planner.contains("translateToPlan")
+                && (planner.contains("translate") || planner.contains("getExplainGraphs"));
     }
 
     boolean hasBegun() {

@@ -1,5 +1,6 @@
 package io.flinklake.write;
 
+import io.flinklake.parquet.format.DecodedSize;
 import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.write.PageCompressor;
 import java.io.Closeable;
@@ -72,7 +73,20 @@ final class DataFileWriter implements Closeable {
 
     WrittenFile finish(Map<Integer, ByteBuffer> partition) throws IOException {
         flush();
-        file.end(Map.of("iceberg.schema", SchemaParser.toJson(settings.schema), Footer.OWN_FILE, Version.FULL_VERSION));
+        file.end(Map.of(
+                "iceberg.schema",
+                SchemaParser.toJson(settings.schema),
+                Footer.OWN_FILE,
+                Version.FULL_VERSION,
+                DecodedSize.KEY,
+                new DecodedSize(
+                                leaves.stream()
+                                        .mapToLong(leaf -> leaf.valueBytes)
+                                        .sum(),
+                                leaves.stream()
+                                        .mapToLong(leaf -> leaf.longestRow)
+                                        .sum())
+                        .toText()));
         stream.close();
         ParquetMetadata footer = file.getFooter();
         Metrics metrics = ParquetUtil.footerMetrics(

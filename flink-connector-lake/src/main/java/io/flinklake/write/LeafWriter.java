@@ -7,6 +7,7 @@ import org.apache.iceberg.parquet.TypeToMessageType;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.column.ColumnWriter;
+import org.apache.parquet.io.api.Binary;
 
 /** Writes one column of one file. */
 abstract class LeafWriter extends FieldWriter {
@@ -15,6 +16,12 @@ abstract class LeafWriter extends FieldWriter {
 
     long nulls;
     long nans;
+
+    /** The bytes of all string and binary values, and the most that one row has. */
+    long valueBytes;
+
+    long longestRow;
+    private long rowBytes;
 
     private LeafWriter(InputField field, int definition) {
         super(field, definition);
@@ -32,14 +39,23 @@ abstract class LeafWriter extends FieldWriter {
         return new LeafWriter(field, definition) {
             @Override
             void writeValue(RowData row, int repetition) {
-                column.write(bytes.read(row), repetition, definition);
+                Binary value = bytes.read(row);
+                count(value.length(), repetition);
+                column.write(value, repetition, definition);
             }
         };
+    }
+
+    final void count(int bytes, int repetition) {
+        valueBytes += bytes;
+        rowBytes = (repetition == 0 ? 0 : rowBytes) + bytes;
+        longestRow = Math.max(longestRow, rowBytes);
     }
 
     @Override
     final void writeAbsent(int repetition, int level) {
         nulls++;
+        count(0, repetition);
         column.writeNull(repetition, level);
     }
 

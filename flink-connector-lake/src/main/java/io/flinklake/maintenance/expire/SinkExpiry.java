@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.Snapshot;
@@ -23,6 +24,8 @@ import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The snapshot expiry of a streaming sink, as its options ask for it. An option that is not set is null.
@@ -38,6 +41,8 @@ public record SinkExpiry(
         @Nullable Integer retainMax) implements Serializable {
     /** The default of {@code retainMax}. Every commit rewrites the list of all snapshots, at about 1 KB for each. */
     public static final int DEFAULT_RETAIN_MAX = 10_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(SinkExpiry.class);
 
     /** An expiry waits until it can remove one in this many snapshots, because it costs a commit of its own. */
     private static final int BATCH_SHARE = 20;
@@ -63,7 +68,17 @@ public record SinkExpiry(
         }
         long all = StreamSupport.stream(table.snapshots().spliterator(), false).count();
         if (choose(table).apply().size() > all / BATCH_SHARE || !excess(table).isEmpty()) {
-            SnapshotExpiry.run(location, commitLock, location::neighbours, this::choose);
+            SnapshotExpiry.run(location, commitLock, () -> neighbours(location), this::choose);
+        }
+    }
+
+    /** The tables that may share files with this one. A job that may not list them still has to expire snapshots. */
+    private static Stream<TableLocation> neighbours(TableLocation location) {
+        try {
+            return location.neighbours().toList().stream();
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot tell whether other tables share files with {}", location, e);
+            return Stream.empty();
         }
     }
 

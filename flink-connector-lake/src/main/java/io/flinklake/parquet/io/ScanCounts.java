@@ -2,7 +2,7 @@ package io.flinklake.parquet.io;
 
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/** Counters of what scans read and skipped. One thread updates them, and any thread may read them. */
+/** Counters of what scans read and skipped. Any thread may update and read them. */
 public final class ScanCounts {
     public enum Kind {
         FILES_READ,

@@ -13,10 +13,6 @@ import java.util.List;
  * @param rows an estimate of the number of rows that were added or removed
  */
 public record FileChange(Kind kind, FileTask file, List<DeleteSource> earlierDeletes, long sequenceNumber, long rows) {
-    /** An estimate of the stored bytes of the rows that were added or removed. */
-    public long bytes() {
-        return (long) ((double) file.length() * rows / Math.max(1, file.rowCount()));
-    }
     /** The kind of change. The constants' names are stored in savepoints. */
     public enum Kind {
         /** The file was added in a range that removes no row. */

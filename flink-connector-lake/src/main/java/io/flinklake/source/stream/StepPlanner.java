@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.scan.changelog.ChangeFeed;
-import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.scan.changelog.SnapshotHistory;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.scan.file.FileTask;
@@ -14,16 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the splits of a stream's steps. It reads files, so only the enumerator's one worker thread calls it. */
 final class StepPlanner {
-    /** The most that is held in keyed state for every two readers. The bytes are those of compressed files. */
-    private static final long MOST_HELD_ROWS = 100_000;
-
-    private static final long MOST_HELD_BYTES = 8 << 20;
-
     /** The reader of each share reads all changed files, so more shares would mostly add I/O. */
     private static final int MOST_SHARES = 8;
 
     private final StreamSpec spec;
     private final ScanCounts counts;
+    private final StepSize size;
     private @Nullable ChangeFeed feed;
     /** The remainder of the snapshot range that is being cut into time slices. */
     private @Nullable TimeSlicer slicer;
@@ -31,6 +26,7 @@ final class StepPlanner {
     StepPlanner(StreamSpec spec, ScanCounts counts) {
         this.spec = spec;
         this.counts = counts;
+        this.size = new StepSize(spec, counts);
     }
 
     SnapshotHistory refresh() {
@@ -90,21 +86,9 @@ final class StepPlanner {
         TimeSlice slice =
                 spec.eventTime().waterline() == null ? null : TimeSlice.whole(fieldId(), feed().level(planned.range()));
         Step step = new Step(number, planned.range(), slice);
-        return after.equals(SplitCursor.START) && isTooLargeToHold(planned, readers)
+        return after.equals(SplitCursor.START) && size.isTooLargeToHold(planned, readers)
                 ? new StepSplits(step, planned, Math.min(readers, MOST_SHARES))
                 : new StepSplits(step, planned, after, files -> throughIndexes(files, readers));
-    }
-
-    /** Whether a range changes more rows than the release operator should hold in its state. */
-    private boolean isTooLargeToHold(ChangeFeed.Planned planned, int readers) {
-        long scale = Math.max(1, readers / 2);
-        return !spec.appendOnly()
-                && planned.range().kind() == SnapshotRange.Kind.DIFFERENCE
-                && (planned.changes().stream().mapToLong(FileChange::rows).sum() > MOST_HELD_ROWS * scale
-                        || planned.changes().stream()
-                                        .mapToLong(FileChange::bytes)
-                                        .sum()
-                                > MOST_HELD_BYTES * scale);
     }
 
     private List<IndexedScan.Unit> throughIndexes(List<FileTask> files, int readers) {

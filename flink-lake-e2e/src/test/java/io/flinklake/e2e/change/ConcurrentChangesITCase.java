@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklake.e2e.IcebergTable;
+import io.flinklake.e2e.QueryResults;
+import io.flinklake.e2e.Sql;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.Table;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.table.functions.SpecializedFunction;
@@ -147,6 +151,35 @@ class ConcurrentChangesITCase extends ChangeCase {
                 "INSERT INTO copied SELECT id FROM t UNION ALL SELECT v FROM t UNION ALL SELECT -id FROM t WHERE v > 20",
                 () -> sql.run("INSERT INTO t VALUES (4, 40)"));
         assertThat(sql.rows("SELECT * FROM copied")).containsExactly("-3", "1", "10", "2", "20", "3", "30");
+    }
+
+    /** Flink translates a scan that feeds a join directly while it optimizes, and the other scans afterwards. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            DELETE FROM t WHERE v < (SELECT MAX(planned(v)) FROM t)                     | 3:30 4:40
+            INSERT OVERWRITE t SELECT * FROM t WHERE v < (SELECT MAX(planned(v)) FROM t)  | 1:10 2:20 4:40
+            INSERT INTO t SELECT -id, 0 FROM t WHERE v = (SELECT MAX(planned(v)) FROM t)  | -3:0 1:10 2:20 3:30 4:40""")
+    void theScansOfAJoinReadOneSnapshot(String statement, String expected) {
+        fill("(id INT, v INT)");
+        sql.environment().createTemporaryFunction("planned", WhilePlanning.class);
+        IcebergTable other = iceberg();
+        MEANWHILE.set(() -> other.append(List.of(other.row(4, 40))));
+
+        sql.run(statement);
+
+        assertThat(String.join(" ", rows()).replace('|', ':')).isEqualTo(expected);
+    }
+
+    @Test
+    void aTableObjectReadsWhatIsThereWhenItIsExecuted() {
+        fill("(id INT, v INT)");
+        Table count = sql.environment().sqlQuery("SELECT COUNT(*) FROM t");
+        IcebergTable other = iceberg();
+        other.append(List.of(other.row(4, 40)));
+
+        assertThat(QueryResults.fetch(count.execute(), Duration.ofSeconds(1)))
+                .map(Sql::text)
+                .containsExactly("4");
     }
 
     @Test

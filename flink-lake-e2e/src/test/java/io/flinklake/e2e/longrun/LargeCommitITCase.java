@@ -91,6 +91,20 @@ class LargeCommitITCase extends StreamCase {
         assertThat(largest.get()).isLessThan(1_000_000);
     }
 
+    @Test
+    void aFewLongRowsThatCompressWellCountAsALargeCommit() throws Exception {
+        numbers(20_000);
+        declare("(id BIGINT, v STRING, PRIMARY KEY (id) NOT ENFORCED)");
+        sql.run("INSERT INTO t SELECT n, REPEAT('x', IF(n BETWEEN 100 AND 124, 1000000, 1)) FROM numbers");
+        LiveQuery query = stream("SELECT id, CHAR_LENGTH(v) FROM t /*+ OPTIONS('scan.startup.mode' = 'latest') */");
+        awaitRunning(query.job);
+
+        sql.run("UPDATE t SET v = v || IF(id = 100, 'y', '') WHERE id BETWEEN 100 AND 124");
+
+        Eventually.holds(() -> assertThat(query.log()).containsExactly("-U 100|1000000", "+U 100|1000001"));
+        assertThat(LakeCluster.recordsInto(query.job.getJobID(), "Release")).isLessThan(25);
+    }
+
     private void fill(String columns) {
         numbers(ROWS);
         declare(columns);
