@@ -40,7 +40,7 @@ public record DecodedSize(long total, long row) {
 
     /** The bytes to expect of some of the rows. */
     public long ofRows(long count) {
-        return (long) Math.min(total, (double) count * row);
+        return (long) Math.min((double) total, (double) count * row);
     }
 
     public String toText() {
