@@ -54,6 +54,7 @@ final class PackageOrder extends ArchCondition<JavaClass> {
             "source.delivery",
             "source.bounded",
             "source.changelog",
+            "source.step",
             "source.stream",
             "source.lookup",
             "sink",

@@ -8,6 +8,10 @@ import io.flinklake.scan.changelog.ChangeFeed;
 import io.flinklake.scan.changelog.SnapshotHistory;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.scan.file.FileTask;
+import io.flinklake.source.step.SplitCursor;
+import io.flinklake.source.step.Step;
+import io.flinklake.source.step.TimeSlice;
+import io.flinklake.source.step.TimeSlicer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

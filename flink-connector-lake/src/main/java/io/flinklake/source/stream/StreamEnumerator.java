@@ -7,6 +7,8 @@ import io.flinklake.scan.changelog.SnapshotHistory;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.source.SplitBatcher;
 import io.flinklake.source.changelog.EventTime;
+import io.flinklake.source.step.SplitCursor;
+import io.flinklake.source.step.Step;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -6,6 +6,8 @@ import io.flinklake.scan.changelog.FileChange;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.scan.file.FileTaskSerializer;
 import io.flinklake.source.LakeSplitSerializer;
+import io.flinklake.source.step.SplitCursor;
+import io.flinklake.source.step.TimeSlice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

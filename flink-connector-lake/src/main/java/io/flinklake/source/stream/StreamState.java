@@ -2,6 +2,8 @@ package io.flinklake.source.stream;
 
 import io.flinklake.maintenance.expire.ConsumerTag;
 import io.flinklake.scan.changelog.SnapshotRange;
+import io.flinklake.source.step.SplitCursor;
+import io.flinklake.source.step.TimeSlice;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -17,6 +17,8 @@ import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.Waterline;
 import io.flinklake.source.changelog.EventTime;
+import io.flinklake.source.step.SplitCursor;
+import io.flinklake.source.step.TimeSlicer;
 import io.flinklake.write.Inserts;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

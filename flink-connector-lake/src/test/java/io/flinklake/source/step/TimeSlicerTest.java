@@ -1,4 +1,4 @@
-package io.flinklake.source.stream;
+package io.flinklake.source.step;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.flinklake.source.stream;
+package io.flinklake.source.step;
 
 import java.util.Comparator;
 
@@ -6,10 +6,10 @@ import java.util.Comparator;
  * The position of a split in the order in which a step assigns its splits: oldest rows first. The enumerator
  * checkpoints this cursor instead of the remaining splits, because a snapshot range can be planned again.
  */
-record SplitCursor(long sequenceNumber, String path, long offset) implements Comparable<SplitCursor> {
-    static final SplitCursor START = new SplitCursor(Long.MIN_VALUE, "", 0);
-    static final SplitCursor AFTER_FILES = new SplitCursor(Long.MAX_VALUE - 1, "", 0);
-    static final SplitCursor END = new SplitCursor(Long.MAX_VALUE, "", 0);
+public record SplitCursor(long sequenceNumber, String path, long offset) implements Comparable<SplitCursor> {
+    public static final SplitCursor START = new SplitCursor(Long.MIN_VALUE, "", 0);
+    public static final SplitCursor AFTER_FILES = new SplitCursor(Long.MAX_VALUE - 1, "", 0);
+    public static final SplitCursor END = new SplitCursor(Long.MAX_VALUE, "", 0);
 
     private static final Comparator<SplitCursor> ORDER = Comparator.comparingLong(SplitCursor::sequenceNumber)
             .thenComparing(SplitCursor::path)

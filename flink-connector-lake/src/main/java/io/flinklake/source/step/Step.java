@@ -1,4 +1,4 @@
-package io.flinklake.source.stream;
+package io.flinklake.source.step;
 
 import io.flinklake.scan.changelog.SnapshotRange;
 import org.jspecify.annotations.Nullable;
@@ -8,16 +8,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slice null if the stream has no waterline, or has not planned the step yet
  */
-record Step(long number, SnapshotRange range, @Nullable TimeSlice slice) {
-    boolean endsRange() {
+public record Step(
+        long number, SnapshotRange range, @Nullable TimeSlice slice) {
+    public boolean endsRange() {
         return slice == null || slice.isLast();
     }
 
-    boolean isInFirstRange() {
+    public boolean isInFirstRange() {
         return number == (slice == null ? 0 : slice.number());
     }
 
-    boolean isBackfill() {
+    public boolean isBackfill() {
         return isInFirstRange() && range.kind() == SnapshotRange.Kind.SNAPSHOT;
     }
 }

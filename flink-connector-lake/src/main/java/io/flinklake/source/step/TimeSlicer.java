@@ -1,4 +1,4 @@
-package io.flinklake.source.stream;
+package io.flinklake.source.step;
 
 import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.predicate.Bounds;
@@ -21,15 +21,15 @@ import org.jspecify.annotations.Nullable;
  * read. A split's earliest time depends only on its file, so a restored job finds the same splits in a slice at any
  * parallelism.
  */
-final class TimeSlicer {
+public final class TimeSlicer {
     /**
      * The minimum size of a slice. All readers wait for each other after each slice, which is not worth it for fewer
      * rows.
      */
-    static final long ROWS_PER_SLICE = 65_536;
+    public static final long ROWS_PER_SLICE = 65_536;
 
     /** Some row groups of a file, or all of it. */
-    record Unit(FileChange change, List<ByteRange> ranges, long least, long rows) {
+    public record Unit(FileChange change, List<ByteRange> ranges, long least, long rows) {
         long bytes() {
             return ranges.stream()
                     .mapToLong(range -> new LakeSplit(0, change.file(), range, 0).length())
@@ -43,7 +43,7 @@ final class TimeSlicer {
      * @param laterBytes the bytes of the slices after this one
      * @param spanBytes the bytes of the whole snapshot range
      */
-    record Cut(TimeSlice slice, List<Unit> units, long laterBytes, long spanBytes) {}
+    public record Cut(TimeSlice slice, List<Unit> units, long laterBytes, long spanBytes) {}
 
     private final ChangeFeed.Planned planned;
     private final int fieldId;
@@ -59,7 +59,7 @@ final class TimeSlicer {
      * @param finalLevel the waterline's level at the end of the range
      * @param from the time to start at. The slices before it have already been emitted
      */
-    TimeSlicer(
+    public TimeSlicer(
             ChangeFeed.Planned planned,
             int fieldId,
             long finalLevel,
@@ -80,12 +80,12 @@ final class TimeSlicer {
         takeBefore(from);
     }
 
-    ChangeFeed.Planned planned() {
+    public ChangeFeed.Planned planned() {
         return planned;
     }
 
     /** The slice that starts where the last one ended. */
-    Cut next(long number, long from, int readers) {
+    public Cut next(long number, long from, int readers) {
         List<Unit> units = new ArrayList<>();
         long rows = 0;
         while (from < finalLevel && !queue.isEmpty()) {
@@ -107,7 +107,7 @@ final class TimeSlicer {
     }
 
     /** Rebuilds a slice that was cut before a restore. It must start at the time at which this slicer starts. */
-    Cut again(TimeSlice slice) {
+    public Cut again(TimeSlice slice) {
         return cut(slice, takeBefore(slice.until()));
     }
 

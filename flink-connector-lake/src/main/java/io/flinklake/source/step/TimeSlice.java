@@ -1,4 +1,4 @@
-package io.flinklake.source.stream;
+package io.flinklake.source.step;
 
 /**
  * The part of a snapshot range that one step of a stream with a waterline emits: the splits whose earliest time lies
@@ -10,16 +10,16 @@ package io.flinklake.source.stream;
  * @param until exclusive. No row of a later slice lies before it
  * @param level the waterline's level once the slice has been emitted
  */
-record TimeSlice(int fieldId, long number, long from, long until, long level) {
-    static TimeSlice whole(int fieldId, long level) {
+public record TimeSlice(int fieldId, long number, long from, long until, long level) {
+    public static TimeSlice whole(int fieldId, long level) {
         return new TimeSlice(fieldId, 0, Long.MIN_VALUE, Long.MAX_VALUE, level);
     }
 
-    boolean isLast() {
+    public boolean isLast() {
         return until == Long.MAX_VALUE;
     }
 
-    boolean isWhole() {
+    public boolean isWhole() {
         return number == 0 && isLast();
     }
 }
