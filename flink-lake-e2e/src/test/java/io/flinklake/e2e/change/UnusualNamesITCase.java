@@ -39,7 +39,7 @@ class UnusualNamesITCase extends TableCase {
         try (Stream<Path> files = Files.walk(path.getParent())) {
             assertThat(files.filter(Files::isRegularFile)
                             .map(file -> path.relativize(file).toString()))
-                    .allMatch(file -> file.matches("(data|metadata|_lake/indexes/[-0-9a-f]+)/[-.\\w]+"));
+                    .allMatch(file -> file.matches("(data|metadata|_lake/sidecars|_lake/indexes/[-0-9a-f]+)/[-.\\w]+"));
         }
     }
 

@@ -124,7 +124,8 @@ class UpkeepITCase extends MaintenanceCase {
                                         path.resolveSibling("other").toString()))));
         CompletableFuture<Integer> maintained = Meanwhile.call(() -> {
             int compactions = 0;
-            while (!over.get()) {
+            // The sink's own compaction may be first every time, so go on past the job's end if necessary.
+            for (int after = 0; !over.get() || (compactions == 0 && after++ == 0); ) {
                 compactions += call(other, "compact").get(0).startsWith("0|") ? 0 : 1;
                 call(other, "expire_snapshots", "older_than => '2 s'");
                 // Each refused DELETE earns the next a longer pause, so that one gets through on any machine.
@@ -153,7 +154,7 @@ class UpkeepITCase extends MaintenanceCase {
         copy.awaitRows(expected);
     }
 
-    /** A statement whose files a compaction replaces is refused, and says to run it again. */
+    /** A statement whose snapshot expires while it runs is refused, and says to run it again. */
     private void deleteUntilItHolds(String condition) {
         Eventually.holds(() -> {
             Throwable refusal = catchThrowable(() -> sql.run("DELETE FROM t WHERE " + condition));
