@@ -81,22 +81,27 @@ public final class IndexChooser {
         return choice(IndexChoice.Use.BITMAP, indexes);
     }
 
+    /** The indexes whose bitmaps find the matching rows of some files at the least cost. There may be none. */
+    List<Index> cheapestBitmaps(List<Index> indexes, List<FileTask> files) {
+        try (SegmentCache segments = new SegmentCache(target, new ScanCounts())) {
+            return cheapestBitmaps(indexes, new CostModel(target, files, columns, filter, segments));
+        }
+    }
+
+    private List<Index> cheapestBitmaps(List<Index> indexes, CostModel costs) {
+        List<Index> combined = withoutUseless(indexes, costs);
+        return finding(combined, costs) < (1 - LEAST_SAVING) * costs.costOfFileSearch() ? combined : List.of();
+    }
+
     IndexChoice cheapest(List<Index> indexes, List<FileTask> files) {
         try (SegmentCache segments = new SegmentCache(target, new ScanCounts())) {
             CostModel costs = new CostModel(target, files, columns, filter, segments);
             IndexProbe all = IndexProbe.of(target, indexes, filter);
             double selectivity = all == null ? 1 : costs.reach(all).selectivity();
             double fetching = costs.costOfFetch(selectivity);
-            double least = costs.costOfFileSearch() + fetching;
-            IndexChoice.Use use = IndexChoice.Use.NONE;
-            List<Index> best = List.of();
-
-            List<Index> combined = withoutUseless(indexes, costs);
-            if (finding(combined, costs) < (1 - LEAST_SAVING) * costs.costOfFileSearch()) {
-                least = finding(combined, costs) + fetching;
-                use = IndexChoice.Use.BITMAP;
-                best = combined;
-            }
+            List<Index> best = cheapestBitmaps(indexes, costs);
+            double least = finding(best, costs) + fetching;
+            IndexChoice.Use use = best.isEmpty() ? IndexChoice.Use.NONE : IndexChoice.Use.BITMAP;
             Map<Index, Double> alone = new LinkedHashMap<>();
             for (Index index : indexes) {
                 double cost = covers(index)

@@ -47,6 +47,7 @@ public final class LiveFiles {
     private record Listed<F>(F file, PartitionSpec spec) {}
 
     private final Set<Integer> boundedFields;
+    private final boolean withDeletes;
     private final Map<String, List<Listed<DataFile>>> dataManifests = new HashMap<>();
     private final Map<String, List<Listed<DeleteFile>>> deleteManifests = new HashMap<>();
     private final Map<String, Listed<DataFile>> data = new HashMap<>();
@@ -59,7 +60,12 @@ public final class LiveFiles {
      * @param boundedFields the ids of the fields whose statistics are kept
      */
     public LiveFiles(Set<Integer> boundedFields) {
+        this(boundedFields, true);
+    }
+
+    LiveFiles(Set<Integer> boundedFields, boolean withDeletes) {
         this.boundedFields = boundedFields;
+        this.withDeletes = withDeletes;
     }
 
     public boolean isAt(long snapshot) {
@@ -88,7 +94,7 @@ public final class LiveFiles {
                 manifest -> ManifestFiles.read(manifest, io, table.specs()),
                 boundedFields);
         Map<String, List<Listed<DeleteFile>>> nextDeletes = read(
-                snapshot == null ? List.of() : snapshot.deleteManifests(io),
+                snapshot == null || !withDeletes ? List.of() : snapshot.deleteManifests(io),
                 deleteManifests,
                 table,
                 manifest -> ManifestFiles.readDeleteManifest(manifest, io, table.specs()),

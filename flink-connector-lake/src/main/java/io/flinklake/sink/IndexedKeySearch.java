@@ -9,7 +9,7 @@ import io.flinklake.write.rowlevel.FilePositions;
 import io.flinklake.write.rowlevel.KeySearch;
 import java.util.function.Function;
 
-/** Looks up primary keys through a secondary index, if the table has one on the key and is not itself sorted by it. */
+/** Looks up primary keys through a secondary index, if the table has one on the key and it is the cheaper way. */
 public record IndexedKeySearch(IndexUse use) implements KeySearch {
     @Override
     public FilePositions run(SnapshotScan keys, Function<FilePruner, FilePositions> lookup) {

@@ -1,6 +1,7 @@
 package io.flinklake.sink;
 
 import io.flinklake.write.FileLayout;
+import io.flinklake.write.RowKey;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.RowSorter;
 import java.io.Serializable;
@@ -22,9 +23,21 @@ public record SortSteps(RowSorter.@Nullable Spec byKey, RowSorter.@Nullable Spec
             return new SortSteps(null, forFiles);
         }
         RowSorter.Ties ties = plan.validation().replacesByKey() ? RowSorter.Ties.KEEP_LAST : RowSorter.Ties.REFUSE;
-        return plan.partitions().singlePartition() && layout.isSortedByJust(keyIds)
-                ? new SortSteps(new RowSorter.Spec(layout::newSortKey, ties, plan.table()), null)
-                : new SortSteps(new RowSorter.Spec(() -> layout.newKey(keyIds), ties, plan.table()), forFiles);
+        boolean ordersFiles = keyOrdersFiles(plan);
+        return new SortSteps(
+                new RowSorter.Spec(() -> primaryKey(layout, keyIds, ordersFiles), ties, plan.table()),
+                ordersFiles ? null : forFiles);
+    }
+
+    /** Whether the sort by primary key also puts the rows in the order of their files. */
+    public static boolean keyOrdersFiles(WritePlan plan) {
+        return plan.partitions().singlePartition()
+                && plan.layout().isSortedByJust(plan.validation().keyIds());
+    }
+
+    /** The key of the {@link #byKey} sort, by which a streaming sink also shuffles. */
+    public static RowKey primaryKey(FileLayout layout, List<Integer> keyIds, boolean ordersFiles) {
+        return ordersFiles ? layout.newSortKey() : layout.newKey(keyIds);
     }
 
     public int count() {

@@ -2,6 +2,7 @@ package io.flinklake.spill;
 
 import java.io.Closeable;
 import java.io.EOFException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -36,6 +37,14 @@ public final class SpillFile implements Closeable {
     /** Puts later files into the folders that a task manager's {@code io.tmp.dirs} names. */
     public static void useFoldersOf(Configuration taskManager) {
         folders = List.of(ConfigurationUtils.parseTempDirectories(taskManager));
+    }
+
+    /** The free bytes of the fullest disk that a new file may go to. */
+    public static long usableSpace() {
+        return folders.stream()
+                .mapToLong(folder -> new File(folder).getUsableSpace())
+                .min()
+                .orElse(0);
     }
 
     public long length() {

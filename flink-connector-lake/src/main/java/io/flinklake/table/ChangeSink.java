@@ -76,8 +76,8 @@ public final class ChangeSink implements DataStreamSinkProvider {
                 .map(column -> ColumnRef.of(table.declared().rowType(), column))
                 .toList();
         ChangePlan plan = ChangePlan.of(table.location(), write, spec.request(), reads(input.getTransformation()));
-        DataStreamSink<RowData> sink = input.sinkTo(
-                        new LakeSink(plan, new ChangeRows(spec.form(), arriving, joinColumns), table.indexes()))
+        DataStreamSink<RowData> sink = input.sinkTo(new LakeSink(
+                        plan, new ChangeRows(spec.form(), arriving, joinColumns), LakeTableSink.keyLookups(table)))
                 .name(spec.request().statement() + " " + table.declared().name());
         Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
         sink.getTransformation().setParallelism(configured.orElse(input.getParallelism()), configured.isPresent());

@@ -2,6 +2,7 @@ package io.flinklake.table;
 
 import io.flinklake.maintenance.JobRunner;
 import io.flinklake.maintenance.expire.SinkExpiry;
+import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.batch.LakeSink;
 import io.flinklake.sink.rowlevel.ChangeRows;
 import io.flinklake.sink.stream.StreamSink;
@@ -146,7 +147,7 @@ public final class LakeTableSink
     /** Adds the batch sink to a stream. It serves write plans that can be made only after the query is translated. */
     static DataStreamSink<RowData> write(TableDefinition table, DataStream<RowData> rows, WritePlan plan) {
         DataStreamSink<RowData> sink =
-                rows.sinkTo(new LakeSink(plan, table.indexes())).name(plan.table());
+                rows.sinkTo(new LakeSink(plan, keyLookups(table))).name(plan.table());
         Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
         sink.getTransformation().setParallelism(configured.orElse(rows.getParallelism()), configured.isPresent());
         return sink;
@@ -154,7 +155,12 @@ public final class LakeTableSink
 
     private StreamSink streamSink(WritePlan plan) {
         return new StreamSink(
-                plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), table.indexes(), maintenanceSpec());
+                plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), keyLookups(table), maintenanceSpec());
+    }
+
+    static KeyLookupOptions keyLookups(TableDefinition table) {
+        return new KeyLookupOptions(
+                table.indexes(), table.options().get(LakeOptions.KEY_CACHE_SIZE).getBytes());
     }
 
     public TableIndexes indexes(JobRunner jobs) {

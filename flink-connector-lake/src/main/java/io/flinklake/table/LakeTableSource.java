@@ -2,6 +2,7 @@ package io.flinklake.table;
 
 import io.flinklake.exec.Aggregation;
 import io.flinklake.index.IndexUse;
+import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
@@ -11,6 +12,7 @@ import io.flinklake.read.RowMetadata;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.source.bounded.LakeSource;
+import io.flinklake.source.lookup.LookupHash;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.TableDefinition;
 import io.flinklake.value.SortableValues;
@@ -32,6 +34,7 @@ import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsLookupCustomShuffle;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
@@ -52,6 +55,7 @@ import org.jspecify.annotations.Nullable;
 public final class LakeTableSource
         implements ScanTableSource,
                 LookupTableSource,
+                SupportsLookupCustomShuffle,
                 SupportsWatermarkPushDown,
                 SupportsSourceWatermark,
                 SupportsFilterPushDown,
@@ -94,6 +98,11 @@ public final class LakeTableSource
     public LakeTableSource asOf(long time) {
         TableDefinition past = definition.with(LakeOptions.SCAN_AS_OF, time);
         return copyInto(new LakeTableSource(past, session, new ScanTargets(past, session)));
+    }
+
+    /** A copy that offers an asynchronous lookup. */
+    public LakeTableSource withAsyncLookup() {
+        return copyInto(new LakeTableSource(definition.with(LakeOptions.LOOKUP_ASYNC, true), session, target));
     }
 
     private LakeTableSource copyInto(LakeTableSource copy) {
@@ -228,7 +237,12 @@ public final class LakeTableSource
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
         SnapshotScan streamed = streamed();
         return LookupProviders.of(
-                definition, target.get(), plan, context.getKeys(), streamed != null && !streamed.isTimeTravel());
+                definition, target.get(), plan, context, streamed != null && !streamed.isTimeTravel());
+    }
+
+    @Override
+    public Optional<InputDataPartitioner> getPartitioner() {
+        return Optional.of(new LookupHash());
     }
 
     /**

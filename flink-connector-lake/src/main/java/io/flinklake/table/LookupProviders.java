@@ -2,8 +2,10 @@ package io.flinklake.table;
 
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
+import io.flinklake.source.lookup.AsyncLakeLookupFunction;
 import io.flinklake.source.lookup.FullTableInput;
 import io.flinklake.source.lookup.LakeLookupFunction;
+import io.flinklake.source.lookup.LookupSetup;
 import io.flinklake.source.lookup.LookupSpec;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.TableDefinition;
@@ -14,14 +16,19 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.source.InputFormatProvider;
 import org.apache.flink.table.connector.source.LookupTableSource;
+import org.apache.flink.table.connector.source.lookup.AsyncLookupFunctionProvider;
 import org.apache.flink.table.connector.source.lookup.FullCachingLookupProvider;
 import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.connector.source.lookup.LookupOptions;
+import org.apache.flink.table.connector.source.lookup.PartialCachingAsyncLookupProvider;
 import org.apache.flink.table.connector.source.lookup.PartialCachingLookupProvider;
 import org.apache.flink.table.connector.source.lookup.cache.DefaultLookupCache;
+import org.apache.flink.table.connector.source.lookup.cache.LookupCache;
 import org.apache.flink.table.connector.source.lookup.cache.trigger.CacheReloadTrigger;
 import org.apache.flink.table.connector.source.lookup.cache.trigger.PeriodicCacheReloadTrigger;
 import org.apache.flink.table.connector.source.lookup.cache.trigger.TimedCacheReloadTrigger;
+import org.apache.flink.table.functions.AsyncLookupFunction;
+import org.apache.flink.table.functions.LookupFunction;
 
 /** Chooses how a lookup join reads, by Flink's standard {@code lookup.*} options. */
 final class LookupProviders {
@@ -29,7 +36,12 @@ final class LookupProviders {
 
     /** @param follows whether the join sees commits that are made while the job runs */
     static LookupTableSource.LookupRuntimeProvider of(
-            TableDefinition table, ScanTarget target, ScanPlan scan, int[][] keyPaths, boolean follows) {
+            TableDefinition table,
+            ScanTarget target,
+            ScanPlan scan,
+            LookupTableSource.LookupContext context,
+            boolean follows) {
+        int[][] keyPaths = context.getKeys();
         List<Integer> keys = Arrays.stream(keyPaths).map(path -> path[0]).toList();
         for (int[] path : keyPaths) {
             if (path.length > 1
@@ -44,12 +56,22 @@ final class LookupProviders {
             }
         }
         Configuration options = table.options();
-        LookupSpec spec =
-                new LookupSpec(target, scan, keys, follows ? options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL) : null);
-        LakeLookupFunction function = new LakeLookupFunction(spec, options.get(LookupOptions.MAX_RETRIES));
+        LookupSpec spec = new LookupSpec(
+                target,
+                scan,
+                keys,
+                follows ? options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL) : null,
+                options.get(LakeOptions.KEY_CACHE_SIZE).getBytes());
+        LookupSetup setup =
+                new LookupSetup(spec, context.preferCustomShuffle(), options.get(LookupOptions.MAX_RETRIES));
+        boolean async = options.get(LakeOptions.LOOKUP_ASYNC);
         return switch (options.get(LookupOptions.CACHE_TYPE)) {
-            case NONE -> LookupFunctionProvider.of(function);
-            case PARTIAL -> PartialCachingLookupProvider.of(function, DefaultLookupCache.fromConfig(options));
+            case NONE -> async ? new BothFunctions(setup) : LookupFunctionProvider.of(new LakeLookupFunction(setup));
+            case PARTIAL ->
+                async
+                        ? new BothCachingFunctions(setup, DefaultLookupCache.fromConfig(options))
+                        : PartialCachingLookupProvider.of(
+                                new LakeLookupFunction(setup), DefaultLookupCache.fromConfig(options));
             case FULL ->
                 FullCachingLookupProvider.of(InputFormatProvider.of(new FullTableInput(spec)), reloadTrigger(options));
         };
@@ -60,5 +82,39 @@ final class LookupProviders {
             case PERIODIC -> PeriodicCacheReloadTrigger.fromConfig(options);
             case TIMED -> TimedCacheReloadTrigger.fromConfig(options);
         };
+    }
+
+    /** Flink prefers the asynchronous function, but needs the other one if it keeps the results in state. */
+    private static class BothFunctions implements LookupFunctionProvider, AsyncLookupFunctionProvider {
+        private final LookupSetup setup;
+
+        BothFunctions(LookupSetup setup) {
+            this.setup = setup;
+        }
+
+        @Override
+        public LookupFunction createLookupFunction() {
+            return new LakeLookupFunction(setup);
+        }
+
+        @Override
+        public AsyncLookupFunction createAsyncLookupFunction() {
+            return new AsyncLakeLookupFunction(setup);
+        }
+    }
+
+    private static final class BothCachingFunctions extends BothFunctions
+            implements PartialCachingLookupProvider, PartialCachingAsyncLookupProvider {
+        private final LookupCache cache;
+
+        BothCachingFunctions(LookupSetup setup, LookupCache cache) {
+            super(setup);
+            this.cache = cache;
+        }
+
+        @Override
+        public LookupCache getCache() {
+            return cache;
+        }
     }
 }

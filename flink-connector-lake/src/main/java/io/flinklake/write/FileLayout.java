@@ -98,6 +98,11 @@ public final class FileLayout implements Serializable {
                 InputField.leadingTo(ids, fields), PartitionSpec.unpartitioned(), SortOrder.unsorted(), Map.of());
     }
 
+    /** The same layout for other rows, which may lack any field that the caller does not use. */
+    public FileLayout over(List<InputField> otherFields) {
+        return new FileLayout(otherFields, spec, order, properties);
+    }
+
     /** The spec's partition fields without the dropped ones, which format version 1 keeps as void transforms. */
     public static List<PartitionField> liveFields(PartitionSpec spec) {
         return spec.fields().stream()

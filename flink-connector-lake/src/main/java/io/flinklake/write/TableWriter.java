@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * table's metadata and never in file names, so they need no escaping.
  */
 public final class TableWriter implements Closeable {
+    public static final String EXTENSION = ".parquet";
+
     private final FileLayout layout;
     private final FileIO io;
     private final String namePrefix;
@@ -37,6 +39,7 @@ public final class TableWriter implements Closeable {
     private byte[] openKey = new byte[0];
     private Map<Integer, ByteBuffer> openPartition = Map.of();
     private int fileCount;
+    private String nameSuffix = "";
 
     public TableWriter(FileLayout layout, FileIO io, String folder) {
         this.layout = layout;
@@ -45,6 +48,11 @@ public final class TableWriter implements Closeable {
         this.settings = new ParquetSettings(layout);
         this.partitionKey = layout.newPartitionKey();
         this.compressor = settings.newCompressor();
+    }
+
+    /** Sets what the names of the next files end with, before the extension. */
+    public void endNamesWith(String suffix) {
+        nameSuffix = suffix;
     }
 
     public void write(RowData row) throws IOException {
@@ -80,7 +88,7 @@ public final class TableWriter implements Closeable {
     }
 
     private DataFileWriter startFile(RowData row) throws IOException {
-        String location = String.format(Locale.ROOT, "%s-%05d.parquet", namePrefix, fileCount++);
+        String location = String.format(Locale.ROOT, "%s-%05d%s%s", namePrefix, fileCount++, nameSuffix, EXTENSION);
         openKey = partitionKey.copy();
         openPartition = partition(row);
         owned.add(location);

@@ -128,6 +128,19 @@ public final class ScanNodes {
                 scan.eventTimeSnapshotRequired());
     }
 
+    /** The scan of a lookup join's table, made to offer an asynchronous lookup. */
+    public static FlinkLogicalTableSourceScan withAsyncLookup(FlinkLogicalTableSourceScan scan) {
+        TableSourceTable table = scan.relOptTable();
+        ContextResolvedTable stored = table.contextResolvedTable();
+        TableSourceTable async = table.copy(
+                ((LakeTableSource) table.tableSource()).withAsyncLookup(),
+                stored.isAnonymous() ? stored : withOption(stored, LakeOptions.LOOKUP_ASYNC.key(), "true"),
+                table.getRowType(),
+                new SourceAbilitySpec[0]);
+        return new FlinkLogicalTableSourceScan(
+                scan.getCluster(), scan.getTraitSet(), scan.getHints(), async, scan.eventTimeSnapshotRequired());
+    }
+
     /** Updates the index key ranges that a scan's hints show, after its filter has been narrowed. */
     public static List<RelHint> withIndexRanges(List<RelHint> hints, Supplier<String> ranges) {
         return hints.stream()

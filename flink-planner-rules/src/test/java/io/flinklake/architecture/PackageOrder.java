@@ -11,6 +11,7 @@ import java.util.List;
 final class PackageOrder extends ArchCondition<JavaClass> {
     static final List<String> PACKAGES = List.of(
             "spill",
+            "keycache",
             "value",
             "vector",
             "predicate",

@@ -115,8 +115,13 @@ public final class StreamCommitter {
      * in order.
      */
     public Counts commit(PendingCommit commit) throws IOException, InterruptedException {
+        return commit(commit, WriterFiles.of(commit));
+    }
+
+    /** Like {@link #commit(PendingCommit)}, given the same files by writer, with what each has found out. */
+    public Counts commit(PendingCommit commit, List<WriterFiles> writers) throws IOException, InterruptedException {
         others.giveWay();
-        ReplacedRows replaced = new ReplacedRows(commit, search);
+        ReplacedRows replaced = new ReplacedRows(commit, writers, search);
         sidecars = null;
         counts = Counts.NONE;
         new TableCommitter(plan.table(), operations, plan.layout().properties(), commitLock).commit(new TableUpdate() {
@@ -227,7 +232,7 @@ public final class StreamCommitter {
         RowRemoval removal = new RowRemoval(plan, table);
         if (!destination.keyIds().isEmpty()) {
             FileStatsIndex files = directory(table, destination.keyIds(), WaterlineGuard.boundedFields(guard));
-            RowChanges rows = holders.findIn(files, table, dataFiles(commit), known.spec(destination.specId()));
+            RowChanges rows = holders.findIn(files, table);
             removal.removeRows(files.target(), files::entry, rows.removed(), rows.rowsWithSameKeys());
         }
         return removal;
@@ -292,7 +297,7 @@ public final class StreamCommitter {
             SnapshotScan keys = SnapshotScan.ofFields(plan.location(), table, keyIds);
             directory = new FileStatsIndex(keys, keys.leafColumns(), boundedFields);
         }
-        directory.moveTo(table, table.currentSnapshot());
+
         return directory;
     }
 }

@@ -9,6 +9,7 @@ import io.flinklake.vector.LongVector;
 import io.flinklake.vector.Vector;
 import java.util.Arrays;
 import java.util.List;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** Tests whole vectors against one {@link Filter.In}. */
@@ -34,13 +35,14 @@ public final class ValueMatcher {
                 ? new long[0]
                 : cuts.stream().mapToLong(SortableValue::asLong).toArray();
         byteCuts = isBytes ? cuts.stream().map(SortableValue::asBytes).toArray(byte[][]::new) : new byte[0][];
-        List<SortableValue> points =
-                longCuts.length > 2 ? test.values().points(Math.min(MAX_HASHED_VALUES, 4 * longCuts.length)) : null;
+        boolean isList = isBytes ? cuts.size() > 16 : cuts.size() > 2;
+        List<SortableValue> points = isList ? test.values().points(Math.min(MAX_HASHED_VALUES, 4 * cuts.size())) : null;
         hashBits = points == null ? 1 : Math.max(12, Integer.SIZE - Integer.numberOfLeadingZeros(points.size()) + 4);
         hashes = points == null ? null : new long[1 << (hashBits - 6)];
         if (points != null && hashes != null) {
+            CRC32C checksum = new CRC32C();
             for (SortableValue point : points) {
-                int hash = hash(point.asLong());
+                int hash = isBytes ? hash(checksum, point.asBytes(), 0, point.asBytes().length) : hash(point.asLong());
                 hashes[hash >>> 6] |= 1L << hash;
             }
         }
@@ -103,8 +105,16 @@ public final class ValueMatcher {
 
     private void testBytes(BytesVector keys, boolean[] matches) {
         byte[] data = keys.data();
+        CRC32C checksum = new CRC32C();
         for (int i = 0; i < keys.size(); i++) {
             int start = keys.start(i);
+            if (hashes != null) {
+                int hash = hash(checksum, data, start, keys.length(i));
+                if ((hashes[hash >>> 6] & (1L << hash)) == 0) {
+                    matches[i] = false;
+                    continue;
+                }
+            }
             int end = start + keys.length(i);
             int low = 0;
             int high = byteCuts.length;
@@ -123,6 +133,13 @@ public final class ValueMatcher {
 
     private boolean isInside(int cutsPassed) {
         return startsInside == ((cutsPassed & 1) == 0);
+    }
+
+    /** CRC32C is the quickest hash of a byte range in the JDK, as processors have an instruction for it. */
+    private int hash(CRC32C checksum, byte[] data, int start, int length) {
+        checksum.reset();
+        checksum.update(data, start, length);
+        return hash(checksum.getValue());
     }
 
     private int hash(long value) {

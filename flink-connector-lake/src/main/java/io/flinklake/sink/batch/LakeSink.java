@@ -1,8 +1,7 @@
 package io.flinklake.sink.batch;
 
 import io.flinklake.index.IndexDefinition;
-import io.flinklake.index.IndexUse;
-import io.flinklake.sink.IndexedKeySearch;
+import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.rowlevel.ChangeRows;
 import io.flinklake.write.plan.ChangePlan;
 import io.flinklake.write.plan.WritePlan;
@@ -37,22 +36,22 @@ public final class LakeSink
                 SupportsCommitter<WriteResult> {
     private static final long serialVersionUID = 1L;
     private final WritePlan plan;
-    private final IndexUse indexes;
+    private final KeyLookupOptions lookups;
     private final UUID planId = UUID.randomUUID();
 
     /** Transient, because only the client builds the job's topology. */
     private final transient UnaryOperator<DataStream<RowData>> toNewRows;
 
     /** The sink of an INSERT. */
-    public LakeSink(WritePlan plan, IndexUse indexes) {
-        this.indexes = indexes;
+    public LakeSink(WritePlan plan, KeyLookupOptions lookups) {
+        this.lookups = lookups;
         this.plan = plan;
         this.toNewRows = UnaryOperator.identity();
     }
 
     /** The sink of a DELETE, UPDATE or MERGE. */
-    public LakeSink(ChangePlan plan, ChangeRows input, IndexUse indexes) {
-        this.indexes = indexes;
+    public LakeSink(ChangePlan plan, ChangeRows input, KeyLookupOptions lookups) {
+        this.lookups = lookups;
         this.plan = plan.write();
         this.toNewRows = changes -> SinkSteps.applyChanges(changes, plan, input);
     }
@@ -64,7 +63,7 @@ public final class LakeSink
 
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) {
-        return new LakeSinkWriter(plan, new IndexedKeySearch(indexes), context.metricGroup());
+        return new LakeSinkWriter(plan, lookups, context.metricGroup());
     }
 
     /**

@@ -1,11 +1,12 @@
 package io.flinklake.sink.batch;
 
+import io.flinklake.sink.IndexedKeySearch;
+import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.rowlevel.RowChangeReports;
 import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.CommitValidation;
-import io.flinklake.write.rowlevel.KeySearch;
 import io.flinklake.write.rowlevel.RowChanges;
 import java.io.IOException;
 import java.util.Collection;
@@ -18,12 +19,12 @@ import org.apache.flink.table.data.RowData;
 final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult> {
     private final TableWriter files;
     private final CommitValidation rules;
-    private final KeySearch search;
+    private final KeyLookupOptions lookups;
     private final SinkWriterMetricGroup metrics;
     private final RowChanges changes = new RowChanges();
 
-    LakeSinkWriter(WritePlan plan, KeySearch search, SinkWriterMetricGroup metrics) {
-        this.search = search;
+    LakeSinkWriter(WritePlan plan, KeyLookupOptions lookups, SinkWriterMetricGroup metrics) {
+        this.lookups = lookups;
         this.files = plan.newWriter();
         this.rules = plan.validation();
         this.metrics = metrics;
@@ -60,7 +61,8 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
             metrics.getNumRecordsSendCounter().inc(file.metrics().recordCount());
             metrics.getNumBytesSendCounter().inc(file.bytes());
         }
-        changes.rowsWithSameKeys().addAll(rules.rowsWithSameKeys(written, search));
+        changes.rowsWithSameKeys()
+                .addAll(rules.rowsWithSameKeys(written, new IndexedKeySearch(lookups.indexes()), lookups.cacheBytes()));
         return List.of(new WriteResult(written, changes));
     }
 

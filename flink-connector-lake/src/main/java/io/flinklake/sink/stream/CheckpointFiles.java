@@ -1,17 +1,17 @@
 package io.flinklake.sink.stream;
 
-import io.flinklake.write.WrittenFile;
+import io.flinklake.commit.stream.WriterFiles;
+import io.flinklake.commit.stream.WriterSearch;
 import io.flinklake.write.WrittenFileSerializer;
 import java.io.IOException;
-import java.util.List;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** What one writer of a streaming sink wrote between two checkpoints, and how many rows it dropped as late. */
-record CheckpointFiles(int writer, List<WrittenFile> files, List<WrittenFile> deletedKeys, long lateRows) {
+record CheckpointFiles(int writer, WriterFiles written, long lateRows) {
     boolean hasFiles() {
-        return !files.isEmpty() || !deletedKeys.isEmpty();
+        return !written.files().isEmpty() || !written.deletedKeys().isEmpty();
     }
 
     /**
@@ -20,15 +20,25 @@ record CheckpointFiles(int writer, List<WrittenFile> files, List<WrittenFile> de
     byte[] toBytes() throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(1024);
         out.writeInt(writer);
-        WrittenFileSerializer.write(files, out);
-        WrittenFileSerializer.write(deletedKeys, out);
         out.writeLong(lateRows);
+        WrittenFileSerializer.write(written.files(), out);
+        WrittenFileSerializer.write(written.deletedKeys(), out);
+        WriterSearch search = written.search();
+        out.writeBoolean(search != null);
+        if (search != null) {
+            search.write(out);
+        }
         return out.getCopyOfBuffer();
     }
 
     static CheckpointFiles fromBytes(byte[] bytes) throws IOException {
         DataInputView in = new DataInputDeserializer(bytes);
-        return new CheckpointFiles(
-                in.readInt(), WrittenFileSerializer.read(in), WrittenFileSerializer.read(in), in.readLong());
+        int writer = in.readInt();
+        long lateRows = in.readLong();
+        WriterFiles written = new WriterFiles(
+                WrittenFileSerializer.read(in),
+                WrittenFileSerializer.read(in),
+                in.readBoolean() ? WriterSearch.read(in) : null);
+        return new CheckpointFiles(writer, written, lateRows);
     }
 }

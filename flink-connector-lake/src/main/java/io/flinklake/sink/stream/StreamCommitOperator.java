@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.commit.stream.StreamCommitter;
+import io.flinklake.commit.stream.WriterFiles;
 import io.flinklake.index.IndexUse;
 import io.flinklake.sink.IndexedKeySearch;
 import io.flinklake.write.plan.WritePlan;
@@ -44,7 +45,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         implements OneInputStreamOperator<byte[], Void>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
-    private record Sealed(long checkpointId, PendingCommit commit) {}
+    private record Sealed(long checkpointId, PendingCommit commit, List<WriterFiles> writers) {}
 
     private final WritePlan plan;
     private final IndexUse indexes;
@@ -101,7 +102,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
                 new TableMaintenance(maintenanceSpec, plan, compaction, committer.commitLock(), commitMetrics::observe);
         maintenance.registerMetrics(group);
         for (PendingCommit restored : state.get()) {
-            commit(restored);
+            commit(restored, WriterFiles.of(restored));
         }
     }
 
@@ -174,24 +175,23 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private void seal(long checkpointId) {
         for (Map<Integer, CheckpointFiles> round : rounds) {
-            sealed.add(new Sealed(
-                    checkpointId,
-                    committer.seal(
-                            run.toString(),
-                            ++number,
-                            round.values().stream()
-                                    .flatMap(flush -> flush.files().stream())
-                                    .toList(),
-                            round.values().stream()
-                                    .flatMap(flush -> flush.deletedKeys().stream())
-                                    .toList())));
+            List<WriterFiles> writers =
+                    round.values().stream().map(CheckpointFiles::written).toList();
+            PendingCommit commit = committer.seal(
+                    run.toString(),
+                    ++number,
+                    writers.stream().flatMap(writer -> writer.files().stream()).toList(),
+                    writers.stream()
+                            .flatMap(writer -> writer.deletedKeys().stream())
+                            .toList());
+            sealed.add(new Sealed(checkpointId, commit, writers));
         }
         rounds.clear();
     }
 
-    private void commit(PendingCommit commit) throws IOException, InterruptedException {
+    private void commit(PendingCommit commit, List<WriterFiles> writers) throws IOException, InterruptedException {
         long start = System.nanoTime();
-        StreamCommitter.Counts counts = committer.commit(commit);
+        StreamCommitter.Counts counts = committer.commit(commit, writers);
         commitMetrics.committed(counts, Duration.ofNanos(System.nanoTime() - start));
         commitMetrics.observe(committer.table());
         maintenance.afterCommit(commit);
@@ -199,7 +199,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {
         while (!sealed.isEmpty() && sealed.element().checkpointId() <= checkpointId) {
-            commit(sealed.remove().commit());
+            Sealed next = sealed.remove();
+            commit(next.commit(), next.writers());
         }
     }
 }

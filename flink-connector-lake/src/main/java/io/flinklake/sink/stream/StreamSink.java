@@ -1,8 +1,8 @@
 package io.flinklake.sink.stream;
 
 import io.flinklake.index.IndexDefinition;
-import io.flinklake.index.IndexUse;
 import io.flinklake.sink.KeyHash;
+import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.SortSteps;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.RowSorter;
@@ -46,13 +46,14 @@ public final class StreamSink implements DataStreamSinkProvider {
     public static final String RELEASE_MARK = "since-0.2.0";
 
     private final WritePlan plan;
-    private final IndexUse indexes;
+    private final KeyLookupOptions lookups;
     private final TableMaintenance.Spec maintenance;
     private final Optional<Integer> writers;
 
-    public StreamSink(WritePlan plan, Optional<Integer> writers, IndexUse indexes, TableMaintenance.Spec maintenance) {
+    public StreamSink(
+            WritePlan plan, Optional<Integer> writers, KeyLookupOptions lookups, TableMaintenance.Spec maintenance) {
         this.maintenance = maintenance;
-        this.indexes = indexes;
+        this.lookups = lookups;
         this.plan = plan;
         this.writers = writers;
     }
@@ -78,7 +79,7 @@ public final class StreamSink implements DataStreamSinkProvider {
                 .transform(
                         "Write " + plan.table(),
                         PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
-                        new StreamWriteOperator(plan, sorts, rowType, managed, maintenance.compacts() ? sinkId : null))
+                        new StreamWriteOperator(plan, sorts, rowType, managed, lookups, sinkId, maintenance.compacts()))
                 .getTransformation();
         write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
         context.generateUid("lake-write").ifPresent(write::setUid);
@@ -95,7 +96,7 @@ public final class StreamSink implements DataStreamSinkProvider {
                 .transform(
                         "Commit " + plan.table(),
                         BasicTypeInfo.VOID_TYPE_INFO,
-                        new StreamCommitOperator(plan, indexes, maintenance, sinkId))
+                        new StreamCommitOperator(plan, lookups.indexes(), maintenance, sinkId))
                 .forceNonParallel();
         context.generateUid("lake-commit").ifPresent(commit::uid);
         DataStreamSink<Void> end =

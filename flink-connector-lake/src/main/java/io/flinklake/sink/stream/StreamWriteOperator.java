@@ -2,10 +2,14 @@ package io.flinklake.sink.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.commit.stream.WriterFiles;
+import io.flinklake.commit.stream.WriterSearch;
 import io.flinklake.commit.waterline.RowTimes;
 import io.flinklake.index.SegmentWriter;
+import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.SortSteps;
 import io.flinklake.write.TableWriter;
+import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.RowSorter;
@@ -14,6 +18,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Predicate;
+import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -29,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes the rows between two checkpoints to files, and sends those to the committer ahead of the barrier, so it needs
  * no state. Only the last change of each primary key is kept: an upsert goes to a data file, and a delete goes to a
- * file of keys.
+ * file of keys. The writer also looks up the rows that those keys replace.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
 final class StreamWriteOperator extends TableStreamOperator<byte[]>
@@ -41,8 +46,9 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private final RowType rowType;
     private final boolean hasManagedMemory;
 
-    /** The id of the sink whose compaction this writer helps with; null if the sink does not compact. */
-    private final @Nullable UUID compactingSink;
+    private final KeyLookupOptions lookupOptions;
+    private final UUID sinkId;
+    private final boolean compacts;
 
     private transient @Nullable CompactionWorker compaction;
     private transient TableWriter files;
@@ -52,10 +58,24 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private transient @Nullable RowTimes times;
     private transient long lateRows;
     private transient @Nullable TableOperations table;
+    private transient @Nullable WriterKeyLookup lookup;
+    private transient KeyOwnership ownership;
+    private transient Predicate<RowData> isOwnKey;
+
+    /** Whether a row since the last flush had another writer's key, as one restored from an unaligned checkpoint can. */
+    private transient boolean sawForeignKey;
 
     StreamWriteOperator(
-            WritePlan plan, SortSteps sorts, RowType rowType, boolean hasManagedMemory, @Nullable UUID compactingSink) {
-        this.compactingSink = compactingSink;
+            WritePlan plan,
+            SortSteps sorts,
+            RowType rowType,
+            boolean hasManagedMemory,
+            KeyLookupOptions lookupOptions,
+            UUID sinkId,
+            boolean compacts) {
+        this.lookupOptions = lookupOptions;
+        this.sinkId = sinkId;
+        this.compacts = compacts;
         this.hasManagedMemory = hasManagedMemory;
         this.plan = plan;
         this.sorts = sorts;
@@ -70,12 +90,15 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         byKey = sorter(sorts.byKey());
         forFiles = sorter(sorts.forFiles());
         deletedKeys = byKey == null ? null : plan.newKeyWriter();
-        if (compactingSink != null) {
+        MetricGroup metrics = getMetricGroup().addGroup("lake");
+        if (byKey != null) {
+            ownership = new KeyOwnership(plan, sinkId, getRuntimeContext().getTaskInfo());
+            isOwnKey = ownership.ofInput();
+            lookup = new WriterKeyLookup(plan, lookupOptions, ownership, metrics);
+        }
+        if (compacts) {
             Environment task = getContainingTask().getEnvironment();
-            compaction = new CompactionWorker(
-                    CompactionQueues.of(task, compactingSink),
-                    new SortSpace(task, 0),
-                    getMetricGroup().addGroup("lake"));
+            compaction = new CompactionWorker(CompactionQueues.of(task, sinkId), new SortSpace(task, 0), metrics);
             compaction.start();
         }
     }
@@ -94,6 +117,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
             times.check(record.getValue());
         }
         if (byKey != null) {
+            sawForeignKey |= !isOwnKey.test(record.getValue());
             byKey.add(record.getValue());
         } else {
             write(record.getValue());
@@ -112,7 +136,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(super::close, compaction, byKey, forFiles, files, deletedKeys);
+        IOUtils.closeAll(super::close, compaction, lookup, byKey, forFiles, files, deletedKeys);
     }
 
     private @Nullable RowSorter sorter(RowSorter.@Nullable Spec spec) {
@@ -161,17 +185,23 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private void flush() throws IOException, InterruptedException {
         lateRows = 0;
         if (byKey != null && !byKey.isEmpty()) {
+            files.endNamesWith(sawForeignKey ? "" : ownership.tag());
             byKey.drain(toDrop(), this::write);
         }
         if (forFiles != null) {
             forFiles.drain(files::write);
         }
+        List<WrittenFile> written = files.complete();
+        List<WrittenFile> deleted = deletedKeys == null ? List.of() : deletedKeys.complete();
+        SegmentWriter.indexNewFiles(plan.location(), this::refreshedTable, written, space());
+        WriterSearch search = lookup == null || sawForeignKey || (written.isEmpty() && deleted.isEmpty())
+                ? null
+                : lookup.search(this::refreshedTable, written, deleted);
+        sawForeignKey = false;
         CheckpointFiles flush = new CheckpointFiles(
                 getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
-                files.complete(),
-                deletedKeys == null ? List.of() : deletedKeys.complete(),
+                new WriterFiles(written, deleted, search),
                 lateRows);
-        SegmentWriter.indexNewFiles(plan.location(), this::refreshedTable, flush.files(), space());
         if (flush.hasFiles() || lateRows > 0) {
             output.collect(new StreamRecord<>(flush.toBytes()));
         }

@@ -35,7 +35,8 @@ public final class FullTableInput extends GenericInputFormat<RowData> implements
     public void open(GenericInputSplit split) {
         try (LookupFiles view = LookupFiles.of(spec, new ScanCounts())) {
             scanner = new SplitScanner(view.target(), spec.scan(), new ScanCounts());
-            files = view.plan(spec.scan().filter()).iterator();
+            files = view.prune(view.plan(spec.scan().filter()), spec.scan().filter())
+                    .iterator();
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.Locale;
 import org.apache.flink.annotation.Public;
 import org.apache.flink.annotation.docs.Documentation;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** The connector's own options. Those under {@code write.} and {@code commit.} are Iceberg's. */
@@ -119,6 +120,22 @@ public final class LakeOptions {
             .defaultValue(true)
             .withDescription(
                     "'false' reads the times of plain Parquet in the session's zone, as Flink's Parquet format stores them by default.");
+
+    public static final ConfigOption<MemorySize> KEY_CACHE_SIZE = key("key-cache.size")
+            .memoryType()
+            .defaultValue(MemorySize.parse("10 gb"))
+            .withDescription(
+                    "The local disk space that each subtask of a lookup join or an upsert may use for its key cache. 0 turns the cache off.");
+
+    /**
+     * Only the planner should set this, for one join. If a table as such offered an asynchronous lookup, Flink could turn
+     * a regular join into a delta join, which loses rows unless lookups see every commit at once.
+     */
+    @Documentation.ExcludeFromDocumentation("Users write the hint LOOKUP('async' = 'true'), which sets it.")
+    public static final ConfigOption<Boolean> LOOKUP_ASYNC = key("lookup.async-hinted")
+            .booleanType()
+            .defaultValue(false)
+            .withDescription("Whether the table offers an asynchronous lookup.");
 
     public static final ConfigOption<Boolean> SINK_COMPACTION = key("sink.compaction")
             .booleanType()

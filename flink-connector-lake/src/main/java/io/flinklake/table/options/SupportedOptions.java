@@ -31,6 +31,8 @@ public final class SupportedOptions {
                             LakeOptions.SCAN_PRUNING,
                             LakeOptions.PARQUET_UTC_TIMEZONE,
                             LakeOptions.SCAN_PARALLELISM,
+                            LakeOptions.KEY_CACHE_SIZE,
+                            LakeOptions.LOOKUP_ASYNC,
                             LakeOptions.SINK_COMPACTION,
                             LakeOptions.SINK_EXPIRE_ENABLED,
                             LakeOptions.SINK_EXPIRE_OLDER_THAN,

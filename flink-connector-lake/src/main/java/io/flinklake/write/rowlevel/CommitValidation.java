@@ -1,11 +1,18 @@
 package io.flinklake.write.rowlevel;
 
+import static java.util.Objects.requireNonNull;
+
+import io.flinklake.keycache.KeyCache;
+import io.flinklake.keycache.KeyCacheMetrics;
 import io.flinklake.predicate.Filter;
 import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.file.IcebergFiles;
 import io.flinklake.write.WrittenFile;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.apache.iceberg.FileScanTask;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,12 +51,38 @@ public record CommitValidation(
                         new TableRead(first.target(), Filter.or(List.of(first.filter(), second.filter())), true));
     }
 
-    /** Finds the existing rows that have the same primary key as a row of the written files. */
-    public FilePositions rowsWithSameKeys(List<WrittenFile> written, KeySearch search) {
+    /**
+     * Finds the existing rows that have the same primary key as a row of the written files. Some may be deleted rows.
+     *
+     * @param cacheBytes the disk space that a cache of the table's keys may take meanwhile
+     */
+    public FilePositions rowsWithSameKeys(List<WrittenFile> written, KeySearch search, long cacheBytes) {
         SnapshotScan table = keys;
-        return table == null
-                ? new FilePositions()
-                : search.run(
-                        table, narrowing -> new KeyLookup(table, narrowing).rowsWithSameKeys(written, any -> true));
+        if (table == null) {
+            return new FilePositions();
+        }
+        try (KeyCache cache = new KeyCache(cacheBytes)) {
+            return search.run(table, narrowing -> {
+                KeyLookup lookup = new KeyLookup(table, narrowing);
+                if (written.stream()
+                                .mapToLong(file -> file.metrics().recordCount())
+                                .sum()
+                        > KeyLookup.KEYS_AT_ONCE) {
+                    lookup.using(allKeys(table, cache));
+                }
+                return lookup.rowsWithSameKeys(written, any -> true);
+            });
+        }
+    }
+
+    private static KeyPositions allKeys(SnapshotScan table, KeyCache cache) {
+        Map<String, FileScanTask> entries = table.entries(Filter.all());
+        entries.forEach((path, entry) -> cache.add(path, entry.file().recordCount()));
+        return new KeyPositions(
+                cache,
+                new KeyCacheMetrics(),
+                table,
+                path -> IcebergFiles.task(requireNonNull(entries.get(path))).withoutDeletes(),
+                () -> any -> true);
     }
 }

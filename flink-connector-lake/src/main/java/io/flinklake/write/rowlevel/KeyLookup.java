@@ -24,19 +24,22 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Finds the existing rows that have the same primary key as a row of some newly written files. The keys are read back
- * from those files in batches, and each batch becomes the filter of a pruned scan of the table's key columns.
+ * from those files in batches, and each batch becomes the filter of a pruned scan of the table's key columns. With a
+ * cache, only the files that it does not cover are scanned.
  */
 public final class KeyLookup {
-    private static final int KEYS_AT_ONCE = 250_000;
+    static final int KEYS_AT_ONCE = 250_000;
 
     private final SnapshotScan table;
     private final List<ColumnRef> columns;
     private final FilePruner narrowing;
     private final Function<Filter, List<FileTask>> planner;
+    private @Nullable KeyPositions cache;
 
     public KeyLookup(SnapshotScan table) {
         this(table, FilePruner.NONE);
@@ -58,6 +61,12 @@ public final class KeyLookup {
         this.columns = table.leafColumns();
     }
 
+    /** Makes this lookup use a cache. It then finds deleted rows too, and searches all files that the cache covers. */
+    public KeyLookup using(KeyPositions positions) {
+        cache = positions;
+        return this;
+    }
+
     /** Finds the rows with the written files' keys, in those of the table's files whose paths pass {@code searched}. */
     public FilePositions rowsWithSameKeys(List<WrittenFile> written, Predicate<String> searched) {
         return rowsWithKeysIn(written.stream().map(WrittenFile::toTask).toList(), searched);
@@ -66,17 +75,24 @@ public final class KeyLookup {
     /** Like {@link #rowsWithSameKeys}, for any files that have the key's columns. */
     public FilePositions rowsWithKeysIn(List<FileTask> keyFiles, Predicate<String> searched) {
         FilePositions found = new FilePositions();
-        List<List<SortableValue>> keys = new ArrayList<>();
+        List<Batch> keys = new ArrayList<>();
+        long total = keyFiles.stream().mapToLong(FileTask::rowCount).sum();
+        long done = 0;
+        int held = 0;
         try (TaskReader newFiles = new TaskReader(table, new ScanCounts())) {
             for (FileTask task : keyFiles) {
                 try (FileScan scan = newFiles.scan(task, RowScope.WHOLE_FILE, columns, Filter.all())) {
                     for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                        for (int row = 0; row < batch.size(); row++) {
-                            keys.add(batch.sortableValues(row));
-                        }
-                        if (keys.size() >= KEYS_AT_ONCE) {
+                        keys.add(batch);
+                        held += batch.size();
+                        if (held >= KEYS_AT_ONCE) {
                             search(keys, searched, found);
                             keys.clear();
+                            done += held;
+                            held = 0;
+                            if (cache != null) {
+                                cache.startFill((double) (total - done) / (double) done);
+                            }
                         }
                     }
                 }
@@ -100,33 +116,76 @@ public final class KeyLookup {
         }
     }
 
-    private void search(List<List<SortableValue>> keys, Predicate<String> searched, FilePositions found) {
+    private void search(List<Batch> keys, Predicate<String> searched, FilePositions found) {
+        KeyPositions cached = cache;
         if (keys.isEmpty()) {
             return;
+        } else if (cached == null) {
+            scan(keys, searched, List.of(), found);
+            return;
+        }
+        List<FileTask> unchecked = cached.find(keys, found);
+        long count = keys.stream().mapToLong(Batch::size).sum();
+        if ((!unchecked.isEmpty() || !cached.coversAll())
+                && scan(keys, path -> searched.test(path) && !cached.covers(path), unchecked, found)) {
+            cached.metrics().missed(count);
+        } else {
+            cached.metrics().hit(count);
+        }
+    }
+
+    /** Scans the planned files and some further ones for the keys, and returns whether there were any such files. */
+    private boolean scan(List<Batch> batches, Predicate<String> searched, List<FileTask> further, FilePositions found) {
+        List<List<SortableValue>> keys = new ArrayList<>();
+        for (Batch batch : batches) {
+            for (int row = 0; row < batch.size(); row++) {
+                keys.add(batch.sortableValues(row));
+            }
         }
         Filter filter = Filter.inEach(columns, keys);
+        List<FileTask> planned = planner.apply(filter).stream()
+                .filter(file -> searched.test(file.path()))
+                .toList();
+        if (planned.isEmpty() && further.isEmpty()) {
+            return false;
+        }
         // The filter tests each column separately, so for a composite key it also passes other combinations of the
         // values. Those rows are checked against the exact keys.
         Set<List<SortableValue>> exact = columns.size() == 1 ? null : new HashSet<>(keys);
+        long start = System.nanoTime();
+        List<FileTask> files = new ArrayList<>(narrowing.prune(planned, filter));
+        long indexNanos = System.nanoTime() - start;
+        planned.forEach(file -> recordScan(file, indexNanos / planned.size(), 0));
+        files.addAll(further);
         try (TaskReader reader = TaskReader.forRemoval(table, new ScanCounts())) {
-            List<FileTask> files = planner.apply(filter).stream()
-                    .filter(file -> searched.test(file.path()))
-                    .toList();
-            for (FileTask file : narrowing.prune(files, filter)) {
-                if (exact == null) {
-                    found.of(file.path()).or(reader.positions(file, filter));
-                    continue;
-                }
-                try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
-                    for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                        for (int row = 0; row < batch.size(); row++) {
-                            if (exact.contains(batch.sortableValues(row))) {
-                                found.of(file.path()).add(Math.toIntExact(batch.position(row)));
-                            }
-                        }
+            for (FileTask file : files) {
+                start = System.nanoTime();
+                RoaringBitmap rows =
+                        exact == null ? reader.positions(file, filter) : exactRows(reader, file, filter, exact);
+                found.of(file.path()).or(rows);
+                recordScan(file, System.nanoTime() - start, rows.getLongCardinality());
+            }
+        }
+        return true;
+    }
+
+    private RoaringBitmap exactRows(TaskReader reader, FileTask file, Filter filter, Set<List<SortableValue>> keys) {
+        RoaringBitmap rows = new RoaringBitmap();
+        try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
+            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
+                for (int row = 0; row < batch.size(); row++) {
+                    if (keys.contains(batch.sortableValues(row))) {
+                        rows.add(Math.toIntExact(batch.position(row)));
                     }
                 }
             }
+        }
+        return rows;
+    }
+
+    private void recordScan(FileTask file, long nanos, long rowsFound) {
+        if (cache != null) {
+            cache.recordScan(file.path(), nanos, rowsFound);
         }
     }
 }

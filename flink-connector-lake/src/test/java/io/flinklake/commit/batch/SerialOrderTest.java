@@ -241,7 +241,7 @@ class SerialOrderTest {
                 validation,
                 plan.waterline());
         List<WrittenFile> files = Inserts.write(plan, asData(statement.newRows(read)));
-        changes.rowsWithSameKeys().addAll(validation.rowsWithSameKeys(files, WITHOUT_INDEX));
+        changes.rowsWithSameKeys().addAll(validation.rowsWithSameKeys(files, WITHOUT_INDEX, 0));
         Write model = rows -> {
             List<Row> after = Stream.concat(
                             rows.stream().filter(row -> !statement.changes(row)), statement.newRows(rows).stream())

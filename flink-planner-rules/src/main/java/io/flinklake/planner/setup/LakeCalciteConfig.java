@@ -19,6 +19,7 @@ import io.flinklake.planner.sql.ReplaceRefusal;
 import io.flinklake.planner.subquery.Decorrelation;
 import io.flinklake.planner.waterline.rule.RetentionRules;
 import io.flinklake.planner.workaround.AggregateBelowJoinRule;
+import io.flinklake.planner.workaround.AsyncLookups;
 import io.flinklake.planner.workaround.ColumnCounts;
 import io.flinklake.planner.workaround.CorrectingParser;
 import io.flinklake.planner.workaround.ExactExpressions;
@@ -141,6 +142,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_check_compiled_plan", CompiledPlanCheck::apply);
         program.addFirst("lake_travel_in_time", TimeTravelScans::apply);
         program.addBefore(physical, "lake_retype_lookup_constants", LookupConstants::apply);
+        program.addBefore(physical, "lake_offer_async_lookups", AsyncLookups::apply);
         program.addBefore(physical, "lake_set_lookups_apart", ScanDigests::setLookupsApart);
     }
 
