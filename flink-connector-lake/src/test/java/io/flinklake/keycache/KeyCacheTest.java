@@ -1,34 +1,36 @@
 package io.flinklake.keycache;
-import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.AfterEach;
-import java.util.Map;
-import java.util.List;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.flink.configuration.Configuration;
-import java.nio.file.Files;
-import java.nio.ByteBuffer;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.nio.file.StandardOpenOption;
-import java.nio.channels.FileChannel;
-import java.util.Random;
-import io.flinklake.spill.SpillFile;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.apache.flink.configuration.CoreOptions;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Path;
-import java.util.function.IntUnaryOperator;
-import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import static org.assertj.core.api.Assertions.fail;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+
+import io.flinklake.spill.SpillFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KeyCacheTest {
     private static final int SMALL_BUFFER = 2 << 10;
@@ -66,7 +68,9 @@ class KeyCacheTest {
                 files.keySet().forEach(cache::request);
                 startFill(cache);
                 // Files also leave while the fill is reading them.
-                List<String> leaving = files.keySet().stream().filter(any -> random.nextInt(8) == 0).toList();
+                List<String> leaving = files.keySet().stream()
+                        .filter(any -> random.nextInt(8) == 0)
+                        .toList();
                 leaving.forEach(cache::remove);
                 cache.awaitFill();
                 leaving.forEach(files::remove);
@@ -89,7 +93,8 @@ class KeyCacheTest {
 
             assertThat(cache.uncovered()).isEmpty();
             for (int row = 0; row < 40_000; row++) {
-                assertThat(find(cache, spread(row))).containsExactly(files.get("large").get(row));
+                assertThat(find(cache, spread(row)))
+                        .containsExactly(files.get("large").get(row));
             }
         }
     }
@@ -118,7 +123,8 @@ class KeyCacheTest {
             fill(cache);
 
             assertThat(cache.uncovered()).isEmpty();
-            assertThat(IntStream.range(0, 10_000).mapToObj(row -> find(cache, spread(row)).get(0).payload()))
+            assertThat(IntStream.range(0, 10_000)
+                            .mapToObj(row -> find(cache, spread(row)).get(0).payload()))
                     .contains("")
                     .anyMatch(payload -> !payload.isEmpty());
         }
@@ -197,7 +203,8 @@ class KeyCacheTest {
         List<Path> found = new ArrayList<>();
         try (DirectoryStream<Path> descriptors = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
             for (Path descriptor : descriptors) {
-                if (Files.isRegularFile(descriptor) && Files.readSymbolicLink(descriptor).startsWith(folder)) {
+                if (Files.isRegularFile(descriptor)
+                        && Files.readSymbolicLink(descriptor).startsWith(folder)) {
                     found.add(descriptor);
                 }
             }
@@ -229,27 +236,32 @@ class KeyCacheTest {
     }
 
     private void startFill(KeyCache cache) {
-        cache.startFill(1, paths -> () -> new EntrySource() {
-            @Override
-            public void read(String path, Sink sink) throws IOException {
-                read.add(path);
-                for (Entry entry : files.get(path)) {
-                    byte[] payload = entry.payload().getBytes(UTF_8);
-                    sink.add(entry.hash(), entry.position(), payload, 0, payload.length);
-                }
-                if (path.equals("broken")) {
-                    throw new IllegalStateException("its last page is damaged");
-                }
-            }
+        cache.startFill(
+                1,
+                paths -> () -> new EntrySource() {
+                    @Override
+                    public void read(String path, Sink sink) throws IOException {
+                        read.add(path);
+                        for (Entry entry : files.get(path)) {
+                            byte[] payload = entry.payload().getBytes(UTF_8);
+                            sink.add(entry.hash(), entry.position(), payload, 0, payload.length);
+                        }
+                        if (path.equals("broken")) {
+                            throw new IllegalStateException("its last page is damaged");
+                        }
+                    }
 
-            @Override
-            public void close() {}
-        });
+                    @Override
+                    public void close() {}
+                });
     }
 
     private void assertFindsAll(KeyCache cache, int hash) {
         List<Entry> found = find(cache, hash);
-        assertThat(found.stream().map(entry -> entry.path() + "/" + entry.position()).sorted().toList())
+        assertThat(found.stream()
+                        .map(entry -> entry.path() + "/" + entry.position())
+                        .sorted()
+                        .toList())
                 .isEqualTo(files.values().stream()
                         .flatMap(List::stream)
                         .filter(entry -> entry.hash() == hash && cache.covers(entry.path()))

@@ -3,19 +3,29 @@ package io.flinklake.write.rowlevel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.io.UncommittedFiles;
+import io.flinklake.io.threads.IcebergThreadPools;
 import io.flinklake.schema.BoundField;
 import io.flinklake.write.FileLayout;
 import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.concurrent.Executors;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileMetadata;
@@ -30,16 +40,22 @@ import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Writes the complete set of deleted positions for each of some data files. Format version 3 gets deletion vectors, and
- * version 2 gets one Parquet position delete file per data file.
+ * Writes the complete set of deleted positions for each of some data files, to one delete file for each: a deletion
+ * vector in format version 3, and a Parquet position delete file in version 2.
+ *
+ * <p>Vectors could share a Puffin file. But once one of them has been replaced, {@code expireSnapshots()} of Iceberg's
+ * Java library (as of 1.12) deletes that file although the others are still in use, and the table is lost.
  */
 public final class DeleteFileWriter {
     private static final Schema POSITIONS =
             new Schema(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS);
 
+    /** The time goes into waiting for the storage, so this does not depend on the number of cores. */
+    private static final int THREADS = 8;
+
     private final Table table;
     private final String folder;
-    private final List<String> created = new ArrayList<>();
+    private final Queue<String> created = new ConcurrentLinkedQueue<>();
 
     public DeleteFileWriter(Table table, String folder) {
         this.table = table;
@@ -71,17 +87,30 @@ public final class DeleteFileWriter {
     }
 
     public List<DeleteFile> write(int formatVersion, Map<FileScanTask, RoaringBitmap> deletes) throws IOException {
-        if (deletes.isEmpty()) {
-            return List.of();
+        List<Callable<DeleteFile>> writes = new ArrayList<>();
+        deletes.forEach((entry, positions) -> writes.add(
+                () -> formatVersion >= 3 ? writeVector(entry, positions) : writePositions(entry, positions)));
+        ExecutorService threads = writes.size() <= 1
+                ? Executors.newDirectExecutorService()
+                : IcebergThreadPools.newFixedThreadPool("lake-delete-writer", THREADS);
+        try {
+            List<Future<DeleteFile>> started =
+                    writes.stream().map(threads::submit).toList();
+            List<DeleteFile> files = new ArrayList<>();
+            for (Future<DeleteFile> file : started) {
+                files.add(file.get());
+            }
+            return files;
+        } catch (ExecutionException e) {
+            ExceptionUtils.tryRethrowIOException(e.getCause());
+            throw new IOException(e.getCause());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while writing delete files to " + folder);
+        } finally {
+            // After a failure, each further write might wait for a timeout.
+            threads.shutdownNow();
         }
-        if (formatVersion >= 3) {
-            return writeVectors(deletes);
-        }
-        List<DeleteFile> files = new ArrayList<>();
-        for (Map.Entry<FileScanTask, RoaringBitmap> entry : deletes.entrySet()) {
-            files.add(writePositions(entry.getKey(), entry.getValue()));
-        }
-        return files;
     }
 
     /** Deletes the files written so far. Call it only if the attempt is known not to have committed. */
@@ -89,10 +118,10 @@ public final class DeleteFileWriter {
         UncommittedFiles.delete(table.io(), created);
     }
 
-    private List<DeleteFile> writeVectors(Map<FileScanTask, RoaringBitmap> deletes) throws IOException {
+    private DeleteFile writeVector(FileScanTask task, RoaringBitmap positions) throws IOException {
         String location = folder + "/" + UUID.randomUUID() + "-deletes.puffin";
         created.add(location);
-        return DeletionVectorWriter.write(table.io().newOutputFile(location), deletes);
+        return DeletionVectorWriter.write(table.io().newOutputFile(location), task, positions);
     }
 
     private DeleteFile writePositions(FileScanTask task, RoaringBitmap positions) throws IOException {

@@ -1,11 +1,7 @@
 package io.flinklake.write.rowlevel;
 
-import static java.util.Objects.requireNonNull;
-
 import io.flinklake.scan.deletes.PositionDeletes;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DeleteFile;
@@ -21,19 +17,17 @@ import org.apache.iceberg.puffin.PuffinWriter;
 import org.apache.iceberg.puffin.StandardBlobTypes;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Writes deletion vectors into one Puffin file. Iceberg's own writer takes them only a position at a time. */
+/** Writes a deletion vector to a Puffin file. Iceberg's own writer takes it only a position at a time. */
 final class DeletionVectorWriter {
     private DeletionVectorWriter() {}
 
-    static List<DeleteFile> write(OutputFile output, Map<FileScanTask, RoaringBitmap> deletes) throws IOException {
-        Map<FileScanTask, BlobMetadata> blobs = new LinkedHashMap<>();
+    static DeleteFile write(OutputFile output, FileScanTask entry, RoaringBitmap positions) throws IOException {
         PuffinWriter writer = Puffin.write(output).createdBy("flink-lake").build();
+        BlobMetadata blob;
         try (writer) {
-            deletes.forEach((entry, positions) ->
-                    blobs.put(entry, writer.write(blob(entry.file().location(), positions))));
+            blob = writer.write(blob(entry.file().location(), positions));
         }
-        List<DeleteFile> vectors = new ArrayList<>();
-        blobs.forEach((entry, blob) -> vectors.add(FileMetadata.deleteFileBuilder(entry.spec())
+        return FileMetadata.deleteFileBuilder(entry.spec())
                 .ofPositionDeletes()
                 .withFormat(FileFormat.PUFFIN)
                 .withPath(output.location())
@@ -42,9 +36,8 @@ final class DeletionVectorWriter {
                 .withReferencedDataFile(entry.file().location())
                 .withContentOffset(blob.offset())
                 .withContentSizeInBytes(blob.length())
-                .withRecordCount(requireNonNull(deletes.get(entry)).getLongCardinality())
-                .build()));
-        return vectors;
+                .withRecordCount(positions.getLongCardinality())
+                .build();
     }
 
     /**

@@ -100,6 +100,20 @@ class StreamCommitterTest {
     }
 
     @Test
+    void icebergsOwnExpiryKeepsTheDeletionVectorsThatAreInUse() throws Exception {
+        commit("a", 1, rows(0, 3, 0), List.of());
+        commit("a", 2, rows(3, 6, 0), List.of());
+        commit("a", 3, List.of(), rows(2, 4, 0));
+        // This replaces one of the two vectors that the commit before it wrote.
+        commit("a", 4, List.of(), rows(4, 5, 0));
+        commit("a", 5, rows(5, 6, 1), List.of());
+
+        plan.location().load().expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+
+        assertThat(read()).containsExactly("0=0", "1=0", "5=1");
+    }
+
+    @Test
     void deletingAbsentKeysMakesNoSnapshotAndIsNotRepeated() throws Exception {
         PendingCommit nothing = commit("a", 1, List.of(), rows(0, 1, 0));
         assertThat(plan.location().load().snapshots()).isEmpty();

@@ -1,50 +1,51 @@
 package io.flinklake.sink.stream;
-import org.apache.iceberg.ExpireSnapshots;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.commit.stream.StreamCommitter;
-import org.apache.iceberg.TableOperations;
+import io.flinklake.commit.stream.WriterFiles;
+import io.flinklake.index.IndexUse;
+import io.flinklake.scan.FilePruner;
 import io.flinklake.schema.DeclaredTable;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.AfterEach;
+import io.flinklake.sink.KeyLookupOptions;
+import io.flinklake.write.Inserts;
+import io.flinklake.write.TableWriter;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.WritePlan;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.TaskInfoImpl;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.types.RowKind;
-import java.util.ArrayDeque;
-import io.flinklake.write.plan.WritePlan;
-import org.apache.flink.table.data.GenericRowData;
-import java.util.stream.Stream;
-import io.flinklake.write.TableWriter;
-import java.util.Comparator;
-import java.util.TreeMap;
-import io.flinklake.index.IndexUse;
-import io.flinklake.write.Inserts;
-import org.apache.iceberg.io.CloseableIterable;
-import org.apache.flink.table.data.RowData;
-import java.util.Map;
-import java.util.List;
-import java.util.UUID;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.apache.iceberg.FileScanTask;
-import io.flinklake.sink.KeyLookupOptions;
-import io.flinklake.commit.stream.PendingCommit;
-import java.util.Deque;
-import io.flinklake.write.WrittenFile;
-import java.nio.file.Files;
-import io.flinklake.commit.stream.WriterFiles;
-import java.util.ArrayList;
-import io.flinklake.scan.FilePruner;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.parquet.GenericParquetReaders;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.util.Random;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.flink.util.function.ThrowingRunnable;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.data.parquet.GenericParquetReaders;
-import org.apache.iceberg.parquet.Parquet;
-import org.apache.iceberg.data.Record;
-import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
-import org.apache.flink.api.common.TaskInfoImpl;
-import java.nio.file.Path;
 
 /** Drives writers and a committer by hand, so that any order of flushes, commits and other writers' changes occurs. */
 class WriterKeyLookupTest {
@@ -105,7 +106,11 @@ class WriterKeyLookupTest {
                     int last = snapshots.size() - 1;
                     if (last >= 0 && plan.location().load().snapshot(snapshots.get(last)) != null) {
                         commitAll();
-                        plan.location().load().manageSnapshots().setCurrentSnapshot(snapshots.get(last)).commit();
+                        plan.location()
+                                .load()
+                                .manageSnapshots()
+                                .setCurrentSnapshot(snapshots.get(last))
+                                .commit();
                         model.clear();
                         model.putAll(states.get(last));
                     }
@@ -153,7 +158,11 @@ class WriterKeyLookupTest {
         for (int round = 0; round < 8; round++) {
             flush(changes(random, round), true);
             if (round == 3) {
-                plan.location().load().updateSchema().updateColumn("id", Types.LongType.get()).commit();
+                plan.location()
+                        .load()
+                        .updateSchema()
+                        .updateColumn("id", Types.LongType.get())
+                        .commit();
             }
             commitAll();
         }
@@ -221,7 +230,8 @@ class WriterKeyLookupTest {
                         .toList()) {
                     boolean deletes = row.getRowKind() == RowKind.DELETE;
                     (deletes ? keys : files).write(row);
-                    model.compute(key(row), (key, old) -> deletes ? null : key + "|" + row.getInt(2) + "|" + row.getInt(3));
+                    model.compute(
+                            key(row), (key, old) -> deletes ? null : key + "|" + row.getInt(2) + "|" + row.getInt(3));
                 }
                 List<WrittenFile> written = files.complete();
                 List<WrittenFile> deleted = keys.complete();
@@ -232,7 +242,8 @@ class WriterKeyLookupTest {
         }
         List<WriterFiles> sent = new ArrayList<>();
         for (WriterFiles part : parts) {
-            sent.add(CheckpointFiles.fromBytes(new CheckpointFiles(0, part, 0).toBytes()).written());
+            sent.add(CheckpointFiles.fromBytes(new CheckpointFiles(0, part, 0).toBytes())
+                    .written());
         }
         PendingCommit commit = committer.seal(
                 "run",
@@ -256,14 +267,21 @@ class WriterKeyLookupTest {
                 if (task.deletes().isEmpty()) {
                     String path = task.file().location();
                     List<RowData> rows = new ArrayList<>();
-                    try (CloseableIterable<Record> records = Parquet.read(other.io().newInputFile(path))
+                    try (CloseableIterable<Record> records = Parquet.read(
+                                    other.io().newInputFile(path))
                             .project(other.schema())
                             .createReaderFunc(type -> GenericParquetReaders.buildReader(other.schema(), type))
                             .build()) {
-                        records.forEach(row -> rows.add(0, GenericRowData.of(
-                                row.get(0), StringData.fromString((String) row.get(1)), row.get(2), row.get(3))));
+                        records.forEach(row -> rows.add(
+                                0,
+                                GenericRowData.of(
+                                        row.get(0),
+                                        StringData.fromString((String) row.get(1)),
+                                        row.get(2),
+                                        row.get(3))));
                     }
-                    other.newRewrite().validateFromSnapshot(other.currentSnapshot().snapshotId())
+                    other.newRewrite()
+                            .validateFromSnapshot(other.currentSnapshot().snapshotId())
                             .deleteFile(task.file())
                             .addFile(Inserts.write(plan, rows).get(0).toDataFile(other.spec(), 0))
                             .commit();
@@ -274,7 +292,7 @@ class WriterKeyLookupTest {
     }
 
     private void expireAll() {
-        plan.location().load().expireSnapshots().expireOlderThan(Long.MAX_VALUE).cleanupLevel(ExpireSnapshots.CleanupLevel.METADATA_ONLY).commit();
+        plan.location().load().expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
     }
 
     private List<Path> dataFiles() throws IOException {
