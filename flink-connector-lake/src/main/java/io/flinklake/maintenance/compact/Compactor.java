@@ -19,6 +19,10 @@ public final class Compactor implements AutoCloseable {
     /** Bounds the work that a failure loses, and the disk that uncommitted groups take. */
     private static final int MAX_PENDING_GROUPS = 100;
 
+    /** Tiny groups wait for more, because each commit may rewrite all manifests while the sink's commits wait. */
+    private static final int MAX_PENDING_TINY_GROUPS = 2000;
+
+    private static final long TINY_GROUP_ROWS = 10_000;
     private static final long MAX_PENDING_ROWS = 50_000_000;
 
     /**
@@ -47,6 +51,7 @@ public final class Compactor implements AutoCloseable {
     private final List<RewriteResult> pending = new ArrayList<>();
     private final List<RewriteResult> unindexed = new ArrayList<>();
     private final List<Failure> failures = new ArrayList<>();
+    private long pendingRows;
     private Result done = Result.NOTHING;
 
     /** Creates a compactor that holds the given lock during each commit attempt. */
@@ -66,15 +71,13 @@ public final class Compactor implements AutoCloseable {
             return;
         }
         unindexed.add(result);
-        pending.add(result);
-        commitIfFull();
+        add(List.of(result));
     }
 
     /** Takes over the groups that another subtask has rewritten, and the failures that it had. */
     public void accept(RewriteTask task, RewriteTask.Outcome outcome) throws IOException, InterruptedException {
         failures.addAll(outcome.failures(task));
-        pending.addAll(outcome.results(task));
-        commitIfFull();
+        add(outcome.results(task));
     }
 
     public List<Failure> failures() {
@@ -89,6 +92,7 @@ public final class Compactor implements AutoCloseable {
         SegmentWriter.indexNewFiles(plan.location(), outputs(unindexed), space);
         List<RewriteResult> tried = List.copyOf(pending);
         pending.clear();
+        pendingRows = 0;
         unindexed.clear();
         List<RewriteResult> held = RewriteCommit.run(plan, tried, commitLock);
         Set<String> gone = inputs(held);
@@ -110,8 +114,11 @@ public final class Compactor implements AutoCloseable {
         pending.clear();
     }
 
-    private void commitIfFull() throws IOException, InterruptedException {
-        if (pending.size() >= MAX_PENDING_GROUPS || rows(pending) > MAX_PENDING_ROWS) {
+    private void add(List<RewriteResult> groups) throws IOException, InterruptedException {
+        pending.addAll(groups);
+        pendingRows += rows(groups);
+        boolean tiny = pendingRows < TINY_GROUP_ROWS * pending.size();
+        if (pending.size() >= (tiny ? MAX_PENDING_TINY_GROUPS : MAX_PENDING_GROUPS) || pendingRows > MAX_PENDING_ROWS) {
             commit();
         }
     }

@@ -37,6 +37,7 @@ public final class FileGroups {
     public static final int FAN_IN = 10;
 
     private static final long SMALLEST_TIER_ROWS = 10_000;
+    private static final int OUTLIER_FACTOR = 4;
     private static final long SINK_GROUP_BYTES = 128 << 20;
 
     private FileGroups() {}
@@ -79,6 +80,7 @@ public final class FileGroups {
                         .collect(Collectors.groupingBy(FileGroups::tier, TreeMap::new, Collectors.toList()))
                         .values()
                         .stream())
+                .map(FileGroups::withoutOutlier)
                 .filter(pile -> pile.size() >= FAN_IN)
                 .flatMap(pile -> pack(pile, most))
                 .filter(group -> group.size() > 1);
@@ -86,6 +88,18 @@ public final class FileGroups {
                         piles,
                         byPartition(requireNonNull(wasted.get(true)).stream())
                                 .flatMap(partition -> pack(partition, most)))
+                .toList();
+    }
+
+    /**
+     * Leaves a file out of the smallest tier if it dwarfs all the others together. Otherwise a table of many small
+     * partitions would be rewritten whole every few commits.
+     */
+    private static List<FileScanTask> withoutOutlier(List<FileScanTask> pile) {
+        long rows = pile.stream().mapToLong(FileGroups::liveRows).sum();
+        return pile.stream()
+                .filter(file -> liveRows(file)
+                        < Math.max(SMALLEST_TIER_ROWS / FAN_IN, OUTLIER_FACTOR * (rows - liveRows(file))))
                 .toList();
     }
 
