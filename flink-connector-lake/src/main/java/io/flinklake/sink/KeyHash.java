@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 public final class KeyHash implements KeySelector<RowData, Integer> {
     private static final long serialVersionUID = 1L;
 
+    private static final int BASE = 257;
+    private static final int BASE_TO_THE_4TH = (int) ((long) BASE * BASE * BASE * BASE);
+
     private final SerializableSupplier<RowKey> keys;
     private transient @Nullable RowKey key;
 
@@ -27,8 +30,14 @@ public final class KeyHash implements KeySelector<RowData, Integer> {
         key.set(row);
         byte[] bytes = key.bytes();
         int hash = 0;
-        for (int i = 0; i < key.length(); i++) {
-            hash = 257 * hash + bytes[i];
+        int i = 0;
+        // Four steps of the loop below at once, so that they do not wait for each other.
+        for (; i + 4 <= key.length(); i += 4) {
+            hash = BASE_TO_THE_4TH * hash
+                    + (((bytes[i] * BASE + bytes[i + 1]) * BASE + bytes[i + 2]) * BASE + bytes[i + 3]);
+        }
+        for (; i < key.length(); i++) {
+            hash = BASE * hash + bytes[i];
         }
         return MathUtils.murmurHash(hash);
     }

@@ -44,7 +44,14 @@ final class KeyBytes {
      */
     void putText(ByteBuffer text) {
         reserve(2 * text.remaining() + 1);
-        for (int i = text.position(); i < text.limit(); i++) {
+        int size = text.remaining();
+        text.get(text.position(), bytes, length, size);
+        int plain = 0;
+        while (plain < size && (bytes[length + plain] & ~1) != 0) {
+            plain++;
+        }
+        length += plain;
+        for (int i = text.position() + plain; i < text.limit(); i++) {
             byte next = text.get(i);
             if (next == 0 || next == 1) {
                 bytes[length++] = 1;

@@ -1,19 +1,21 @@
 package io.flinklake.e2e.stream;
-import io.flinklake.e2e.Eventually;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.List;
-import io.flinklake.e2e.IcebergTable;
-import org.junit.jupiter.api.BeforeEach;
-import io.flinklake.e2e.LakeCluster;
-import io.flinklake.e2e.StreamCase;
-import org.junit.jupiter.api.Test;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.flinklake.e2e.LiveQuery;
-import org.apache.flink.configuration.MemorySize;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.iceberg.types.Types;
+
+import io.flinklake.e2e.Eventually;
+import io.flinklake.e2e.IcebergTable;
+import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.LiveQuery;
+import io.flinklake.e2e.StreamCase;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Lookup joins that run long enough to fill their key cache. An ordinary join gives the expected rows. */
 class LookupCacheITCase extends StreamCase {
@@ -51,19 +53,25 @@ class LookupCacheITCase extends StreamCase {
                 .isEqualTo(hints.contains("async"));
         LiveQuery query = stream(JOIN, hints, LOOKUP, condition);
         awaitRound(query, condition);
-        assertThat(total(query, "keyCacheBytes"))
-                .isPositive()
-                .isLessThan(MemorySize.parseBytes(size));
+        assertThat(total(query, "keyCacheBytes")).isPositive().isLessThan(MemorySize.parseBytes(size));
 
         List<Runnable> changes = List.of(
                 () -> {
                     sql.run("UPDATE t SET g = 1, v = 'moved' WHERE MOD(id, 7) = 0");
                     sql.run("DELETE FROM t WHERE MOD(id, 5) = 0");
                 },
-                () -> iceberg().table().manageSnapshots().rollbackTo(firstSnapshot()).commit(),
+                () -> iceberg()
+                        .table()
+                        .manageSnapshots()
+                        .rollbackTo(firstSnapshot())
+                        .commit(),
                 () -> {
                     iceberg().compact();
-                    iceberg().table().updateSchema().addColumn("more", Types.IntegerType.get()).commit();
+                    iceberg()
+                            .table()
+                            .updateSchema()
+                            .addColumn("more", Types.IntegerType.get())
+                            .commit();
                 });
         for (Runnable change : changes) {
             change.run();
@@ -71,7 +79,8 @@ class LookupCacheITCase extends StreamCase {
             awaitRound(query, condition);
         }
         // Flink does not look up the one key of each round that is NULL.
-assertThat(total(query, "keyCacheHits") + total(query, "keyCacheMisses")).isEqualTo((long) round * (ROWS - 1));
+        assertThat(total(query, "keyCacheHits") + total(query, "keyCacheMisses"))
+                .isEqualTo((long) round * (ROWS - 1));
     }
 
     @Test
@@ -105,7 +114,9 @@ assertThat(total(query, "keyCacheHits") + total(query, "keyCacheMisses")).isEqua
         IcebergTable table = iceberg();
         table.deleteEqual(
                 List.of("id"),
-                LongStream.range(0, ROWS / 2).mapToObj(id -> table.row(2 * id, null)).toArray(Record[]::new));
+                LongStream.range(0, ROWS / 2)
+                        .mapToObj(id -> table.row(2 * id, null))
+                        .toArray(Record[]::new));
         table.append(List.of(table.row(0L, "new"), table.row(2L, "new")));
         order();
 
