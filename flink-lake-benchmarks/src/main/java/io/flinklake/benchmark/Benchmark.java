@@ -7,6 +7,7 @@ import io.flinklake.benchmark.batch.ScaleSuite;
 import io.flinklake.benchmark.batch.ScanSuite;
 import io.flinklake.benchmark.batch.TpchSuite;
 import io.flinklake.benchmark.index.IndexSuite;
+import io.flinklake.benchmark.keys.KeysSuite;
 import io.flinklake.benchmark.reader.BitmapSuite;
 import io.flinklake.benchmark.retention.RetentionSuite;
 import io.flinklake.benchmark.stream.StreamSuite;
@@ -24,6 +25,7 @@ public final class Benchmark {
             new InsertSuite(),
             new ChangeSuite(),
             new StreamSuite(),
+            new KeysSuite(),
             new IndexSuite(),
             new RetentionSuite(),
             new S3Suite(),

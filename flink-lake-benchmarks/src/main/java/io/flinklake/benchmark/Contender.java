@@ -15,11 +15,14 @@ public enum Contender {
     FILESYSTEM("Flink filesystem + Parquet"),
     ICEBERG("Iceberg's Flink connector"),
     ICEBERG_UPSERT("Iceberg's Flink connector, upsert mode"),
+    ICEBERG_CONVERTING("Iceberg's Flink connector, with ConvertEqualityDeletes"),
     PAIMON("Paimon"),
     PAIMON_INDEXED("Paimon, bit-slice file index"),
     PAIMON_KEYED("Paimon, primary key"),
     PAIMON_KEYED_UPSERT("Paimon, primary key, by an INSERT of a join"),
     PAIMON_KEYED_VECTORS("Paimon, primary key and deletion vectors"),
+    PAIMON_DYNAMIC("Paimon, primary key and dynamic buckets"),
+    PAIMON_DYNAMIC_VECTORS("Paimon, primary key, dynamic buckets and deletion vectors"),
     PAIMON_EVOLVING("Paimon, no key, data evolution and deletion vectors"),
     DUCKDB("DuckDB");
 
@@ -54,12 +57,11 @@ public enum Contender {
     }
 
     public boolean isIceberg() {
-        return this == ICEBERG || this == ICEBERG_UPSERT;
+        return this == ICEBERG || this == ICEBERG_UPSERT || this == ICEBERG_CONVERTING;
     }
 
-    boolean isPaimon() {
-        return EnumSet.of(PAIMON, PAIMON_INDEXED, PAIMON_KEYED, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING)
-                .contains(writer());
+    public boolean isPaimon() {
+        return name().startsWith("PAIMON");
     }
 
     boolean isKeyed() {

@@ -6,12 +6,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
-import org.apache.flink.table.api.TableResult;
 
 /** A batch session on one connector's tables. */
 public final class FlinkEngine implements Engine {
@@ -47,15 +43,7 @@ public final class FlinkEngine implements Engine {
 
     /** Runs a query. If it exceeds the limit, this cancels the job and returns an empty result. */
     public Optional<Answer> query(String sql, Duration limit) throws InterruptedException, ExecutionException {
-        TableResult result = session.executeSql(sql);
-        JobClient job = result.getJobClient().orElseThrow();
-        try {
-            job.getJobExecutionResult().get(limit.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (TimeoutException e) {
-            Jobs.stop(job);
-            return Optional.empty();
-        }
-        return Optional.of(new Answer(QueryResults.fetch(result, limit)));
+        return Jobs.query(session, sql, limit);
     }
 
     /** With table.dml-sync, statements and Paimon's procedures alike wait for their job. */

@@ -14,8 +14,19 @@ public record Fork(String heap, String classPath, String mainClass) {
         return new Fork(heap, System.getProperty("java.class.path"), main.getName());
     }
 
-    /** Waits for the program to exit, and returns its standard output. */
+    /** How a program ended, and its standard output. */
+    public record Outcome(int status, String output) {}
+
+    /** Waits for the program to succeed, and returns its standard output. */
     public String run(List<String> arguments) throws IOException, InterruptedException {
+        Outcome outcome = attempt(arguments);
+        if (outcome.status() != 0) {
+            throw new IllegalStateException("Cannot run %s %s: %s".formatted(mainClass, arguments, outcome.output()));
+        }
+        return outcome.output();
+    }
+
+    public Outcome attempt(List<String> arguments) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
@@ -27,10 +38,7 @@ public record Fork(String heap, String classPath, String mainClass) {
                 .start();
         try {
             String output = new String(jvm.getInputStream().readAllBytes(), UTF_8);
-            if (jvm.waitFor() != 0) {
-                throw new IllegalStateException("Cannot run %s %s: %s".formatted(mainClass, arguments, output));
-            }
-            return output;
+            return new Outcome(jvm.waitFor(), output);
         } finally {
             jvm.destroyForcibly();
         }

@@ -1,7 +1,14 @@
 package io.flinklake.benchmark;
 
+import io.flinklake.e2e.QueryResults;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
 
 /** Ends jobs completely, so that one job's remaining work does not count towards the next job's time. */
 public final class Jobs {
@@ -17,6 +24,26 @@ public final class Jobs {
                 .thenCompose(any -> job.getJobExecutionResult())
                 .handle((ended, failure) -> true)
                 .join();
+    }
+
+    /** Waits for a job to end, and returns whether it did. A job that exceeds the limit is stopped. */
+    public static boolean await(JobClient job, Duration limit) throws InterruptedException, ExecutionException {
+        try {
+            job.getJobExecutionResult().get(limit.toMillis(), TimeUnit.MILLISECONDS);
+            return true;
+        } catch (TimeoutException e) {
+            stop(job);
+            return false;
+        }
+    }
+
+    /** Runs a query with a small answer. The result is empty if the query exceeds the limit. */
+    public static Optional<Answer> query(TableEnvironment session, String sql, Duration limit)
+            throws InterruptedException, ExecutionException {
+        TableResult result = session.executeSql(sql);
+        return await(result.getJobClient().orElseThrow(), limit)
+                ? Optional.of(new Answer(QueryResults.fetch(result, limit)))
+                : Optional.empty();
     }
 
     /** Waits until this process is nearly idle, as threads outlive a cancelled job, and collects the garbage. */

@@ -116,7 +116,8 @@ public final class Options {
     @Option(
             names = "--run-limit-ms",
             paramLabel = "N",
-            description = "retention: when a run is stopped and reported with its rate so far (${DEFAULT-VALUE})")
+            description =
+                    "retention and keys: when a run is stopped and reported with its rate so far (${DEFAULT-VALUE})")
     private int runLimitMillis = 10_000;
 
     private final List<Suite> known;
@@ -142,6 +143,8 @@ public final class Options {
                 The bitmap suite runs JMH in a JVM of its own.
                 The scale suite runs lake alone, in JVMs with a heap of 1 GB, at --rows and ten times as many.
                 The stream suite writes its tables anew in each round, and warms up on a twentieth of the rows.
+                The keys suite runs each case once, in a JVM with a heap of 1 GB. A large case has ten times --rows, and a
+                parallel one has the parallelism 2.
                 The index suite also warms its writers up on a twentieth of the rows, and times each write once.
                 The retention suite has a case for each shape. --rows is the short history, rounded up to whole minutes
                 of 6000 rows. The parallelism is always 1. It plots state against history in retention/state.svg
@@ -227,8 +230,12 @@ public final class Options {
                 commits);
     }
 
+    public Duration runLimit() {
+        return Duration.ofMillis(runLimitMillis);
+    }
+
     public Retention retention() {
-        return new Retention(backends, Duration.ofMillis(runLimitMillis));
+        return new Retention(backends, runLimit());
     }
 
     public List<Contender> contenders() {

@@ -7,18 +7,18 @@ import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 
 /** A backup of a folder of tables, taken before any change. It is on disk, so it survives an interrupted run. */
-record SavedFolder(Path folder) {
-    void save() throws IOException {
+public record SavedFolder(Path folder) {
+    public void save() throws IOException {
         mirror(folder, copy());
     }
 
     /** Puts the files back under their old paths, which Iceberg's metadata holds. */
-    void restore() throws IOException {
+    public void restore() throws IOException {
         mirror(copy(), folder);
     }
 
     /** Whether the backup is complete, judged by a marker file that was written after the tables. */
-    boolean holds(String marker) {
+    public boolean holds(String marker) {
         return Files.exists(copy().resolve(marker));
     }
 

@@ -17,12 +17,7 @@ public final class Tables {
             TableEnvironment session, Contender contender, Path folder, List<Dataset> datasets, Options options) {
         String parallelism = String.valueOf(options.parallelism());
         configure(session, options);
-        String warehouse = "file:" + folder;
-        if (contender.isIceberg()) {
-            useCatalog(session, Map.of("type", "iceberg", "catalog-type", "hadoop", "warehouse", warehouse));
-        } else if (contender.isPaimon()) {
-            useCatalog(session, Map.of("type", "paimon", "warehouse", warehouse));
-        }
+        useCatalogOf(session, contender, folder);
         for (Dataset dataset : datasets) {
             Map<String, String> table = new HashMap<>(tableOptions(contender, folder.resolve(dataset.name())));
             if (options.pageRows() > 0) {
@@ -36,6 +31,16 @@ public final class Tables {
                 }
             }
             session.executeSql("CREATE TABLE IF NOT EXISTS %s (%s) %s".formatted(dataset.name(), columns, with(table)));
+        }
+    }
+
+    /** Makes a peer's catalog the current one, with the folder as its warehouse. */
+    public static void useCatalogOf(TableEnvironment session, Contender contender, Path folder) {
+        String warehouse = "file:" + folder;
+        if (contender.isIceberg()) {
+            useCatalog(session, Map.of("type", "iceberg", "catalog-type", "hadoop", "warehouse", warehouse));
+        } else if (contender.isPaimon()) {
+            useCatalog(session, Map.of("type", "paimon", "warehouse", warehouse));
         }
     }
 
@@ -61,9 +66,14 @@ public final class Tables {
             case LAKE, LAKE_FILES, LAKE_AFTER_DELETE, LAKE_KEYED, LAKE_COVERING, LAKE_INDEXED ->
                 Map.of("connector", "lake", "path", path.toString());
             case FILESYSTEM -> Map.of("connector", "filesystem", "format", "parquet", "path", path.toString());
-            case ICEBERG, ICEBERG_UPSERT -> Map.of("write.format.default", "parquet");
-            case PAIMON, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
-                Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
+            case ICEBERG, ICEBERG_UPSERT, ICEBERG_CONVERTING -> Map.of("write.format.default", "parquet");
+            case PAIMON,
+                    PAIMON_KEYED,
+                    PAIMON_KEYED_UPSERT,
+                    PAIMON_KEYED_VECTORS,
+                    PAIMON_DYNAMIC,
+                    PAIMON_DYNAMIC_VECTORS,
+                    PAIMON_EVOLVING -> Map.of("file.format", "parquet", "scan.infer-parallelism", "false");
             // The index returns row positions. They save reads only if Paimon's pages are as small as ours.
             case PAIMON_INDEXED ->
                 Map.of(
@@ -79,12 +89,14 @@ public final class Tables {
         };
     }
 
-    /** Paimon gets fixed buckets. Its default, dynamic buckets, would load an index of all keys for each write. */
-    private static Map<String, String> changeOptions(Contender contender, String buckets) {
+    /** The options of a table whose rows change. Dynamic buckets are Paimon's default. */
+    public static Map<String, String> changeOptions(Contender contender, String buckets) {
         return switch (contender) {
             case ICEBERG_UPSERT -> Map.of("format-version", "2", "write.upsert.enabled", "true");
             case PAIMON_KEYED, PAIMON_KEYED_UPSERT -> Map.of("bucket", buckets);
             case PAIMON_KEYED_VECTORS -> Map.of("bucket", buckets, "deletion-vectors.enabled", "true");
+            case PAIMON_DYNAMIC_VECTORS -> Map.of("deletion-vectors.enabled", "true");
+            case ICEBERG_CONVERTING -> Map.of("format-version", "3", "write.upsert.enabled", "true");
             case PAIMON_EVOLVING ->
                 Map.of(
                         "row-tracking.enabled",
@@ -99,10 +111,22 @@ public final class Tables {
 
     public static Map<String, String> pageOptions(Contender contender, int rows) {
         return switch (contender) {
-            case LAKE, LAKE_AFTER_DELETE, LAKE_KEYED, LAKE_COVERING, LAKE_INDEXED, ICEBERG, ICEBERG_UPSERT ->
-                Map.of("write.parquet.page-row-limit", String.valueOf(rows));
-            case PAIMON, PAIMON_INDEXED, PAIMON_KEYED, PAIMON_KEYED_UPSERT, PAIMON_KEYED_VECTORS, PAIMON_EVOLVING ->
-                Map.of("parquet.page.row.count.limit", String.valueOf(rows));
+            case LAKE,
+                    LAKE_AFTER_DELETE,
+                    LAKE_KEYED,
+                    LAKE_COVERING,
+                    LAKE_INDEXED,
+                    ICEBERG,
+                    ICEBERG_UPSERT,
+                    ICEBERG_CONVERTING -> Map.of("write.parquet.page-row-limit", String.valueOf(rows));
+            case PAIMON,
+                    PAIMON_INDEXED,
+                    PAIMON_KEYED,
+                    PAIMON_KEYED_UPSERT,
+                    PAIMON_KEYED_VECTORS,
+                    PAIMON_DYNAMIC,
+                    PAIMON_DYNAMIC_VECTORS,
+                    PAIMON_EVOLVING -> Map.of("parquet.page.row.count.limit", String.valueOf(rows));
             // The filesystem connector passes no such limit on to its writer.
             case FILESYSTEM, LAKE_FILES, FLINK, DUCKDB -> Map.of();
         };

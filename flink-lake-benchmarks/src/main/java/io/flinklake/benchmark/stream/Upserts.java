@@ -1,9 +1,9 @@
 package io.flinklake.benchmark.stream;
 
 import io.flinklake.benchmark.Answer;
+import io.flinklake.benchmark.SplitMix;
 import java.io.Serializable;
 import java.util.BitSet;
-import java.util.HexFormat;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -16,8 +16,6 @@ import org.apache.flink.types.Row;
 record Upserts(long keys, long updates) implements Serializable {
     static final TypeInformation<Row> TYPE =
             Types.ROW_NAMED(new String[] {"id", "k", "v", "s"}, Types.LONG, Types.LONG, Types.DOUBLE, Types.STRING);
-
-    private static final HexFormat HEX = HexFormat.of();
 
     /** The input rows numbered from {@code from}, inclusive, to {@code to}, exclusive. */
     record Stretch(Upserts input, long from, long to) {
@@ -39,14 +37,14 @@ record Upserts(long keys, long updates) implements Serializable {
     }
 
     Row row(long number) {
-        long first = mix(number);
-        long second = mix(first);
-        long third = mix(second);
+        long first = SplitMix.of(number);
+        long second = SplitMix.of(first);
+        long third = SplitMix.of(second);
         return Row.of(
                 number < keys ? number : Math.floorMod(first, keys),
                 second >>> 32,
                 Math.floorMod(third, 1_000_000) / 100.0,
-                HEX.toHexDigits(second) + HEX.toHexDigits(third));
+                SplitMix.hex(first));
     }
 
     /** The answer to {@code ScanSuite.FULL_AGGREGATE} after the last update, found without any engine. */
@@ -68,13 +66,5 @@ record Upserts(long keys, long updates) implements Serializable {
             }
         }
         return new Answer(List.of(Row.of(seen.cardinality(), ids, ks, vs, characters)));
-    }
-
-    /** SplitMix64, which costs far less than any sink does. */
-    private static long mix(long seed) {
-        long bits = (seed + 1) * 0x9E3779B97F4A7C15L;
-        bits = (bits ^ (bits >>> 30)) * 0xBF58476D1CE4E5B9L;
-        bits = (bits ^ (bits >>> 27)) * 0x94D049BB133111EBL;
-        return bits ^ (bits >>> 31);
     }
 }
