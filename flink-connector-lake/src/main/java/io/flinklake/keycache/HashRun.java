@@ -59,13 +59,13 @@ final class HashRun implements AutoCloseable {
     }
 
     /** Passes on the entries of live files that have a hash. */
-    void find(int hash, ByteBuffer buffer, KeyCache.Hits hits) throws IOException {
+    void find(int hash, byte[] bytes, KeyCache.Hits hits) throws IOException {
         if (filter != null && !filter.mightHold(hash)) {
             return;
         }
-        byte[] bytes = buffer.array();
+
         for (int block = firstBlock(hash); block < firstHashes.length && firstHashes[block] <= hash; block++) {
-            int end = read(block, block + 1, buffer) - CHECKSUM_BYTES;
+            int end = read(block, block + 1, bytes) - CHECKSUM_BYTES;
             for (int at = 0; at < end && EntryFormat.hash(bytes, at) <= hash; at += EntryFormat.length(bytes, at)) {
                 if (EntryFormat.hash(bytes, at) == hash) {
                     CachedFile source = files.get(EntryFormat.file(bytes, at));
@@ -85,7 +85,7 @@ final class HashRun implements AutoCloseable {
     /** Reads all entries. Another thread may call {@link #find} meanwhile. */
     EntryCursor cursor() {
         return new EntryCursor() {
-            private ByteBuffer buffer = ByteBuffer.allocate(0);
+
             private int firstRead;
             private int endOfRead;
             private int block = -1;
@@ -116,11 +116,10 @@ final class HashRun implements AutoCloseable {
                 } while (endOfRead < firstHashes.length
                         && offsets[endOfRead] - offsets[firstRead] < SEQUENTIAL_READ_BYTES);
                 int length = (int) (offsets[endOfRead] - offsets[firstRead]);
-                if (length > buffer.capacity()) {
-                    buffer = ByteBuffer.allocate(length + length / 16);
-                    bytes = buffer.array();
+                if (length > bytes.length) {
+                    bytes = new byte[length + length / 16];
                 }
-                read(firstRead, endOfRead, buffer);
+                read(firstRead, endOfRead, bytes);
             }
         };
     }
@@ -145,14 +144,14 @@ final class HashRun implements AutoCloseable {
         return low;
     }
 
-    /** Reads some blocks to the start of a buffer, checks them, and returns their length. */
-    private int read(int from, int until, ByteBuffer buffer) throws IOException {
+    /** Reads some blocks to the start of an array, checks them, and returns their length. */
+    private int read(int from, int until, byte[] bytes) throws IOException {
         int length = (int) (offsets[until] - offsets[from]);
-        file.read(offsets[from], buffer.clear().limit(length));
+        file.read(offsets[from], ByteBuffer.wrap(bytes, 0, length));
         for (int block = from; block < until; block++) {
             int start = (int) (offsets[block] - offsets[from]);
             int end = (int) (offsets[block + 1] - offsets[from]) - CHECKSUM_BYTES;
-            if (checksum(buffer.array(), start, end, block) != EntryFormat.getInt(buffer.array(), end)) {
+            if (checksum(bytes, start, end, block) != EntryFormat.getInt(bytes, end)) {
                 throw new IOException("A temporary file fails its checksum at byte " + offsets[block]);
             }
         }

@@ -2,7 +2,6 @@ package io.flinklake.keycache;
 
 import io.flinklake.spill.SpillFile;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -65,7 +64,7 @@ public final class KeyCache implements AutoCloseable {
     private final Set<CachedFile> scanned = new LinkedHashSet<>();
 
     private final List<HashRun> runs = new ArrayList<>();
-    private final ByteBuffer block = ByteBuffer.allocate(HashRunWriter.MAX_BLOCK_BYTES);
+    private final byte[] block = new byte[HashRunWriter.MAX_BLOCK_BYTES];
     private double share = 1;
     private @Nullable Running running;
     private double scanNanosWhileFull;
