@@ -1,4 +1,7 @@
 package io.flinklake.keycache;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 import io.flinklake.spill.SpillFile;
 import java.io.IOException;
@@ -34,6 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class KeyCache implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KeyCache.class);
     private static final int BUFFER_BYTES = 12 << 20;
+private static final Duration MIN_WAIT = Duration.ofMillis(500);
 
     /** Rough costs of a fill: for each file, for each row that it reads, and for each row that it keeps. */
     private static final double FILE_NANOS = 100_000;
@@ -41,7 +45,7 @@ public final class KeyCache implements AutoCloseable {
     private static final double READ_NANOS = 80;
     private static final double STORE_NANOS = 200;
 
-    /** One fill ends after about this long, so that its files come into use and a caller can wait for it. */
+    /** One fill ends after about this long, so that its files come into use. */
     private static final double MAX_FILL_NANOS = 30e9;
 
     /** A full cache starts afresh once the scans that it could not save have cost this many times as much. */
@@ -207,18 +211,28 @@ public final class KeyCache implements AutoCloseable {
         }
     }
 
-    /** Waits for a fill in progress, and puts it to use. An interrupt ends the wait, and leaves the fill running. */
-    public void awaitFill() {
-        try {
-            if (running != null) {
-                running.result().get();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } catch (ExecutionException e) {
-            LOG.debug("A fill of the key cache has failed", e);
-        }
-        pollFill();
+    /**
+ * Waits for a fill in progress, and puts it to use. It gives up after as long as the scans of the fill's files have
+ * taken so far, because a checkpoint may be waiting too.
+ */
+public void awaitFill() {
+ if (running != null) {
+  double scans = running.fill().files().stream().mapToDouble(file -> file.scanNanos).sum();
+  awaitFill(Duration.ofNanos((long) scans).plus(MIN_WAIT));
+ }
+}
+
+void awaitFill(Duration limit) {
+ try {
+  if (running != null) {
+   running.result().get(limit.toNanos(), TimeUnit.NANOSECONDS);
+  }
+ } catch (InterruptedException e) {
+  Thread.currentThread().interrupt();
+ } catch (ExecutionException | TimeoutException e) {
+  LOG.debug("A fill of the key cache has failed, or goes on", e);
+ }
+pollFill();
     }
 
     @Override

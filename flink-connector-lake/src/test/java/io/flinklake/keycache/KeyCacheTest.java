@@ -1,4 +1,6 @@
 package io.flinklake.keycache;
+import java.time.Duration;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -71,7 +73,7 @@ class KeyCacheTest {
                         .filter(any -> random.nextInt(8) == 0)
                         .toList();
                 leaving.forEach(cache::remove);
-                cache.awaitFill();
+                cache.awaitFill(Duration.ofMinutes(1));
                 leaving.forEach(files::remove);
 
                 assertThat(cache.bytes()).isLessThanOrEqualTo(bound / 2);
@@ -107,7 +109,7 @@ class KeyCacheTest {
             for (int scans = 0; scans < 10; scans++) {
                 cache.recordScan("hot", 100_000);
                 startFill(cache);
-                cache.awaitFill();
+                cache.awaitFill(Duration.ofMinutes(1));
             }
 
             assertThat(cache.uncovered()).containsExactly("cold");
@@ -231,7 +233,7 @@ class KeyCacheTest {
     private void fill(KeyCache cache) {
         files.keySet().forEach(cache::request);
         startFill(cache);
-        cache.awaitFill();
+        cache.awaitFill(Duration.ofMinutes(1));
     }
 
     private void startFill(KeyCache cache) {

@@ -59,7 +59,7 @@ public final class KeyPositions {
     }
 
     /**
-     * Starts to cache more files in the background. The next lookup waits for that.
+     * Starts to cache more files in the background. The next lookup waits for that a while.
      *
      * @param horizon how many times as many lookups are expected as there have been so far
      */
