@@ -1,10 +1,8 @@
 package io.flinklake.keycache;
-import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 import io.flinklake.spill.SpillFile;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -16,6 +14,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.flink.util.function.FunctionUtils;
@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class KeyCache implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KeyCache.class);
     private static final int BUFFER_BYTES = 12 << 20;
-private static final Duration MIN_WAIT = Duration.ofMillis(500);
+    private static final Duration MIN_WAIT = Duration.ofMillis(500);
 
     /** Rough costs of a fill: for each file, for each row that it reads, and for each row that it keeps. */
     private static final double FILE_NANOS = 100_000;
@@ -212,27 +212,29 @@ private static final Duration MIN_WAIT = Duration.ofMillis(500);
     }
 
     /**
- * Waits for a fill in progress, and puts it to use. It gives up after as long as the scans of the fill's files have
- * taken so far, because a checkpoint may be waiting too.
- */
-public void awaitFill() {
- if (running != null) {
-  double scans = running.fill().files().stream().mapToDouble(file -> file.scanNanos).sum();
-  awaitFill(Duration.ofNanos((long) scans).plus(MIN_WAIT));
- }
-}
+     * Waits for a fill in progress, and puts it to use. It gives up after as long as the scans of the fill's files have
+     * taken so far, because a checkpoint may be waiting too.
+     */
+    public void awaitFill() {
+        if (running != null) {
+            double scans = running.fill().files().stream()
+                    .mapToDouble(file -> file.scanNanos)
+                    .sum();
+            awaitFill(Duration.ofNanos((long) scans).plus(MIN_WAIT));
+        }
+    }
 
-void awaitFill(Duration limit) {
- try {
-  if (running != null) {
-   running.result().get(limit.toNanos(), TimeUnit.NANOSECONDS);
-  }
- } catch (InterruptedException e) {
-  Thread.currentThread().interrupt();
- } catch (ExecutionException | TimeoutException e) {
-  LOG.debug("A fill of the key cache has failed, or goes on", e);
- }
-pollFill();
+    void awaitFill(Duration limit) {
+        try {
+            if (running != null) {
+                running.result().get(limit.toNanos(), TimeUnit.NANOSECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.debug("A fill of the key cache has failed, or goes on", e);
+        }
+        pollFill();
     }
 
     @Override

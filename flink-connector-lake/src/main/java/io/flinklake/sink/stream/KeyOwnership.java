@@ -46,13 +46,13 @@ final class KeyOwnership {
     }
 
     /** The fraction of a table's rows that pass {@link #ofStored}. */
-    double storedFraction() {
-        return dividesStoredKeys() ? 1.0 / writers : 1;
+    double storedFraction(SnapshotScan keys) {
+        return dividesStoredKeys(keys) ? 1.0 / writers : 1;
     }
 
     /** Returns what creates tests for the rows of a scan of the key columns. They pass at least this writer's keys. */
     Supplier<Predicate<RowData>> ofStored(SnapshotScan keys) {
-        if (!dividesStoredKeys()) {
+        if (!dividesStoredKeys(keys)) {
             return () -> any -> true;
         }
         List<ColumnRef> columns = keys.leafColumns();
@@ -67,9 +67,15 @@ final class KeyOwnership {
         return () -> test(plan.layout().over(fields));
     }
 
-    /** False also if the shuffle's hash includes a static partition, which a scan of the key columns lacks. */
-    private boolean dividesStoredKeys() {
+    /**
+     * Whether the shuffle's hash can be computed from a scan of the key columns. It cannot if it includes a static
+     * partition, or if a key column has been widened since the job was planned.
+     */
+    private boolean dividesStoredKeys(SnapshotScan keys) {
         return writers > 1
+                && plan.validation().keyIds().stream()
+                        .allMatch(id ->
+                                keys.storedField(id).type().equals(plan.schema().findType(id)))
                 && (!SortSteps.keyOrdersFiles(plan)
                         || FileLayout.liveFields(plan.layout().spec()).isEmpty());
     }

@@ -112,7 +112,7 @@ final class WriterKeyLookup implements AutoCloseable {
             SnapshotScan keys = SnapshotScan.ofFields(
                     plan.location(), table, plan.validation().keyIds());
             FileStatsIndex files = FileStatsIndex.ofDataFiles(keys, keys.leafColumns());
-            cache.reset(ownership.storedFraction());
+            cache.reset(ownership.storedFraction(keys));
             pending.clear();
             current = new View(
                     files, new KeyPositions(cache, metrics, keys, path -> task(files, path), ownership.ofStored(keys)));

@@ -31,14 +31,14 @@ public record LookupSetup(LookupSpec spec, boolean shuffled, int retries) implem
     private static void useTemporaryFoldersOf(FunctionContext context) {
         try {
             Object runtime = field(context, FunctionContext.class, "context");
-            if (!(runtime instanceof StreamingRuntimeContext)) {
-                // The context of an asynchronous function wraps the task's.
+            while (!(runtime instanceof StreamingRuntimeContext)) {
+                // The context of an asynchronous function wraps the task's, more than once.
                 runtime = field(runtime, runtime.getClass(), "runtimeContext");
             }
             SpillFile.useFoldersOf(((StreamingRuntimeContext) runtime)
                     .getTaskManagerRuntimeInfo()
                     .getConfiguration());
-        } catch (ReflectiveOperationException | ClassCastException e) {
+        } catch (ReflectiveOperationException e) {
             LOG.warn("Cannot find 'io.tmp.dirs'. The key cache may go to Java's temporary folder instead.", e);
         }
     }

@@ -1,12 +1,14 @@
 package io.flinklake.maintenance.compact;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.DataFiles;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
-import io.flinklake.scan.file.IcebergFiles;
-import org.apache.iceberg.PartitionSpec;
-import java.util.List;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.scan.file.IcebergFiles;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionSpec;
+import org.junit.jupiter.api.Test;
 
 class FileGroupsTest {
     @Test
@@ -28,6 +30,8 @@ class FileGroupsTest {
                                 .build(),
                         spec))
                 .toList();
-        return FileGroups.forStreamingSink(files, 1 << 30).stream().map(List::size).toList();
+        return FileGroups.forStreamingSink(files, 1 << 30).stream()
+                .map(List::size)
+                .toList();
     }
 }

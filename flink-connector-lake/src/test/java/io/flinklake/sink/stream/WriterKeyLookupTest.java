@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.commit.stream.StreamCommitter;
 import io.flinklake.commit.stream.WriterFiles;
+import io.flinklake.commit.stream.WriterSearch;
 import io.flinklake.index.IndexUse;
 import io.flinklake.scan.FilePruner;
 import io.flinklake.schema.DeclaredTable;
@@ -236,8 +237,9 @@ class WriterKeyLookupTest {
                 List<WrittenFile> written = files.complete();
                 List<WrittenFile> deleted = keys.complete();
                 writer.table().refresh();
-                parts.add(new WriterFiles(
-                        written, deleted, looksUp ? writer.lookup().search(writer::table, written, deleted) : null));
+                WriterSearch search = looksUp ? writer.lookup().search(writer::table, written, deleted) : null;
+                assertThat(search != null).as("the writer has not given up").isEqualTo(looksUp);
+                parts.add(new WriterFiles(written, deleted, search));
             }
         }
         List<WriterFiles> sent = new ArrayList<>();

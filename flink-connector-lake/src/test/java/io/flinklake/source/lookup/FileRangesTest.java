@@ -1,17 +1,19 @@
 package io.flinklake.source.lookup;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.predicate.Bounds;
+import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
-import io.flinklake.value.SortableValue;
 import io.flinklake.predicate.ValueSet;
-import org.junit.jupiter.api.Test;
+import io.flinklake.predicate.ZoneMap;
+import io.flinklake.value.SortableValue;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Random;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.RowType;
-import io.flinklake.predicate.ZoneMap;
-import io.flinklake.predicate.ColumnRef;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Random;
-import io.flinklake.predicate.Bounds;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
 
 class FileRangesTest {
     private static final ColumnRef KEY = ColumnRef.of(RowType.of(new BigIntType()), 0);

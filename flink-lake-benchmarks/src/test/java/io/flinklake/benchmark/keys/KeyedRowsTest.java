@@ -1,14 +1,16 @@
 package io.flinklake.benchmark.keys;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.function.Consumer;
-import java.util.List;
-import java.util.HashMap;
-import org.apache.flink.types.Row;
-import io.flinklake.benchmark.Answer;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.Map;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.flinklake.benchmark.Answer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import org.apache.flink.types.Row;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class KeyedRowsTest {
     @ParameterizedTest
@@ -28,6 +30,7 @@ class KeyedRowsTest {
 
         assertThat(table).hasSize(700);
         long sum = table.values().stream().mapToLong(k -> k).sum();
-        assertThat(data.totals(400).agreesWith(new Answer(List.of(Row.of(700L, sum, 700L * 32))))).isTrue();
+        assertThat(data.totals(400).agreesWith(new Answer(List.of(Row.of(700L, sum, 700L * 32)))))
+                .isTrue();
     }
 }

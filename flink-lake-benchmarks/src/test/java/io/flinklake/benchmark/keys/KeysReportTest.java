@@ -1,9 +1,11 @@
 package io.flinklake.benchmark.keys;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.flinklake.benchmark.Contender;
-import org.junit.jupiter.api.Test;
 import java.time.Duration;
 import java.util.Map;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
 
 class KeysReportTest {
     private static final Scenario CASE = Scenario.named("uuid");
@@ -13,7 +15,8 @@ class KeysReportTest {
         KeysReport report = new KeysReport(1000, Duration.ofSeconds(1));
         report.add(CASE, Contender.LAKE_KEYED, Map.of(Figure.UPSERTS, 600.0, Figure.SCAN, 1.0, Figure.LOOKUPS, 50.0));
         report.add(CASE, Contender.PAIMON_KEYED_VECTORS, Map.of(Figure.UPSERTS, 200.0, Figure.SCAN, Double.NaN));
-        report.add(CASE, Contender.PAIMON_KEYED, Map.of(Figure.UPSERTS, 900.0, Figure.SCAN, 4.0, Figure.LOOKUPS, 100.0));
+        report.add(
+                CASE, Contender.PAIMON_KEYED, Map.of(Figure.UPSERTS, 900.0, Figure.SCAN, 4.0, Figure.LOOKUPS, 100.0));
 
         assertThat(report.toMarkdown())
                 .contains("| 200 | failed | failed | failed | stopped | failed |")

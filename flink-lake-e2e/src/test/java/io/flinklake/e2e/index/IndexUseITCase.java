@@ -74,24 +74,25 @@ class IndexUseITCase extends IndexCase {
     }
 
     /** Each partition is sorted by the key, but all of them span all keys. */
-@Test
-void aLookupJoinUsesAnIndexOnTheSortColumnOnlyWhereThatIsCheaper() {
- numbers(20_000);
- sql.set("parallelism.default", "1");
- sql.run("CREATE VIEW probe AS SELECT k, PROCTIME() AS now FROM (VALUES (CAST(10007 AS BIGINT)), (CAST(13009 AS BIGINT))) AS v(k)");
- String join = "SELECT id, p FROM probe JOIN t%s FOR SYSTEM_TIME AS OF now ON k = id";
- declare("(id BIGINT, p BIGINT) PARTITIONED BY (p)", "sort-by=id");
- sql.run("CREATE INDEX by_id ON t (id)");
+    @Test
+    void aLookupJoinUsesAnIndexOnTheSortColumnOnlyWhereThatIsCheaper() {
+        numbers(20_000);
+        sql.set("parallelism.default", "1");
+        sql.run(
+                "CREATE VIEW probe AS SELECT k, PROCTIME() AS now FROM (VALUES (CAST(10007 AS BIGINT)), (CAST(13009 AS BIGINT))) AS v(k)");
+        String join = "SELECT id, p FROM probe JOIN t%s FOR SYSTEM_TIME AS OF now ON k = id";
+        declare("(id BIGINT, p BIGINT) PARTITIONED BY (p)", "sort-by=id");
+        sql.run("CREATE INDEX by_id ON t (id)");
 
- sql.run("INSERT INTO t SELECT n, 0 FROM numbers");
- assertThat(pagesRead(join.formatted(""))).isEqualTo(pagesRead(join.formatted(UNINDEXED)));
+        sql.run("INSERT INTO t SELECT n, 0 FROM numbers");
+        assertThat(pagesRead(join.formatted(""))).isEqualTo(pagesRead(join.formatted(UNINDEXED)));
 
- sql.run("INSERT OVERWRITE t SELECT n, MOD(n, 40) FROM numbers");
- assertThat(batch(join.formatted(""))).containsExactly("10007|7", "13009|9");
- assertThat(pagesRead(join.formatted(""))).isLessThan(pagesRead(join.formatted(UNINDEXED)) / 4);
-}
+        sql.run("INSERT OVERWRITE t SELECT n, MOD(n, 40) FROM numbers");
+        assertThat(batch(join.formatted(""))).containsExactly("10007|7", "13009|9");
+        assertThat(pagesRead(join.formatted(""))).isLessThan(pagesRead(join.formatted(UNINDEXED)) / 4);
+    }
 
-/** The first file's key column is overwritten, so only an index can tell that it holds none of the keys. */
+    /** The first file's key column is overwritten, so only an index can tell that it holds none of the keys. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void anUpsertLooksItsKeysUpInAnIndex(boolean inBatch) throws IOException {

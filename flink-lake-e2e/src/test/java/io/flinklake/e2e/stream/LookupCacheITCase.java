@@ -7,8 +7,11 @@ import io.flinklake.e2e.IcebergTable;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.LiveQuery;
 import io.flinklake.e2e.StreamCase;
+import io.flinklake.spill.SpillFile;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
@@ -16,6 +19,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lookup joins that run long enough to fill their key cache. An ordinary join gives the expected rows. */
 class LookupCacheITCase extends StreamCase {
@@ -101,6 +105,26 @@ class LookupCacheITCase extends StreamCase {
         long oneCopy = values(whole, "keyCacheBytes").max().orElseThrow();
         assertThat(values(shared, "keyCacheBytes")).hasSize(2).allMatch(bytes -> bytes > 0 && bytes < oneCopy * 0.6);
         assertThat(values(shared, "keyCacheAgeMs")).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void plainParquetIsCachedInTheTaskManagersTemporaryFolder(boolean async) {
+        streaming.run(
+                "CREATE TABLE probes (k BIGINT, now AS PROCTIME()) WITH ('connector' = 'datagen', 'fields.k.min' = '0', 'fields.k.max' = '%s', 'rows-per-second' = '2000')",
+                ROWS - 1);
+        // No cache fits into a folder that does not exist.
+        SpillFile.useFoldersOf(new Configuration()
+                .set(CoreOptions.TMP_DIRS, path.resolve("absent").toString()));
+
+        LiveQuery query = stream(
+                "SELECT /*+ LOOKUP('table' = 'numbers', 'async' = '%s') */ k = n FROM probes p LEFT JOIN numbers FOR SYSTEM_TIME AS OF p.now ON k = n",
+                async);
+
+        Eventually.holds(() -> assertThat(total(query, "keyCacheBytes")).isPositive());
+        int before = query.rows().size();
+        Eventually.holds(() -> assertThat(query.rows()).hasSizeGreaterThan(before + 500));
+        assertThat(query.rows()).allMatch("true"::equalsIgnoreCase);
     }
 
     @Test

@@ -1,20 +1,22 @@
 package io.flinklake.e2e.stream;
-import org.apache.flink.table.data.RowData;
-import io.flinklake.e2e.ScriptedTables;
-import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.flinklake.e2e.LakeCluster;
+import io.flinklake.e2e.ScriptedTables;
 import io.flinklake.e2e.StreamCase;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
 import java.util.Random;
-import java.util.ArrayList;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.StringData;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Upserts whose writers look up their own keys. The model is a map, and Iceberg's reader gives the table. */
 class UpsertCacheITCase extends StreamCase {
