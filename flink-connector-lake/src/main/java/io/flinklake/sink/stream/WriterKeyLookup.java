@@ -96,7 +96,8 @@ final class WriterKeyLookup implements AutoCloseable {
                 LOG.warn("A writer of table {} leaves the lookup of its keys to the committer.", plan.table(), e);
             }
             warned = true;
-            view = null;
+            // One of them may be the cause: the committer deletes a file whose late rows it drops.
+            forgetPendingBefore(Long.MAX_VALUE);
             return null;
         }
     }
@@ -116,8 +117,9 @@ final class WriterKeyLookup implements AutoCloseable {
             pending.clear();
             current = new View(
                     files, new KeyPositions(cache, metrics, keys, path -> task(files, path), ownership.ofStored(keys)));
-            view = current;
         }
+        // If the move fails halfway, the next one starts afresh.
+        view = null;
         for (LiveFiles.Change change : current.files().moveTo(table, snapshot)) {
             DataFile file = change.either().file();
             pending.remove(file.location());
@@ -127,14 +129,18 @@ final class WriterKeyLookup implements AutoCloseable {
                 cache.add(file.location(), file.recordCount());
             }
         }
-        flushes++;
+        view = current;
+        forgetPendingBefore(++flushes - PENDING_FLUSHES);
+        return current;
+    }
+
+    private void forgetPendingBefore(long flush) {
         for (Pending each : List.copyOf(pending.values())) {
-            if (flushes - each.flush() > PENDING_FLUSHES) {
+            if (each.flush() < flush) {
                 pending.remove(each.file().path());
                 cache.remove(each.file().path());
             }
         }
-        return current;
     }
 
     private WriterSearch search(

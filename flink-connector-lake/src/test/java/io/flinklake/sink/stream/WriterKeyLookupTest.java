@@ -65,6 +65,7 @@ class WriterKeyLookupTest {
     private WritePlan plan;
     private StreamCommitter committer;
     private int committerSearches;
+    private int givenUp;
     private long number;
 
     @AfterEach
@@ -145,6 +146,7 @@ class WriterKeyLookupTest {
         commitAll();
 
         assertThat(committerSearches).isZero();
+        assertThat(givenUp).isZero();
         for (Path file : old) {
             Files.move(file.resolveSibling(file.getFileName() + ".away"), file);
         }
@@ -168,6 +170,7 @@ class WriterKeyLookupTest {
             commitAll();
         }
 
+        assertThat(givenUp).isZero();
         assertThat(read()).containsExactlyInAnyOrderElementsOf(model.values());
     }
 
@@ -238,7 +241,7 @@ class WriterKeyLookupTest {
                 List<WrittenFile> deleted = keys.complete();
                 writer.table().refresh();
                 WriterSearch search = looksUp ? writer.lookup().search(writer::table, written, deleted) : null;
-                assertThat(search != null).as("the writer has not given up").isEqualTo(looksUp);
+                givenUp += looksUp && search == null ? 1 : 0;
                 parts.add(new WriterFiles(written, deleted, search));
             }
         }
