@@ -47,7 +47,7 @@ public final class KeysSuite implements Suite {
                 "--rows",
                 "5000000",
                 "--run-limit-ms",
-                "60000",
+                "30000",
                 "--cases",
                 "uuid,uuid-parallel,uuid-100-partitions,uuid-1000-partitions,random-integers,sorted-integers,uuid-large");
     }
