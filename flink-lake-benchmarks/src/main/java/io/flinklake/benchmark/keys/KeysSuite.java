@@ -85,6 +85,7 @@ public final class KeysSuite implements Suite {
         if (output.contains(KeyedRun.WRONG)) {
             throw new IllegalStateException(output);
         }
+        output.lines().filter(line -> line.contains("OutOfMemoryError")).forEach(System.err::println);
         Map<Figure, Double> figures = new EnumMap<>(Figure.class);
         for (Figure figure : Figure.values()) {
             output.lines()

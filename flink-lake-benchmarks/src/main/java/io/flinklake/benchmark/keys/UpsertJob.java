@@ -35,12 +35,21 @@ final class UpsertJob {
         this.cluster = cluster;
         this.table = table;
         StreamExecutionEnvironment environment = table.environment(Map.of(
-                "execution.checkpointing.interval", "1000 d",
-                "execution.checkpointing.min-pause", "0 ms",
-                "execution.checkpointing.dir", "file:" + table.folder().resolve("checkpoints"),
-                "restart-strategy.type", "fixed-delay",
-                "restart-strategy.fixed-delay.attempts", "2",
-                "restart-strategy.fixed-delay.delay", "0 ms"));
+                "execution.checkpointing.interval",
+                "1000 d",
+                "execution.checkpointing.min-pause",
+                "0 ms",
+                "execution.checkpointing.dir",
+                "file:" + table.folder().resolve("checkpoints"),
+                // Iceberg's converter keeps an index of all keys in Flink's state, which would not fit on the heap.
+                "state.backend.type",
+                table.contender().isIceberg() ? "rocksdb" : "hashmap",
+                "restart-strategy.type",
+                "fixed-delay",
+                "restart-strategy.fixed-delay.attempts",
+                "2",
+                "restart-strategy.fixed-delay.delay",
+                "0 ms"));
         StreamTableEnvironment session = table.session(environment);
         if (table.contender().isIceberg()) {
             session.getConfig()
