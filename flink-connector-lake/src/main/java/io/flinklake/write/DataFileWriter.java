@@ -25,6 +25,7 @@ import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.annotations.Mode;
 
 /** Writes one Parquet file. It holds one row group in memory, compressed. */
 final class DataFileWriter implements Closeable {
@@ -71,6 +72,7 @@ final class DataFileWriter implements Closeable {
         return full;
     }
 
+    /** Writes the rest of the file. It is complete once {@link #close} has succeeded. */
     WrittenFile finish(Map<Integer, ByteBuffer> partition) throws IOException {
         flush();
         file.end(Map.of(
@@ -87,7 +89,6 @@ final class DataFileWriter implements Closeable {
                                         .mapToLong(leaf -> leaf.longestRow)
                                         .sum())
                         .toText()));
-        stream.close();
         ParquetMetadata footer = file.getFooter();
         Metrics metrics = ParquetUtil.footerMetrics(
                 footer, leaves.stream().flatMap(leaf -> leaf.metrics().stream()), settings.metrics);

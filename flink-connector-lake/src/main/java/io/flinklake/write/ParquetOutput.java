@@ -5,7 +5,7 @@ import org.apache.parquet.io.DelegatingPositionOutputStream;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.PositionOutputStream;
 
-/** Adapts an open Iceberg output stream to parquet-java's {@link OutputFile}. */
+/** Adapts an open Iceberg output stream to parquet-java's {@link OutputFile}. The caller closes the stream. */
 record ParquetOutput(org.apache.iceberg.io.PositionOutputStream stream) implements OutputFile {
     @Override
     public PositionOutputStream create(long blockSizeHint) {
@@ -14,6 +14,9 @@ record ParquetOutput(org.apache.iceberg.io.PositionOutputStream stream) implemen
             public long getPos() throws IOException {
                 return stream.getPos();
             }
+
+            @Override
+            public void close() {}
         };
     }
 

@@ -27,12 +27,16 @@ import org.jspecify.annotations.Nullable;
 public final class TableWriter implements Closeable {
     public static final String EXTENSION = ".parquet";
 
+    /** A larger file is closed at once, as its stream may hold large buffers. */
+    private static final long SMALL_FILE_BYTES = 1 << 20;
+
     private final FileLayout layout;
     private final FileIO io;
     private final String namePrefix;
     private final ParquetSettings settings;
     private final PageCompressor compressor;
     private final RowKey partitionKey;
+    private final BackgroundCloser closer = new BackgroundCloser();
     private final List<String> owned = new ArrayList<>();
     private final List<WrittenFile> finished = new ArrayList<>();
     private @Nullable DataFileWriter open;
@@ -59,7 +63,7 @@ public final class TableWriter implements Closeable {
         partitionKey.set(row);
         DataFileWriter file = open;
         if (file == null || file.isFull() || !partitionKey.is(openKey)) {
-            finishFile();
+            finishFile(SMALL_FILE_BYTES);
             file = startFile(row);
         }
         file.write(row);
@@ -70,7 +74,8 @@ public final class TableWriter implements Closeable {
      * longer deletes them.
      */
     public List<WrittenFile> complete() throws IOException {
-        finishFile();
+        finishFile(0);
+        closer.await();
         List<WrittenFile> files = List.copyOf(finished);
         finished.clear();
         owned.clear();
@@ -83,6 +88,7 @@ public final class TableWriter implements Closeable {
         compressor.release();
         IOUtils.closeQuietly(open);
         open = null;
+        closer.shutDown();
         UncommittedFiles.delete(io, owned);
         owned.clear();
     }
@@ -97,10 +103,18 @@ public final class TableWriter implements Closeable {
         return file;
     }
 
-    private void finishFile() throws IOException {
-        if (open != null) {
-            finished.add(open.finish(openPartition));
+    /** Ends the open file. If it is smaller than {@code backgroundBytes}, it is closed in the background. */
+    private void finishFile(long backgroundBytes) throws IOException {
+        DataFileWriter file = open;
+        if (file != null) {
+            WrittenFile written = file.finish(openPartition);
+            finished.add(written);
             open = null;
+            if (written.bytes() < backgroundBytes) {
+                closer.close(file);
+            } else {
+                file.close();
+            }
         }
     }
 

@@ -3,13 +3,13 @@ package io.flinklake.write.rowlevel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.flinklake.io.UncommittedFiles;
+import io.flinklake.io.threads.FileFutures;
 import io.flinklake.io.threads.IcebergThreadPools;
 import io.flinklake.schema.BoundField;
 import io.flinklake.write.FileLayout;
 import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,12 +19,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
-import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.concurrent.Executors;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
@@ -98,15 +96,9 @@ public final class DeleteFileWriter {
                     writes.stream().map(threads::submit).toList();
             List<DeleteFile> files = new ArrayList<>();
             for (Future<DeleteFile> file : started) {
-                files.add(file.get());
+                files.add(FileFutures.await(file));
             }
             return files;
-        } catch (ExecutionException e) {
-            ExceptionUtils.tryRethrowIOException(e.getCause());
-            throw new IOException(e.getCause());
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException("Interrupted while writing delete files to " + folder);
         } finally {
             // After a failure, each further write might wait for a timeout.
             threads.shutdownNow();

@@ -19,7 +19,7 @@ public final class KeyedRun {
     static final String WRONG = "WRONG";
 
     private static final long WARM_UP_ROWS = 200_000;
-    private static final int WARM_UP_PARTITIONS = 10;
+    private static final int WARM_UP_PARTITIONS = 100;
 
     private KeyedRun() {}
 
