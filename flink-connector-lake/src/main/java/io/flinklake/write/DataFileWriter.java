@@ -25,7 +25,6 @@ import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.jspecify.annotations.Nullable;
-import org.openjdk.jmh.annotations.Mode;
 
 /** Writes one Parquet file. It holds one row group in memory, compressed. */
 final class DataFileWriter implements Closeable {
