@@ -2,7 +2,6 @@ package io.flinklake.table;
 
 import io.flinklake.exec.Aggregation;
 import io.flinklake.index.IndexUse;
-import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
