@@ -6,6 +6,8 @@ import io.flinklake.e2e.EmbeddedCluster;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ObjDoubleConsumer;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 
@@ -18,6 +20,7 @@ public final class KeyedRun {
     static final long LOOKUPS = 3_000_000;
     static final String WRONG = "WRONG";
 
+    private static final int LIMITS_PER_RUN = 6;
     private static final long WARM_UP_ROWS = 200_000;
     private static final int WARM_UP_PARTITIONS = 100;
 
@@ -43,6 +46,9 @@ public final class KeyedRun {
                     scenario.parallelism());
             small.load();
             measure(cluster, small, WARM_UP_ROWS, limit, (figure, value) -> {});
+            // A single checkpoint or commit can outlast any limit. The figures so far have been printed.
+            CompletableFuture.delayedExecutor(LIMITS_PER_RUN * limit.toMillis(), TimeUnit.MILLISECONDS)
+                    .execute(() -> Runtime.getRuntime().halt(1));
             measure(
                     cluster,
                     new KeyedTable(contender, folder, data, scenario.parallelism()),
