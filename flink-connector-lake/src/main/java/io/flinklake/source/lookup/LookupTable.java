@@ -107,7 +107,7 @@ final class LookupTable implements AutoCloseable {
                 Duration interval = spec.refreshInterval();
                 // Refresh on a retry too: the failure may mean that the files were compacted away.
                 if (interval != null && (attempt > 0 || System.nanoTime() - refreshedAt >= interval.toNanos())) {
-                    refresh(interval);
+                    refresh();
                 }
                 return find(keys);
             } catch (RuntimeException e) {
@@ -128,7 +128,7 @@ final class LookupTable implements AutoCloseable {
         }
     }
 
-    private void refresh(Duration interval) {
+    private void refresh() {
         long start = System.nanoTime();
         List<String> changed;
         try {
@@ -148,9 +148,7 @@ final class LookupTable implements AutoCloseable {
             scanned.invalidateAll();
         }
         metrics.refreshedAt(start);
-        // A refresh that takes longer than the interval would otherwise leave no time for lookups.
-        long end = System.nanoTime();
-        refreshedAt = end - start < interval.toNanos() ? start : end;
+        refreshedAt = start;
     }
 
     @SuppressWarnings("ReferenceEquality") // See LookupFiles.target.
