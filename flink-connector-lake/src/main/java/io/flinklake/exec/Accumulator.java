@@ -1,157 +1,216 @@
 package io.flinklake.exec;
 
-import io.flinklake.exec.Aggregation.Partial;
 import io.flinklake.expr.Decimals;
-import io.flinklake.expr.TermValues;
-import io.flinklake.value.SortableValue;
+import io.flinklake.expr.NumericCasts;
+import io.flinklake.hash.EntryCache;
 import io.flinklake.value.SortableValues;
+import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
-import java.math.BigInteger;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.jspecify.annotations.Nullable;
 
-/** Holds one aggregate's partial result for each group. Sums add values in row order, so they round as Flink's do. */
+/** Holds one call's result for each group. Values are taken in row order, so sums round as Flink's do. */
 abstract class Accumulator {
-    /** An approximate upper bound on the heap bytes per group, not counting the value of a MIN or MAX. */
-    static final int GROUP_BYTES = 32;
+    final Aggregate.Call call;
+    private int capacity;
 
-    final Partial partial;
-
-    /** The number of non-NULL values in each group. */
-    long[] counts = {};
-
-    private Accumulator(Partial partial) {
-        this.partial = partial;
+    private Accumulator(Aggregate.Call call) {
+        this.call = call;
     }
 
-    static Accumulator of(Partial partial) {
-        return switch (partial.function()) {
-            case COUNT -> new Count(partial);
-            case MIN, MAX -> new Extreme(partial);
-            case SUM, SUM0 ->
-                switch (partial.type().getTypeRoot()) {
-                    case FLOAT, DOUBLE -> new RealSum(partial);
-                    default -> new ExactSum(partial);
-                };
+    static Accumulator of(Aggregate.Call call) {
+        boolean isReal = call.type().is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
+        return switch (call.function()) {
+            case COUNT -> new Count(call);
+            case SUM, SUM0 -> isReal ? new RealSum(call) : new ExactSum(call);
+            case MIN, MAX -> SortableValues.areBytes(call.type()) ? new BytesExtreme(call) : new LongExtreme(call);
         };
     }
 
     /** Adds entry i of the values to group {@code groups[i]}. */
     final void add(LeafVector values, int[] groups, int groupCount) {
-        if (groupCount > counts.length) {
-            counts = Arrays.copyOf(counts, Math.max(groupCount, 2 * counts.length));
-            resize(counts.length);
-        }
-        accumulate(values, groups);
+        makeRoom(groupCount);
+        accumulate(values, groups, groupCount == 1 && !values.mayHoldNull() && groups.length > 0);
     }
 
-    final LeafVector results(int groupCount) {
-        LeafVector results = LeafVector.empty(partial.type(), groupCount);
-        boolean isNullIfEmpty =
-                partial.function() != Aggregation.Function.COUNT && partial.function() != Aggregation.Function.SUM0;
-        for (int group = 0; group < groupCount; group++) {
-            results.append(isNullIfEmpty && counts[group] == 0 ? null : result(group));
+    final LeafVector results(int[] groups, int groupCount) {
+        makeRoom(groupCount);
+        return results(groups);
+    }
+
+    abstract LeafVector results(int[] groups);
+
+    long heapSize() {
+        return (Long.BYTES + 1L) * capacity;
+    }
+
+    abstract void resize(int groups);
+
+    /** @param isPlain whether there is one group, some value and no NULL */
+    abstract void accumulate(LeafVector values, int[] groups, boolean isPlain);
+
+    /** Sets the results of groups without a value to NULL, unless the function gives them a number. */
+    final LeafVector withNulls(LeafVector results, int[] groups, boolean[] seen) {
+        for (int i = 0; call.function() != Aggregate.Function.SUM0 && i < groups.length; i++) {
+            if (!seen[groups[i]]) {
+                results.setNull(i);
+            }
         }
         return results;
     }
 
-    long heapSize() {
-        return (long) GROUP_BYTES * counts.length;
+    private void makeRoom(int groupCount) {
+        if (groupCount > capacity) {
+            capacity = Math.max(groupCount, capacity + capacity / 2);
+            resize(capacity);
+        }
     }
 
-    void resize(int groups) {}
-
-    abstract void accumulate(LeafVector values, int[] groups);
-
-    abstract @Nullable SortableValue result(int group);
+    private static LongVector take(long[] values, int[] groups) {
+        return new LongVector(values, values.length, null).take(groups, groups.length);
+    }
 
     private static final class Count extends Accumulator {
-        Count(Partial partial) {
-            super(partial);
+        private long[] counts = {};
+
+        Count(Aggregate.Call call) {
+            super(call);
         }
 
         @Override
-        void accumulate(LeafVector values, int[] groups) {
+        void resize(int groups) {
+            counts = Arrays.copyOf(counts, groups);
+        }
+
+        @Override
+        void accumulate(LeafVector values, int[] groups, boolean isPlain) {
+            boolean[] nulls = values.nullFlags();
+            long[] totals = counts;
+            if (isPlain) {
+                totals[0] += groups.length;
+                return;
+            }
             for (int i = 0; i < groups.length; i++) {
-                counts[groups[i]] += values.isNullAt(i) ? 0 : 1;
+                totals[groups[i]] += nulls != null && nulls[i] ? 0 : 1;
             }
         }
 
         @Override
-        SortableValue result(int group) {
-            return SortableValue.of(counts[group]);
+        LeafVector results(int[] groups) {
+            return take(counts, groups);
         }
     }
 
-    /**
-     * Sums integers or decimals in one long per group. A decimal's overflow is carried in a map, whereas integers wrap
-     * around.
-     */
+    /** Sums in one long for each group. Integers wrap around, whereas a decimal's overflow is carried in a map. */
     private static final class ExactSum extends Accumulator {
-        private final boolean wraps;
-        private final Map<Integer, BigInteger> excess = new HashMap<>();
-        private long[] sums = {};
+        private static final int EXCESS_BYTES = 160;
 
-        ExactSum(Partial partial) {
-            super(partial);
-            wraps = !partial.type().is(LogicalTypeRoot.DECIMAL);
+        private final boolean wraps;
+        private final Map<Integer, BigDecimal> excess = new HashMap<>();
+        private long[] sums = {};
+        private boolean[] seen = {};
+
+        ExactSum(Aggregate.Call call) {
+            super(call);
+            wraps = !call.type().is(LogicalTypeRoot.DECIMAL);
         }
 
         @Override
         void resize(int groups) {
             sums = Arrays.copyOf(sums, groups);
+            seen = Arrays.copyOf(seen, groups);
         }
 
         @Override
-        void accumulate(LeafVector values, int[] groups) {
-            long[] longs = values instanceof LongVector narrow ? narrow.values() : null;
+        void accumulate(LeafVector values, int[] groups, boolean isPlain) {
+            if (!(Decimals.narrow(values) instanceof LongVector narrow)) {
+                accumulateWide(values, groups);
+                return;
+            }
+            long[] numbers = narrow.values();
+            boolean[] nulls = narrow.nullFlags();
+            long[] totals = sums;
+            boolean[] any = seen;
+            if (isPlain && wraps) {
+                long total = 0;
+                for (int i = 0; i < groups.length; i++) {
+                    total += numbers[i];
+                }
+                totals[0] += total;
+                any[0] = true;
+                return;
+            }
             for (int i = 0; i < groups.length; i++) {
-                if (values.isNullAt(i)) {
-                    continue;
+                if (nulls == null || !nulls[i]) {
+                    int group = groups[i];
+                    long before = totals[group];
+                    long after = before + numbers[i];
+                    if (((before ^ after) & (numbers[i] ^ after)) < 0 && !wraps) {
+                        excess.merge(
+                                group, BigDecimal.valueOf(before, SortableValues.scale(call.type())), BigDecimal::add);
+                        after = numbers[i];
+                    }
+                    totals[group] = after;
+                    any[group] = true;
                 }
-                int group = groups[i];
-                counts[group]++;
-                if (longs == null) {
-                    excess.merge(group, Decimals.unscaled(values, i), BigInteger::add);
-                    continue;
+            }
+        }
+
+        private void accumulateWide(LeafVector values, int[] groups) {
+            for (int i = 0; i < groups.length; i++) {
+                if (!values.isNullAt(i)) {
+                    int group = groups[i];
+                    BigDecimal total = total(group)
+                            .add(Decimals.toBigDecimal(
+                                    values, i, call.argument().type()));
+                    // Flink's SUM becomes NULL when it overflows, and starts again with the next value.
+                    seen[group] = call.function() == Aggregate.Function.SUM0
+                            || total.precision() <= DecimalType.MAX_PRECISION;
+                    sums[group] = 0;
+                    excess.put(group, seen[group] ? total : BigDecimal.ZERO);
                 }
-                long before = sums[group];
-                long after = before + longs[i];
-                if (!wraps && ((before ^ after) & (longs[i] ^ after)) < 0) {
-                    excess.merge(group, BigInteger.valueOf(before), BigInteger::add);
-                    after = longs[i];
-                }
-                sums[group] = after;
             }
         }
 
         @Override
-        @Nullable
-        SortableValue result(int group) {
+        LeafVector results(int[] groups) {
+            LongVector totals = take(sums, groups);
             if (wraps) {
-                return SortableValue.of(sums[group]);
+                NumericCasts.wrap(totals.values(), call.type());
             }
-            BigInteger sum = excess.getOrDefault(group, BigInteger.ZERO).add(BigInteger.valueOf(sums[group]));
-            return Decimals.toSortableValue(sum, partial.type());
+            if (excess.isEmpty()) {
+                return withNulls(totals, groups, seen);
+            }
+            LeafVector wide = LeafVector.empty(call.type(), groups.length);
+            for (int group : groups) {
+                wide.append(Decimals.toSortableValue(total(group), call.type()));
+            }
+            return withNulls(wide, groups, seen);
         }
 
         @Override
         long heapSize() {
-            return super.heapSize() + 128L * excess.size();
+            return super.heapSize() + (long) EXCESS_BYTES * excess.size();
+        }
+
+        private BigDecimal total(int group) {
+            return BigDecimal.valueOf(sums[group], SortableValues.scale(call.type()))
+                    .add(excess.getOrDefault(group, BigDecimal.ZERO));
         }
     }
 
     private static final class RealSum extends Accumulator {
-        private final boolean single;
         private double[] sums = {};
+        private boolean[] seen = {};
 
-        RealSum(Partial partial) {
-            super(partial);
-            single = partial.type().is(LogicalTypeRoot.FLOAT);
+        RealSum(Aggregate.Call call) {
+            super(call);
         }
 
         /** Starts each SUM at -0.0, the identity of addition, because Flink's SUM starts with its first value. */
@@ -159,78 +218,158 @@ abstract class Accumulator {
         void resize(int groups) {
             int old = sums.length;
             sums = Arrays.copyOf(sums, groups);
-            Arrays.fill(sums, old, groups, partial.function() == Aggregation.Function.SUM ? -0.0 : 0.0);
+            seen = Arrays.copyOf(seen, groups);
+            Arrays.fill(sums, old, groups, call.function() == Aggregate.Function.SUM ? -0.0 : 0.0);
         }
 
         @Override
-        void accumulate(LeafVector values, int[] groups) {
-            double[] numbers =
-                    TermValues.toDoubles((LongVector) values, partial.argument().type(), groups.length);
+        void accumulate(LeafVector values, int[] groups, boolean isPlain) {
+            double[] numbers = NumericCasts.toDoubles(values, call.argument().type());
+            boolean[] nulls = values.nullFlags();
+            boolean isFloat = call.type().is(LogicalTypeRoot.FLOAT);
+            double[] totals = sums;
+            if (isPlain && !isFloat) {
+                double total = totals[0];
+                for (double number : numbers) {
+                    total += number;
+                }
+                totals[0] = total;
+                seen[0] = true;
+                return;
+            }
             for (int i = 0; i < groups.length; i++) {
-                if (!values.isNullAt(i)) {
-                    int group = groups[i];
-                    counts[group]++;
-                    double sum = sums[group] + numbers[i];
-                    sums[group] = single ? (float) sum : sum;
+                if (nulls == null || !nulls[i]) {
+                    double sum = totals[groups[i]] + numbers[i];
+                    totals[groups[i]] = isFloat ? (float) sum : sum;
+                    seen[groups[i]] = true;
                 }
             }
         }
 
         @Override
-        SortableValue result(int group) {
-            return SortableValue.of(
-                    single ? SortableValues.ofFloat((float) sums[group]) : SortableValues.ofDouble(sums[group]));
+        LeafVector results(int[] groups) {
+            long[] keys = new long[groups.length];
+            NumericCasts.fromDoubles(
+                    Arrays.stream(groups).mapToDouble(group -> sums[group]).toArray(), call.type(), keys);
+            return withNulls(new LongVector(keys, keys.length, null), groups, seen);
         }
     }
 
-    private static final class Extreme extends Accumulator {
-        private final int sign;
+    /** As in Flink, the first value stays until another beats it, so a NaN that comes first is never replaced. */
+    private static final class LongExtreme extends Accumulator {
+        private long[] best = {};
+        private boolean[] seen = {};
 
+        LongExtreme(Aggregate.Call call) {
+            super(call);
+        }
+
+        @Override
+        void resize(int groups) {
+            best = Arrays.copyOf(best, groups);
+            seen = Arrays.copyOf(seen, groups);
+        }
+
+        @Override
+        void accumulate(LeafVector values, int[] groups, boolean isPlain) {
+            long[] keys = ((LongVector) values).values();
+            boolean[] nulls = values.nullFlags();
+            boolean isMin = call.function() == Aggregate.Function.MIN;
+            for (int i = 0; i < groups.length; i++) {
+                int group = groups[i];
+                if ((nulls == null || !nulls[i])
+                        && (!seen[group]
+                                || ((isMin ? keys[i] < best[group] : keys[i] > best[group])
+                                        && differ(keys[i], best[group])))) {
+                    best[group] = keys[i];
+                    seen[group] = true;
+                }
+            }
+        }
+
+        @Override
+        LeafVector results(int[] groups) {
+            return withNulls(take(best, groups), groups, seen);
+        }
+
+        /** Whether Java finds one of two values less than the other, given that their sortable forms differ. */
+        private boolean differ(long a, long b) {
+            return switch (call.type().getTypeRoot()) {
+                case DOUBLE -> Math.abs(SortableValues.toDouble(a) - SortableValues.toDouble(b)) > 0;
+                case FLOAT -> Math.abs(SortableValues.toFloat(a) - SortableValues.toFloat(b)) > 0;
+                default -> true;
+            };
+        }
+    }
+
+    private static final class BytesExtreme extends Accumulator {
         /** Each new minimum or maximum is appended here, and {@link #entries} points at each group's latest. */
-        private LeafVector best;
+        private BytesVector best = new BytesVector(16);
 
         private int[] entries = {};
+        private boolean[] seen = {};
 
-        Extreme(Partial partial) {
-            super(partial);
-            sign = partial.function() == Aggregation.Function.MIN ? 1 : -1;
-            best = LeafVector.empty(partial.type(), 16);
+        /** For each entry of the dictionary, the last group that it was tried in, plus one. */
+        private final EntryCache tried = new EntryCache();
+
+        BytesExtreme(Aggregate.Call call) {
+            super(call);
+            best.append(null);
         }
 
         @Override
         void resize(int groups) {
             entries = Arrays.copyOf(entries, groups);
+            seen = Arrays.copyOf(seen, groups);
         }
 
         @Override
-        void accumulate(LeafVector values, int[] groups) {
+        void accumulate(LeafVector column, int[] groups, boolean isPlain) {
+            BytesVector values = (BytesVector) Decimals.sortable(column, call.type());
+            int sign = call.function() == Aggregate.Function.MIN ? 1 : -1;
+            int[] lastGroups = tried.of(values);
             // Go backwards if the last value beats the first. Otherwise sorted input would append every row.
             int last = groups.length - 1;
-            boolean backwards = sign * values.compare(0, values, last) > 0;
+            boolean backwards = last > 0 && sign * values.compare(0, last) > 0;
             for (int step = 0; step <= last; step++) {
                 int i = backwards ? last - step : step;
                 int group = groups[i];
-                if (!values.isNullAt(i)
-                        && (counts[group]++ == 0 || sign * best.compare(entries[group], values, i) > 0)) {
+                if (values.isNullAt(i) || (lastGroups != null && lastGroups[values.ids()[i]] == group + 1)) {
+                    continue;
+                }
+                if (lastGroups != null) {
+                    lastGroups[values.ids()[i]] = group + 1;
+                }
+                if (!seen[group] || sign * best.compare(entries[group], values, i) > 0) {
+                    seen[group] = true;
                     entries[group] = best.size();
-                    best.append(values.sortableValue(i));
+                    best.append(values.data(), values.start(i), values.length(i));
                 }
             }
-            if (best.size() > 2 * entries.length) {
-                best = results(entries.length);
-                Arrays.setAll(entries, group -> group);
+            if (best.size() > 2 * entries.length + 2) {
+                dropReplaced();
             }
         }
 
         @Override
-        @Nullable
-        SortableValue result(int group) {
-            return best.sortableValue(entries[group]);
+        LeafVector results(int[] groups) {
+            return withNulls(
+                    best.take(Arrays.stream(groups).map(group -> entries[group]).toArray(), groups.length),
+                    groups,
+                    seen);
         }
 
         @Override
         long heapSize() {
             return super.heapSize() + best.heapSize();
+        }
+
+        private void dropReplaced() {
+            BytesVector current = best.take(entries, entries.length);
+            best = new BytesVector(entries.length + 1);
+            best.append(null);
+            best.appendCopy(current);
+            Arrays.setAll(entries, group -> seen[group] ? group + 1 : 0);
         }
     }
 }

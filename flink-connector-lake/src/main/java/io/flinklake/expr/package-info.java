@@ -1,2 +1,2 @@
-/** Expressions that are evaluated on vectors, with the results that Flink's generated code would give. */
+/** Expression trees, and their evaluation on vectors with the results that Flink's generated code would give. */
 package io.flinklake.expr;

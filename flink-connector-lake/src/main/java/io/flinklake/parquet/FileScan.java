@@ -13,6 +13,7 @@ import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.io.ParquetException;
 import io.flinklake.parquet.prune.ChunkStatistics;
 import io.flinklake.parquet.prune.ColumnSummary;
+import io.flinklake.parquet.prune.ExtremePages;
 import io.flinklake.parquet.prune.RowGroupFilter;
 import io.flinklake.parquet.prune.ValueMatcherCache;
 import io.flinklake.predicate.ColumnRef;
@@ -21,6 +22,10 @@ import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -29,11 +34,11 @@ public final class FileScan implements AutoCloseable {
     private final ScanContext context;
     private final Footer footer;
     private final ColumnBinder binder;
-    private final List<ColumnRef> columns;
     private final Filter filter;
     private final RowScope scope;
     private final Iterator<Footer.RowGroup> groups;
     private final ValueMatcherCache matchers;
+    private List<ColumnRef> columns;
     private @Nullable Chunks chunks;
     private RowSelection selection = RowSelection.none(0);
     private @Nullable BatchReader reader;
@@ -84,15 +89,60 @@ public final class FileScan implements AutoCloseable {
 
     /** Moves to the next row group that has a selected row. Only its filter columns are read at this point. */
     public boolean nextRowGroup() {
+        return nextRowGroup(Filter.all(), List.of(), columns);
+    }
+
+    /**
+     * Moves to the next row group, for a caller that narrows its selection further with {@link #read} and {@link #select}.
+     *
+     * @param hint rows that fail it are left out where metadata alone shows that
+     * @param tested the columns that the caller expects to read for that, once for each pass
+     * @param emitted the columns of the batches from now on
+     */
+    public boolean nextRowGroup(Filter hint, List<ColumnRef> tested, List<ColumnRef> emitted) {
+        columns = emitted;
         leaveRowGroup();
         try {
             while (chunks == null && groups.hasNext()) {
-                enter(groups.next());
+                enter(groups.next(), hint, tested);
             }
         } catch (RuntimeException e) {
             throw ParquetException.of(context.file.name(), null, e);
         }
         return chunks != null;
+    }
+
+    /** The rows of the current row group that its batches will hold. */
+    public RowSelection selection() {
+        return selection;
+    }
+
+    /** Narrows the selection, before the row group's first batch is asked for. */
+    public void select(RowSelection rows) {
+        selection = selection.and(rows);
+    }
+
+    /** Passes over some columns of some rows of the current row group, until the visitor returns false. */
+    public void read(List<ColumnRef> tested, RowSelection rows, Predicate<Batch> visitor) {
+        BatchReader pass =
+                rows.isEmpty() ? null : naming(() -> new BatchReader(requireNonNull(chunks), binder, tested, rows));
+        for (boolean goesOn = true; pass != null && goesOn; ) {
+            Optional<Batch> batch = naming(() -> Optional.ofNullable(pass.next()));
+            goesOn = batch.isPresent() && visitor.test(batch.get());
+        }
+    }
+
+    /** Those of the rows that metadata does not show to fail a filter. */
+    public RowSelection mightMatch(Filter hint, RowSelection rows) {
+        return naming(() -> new RowGroupFilter(requireNonNull(chunks), binder, matchers::of).mightMatch(hint, rows));
+    }
+
+    /** The selected rows in the pages with a column's greatest or least values: see {@link ExtremePages}. */
+    public RowSelection extremePages(ColumnRef column, boolean greatest, int wanted) {
+        return binder.plan(column) instanceof ColumnPlan.Primitive stored
+                ? naming(() -> ExtremePages.of(
+                        requireNonNull(chunks).of(stored.leaf()), stored.leaf(), greatest, selection, wanted))
+                : selection;
     }
 
     /** How many rows the current row group yields in all. */
@@ -130,7 +180,7 @@ public final class FileScan implements AutoCloseable {
 
     /** The next batch of the current row group, or null at its end. */
     public @Nullable Batch nextInRowGroup() {
-        if (chunks == null) {
+        if (chunks == null || selection.isEmpty()) {
             return null;
         }
         try {
@@ -149,7 +199,11 @@ public final class FileScan implements AutoCloseable {
         context.close();
     }
 
-    private void enter(Footer.RowGroup group) {
+    private <T> T naming(Supplier<T> step) {
+        return ParquetException.naming(context.file.name(), null, step);
+    }
+
+    private void enter(Footer.RowGroup group, Filter hint, List<ColumnRef> tested) {
         if (!scope.split().equals(ByteRange.WHOLE_FILE) && !scope.split().contains(footer.start(group))) {
             return;
         }
@@ -159,13 +213,13 @@ public final class FileScan implements AutoCloseable {
         RowGroupFilter tests = new RowGroupFilter(entered, binder, matchers::of);
         Filter left = scope.mayInclude(group) ? tests.afterStatistics(filter) : Filter.none();
         if (!left.equals(Filter.none())) {
-            left.leaves()
-                    .flatMap(in -> binder.plan(in.column()).leaves())
+            Stream.concat(left.leaves().map(Filter.In::column), tested.stream())
+                    .flatMap(column -> binder.plan(column).leaves())
                     .forEach(leaf -> entered.of(leaf).expectPass());
             columns.stream()
                     .flatMap(column -> binder.plan(column).leaves().distinct())
                     .forEach(entered::expectPassIfOpen);
-            selection = scope.in(group);
+            selection = hint.equals(Filter.all()) ? scope.in(group) : tests.mightMatch(hint, scope.in(group));
             selection = selection.isEmpty() ? selection : tests.select(left, selection);
         }
         if (selection.isEmpty()) {

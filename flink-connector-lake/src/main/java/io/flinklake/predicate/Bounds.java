@@ -2,6 +2,9 @@ package io.flinklake.predicate;
 
 import io.flinklake.value.SortableValue;
 import io.flinklake.value.SortableValues;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +48,25 @@ public record Bounds(
                 true,
                 mayHoldNull,
                 true);
+    }
+
+    /** Orders bounds by their greatest value, downwards, or by their least, upwards. Those without one come last. */
+    public static Comparator<Bounds> extremeFirst(boolean greatest) {
+        return greatest
+                ? Comparator.comparing(Bounds::upper, Comparator.nullsLast(Comparator.reverseOrder()))
+                : Comparator.comparing(Bounds::lower, Comparator.nullsLast(Comparator.naturalOrder()));
+    }
+
+    /** The bounds of this group of rows and another together. */
+    public Bounds union(Bounds other) {
+        Bounds a = mayHoldValue ? this : other;
+        Bounds b = other.mayHoldValue ? other : this;
+        return new Bounds(
+                a.lower == null || b.lower == null ? null : Collections.min(List.of(a.lower, b.lower)),
+                a.upper == null || b.upper == null ? null : Collections.max(List.of(a.upper, b.upper)),
+                a.mayHoldValue,
+                mayHoldNull || other.mayHoldNull,
+                mayHoldNan || other.mayHoldNan);
     }
 
     public Bounds withoutNan() {

@@ -1,5 +1,7 @@
 package io.flinklake.read;
 
+import io.flinklake.exec.Aggregate;
+import io.flinklake.expr.Expr;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.prune.ColumnSummary;
 import io.flinklake.predicate.ColumnRef;
@@ -7,12 +9,12 @@ import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
 import io.flinklake.vector.LeafVector;
+import io.flinklake.vector.Rows;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +24,9 @@ final class PartialAggregates {
     private static final LogicalType COUNT_TYPE = new BigIntType(false);
 
     private final List<ColumnRef> columns;
-    private final List<Aggregate> aggregates;
+    private final List<Summary> aggregates;
 
-    PartialAggregates(List<ColumnRef> columns, List<Aggregate> aggregates) {
+    PartialAggregates(List<ColumnRef> columns, List<Summary> aggregates) {
         this.columns = columns;
         this.aggregates = aggregates;
     }
@@ -45,39 +47,41 @@ final class PartialAggregates {
         List<ColumnSummary> summaries = columns.stream()
                 .map(column -> fromMetadata(scan, column))
                 .filter(Objects::nonNull)
-                .collect(Collectors.toList());
-        if (summaries.size() < columns.size()) {
-            summaries = new ArrayList<>(Collections.nCopies(columns.size(), ColumnSummary.EMPTY));
-            for (Batch batch = scan.nextInRowGroup(); batch != null; batch = scan.nextInRowGroup()) {
-                add(batch, summaries);
-            }
-        }
-        return row(scan.selectedRows(), summaries);
+                .toList();
+        return summaries.size() == columns.size()
+                ? row(scan.selectedRows(), summaries)
+                : of(Stream.iterate(scan.nextInRowGroup(), Objects::nonNull, previous -> scan.nextInRowGroup()));
     }
 
-    List<Vector> ofBatch(Batch batch) {
-        List<ColumnSummary> summaries = new ArrayList<>(Collections.nCopies(columns.size(), ColumnSummary.EMPTY));
-        add(batch, summaries);
-        return row(batch.size(), summaries);
+    List<Vector> of(Stream<Batch> batches) {
+        return Aggregate.ofAll(
+                aggregates.stream().map(this::asCall).toList(),
+                batches.map(batch -> Rows.of(batch.columns(), batch.size())).iterator());
+    }
+
+    private Aggregate.Call asCall(Summary summary) {
+        ColumnRef column = summary.column();
+        if (column == null) {
+            return Aggregate.Call.countRows(null);
+        }
+        Expr values = new Expr.Input(columns.indexOf(column), column.name(), column.type());
+        return new Aggregate.Call(
+                Aggregate.Function.valueOf(summary.kind().name()),
+                values,
+                null,
+                summary.kind() == Summary.Kind.COUNT ? COUNT_TYPE : column.type());
     }
 
     private @Nullable ColumnSummary fromMetadata(FileScan scan, ColumnRef column) {
         boolean onlyCounts = aggregates.stream()
-                .noneMatch(each -> column.equals(each.column()) && each.kind() != Aggregate.Kind.COUNT);
+                .noneMatch(each -> column.equals(each.column()) && each.kind() != Summary.Kind.COUNT);
         long count = onlyCounts ? scan.exactCount(column) : -1;
         return count < 0 ? scan.exactSummary(column) : new ColumnSummary(count, null, null);
     }
 
-    private static void add(Batch batch, List<ColumnSummary> summaries) {
-        for (int i = 0; i < summaries.size(); i++) {
-            summaries.set(i, summaries.get(i).plus(ColumnSummary.of((LeafVector)
-                    batch.columns().get(i))));
-        }
-    }
-
     private List<Vector> row(long rows, List<ColumnSummary> summaries) {
         List<Vector> values = new ArrayList<>();
-        for (Aggregate aggregate : aggregates) {
+        for (Summary aggregate : aggregates) {
             ColumnRef column = aggregate.column();
             if (column == null) {
                 values.add(LeafVector.constant(COUNT_TYPE, SortableValue.of(rows), 1));

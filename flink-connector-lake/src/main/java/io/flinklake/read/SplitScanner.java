@@ -19,13 +19,14 @@ import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Runs a {@link ScanPlan} over one split after another, for batch reads, streams and lookups. It keeps the last file
- * open for that file's next split. A limit or a grouping covers all of a reader's splits, so the reader applies those
+ * open for that file's next split. A limit or a stage covers all of a reader's splits, so the reader applies those
  * itself.
  */
 public final class SplitScanner implements AutoCloseable {
@@ -34,6 +35,7 @@ public final class SplitScanner implements AutoCloseable {
     private final ScanCounts counts;
     private final TaskReader files;
     private final @Nullable PartialAggregates summaries;
+    private @Nullable RowTests tests;
     private @Nullable Current current;
 
     public SplitScanner(ScanTarget target, ScanPlan plan, ScanCounts counts) {
@@ -51,6 +53,12 @@ public final class SplitScanner implements AutoCloseable {
     /** Makes this scanner use delete keys that outlive it, as those of a reader with many fetchers do. */
     public SplitScanner sharing(EqualityDeletes keys) {
         files.share(keys);
+        return this;
+    }
+
+    /** Makes this scanner apply tests that outlive it. A plan with a condition needs them. */
+    public SplitScanner testing(@Nullable RowTests rowTests) {
+        tests = rowTests;
         return this;
     }
 
@@ -150,7 +158,7 @@ public final class SplitScanner implements AutoCloseable {
                         ? ScanBatch.of(summaries.ofRowGroup(scan), 1, split.from(scan.endOfRowGroup()))
                         : null;
             }
-            Batch batch = scan.next();
+            Batch batch = tests == null ? scan.next() : tests.next(scan);
             if (batch == null) {
                 return null;
             }
@@ -205,14 +213,18 @@ public final class SplitScanner implements AutoCloseable {
 
         @Override
         public @Nullable ScanBatch next() {
-            Batch batch = scan.next();
-            if (batch == null) {
-                return null;
-            }
+            Batch batch;
+            do {
+                batch = scan.next();
+                if (batch == null) {
+                    return null;
+                }
+                batch = tests == null ? batch : tests.afterCondition(batch);
+            } while (batch.size() == 0);
             LakeSplit rest = split.at(scan.rest());
             return summaries == null
                     ? ScanBatch.of(batch.columns().subList(0, plan.columns().size()), batch.size(), rest)
-                    : ScanBatch.of(summaries.ofBatch(batch), 1, rest);
+                    : ScanBatch.of(summaries.of(Stream.of(batch)), 1, rest);
         }
 
         @Override

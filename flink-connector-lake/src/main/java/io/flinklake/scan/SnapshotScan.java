@@ -5,6 +5,7 @@ import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
 import io.flinklake.parquet.column.Field;
 import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.MatchResult;
@@ -288,6 +289,18 @@ public final class SnapshotScan implements ScanTarget {
         counts.add(
                 ScanCounts.Kind.BYTES_SKIPPED, Math.max(0, total(SnapshotSummary.TOTAL_FILE_SIZE_PROP) - plannedBytes));
         return tasks;
+    }
+
+    /** A column's bounds in at least the files that {@link #plan} gives, by path. */
+    public Map<String, Bounds> fileBounds(Filter filter, ColumnRef column) {
+        Map<String, Bounds> bounds = new HashMap<>();
+        listing.forEachFile(filter, List.of(column), task -> {
+            bounds.put(
+                    task.file().location(),
+                    zoneMap(task, List.of(column)).column(column).bounds());
+            return true;
+        });
+        return bounds;
     }
 
     /** Iceberg's own entries, by path, for at least the files that {@link #plan} gives. */

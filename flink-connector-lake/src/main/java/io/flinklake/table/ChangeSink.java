@@ -3,6 +3,7 @@ package io.flinklake.table;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.read.RowMetadata;
 import io.flinklake.read.ScanPlan;
+import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.FlinkTypes;
 import io.flinklake.sink.batch.LakeSink;
@@ -128,18 +129,21 @@ public final class ChangeSink implements DataStreamSinkProvider {
     private List<TableRead> reads(Transformation<?> input) {
         List<TableRead> reads = new ArrayList<>();
         for (Transformation<?> step : new LinkedHashSet<>(input.getTransitivePredecessors())) {
-            if (step instanceof SourceTransformation<?, ?, ?> scan
-                    && scan.getSource() instanceof LakeSource source
-                    && source.target() instanceof SnapshotScan target) {
-                boolean findsRows = source.plan().role() != ScanPlan.Role.QUERY;
-                if (target.location().equals(table.location())) {
-                    reads.add(new TableRead(target, source.plan().filter(), findsRows));
-                } else if (findsRows) {
-                    throw notUnderstood(table, spec, "its rows are read from " + target.location());
-                }
+            if (step instanceof SourceTransformation<?, ?, ?> scan && scan.getSource() instanceof LakeSource source) {
+                addRead(source.target(), source.plan(), reads);
+                source.plan().sides().forEach(side -> addRead(side.target(), side.plan(), reads));
             }
         }
         return reads;
+    }
+
+    private void addRead(ScanTarget scanned, ScanPlan plan, List<TableRead> reads) {
+        boolean findsRows = plan.role() != ScanPlan.Role.QUERY;
+        if (scanned instanceof SnapshotScan target && target.location().equals(table.location())) {
+            reads.add(new TableRead(target, plan.filter(), findsRows));
+        } else if (scanned instanceof SnapshotScan && findsRows) {
+            throw notUnderstood(table, spec, "its rows are read from " + scanned.location());
+        }
     }
 
     private static ValidationException notUnderstood(TableDefinition table, Spec spec, String shape) {

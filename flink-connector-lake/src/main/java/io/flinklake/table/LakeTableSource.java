@@ -1,16 +1,22 @@
 package io.flinklake.table;
 
-import io.flinklake.exec.Aggregation;
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.index.IndexUse;
+import io.flinklake.metastore.TableLocation;
+import io.flinklake.parquet.column.ScanContext;
+import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Condition;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.Aggregate;
 import io.flinklake.read.Reduction;
 import io.flinklake.read.RowMetadata;
 import io.flinklake.read.ScanPlan;
+import io.flinklake.read.Summary;
+import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.source.bounded.LakeSource;
+import io.flinklake.source.bounded.StagedScan;
 import io.flinklake.source.lookup.LookupHash;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.TableDefinition;
@@ -26,10 +32,10 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.runtime.topology.Result;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
-import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
@@ -130,13 +136,44 @@ public final class LakeTableSource
      */
     public LakeTableSource withJoinKeys(List<Integer> fields) {
         LakeTableSource copy = copy();
-        copy.plan = plan.withJoinKeys(fields.stream().map(plan.columns()::get).toList());
+        copy.plan = plan.withJoinKeys(fields.stream()
+                .map(field -> requireNonNull(plan.columnBehind(field)))
+                .toList());
         return copy;
     }
 
-    /** Returns the table column behind the produced field at this position, or empty for a metadata field. */
-    public Optional<ColumnRef> columnAt(int field) {
-        return plan.columns().stream().skip(field).findFirst();
+    /** All that has been pushed into the scan. */
+    public ScanPlan plan() {
+        return plan;
+    }
+
+    public ScanTarget target() {
+        return target.get();
+    }
+
+    /** Whether expressions and stages may be added to the plan. */
+    public boolean takesStages() {
+        return prunes() && plan.emitsAllRows() && plan.joinKeys().isEmpty();
+    }
+
+    public TableLocation location() {
+        return definition.location();
+    }
+
+    /** Whether the scan emits watermarks, which depend on every row that passes its filter. */
+    public boolean hasWatermarks() {
+        return watermarks != null || emitsWaterline;
+    }
+
+    /** The number of readers that the table's options ask for. */
+    public Optional<Integer> readers() {
+        return definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
+    }
+
+    public LakeTableSource withPlan(ScanPlan replaced) {
+        LakeTableSource copy = copy();
+        copy.plan = replaced;
+        return copy;
     }
 
     /** A top-level column that the filter tests, if there is one. */
@@ -187,10 +224,8 @@ public final class LakeTableSource
 
     /** Whether the scan can apply a runtime filter to the produced field at this position. */
     public boolean canNarrowBy(int field) {
-        return prunes()
-                && plan.emitsAllRows()
-                && field < plan.columns().size()
-                && SortableValues.isSupported(plan.columns().get(field).type());
+        ColumnRef column = plan.columnBehind(field);
+        return prunes() && StagedScan.isPlain(plan) && column != null && SortableValues.isSupported(column.type());
     }
 
     /**
@@ -199,7 +234,7 @@ public final class LakeTableSource
      */
     public LakeTableSource deleting() {
         LakeTableSource copy = copy();
-        copy.plan = prunes() && plan.columns().isEmpty() ? plan.withRole(ScanPlan.Role.DELETED) : plan;
+        copy.plan = takesStages() && plan.columns().isEmpty() ? plan.withRole(ScanPlan.Role.DELETED) : plan;
         return copy;
     }
 
@@ -214,19 +249,23 @@ public final class LakeTableSource
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         SnapshotScan streamed = streamed();
+        // A stream's condition is not in its scan's digest, so a merged scan must do without it.
+        ScanPlan run = batch || StatementContext.of(session).scansOnce(location())
+                ? plan
+                : plan.withCondition(null).withImplied(Filter.all());
         if (streamed != null) {
             return StreamScans.of(
                     definition,
                     streamed,
-                    plan,
+                    run,
                     watermarks,
                     emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null,
                     StatementContext.of(session).refusalOfOldState());
         }
-        LakeSource source = new LakeSource(target.get(), plan);
-        Optional<Integer> readers = definition.options().getOptional(LakeOptions.SCAN_PARALLELISM);
+        LakeSource source = new LakeSource(target.get(), run);
+
         return batch
-                ? SourceProvider.of(source, readers.orElse(null))
+                ? StagedScan.of(source, readers())
                 : StreamScans.bounded(
                         definition,
                         source.refusingOldState(StatementContext.of(session).refusalOfOldState()));
@@ -322,17 +361,12 @@ public final class LakeTableSource
             return false;
         }
         int keys = groupingSets.get(0).length;
-        Optional<Aggregation> grouping = AggregateConverter.convertTerms(
-                keys,
-                calls,
-                (RowType) producedType.getLogicalType(),
-                definition.declared().rowType(),
-                plan.producedTypes().size());
-        grouping.ifPresent(aggregation -> plan = plan.withReduction(new Reduction.Grouping(aggregation)));
+        Optional<Reduction> grouping = StoredAggregate.read(keys, calls, (RowType) producedType.getLogicalType(), plan);
+        grouping.ifPresent(stages -> plan = plan.withReduction(stages));
         if (grouping.isPresent() || keys > 0) {
             return grouping.isPresent();
         }
-        Optional<List<Aggregate>> aggregates =
+        Optional<List<Summary>> aggregates =
                 AggregateConverter.convert(calls, plan.columns()).filter(this::haveTrueArguments);
         aggregates.ifPresent(wanted -> plan = plan.withSummaries(wanted));
         return aggregates.isPresent();
@@ -348,15 +382,34 @@ public final class LakeTableSource
         return batch ? ScanStatistics.estimate(target.get(), plan, applied) : TableStats.UNKNOWN;
     }
 
+    /** The bounds of a column in the whole table, as far as a bounded part of its metadata tells. */
+    public Bounds boundsOf(ColumnRef column) {
+        ScanTarget.Sample sample = target.get().sample(Filter.all(), List.of(column));
+        return sample.scale() > 1
+                ? Bounds.UNKNOWN
+                : sample.zones().stream()
+                        .map(zone -> zone.column(column).bounds())
+                        .reduce(Bounds::union)
+                        .orElse(Bounds.UNKNOWN);
+    }
+
+    /** The statistics of the scan's columns in the whole table. */
+    public TableStats unfilteredStatistics() {
+        return ScanStatistics.estimate(
+                target.get(),
+                ScanPlan.all(definition.declared().rowType(), plan.indexes()).withColumns(plan.columns()),
+                Filter.all());
+    }
+
     @Override
     public String asSummaryString() {
         return "lake " + definition.location();
     }
 
-    private boolean haveTrueArguments(List<Aggregate> aggregates) {
+    private boolean haveTrueArguments(List<Summary> aggregates) {
         return countsColumns
                 || aggregates.stream().allMatch(aggregate -> aggregate.column() == null)
-                || aggregates.stream().anyMatch(aggregate -> aggregate.kind() != Aggregate.Kind.COUNT);
+                || aggregates.stream().anyMatch(aggregate -> aggregate.kind() != Summary.Kind.COUNT);
     }
 
     /** Returns the Iceberg table if this is a streaming scan that follows its commits; otherwise null. */

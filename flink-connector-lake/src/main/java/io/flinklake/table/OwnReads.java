@@ -30,6 +30,7 @@ record OwnReads(List<SnapshotScan> targets) {
         for (Transformation<?> step : new LinkedHashSet<>(query.getTransitivePredecessors())) {
             if (step instanceof SourceTransformation<?, ?, ?> scan && scan.getSource() instanceof LakeSource source) {
                 read.add(source.target());
+                source.plan().sides().forEach(side -> read.add(side.target()));
             } else if (step instanceof OneInputTransformation<?, ?> operator) {
                 addLookups(operator.getOperatorFactory(), read);
             } else if (step instanceof AbstractMultipleInputTransformation<?> operators) {

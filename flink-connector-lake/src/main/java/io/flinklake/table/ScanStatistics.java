@@ -6,17 +6,22 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ZoneMap;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
+import io.flinklake.scan.SnapshotScan;
 import io.flinklake.value.SortableValues;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.flink.table.plan.stats.ColumnStats;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.iceberg.BlobMetadata;
 
 /** Estimates what a batch scan will emit, for the optimizer. No batch result depends on it. */
 final class ScanStatistics {
@@ -46,8 +51,10 @@ final class ScanStatistics {
                 .sum();
         long rowCount = Math.max(1, Math.min(plan.limit(), Math.round(rows * sample.scale())));
         Map<String, ColumnStats> statistics = new HashMap<>();
-        if (sample.scale() == 1 && !zones.isEmpty()) {
-            reported.forEach(column -> statistics.put(column.name(), of(column, zones, rowCount)));
+        for (ColumnRef column : reported) {
+            OptionalLong stored =
+                    target instanceof SnapshotScan table ? storedDistinctCount(table, column) : OptionalLong.empty();
+            statistics.put(column.name(), of(column, sample.scale() == 1 ? zones : List.of(), stored, rowCount));
         }
         return new TableStats(rowCount, statistics);
     }
@@ -56,7 +63,7 @@ final class ScanStatistics {
      * Computes a column's statistics, but deliberately no null count. Above two million NULLs, Flink filters them out
      * before a join, even if the join matches NULL with NULL.
      */
-    private static ColumnStats of(ColumnRef column, List<ZoneMap> zones, long rowCount) {
+    private static ColumnStats of(ColumnRef column, List<ZoneMap> zones, OptionalLong distinct, long rowCount) {
         ColumnStats.Builder statistics = ColumnStats.Builder.builder();
         List<ZoneMap.Column> parts =
                 zones.stream().map(zone -> zone.column(column)).toList();
@@ -64,7 +71,8 @@ final class ScanStatistics {
                 .map(ZoneMap.Column::bounds)
                 .filter(Bounds::mayHoldValue)
                 .toList();
-        if (column.type().is(LogicalTypeFamily.EXACT_NUMERIC)
+        boolean isNumber = column.type().is(LogicalTypeFamily.EXACT_NUMERIC);
+        if ((isNumber || column.type().isAnyOf(LogicalTypeRoot.DATE, LogicalTypeRoot.BOOLEAN))
                 && !bounds.isEmpty()
                 && bounds.stream().allMatch(each -> each.lower() != null)) {
             List<BigInteger> ends = bounds.stream()
@@ -73,13 +81,29 @@ final class ScanStatistics {
                     .toList();
             BigInteger min = Collections.min(ends);
             BigInteger max = Collections.max(ends);
-            statistics.setMin(new BigDecimal(min, SortableValues.scale(column.type())));
-            statistics.setMax(new BigDecimal(max, SortableValues.scale(column.type())));
+            if (isNumber) {
+                statistics.setMin(new BigDecimal(min, SortableValues.scale(column.type())));
+                statistics.setMax(new BigDecimal(max, SortableValues.scale(column.type())));
+            }
             statistics.setNdv(max.subtract(min)
                     .add(BigInteger.ONE)
-                    .min(BigInteger.valueOf(rowCount))
+                    .min(BigInteger.valueOf(Math.min(rowCount, distinct.orElse(rowCount))))
                     .longValue());
+        } else {
+            distinct.ifPresent(count -> statistics.setNdv(Math.min(count, rowCount)));
         }
         return statistics.build();
+    }
+
+    /** The distinct count in the table's latest statistics file, such as Spark's {@code compute_table_stats} writes. */
+    private static OptionalLong storedDistinctCount(SnapshotScan table, ColumnRef column) {
+        return table.stored().statisticsFiles().stream()
+                .flatMap(file -> file.blobMetadata().stream())
+                .filter(blob -> blob.fields().equals(List.of(table.topFieldId(column)))
+                        && blob.properties().getOrDefault("ndv", "").matches("[1-9]\\d{0,17}"))
+                .max(Comparator.comparingLong(BlobMetadata::sourceSnapshotSequenceNumber))
+                .stream()
+                .mapToLong(blob -> Long.parseLong(blob.properties().getOrDefault("ndv", "")))
+                .findFirst();
     }
 }

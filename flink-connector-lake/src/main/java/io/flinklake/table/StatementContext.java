@@ -26,6 +26,7 @@ public final class StatementContext {
 
     private final Map<Object, SnapshotScan> firstScans = new HashMap<>();
     private final Map<String, List<Object>> variants = new HashMap<>();
+    private final Map<Object, Integer> streamScans = new HashMap<>();
     private @Nullable Long startTime;
     private boolean readsLake;
     private boolean writesLake;
@@ -83,6 +84,16 @@ public final class StatementContext {
             known.add(thing);
         }
         return known.indexOf(thing);
+    }
+
+    /** Notes a scan in the physical plan of a stream. */
+    public void noteStreamScan(Object table) {
+        streamScans.merge(table, 1, Integer::sum);
+    }
+
+    /** Whether the statement has just one scan of a table, so that Flink cannot have merged it with another. */
+    boolean scansOnce(Object table) {
+        return streamScans.getOrDefault(table, 0) == 1;
     }
 
     public void noteLakeScan() {

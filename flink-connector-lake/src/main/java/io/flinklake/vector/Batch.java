@@ -27,6 +27,23 @@ public final class Batch {
         return columns;
     }
 
+    public Batch withColumns(List<Vector> others) {
+        return new Batch(others, firstRow, rows, bytes);
+    }
+
+    /** The rows at the first {@code count} positions, which must ascend. An empty vector, of a column that was not read, stays so. */
+    public Batch take(int[] positions, int count) {
+        int[] taken = new int[count];
+        Arrays.setAll(taken, i -> rows[positions[i]]);
+        return new Batch(
+                columns.stream()
+                        .map(column -> column.size() == 0 ? column : column.take(positions, count))
+                        .toList(),
+                firstRow,
+                taken,
+                bytes);
+    }
+
     /** A row's position in its file. */
     public long position(int row) {
         return firstRow + rows[row];

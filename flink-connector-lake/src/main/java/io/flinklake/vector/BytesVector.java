@@ -19,11 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A vector for every type whose {@link SortableValues sortable form} is a byte string. Its entries are slices of one
- * array. As long as all entries come from one dictionary, the vector shares that dictionary's array.
+ * array. As long as all entries come from one dictionary, the vector shares that dictionary's array, and keeps
+ * the entries' ids in it.
  */
 public final class BytesVector extends LeafVector
         implements BytesColumnVector, DecimalColumnVector, TimestampColumnVector {
     private static final byte[] NO_BYTES = {};
+    private static final int[] NO_IDS = {};
 
     private byte[] data = NO_BYTES;
     private int used;
@@ -32,6 +34,8 @@ public final class BytesVector extends LeafVector
     private int[] starts;
     private int[] lengths;
     private MemorySegment @Nullable [] segments;
+    private @Nullable BytesVector dictionary;
+    private int[] ids = NO_IDS;
 
     /** Thrown when a vector would exceed its {@link #limitTo limit}. The vector cannot be used afterwards. */
     public static final class Full extends RuntimeException {
@@ -52,6 +56,48 @@ public final class BytesVector extends LeafVector
         BytesVector vector = new BytesVector(size);
         vector.appendSlices(vector.allocate(Math.multiplyExact(width, size), size), width, size);
         return vector;
+    }
+
+    /**
+     * The vector that all entries come from, or null. Entries with the same {@link #ids id} are equal, so a result
+     * can be computed once for each id. A dictionary may grow, and may hold a value twice.
+     */
+    public @Nullable BytesVector dictionary() {
+        return dictionary;
+    }
+
+    /** Each entry's position in the {@link #dictionary}. That of a NULL is arbitrary. */
+    public int[] ids() {
+        return ids;
+    }
+
+    @Override
+    public BytesVector take(int[] positions, int count) {
+        BytesVector taken = new BytesVector(count);
+        taken.size = count;
+        taken.data = data;
+        taken.borrowed = true;
+        taken.nulls = takeNulls(positions, count);
+        for (int i = 0; i < count; i++) {
+            taken.starts[i] = starts[positions[i]];
+            taken.lengths[i] = lengths[positions[i]];
+        }
+        if (dictionary != null) {
+            taken.dictionary = dictionary;
+            taken.ids = new int[count];
+            for (int i = 0; i < count; i++) {
+                taken.ids[i] = ids[positions[i]];
+            }
+        }
+        return taken;
+    }
+
+    /** Like {@link #take}, with this vector as the dictionary of the result. Its entries must never change. */
+    public BytesVector lookUp(int[] positions, int count) {
+        BytesVector taken = take(positions, count);
+        taken.dictionary = this;
+        taken.ids = Arrays.copyOf(positions, count);
+        return taken;
     }
 
     /** Limits the bytes that this vector may hold of its own. */
@@ -125,6 +171,15 @@ public final class BytesVector extends LeafVector
         for (int i = 0; i < count; i++) {
             set(at + i, from.starts[positions[i]], from.lengths[positions[i]]);
         }
+        if (at == 0) {
+            dictionary = from;
+            ids = new int[capacity()];
+        }
+        if (from.equals(dictionary)) {
+            System.arraycopy(positions, 0, ids, at, count);
+        } else {
+            dictionary = null;
+        }
     }
 
     @Override
@@ -138,6 +193,7 @@ public final class BytesVector extends LeafVector
     @Override
     public void clear() {
         super.clear();
+        dictionary = null;
         used = 0;
     }
 
@@ -200,6 +256,7 @@ public final class BytesVector extends LeafVector
     void resize(int capacity) {
         starts = Arrays.copyOf(starts, capacity);
         lengths = Arrays.copyOf(lengths, capacity);
+        ids = dictionary == null ? NO_IDS : Arrays.copyOf(ids, capacity);
     }
 
     @Override
@@ -212,6 +269,9 @@ public final class BytesVector extends LeafVector
     @Override
     void move(int from, int to) {
         set(to, starts[from], lengths[from]);
+        if (dictionary != null) {
+            ids[to] = ids[from];
+        }
     }
 
     @Override
@@ -242,6 +302,7 @@ public final class BytesVector extends LeafVector
 
     private void takeCopy() {
         byte[] lent = data;
+        dictionary = null;
         borrowed = false;
         data = NO_BYTES;
         long total = 0;

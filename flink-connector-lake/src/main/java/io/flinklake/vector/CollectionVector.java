@@ -33,4 +33,23 @@ public final class CollectionVector extends Vector implements ArrayColumnVector,
     public MapData getMap(int i) {
         return new ColumnarMapData(parts.get(0), parts.get(1), offsets[i], offsets[i + 1] - offsets[i]);
     }
+
+    @Override
+    public Vector take(int[] positions, int count) {
+        int[] starts = new int[count + 1];
+        for (int i = 0; i < count; i++) {
+            starts[i + 1] = Math.addExact(starts[i], offsets[positions[i] + 1] - offsets[positions[i]]);
+        }
+        int[] elements = new int[starts[count]];
+        for (int i = 0; i < count; i++) {
+            for (int at = starts[i]; at < starts[i + 1]; at++) {
+                elements[at] = offsets[positions[i]] + at - starts[i];
+            }
+        }
+        return new CollectionVector(
+                count,
+                takeNulls(positions, count),
+                starts,
+                parts.stream().map(part -> part.take(elements, elements.length)).toList());
+    }
 }

@@ -32,6 +32,23 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
         return vector;
     }
 
+    @Override
+    public abstract LeafVector take(int[] positions, int count);
+
+    /** Appends a copy of each entry of a vector of the same class, NULLs included. */
+    public final void appendCopy(LeafVector source) {
+        int at = size;
+        appendRun(source, 0, source.size);
+        if (source.nulls != null) {
+            System.arraycopy(source.nulls, 0, nulls(), at, source.size);
+        }
+    }
+
+    public final void setNull(int i) {
+        erase(i);
+        nulls()[i] = true;
+    }
+
     /** The entry, or null for NULL. */
     public abstract @Nullable SortableValue sortableValue(int i);
 
@@ -54,9 +71,7 @@ public abstract sealed class LeafVector extends Vector permits LongVector, Bytes
         if (value != null) {
             appendValue(value);
         } else {
-            int at = extend(1);
-            erase(at);
-            nulls()[at] = true;
+            setNull(extend(1));
         }
     }
 

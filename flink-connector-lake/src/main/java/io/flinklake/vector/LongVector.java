@@ -1,7 +1,10 @@
 package io.flinklake.vector;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.value.SortableValue;
 import io.flinklake.value.SortableValues;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.TimestampData;
@@ -18,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A vector for every type whose {@link SortableValues sortable form} is a long. The long of a NULL entry is arbitrary.
+ * A computed decimal of more than 18 digits is also held in one, as long as all its unscaled values fit.
  */
 public final class LongVector extends LeafVector
         implements BooleanColumnVector,
@@ -33,6 +37,23 @@ public final class LongVector extends LeafVector
 
     public LongVector(int capacity) {
         values = new long[capacity];
+    }
+
+    /** Wraps the arrays without copying them. They may be longer than {@code size}. */
+    public LongVector(long[] values, int size, boolean @Nullable [] nulls) {
+        this.values = values;
+        this.size = size;
+        this.nulls = nulls;
+    }
+
+    @Override
+    public LongVector take(int[] positions, int count) {
+        long[] from = values;
+        long[] taken = new long[count];
+        for (int i = 0; i < count; i++) {
+            taken[i] = from[positions[i]];
+        }
+        return new LongVector(taken, count, takeNulls(positions, count));
     }
 
     /** The backing array, which {@link #extend} may replace. */
@@ -147,7 +168,9 @@ public final class LongVector extends LeafVector
 
     @Override
     public DecimalData getDecimal(int i, int precision, int scale) {
-        return DecimalData.fromUnscaledLong(values[i], precision, scale);
+        return DecimalData.isCompact(precision)
+                ? DecimalData.fromUnscaledLong(values[i], precision, scale)
+                : requireNonNull(DecimalData.fromBigDecimal(BigDecimal.valueOf(values[i], scale), precision, scale));
     }
 
     @Override

@@ -19,6 +19,28 @@ public abstract class Vector implements ColumnVector {
         return size;
     }
 
+    /** The entries at the first {@code count} positions, which may repeat and be in any order. */
+    public abstract Vector take(int[] positions, int count);
+
+    /** Which entries are NULL; null if none is. The array must not be changed. */
+    public final boolean @Nullable [] nullFlags() {
+        return nulls;
+    }
+
+    final boolean @Nullable [] takeNulls(int[] positions, int count) {
+        boolean[] flags = nulls;
+        if (flags == null) {
+            return null;
+        }
+        boolean[] taken = new boolean[count];
+        boolean any = false;
+        for (int i = 0; i < count; i++) {
+            taken[i] = flags[positions[i]];
+            any |= taken[i];
+        }
+        return any ? taken : null;
+    }
+
     public final boolean mayHoldNull() {
         return nulls != null;
     }

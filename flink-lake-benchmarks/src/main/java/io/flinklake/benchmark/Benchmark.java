@@ -1,6 +1,7 @@
 package io.flinklake.benchmark;
 
 import io.flinklake.benchmark.batch.ChangeSuite;
+import io.flinklake.benchmark.batch.FlightsSuite;
 import io.flinklake.benchmark.batch.InsertSuite;
 import io.flinklake.benchmark.batch.S3Suite;
 import io.flinklake.benchmark.batch.ScaleSuite;
@@ -21,6 +22,7 @@ import picocli.CommandLine.ParameterException;
 public final class Benchmark {
     private static final List<Suite> SUITES = List.of(
             new ScanSuite(),
+            new FlightsSuite(),
             new TpchSuite(),
             new InsertSuite(),
             new ChangeSuite(),

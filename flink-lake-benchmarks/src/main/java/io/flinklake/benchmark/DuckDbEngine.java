@@ -8,6 +8,8 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Timestamp;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.types.Row;
@@ -22,6 +24,8 @@ public final class DuckDbEngine implements Engine, AutoCloseable {
     public DuckDbEngine(int threads) throws SQLException {
         connection = DriverManager.getConnection("jdbc:duckdb:");
         execute("SET threads = " + threads);
+        // Flink's function, for patterns of a year and a month.
+        execute("CREATE MACRO date_format(t, p) AS strftime(t, replace(replace(p, 'yyyy', '%Y'), 'MM', '%m'))");
     }
 
     public void generate(Dataset dataset, Path folder) throws IOException {
@@ -56,7 +60,10 @@ public final class DuckDbEngine implements Engine, AutoCloseable {
             while (result.next()) {
                 Row row = new Row(result.getMetaData().getColumnCount());
                 for (int column = 0; column < row.getArity(); column++) {
-                    row.setField(column, result.getObject(column + 1));
+                    Object value = result.getObject(column + 1);
+                    row.setField(
+                            column,
+                            value instanceof Timestamp ? result.getObject(column + 1, LocalDateTime.class) : value);
                 }
                 rows.add(row);
             }

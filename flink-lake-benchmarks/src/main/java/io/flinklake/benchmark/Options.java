@@ -78,6 +78,12 @@ public final class Options {
     private @Nullable Path page;
 
     @Option(
+            names = "--flights",
+            paramLabel = "FILE",
+            description = "flights: flights-3m.parquet, from the npm package vega-datasets")
+    private @Nullable Path flights;
+
+    @Option(
             names = "--wide-rows",
             paramLabel = "N",
             description = "bitmap: rows of the wide table; 2000000 is the full size (${DEFAULT-VALUE})")
@@ -204,6 +210,10 @@ public final class Options {
 
     public int runs() {
         return runs;
+    }
+
+    public @Nullable Path flights() {
+        return flights;
     }
 
     public int wideRows() {

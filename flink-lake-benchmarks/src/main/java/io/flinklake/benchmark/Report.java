@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -22,6 +23,9 @@ public final class Report {
 
     private static final String ABSENT = "-";
     private static final int EMPTY_RUNS = 15;
+
+    /** A suite with more cases than this gets a row for each, and no chart. */
+    private static final int MOST_COLUMNS = 8;
 
     private Report() {}
 
@@ -40,13 +44,15 @@ public final class Report {
         List<Timings> net = gross.entrySet().stream()
                 .map(each -> each.getKey().isNet() ? each.getValue().netOf(empty) : each.getValue())
                 .toList();
-        Publication.addChart(options, suite.name(), BarChart.svg(net));
+        if (net.size() <= MOST_COLUMNS) {
+            Publication.addChart(options, suite.name(), BarChart.svg(net));
+        }
         List<String> whole = cases.stream()
                 .filter(work -> !work.isNet() && !work.equals(Case.Gross.EMPTY_JOB))
                 .map(Case::name)
                 .toList();
         return String.format("## %s, %,d rows\n\n", suite.name(), options.rows())
-                + times(net, empty)
+                + (net.size() > MOST_COLUMNS ? timesByCase(net, empty) : times(net, empty))
                 + (suite instanceof ScanSuite ? bytes(net, empty) : "")
                 + method(options, whole, net);
     }
@@ -85,6 +91,42 @@ public final class Report {
             }
         }
         return out.toString();
+    }
+
+    /** A table with a row for each case, which ends with the geometric mean and the least of our speed-ups. */
+    static String timesByCase(List<Timings> cases, Timings empty) {
+        Set<Contender> contenders = empty.seconds().keySet();
+        StringBuilder out = new StringBuilder(contenders.stream()
+                        .map(Contender::title)
+                        .collect(joining(" | ", "| Seconds | ", " | lake, against the best Flink peer |\n")))
+                .append("| --- |")
+                .append(" ---: |".repeat(contenders.size() + 1))
+                .append('\n');
+        for (Timings each : cases) {
+            out.append(contenders.stream()
+                    .map(contender -> "%.3f%s"
+                            .formatted(each.median(contender), each.once().contains(contender) ? "†" : ""))
+                    .collect(joining(
+                            " | ", "| " + each.name() + " | ", " | " + ratio(each.speedUp(Contender.LAKE)) + " |\n")));
+        }
+        double[] ratios = cases.stream()
+                .flatMapToDouble(each -> each.speedUp(Contender.LAKE).stream())
+                .toArray();
+        out.append("| **Geometric mean** |");
+        contenders.forEach(contender -> out.append(" %.3f |"
+                .formatted(geometricMean(cases.stream()
+                        .mapToDouble(each -> each.median(contender))
+                        .toArray()))));
+        return out.append(" %s |\n| **Worst query** |%s %s |\n"
+                        .formatted(
+                                ratios.length == 0 ? ABSENT : ratio(geometricMean(ratios)),
+                                " |".repeat(contenders.size()),
+                                ratio(Arrays.stream(ratios).min())))
+                .toString();
+    }
+
+    private static double geometricMean(double[] values) {
+        return Math.exp(Arrays.stream(values).map(Math::log).average().orElseThrow());
     }
 
     private static String ratio(OptionalDouble value) {

@@ -84,7 +84,7 @@ public final class Workspace implements AutoCloseable {
             FileUtils.deleteDirectory(folder.toFile());
             Files.createDirectories(folder);
             if (writer == Contender.DUCKDB) {
-                suite.stage(duckDb, root, options.rows());
+                suite.stage(duckDb, root, options);
             }
             for (Dataset dataset : datasets) {
                 if (writer == Contender.DUCKDB) {

@@ -2,6 +2,7 @@ package io.flinklake.planner;
 
 import io.flinklake.index.IndexChoice;
 import io.flinklake.table.LakeTableSource;
+import io.flinklake.table.StatementContext;
 import io.flinklake.table.options.LakeOptions;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -11,18 +12,25 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.hint.RelHint;
 import org.apache.calcite.rel.logical.LogicalTableScan;
+import org.apache.calcite.rel.type.RelDataType;
 import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.planner.hint.FlinkHints;
 import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
+import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalDynamicFilteringTableSourceScan;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.planner.plan.stats.FlinkStatistic;
+import org.apache.flink.table.planner.plan.utils.FlinkRelOptUtil;
+import org.apache.flink.table.planner.utils.ShortcutUtils;
 
 /**
  * Attaches the parts of a scan's plan, such as its filter or index, to Flink's scan nodes. Each part must reach three
@@ -36,11 +44,14 @@ import org.apache.flink.table.planner.plan.schema.TableSourceTable;
  *   <tr><td>Columns, filter, limit, aggregates<td>Flink's ability specs<td>The same specs
  *   <tr><td>Time travel, indexes<td>A hint<td>The table's options
  *   <tr><td>Being the target of a DELETE, UPDATE or MERGE<td>A hint<td>The position column, which only a target reads
- *   <tr><td>Join keys, whole-file deletes<td>Nothing: they are set last, on a target<td>Nothing: no such scan is merged
+ *   <tr><td>A condition, stages, join keys<td>A hint<td>Nothing: only equal scans are merged, and no compiled plan has them
+ *   <tr><td>Whole-file deletes<td>Nothing: they are set last, on a target<td>Nothing: no such scan is merged
  * </table>
  */
 public final class ScanNodes {
     private static final String AS_OF = LakeOptions.SCAN_AS_OF.key();
+    private static final String VECTORIZED = "VECTORIZED";
+    private static final String JOIN_KEYS = "JOIN_KEYS";
     private static final String INDEX_USE = "use";
     private static final String INDEX_RANGES = "ranges";
 
@@ -161,6 +172,54 @@ public final class ScanNodes {
      */
     public static LogicalTableScan asTarget(LogicalTableScan scan) {
         return withHint(scan, "lake.role", "target");
+    }
+
+    /**
+     * A batch scan whose source runs stages, and so emits other columns and fewer rows.
+     *
+     * @param steps what EXPLAIN shows
+     * @param identity is equal for scans that emit the same rows. The text of the steps leaves too much out for that
+     */
+    public static RelNode fused(
+            BatchPhysicalTableSourceScan scan,
+            LakeTableSource source,
+            RelDataType row,
+            double rowCount,
+            String steps,
+            Object identity) {
+        int variant = StatementContext.of(ShortcutUtils.unwrapTableConfig(scan)).variantNumber(steps, identity);
+
+        TableSourceTable table = scan.tableSourceTable()
+                .copy(source, row, new SourceAbilitySpec[0])
+                .copy(FlinkStatistic.builder()
+                        .tableStats(new TableStats(Math.round(rowCount)))
+                        .build());
+        return new BatchPhysicalTableSourceScan(
+                scan.getCluster(), scan.getTraitSet(), hintsWith(scan, shown(VECTORIZED, steps, variant)), table);
+    }
+
+    /** A batch scan that waits for the keys of a join, which must match the given fields. */
+    public static RelNode narrowed(
+            BatchPhysicalTableSourceScan scan, LakeTableSource source, RelNode keys, List<Integer> fields) {
+        String names =
+                fields.stream().map(scan.getRowType().getFieldNames()::get).collect(Collectors.joining(", "));
+        int variant = StatementContext.of(ShortcutUtils.unwrapTableConfig(scan))
+                .variantNumber(
+                        JOIN_KEYS + names,
+                        List.of(FlinkRelOptUtil.getDigest(scan), FlinkRelOptUtil.getDigest(keys), fields));
+        return new BatchPhysicalDynamicFilteringTableSourceScan(
+                scan.getCluster(),
+                scan.getTraitSet(),
+                hintsWith(scan, shown(JOIN_KEYS, names, variant)),
+                withSource(scan.tableSourceTable(), source),
+                keys,
+                fields);
+    }
+
+    private static RelHint shown(String name, String text, int variant) {
+        return RelHint.builder(name)
+                .hintOption(variant == 0 ? text : text + " #" + variant)
+                .build();
     }
 
     /** Adds a variant number to a scan's digest, so that Flink does not merge different scans that print alike. */

@@ -60,6 +60,15 @@ public final class RowSelection {
         return count;
     }
 
+    /** The number of selected rows from {@code from} (inclusive) to {@code to} (exclusive). */
+    public int count(int from, int to) {
+        int found = 0;
+        for (int row = from; row < to; row++) {
+            found += (int) (words[row >>> 6] >>> row) & 1;
+        }
+        return found;
+    }
+
     public boolean isEmpty() {
         return count == 0;
     }

@@ -19,6 +19,7 @@ import io.flinklake.predicate.MatchResult;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Evaluates one {@link Filter.In} on one column chunk, by bloom filter, column index, dictionary or decoded values. */
@@ -27,15 +28,15 @@ final class ChunkFilter {
     record PageMatches(RowSelection might, RowSelection must) {}
 
     private final Filter.In test;
-    private final ValueMatcher matcher;
+    private final Supplier<ValueMatcher> matchers;
     private final Leaf leaf;
     private final Chunk chunk;
     private @Nullable PageMatches pageVerdicts;
     private boolean @Nullable [] dictionaryMatches;
 
-    ChunkFilter(Filter.In test, ValueMatcher matcher, Leaf leaf, Chunk chunk) {
+    ChunkFilter(Filter.In test, Supplier<ValueMatcher> matchers, Leaf leaf, Chunk chunk) {
         this.test = test;
-        this.matcher = matcher;
+        this.matchers = matchers;
         this.leaf = leaf;
         this.chunk = chunk;
     }
@@ -106,6 +107,7 @@ final class ChunkFilter {
         if (chunk.context.file.isRemote()) {
             chunk.context.file.prefetch(chunk.wantedBy(selection), 1);
         }
+        ValueMatcher matcher = matchers.get();
         FlatReader reader = new FlatReader(chunk, chunk.pages(selection, Chunks.readAhead(1)));
         int capacity = Math.min(selection.count(), BatchReader.MAX_ROWS);
         LeafVector values = PlainDecoders.vectorFor(leaf.node(), capacity);
@@ -145,7 +147,7 @@ final class ChunkFilter {
                 stored = copy;
             }
             boolean[] matches = new boolean[stored.size()];
-            matcher.test(leaf.conversion().apply(stored), matches);
+            matchers.get().test(leaf.conversion().apply(stored), matches);
             dictionaryMatches = matches;
         }
         return dictionaryMatches;

@@ -55,6 +55,14 @@ public final class RowGroupFilter {
         return fold(left, candidates, (in, some) -> ask(in, test -> test.select(some), () -> byAssembling(in, some)));
     }
 
+    /** The rows that statistics, bloom filters and column indexes do not rule out. This reads no page. */
+    public RowSelection mightMatch(Filter filter, RowSelection rows) {
+        return candidates(
+                afterStatistics(filter)
+                        .residual(in -> ask(in, ChunkFilter::byBloomFilter, () -> MatchResult.MIGHT_MATCH)),
+                rows);
+    }
+
     /** The rows in pages that might match, by the column indexes alone. */
     public RowSelection candidates(Filter filter, RowSelection rows) {
         return fold(filter, rows, this::pagesThatMightMatch);
@@ -115,7 +123,7 @@ public final class RowGroupFilter {
         }
         Leaf leaf = stored.leaf();
         ChunkFilter test =
-                tests.computeIfAbsent(in, key -> new ChunkFilter(in, matchers.apply(in), leaf, chunks.of(leaf)));
+                tests.computeIfAbsent(in, key -> new ChunkFilter(in, () -> matchers.apply(in), leaf, chunks.of(leaf)));
         return chunks.context.naming(test.column(), () -> question.apply(test));
     }
 }

@@ -49,7 +49,7 @@ public final class ValueMatcher {
     }
 
     /** Sets {@code matches[i]} for each entry. */
-    void test(LeafVector keys, boolean[] matches) {
+    public void test(LeafVector keys, boolean[] matches) {
         if (keys instanceof LongVector longs) {
             testLongs(longs.values(), keys.size(), matches);
         } else {

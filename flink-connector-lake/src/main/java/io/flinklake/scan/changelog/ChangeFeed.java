@@ -192,6 +192,13 @@ public final class ChangeFeed {
         return new Planned(span, found.changes, table.schema().schemaId(), found.latestTime, found.times);
     }
 
+    /** The data files at the end of a range that might hold a row which passes a filter. */
+    public Set<String> pathsIn(SnapshotRange span, Filter narrower) {
+        return target.withSnapshot(table, history.snapshot(span.to()))
+                .entries(narrower)
+                .keySet();
+    }
+
     /** The waterline's level at the end of a range; {@link Waterline#NONE} if that snapshot has expired. */
     public long level(SnapshotRange span) {
         return requireNonNull(levels).after(table, span.to() == null ? null : table.snapshot(span.to()));

@@ -1,18 +1,19 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.index.IndexedScan;
+import io.flinklake.exec.Join;
+import io.flinklake.exec.TopN;
+import io.flinklake.parquet.format.ByteRange;
 import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.FilterHash;
 import io.flinklake.read.LakeSplit;
 import io.flinklake.read.ScanPlan;
+import io.flinklake.read.SplitPlanner;
 import io.flinklake.scan.ScanTarget;
-import io.flinklake.scan.SnapshotScan;
-import io.flinklake.scan.file.FileTask;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.source.SplitBatcher;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -23,12 +24,14 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.connector.source.SplitsAssignment;
+import org.apache.flink.api.connector.source.SupportsHandleExecutionAttemptSourceEvent;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.connector.source.DynamicFilteringEvent;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a bounded scan off the coordinator's thread, and hands its splits to the readers that ask. */
-final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> {
+final class LakeEnumerator
+        implements SplitEnumerator<LakeSplit, PendingSplits>, SupportsHandleExecutionAttemptSourceEvent {
     private static final int MAX_SPLITS_AT_ONCE = 64;
 
     private final SplitEnumeratorContext<LakeSplit> context;
@@ -39,6 +42,13 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
     private final ScanCounts counts = new ScanCounts();
     private final Set<Integer> toldOfNarrowing = new HashSet<>();
     private @Nullable RuntimeFilterEvent narrowing;
+    private Filter readersKeys = Filter.all();
+    private Filter threshold = Filter.all();
+    private volatile @Nullable TopSplits top;
+
+    /** A Top-N gets few splits at first, since their rows may rule out all the others. */
+    private int mostAtOnce = MAX_SPLITS_AT_ONCE;
+
     private boolean tellsNarrowing;
     private boolean planning;
     private boolean planned;
@@ -60,7 +70,7 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 ScanCounts.Kind.BYTES_SKIPPED,
                 ScanCounts.Kind.BYTES_READ,
                 ScanCounts.Kind.INDEX_FALLBACKS);
-        if (plan.joinKeys().isEmpty()) {
+        if (plan.joinKeys().isEmpty() && plan.stages().stream().noneMatch(Join.class::isInstance)) {
             startPlanning();
         }
     }
@@ -72,22 +82,35 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 && !plan.joinKeys().isEmpty()) {
             narrowing = RuntimeFilterEvent.of(plan.joinKeys(), keys.getData());
             tellsNarrowing = narrowing.fitsOneMessage();
-            startPlanning();
+            if (plan.stages().stream().noneMatch(Join.class::isInstance)) {
+                startPlanning();
+            }
+        } else if (event instanceof RuntimeFilterEvent found) {
+            // What one reader has found holds for all: they join with the same rows, and share one Top-N.
+            if (top == null) {
+                readersKeys = found.filter();
+            } else {
+                threshold = Filter.and(List.of(threshold, found.filter()));
+            }
         }
+    }
+
+    @Override
+    public void handleSourceEvent(int subtask, int attempt, SourceEvent event) {
+        handleSourceEvent(subtask, event);
     }
 
     private void startPlanning() {
         if (!planned && !planning) {
             planning = true;
-            Filter filter = narrowing == null
-                    ? plan.filter()
-                    : plan.withFilter(narrowing.filter()).filter();
+            Filter filter = narrowing == null ? readersKeys : Filter.and(List.of(readersKeys, narrowing.filter()));
             int readers = context.currentParallelism();
             context.callAsync(() -> plan(filter, readers), (found, failure) -> {
                 if (failure != null) {
                     throw new TableException("Cannot plan the scan of " + target.location(), failure);
                 }
                 splits.addAll(found);
+                mostAtOnce = top == null ? MAX_SPLITS_AT_ONCE : 1;
                 planned = true;
                 serve();
             });
@@ -124,27 +147,33 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
         // Planning holds nothing open.
     }
 
-    private List<LakeSplit> plan(Filter filter, int readers) {
-        List<FileTask> files = target.plan(filter, counts);
-        List<IndexedScan.Unit> units =
-                files.stream().<IndexedScan.Unit>map(IndexedScan.Plain::new).toList();
-        if (target instanceof SnapshotScan table) {
-            IndexedScan scan =
-                    new IndexedScan(table, plan.indexes(), plan.columns(), filter, plan.mayUseCoveringIndex(), readers);
-            units = (plan.joinKeys().isEmpty() ? scan : scan.chosenAgain(files)).plan(files, false, counts);
+    private List<LakeSplit> plan(Filter runtimeFilter, int readers) {
+        Filter filter = plan.withFilter(runtimeFilter).filter();
+        List<LakeSplit> found =
+                SplitPlanner.splits(target, plan, target.plan(filter, counts), runtimeFilter, readers, counts);
+        TopN.SortKey key = !plan.stages().isEmpty()
+                        && plan.stages().get(0) instanceof TopN first
+                        && first.groupBy().isEmpty()
+                ? first.orderBy().get(0)
+                : null;
+        ColumnRef column = key == null ? null : plan.columnOf(key.value());
+        if (key == null || column == null || found.size() < 2) {
+            return found;
         }
-        List<LakeSplit> found = new ArrayList<>();
-        for (IndexedScan.Unit unit : units) {
-            if (unit instanceof IndexedScan.Plain plain) {
-                FileTask carried = plain.file().withRowGroupStarts(List.of());
-                plain.file().splits().forEach(range -> found.add(new LakeSplit(found.size(), carried, range, 0)));
-            } else {
-                ((IndexedScan.Covered) unit)
-                        .splits()
-                        .forEach(covering -> found.add(LakeSplit.of(found.size(), covering)));
-            }
+        TopSplits ordered = new TopSplits(target, filter, found, column, key.descending());
+        top = ordered;
+        return ordered.ordered();
+    }
+
+    /** The next split that can still matter. */
+    private @Nullable LakeSplit poll() {
+        TopSplits ordered = top;
+        LakeSplit split = splits.poll();
+        for (; split != null && ordered != null && !ordered.mightMatch(split, threshold); split = splits.poll()) {
+            counts.add(ScanCounts.Kind.BYTES_SKIPPED, split.length());
+            counts.add(ScanCounts.Kind.FILES_SKIPPED, split.range().equals(ByteRange.WHOLE_FILE) ? 1 : 0);
         }
-        return found;
+        return split;
     }
 
     /**
@@ -161,8 +190,8 @@ final class LakeEnumerator implements SplitEnumerator<LakeSplit, PendingSplits> 
                 continue;
             }
             int share = readers == 1 ? splits.size() : Math.max(1, splits.size() / (2 * readers));
-            List<LakeSplit> given =
-                    SplitBatcher.take(splits::poll, Math.min(share, MAX_SPLITS_AT_ONCE), LakeSplit::weight);
+            List<LakeSplit> given = SplitBatcher.take(this::poll, Math.min(share, mostAtOnce), LakeSplit::weight);
+            mostAtOnce = Math.min(MAX_SPLITS_AT_ONCE, 2 * mostAtOnce);
             if (given.isEmpty()) {
                 context.signalNoMoreSplits(subtask);
             } else {

@@ -57,7 +57,7 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
 
     @Override
     public SourceReader<RowData, LakeSplit> createReader(SourceReaderContext context) {
-        return new LakeSourceReader(context, target, plan, new ReaderState(plan));
+        return new LakeSourceReader(context, target, plan, new ReaderState(plan), new RowEmitter(plan, context));
     }
 
     @Override

@@ -1,23 +1,22 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.exec.Aggregator;
 import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.Filter;
 import io.flinklake.read.LakeSplit;
+import io.flinklake.read.Reduction;
+import io.flinklake.read.RowTests;
 import io.flinklake.read.ScanBatch;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.source.ScanMetrics;
 import io.flinklake.spill.SpillFile;
-import io.flinklake.vector.VectorRow;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.connector.base.source.reader.RecordEmitter;
 import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
 import org.apache.flink.core.io.InputStatus;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.Preconditions;
@@ -39,15 +38,23 @@ final class LakeSourceReader
 
     private final ScanPlan plan;
     private final ReaderState state;
+    private final RowEmitter emitter;
+    private Filter reported = Filter.all();
+    private boolean opened;
 
-    LakeSourceReader(SourceReaderContext context, ScanTarget target, ScanPlan plan, ReaderState state) {
+    LakeSourceReader(
+            SourceReaderContext context, ScanTarget target, ScanPlan plan, ReaderState state, RowEmitter emitter) {
         super(
                 () -> new LakeSplitReader(target, plan, state),
-                emitter(context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
+                (batch, output, progress) -> {
+                    emitter.emit(batch, output);
+                    progress.split = batch.rest();
+                },
                 context.getConfiguration(),
                 context);
         this.plan = plan;
         this.state = state;
+        this.emitter = emitter;
         SpillFile.useFoldersOf(context.getConfiguration());
         ScanMetrics.register(context.metricGroup(), state.counts, ScanCounts.Kind.values());
     }
@@ -59,29 +66,16 @@ final class LakeSourceReader
         }
     }
 
-    private static RecordEmitter<ScanBatch, RowData, Progress> emitter(Counter recordsIn) {
-        return (rows, output, progress) -> {
-            VectorRow row = new VectorRow(rows.columns());
-            for (int i = 0, size = rows.size(); i < size; i++) {
-                output.collect(row.at(i));
-            }
-            progress.split = rows.rest();
-            // Flink has counted the batch as one record.
-            recordsIn.inc(rows.size() - 1L);
-        };
-    }
-
     @Override
     public InputStatus pollNext(ReaderOutput<RowData> output) throws Exception {
+        if (!opened) {
+            opened = true;
+            state.tests = emitter.open(context, state.counts);
+            askIfIdle();
+        }
         InputStatus status = super.pollNext(output);
-        Aggregator aggregator = state.aggregator;
-        if (status == InputStatus.END_OF_INPUT && aggregator != null) {
-            int groups = aggregator.groupCount();
-            VectorRow row = new VectorRow(aggregator.drain());
-            for (int i = 0; i < groups; i++) {
-                output.collect(row.at(i));
-            }
-            context.metricGroup().getIOMetricGroup().getNumRecordsInCounter().inc(groups);
+        if (status == InputStatus.END_OF_INPUT) {
+            emitter.finish(output);
         }
         return status;
     }
@@ -89,18 +83,28 @@ final class LakeSourceReader
     @Override
     public List<LakeSplit> snapshotState(long checkpointId) {
         Preconditions.checkState(
-                state.aggregator == null, "Cannot checkpoint a scan that aggregates. Run the query in batch mode");
+                plan.stages().isEmpty(),
+                "Cannot checkpoint a scan that aggregates or joins. Run the query in batch mode");
         return super.snapshotState(checkpointId);
     }
 
     @Override
     public void start() {
-        askIfIdle();
+        // Stages are opened by the first poll, as a join can take long and needs the following operators to be open.
+        opened = !(plan.reduction() instanceof Reduction.Stages);
+        if (opened) {
+            state.tests = RowTests.of(plan, context);
+            askIfIdle();
+        }
     }
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(super::close, state.deleteKeys);
+        RowTests tests = state.tests;
+        if (tests != null) {
+            tests.cancel();
+        }
+        IOUtils.closeAll(super::close, tests, emitter, state.deleteKeys);
     }
 
     @Override
@@ -120,6 +124,15 @@ final class LakeSourceReader
 
     private void askIfIdle() {
         if (getNumberOfCurrentlyAssignedSplits() == 0) {
+            RowTests tests = state.tests;
+            Filter filter = tests == null || plan.stages().isEmpty() ? Filter.all() : tests.runtimeFilter();
+            if (!filter.equals(reported)) {
+                reported = filter;
+                RuntimeFilterEvent event = new RuntimeFilterEvent(filter);
+                if (event.fitsOneMessage()) {
+                    context.sendSourceEventToCoordinator(event);
+                }
+            }
             context.sendSplitRequest();
         }
     }

@@ -1,6 +1,5 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.exec.Aggregator;
 import io.flinklake.read.LakeSplit;
 import io.flinklake.read.ScanBatch;
 import io.flinklake.read.ScanPlan;
@@ -18,18 +17,19 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
     /** Batches are handed over a few at a time, since waking the other thread costs about as much as decoding one. */
     private static final int BATCHES_PER_FETCH = 4;
 
-    /**
-     * With a pushed aggregate most batches yield no output, so a fetch can be longer. It is limited only so that the
-     * job can be cancelled.
-     */
-    private static final int GROUPED_BATCHES_PER_FETCH = 64;
+    /** Stages take a batch much faster than Flink's operators do. */
+    private static final int BATCHES_PER_FETCH_FOR_STAGES = 16;
 
+    private static final long BYTES_PER_FETCH = 4 << 20;
+
+    private final boolean hasStages;
     private final ReaderState state;
     private final SplitScanner scanner;
     private final Deque<LakeSplit> splits = new ArrayDeque<>();
 
     LakeSplitReader(ScanTarget target, ScanPlan plan, ReaderState state) {
         this.state = state;
+        this.hasStages = !plan.stages().isEmpty();
         this.scanner = new SplitScanner(target, plan, state.counts).sharing(state.deleteKeys);
     }
 
@@ -63,28 +63,19 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
     /** Reads the next few batches. Returns false at the end of the split, or once the LIMIT is reached. */
     private boolean readSome(LakeSplit split, RecordsBySplits.Builder<ScanBatch> fetched) {
         if (!scanner.isInSplit()) {
-            scanner.start(split, state.filter);
+            scanner.testing(state.tests).start(split, state.filter);
         }
-        Aggregator aggregator = state.aggregator;
-        for (int i = 0; i < (aggregator == null ? BATCHES_PER_FETCH : GROUPED_BATCHES_PER_FETCH); i++) {
+        long bytes = 0;
+        for (int i = 0;
+                i < (hasStages ? BATCHES_PER_FETCH_FOR_STAGES : BATCHES_PER_FETCH) && bytes < BYTES_PER_FETCH;
+                i++) {
             ScanBatch batch = state.rowsLeft.get() > 0 ? scanner.next() : null;
             if (batch == null) {
                 return false;
             }
-            if (aggregator == null) {
-                int size = (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
-                fetched.add(split, ScanBatch.of(batch.columns(), size, batch.rest()));
-                if (batch.isLarge()) {
-                    break;
-                }
-                continue;
-            }
-            aggregator.add(batch.columns(), batch.size());
-            if (aggregator.isFull()) {
-                int groups = aggregator.groupCount();
-                fetched.add(split, ScanBatch.of(aggregator.drain(), groups, batch.rest()));
-                break;
-            }
+            int size = (int) Math.min(batch.size(), state.rowsLeft.getAndAdd(-batch.size()));
+            fetched.add(split, ScanBatch.of(batch.columns(), size, batch.rest()));
+            bytes += batch.source() == null ? 0 : batch.source().bytes();
         }
         return true;
     }

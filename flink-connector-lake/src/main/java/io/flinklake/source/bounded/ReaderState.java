@@ -1,9 +1,8 @@
 package io.flinklake.source.bounded;
 
-import io.flinklake.exec.Aggregator;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
-import io.flinklake.read.Reduction;
+import io.flinklake.read.RowTests;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.deletes.EqualityDeletes;
 import java.util.concurrent.atomic.AtomicLong;
@@ -22,16 +21,11 @@ final class ReaderState {
 
     volatile Filter filter;
 
-    /**
-     * The pushed aggregate, if any. The fetcher thread fills it, and the task thread emits the remaining groups when
-     * all splits have ended.
-     */
-    final @Nullable Aggregator aggregator;
+    /** Set before the first split is asked for, if the plan has a condition or stages. */
+    volatile @Nullable RowTests tests;
 
     ReaderState(ScanPlan plan) {
-        this.aggregator = plan.reduction() instanceof Reduction.Grouping grouping
-                ? new Aggregator(grouping.aggregation(), plan.columns())
-                : null;
+
         this.rowsLeft = new AtomicLong(plan.limit());
         this.filter = plan.filter();
     }

@@ -12,7 +12,8 @@ import org.apache.flink.table.connector.source.DynamicFilteringData;
 import org.apache.flink.util.InstantiationUtil;
 
 /**
- * Sends a reader the runtime filter that was built from the keys of the other side of a join, ahead of its first split.
+ * Carries a runtime filter. The enumerator sends a reader the one that Flink has collected from the other side of a join,
+ * ahead of its first split. A reader sends the enumerator the one of its own joins or Top-N, ahead of a split request.
  */
 record RuntimeFilterEvent(Filter filter) implements SourceEvent {
     /**

@@ -2,6 +2,7 @@ package io.flinklake.source.stream;
 
 import io.flinklake.predicate.Filter;
 import io.flinklake.read.LakeSplit;
+import io.flinklake.read.RowTests;
 import io.flinklake.read.ScanBatch;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.read.SplitScanner;
@@ -16,6 +17,7 @@ import org.roaringbitmap.RoaringBitmap;
 final class ChangedFileReader implements AutoCloseable {
     private final SplitScanner scanner;
     private final Filter filter;
+    private final @Nullable RowTests tests;
     private FileChange.Kind kind = FileChange.Kind.APPENDED;
     private RoaringBitmap revived = new RoaringBitmap();
 
@@ -23,10 +25,13 @@ final class ChangedFileReader implements AutoCloseable {
         ScanPlan plan = shared.spec.scan().withColumns(shared.spec.columnsRead());
         this.scanner = new SplitScanner(target, plan, shared.counts).sharing(shared.deleteKeys);
         this.filter = plan.filter();
+        this.tests = shared.tests;
     }
 
     void start(FileChange.Kind change, LakeSplit rows, List<DeleteSource> earlierDeletes) {
         kind = change;
+        // Other rows may cancel each other before the query sees them, and its condition must not fail on those.
+        scanner.testing(change == FileChange.Kind.APPENDED ? tests : null);
         if (change == FileChange.Kind.DELETES_CHANGED) {
             revived = scanner.startOnChanges(rows, earlierDeletes).revived();
         } else {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.index.IndexedScan;
 import io.flinklake.parquet.io.ScanCounts;
+import io.flinklake.predicate.Filter;
+import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.changelog.ChangeFeed;
 import io.flinklake.scan.changelog.SnapshotHistory;
 import io.flinklake.scan.changelog.SnapshotRange;
@@ -13,6 +15,7 @@ import io.flinklake.source.step.Step;
 import io.flinklake.source.step.TimeSlice;
 import io.flinklake.source.step.TimeSlicer;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the splits of a stream's steps. It reads files, so only the enumerator's one worker thread calls it. */
@@ -92,18 +95,22 @@ final class StepPlanner {
         Step step = new Step(number, planned.range(), slice);
         return after.equals(SplitCursor.START) && size.isTooLargeToHold(planned, readers)
                 ? new StepSplits(step, planned, Math.min(readers, MOST_SHARES))
-                : new StepSplits(step, planned, after, files -> throughIndexes(files, readers));
+                : new StepSplits(step, planned, after, files -> throughIndexes(files, planned.range(), readers));
     }
 
-    private List<IndexedScan.Unit> throughIndexes(List<FileTask> files, int readers) {
-        return new IndexedScan(
-                        feed().target(),
-                        spec.scan().indexes(),
-                        spec.columnsRead(),
-                        spec.scan().filter(),
-                        spec.scan().mayUseCoveringIndex(),
-                        readers)
-                .plan(files, true, counts);
+    private List<IndexedScan.Unit> throughIndexes(List<FileTask> files, SnapshotRange range, int readers) {
+        ScanPlan plan = spec.scan();
+        Filter filter = plan.withFilter(plan.implied()).filter();
+        IndexedScan scan = new IndexedScan(
+                feed().target(), plan.indexes(), spec.columnsRead(), filter, plan.mayUseCoveringIndex(), readers);
+        if (filter.equals(plan.filter())) {
+            return scan.plan(files, true, counts);
+        }
+        Set<String> wanted = feed().pathsIn(range, filter);
+        List<FileTask> left =
+                files.stream().filter(file -> wanted.contains(file.path())).toList();
+        counts.add(ScanCounts.Kind.FILES_SKIPPED, files.size() - left.size());
+        return (plan.indexes().names().isEmpty() ? scan.chosenAgain(left) : scan).plan(left, true, counts);
     }
 
     private TimeSlicer slicer(ChangeFeed.Planned planned, long from) {

@@ -65,7 +65,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
 
     static <T> StreamReader<T> create(SourceReaderContext context, StreamSpec spec, ChangeEmitter<T> outlet) {
         SpillFile.useFoldersOf(context.getConfiguration());
-        ReaderResources shared = new ReaderResources(spec);
+        ReaderResources shared = new ReaderResources(spec, context);
         ScanMetrics.register(context.metricGroup(), shared.counts, ScanCounts.Kind.values());
         return new StreamReader<>(context, shared, outlet, new WatermarkProbe(spec, context.metricGroup()));
     }

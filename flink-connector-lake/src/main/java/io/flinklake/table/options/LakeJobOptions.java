@@ -21,6 +21,18 @@ public final class LakeJobOptions {
             .defaultValue(8)
             .withDescription("The most scans that an IN list of a backfill is expanded into; 0 for no expansion.");
 
+    public static final ConfigOption<Boolean> VECTORIZATION = ConfigOptions.key("lake.vectorization.enabled")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription(
+                    "'false' leaves all expressions, aggregates, Top-N and joins to Flink's operators. Scans still prune by comparisons with constants.");
+
+    public static final ConfigOption<MemorySize> MAX_JOIN_SIZE = ConfigOptions.key("lake.vectorization.max-join-size")
+            .memoryType()
+            .defaultValue(MemorySize.ofMebiBytes(128))
+            .withDescription(
+                    "A scan runs a join only if the smaller side is estimated at no more than this; 0 for no joins in scans.");
+
     public static final ConfigOption<Boolean> RETENTION = ConfigOptions.key("lake.retention.enabled")
             .booleanType()
             .defaultValue(true)

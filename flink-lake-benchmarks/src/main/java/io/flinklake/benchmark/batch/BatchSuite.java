@@ -21,7 +21,7 @@ public interface BatchSuite extends Suite {
     }
 
     /** Writes any input files that the data sets' generator queries read. */
-    default void stage(DuckDbEngine duckDb, Path folder, long rows) throws IOException {}
+    default void stage(DuckDbEngine duckDb, Path folder, Options options) throws IOException {}
 
     List<Dataset> datasets(long rows);
 

@@ -3,6 +3,8 @@ package io.flinklake.planner.pushdown;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.ScanNodes;
 import io.flinklake.planner.condition.SealedCondition;
+import io.flinklake.planner.expression.TimeRanges;
+import io.flinklake.predicate.Filter;
 import io.flinklake.table.ConditionConverter;
 import io.flinklake.table.LakeTableSource;
 import java.util.ArrayList;
@@ -146,6 +148,17 @@ public final class FilterPushDown {
             }
             if (!result.getRemainingFilters().isEmpty()) {
                 remaining.add(conjunct);
+            }
+        }
+        // A stream's filter identifies its state, so its ranges are applied in another way: see BackfillConditions.
+        for (Filter.In ranges :
+                table.isStreamingMode() ? List.<Filter.In>of() : TimeRanges.impliedBy(remaining, scan, source)) {
+            RexNode implied = SealedCondition.balanced(TimeRanges.toCondition(ranges, scan, source), builder);
+            if (!accepted.contains(implied)
+                    && !FilterPushDownSpec.apply(List.of(implied), source, SourceAbilityContext.from(scan))
+                            .getAcceptedFilters()
+                            .isEmpty()) {
+                accepted.add(implied);
             }
         }
         if (accepted.size() == acceptedBefore) {

@@ -6,22 +6,25 @@ import io.flinklake.planner.changelog.ChangelogRules;
 import io.flinklake.planner.condition.LongConditions;
 import io.flinklake.planner.condition.SealedCondition;
 import io.flinklake.planner.index.IndexRules;
-import io.flinklake.planner.pushdown.AggregatePushDown;
 import io.flinklake.planner.pushdown.ChangeScans;
 import io.flinklake.planner.pushdown.ConditionCalls;
 import io.flinklake.planner.pushdown.FilterPushDown;
 import io.flinklake.planner.pushdown.PlaceholderColumn;
+import io.flinklake.planner.pushdown.RuntimeFilters;
 import io.flinklake.planner.pushdown.ScanAbilities;
 import io.flinklake.planner.pushdown.TimeTravelScans;
 import io.flinklake.planner.sql.AssignmentExpression;
 import io.flinklake.planner.sql.MergeRefusal;
 import io.flinklake.planner.sql.ReplaceRefusal;
 import io.flinklake.planner.subquery.Decorrelation;
+import io.flinklake.planner.vector.BackfillConditions;
+import io.flinklake.planner.vector.VectorPushDown;
 import io.flinklake.planner.waterline.rule.RetentionRules;
 import io.flinklake.planner.workaround.AggregateBelowJoinRule;
 import io.flinklake.planner.workaround.AsyncLookups;
 import io.flinklake.planner.workaround.ColumnCounts;
 import io.flinklake.planner.workaround.CorrectingParser;
+import io.flinklake.planner.workaround.DecimalAverages;
 import io.flinklake.planner.workaround.ExactExpressions;
 import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.LookupConstants;
@@ -83,7 +86,11 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addBefore(
                 FlinkBatchProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         program.addBefore(FlinkBatchProgram.LOGICAL_REWRITE(), "lake_push_limits", ScanAbilities::pushLimits);
-        program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_push_aggregates", AggregatePushDown::apply);
+        VectorPushDown vectors = new VectorPushDown();
+        program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_note_join_hints", vectors::noteJoinHints);
+        program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_vectorize", vectors::apply);
+        program.addBefore(
+                FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_shield_decimal_averages", DecimalAverages::shield);
         program.addBefore(FlinkBatchProgram.PHYSICAL_REWRITE(), "lake_guard_counts", ColumnCounts::guard);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_replace_placeholders", PlaceholderColumn::replace);
         program.addBefore(FlinkBatchProgram.PHYSICAL(), "lake_choose_indexes", IndexRules::apply);
@@ -94,7 +101,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_check_values", AssignmentExpression::checkFlinksUpdate);
         program.addFirst("lake_check_columns", ChangeScans::checkColumns);
         program.addLast("lake_delete_whole_files", ChangeScans::deleteWholeFiles);
-        program.addLast("lake_narrow_target", ChangeScans::addRuntimeFilter);
+        program.addLast("lake_add_runtime_filters", RuntimeFilters::apply);
         return Option.apply(program.program());
     }
 
@@ -120,6 +127,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         ChangelogRules.addTo(program);
         correctConditions(program, FlinkStreamProgram.LOGICAL(), FlinkStreamProgram.PHYSICAL());
         identifyScans(program, FlinkStreamProgram.PHYSICAL());
+        program.addLast("lake_test_in_backfills", BackfillConditions::apply);
         return Option.apply(program.program());
     }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param column null for {@code COUNT(*)}
  */
-public record Aggregate(Kind kind, @Nullable ColumnRef column) implements Serializable {
+public record Summary(Kind kind, @Nullable ColumnRef column) implements Serializable {
     public enum Kind {
         COUNT,
         MIN,

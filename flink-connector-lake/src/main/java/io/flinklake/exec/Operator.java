@@ -1,0 +1,13 @@
+package io.flinklake.exec;
+
+import io.flinklake.vector.Rows;
+
+/** A running step. It is given rows, and passes its own on to the next operator. */
+@FunctionalInterface
+public interface Operator {
+    /** Takes one or more rows. */
+    void push(Rows rows);
+
+    /** Called after the last rows, for those that the operator has held back. */
+    default void finish() {}
+}

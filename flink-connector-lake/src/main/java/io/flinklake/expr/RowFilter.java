@@ -1,0 +1,41 @@
+package io.flinklake.expr;
+
+import io.flinklake.vector.LongVector;
+import io.flinklake.vector.Rows;
+import java.util.Arrays;
+import java.util.List;
+
+/** A compiled condition. Each conjunct sees only the rows for which those before it were TRUE. */
+public final class RowFilter {
+    private final List<Kernel> conjuncts;
+
+    RowFilter(List<Kernel> conjuncts) {
+        this.conjuncts = conjuncts;
+    }
+
+    /** The positions of the rows that pass, in ascending order. */
+    public int[] passing(Rows rows) {
+        int[] positions = trueAt(conjuncts.get(0).longs(rows));
+        for (int next = 1; next < conjuncts.size() && positions.length > 0; next++) {
+            int[] kept = trueAt(conjuncts.get(next).longs(rows.keep(positions, positions.length)));
+            for (int i = 0; i < kept.length; i++) {
+                kept[i] = positions[kept[i]];
+            }
+            positions = kept;
+        }
+        return positions;
+    }
+
+    /** The positions of the entries that are TRUE. */
+    public static int[] trueAt(LongVector truths) {
+        long[] values = truths.values();
+        boolean[] nulls = truths.nullFlags();
+        int[] positions = new int[truths.size()];
+        int count = 0;
+        for (int i = 0; i < positions.length; i++) {
+            positions[count] = i;
+            count += nulls != null && nulls[i] ? 0 : (int) values[i];
+        }
+        return count == positions.length ? positions : Arrays.copyOf(positions, count);
+    }
+}
