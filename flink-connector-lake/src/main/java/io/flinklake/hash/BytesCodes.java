@@ -35,6 +35,9 @@ final class BytesCodes extends Codes {
         int[] known = cache.of(strings);
         int[] ids = strings.ids();
         int[] codes = new int[strings.size()];
+        if (known != null && nulls == null && areAllKnown(known, ids, codes)) {
+            return codes;
+        }
         for (int i = 0; i < codes.length; i++) {
             if (nulls != null && nulls[i]) {
                 codes[i] = nullCode(adds);
@@ -48,6 +51,17 @@ final class BytesCodes extends Codes {
             }
         }
         return codes;
+    }
+
+    /** Fills in the cached codes, in a loop without branches. */
+    private static boolean areAllKnown(int[] known, int[] ids, int[] codes) {
+        int signs = 0;
+        for (int i = 0; i < codes.length; i++) {
+            int cached = known[ids[i]];
+            signs |= cached - 1;
+            codes[i] = cached - CACHED;
+        }
+        return signs >= 0;
     }
 
     private int search(BytesVector strings, int i, boolean adds) {

@@ -3,7 +3,6 @@ package io.flinklake.hash;
 import io.flinklake.value.SortableValues;
 import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.LongVector;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -21,7 +20,7 @@ public final class KeyTable {
     public static final int ABSENT = Codes.ABSENT;
 
     private final List<Codes> columns;
-    private final List<LongCodes> pairs;
+    private final List<PairCodes> pairs;
     private int size;
 
     /** Each column's vectors must be in the {@link SortableValues sortable form} of its type. */
@@ -29,7 +28,7 @@ public final class KeyTable {
         columns = types.stream()
                 .<Codes>map(type -> SortableValues.areBytes(type) ? new BytesCodes() : new LongCodes())
                 .toList();
-        pairs = types.stream().skip(1).map(type -> new LongCodes()).toList();
+        pairs = types.stream().skip(1).map(type -> new PairCodes()).toList();
     }
 
     /** The number of distinct keys. */
@@ -42,9 +41,9 @@ public final class KeyTable {
         int[] codes = codes(keys, rows, true);
         size = columns.isEmpty()
                 ? Math.max(size, Math.min(1, rows))
-                : (pairs.isEmpty() ? columns.get(0) : pairs.get(pairs.size() - 1))
-                        .values()
-                        .size();
+                : pairs.isEmpty()
+                        ? values(0).size()
+                        : pairs.get(pairs.size() - 1).size();
         return codes;
     }
 
@@ -70,11 +69,10 @@ public final class KeyTable {
             int[] own = earlier;
             if (column > 0) {
                 own = new int[codes.length];
-                LongVector paired = (LongVector) pairs.get(column - 1).values();
+                PairCodes paired = pairs.get(column - 1);
                 for (int i = 0; i < own.length; i++) {
-                    long pair = paired.getLong(earlier[i]);
-                    own[i] = (int) pair;
-                    earlier[i] = (int) (pair >>> Integer.SIZE);
+                    own[i] = paired.second(earlier[i]);
+                    earlier[i] = paired.first(earlier[i]);
                 }
             }
             keys[column] = values(column) instanceof BytesVector strings
@@ -96,12 +94,7 @@ public final class KeyTable {
         int[] codes = columns.isEmpty() ? new int[rows] : columns.get(0).of(keys.get(0), adds);
         for (int column = 1; column < columns.size(); column++) {
             int[] own = columns.get(column).of(keys.get(column), adds);
-            long[] paired = new long[rows];
-            for (int i = 0; i < rows; i++) {
-                // If either is ABSENT the pair is negative, and so is absent too.
-                paired[i] = ((long) codes[i] << Integer.SIZE) | own[i];
-            }
-            codes = pairs.get(column - 1).of(new LongVector(paired, rows, null), adds);
+            codes = pairs.get(column - 1).of(codes, own, values(column).size(), adds);
         }
         return codes;
     }

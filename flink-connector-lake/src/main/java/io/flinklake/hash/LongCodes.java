@@ -70,6 +70,7 @@ final class LongCodes extends Codes {
 
     private void fromSlots(Slots table, LongVector column, boolean adds, int[] codes) {
         long[] keys = column.values();
+        table.prefetch(keys, codes.length);
         boolean[] nulls = column.nullFlags();
         for (int i = 0; i < codes.length; i++) {
             if (nulls != null && nulls[i]) {

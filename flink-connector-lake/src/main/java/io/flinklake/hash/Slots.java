@@ -7,6 +7,12 @@ package io.flinklake.hash;
 final class Slots {
     private static final int LEAST_BITS = 8;
 
+    private static final int CACHED_SLOTS = 1 << 17;
+
+    /** Only keeps the compiler from dropping the loads of {@link #prefetch}. */
+    @SuppressWarnings("UnusedVariable")
+    private long loaded;
+
     private long[] slots;
     private int shift;
     private int used;
@@ -53,6 +59,18 @@ final class Slots {
             at = next(at);
         }
         return at;
+    }
+
+    /**
+     * Loads the first slot of each key into the processor's cache, if the table is too large to be there. These loads
+     * overlap, whereas a search has to wait for each.
+     */
+    void prefetch(long[] keys, int count) {
+        long all = 0;
+        for (int i = 0; slots.length > CACHED_SLOTS && i < count; i++) {
+            all += slots[first(Hashes.of(keys[i]))];
+        }
+        loaded = all;
     }
 
     long heapSize() {

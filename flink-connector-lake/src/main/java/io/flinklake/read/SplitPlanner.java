@@ -14,6 +14,8 @@ public final class SplitPlanner {
     private SplitPlanner() {}
 
     /**
+     * Divides files into splits, or replaces them by those of an index.
+     *
      * @param files those that might pass the plan's filter and the runtime filter
      * @param runtimeFilter if it is not {@link Filter#all}, indexes are chosen anew
      */

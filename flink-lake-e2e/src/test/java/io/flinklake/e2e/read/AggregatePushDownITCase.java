@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Aggregates on vectors give what Flink's own give, to the last bit, through overflows, NULLs and odd numbers. */
 @ExtendWith(LakeCluster.class)
 class AggregatePushDownITCase {
-    private static final String PUSHED = "lake1: ";
+    private static final String PUSHED = "aggregate(groupBy=";
     private static final String COLUMNS = "(id BIGINT, t TINYINT, i INT, b BIGINT, f FLOAT, d DOUBLE, odd DOUBLE,"
             + " p DECIMAL(15, 2), q DECIMAL(18, 3), w DECIMAL(30, 4), s STRING, g STRING, dt DATE, ts TIMESTAMP(6),"
             + " flag BOOLEAN, r ROW<x INT, y STRING>, nothing INT)";
@@ -27,6 +27,9 @@ class AggregatePushDownITCase {
     static Path folder;
 
     private static Sql sql;
+
+    /** Its scans have one reader too, so that sums round alike. But they emit partial aggregates, for Flink to merge. */
+    private static Sql twoPhases;
 
     @BeforeAll
     static void write() throws Exception {
@@ -51,6 +54,9 @@ class AggregatePushDownITCase {
                     "COPY (SELECT range %% 300000 AS id FROM range(700000)) TO '%s'", folder.resolve("many.parquet"));
         }
         sql = session();
+        twoPhases = session()
+                .set("parallelism.default", "-1")
+                .set("execution.batch.adaptive.auto-parallelism.max-parallelism", "1");
     }
 
     private static Sql session() {
@@ -81,26 +87,30 @@ class AggregatePushDownITCase {
                 "CHAR_LENGTH(s), COUNT(*) FROM %s GROUP BY CHAR_LENGTH(s)",
                 "SUM(i), AVG(p), COUNT(*) FROM %s WHERE id < 0",
                 "g, SUM(i) FROM %s WHERE id < 0 GROUP BY g",
-                "SUM(i) FROM %1$s UNION ALL SELECT SUM(t + 0) FROM %1$s UNION ALL SELECT SUM(i + 1) FROM %1$s"
+                "SUM(i) FROM %1$s UNION ALL SELECT SUM(t + 0) FROM %1$s UNION ALL SELECT SUM(i + 1) FROM %1$s",
+                "SUM(i), MAX(odd), MIN(odd), MIN(f) FROM %s",
+                "g, AVG(p), MAX(UPPER(s)) FROM %s GROUP BY g",
+                "SUM(p / 3), SUM(CAST(b AS INT)), SUM(i) FILTER (WHERE flag), COUNT(*) FILTER (WHERE i > t) FROM %s",
+                "SUM(w * w) FROM %s WHERE id < 3",
+                "q * q, COUNT(*) FROM %s WHERE id < 9 GROUP BY q * q",
+                "flag, COUNT(DISTINCT g), SUM(DISTINCT t), AVG(i) FROM %s WHERE i > t GROUP BY flag",
+                "UPPER(g), dt, SUM(p) FROM %s GROUP BY CUBE (UPPER(g), dt)",
+                "DISTINCT g, odd FROM %s"
             })
     void theSourceComputes(String query) {
-        assertThat(sql.explain("SELECT " + query, "t")).contains(PUSHED);
-        assertThat(sql.rows("SELECT " + query, "t")).isEqualTo(sql.rows("SELECT " + query, "plain"));
+        List<String> expected = sql.rows("SELECT " + query, "plain");
+        for (Sql session : List.of(sql, twoPhases)) {
+            assertThat(session.explain("SELECT " + query, "t")).contains(PUSHED);
+            assertThat(session.rows("SELECT " + query, "t")).isEqualTo(expected);
+        }
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "SUM(i), MAX(odd) FROM %s",
-                "AVG(p), MIN(d) FROM %s",
-                "g, AVG(p), MAX(UPPER(s)) FROM %s GROUP BY g",
-                "SUM(p / 3) FROM %s",
-                "SUM(w * w) FROM %s WHERE id < 3",
-                "SUM(CAST(b AS INT)) FROM %s",
-                "SUM(i) FILTER (WHERE flag) FROM %s",
-                "SUM(i) FROM %s WHERE i > t",
-                "q * q, COUNT(*) FROM %s WHERE id < 9 GROUP BY q * q",
-                "UPPER(g), COUNT(*) FROM %s GROUP BY UPPER(g)"
+                "AVG(p), COUNT(r) FROM %s",
+                "g, AVG(p), CHAR_LENGTH(LISTAGG(g)) FROM %s GROUP BY g",
+                "r, COUNT(*) FROM %s GROUP BY r"
             })
     void flinkComputes(String query) {
         assertThat(sql.explain("SELECT " + query, "t")).doesNotContain(PUSHED);
@@ -108,7 +118,7 @@ class AggregatePushDownITCase {
     }
 
     @Test
-    void moreGroupsThanAReaderHoldsAreAllCounted() {
+    void manyGroupsAreAllCounted() {
         String query = "SELECT n, COUNT(*) FROM (SELECT id, COUNT(*) AS n FROM many GROUP BY id) GROUP BY n";
 
         assertThat(sql.explain(query)).contains(PUSHED);
@@ -130,7 +140,7 @@ class AggregatePushDownITCase {
 
         second.environment().executePlan(PlanReference.fromJsonString(plan)).await();
 
-        assertThat(plan).contains(PUSHED);
+        assertThat(plan).contains("lake1: ");
         List<String> expected = sql.rows(query, "plain");
         assertThat(second.rows("SELECT * FROM sums")).hasSize(5).isEqualTo(expected);
     }

@@ -54,6 +54,14 @@ record Expressions(Dice dice, Scope scope) {
                                 () -> Node.of(
                                         INT, dice.pick("(%s * 2)", "(0 - %s)", "MOD(%s, 3)", "ABS(%s)"), same.get()))
                         .or(1, () -> Node.of(INT, "CHAR_LENGTH(%s)", value(STRING, depth - 1)))
+                        .or(
+                                2,
+                                () -> Node.of(
+                                                INT,
+                                                "CAST(EXTRACT(" + dice.pick("DAY", "HOUR", "HOUR", "MINUTE")
+                                                        + " FROM %s) AS INT)",
+                                                column(TIMESTAMP))
+                                        .featuring("time function"))
                         .or(4, () -> fieldOfCall(INT, dice.pick("v", "core.v", "core.v"), depth))
                         .roll();
             case STRING ->
@@ -174,7 +182,12 @@ record Expressions(Dice dice, Scope scope) {
     Node summary(Type type) {
         boolean adds = (type == INT || type == DECIMAL) && dice.percent(50);
         String function = adds ? "SUM" : dice.pick("MAX", "MAX", "MIN");
-        return Node.of(type, function + "(%s)", value(type, 1)).featuring(function);
+        return Node.of(
+                        type,
+                        function + (adds && dice.percent(15) ? "(DISTINCT %s)%s" : "(%s)%s"),
+                        value(type, 1),
+                        filterClause())
+                .featuring(function);
     }
 
     Node aggregate(Type type) {
@@ -182,9 +195,15 @@ record Expressions(Dice dice, Scope scope) {
             Node count = dice.percent(40)
                     ? Node.text("COUNT(*)")
                     : Node.text(dice.pick("COUNT(%s)", "COUNT(%s)", "COUNT(DISTINCT %s)"), value(type(), 1));
-            return Node.of(INT, "CAST(%s AS INT)", count).featuring("COUNT");
+            return Node.of(INT, "CAST(%s%s AS INT)", count, filterClause()).featuring("COUNT");
         }
         return summary(type);
+    }
+
+    private Node filterClause() {
+        return dice.percent(15)
+                ? Node.optional(" FILTER (WHERE %s)", condition(0)).featuring("FILTER")
+                : Node.NOTHING;
     }
 
     private Node fieldOfCall(Type type, String path, int depth) {

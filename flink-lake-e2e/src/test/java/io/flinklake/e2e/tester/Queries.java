@@ -41,7 +41,7 @@ final class Queries {
                                 query(types, depth - 1),
                                 dice.pick("UNION ALL", "UNION", "INTERSECT", "EXCEPT"),
                                 query(types, depth - 1)))
-                .or(3 * nested, () -> firstRows(query(types, depth - 1)))
+                .or(6 * nested, () -> firstRows(query(types, depth - 1)))
                 .or(commonTable == null ? 6 * nested : 0, () -> withCommonTable(shape, depth))
                 .roll();
     }
@@ -146,7 +146,8 @@ final class Queries {
         String template = dice.percent(60)
                 ? "SELECT * FROM (SELECT * FROM (%s) ORDER BY " + order + " LIMIT " + count + ")"
                 : "SELECT " + QueryShape.names(width, "") + " FROM (SELECT *, " + dice.pick("ROW_NUMBER", "RANK")
-                        + "() OVER (ORDER BY " + order + ") AS place FROM (%s)) WHERE place <= " + count;
+                        + "() OVER (" + dice.pick("", "PARTITION BY c0 ") + "ORDER BY " + order
+                        + ") AS place FROM (%s)) WHERE place <= " + count;
         return Node.of(query.role(), template, query).featuring("Top-N");
     }
 
@@ -184,6 +185,7 @@ final class Queries {
                     Table table = dice.pick(database.tables());
                     return join(source(table), source(table));
                 })
+                .or(depth > 0 ? 6 : 0, () -> join(join(source(0), source(depth)), source(0)))
                 .or(8, this::lookup)
                 .roll();
     }

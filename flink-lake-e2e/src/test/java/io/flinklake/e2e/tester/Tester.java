@@ -86,6 +86,11 @@ final class Tester {
                 // The code for this one compiles only if it is split.
                 "table.exec.local-hash-agg.adaptive.enabled false"));
         if (batch) {
+            // Some rounds have scans emit partial aggregates, and some leave the joins to Flink.
+            settings.addAll(dice.either(6, List::<String>of)
+                    .or(2, () -> List.of("table.exec.resource.default-parallelism 2"))
+                    .or(2, () -> List.of("lake.vectorization.max-join-size 0"))
+                    .roll());
             settings.addAll(
                     List.of("execution.batch-shuffle-mode ALL_EXCHANGES_PIPELINED", "jobmanager.scheduler Default"));
         }

@@ -137,13 +137,17 @@ final class CodeFallback {
             @Override
             public RexNode visitCall(RexCall call) {
                 TimeFunction function = TimeFunction.of(call);
-                if (function == null || !(call.getOperands().get(function.operand()) instanceof RexInputRef time)) {
+                if (function == null
+                        || !(withoutCasts(call.getOperands().get(function.operand())) instanceof RexInputRef time)) {
                     return super.visitCall(call);
                 }
-                List<RexNode> arguments = new ArrayList<>(call.getOperands());
-                arguments.set(
-                        function.operand(), refer(coarsened(columns.apply(time.getIndex()), function.unit()), time));
-                return call.clone(call.getType(), arguments);
+                RexNode coarse = refer(coarsened(columns.apply(time.getIndex()), function.unit()), time);
+                return call.accept(new RexShuttle() {
+                    @Override
+                    public RexNode visitInputRef(RexInputRef column) {
+                        return coarse;
+                    }
+                });
             }
 
             private RexNode refer(Expr operand, RexInputRef column) {
@@ -153,6 +157,19 @@ final class CodeFallback {
                 return new RexInputRef(operands.indexOf(operand), column.getType());
             }
         });
+    }
+
+    /** Looks through casts that keep a timestamp's local time, but for its fraction of a second. */
+    private static RexNode withoutCasts(RexNode time) {
+        if (!(time instanceof RexCall cast) || !cast.isA(SqlKind.CAST)) {
+            return time;
+        }
+        LogicalType from = ExprConverter.typeOf(cast.getOperands().get(0));
+        LogicalType to = ExprConverter.typeOf(cast);
+        return from.is(LogicalTypeFamily.TIMESTAMP)
+                        && to.isAnyOf(from.getTypeRoot(), LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE)
+                ? withoutCasts(cast.getOperands().get(0))
+                : time;
     }
 
     private static Expr coarsened(Expr time, ChronoUnit unit) {
@@ -201,7 +218,9 @@ final class CodeFallback {
         }
         LogicalType result = ExprConverter.typeOf(call);
         return call.isA(SqlKind.CAST)
-                ? NumericCasts.supports(types.get(0), result) || result.is(LogicalTypeRoot.VARCHAR)
+                ? NumericCasts.supports(types.get(0), result)
+                        || result.is(LogicalTypeRoot.VARCHAR)
+                        || (TimeFunction.isTime(types.get(0)) && TimeFunction.isTime(result))
                 : call.isA(Set.of(SqlKind.PLUS, SqlKind.MINUS, SqlKind.TIMES)) && result.is(LogicalTypeFamily.NUMERIC);
     }
 

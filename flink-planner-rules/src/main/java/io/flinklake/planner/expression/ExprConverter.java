@@ -63,7 +63,7 @@ public final class ExprConverter {
         this.fallback = new CodeFallback(cluster, this::column);
     }
 
-    /** @throws Unsupported if a scan cannot compute the expression */
+    /** Converts an expression, or throws {@link Unsupported} if a scan cannot compute it. */
     public Expr convert(RexNode expression) {
         RexNode opened = SealedCondition.open(expression, builder);
         CodeFallback.requireDeterministic(opened);

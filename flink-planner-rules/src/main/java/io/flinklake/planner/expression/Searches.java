@@ -32,7 +32,7 @@ final class Searches {
         this.constantType = constantType;
     }
 
-    /** @throws Unsupported if no kernel gives exactly Flink's result */
+    /** Throws {@link Unsupported} if no kernel gives exactly Flink's result. */
     static Expr of(Expr value, RexLiteral constants) {
         Sarg<?> sarg = requireNonNull(constants.getValueAs(Sarg.class));
         Searches search = new Searches(value, ExprConverter.typeOf(constants));

@@ -47,14 +47,14 @@ public final class TimeRanges {
     private static final int MOST_RANGES = 128;
 
     private final Expr.Input column;
-    private final TimeBuckets buckets;
+
     private final long seconds;
     private final Evaluator evaluator;
     private final Rows samples;
 
     private TimeRanges(Expr.Input column, TimeBuckets buckets, long seconds, Evaluator evaluator) {
         this.column = column;
-        this.buckets = buckets;
+
         this.seconds = seconds;
         this.evaluator = evaluator;
         LeafVector values = buckets.samples();

@@ -18,6 +18,7 @@ import org.apache.flink.table.planner.plan.abilities.source.LimitPushDownSpec;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
+import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 
@@ -33,7 +34,11 @@ public final class ScanAbilities {
                 return node;
             }
             RelNode input = aggregate.getInput();
-            if (LakeScans.tableOf(input instanceof Filter filter ? filter.getInput() : input) == null) {
+            // In a stream, the columns that a join keeps are part of its state, and so must stay as they are.
+            boolean isInBatch = context instanceof BatchOptimizeContext
+                    && input.getRowType().getFieldCount() > 1
+                    && LakeScans.touchesLake(input);
+            if (!isInBatch && LakeScans.tableOf(input instanceof Filter filter ? filter.getInput() : input) == null) {
                 return node;
             }
             RexNode nothing = node.getCluster().getRexBuilder().makeExactLiteral(BigDecimal.ZERO);

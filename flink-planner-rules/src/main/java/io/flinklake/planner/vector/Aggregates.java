@@ -65,7 +65,7 @@ final class Aggregates {
                 && first.grouping().length == 0
                 && callsOf(first).stream()
                         .allMatch(call -> call.getAggregation().getKind() == SqlKind.SINGLE_VALUE)) {
-            return input.select(callsOf(first).stream()
+            return input.withColumns(callsOf(first).stream()
                             .map(call -> input.columns().get(call.getArgList().get(0)))
                             .toList())
                     .needing(true, false);
@@ -86,7 +86,7 @@ final class Aggregates {
                             ? new Expr.Call(Op.AVERAGE, List.of(buffer.next(), buffer.next()), type)
                             : buffer.next());
         }
-        return buffers.select(columns).needing(true, false);
+        return buffers.withColumns(columns).needing(true, false);
     }
 
     /** Whether file statistics can answer a local aggregate. Flink's own rule then offers it to the source. */

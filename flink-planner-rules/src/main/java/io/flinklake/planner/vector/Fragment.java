@@ -83,15 +83,13 @@ record Fragment(
 
     /** Adds a projection over this one's columns. */
     Fragment select(List<Expr> projection) {
-        return new Fragment(
-                scan,
-                conditions,
-                stages,
-                input,
-                projection.stream().map(column -> column.over(columns)).toList(),
-                estimate,
-                needsAllRows,
-                mayHoldManyGroups);
+        return withColumns(
+                projection.stream().map(column -> column.over(columns)).toList());
+    }
+
+    /** Replaces the projection by another over the input. */
+    Fragment withColumns(List<Expr> projection) {
+        return new Fragment(scan, conditions, stages, input, projection, estimate, needsAllRows, mayHoldManyGroups);
     }
 
     /** Adds conjuncts over the projection's columns, which keep a share of the rows. */

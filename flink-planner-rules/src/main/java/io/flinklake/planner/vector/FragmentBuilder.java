@@ -100,7 +100,7 @@ final class FragmentBuilder {
             // Flink thins out the right side of a semi join in this way. A join in a scan drops repeated keys by
             // itself.
             Fragment rows = unordered(local.getInput());
-            return rows == null ? null : rows.select(Aggregates.keysOf(local, rows));
+            return rows == null ? null : rows.withColumns(Aggregates.keysOf(local, rows));
         }
         Fragment direct = of(inner);
         if (direct != null || !(inner instanceof BatchPhysicalCalc calc) || refusals.containsKey(inner)) {

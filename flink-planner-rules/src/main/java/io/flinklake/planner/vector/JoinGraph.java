@@ -2,6 +2,7 @@ package io.flinklake.planner.vector;
 
 import io.flinklake.exec.Join;
 import io.flinklake.expr.Expr;
+import io.flinklake.expr.Op;
 import io.flinklake.planner.expression.ExprConverter;
 import io.flinklake.planner.expression.Kernels;
 import io.flinklake.planner.expression.Unsupported;
@@ -63,7 +64,7 @@ final class JoinGraph {
         ExprConverter converter =
                 new ExprConverter(calc.getCluster(), calc.getInput().getRowType());
         FragmentBuilder.conjuncts(calc)
-                .forEach(test -> conditions.add(converter.convert(test).over(columns)));
+                .forEach(test -> addCondition(converter.convert(test).over(columns)));
         return FragmentBuilder.projection(calc).stream()
                 .map(column -> converter.convert(column).over(columns))
                 .toList();
@@ -83,8 +84,25 @@ final class JoinGraph {
             }
             keys.add(new Join.Key(a, b, !spec.getFilterNulls()[i]));
         }
-        condition(join).forEach(test -> conditions.add(test.over(both)));
+        condition(join).forEach(test -> addCondition(test.over(both)));
         return both;
+    }
+
+    /** Flink takes only equal columns for keys. Equal expressions of different inputs can be hashed as well. */
+    private void addCondition(Expr test) {
+        if (test instanceof Expr.Call call && call.op() == Op.EQUAL && !test.canFail()) {
+            Expr a = call.operands().get(0);
+            Expr b = call.operands().get(1);
+            if (!Aggregates.isReal(a)
+                    && Kernels.haveSameForm(a.type(), b.type())
+                    && !inputsOf(a).isEmpty()
+                    && !inputsOf(b).isEmpty()
+                    && !inputsOf(a).intersects(inputsOf(b))) {
+                keys.add(new Join.Key(a, b, false));
+                return;
+            }
+        }
+        conditions.add(test);
     }
 
     private List<Expr> addInput(RelNode node) {

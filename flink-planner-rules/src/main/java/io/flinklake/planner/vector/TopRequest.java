@@ -53,7 +53,7 @@ record TopRequest(RelNode consumer, List<Integer> groupBy, RelCollation order, l
                 : null;
     }
 
-    /** @throws Unsupported if a scan cannot pick these rows */
+    /** Throws {@link Unsupported} if a scan cannot pick these rows. */
     Fragment applyTo(Fragment input) {
         if (count < 1 || count > MOST_ROWS || order.getFieldCollations().isEmpty()) {
             throw new Unsupported("a scan keeps from 1 to %,d rows of a sorted group".formatted(MOST_ROWS));
