@@ -8,12 +8,9 @@ import io.flinklake.predicate.ValueSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.util.Sarg;
-import org.apache.flink.calcite.shaded.com.google.common.collect.BoundType;
-import org.apache.flink.calcite.shaded.com.google.common.collect.Range;
 import org.apache.flink.table.planner.plan.utils.RexLiteralUtil;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -35,15 +32,7 @@ final class Searches {
     /** Throws {@link Unsupported} if no kernel gives exactly Flink's result. */
     static Expr of(Expr value, RexLiteral constants) {
         Sarg<?> sarg = requireNonNull(constants.getValueAs(Sarg.class));
-        Searches search = new Searches(value, ExprConverter.typeOf(constants));
-        Expr test;
-        if (sarg.isPoints()) {
-            test = search.points(sarg.rangeSet.asRanges());
-        } else if (sarg.isComplementedPoints()) {
-            test = Expr.test(Op.NOT, search.points(sarg.rangeSet.complement().asRanges()));
-        } else {
-            test = search.ranges(sarg.rangeSet.asRanges());
-        }
+        Expr test = new Searches(value, ExprConverter.typeOf(constants)).test(sarg);
         return switch (sarg.nullAs) {
             case TRUE -> Expr.test(Op.OR, Expr.test(Op.IS_NULL, value), test);
             case FALSE -> Expr.test(Op.IS_TRUE, test);
@@ -51,7 +40,18 @@ final class Searches {
         };
     }
 
-    private Expr points(Set<? extends Range<? extends Comparable<?>>> points) {
+    private <C extends Comparable<C>> Expr test(Sarg<C> sarg) {
+        if (!sarg.isPoints() && !sarg.isComplementedPoints()) {
+            return ranges(sarg);
+        }
+        Expr isListed = points((sarg.isPoints() ? sarg.rangeSet : sarg.rangeSet.complement())
+                .asRanges().stream()
+                        .map(point -> literal(point.lowerEndpoint()))
+                        .toList());
+        return sarg.isPoints() ? isListed : Expr.test(Op.NOT, isListed);
+    }
+
+    private Expr points(List<Expr.Literal> literals) {
         LogicalType type = value.type();
         // Flink casts both sides to a common type, which could pad a CHAR, and hashes floating-point numbers by their
         // bits.
@@ -60,8 +60,7 @@ final class Searches {
                 || type.isAnyOf(LogicalTypeFamily.APPROXIMATE_NUMERIC, LogicalTypeFamily.BINARY_STRING)) {
             throw new Unsupported("the list and the value differ in type");
         }
-        List<Expr.Literal> literals =
-                points.stream().map(point -> literal(point.lowerEndpoint())).toList();
+
         return new Expr.InSet(
                 value,
                 ValueSet.of(literals.stream()
@@ -74,18 +73,19 @@ final class Searches {
                         .collect(Collectors.joining(", ", "", literals.size() > MOST_SHOWN ? ", ..." : "")));
     }
 
-    private Expr ranges(Set<? extends Range<? extends Comparable<?>>> ranges) {
+    private <C extends Comparable<C>> Expr ranges(Sarg<C> sarg) {
+        var ranges = sarg.rangeSet.asRanges();
         if (ranges.size() > MOST_RANGES) {
             throw new Unsupported("there are too many ranges");
         }
         List<Expr> any = new ArrayList<>();
-        for (Range<? extends Comparable<?>> range : ranges) {
+        for (var range : ranges) {
             List<Expr> ends = new ArrayList<>();
             if (range.hasLowerBound()) {
-                ends.add(ordered(literal(range.lowerEndpoint()), value, range.lowerBoundType()));
+                ends.add(ordered(literal(range.lowerEndpoint()), value, range.contains(range.lowerEndpoint())));
             }
             if (range.hasUpperBound()) {
-                ends.add(ordered(value, literal(range.upperEndpoint()), range.upperBoundType()));
+                ends.add(ordered(value, literal(range.upperEndpoint()), range.contains(range.upperEndpoint())));
             }
             any.add(Expr.and(ends));
         }
@@ -96,8 +96,8 @@ final class Searches {
         return Kernels.literal(RexLiteralUtil.toFlinkInternalValue(constant, constantType), constantType);
     }
 
-    private static Expr ordered(Expr lower, Expr upper, BoundType bound) {
-        Expr test = Kernels.compare(bound == BoundType.CLOSED ? Op.AT_MOST : Op.LESS, lower, upper);
+    private static Expr ordered(Expr lower, Expr upper, boolean mayEqual) {
+        Expr test = Kernels.compare(mayEqual ? Op.AT_MOST : Op.LESS, lower, upper);
         if (test == null) {
             throw new Unsupported("the bound and the value differ in type");
         }

@@ -10,7 +10,6 @@ import io.flinklake.read.ScanPlan;
 import io.flinklake.table.LakeTableSource;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.calcite.rel.RelNode;
@@ -39,8 +38,8 @@ final class FragmentBuilder {
     private final Set<String> repeatedSums;
     private final boolean needsSizes;
     private final int readers;
-    private final Map<RelNode, Optional<Fragment>> translated = new IdentityHashMap<>();
-    private final Map<RelNode, String> refusals = new IdentityHashMap<>();
+    private final IdentityHashMap<RelNode, Optional<Fragment>> translated = new IdentityHashMap<>();
+    private final IdentityHashMap<RelNode, String> refusals = new IdentityHashMap<>();
     private final @Nullable FragmentBuilder sides;
 
     /** @param readers how many readers share a scan's splits, or 0 if that is not known yet */

@@ -9,7 +9,6 @@ import io.flinklake.read.Reduction;
 import io.flinklake.table.LakeTableSource;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.apache.calcite.rel.RelCollation;
 import org.apache.calcite.rel.RelCollationTraitDef;
@@ -37,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 /** Replaces the largest parts of a batch plan that can run in scans by such scans. It works from the root down. */
 final class ScanFusion {
     private final FragmentBuilder fragments;
-    private final Map<RelNode, RelNode> done = new IdentityHashMap<>();
+    private final IdentityHashMap<RelNode, RelNode> done = new IdentityHashMap<>();
 
     ScanFusion(FragmentBuilder fragments) {
         this.fragments = fragments;
