@@ -41,6 +41,7 @@ class TimeRangesITCase extends StreamCase {
                 "CAST(z AS DATE) = DATE '2024-03-10'",
                 "DATE_FORMAT(z, 'yyyy-MM-dd HH') = '2024-11-03 01'",
                 "YEAR(ts) = 2023",
+                "MONTH(d + INTERVAL '1' MONTH) = 3",
                 "EXTRACT(YEAR FROM z) = 2024 AND EXTRACT(MONTH FROM z) IN (4, 10)",
                 "FLOOR(ts TO MONTH) = TIMESTAMP '2024-02-01 00:00:00' OR COALESCE(YEAR(ts), 0) = 0",
                 "(MONTH(d) = 6 AND id > 7) OR (DATE_FORMAT(CAST(d AS TIMESTAMP), 'MM-dd') = '01-01' AND QUARTER(d) = 1)")) {
@@ -52,6 +53,14 @@ class TimeRangesITCase extends StreamCase {
                     .as(condition)
                     .isLessThanOrEqualTo(FILES / 3);
         }
+    }
+
+    @Test
+    void aLookupJoinComparesAFunctionWithTheOtherRow() {
+        String query = "SELECT t.id FROM (SELECT n, n + 2000 AS y, PROCTIME() AS now FROM numbers WHERE n < 30) AS p"
+                + " JOIN t FOR SYSTEM_TIME AS OF p.now ON t.id = p.n AND YEAR(t.ts) = p.y";
+
+        assertThat(sql.rows(query)).containsExactly("23");
     }
 
     @Test

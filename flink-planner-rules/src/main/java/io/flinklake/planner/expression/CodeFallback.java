@@ -18,7 +18,9 @@ import org.apache.calcite.rex.RexFieldAccess;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexOver;
 import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.flink.api.common.functions.MapFunction;
@@ -79,14 +81,18 @@ final class CodeFallback {
         this.columns = columns;
     }
 
-    static void requireDeterministic(RexNode expression) {
-        calls(expression)
-                .map(RexCall::getOperator)
-                .filter(operator -> !operator.isDeterministic() || operator.isDynamicFunction())
-                .findFirst()
-                .ifPresent(operator -> {
-                    throw new Unsupported(operator.getName() + " is not deterministic");
-                });
+    /** Throws {@link Unsupported} unless an expression's value follows from the columns of its own row. */
+    static void requireSelfContained(RexNode expression) {
+        if (expression instanceof RexFieldAccess access) {
+            requireSelfContained(access.getReferenceExpr());
+        } else if (expression instanceof RexCall call && !(call instanceof RexSubQuery || call instanceof RexOver)) {
+            if (!call.getOperator().isDeterministic() || call.getOperator().isDynamicFunction()) {
+                throw new Unsupported(call.getOperator().getName() + " is not deterministic");
+            }
+            call.getOperands().forEach(CodeFallback::requireSelfContained);
+        } else if (!(expression instanceof RexInputRef || expression instanceof RexLiteral)) {
+            throw new Unsupported("it reads " + expression + " from another row");
+        }
     }
 
     Expr generate(RexNode expression) {
@@ -217,6 +223,9 @@ final class CodeFallback {
                     && !RexLiteral.stringValue(pattern).contains("\\");
         }
         LogicalType result = ExprConverter.typeOf(call);
+        if (call.isA(Set.of(SqlKind.PLUS, SqlKind.MINUS)) && TimeFunction.isTime(result)) {
+            return call.getOperands().get(1) instanceof RexLiteral;
+        }
         return call.isA(SqlKind.CAST)
                 ? NumericCasts.supports(types.get(0), result)
                         || result.is(LogicalTypeRoot.VARCHAR)

@@ -66,7 +66,7 @@ public final class ExprConverter {
     /** Converts an expression, or throws {@link Unsupported} if a scan cannot compute it. */
     public Expr convert(RexNode expression) {
         RexNode opened = SealedCondition.open(expression, builder);
-        CodeFallback.requireDeterministic(opened);
+        CodeFallback.requireSelfContained(opened);
         return of(opened);
     }
 

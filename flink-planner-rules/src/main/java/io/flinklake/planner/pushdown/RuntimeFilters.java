@@ -3,10 +3,12 @@ package io.flinklake.planner.pushdown;
 import io.flinklake.planner.CompiledPlanCheck;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.ScanNodes;
+import io.flinklake.planner.SessionParallelism;
 import io.flinklake.predicate.Comparison;
 import io.flinklake.table.LakeTableSource;
 import io.flinklake.table.options.LakeJobOptions;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,9 +31,11 @@ import org.apache.flink.configuration.BatchExecutionOptions;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.config.OptimizerConfigOptions;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.abilities.source.FilterPushDownSpec;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalTableSourceScan;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.planner.utils.ShortcutUtils;
 
 /**
  * Narrows lake scans beneath the joins that Flink runs: the join's other side runs first, and the scan skips what matches
@@ -43,6 +47,8 @@ public final class RuntimeFilters {
 
     /** Below this many rows, reading them costs less than waiting for the keys. */
     private static final double FEW_ROWS = 10_000;
+
+    private static final int FEW_TASKS = 4;
 
     private final RelNode other;
     private final boolean servesQueries;
@@ -157,7 +163,7 @@ public final class RuntimeFilters {
         return inputs.equals(join.getInputs()) ? join : join.copy(join.getTraitSet(), inputs);
     }
 
-    /** Whether the other side is much smaller than a query's scan. Tables without statistics are taken for small. */
+    /** Whether the other side is much smaller than a query's scan. */
     private boolean isWorthIt(RelNode scan) {
         if (!servesQueries) {
             return false;
@@ -169,7 +175,23 @@ public final class RuntimeFilters {
                 .allMatch(leaf -> leaf instanceof BatchPhysicalTableSourceScan table
                         && table.tableSourceTable().getStatistic().getRowCount() == null);
         return rows >= FEW_ROWS
-                && (isUnknown || LOPSIDED * Objects.requireNonNullElse(query.getRowCount(other), rows) <= rows);
+                && (isUnknown
+                        ? mayRiskCollecting()
+                        : LOPSIDED * Objects.requireNonNullElse(query.getRowCount(other), rows) <= rows);
+    }
+
+    /** One task receives all rows of the other side. If their number is unknown, they must be filtered, or the job narrow. */
+    private boolean mayRiskCollecting() {
+        int parallelism = SessionParallelism.of(ShortcutUtils.unwrapTableConfig(other));
+        return (parallelism > 0 && parallelism <= FEW_TASKS)
+                || LakeScans.nodes(other)
+                        .anyMatch(node -> node instanceof Calc calc
+                                ? calc.getProgram().getCondition() != null
+                                : node instanceof BatchPhysicalTableSourceScan scan
+                                        && Arrays.stream(scan.tableSourceTable().abilitySpecs())
+                                                .anyMatch(spec -> spec instanceof FilterPushDownSpec filter
+                                                        && !filter.getPredicates()
+                                                                .isEmpty()));
     }
 
     private static Map<Integer, Integer> through(RexProgram program, Map<Integer, Integer> otherFieldByOwn) {

@@ -2,10 +2,10 @@ package io.flinklake.planner.vector;
 
 import io.flinklake.planner.CompiledPlanCheck;
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.SessionParallelism;
 import io.flinklake.table.options.LakeJobOptions;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
-import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.planner.hint.JoinStrategy;
@@ -35,7 +35,7 @@ public final class VectorPushDown {
         }
         JoinPlanner joins =
                 new JoinPlanner(config.get(LakeJobOptions.MAX_JOIN_SIZE).getBytes(), whyNoJoins(config));
-        return new ScanFusion(new FragmentBuilder(root, joins, parallelism(config))).rewrite(root);
+        return new ScanFusion(new FragmentBuilder(root, joins, SessionParallelism.of(config))).rewrite(root);
     }
 
     private @Nullable String whyNoJoins(TableConfig config) {
@@ -46,15 +46,5 @@ public final class VectorPushDown {
                 .filter(names -> names.contains("Join"))
                 .map(names -> "'%s' names a join".formatted(ExecutionConfigOptions.TABLE_EXEC_DISABLED_OPERATORS.key()))
                 .orElse(null);
-    }
-
-    /** The parallelism that the session sets, or 0 if it leaves that to the cluster. */
-    private static int parallelism(TableConfig config) {
-        int ofTables = config.get(ExecutionConfigOptions.TABLE_EXEC_RESOURCE_DEFAULT_PARALLELISM);
-        return Math.max(
-                0,
-                ofTables > 0
-                        ? ofTables
-                        : config.getOptional(CoreOptions.DEFAULT_PARALLELISM).orElse(0));
     }
 }
