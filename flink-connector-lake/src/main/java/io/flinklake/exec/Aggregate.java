@@ -3,7 +3,7 @@ package io.flinklake.exec;
 import io.flinklake.expr.Expr;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -70,7 +70,7 @@ public record Aggregate(List<Expr> keys, List<Call> calls) implements Stage {
     }
 
     /** The single row of an aggregate without keys, whose calls take plain columns and have no filter. */
-    public static List<Vector> ofAll(List<Call> calls, Iterator<Rows> batches) {
+    public static List<Vector> ofAll(List<Call> calls, Iterator<RowBatch> batches) {
         List<Accumulator> accumulators = calls.stream().map(Accumulator::of).toList();
         batches.forEachRemaining(rows -> {
             for (int i = 0; i < calls.size(); i++) {

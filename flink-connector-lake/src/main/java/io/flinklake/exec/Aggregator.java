@@ -7,7 +7,7 @@ import io.flinklake.hash.Hashes;
 import io.flinklake.hash.KeyTable;
 import io.flinklake.spill.BlockStore;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.VectorCodec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,13 +27,13 @@ final class Aggregator implements Operator {
     private static final long MOST_BYTES = 96 << 20;
 
     private static final int PARTITION_BITS = 5;
-    private static final int SPILLED_AT_ONCE = Rows.USUAL_SIZE << PARTITION_BITS;
+    private static final int SPILLED_AT_ONCE = RowBatch.USUAL_SIZE << PARTITION_BITS;
 
     private final Aggregate aggregate;
     private final Demand output;
     private final Execution execution;
     private final int depth;
-    private final Function<Rows, List<LeafVector>> keys;
+    private final Function<RowBatch, List<LeafVector>> keys;
     private final List<Kernel> arguments = new ArrayList<>();
     private final List<@Nullable RowFilter> filters = new ArrayList<>();
     private final HeapShare heap;
@@ -59,7 +59,7 @@ final class Aggregator implements Operator {
     }
 
     @Override
-    public void push(Rows rows) {
+    public void push(RowBatch rows) {
         int[] numbers = groups.add(keys.apply(rows), rows.size());
         long bytes = groups.heapSize();
         for (int i = 0; i < accumulators.size(); i++) {
@@ -90,10 +90,10 @@ final class Aggregator implements Operator {
     private void emit() {
         if (partitions.isEmpty()) {
             int count = aggregate.keys().isEmpty() ? 1 : groups.size();
-            for (int from = 0; from < count; from += Rows.USUAL_SIZE) {
+            for (int from = 0; from < count; from += RowBatch.USUAL_SIZE) {
                 execution.checkNotCancelled();
-                int[] numbers = Rows.sequence(from, Math.min(Rows.USUAL_SIZE, count - from));
-                output.push(Rows.of(withResults(groups.keys(numbers), numbers, count), numbers.length));
+                int[] numbers = RowBatch.sequence(from, Math.min(RowBatch.USUAL_SIZE, count - from));
+                output.push(RowBatch.of(withResults(groups.keys(numbers), numbers, count), numbers.length));
             }
             clear();
             return;
@@ -118,7 +118,7 @@ final class Aggregator implements Operator {
             partitions.add(new ArrayList<>());
         }
         for (int from = 0; from < groups.size(); from += SPILLED_AT_ONCE) {
-            int[] numbers = Rows.sequence(from, Math.min(SPILLED_AT_ONCE, groups.size() - from));
+            int[] numbers = RowBatch.sequence(from, Math.min(SPILLED_AT_ONCE, groups.size() - from));
             List<LeafVector> keyColumns = groups.keys(numbers);
             List<LeafVector> columns = withResults(keyColumns, numbers, groups.size());
             long[] hashes = Hashes.ofRows(keyColumns, numbers.length, depth);

@@ -1,7 +1,7 @@
 package io.flinklake.exec;
 
 import io.flinklake.expr.Expr;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
@@ -49,10 +49,10 @@ public record Demand(
     }
 
     /** An operator that does something with each batch, and holds nothing back from this demand's operator. */
-    Operator after(Consumer<Rows> step) {
+    Operator after(Consumer<RowBatch> step) {
         return new Operator() {
             @Override
-            public void push(Rows rows) {
+            public void push(RowBatch rows) {
                 step.accept(rows);
             }
 
@@ -64,7 +64,7 @@ public record Demand(
     }
 
     /** Pushes rows, unless there are none. */
-    void push(Rows rows) {
+    void push(RowBatch rows) {
         if (rows.size() > 0) {
             operator.push(rows);
         }

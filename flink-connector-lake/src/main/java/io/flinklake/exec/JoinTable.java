@@ -3,7 +3,7 @@ package io.flinklake.exec;
 import io.flinklake.expr.Expr;
 import io.flinklake.hash.KeyTable;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -44,7 +44,7 @@ final class JoinTable {
         return codes.heapSize() + rows.heapSize() + (long) Integer.BYTES * (heads.length + links.length);
     }
 
-    void add(Rows added, List<LeafVector> keyColumns) {
+    void add(RowBatch added, List<LeafVector> keyColumns) {
         int[] found = codes.add(keyColumns, added.size());
         heads = grown(heads, codes.size());
         int first = rows.size();

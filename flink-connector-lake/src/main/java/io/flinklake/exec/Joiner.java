@@ -3,7 +3,7 @@ package io.flinklake.exec;
 import io.flinklake.expr.Expr;
 import io.flinklake.expr.RowFilter;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -24,8 +24,8 @@ final class Joiner implements Operator {
     private final Demand output;
     private final Execution execution;
     private final HeapShare heap;
-    private final Function<Rows, List<LeafVector>> leftKeys;
-    private final Function<Rows, List<LeafVector>> rightKeys;
+    private final Function<RowBatch, List<LeafVector>> leftKeys;
+    private final Function<RowBatch, List<LeafVector>> rightKeys;
     private final @Nullable RowFilter condition;
     private final BitSet leftColumns;
     private final BitSet rightColumns;
@@ -83,7 +83,7 @@ final class Joiner implements Operator {
     }
 
     @Override
-    public void push(Rows left) {
+    public void push(RowBatch left) {
         if (holdsLeft) {
             table.add(left, leftKeys.apply(left));
             if (!heap.allows(table.heapSize())) {
@@ -127,8 +127,8 @@ final class Joiner implements Operator {
         List<KeyFilter> filters = new ArrayList<>(rightFilters);
         filters.addAll(table.filters(join.rightKeys()));
         scanRight(filters, right -> match(right, rightKeys.apply(right), matched));
-        for (int from = 0; from < matched.length; from += Rows.USUAL_SIZE) {
-            emitSingles(matched, from, Math.min(matched.length, from + Rows.USUAL_SIZE), table.rows()::take);
+        for (int from = 0; from < matched.length; from += RowBatch.USUAL_SIZE) {
+            emitSingles(matched, from, Math.min(matched.length, from + RowBatch.USUAL_SIZE), table.rows()::take);
         }
         dropTable();
     }
@@ -145,7 +145,7 @@ final class Joiner implements Operator {
      * Pairs some rows with those in the table, emits the pairs if the join does, and flags the left rows that match.
      * Each round takes a few matches of every row, so a semi join can drop a row soon after its first.
      */
-    private void match(Rows probing, List<LeafVector> keys, boolean[] matched) {
+    private void match(RowBatch probing, List<LeafVector> keys, boolean[] matched) {
         int[] cursors = table.firstMatches(keys, probing.size());
         int[] open = new int[cursors.length];
         int count = 0;
@@ -154,7 +154,9 @@ final class Joiner implements Operator {
             count += cursors[i] == JoinTable.END ? 0 : 1;
         }
         boolean stopsAtFirst = !holdsLeft && !kind.emitsPairs();
-        for (int share = 1; count > 0; share = Math.min(4 * share, Math.max(1, Rows.USUAL_SIZE / Math.max(1, count)))) {
+        for (int share = 1;
+                count > 0;
+                share = Math.min(4 * share, Math.max(1, RowBatch.USUAL_SIZE / Math.max(1, count)))) {
             execution.checkNotCancelled();
             int[] probes = new int[count * share];
             int[] builds = new int[count * share];
@@ -167,8 +169,8 @@ final class Joiner implements Operator {
                     cursors[row] = table.nextMatch(cursors[row]);
                 }
             }
-            Rows own = share == 1 ? probing.keep(probes, pairs) : probing.take(probes, pairs);
-            Rows held = table.rows().take(builds, pairs);
+            RowBatch own = share == 1 ? probing.keep(probes, pairs) : probing.take(probes, pairs);
+            RowBatch held = table.rows().take(builds, pairs);
             accept(holdsLeft ? held.beside(own) : own.beside(held), holdsLeft ? builds : probes, matched);
             int left = 0;
             for (int i = 0; i < count; i++) {
@@ -179,7 +181,7 @@ final class Joiner implements Operator {
         }
     }
 
-    private void accept(Rows pairs, int[] leftRows, boolean[] matched) {
+    private void accept(RowBatch pairs, int[] leftRows, boolean[] matched) {
         int[] passing = condition == null ? null : condition.passing(pairs);
         int count = passing == null ? pairs.size() : passing.length;
         for (int i = 0; kind != Join.Kind.INNER && i < count; i++) {
@@ -191,7 +193,7 @@ final class Joiner implements Operator {
     }
 
     /** Emits the left rows in a range that go on without a partner's columns. */
-    private void emitSingles(boolean[] matched, int from, int to, BiFunction<int[], Integer, Rows> leftRows) {
+    private void emitSingles(boolean[] matched, int from, int to, BiFunction<int[], Integer, RowBatch> leftRows) {
         if (kind == Join.Kind.INNER) {
             return;
         }
@@ -201,11 +203,11 @@ final class Joiner implements Operator {
             chosen[count] = row;
             count += matched[row] == (kind == Join.Kind.SEMI) ? 1 : 0;
         }
-        Rows rows = leftRows.apply(chosen, count);
+        RowBatch rows = leftRows.apply(chosen, count);
         List<LogicalType> types = join.right().types();
         output.push(
                 kind == Join.Kind.LEFT
-                        ? rows.beside(new Rows(
+                        ? rows.beside(new RowBatch(
                                 count, types.size(), i -> LeafVector.constant(types.get(i), null, rows.size())))
                         : rows);
     }

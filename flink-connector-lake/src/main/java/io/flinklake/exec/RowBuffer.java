@@ -3,7 +3,7 @@ package io.flinklake.exec;
 import io.flinklake.expr.Decimals;
 import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.BitSet;
 import java.util.List;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -25,7 +25,7 @@ final class RowBuffer {
         return size;
     }
 
-    void append(Rows rows) {
+    void append(RowBatch rows) {
         for (int column : kept) {
             columns[column].appendCopy(Decimals.sortable((LeafVector) rows.column(column), types.get(column)));
         }
@@ -33,8 +33,8 @@ final class RowBuffer {
     }
 
     /** The rows at the first {@code count} positions. The array must not change afterwards. */
-    Rows take(int[] positions, int count) {
-        return new Rows(
+    RowBatch take(int[] positions, int count) {
+        return new RowBatch(
                 count,
                 columns.length,
                 index -> columns[index] instanceof BytesVector strings

@@ -3,7 +3,7 @@ package io.flinklake.exec;
 import io.flinklake.expr.Expr;
 import io.flinklake.expr.Kernel;
 import io.flinklake.expr.RowFilter;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -59,8 +59,8 @@ public interface Stage extends Serializable {
                         .forEach(column -> needed.or(columns.get(column).inputs()));
                 kernels.add(columns.stream().map(execution.evaluator()::kernel).toList());
             }
-            Operator operator = output.after(rows -> kernels.forEach(columns -> output.push(
-                    new Rows(rows.size(), columns.size(), i -> columns.get(i).apply(rows)))));
+            Operator operator = output.after(rows -> kernels.forEach(columns -> output.push(new RowBatch(
+                    rows.size(), columns.size(), i -> columns.get(i).apply(rows)))));
             return new Demand(
                     operator,
                     needed,

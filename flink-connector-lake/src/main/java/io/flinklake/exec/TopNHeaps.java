@@ -4,7 +4,7 @@ import io.flinklake.expr.Expr;
 import io.flinklake.hash.KeyTable;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -20,8 +20,8 @@ final class TopNHeaps implements Operator {
     private final TopN top;
     private final TopN.SortKey[] order;
     private final Demand output;
-    private final Function<Rows, List<LeafVector>> groupKeys;
-    private final Function<Rows, List<LeafVector>> sortKeys;
+    private final Function<RowBatch, List<LeafVector>> groupKeys;
+    private final Function<RowBatch, List<LeafVector>> sortKeys;
     private final HeapShare memory;
     private KeyTable groups;
     private RowBuffer rows;
@@ -48,7 +48,7 @@ final class TopNHeaps implements Operator {
     }
 
     @Override
-    public void push(Rows batch) {
+    public void push(RowBatch batch) {
         int[] numbers = groups.add(groupKeys.apply(batch), batch.size());
         if (groups.size() > sizes.length) {
             sizes = Arrays.copyOf(sizes, 2 * groups.size());
@@ -88,7 +88,7 @@ final class TopNHeaps implements Operator {
         }
         if (!memory.allows(heapSize())) {
             emit();
-        } else if (rows.size() > 2 * sizeAfterSweep + Rows.USUAL_SIZE) {
+        } else if (rows.size() > 2 * sizeAfterSweep + RowBatch.USUAL_SIZE) {
             sweep();
         }
     }
@@ -167,7 +167,7 @@ final class TopNHeaps implements Operator {
                 heaps[group][at] = moved[heaps[group][at]];
             }
         }
-        Rows keptRows = rows.take(kept, kept.length);
+        RowBatch keptRows = rows.take(kept, kept.length);
         List<LeafVector> oldKeys = heldKeys;
         LongVector keptGroups = heldGroups.take(kept, kept.length);
         clearBuffer();
@@ -182,8 +182,8 @@ final class TopNHeaps implements Operator {
     /** Passes the best rows on, and starts afresh. */
     private void emit() {
         int[] kept = survivors();
-        for (int from = 0; from < kept.length; from += Rows.USUAL_SIZE) {
-            int[] some = Arrays.copyOfRange(kept, from, Math.min(kept.length, from + Rows.USUAL_SIZE));
+        for (int from = 0; from < kept.length; from += RowBatch.USUAL_SIZE) {
+            int[] some = Arrays.copyOfRange(kept, from, Math.min(kept.length, from + RowBatch.USUAL_SIZE));
             output.push(rows.take(some, some.length));
         }
         groups = new KeyTable(Expr.types(top.groupBy()));

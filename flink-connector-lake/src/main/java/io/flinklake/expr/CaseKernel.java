@@ -3,7 +3,7 @@ package io.flinklake.expr;
 import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,19 +25,19 @@ final class CaseKernel implements Kernel {
         List<LeafVector> constants = new ArrayList<>();
         for (int branch = 0; branch < branches(); branch++) {
             if (call.operands().get(resultOf(branch)) instanceof Expr.Literal) {
-                constants.add(operands.get(resultOf(branch)).leaf(Rows.of(List.of(), 1)));
+                constants.add(operands.get(resultOf(branch)).leaf(RowBatch.of(List.of(), 1)));
             }
         }
         this.literals = constants.size() == branches() ? concatenate(constants) : null;
     }
 
     @Override
-    public Vector apply(Rows rows) {
+    public Vector apply(RowBatch rows) {
         List<LeafVector> results = new ArrayList<>();
         // For each row, the position of its value among all branches' results.
         int[] positions = new int[rows.size()];
         int taken = 0;
-        int[] open = Rows.sequence(0, rows.size());
+        int[] open = RowBatch.sequence(0, rows.size());
         for (int branch = 0; branch < branches() && open.length > 0; branch++) {
             int[] chosen = open;
             if (branch < branches() - 1) {
@@ -52,7 +52,7 @@ final class CaseKernel implements Kernel {
             }
             if (literals == null && (isLiteral || chosen.length > 0)) {
                 results.add(operands.get(resultOf(branch))
-                        .leaf(isLiteral ? Rows.of(List.of(), 1) : rows.keep(chosen, chosen.length)));
+                        .leaf(isLiteral ? RowBatch.of(List.of(), 1) : rows.keep(chosen, chosen.length)));
             }
             taken += isLiteral ? 1 : chosen.length;
         }

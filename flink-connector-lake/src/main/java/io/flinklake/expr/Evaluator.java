@@ -7,7 +7,7 @@ import io.flinklake.value.SortableValues;
 import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -56,7 +56,7 @@ public final class Evaluator implements AutoCloseable {
     }
 
     /** Computes expressions in their {@link #sortable} form. */
-    public Function<Rows, List<LeafVector>> keys(List<Expr> expressions) {
+    public Function<RowBatch, List<LeafVector>> keys(List<Expr> expressions) {
         List<Kernel> keys = expressions.stream().map(this::sortable).toList();
         return rows -> keys.stream().map(key -> key.leaf(rows)).toList();
     }
@@ -80,7 +80,7 @@ public final class Evaluator implements AutoCloseable {
             Kernel call = ResultCache.suits(operands)
                     ? new ResultCache(function, Expr.types(operands), generated.type())
                     : function;
-            return rows -> call.apply(new Rows(
+            return rows -> call.apply(new RowBatch(
                     rows.size(), arguments.size(), i -> arguments.get(i).apply(rows)));
         }
         return call((Expr.Call) expression);
@@ -129,7 +129,7 @@ public final class Evaluator implements AutoCloseable {
             private long[] values = {};
 
             @Override
-            public Vector apply(Rows rows) {
+            public Vector apply(RowBatch rows) {
                 if (values.length < rows.size()) {
                     values = new long[rows.size()];
                     Arrays.fill(values, number.value());
@@ -141,7 +141,7 @@ public final class Evaluator implements AutoCloseable {
 
     private static final class Remembering implements Kernel {
         private final Kernel kernel;
-        private @Nullable Rows lastRows;
+        private @Nullable RowBatch lastRows;
         private @Nullable Vector lastResult;
 
         Remembering(Kernel kernel) {
@@ -149,7 +149,7 @@ public final class Evaluator implements AutoCloseable {
         }
 
         @Override
-        public Vector apply(Rows rows) {
+        public Vector apply(RowBatch rows) {
             if (lastResult == null || !rows.equals(lastRows)) {
                 lastResult = kernel.apply(rows);
                 lastRows = rows;

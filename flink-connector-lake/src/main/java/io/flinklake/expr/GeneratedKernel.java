@@ -1,7 +1,7 @@
 package io.flinklake.expr;
 
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import io.flinklake.vector.VectorRow;
 import org.apache.flink.api.common.functions.DefaultOpenContext;
@@ -33,7 +33,7 @@ final class GeneratedKernel implements Kernel {
     }
 
     @Override
-    public Vector apply(Rows arguments) {
+    public Vector apply(RowBatch arguments) {
         LeafVector results = LeafVector.empty(type, arguments.size());
         VectorRow row = new VectorRow(arguments.columns());
         try {

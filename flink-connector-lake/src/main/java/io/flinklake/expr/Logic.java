@@ -1,7 +1,7 @@
 package io.flinklake.expr;
 
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -53,11 +53,11 @@ final class Logic {
     }
 
     /** AND or OR. A row is decided by its first operand that is FALSE for AND, or TRUE for OR. */
-    static LongVector junction(boolean isOr, List<Kernel> operands, Rows rows) {
+    static LongVector junction(boolean isOr, List<Kernel> operands, RowBatch rows) {
         int deciding = isOr ? 1 : 0;
         long[] out = new long[rows.size()];
         boolean[] nulls = null;
-        int[] open = Rows.sequence(0, rows.size());
+        int[] open = RowBatch.sequence(0, rows.size());
         int count = open.length;
         for (int next = 0; next < operands.size() && count > 0; next++) {
             LongVector truths = operands.get(next).longs(rows.keep(open, count));

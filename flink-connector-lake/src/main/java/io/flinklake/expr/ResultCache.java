@@ -4,7 +4,7 @@ import io.flinklake.hash.KeyTable;
 import io.flinklake.value.SortableValues;
 import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +43,7 @@ final class ResultCache implements Kernel {
     }
 
     @Override
-    public Vector apply(Rows rows) {
+    public Vector apply(RowBatch rows) {
         if (rowsSeen >= TRIAL_ROWS && 4 * calls > 3 * rowsSeen) {
             return function.apply(rows);
         }

@@ -1,7 +1,7 @@
 package io.flinklake.expr;
 
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.Arrays;
 import java.util.List;
 
@@ -14,7 +14,7 @@ public final class RowFilter {
     }
 
     /** The positions of the rows that pass, in ascending order. */
-    public int[] passing(Rows rows) {
+    public int[] passing(RowBatch rows) {
         int[] positions = trueAt(conjuncts.get(0).longs(rows));
         for (int next = 1; next < conjuncts.size() && positions.length > 0; next++) {
             int[] kept = trueAt(conjuncts.get(next).longs(rows.keep(positions, positions.length)));

@@ -9,7 +9,7 @@ import io.flinklake.scan.file.FileTask;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +56,7 @@ final class PartialAggregates {
     List<Vector> of(Stream<Batch> batches) {
         return Aggregate.ofAll(
                 aggregates.stream().map(this::asCall).toList(),
-                batches.map(batch -> Rows.of(batch.columns(), batch.size())).iterator());
+                batches.map(batch -> RowBatch.of(batch.columns(), batch.size())).iterator());
     }
 
     private Aggregate.Call asCall(Summary summary) {

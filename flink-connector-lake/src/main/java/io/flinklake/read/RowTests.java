@@ -13,7 +13,7 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.vector.Batch;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -38,7 +38,7 @@ public final class RowTests implements AutoCloseable {
     private static final double SELECTIVE = 0.5;
 
     /** After this many rows of a row group, a key test that keeps too many is given up. */
-    private static final int TRIAL_ROWS = 3 * Rows.USUAL_SIZE;
+    private static final int TRIAL_ROWS = 3 * RowBatch.USUAL_SIZE;
 
     /** More keys than this are too costly to compare with bounds, so only their range is. */
     private static final int MOST_LISTED_KEYS = 10_000;
@@ -132,7 +132,7 @@ public final class RowTests implements AutoCloseable {
 
     /** The rows that pass the condition, of a batch that has all the plan's columns. */
     Batch afterCondition(Batch batch) {
-        int[] passing = condition == null ? null : condition.apply(Rows.of(batch.columns(), batch.size()));
+        int[] passing = condition == null ? null : condition.apply(RowBatch.of(batch.columns(), batch.size()));
         return passing == null || passing.length == batch.size() ? batch : batch.take(passing, passing.length);
     }
 
@@ -196,7 +196,7 @@ public final class RowTests implements AutoCloseable {
         test.startRowGroup();
         scan.read(columns(test.columns), rows, batch -> {
             checkNotCancelled();
-            for (int row : test.apply(Rows.of(spread(test.columns, batch), batch.size()))) {
+            for (int row : test.apply(RowBatch.of(spread(test.columns, batch), batch.size()))) {
                 kept.add(batch.rowInGroup(row));
             }
             boolean givesUp = mayGiveUp && test.seen >= TRIAL_ROWS && test.passRate() > SELECTIVE;
@@ -239,16 +239,16 @@ public final class RowTests implements AutoCloseable {
     /** A test of some columns, with the share of rows that it has kept lately. */
     private static final class Test {
         private final BitSet columns;
-        private final Function<Rows, int[]> test;
+        private final Function<RowBatch, int[]> test;
         private long seen;
         private long passed;
 
-        Test(Expr expression, Function<Rows, int[]> test) {
+        Test(Expr expression, Function<RowBatch, int[]> test) {
             this.columns = expression.inputs();
             this.test = test;
         }
 
-        int[] apply(Rows rows) {
+        int[] apply(RowBatch rows) {
             int[] passing = test.apply(rows);
             seen += rows.size();
             passed += passing.length;

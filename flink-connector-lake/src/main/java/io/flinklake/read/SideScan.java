@@ -8,7 +8,7 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.file.FileTask;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -64,7 +64,7 @@ public record SideScan(
         try {
             for (Optional<ScanBatch> batch = queue.take(); batch.isPresent(); batch = queue.take()) {
                 demand.operator()
-                        .push(Rows.of(batch.get().columns(), batch.get().size()));
+                        .push(RowBatch.of(batch.get().columns(), batch.get().size()));
             }
             reading.get();
         } catch (InterruptedException e) {

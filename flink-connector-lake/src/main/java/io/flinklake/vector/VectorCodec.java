@@ -40,7 +40,7 @@ public final class VectorCodec {
     }
 
     /** Reads from a buffer that is on the heap. */
-    public static Rows read(ByteBuffer in) {
+    public static RowBatch read(ByteBuffer in) {
         int size = in.order(ByteOrder.nativeOrder()).getInt();
         List<LeafVector> columns = new ArrayList<>();
         for (int left = in.getInt(); left > 0; left--) {
@@ -67,6 +67,6 @@ public final class VectorCodec {
             }
             columns.add(column);
         }
-        return Rows.of(columns, size);
+        return RowBatch.of(columns, size);
     }
 }

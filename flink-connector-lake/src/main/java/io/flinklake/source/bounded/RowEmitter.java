@@ -10,7 +10,7 @@ import io.flinklake.read.Reduction;
 import io.flinklake.read.RowTests;
 import io.flinklake.read.ScanBatch;
 import io.flinklake.read.ScanPlan;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.VectorRow;
 import org.apache.flink.api.connector.source.RichSourceReaderContext;
 import org.apache.flink.api.connector.source.SourceOutput;
@@ -52,7 +52,7 @@ final class RowEmitter implements AutoCloseable {
         output = to;
         // Flink has counted the batch as one record.
         recordsIn.dec();
-        first.push(Rows.of(batch.columns(), batch.size()));
+        first.push(RowBatch.of(batch.columns(), batch.size()));
     }
 
     /** Emits the rows that the stages have held back. */
@@ -69,7 +69,7 @@ final class RowEmitter implements AutoCloseable {
         }
     }
 
-    private void collect(Rows rows) {
+    private void collect(RowBatch rows) {
         SourceOutput<RowData> to = requireNonNull(output);
         VectorRow row = new VectorRow(rows.columns());
         for (int i = 0, size = rows.size(); i < size; i++) {

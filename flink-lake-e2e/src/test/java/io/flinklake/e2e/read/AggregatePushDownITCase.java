@@ -144,4 +144,25 @@ class AggregatePushDownITCase {
         List<String> expected = sql.rows(query, "plain");
         assertThat(second.rows("SELECT * FROM sums")).hasSize(5).isEqualTo(expected);
     }
+
+    @Test
+    void aPlanThatAnEarlierBuildCompiledStillRuns() throws Exception {
+        Sql session = session();
+        session.run(
+                "CREATE TEMPORARY TABLE stored (i INT, d DOUBLE, p DECIMAL(15, 2), s STRING, r ROW<x INT, y STRING>) WITH ('connector' = 'lake', 'path' = '%s')",
+                folder.resolve("t.parquet"));
+        session.run(
+                "CREATE TEMPORARY TABLE totals (x INT, a DECIMAL(38, 4), b DECIMAL(38, 6), c BIGINT, d DOUBLE, e INT, n BIGINT) WITH ('connector' = 'lake', 'path' = '%s')",
+                folder.resolve("totals"));
+
+        session.environment()
+                .executePlan(PlanReference.fromResource("io/flinklake/e2e/read/aggregate-0.2.0.json"))
+                .await();
+
+        assertThat(session.rows("SELECT * FROM totals"))
+                .isNotEmpty()
+                .isEqualTo(
+                        sql.rows(
+                                "SELECT i * 2, SUM(p * (1 - p)), AVG(p), SUM(CAST(i AS BIGINT) + 2), SUM(d * 2 + i * -1.5e0), MAX(CHAR_LENGTH(s)), COUNT(*) FROM plain GROUP BY i * 2"));
+    }
 }

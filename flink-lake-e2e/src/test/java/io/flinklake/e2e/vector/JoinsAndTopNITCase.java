@@ -30,12 +30,12 @@ class JoinsAndTopNITCase {
     static Path folder;
 
     private static DuckDb duckDb;
-    private static Sessions sessions;
+    private static SessionPair sessions;
 
     @BeforeAll
     static void write() {
         duckDb = new DuckDb();
-        sessions = Sessions.batch();
+        sessions = SessionPair.batch();
         table("sales", "id BIGINT, shop INT, item STRING, qty INT, price DECIMAL(10, 2), tags ARRAY<INT>", """
   SELECT id, if(id % 17 = 0, NULL, hash(id, 1) % 60)::INT AS shop, if(id % 23 = 0, NULL, 'item-' || hash(id, 2) % 400) AS item,
    if(id % 29 = 0, NULL, hash(id, 3) % 9)::INT AS qty, ((hash(id, 4) % 9000) / 100)::DECIMAL(10, 2) AS price, [id::INT] AS tags FROM range(30000) n(id)""");
@@ -132,7 +132,7 @@ class JoinsAndTopNITCase {
                 "COUNT(*), SUM(id) FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY k ORDER BY id DESC) AS n FROM big) WHERE n = 1"
             })
     void whatOutgrowsTheHeapIsStillRight(String query) {
-        assertThat(sessions.plan("SELECT " + query)).contains(Sessions.FUSED).doesNotContain("Join(");
+        assertThat(sessions.plan("SELECT " + query)).contains(SessionPair.FUSED).doesNotContain("Join(");
         try (FullHeap unused = new FullHeap()) {
             agreesWithDuckDb("SELECT " + query);
         }

@@ -108,7 +108,7 @@ class KernelsITCase {
     @TempDir
     static Path folder;
 
-    private static Sessions sessions;
+    private static SessionPair sessions;
 
     @BeforeAll
     static void write() throws Exception {
@@ -134,7 +134,7 @@ class KernelsITCase {
             duckDb.run("COPY (FROM (%s) WHERE id < 256) TO '%s'", all, folder.resolve("extreme.parquet"));
             duckDb.run("COPY (FROM (%s) WHERE id >= 256) TO '%s'", all, folder.resolve("random.parquet"));
         }
-        sessions = Sessions.batch()
+        sessions = SessionPair.batch()
                 .set("table.generated-code.max-length", "6000")
                 .declare("t", String.join(", ", columns), folder);
     }
@@ -308,7 +308,7 @@ class KernelsITCase {
         for (int from = 0; from < all.size(); from += IN_A_QUERY) {
             List<String> some = all.subList(from, Math.min(all.size(), from + IN_A_QUERY));
             String query = "SELECT id, " + String.join(", ", some) + " FROM t";
-            assertThat(sessions.plan(query)).contains(Sessions.FUSED).doesNotContain("Calc");
+            assertThat(sessions.plan(query)).contains(SessionPair.FUSED).doesNotContain("Calc");
             Map<Object, Row> expected = sessions.flink().collect(query).stream()
                     .collect(Collectors.toMap(row -> row.getField(0), row -> row));
             List<Row> rows = sessions.vectors().collect(query);

@@ -79,7 +79,7 @@ class TimeRangesITCase extends StreamCase {
         List<String> kept =
                 sql.rows("SELECT COUNT(*), SUM(id) FROM plain WHERE (MONTH(ts) = 2 AND MOD(id, 7) < part) IS NOT TRUE");
 
-        assertThat(sql.explain(delete)).contains(Sessions.FUSED, "2024-03-01");
+        assertThat(sql.explain(delete)).contains(SessionPair.FUSED, "2024-03-01");
         sql.run(delete);
         assertThat(sql.rows("SELECT COUNT(*), SUM(id) FROM plain")).isEqualTo(kept);
     }

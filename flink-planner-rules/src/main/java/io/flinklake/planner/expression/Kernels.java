@@ -10,7 +10,7 @@ import io.flinklake.expr.Op;
 import io.flinklake.predicate.ValueSet;
 import io.flinklake.value.SortableValue;
 import io.flinklake.value.SortableValues;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.math.BigInteger;
 import java.time.LocalDate;
 import java.util.HexFormat;
@@ -155,7 +155,7 @@ public final class Kernels {
 
     private static @Nullable SortableValue valueOf(Expr constant) {
         try (Evaluator evaluator = new Evaluator(Kernels.class.getClassLoader(), null)) {
-            return evaluator.sortable(constant).leaf(Rows.of(List.of(), 1)).sortableValue(0);
+            return evaluator.sortable(constant).leaf(RowBatch.of(List.of(), 1)).sortableValue(0);
         }
     }
 

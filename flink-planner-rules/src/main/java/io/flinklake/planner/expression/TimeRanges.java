@@ -13,7 +13,7 @@ import io.flinklake.table.LakeTableSource;
 import io.flinklake.value.SortableValue;
 import io.flinklake.value.SortableValues;
 import io.flinklake.vector.LeafVector;
-import io.flinklake.vector.Rows;
+import io.flinklake.vector.RowBatch;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -50,7 +50,7 @@ public final class TimeRanges {
 
     private final long seconds;
     private final Evaluator evaluator;
-    private final Rows samples;
+    private final RowBatch samples;
 
     private TimeRanges(Expr.Input column, TimeBuckets buckets, long seconds, Evaluator evaluator) {
         this.column = column;
@@ -58,7 +58,7 @@ public final class TimeRanges {
         this.seconds = seconds;
         this.evaluator = evaluator;
         LeafVector values = buckets.samples();
-        this.samples = new Rows(values.size(), column.index() + 1, any -> values);
+        this.samples = new RowBatch(values.size(), column.index() + 1, any -> values);
     }
 
     /** Filters that every row passes for which the conjuncts, over a scan's columns, are TRUE. At most one for each column. */

@@ -3,6 +3,7 @@ package io.flinklake.planner.vector;
 import io.flinklake.expr.Expr;
 import io.flinklake.planner.CompiledPlanCheck;
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.PlanAdvice;
 import io.flinklake.planner.ScanNodes;
 import io.flinklake.planner.expression.TimeRanges;
 import io.flinklake.predicate.Filter;
@@ -51,6 +52,12 @@ public final class BackfillConditions {
             return calc;
         }
         Filter implied = Filter.and(List.copyOf(TimeRanges.impliedBy(FragmentBuilder.conjuncts(calc), scan, source)));
+        PlanAdvice.note(
+                scan.tableSourceTable(),
+                "The scan tests %s for its backfill and for appends%s, unless the statement scans the table twice."
+                        .formatted(
+                                Expr.and(tests),
+                                implied.equals(Filter.all()) ? "" : ", and prunes by the times that this implies"));
         LakeTableSource testing =
                 source.withPlan(source.plan().withCondition(Expr.and(tests)).withImplied(implied));
         return calc.copy(

@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Some rows, as one vector for each column. A vector is made only when it is first asked for. */
-public final class Rows {
+public final class RowBatch {
     /** The most rows that an operator should pass on at once. */
     public static final int USUAL_SIZE = 4096;
 
@@ -14,14 +14,14 @@ public final class Rows {
     private final @Nullable Vector[] columns;
     private final IntFunction<Vector> maker;
 
-    public Rows(int size, int width, IntFunction<Vector> maker) {
+    public RowBatch(int size, int width, IntFunction<Vector> maker) {
         this.size = size;
         this.columns = new Vector[width];
         this.maker = maker;
     }
 
-    public static Rows of(List<? extends Vector> columns, int size) {
-        return new Rows(size, columns.size(), columns::get);
+    public static RowBatch of(List<? extends Vector> columns, int size) {
+        return new RowBatch(size, columns.size(), columns::get);
     }
 
     public int size() {
@@ -46,18 +46,18 @@ public final class Rows {
     }
 
     /** The rows at the first {@code count} positions. The array must not change afterwards. */
-    public Rows take(int[] positions, int count) {
-        return new Rows(count, width(), index -> column(index).take(positions, count));
+    public RowBatch take(int[] positions, int count) {
+        return new RowBatch(count, width(), index -> column(index).take(positions, count));
     }
 
     /** Like {@link #take}, for positions that ascend. It costs nothing if they are all rows. */
-    public Rows keep(int[] positions, int count) {
+    public RowBatch keep(int[] positions, int count) {
         return count == size ? this : take(positions, count);
     }
 
     /** These rows' columns, followed by those of as many other rows. */
-    public Rows beside(Rows right) {
-        return new Rows(
+    public RowBatch beside(RowBatch right) {
+        return new RowBatch(
                 size,
                 width() + right.width(),
                 index -> index < width() ? column(index) : right.column(index - width()));

@@ -9,27 +9,27 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /** Two sessions on the same tables. One runs what it can on vectors, and the other leaves it all to Flink's operators. */
-record Sessions(Sql vectors, Sql flink) {
+record SessionPair(Sql vectors, Sql flink) {
     static final String FUSED = "VECTORIZED";
 
-    static Sessions batch() {
-        return new Sessions(Sql.batch(), Sql.batch().set("lake.vectorization.enabled", "false"))
+    static SessionPair batch() {
+        return new SessionPair(Sql.batch(), Sql.batch().set("lake.vectorization.enabled", "false"))
                 .set("parallelism.default", "1");
     }
 
-    Sessions set(String option, String value) {
+    SessionPair set(String option, String value) {
         vectors.set(option, value);
         flink.set(option, value);
         return this;
     }
 
-    Sessions run(String statement) {
+    SessionPair run(String statement) {
         vectors.run(statement);
         flink.run(statement);
         return this;
     }
 
-    Sessions declare(String name, String columns, Path path) {
+    SessionPair declare(String name, String columns, Path path) {
         return run("CREATE TABLE %s (%s) WITH ('connector' = 'lake', 'path' = '%s')".formatted(name, columns, path));
     }
 
