@@ -165,4 +165,16 @@ class AggregatePushDownITCase {
                         sql.rows(
                                 "SELECT i * 2, SUM(p * (1 - p)), AVG(p), SUM(CAST(i AS BIGINT) + 2), SUM(d * 2 + i * -1.5e0), MAX(CHAR_LENGTH(s)), COUNT(*) FROM plain GROUP BY i * 2"));
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SUM(t), AVG(p), COUNT(*), COUNT(d)", "MAX(s), AVG(t), SUM(w)"})
+    void anAggregateThatFlinkPlansInOnePhaseIsSplit(String calls) {
+        Sql session =
+                session().set("table.optimizer.agg-phase-strategy", "AUTO").set("parallelism.default", "2");
+        String query = "SELECT dt, i, " + calls + " FROM %s GROUP BY i, dt";
+
+        assertThat(session.explain(query, "plain")).contains("isMerge=[false]");
+        assertThat(session.explain(query, "t")).contains(PUSHED, "isMerge=[true]");
+        assertThat(session.rows(query, "t")).isEqualTo(session.rows(query, "plain"));
+    }
 }

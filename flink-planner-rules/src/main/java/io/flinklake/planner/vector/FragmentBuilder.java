@@ -187,11 +187,8 @@ final class FragmentBuilder {
             return null;
         }
         Fragment input = unordered(aggregate.getInput());
-        if (input == null || (last.isMerge() && readersOf(input) != 1)) {
+        if (input == null || readersOf(input) != 1) {
             return null;
-        }
-        if (readersOf(input) != 1) {
-            throw new Unsupported("Flink expects so many groups that it shuffles the rows first");
         }
         if (Aggregates.hasRealSum(last) && repeatedSums.contains(FlinkRelOptUtil.getDigest(last))) {
             throw new Unsupported(

@@ -17,6 +17,7 @@ import org.apache.calcite.rel.RelDistribution;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Exchange;
 import org.apache.calcite.rel.core.Sort;
+import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexProgram;
@@ -78,6 +79,13 @@ final class ScanFusion {
 
     /** Moves some of a node's work into the scan, and keeps the node. Returns null if there is no such work. */
     private @Nullable RelNode fusePartly(RelNode node) {
+        Exchange shuffle = TwoPhases.shuffleOf(node);
+        Fragment grouped = shuffle == null ? null : fragments.unordered(shuffle);
+        if (shuffle != null && grouped != null) {
+            BatchPhysicalGroupAggregateBase aggregate = (BatchPhysicalGroupAggregateBase) node;
+            Fragment partial = Aggregates.partial(aggregate, grouped);
+            return TwoPhases.merge(aggregate, shuffle, toScan(partial, TwoPhases.bufferType(node, partial), node));
+        }
         TopRequest top = TopRequest.of(node);
         if (top != null) {
             RelNode reduced = reduce(top.consumer().getInput(0), top);
@@ -158,7 +166,10 @@ final class ScanFusion {
                 split.kept().isEmpty() ? null : RexUtil.composeConjunction(builder, split.kept()),
                 calc.getRowType(),
                 builder);
-        RelNode scan = toScan(input.where(split.pushed(), FragmentBuilder.share(calc)), calc.getInput(), calc);
+        RelNode scan = toScan(
+                input.where(split.pushed(), FragmentBuilder.share(calc)),
+                calc.getInput().getRowType(),
+                calc);
         return calc.copy(calc.getTraitSet(), withTraitsOf(calc.getInput(), scan), rest);
     }
 
@@ -171,20 +182,20 @@ final class ScanFusion {
     }
 
     private static RelNode toScan(Fragment fragment, RelNode replaced) {
-        return toScan(fragment, replaced, replaced);
+        return toScan(fragment, replaced.getRowType(), replaced);
     }
 
     /** @param origin the part of the plan that the fragment was made from. Equal parts get scans that Flink may share */
-    private static RelNode toScan(Fragment fragment, RelNode replaced, RelNode origin) {
+    private static RelNode toScan(Fragment fragment, RelDataType row, RelNode origin) {
         return ScanNodes.fused(
                 fragment.scan(),
                 fragment.source().withPlan(fragment.toPlan()),
-                replaced.getRowType(),
+                row,
                 fragment.estimate().rows(),
                 fragment.describe(),
                 List.of(
                         FlinkRelOptUtil.getDigest(origin),
-                        origin.equals(replaced),
+                        row,
                         fragment.needsAllRows(),
                         fragment.stages().stream()
                                 .filter(TopN.class::isInstance)
