@@ -28,7 +28,7 @@ abstract class Accumulator {
         boolean isReal = call.type().is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
         return switch (call.function()) {
             case COUNT -> new Count(call);
-            case SUM, SUM0 -> isReal ? new RealSum(call) : new ExactSum(call);
+            case SUM, SUM0, SUM_OF_SUMS -> isReal ? new RealSum(call) : new ExactSum(call);
             case MIN, MAX -> SortableValues.areBytes(call.type()) ? new BytesExtreme(call) : new LongExtreme(call);
         };
     }
@@ -57,7 +57,9 @@ abstract class Accumulator {
 
     /** Sets the results of groups without a value to NULL, unless the function gives them a number. */
     final LeafVector withNulls(LeafVector results, int[] groups, boolean[] seen) {
-        for (int i = 0; call.function() != Aggregate.Function.SUM0 && i < groups.length; i++) {
+        boolean isZeroIfEmpty =
+                call.function() == Aggregate.Function.SUM0 || call.function() == Aggregate.Function.SUM_OF_SUMS;
+        for (int i = 0; !isZeroIfEmpty && i < groups.length; i++) {
             if (!seen[groups[i]]) {
                 results.setNull(i);
             }
@@ -111,6 +113,9 @@ abstract class Accumulator {
     private static final class ExactSum extends Accumulator {
         private static final int EXCESS_BYTES = 160;
 
+        /** So large that no values bring a sum back into range. */
+        private static final BigDecimal OVERFLOWN = BigDecimal.TEN.pow(2 * DecimalType.MAX_PRECISION);
+
         private final boolean wraps;
         private final Map<Integer, BigDecimal> excess = new HashMap<>();
         private long[] sums = {};
@@ -129,6 +134,13 @@ abstract class Accumulator {
 
         @Override
         void accumulate(LeafVector values, int[] groups, boolean isPlain) {
+            for (int i = 0;
+                    call.function() == Aggregate.Function.SUM_OF_SUMS && values.mayHoldNull() && i < groups.length;
+                    i++) {
+                if (values.isNullAt(i)) {
+                    excess.put(groups[i], OVERFLOWN);
+                }
+            }
             if (!(Decimals.narrow(values) instanceof LongVector narrow)) {
                 accumulateWide(values, groups);
                 return;
@@ -169,11 +181,15 @@ abstract class Accumulator {
                     BigDecimal total = total(group)
                             .add(Decimals.toBigDecimal(
                                     values, i, call.argument().type()));
-                    // Flink's SUM becomes NULL when it overflows, and starts again with the next value.
-                    seen[group] = call.function() == Aggregate.Function.SUM0
-                            || total.precision() <= DecimalType.MAX_PRECISION;
+                    // Flink's SUM becomes NULL when it overflows, and starts again with the next value. Its AVG stays
+                    // NULL.
+                    seen[group] = total.precision() <= DecimalType.MAX_PRECISION;
                     sums[group] = 0;
-                    excess.put(group, seen[group] ? total : BigDecimal.ZERO);
+                    excess.put(
+                            group,
+                            seen[group]
+                                    ? total
+                                    : call.function() == Aggregate.Function.SUM ? BigDecimal.ZERO : OVERFLOWN);
                 }
             }
         }

@@ -26,6 +26,9 @@ public record Aggregate(List<Expr> keys, List<Call> calls) implements Stage {
         SUM,
         /** A sum that is 0 where there is no value. */
         SUM0,
+
+        /** Merges the results of COUNT or SUM0, of which NULL is one that has overflowed. */
+        SUM_OF_SUMS,
         MIN,
         MAX
     }
@@ -55,8 +58,12 @@ public record Aggregate(List<Expr> keys, List<Call> calls) implements Stage {
                 .filter(filter ->
                         filter.mayChangeRows() && filter.key().inputs().length() <= keys.size())
                 .toList();
+        List<Expr> values =
+                Stream.concat(keys.stream(), calls.stream().map(Call::argument)).toList();
         return new Demand(
-                new Aggregator(this, output, execution, 0), Expr.inputs(expressions()), KeyFilter.over(filters, keys));
+                BatchSplitter.before(new Aggregator(this, output, execution, 0), values, execution),
+                Expr.inputs(expressions()),
+                KeyFilter.over(filters, keys));
     }
 
     @Override
@@ -99,7 +106,9 @@ public record Aggregate(List<Expr> keys, List<Call> calls) implements Stage {
         List<Call> merges = new ArrayList<>();
         for (Call call : calls) {
             merges.add(new Call(
-                    call.function() == Function.COUNT ? Function.SUM0 : call.function(),
+                    call.function() == Function.COUNT || call.function() == Function.SUM0
+                            ? Function.SUM_OF_SUMS
+                            : call.function(),
                     columns.get(keys.size() + merges.size()),
                     null,
                     call.type()));

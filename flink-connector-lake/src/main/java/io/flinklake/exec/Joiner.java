@@ -79,7 +79,11 @@ final class Joiner implements Operator {
         }
         BitSet needed = Expr.inputs(join.leftKeys());
         needed.or(leftColumns);
-        return new Demand(this, needed, leftFilters);
+        return new Demand(
+                BatchSplitter.before(
+                        this, join.leftKeys(), holdsLeft ? leftColumns : new BitSet(), join.leftTypes(), execution),
+                needed,
+                leftFilters);
     }
 
     @Override
@@ -137,7 +141,13 @@ final class Joiner implements Operator {
         BitSet needed = Expr.inputs(join.rightKeys());
         needed.or(rightColumns);
         try (Execution run = execution.child()) {
-            join.right().run(new Demand(operator, needed, filters), run);
+            Operator guarded = BatchSplitter.before(
+                    operator,
+                    join.rightKeys(),
+                    holdsLeft ? new BitSet() : rightColumns,
+                    join.right().types(),
+                    execution);
+            join.right().run(new Demand(guarded, needed, filters), run);
         }
     }
 

@@ -10,6 +10,9 @@ import org.apache.flink.table.types.logical.LogicalType;
 
 /** A growing copy of some primitive columns of many rows. */
 final class RowBuffer {
+    /** All strings of a column lie in one array. Growing it needs this many times its size once more, in one piece. */
+    private static final long GROWTH = 2;
+
     private final List<LogicalType> types;
     private final int[] kept;
     private final LeafVector[] columns;
@@ -45,7 +48,8 @@ final class RowBuffer {
     long heapSize() {
         long bytes = 0;
         for (int column : kept) {
-            bytes += columns[column].heapSize();
+            bytes += columns[column].heapSize()
+                    + (columns[column] instanceof BytesVector strings ? GROWTH * strings.data().length : 0);
         }
         return bytes;
     }

@@ -54,15 +54,32 @@ public interface Stage extends Serializable {
         public Demand open(Demand output, Execution execution) {
             BitSet needed = new BitSet();
             List<List<Kernel>> kernels = new ArrayList<>();
+            List<List<Integer>> eager = new ArrayList<>();
+            List<Expr> strings = new ArrayList<>();
             for (List<Expr> columns : projections) {
                 output.columns().stream()
                         .forEach(column -> needed.or(columns.get(column).inputs()));
                 kernels.add(columns.stream().map(execution.evaluator()::kernel).toList());
+                List<Integer> made = output.columns().stream()
+                        .filter(column -> columns.get(column).makesStrings())
+                        .boxed()
+                        .toList();
+                eager.add(made);
+                made.forEach(column -> strings.add(columns.get(column)));
             }
-            Operator operator = output.after(rows -> kernels.forEach(columns -> output.push(new RowBatch(
-                    rows.size(), columns.size(), i -> columns.get(i).apply(rows)))));
+            Operator operator = output.after(rows -> {
+                List<RowBatch> batches = kernels.stream()
+                        .map(columns -> new RowBatch(
+                                rows.size(), columns.size(), i -> columns.get(i).apply(rows)))
+                        .toList();
+                // Strings are fetched now, while their kernels still hold what the splitter has computed.
+                for (int i = 0; i < batches.size(); i++) {
+                    eager.get(i).forEach(batches.get(i)::column);
+                }
+                batches.forEach(output::push);
+            });
             return new Demand(
-                    operator,
+                    BatchSplitter.before(operator, strings, execution),
                     needed,
                     projections.size() > 1 ? List.of() : KeyFilter.over(output.keys(), projections.get(0)));
         }

@@ -21,7 +21,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 public record TopN(List<LogicalType> types, List<Expr> groupBy, List<SortKey> orderBy, int count, boolean keepsTies)
         implements Stage {
     public record SortKey(Expr value, boolean descending, boolean nullsFirst) implements Serializable {
-        /** Negative if entry i comes before entry j. Both zeros are equal. */
+        /** Negative if entry i comes before entry j. Both zeros are equal, and NaN is the greatest number. */
         int compare(LeafVector left, int i, LeafVector right, int j) {
             if (left.isNullAt(i) || right.isNullAt(j)) {
                 return Boolean.compare(left.isNullAt(i), right.isNullAt(j)) * (nullsFirst ? -1 : 1);
@@ -30,26 +30,13 @@ public record TopN(List<LogicalType> types, List<Expr> groupBy, List<SortKey> or
             return order != 0 && isZero(left, i) && isZero(right, j) ? 0 : descending ? -order : order;
         }
 
-        /**
-         * Flink's operators disagree on where NaN belongs, and on whether the zeros differ. So a NaN is never dropped,
-         * and never causes another row to be.
-         */
-        boolean isNan(LeafVector values, int i) {
-            return isReal()
-                    && !values.isNullAt(i)
-                    && ((LongVector) values).getLong(i)
-                            == (value.type().is(LogicalTypeRoot.FLOAT)
-                                    ? SortableValues.ofFloat(Float.NaN)
-                                    : SortableValues.ofDouble(Double.NaN));
-        }
-
         boolean isZero(LeafVector values, int i) {
             return isReal()
                     && !values.isNullAt(i)
                     && (((LongVector) values).getLong(i) == 0 || ((LongVector) values).getLong(i) == -1);
         }
 
-        boolean isReal() {
+        private boolean isReal() {
             LogicalTypeRoot type = value.type().getTypeRoot();
             return type == LogicalTypeRoot.DOUBLE || type == LogicalTypeRoot.FLOAT;
         }
@@ -65,10 +52,19 @@ public record TopN(List<LogicalType> types, List<Expr> groupBy, List<SortKey> or
         BitSet needed = output.columnsAnd(expressions());
         boolean canHold = output.columns().stream().allMatch(column -> SortableValues.isSupported(types.get(column)));
         return new Demand(
-                canHold ? new TopNHeaps(this, output, execution) : output.operator(),
+                canHold
+                        ? BatchSplitter.before(
+                                new TopNHeaps(this, output, execution),
+                                expressions(),
+                                output.columns(),
+                                types,
+                                execution)
+                        : output.operator(),
                 needed,
                 List.of(),
-                groupBy.isEmpty() ? new TopRows(orderBy.get(0), count) : null);
+                groupBy.isEmpty() && !orderBy.get(0).value().makesStrings()
+                        ? new TopRows(orderBy.get(0), count)
+                        : null);
     }
 
     @Override

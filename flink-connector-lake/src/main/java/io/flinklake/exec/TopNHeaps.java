@@ -56,9 +56,9 @@ final class TopNHeaps implements Operator {
         }
         List<LeafVector> keys = sortKeys.apply(batch);
         int[] held = new int[numbers.length];
-        int[] passed = new int[numbers.length];
+
         int heldCount = 0;
-        int passedCount = 0;
+
         // Go backwards if the last row beats the first. Otherwise sorted input would copy every row.
         int last = numbers.length - 1;
         boolean backwards = compare(keys, last, keys, 0) < 0;
@@ -67,22 +67,17 @@ final class TopNHeaps implements Operator {
             int i = backwards ? last - step : step;
             int group = numbers[i];
             boolean isFull = sizes[group] == top.count();
-            if (isFull
-                    && order[0].compare(leading, i, heldKeys.get(0), heaps[group][0]) > 0
-                    && !order[0].isNan(leading, i)) {
+            if (isFull && order[0].compare(leading, i, heldKeys.get(0), heaps[group][0]) > 0) {
                 continue;
             }
-            if (isUnordered(keys, i)) {
-                passed[passedCount++] = i;
-                continue;
-            }
+
             int verdict = isFull ? compare(keys, i, heldKeys, heaps[group][0]) : -1;
             if (verdict < 0 || (verdict == 0 && top.keepsTies())) {
                 hold(keys, i, group, verdict < 0);
                 held[heldCount++] = i;
             }
         }
-        output.push(batch.take(passed, passedCount));
+
         if (heldCount > 0) {
             rows.append(batch.take(held, heldCount));
         }
@@ -208,16 +203,6 @@ final class TopNHeaps implements Operator {
                 + 2 * heldGroups.heapSize()
                 + (long) HEAP_BYTES * sizes.length
                 + heldKeys.stream().mapToLong(LeafVector::heapSize).sum();
-    }
-
-    /** Whether the row's place depends on which of Flink's operators sorts it. */
-    private boolean isUnordered(List<LeafVector> keys, int i) {
-        for (int key = 0; key < order.length; key++) {
-            if (order[key].isNan(keys.get(key), i) || order[key].isZero(keys.get(key), i)) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private int compare(List<LeafVector> left, int i, List<LeafVector> right, int j) {

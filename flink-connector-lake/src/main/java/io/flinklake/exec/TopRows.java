@@ -1,19 +1,15 @@
 package io.flinklake.exec;
 
-import static java.util.Objects.requireNonNull;
-
 import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ValueSet;
 import io.flinklake.value.SortableValue;
-import io.flinklake.value.SortableValues;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.PriorityQueue;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +47,7 @@ public final class TopRows {
         boolean backwards = last > 0 && key.compare(values, candidates[last], values, candidates[0]) < 0;
         for (int step = 0; step <= last; step++) {
             int i = candidates[backwards ? last - step : step];
-            if (!key.isNan(values, i) && (best.size() < count || key.compare(values, i, best.element(), 0) < 0)) {
+            if (best.size() < count || key.compare(values, i, best.element(), 0) < 0) {
                 best.add(LeafVector.constant(key.value().type(), values.sortableValue(i), 1));
                 if (best.size() > count) {
                     best.remove();
@@ -76,11 +72,8 @@ public final class TopRows {
             // Flipping all bits reverses the order.
             long flip = key.descending() ? -1 : 0;
             long worst = limit.getLong(0) ^ flip;
-            long nan = key.isReal()
-                    ? requireNonNull(SortableValues.nan(key.value().type())).asLong()
-                    : limit.getLong(0);
             for (int i = 0; i < positions.length; i++) {
-                if ((keys[i] ^ flip) <= worst || keys[i] == nan) {
+                if ((keys[i] ^ flip) <= worst) {
                     positions[found++] = i;
                 }
             }
@@ -111,13 +104,13 @@ public final class TopRows {
         if (key.isZero(limit, 0)) {
             sets.add(ValueSet.between(SortableValue.of(-1), SortableValue.of(0)));
         }
-        Stream.ofNullable(SortableValues.nan(column.type())).forEach(nan -> sets.add(ValueSet.of(nan)));
+
         return Filter.or(List.of(
                 Filter.in(column, ValueSet.union(sets)), key.nullsFirst() ? Filter.isNull(column) : Filter.none()));
     }
 
     private boolean passes(LeafVector values, int i) {
         LeafVector limit = threshold;
-        return limit == null || key.compare(values, i, limit, 0) <= 0 || key.isNan(values, i);
+        return limit == null || key.compare(values, i, limit, 0) <= 0;
     }
 }

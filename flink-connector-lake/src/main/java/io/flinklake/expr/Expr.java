@@ -2,6 +2,7 @@ package io.flinklake.expr;
 
 import io.flinklake.predicate.ValueSet;
 import io.flinklake.value.SortableValue;
+import io.flinklake.value.SortableValues;
 import java.io.Serializable;
 import java.util.BitSet;
 import java.util.List;
@@ -49,7 +50,7 @@ public sealed interface Expr extends Serializable {
     record Call(Op op, List<Expr> operands, LogicalType type) implements Expr {
         @Override
         public String toString() {
-            return op == Op.COARSEN ? operands.get(0).toString() : op.symbol + text(operands);
+            return op.symbol.isEmpty() ? operands.get(0).toString() : op.symbol + text(operands);
         }
     }
 
@@ -146,6 +147,12 @@ public sealed interface Expr extends Serializable {
                 ? !generated.isTotal()
                 : this instanceof Call call && mayDivideByZero(call);
         return itself || operands().stream().anyMatch(Expr::canFail);
+    }
+
+    /** Whether it calls a function that returns a string, which may be far longer than anything in the row. */
+    default boolean makesStrings() {
+        return (this instanceof Generated && SortableValues.areBytes(type()))
+                || operands().stream().anyMatch(Expr::makesStrings);
     }
 
     /** This expression with each of its inputs replaced. */

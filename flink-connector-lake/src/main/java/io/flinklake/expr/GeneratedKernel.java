@@ -1,5 +1,6 @@
 package io.flinklake.expr;
 
+import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.RowBatch;
 import io.flinklake.vector.Vector;
@@ -35,6 +36,9 @@ final class GeneratedKernel implements Kernel {
     @Override
     public Vector apply(RowBatch arguments) {
         LeafVector results = LeafVector.empty(type, arguments.size());
+        if (results instanceof BytesVector strings && arguments.size() > 1) {
+            strings.limitTo(Kernel.MOST_BYTES);
+        }
         VectorRow row = new VectorRow(arguments.columns());
         try {
             for (int i = 0; i < arguments.size(); i++) {

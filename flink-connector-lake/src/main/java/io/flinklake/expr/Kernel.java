@@ -1,5 +1,6 @@
 package io.flinklake.expr;
 
+import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.LongVector;
 import io.flinklake.vector.RowBatch;
@@ -8,7 +9,14 @@ import io.flinklake.vector.Vector;
 /** A compiled expression. It may keep state between calls, so it serves one thread. */
 @FunctionalInterface
 public interface Kernel {
-    /** The value for each row. The result must not be changed. */
+    /** The most bytes of strings that a function may return for several rows. */
+    int MOST_BYTES = 8 << 20;
+
+    /**
+     * The value for each row. The result must not be changed.
+     *
+     * @throws BytesVector.Full if the expression {@link Expr#makesStrings makes strings}, and needs fewer rows at once
+     */
     Vector apply(RowBatch rows);
 
     /** The value of an expression whose type is primitive. */

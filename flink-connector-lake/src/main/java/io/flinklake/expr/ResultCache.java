@@ -16,7 +16,7 @@ import org.apache.flink.table.types.logical.LogicalType;
  */
 final class ResultCache implements Kernel {
     private static final int MOST_ARGUMENTS = 3;
-    private static final long MOST_BYTES = 4 << 20;
+    private static final long MOST_CACHED_BYTES = 4 << 20;
 
     /** After this many rows, the cache must have saved a quarter of the calls. */
     private static final int TRIAL_ROWS = 1 << 15;
@@ -47,7 +47,8 @@ final class ResultCache implements Kernel {
         if (rowsSeen >= TRIAL_ROWS && 4 * calls > 3 * rowsSeen) {
             return function.apply(rows);
         }
-        if (arguments.heapSize() + results.heapSize() > MOST_BYTES) {
+        // There are more arguments than results if the last call did not return.
+        if (arguments.heapSize() + results.heapSize() > MOST_CACHED_BYTES || arguments.size() > results.size()) {
             arguments = new KeyTable(argumentTypes);
             results = LeafVector.empty(type, 16);
         }

@@ -1,9 +1,11 @@
 package io.flinklake.expr;
 
+import io.flinklake.vector.BytesVector;
 import io.flinklake.vector.LongVector;
 import io.flinklake.vector.RowBatch;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** A compiled condition. Each conjunct sees only the rows for which those before it were TRUE. */
 public final class RowFilter {
@@ -15,6 +17,19 @@ public final class RowFilter {
 
     /** The positions of the rows that pass, in ascending order. */
     public int[] passing(RowBatch rows) {
+        try {
+            return passingAtOnce(rows);
+        } catch (BytesVector.Full e) {
+            int half = rows.size() / 2;
+            return IntStream.concat(
+                            Arrays.stream(passing(rows.slice(0, half))),
+                            Arrays.stream(passing(rows.slice(half, rows.size())))
+                                    .map(row -> half + row))
+                    .toArray();
+        }
+    }
+
+    private int[] passingAtOnce(RowBatch rows) {
         int[] positions = trueAt(conjuncts.get(0).longs(rows));
         for (int next = 1; next < conjuncts.size() && positions.length > 0; next++) {
             int[] kept = trueAt(conjuncts.get(next).longs(rows.keep(positions, positions.length)));

@@ -80,7 +80,7 @@ public final class RowTests implements AutoCloseable {
         this.top = demand.top() != null && isStored(demand.top().key().value()) ? demand.top() : null;
         List<Filter> filters = new ArrayList<>(List.of(plan.implied()));
         for (KeyFilter filter : demand.keys().stream()
-                .filter(each -> isStored(each.key()))
+                .filter(each -> isStored(each.key()) && !each.key().makesStrings())
                 .distinct()
                 .toList()) {
             Kernel key = evaluator.sortable(filter.key());

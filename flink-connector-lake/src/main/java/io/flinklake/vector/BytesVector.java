@@ -15,6 +15,7 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.columnar.vector.BytesColumnVector;
 import org.apache.flink.table.data.columnar.vector.DecimalColumnVector;
 import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
+import org.apache.iceberg.relocated.com.google.common.primitives.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,6 +117,15 @@ public final class BytesVector extends LeafVector
 
     public int length(int i) {
         return lengths[i];
+    }
+
+    /** The sum of the entries' lengths. */
+    public long totalLength() {
+        long total = 0;
+        for (int i = 0; i < size; i++) {
+            total += lengths[i];
+        }
+        return total;
     }
 
     public void set(int i, int start, int length) {
@@ -305,10 +315,7 @@ public final class BytesVector extends LeafVector
         dictionary = null;
         borrowed = false;
         data = NO_BYTES;
-        long total = 0;
-        for (int i = 0; i < size; i++) {
-            total += lengths[i];
-        }
+        long total = totalLength();
         if (total > mostBytes) {
             throw new Full();
         }

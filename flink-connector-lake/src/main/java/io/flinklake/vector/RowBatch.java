@@ -55,6 +55,11 @@ public final class RowBatch {
         return count == size ? this : take(positions, count);
     }
 
+    /** The rows from one position up to, but without, another. */
+    public RowBatch slice(int from, int until) {
+        return take(sequence(from, until - from), until - from);
+    }
+
     /** These rows' columns, followed by those of as many other rows. */
     public RowBatch beside(RowBatch right) {
         return new RowBatch(

@@ -63,15 +63,15 @@ class PushDownITCase {
             })
     void anExactFilterLeavesFlinkNothingToTest(String filter) {
         String query = "SELECT id FROM t WHERE " + filter;
-        assertThat(plan(query)).containsPattern("filter=\\[[^\\]]").doesNotContain("where=");
+        assertThat(plan(query)).containsPattern("filter=\\[[^\\]]").doesNotContain("where");
         assertThat(sql.rows(query)).isNotEmpty().isEqualTo(duckDb.rows(query));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"x < 2.5", "s LIKE 'name 4_1'", "(id < 50 AND MOD(id, 7) = 0) OR id = 9000"})
-    void anInexactFilterPrunesAndFlinkDecides(String filter) {
+    void anInexactFilterPrunesAndIsThenEvaluated(String filter) {
         String query = "SELECT id FROM t WHERE " + filter;
-        assertThat(plan(query)).containsPattern("filter=\\[[^\\]]").contains("where=");
+        assertThat(plan(query)).containsPattern("filter=\\[[^\\]]").contains("where(");
         assertThat(sql.rows(query)).isNotEmpty().isEqualTo(duckDb.rows(query));
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklake.e2e.DuckDb;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.QueryResults;
+import io.flinklake.e2e.Sql;
 import io.flinklake.exec.FullHeap;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,6 +52,10 @@ class JoinsAndTopNITCase {
                 "items",
                 "item STRING, weight INT",
                 "SELECT 'item-' || id AS item, (id % 11)::INT AS weight FROM range(0, 500, 2) n(id)");
+        table("reals", "id BIGINT, d DOUBLE, f FLOAT", """
+  SELECT id, CASE WHEN id % 50 = 0 THEN 'nan'::DOUBLE WHEN id % 61 > 0 THEN (hash(id) % 41)::DOUBLE - 20 END AS d,
+   ['nan', '0.0', '-0.0', 'inf', '1.5', NULL][1 + id % 6]::FLOAT AS f FROM range(9000) n(id)""");
+        table("texts", "id BIGINT, s STRING", "SELECT id, repeat('x', 20000) || id % 3 AS s FROM range(3000) n(id)");
         table(
                 "big",
                 "id BIGINT, k STRING, v BIGINT",
@@ -113,6 +118,38 @@ class JoinsAndTopNITCase {
         agreesWithDuckDb("SELECT " + query);
         sessions.set("parallelism.default", "3");
         agreesWithDuckDb("SELECT " + query);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "d DESC NULLS LAST, id LIMIT 200",
+                "d NULLS FIRST, id LIMIT 400 OFFSET 100",
+                "f DESC NULLS LAST, d NULLS LAST, id LIMIT 4700"
+            })
+    void nanIsTheGreatestNumber(String order) {
+        String query = "SELECT id FROM reals ORDER BY " + order;
+        for (String parallelism : List.of("1", "3")) {
+            assertThat(sessions.set("parallelism.default", parallelism).vectors().collect(query).stream()
+                            .map(Sql::text)
+                            .toList())
+                    .isEqualTo(
+                            duckDb.table(query).stream().map(row -> row.get(0)).toList());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "COUNT(*), MAX(CHAR_LENGTH(x)) FROM (SELECT DISTINCT s || CAST(id AS STRING) AS x FROM texts)",
+                "SUM(id) FROM texts WHERE CHAR_LENGTH(REPEAT(CAST(id AS STRING), 9000)) = 27000",
+                "COUNT(*), SUM(CHAR_LENGTH(b.s)) FROM texts a JOIN texts b ON a.id = b.id AND UPPER(a.s) = UPPER(b.s)",
+                "SUM(CHAR_LENGTH(s)) FROM (SELECT s FROM texts ORDER BY id DESC LIMIT 1000) AS newest"
+            })
+    void longStringsAreTakenAFewAtATime(String query) {
+        try (FullHeap unused = new FullHeap()) {
+            agreesWithDuckDb("SELECT " + query);
+        }
     }
 
     @Test

@@ -267,6 +267,17 @@ class KernelsITCase {
     }
 
     @Test
+    void sumsOfWideDecimalsOverflowAlike() {
+        String large =
+                "CAST(CASE WHEN id = 2 THEN '-' ELSE '+' END || '9999999999999999999999999999' AS DECIMAL(38, 10))";
+
+        assertThat(sessions.agreeOn("SELECT AVG(%1$s), SUM(%1$s) FROM t WHERE id < 3".formatted(large)))
+                .singleElement()
+                .asString()
+                .startsWith("NULL|-9");
+    }
+
+    @Test
     void aFunctionOfTheUsersIsOpened() {
         sessions.run("CREATE TEMPORARY FUNCTION tagged AS '%s'".formatted(Tagged.class.getName()))
                 .set("pipeline.global-job-parameters", "tag:x");

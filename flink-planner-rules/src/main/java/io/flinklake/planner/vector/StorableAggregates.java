@@ -117,7 +117,7 @@ final class StorableAggregates {
         return switch (call.function()) {
             case COUNT -> SqlStdOperatorTable.COUNT;
             case SUM -> SqlStdOperatorTable.SUM;
-            case SUM0 -> SqlStdOperatorTable.SUM0;
+            case SUM0, SUM_OF_SUMS -> SqlStdOperatorTable.SUM0;
             case MIN -> SqlStdOperatorTable.MIN;
             case MAX -> SqlStdOperatorTable.MAX;
         };
