@@ -15,7 +15,6 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.columnar.vector.BytesColumnVector;
 import org.apache.flink.table.data.columnar.vector.DecimalColumnVector;
 import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
-import org.apache.iceberg.relocated.com.google.common.primitives.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -113,5 +113,10 @@ public final class LakeCluster implements BeforeAllCallback, AfterEachCallback {
             }
         }
         TestMetrics.clear();
+        // Flink's collect sink can take the task manager down if its job fails early. Later tests would wait for ever.
+        if (get().requestClusterOverview().get().getNumTaskManagersConnected() == 0) {
+            get().startTaskManager();
+            replacedTaskManagers++;
+        }
     }
 }

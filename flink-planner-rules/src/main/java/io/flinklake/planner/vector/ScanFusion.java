@@ -98,7 +98,11 @@ final class ScanFusion {
                 rows = fragments.unordered(local.getInput());
                 rows = rows == null ? null : Aggregates.partial(local, rows);
             }
-            return rows == null || rows.isIdle() ? null : exchange(exchange, rows, input);
+            return rows == null
+                            || rows.isIdle()
+                            || !collationOf(exchange).getFieldCollations().isEmpty()
+                    ? null
+                    : exchange(exchange, rows, input);
         }
         return node instanceof BatchPhysicalCalc calc ? pushCondition(calc) : null;
     }
@@ -137,7 +141,7 @@ final class ScanFusion {
     private RelNode exchange(BatchPhysicalExchange exchange, Fragment rows, RelNode replaced) {
         return isNeedless(exchange, rows)
                 ? toScan(rows.needing(true, false), replaced)
-                : withInputs(exchange, List.of(withTraitsOf(replaced, toScan(rows, replaced))));
+                : withInputs(exchange, List.of(toScan(rows, replaced)));
     }
 
     private boolean isNeedless(Exchange exchange, Fragment rows) {
@@ -166,10 +170,12 @@ final class ScanFusion {
                 split.kept().isEmpty() ? null : RexUtil.composeConjunction(builder, split.kept()),
                 calc.getRowType(),
                 builder);
-        RelNode scan = toScan(
-                input.where(split.pushed(), FragmentBuilder.share(calc)),
-                calc.getInput().getRowType(),
-                calc);
+        Fragment tested = input.where(split.pushed(), FragmentBuilder.share(calc));
+        if (rest.isTrivial()) {
+            // Flink refuses a Calc that does nothing.
+            return withTraitsOf(calc, toScan(tested, calc));
+        }
+        RelNode scan = toScan(tested, calc.getInput().getRowType(), calc);
         return calc.copy(calc.getTraitSet(), withTraitsOf(calc.getInput(), scan), rest);
     }
 
@@ -211,6 +217,8 @@ final class ScanFusion {
 
     /** Adds the exchange and the sort that give a scan's rows what the parent of the replaced node relies on. */
     private static RelNode withTraitsOf(RelNode replaced, RelNode scan) {
+        // Some nodes keep traits that name columns of their input. No parent can rely on a column that does not exist.
+        int width = replaced.getRowType().getFieldCount();
         RelNode node = scan;
         RelDistribution distribution = replaced.getTraitSet().getTrait(FlinkRelDistributionTraitDef.INSTANCE());
         boolean isSingle = scan instanceof BatchPhysicalTableSourceScan fused
@@ -218,11 +226,14 @@ final class ScanFusion {
                 && stages.needsAllRows();
         if (distribution != null
                 && distribution.getType() != RelDistribution.Type.ANY
+                && distribution.getKeys().stream().allMatch(key -> key < width)
                 && !(isSingle && distribution.getType() == RelDistribution.Type.SINGLETON)) {
             node = new BatchPhysicalExchange(
                     node.getCluster(), node.getTraitSet().replace(distribution), node, distribution);
         }
-        RelCollation order = collationOf(replaced);
+        RelCollation order = RelCollations.of(collationOf(replaced).getFieldCollations().stream()
+                .takeWhile(key -> key.getFieldIndex() < width)
+                .toList());
         return order.getFieldCollations().isEmpty()
                 ? node
                 : new BatchPhysicalSort(node.getCluster(), node.getTraitSet().replace(order), node, order);
