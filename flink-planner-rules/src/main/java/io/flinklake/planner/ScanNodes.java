@@ -111,6 +111,11 @@ public final class ScanNodes {
         return withHint(scan, "lake.window", Integer.toString(number));
     }
 
+    /** Keeps a scan apart from those beneath sorts that place NULL elsewhere. */
+    public static LogicalTableScan beneathNullOrder(LogicalTableScan scan, int number) {
+        return withHint(scan, "lake.nulls", Integer.toString(number));
+    }
+
     /** Whether {@link #withIndexes} has been applied to the scan. */
     public static boolean hasIndexes(TableScan scan) {
         return hasHint(scan, INDEX_USE);

@@ -104,7 +104,8 @@ class TimeRangesITCase extends StreamCase {
 
     @Test
     void aStreamIsRestoredFromStateThatWasTakenWithoutVectors() throws Exception {
-        Path copy = declareOther("picked", "(id BIGINT, PRIMARY KEY (id) NOT ENFORCED)");
+        Path copy = declareOther("picked", "(id BIGINT)");
+        declareAs("t", COLUMNS, "append-only=true");
         String insert =
                 "INSERT INTO picked SELECT id FROM t WHERE CAST(ts AS DATE) = DATE '2024-01-05' AND MOD(id, 36) = 0";
         checkpointEvery("100 ms");

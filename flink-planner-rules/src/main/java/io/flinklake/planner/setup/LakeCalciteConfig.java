@@ -29,6 +29,7 @@ import io.flinklake.planner.workaround.ExactExpressions;
 import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.LookupConstants;
 import io.flinklake.planner.workaround.MergedScanRowtime;
+import io.flinklake.planner.workaround.NullOrderDigests;
 import io.flinklake.planner.workaround.OtherConnectorScans;
 import io.flinklake.planner.workaround.RepeatedGroupingSets;
 import io.flinklake.planner.workaround.RuleLimit;
@@ -133,6 +134,7 @@ final class LakeCalciteConfig implements CalciteConfig {
 
     private static <C extends FlinkOptimizeContext> void correctConditions(
             OptimizerSteps<C> program, String logical, String physical) {
+        program.addFirst("lake_set_null_orders_apart", NullOrderDigests::setApart);
         program.addFirst("lake_set_windows_apart", WindowDigests::setApart);
         program.addFirst("lake_decorrelate", Decorrelation::apply);
         program.addFirst("lake_refuse_repeated_grouping_sets", RepeatedGroupingSets::refuse);
