@@ -29,9 +29,9 @@ public final class LakeJobOptions {
 
     public static final ConfigOption<MemorySize> MAX_JOIN_SIZE = ConfigOptions.key("lake.vectorization.max-join-size")
             .memoryType()
-            .defaultValue(MemorySize.ofMebiBytes(128))
+            .defaultValue(MemorySize.ofMebiBytes(2048))
             .withDescription(
-                    "A scan runs a join only if the smaller side is estimated at no more than this; 0 for no joins in scans.");
+                    "A scan runs a join only if its readers together are estimated to hash at most this much; 0 for no joins in scans.");
 
     public static final ConfigOption<Boolean> RETENTION = ConfigOptions.key("lake.retention.enabled")
             .booleanType()

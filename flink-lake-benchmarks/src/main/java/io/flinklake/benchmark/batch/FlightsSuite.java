@@ -9,6 +9,7 @@ import io.flinklake.benchmark.DuckDbEngine;
 import io.flinklake.benchmark.Options;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Single-table and star queries over real US flights of the first half of 2001. The half year is repeated, each time
@@ -72,6 +73,6 @@ public final class FlightsSuite implements BatchSuite {
 
     @Override
     public List<Case> cases(long rows, int parallelism) {
-        return QueryFile.read("flights.sql");
+        return QueryFile.read("flights.sql", Map.of());
     }
 }

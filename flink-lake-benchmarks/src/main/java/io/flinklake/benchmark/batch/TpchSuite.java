@@ -9,9 +9,12 @@ import io.trino.tpch.TpchEntity;
 import io.trino.tpch.TpchTable;
 import java.io.IOException;
 import java.io.Writer;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** The 22 queries of TPC-H. */
 public final class TpchSuite implements BatchSuite {
@@ -83,7 +86,12 @@ public final class TpchSuite implements BatchSuite {
 
     @Override
     public List<Case> cases(long rows, int parallelism) {
-        return QueryFile.read("tpch.sql");
+        // The specification divides this parameter by the scale factor.
+        String fraction = BigDecimal.valueOf(0.0001 * ROWS_AT_SCALE_1 / (double) rows)
+                .round(new MathContext(3))
+                .stripTrailingZeros()
+                .toPlainString();
+        return QueryFile.read("tpch.sql", Map.of("fraction", fraction));
     }
 
     private static Dataset dataset(String name, String columns) {

@@ -29,7 +29,7 @@ final class JoinPlanner {
     private static final double FEW_ROWS = 100_000;
 
     /** If the estimate of a filter is wrong, the hashed side may be this many times as large as is allowed. */
-    private static final double MOST_EXCESS = 32;
+    private static final double MOST_EXCESS = 4;
 
     private static final int READERS_IF_UNKNOWN = 8;
 
@@ -86,11 +86,11 @@ final class JoinPlanner {
             throw new Unsupported("each of the scan's readers would have to read about %,d rows for its other side"
                     .formatted(Math.round(other.scanned())));
         }
-        boolean leftFits = fits(probing);
-        boolean rightFits = fits(right);
+        boolean leftFits = fits(probing, 1);
+        boolean rightFits = fits(right, readers);
         if (!leftFits && !rightFits) {
-            throw new Unsupported("neither side is expected to fit in '%s', with columns of simple types only"
-                    .formatted(LakeJobOptions.MAX_JOIN_SIZE.key()));
+            throw new Unsupported(
+                    "neither side is expected to fit in '%s'".formatted(LakeJobOptions.MAX_JOIN_SIZE.key()));
         }
         // A side that turns out too large for the memory changes places with the other, which must then be simple as
         // well.
@@ -128,11 +128,16 @@ final class JoinPlanner {
                 .orElseThrow();
     }
 
-    private boolean fits(Fragment side) {
-        double width = 2 * Long.BYTES
-                + Expr.types(side.columns()).stream()
-                        .mapToInt(type -> SortableValues.areBytes(type) ? 4 * Long.BYTES : Long.BYTES)
-                        .sum();
+    /**
+     * Whether some copies of a side are small enough to hash. They may well exceed the heap: a few more passes over the other
+     * side cost less than Flink's join.
+     */
+    private boolean fits(Fragment side, int copies) {
+        double width = (double) copies
+                * (2 * Long.BYTES
+                        + Expr.types(side.columns()).stream()
+                                .mapToInt(type -> SortableValues.areBytes(type) ? 4 * Long.BYTES : Long.BYTES)
+                                .sum());
         return side.estimate().rows() * width <= mostBytes
                 && side.estimate().scanned() * width <= MOST_EXCESS * mostBytes;
     }
