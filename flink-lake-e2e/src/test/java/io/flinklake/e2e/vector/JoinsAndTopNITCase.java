@@ -98,9 +98,7 @@ class JoinsAndTopNITCase {
             })
     void aJoinRunsInTheScan(String query) {
         assertThat(sessions.plan("SELECT " + query)).contains(" join(on=").doesNotContain("Join(");
-        agreesWithDuckDb("SELECT " + query);
-        sessions.set("parallelism.default", "3");
-        agreesWithDuckDb("SELECT " + query);
+        agreesWithOneReaderAndSeveral("SELECT " + query);
     }
 
     @ParameterizedTest
@@ -115,9 +113,7 @@ class JoinsAndTopNITCase {
             })
     void theScanPicksTheFirstRows(String query) {
         assertThat(sessions.plan("SELECT " + query)).contains("top(");
-        agreesWithDuckDb("SELECT " + query);
-        sessions.set("parallelism.default", "3");
-        agreesWithDuckDb("SELECT " + query);
+        agreesWithOneReaderAndSeveral("SELECT " + query);
     }
 
     @ParameterizedTest
@@ -125,7 +121,8 @@ class JoinsAndTopNITCase {
             strings = {
                 "d DESC NULLS LAST, id LIMIT 200",
                 "d NULLS FIRST, id LIMIT 400 OFFSET 100",
-                "f DESC NULLS LAST, d NULLS LAST, id LIMIT 4700"
+                "f DESC NULLS LAST, d NULLS LAST, id LIMIT 4700",
+                "MOD(id, 3), d DESC NULLS FIRST, id"
             })
     void nanIsTheGreatestNumber(String order) {
         String query = "SELECT id FROM reals ORDER BY " + order;
@@ -135,6 +132,32 @@ class JoinsAndTopNITCase {
                             .toList())
                     .isEqualTo(
                             duckDb.table(query).stream().map(row -> row.get(0)).toList());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "id FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY CAST(MOD(id, 7) AS STRING) ORDER BY d DESC NULLS LAST, id) AS n FROM reals) WHERE n <= 40",
+                "id, n FROM (SELECT id, RANK() OVER (PARTITION BY MOD(id, 5) ORDER BY d NULLS LAST) AS n FROM reals) WHERE n <= 50",
+                "id, DENSE_RANK() OVER (ORDER BY d DESC NULLS FIRST), COUNT(*) OVER (PARTITION BY d) FROM reals",
+                "id FROM (SELECT id, d FROM reals UNION ALL SELECT -id, d + 1 FROM reals) ORDER BY d DESC NULLS LAST, id LIMIT 700",
+                "MIN(id), COUNT(*), MAX(s) FROM (SELECT id, d, CAST(MOD(id, 3) AS STRING) AS s FROM reals) GROUP BY s, d",
+                "id, RANK() OVER (PARTITION BY MOD(id, 5) ORDER BY f NULLS LAST) FROM reals",
+                "COUNT(*), SUM(a.id) FROM reals a, reals b WHERE a.d = b.d AND b.id BETWEEN 1 AND 49",
+                "COUNT(*), COUNT(b.id) FROM reals a LEFT JOIN reals b ON a.d IS NOT DISTINCT FROM b.d AND b.id BETWEEN 51 AND 61",
+                "COUNT(*), SUM(id) FROM reals WHERE d IN (SELECT d FROM reals WHERE id BETWEEN 1 AND 9)"
+            })
+    void nanDoesNotUpsetFlinksSorts(String query) {
+        for (Sql session : List.of(sessions.vectors(), sessions.flink())) {
+            session.set("table.exec.disabled-operators", "HashAgg, HashJoin, NestedLoopJoin");
+            try {
+                assertThat(DuckDb.asRows(session.collect("SELECT " + query)))
+                        .isNotEmpty()
+                        .isEqualTo(duckDb.rows("SELECT " + query));
+            } finally {
+                session.set("table.exec.disabled-operators", "");
+            }
         }
     }
 
@@ -217,6 +240,12 @@ class JoinsAndTopNITCase {
     void theAdviceSaysWhatFlinkRunsAndWhy(String query, String reason) {
         assertThat(sessions.vectors().environment().explainSql("SELECT " + query, ExplainDetail.PLAN_ADVICE))
                 .contains("This does not run on vectors in the scan, because", reason);
+    }
+
+    private static void agreesWithOneReaderAndSeveral(String query) {
+        agreesWithDuckDb(query);
+        sessions.set("parallelism.default", "3");
+        agreesWithDuckDb(query);
     }
 
     private static void agreesWithDuckDb(String query) {

@@ -29,6 +29,7 @@ import io.flinklake.planner.workaround.ExactExpressions;
 import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.LookupConstants;
 import io.flinklake.planner.workaround.MergedScanRowtime;
+import io.flinklake.planner.workaround.NanOrder;
 import io.flinklake.planner.workaround.NullOrderDigests;
 import io.flinklake.planner.workaround.OtherConnectorScans;
 import io.flinklake.planner.workaround.RepeatedGroupingSets;
@@ -84,6 +85,8 @@ final class LakeCalciteConfig implements CalciteConfig {
             AggregateBelowJoinRule.replaceIn(program, FlinkBatchProgram.LOGICAL());
         }
         pushFiltersOurselves(program, FlinkBatchProgram.PREDICATE_PUSHDOWN(), FlinkBatchProgram.PROJECT_REWRITE());
+        program.addBefore(FlinkBatchProgram.PROJECT_REWRITE(), "lake_order_nan", NanOrder::inOtherNodes);
+        program.addBefore(FlinkBatchProgram.DEFAULT_REWRITE(), "lake_order_nan_in_windows", NanOrder::inWindows);
         program.addBefore(
                 FlinkBatchProgram.PROJECT_REWRITE(), "lake_project_counts", ScanAbilities::projectUnderCounts);
         program.addBefore(FlinkBatchProgram.LOGICAL_REWRITE(), "lake_push_limits", ScanAbilities::pushLimits);

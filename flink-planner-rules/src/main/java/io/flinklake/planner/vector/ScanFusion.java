@@ -89,7 +89,7 @@ final class ScanFusion {
         TopRequest top = TopRequest.of(node);
         if (top != null) {
             RelNode reduced = reduce(top.consumer().getInput(0), top);
-            RelNode consumer = reduced == null ? null : top.copy(top.consumer(), reduced);
+            RelNode consumer = reduced == null ? null : withInputs(top.consumer(), List.of(reduced));
             return consumer == null || top.consumer().equals(node) ? consumer : withInputs(node, List.of(consumer));
         } else if (node instanceof BatchPhysicalExchange exchange) {
             RelNode input = exchange.getInput();
@@ -115,15 +115,15 @@ final class ScanFusion {
                     isLocalPhase(exchange.getInput(), top) ? exchange.getInput().getInput(0) : exchange.getInput();
             Fragment rows = fragments.of(input);
             if (rows != null && isNeedless(exchange, rows)) {
-                return toScan(top.applyTo(rows).needing(true, false), top.rowType(), input);
+                return toScan(top.applyTo(rows).needing(true, false), input);
             }
         }
         if (node instanceof BatchPhysicalExchange || node instanceof BatchPhysicalSort || isLocalPhase(node, top)) {
             RelNode input = reduce(node.getInput(0), top);
-            return input == null ? null : top.copy(node, input);
+            return input == null ? null : withInputs(node, List.of(input));
         }
         Fragment rows = fragments.of(node);
-        return rows == null ? null : withTraitsOf(node, toScan(top.applyTo(rows), top.rowType(), node));
+        return rows == null ? null : withTraitsOf(node, toScan(top.applyTo(rows), node));
     }
 
     /** Whether the node picks the same rows as the request, from each part of the input. */

@@ -2,7 +2,6 @@ package io.flinklake.planner.vector;
 
 import io.flinklake.exec.TopN;
 import io.flinklake.expr.Expr;
-import io.flinklake.expr.Op;
 import io.flinklake.planner.expression.Unsupported;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -10,25 +9,18 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelCollation;
-import org.apache.calcite.rel.RelCollations;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.core.Window;
-import org.apache.calcite.rel.type.RelDataType;
-import org.apache.calcite.rel.type.RelDataTypeFactory;
-import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
-import org.apache.calcite.rex.RexProgram;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlKind;
-import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.SortSpec;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalCalc;
 import org.apache.flink.table.planner.plan.nodes.physical.batch.BatchPhysicalOverAggregate;
@@ -81,61 +73,8 @@ record TopRequest(RelNode consumer, List<Integer> groupBy, RelCollation order, l
         List<Expr> partition = groupBy.stream()
                 .map(key -> Aggregates.primitive(input.columns().get(key)))
                 .toList();
-        List<Expr> nanFlags = realKeys().stream()
-                .map(input.columns()::get)
-                .map(key -> Expr.test(Op.NOT_EQUAL, key, key))
-                .toList();
         return input.reduce(
-                        new TopN(Expr.types(input.input()), partition, List.copyOf(keys), (int) count, keepsTies), 1)
-                .withColumns(Fragment.concat(input.columns(), nanFlags));
-    }
-
-    /** The type of the rows that {@link #applyTo} gives. */
-    RelDataType rowType() {
-        RelDataTypeFactory.Builder row = consumer.getCluster()
-                .getTypeFactory()
-                .builder()
-                .addAll(consumer.getInput(0).getRowType().getFieldList());
-        realKeys().forEach(key -> row.add("$nan" + key, SqlTypeName.BOOLEAN).nullable(true));
-        return row.uniquify().build();
-    }
-
-    /** One of the nodes from the scan up to the consumer, over an input of the {@link #rowType}. */
-    RelNode copy(RelNode node, RelNode input) {
-        if (realKeys().isEmpty() || !(node instanceof BatchPhysicalSortLimit && node instanceof Sort sort)) {
-            return node.copy(node.getTraitSet(), List.of(input));
-        }
-        int width = node.getRowType().getFieldCount();
-        RelCollation flagged = RelCollations.of(order.getFieldCollations().stream()
-                .flatMap(key -> {
-                    int flag = realKeys().indexOf(key.getFieldIndex());
-                    return flag < 0 ? Stream.of(key) : Stream.of(key.withFieldIndex(width + flag), key);
-                })
-                .toList());
-        RelNode sorted = sort.copy(node.getTraitSet().replace(flagged), input, flagged, sort.offset, sort.fetch);
-        if (!node.equals(consumer)) {
-            return sorted;
-        }
-        RexBuilder builder = node.getCluster().getRexBuilder();
-        RexProgram withoutFlags = RexProgram.create(
-                sorted.getRowType(), builder.identityProjects(node.getRowType()), null, node.getRowType(), builder);
-        return new BatchPhysicalCalc(node.getCluster(), node.getTraitSet(), sorted, withoutFlags, node.getRowType());
-    }
-
-    /**
-     * The floating-point keys of an ORDER BY. Flink takes NaN for equal to every number, which breaks its sort. So the scan
-     * emits a flag for each such key that says whether it is NaN, and Flink sorts by the flag first.
-     */
-    private List<Integer> realKeys() {
-        return order.getKeys().stream()
-                .filter(key -> consumer instanceof Sort
-                        && SqlTypeName.APPROX_TYPES.contains(consumer.getRowType()
-                                .getFieldList()
-                                .get(key)
-                                .getType()
-                                .getSqlTypeName()))
-                .distinct()
-                .toList();
+                new TopN(Expr.types(input.input()), partition, List.copyOf(keys), (int) count, keepsTies), 1);
     }
 
     /** Later rows must not affect the window's results, so it may only number its rows, in one order. */
