@@ -32,6 +32,7 @@
     <parquet.version>1.18.2</parquet.version>
     <paimon.version>2.1.0</paimon.version>
     <hadoop.version>3.4.2</hadoop.version>
+    <hive.version>2.3.10</hive.version>
     <aws.version>2.59.7</aws.version>
     <duckdb.version>1.5.1.0</duckdb.version>
     <log4j.version>2.24.3</log4j.version>

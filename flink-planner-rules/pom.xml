@@ -151,6 +151,10 @@
                 <relocation>
                   <pattern>org.apache.iceberg.</pattern>
                   <shadedPattern>io.flinklake.shaded.org.apache.iceberg.</shadedPattern>
+                  <excludes>
+                    <!-- These names are stored in a Hive metastore, for Hive to load. -->
+                    <exclude>org.apache.iceberg.mr.**</exclude>
+                  </excludes>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.parquet.</pattern>

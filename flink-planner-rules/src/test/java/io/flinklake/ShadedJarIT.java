@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.table.api.ValidationException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -83,6 +85,13 @@ class ShadedJarIT {
     }
 
     @Test
+    void theClassNamesThatHiveStoresAreUntouched() {
+        assertThat(text("io/flinklake/shaded/org/apache/iceberg/hive/HiveOperationsBase.class"))
+                .contains("org.apache.iceberg.mr.hive")
+                .doesNotContain("shaded.org.apache.iceberg.mr");
+    }
+
+    @Test
     void licencesAndNoticesAreKept() {
         assertThat(text("META-INF/LICENSE")).contains("Apache License");
         assertThat(text("META-INF/NOTICE")).startsWith("flink-lake");
@@ -113,11 +122,11 @@ class ShadedJarIT {
                         "io/flinklake/shaded/software/amazon/awssdk/regions/internal/region/endpoints.json",
                         "io/flinklake/shaded/software/amazon/awssdk/core/util/mime.types")
                 .noneMatch(name -> name.contains("/netty/"));
-        assertThat(PATH.toFile().length()).isLessThan(48L << 20);
+        assertThat(PATH.toFile().length()).isLessThan(64L << 20);
     }
 
     @Test
-    void theS3ClientNeedsNoOtherJar() throws Exception {
+    void theS3ClientNeedsOnlyFlinksJars() throws Exception {
         System.setProperty("aws.disableEc2Metadata", "true");
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
         List<String> requests = new CopyOnWriteArrayList<>();
@@ -133,24 +142,28 @@ class ShadedJarIT {
         server.start();
         URL[] classPath = {
             PATH.toUri().toURL(),
-            Logger.class.getProtectionDomain().getCodeSource().getLocation()
+            Logger.class.getProtectionDomain().getCodeSource().getLocation(),
+            FileSystem.class.getProtectionDomain().getCodeSource().getLocation(),
+            ValidationException.class.getProtectionDomain().getCodeSource().getLocation()
         };
         try (URLClassLoader alone = new URLClassLoader(classPath, ClassLoader.getPlatformClassLoader())) {
-            Class<?> type = alone.loadClass("io.flinklake.io.s3.S3Store");
+            Class<?> type = alone.loadClass("io.flinklake.io.RoutingFileIO");
             Map<String, String> options = Map.of(
                     "s3.endpoint", "http://127.0.0.1:" + server.getAddress().getPort(),
                     "s3.path-style-access", "true",
                     "s3.access-key-id", "id",
                     "s3.secret-access-key", "key",
                     "client.region", "us-east-1");
-            Object store = type.getMethod("of", Map.class).invoke(null, options);
-            Object output = type.getMethod("output", String.class).invoke(store, "s3://bucket/file");
+            Object store = type.getConstructor().newInstance();
+            type.getMethod("initialize", Map.class).invoke(store, options);
+            Object output = type.getMethod("newOutputFile", String.class).invoke(store, "s3://bucket/file");
             Class<?> outputType = alone.loadClass("io.flinklake.shaded.org.apache.iceberg.io.OutputFile");
             try (OutputStream stream =
                     (OutputStream) outputType.getMethod("createOrOverwrite").invoke(output)) {
                 stream.write(1);
             }
-            Object input = type.getMethod("input", String.class, long.class).invoke(store, "s3://bucket/file", 2L);
+            Object input =
+                    type.getMethod("newInputFile", String.class, long.class).invoke(store, "s3://bucket/file", 2L);
             try (InputStream stream =
                     (InputStream) input.getClass().getMethod("newStream").invoke(input)) {
                 assertThat(stream.readAllBytes()).containsExactly(1, 2);

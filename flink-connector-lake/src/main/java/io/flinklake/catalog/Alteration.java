@@ -94,7 +94,7 @@ final class Alteration {
     static void checkDataFolder(String name, TableLocation location, BaseTable table, @Nullable String folder) {
         String option = TableProperties.WRITE_DATA_LOCATION;
         if (!Objects.equals(folder, table.properties().get(option))) {
-            SharedFolders.checkDataPath(name, location.path(), folder);
+            SharedFolders.checkDataPath(name, location, folder);
         }
         if (folder != null && table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)) {
             OwnFiles.borrowedBy(location, table)

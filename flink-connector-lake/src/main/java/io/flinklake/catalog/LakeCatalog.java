@@ -6,7 +6,9 @@ import io.flinklake.catalog.metastore.MetadataDraft;
 import io.flinklake.catalog.metastore.Metastore;
 import io.flinklake.catalog.procedure.Procedures;
 import io.flinklake.catalog.system.SystemTable;
+import io.flinklake.io.store.StoreKind;
 import io.flinklake.metastore.CatalogConfig;
+import io.flinklake.metastore.MissingTableException;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.Warehouse;
 import io.flinklake.table.ExistingTable;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -41,6 +44,7 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
@@ -95,7 +99,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
 
     @Override
     public synchronized void close() {
-        SessionSecrets.withdraw(session, getName(), offer);
+        SessionSecrets.withdraw(getName(), offer);
         metastore = null;
     }
 
@@ -202,7 +206,26 @@ public final class LakeCatalog extends TablesOnlyCatalog {
 
     @Override
     public Optional<Factory> getFactory() {
-        return PendingTables.stagingProbeFactory();
+        return PendingTables.stagingProbeFactory().or(() -> Optional.of(new CatalogTableFactory(this)));
+    }
+
+    /** Lets a session's tables find this catalog's secrets. Flink may use one catalog in sessions that did not create it. */
+    public void offerSecretsTo(ClassLoader other) {
+        SessionSecrets.offer(other, getName(), offer);
+    }
+
+    /** The location of a path, which is reached with this catalog's options for object stores. */
+    TableLocation atPath(String path) {
+        return TableLocation.ofPath(path, config.properties());
+    }
+
+    /** Sets those options in a session, for the table at a path. */
+    void shareStorageOptions(TableConfig other, String path) {
+        config.properties().forEach((name, value) -> {
+            if (StoreKind.isOption(name)) {
+                other.set(SessionSecrets.option(SessionSecrets.bucketOf(path), name), value);
+            }
+        });
     }
 
     @Override
@@ -211,8 +234,9 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         if (unstored.isPresent()) {
             return unstored.get();
         }
-        if (isStored(path)) {
-            return TableConverter.current(location(path).load(), locationOptions(path));
+        Optional<Table> stored = load(path);
+        if (stored.isPresent()) {
+            return TableConverter.current(stored.get(), locationOptions(path));
         }
         Optional<SystemTable> system = SystemTable.of(path).filter(table -> isStored(table.base()));
         if (system.isEmpty()) {
@@ -379,10 +403,22 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     }
 
     boolean isStored(ObjectPath path) {
+        return isLegal(path) && metastore().hasTable(path.getDatabaseName(), path.getObjectName());
+    }
+
+    /** Loads a table without first asking whether it exists, which would be a request of its own. */
+    private Optional<Table> load(ObjectPath path) {
+        try {
+            return isLegal(path) ? Optional.of(location(path).load()) : Optional.empty();
+        } catch (MissingTableException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static boolean isLegal(ObjectPath path) {
         return !path.getDatabaseName().equals(SYSTEM_DATABASE)
                 && Warehouse.isLegal(path.getDatabaseName())
-                && Warehouse.isLegal(path.getObjectName())
-                && metastore().hasTable(path.getDatabaseName(), path.getObjectName());
+                && Warehouse.isLegal(path.getObjectName());
     }
 
     private boolean isStored(ObjectPath path, boolean mayBeAbsent) throws TableNotExistException {

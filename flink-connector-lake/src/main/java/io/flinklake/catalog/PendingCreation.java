@@ -35,6 +35,11 @@ final class PendingCreation extends PendingTable {
     }
 
     @Override
+    public boolean canStage() {
+        return catalog.metastore().canStage(path.getDatabaseName(), path.getObjectName(), design);
+    }
+
+    @Override
     public WritePlan plan(WriteRequest request) {
         Metastore.Staged staged = catalog.metastore().stageTable(path.getDatabaseName(), path.getObjectName(), design);
         return WritePlan.forCreate(staged.location(), request, staged.design());

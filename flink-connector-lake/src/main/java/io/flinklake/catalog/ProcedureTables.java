@@ -36,9 +36,12 @@ final class ProcedureTables implements TableResolver {
     /** The table that {@code t}, {@code db.t}, {@code catalog.db.t} or a path names. */
     @Override
     public TableLocation location(String nameOrPath) {
-        return TableNames.isPath(nameOrPath)
-                ? TableLocation.ofPath(nameOrPath)
-                : catalog.location(existing(nameOrPath));
+        return TableNames.isPath(nameOrPath) ? files(nameOrPath) : catalog.location(existing(nameOrPath));
+    }
+
+    @Override
+    public TableLocation files(String path) {
+        return catalog.atPath(path);
     }
 
     @Override
@@ -88,6 +91,7 @@ final class ProcedureTables implements TableResolver {
             return catalog.identifier(table).asSerializableString();
         }
         TableLocation location = location(nameOrPath);
+        catalog.shareStorageOptions(fresh.getConfig(), location.path());
         CatalogTable table = TableConverter.current(location.load(), Map.of(LakeOptions.PATH.key(), location.path()));
         TableDescriptor.Builder descriptor = TableDescriptor.forConnector(LakeTableFactory.IDENTIFIER)
                 .schema(table.getUnresolvedSchema())

@@ -1,10 +1,10 @@
 package io.flinklake.catalog;
 
-import io.flinklake.metastore.Secrets;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.HistoryDefaults;
 import io.flinklake.schema.Waterline;
 import io.flinklake.schema.WriteProperties;
+import io.flinklake.secret.Secrets;
 import io.flinklake.table.options.CatalogOptions;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.StoredProperties;

@@ -1,5 +1,6 @@
 package io.flinklake.io;
 
+import io.flinklake.io.store.StoreAccess;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -7,6 +8,7 @@ import java.util.Set;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.io.FileIO;
 
 /** Gives a finished file its final name, atomically, and only if no file has that name. */
 @FunctionalInterface
@@ -17,10 +19,19 @@ public interface AtomicPublisher {
      * @return false if the name was taken
      * @throws IOException if the outcome is not known
      */
-    boolean publish(Path draft, Path target) throws IOException;
+    boolean publish(String draft, String target) throws IOException;
 
-    /** The publisher for a table's file system; refuses one that has no create-if-absent. */
-    static AtomicPublisher of(String table) {
+    /** Where the temporary files are to be written, given the table's own file access. */
+    default FileIO drafts(FileIO io) {
+        return io;
+    }
+
+    /** The publisher for a table's storage; refuses one that has no create-if-absent. */
+    static AtomicPublisher of(FileIO io, String table) {
+        StoreAccess access = RoutingFileIO.accessTo(io, table);
+        if (access != null) {
+            return ConditionalPut.in(access, table);
+        }
         String scheme;
         try {
             scheme = new Path(table).getFileSystem().getUri().getScheme();
@@ -28,16 +39,19 @@ public interface AtomicPublisher {
             throw FlinkFileIO.failure("reach", table, e);
         }
         if ("file".equals(scheme)) {
-            return AtomicPublisher::link;
+            return (draft, target) -> link(new Path(draft), new Path(target));
         }
         if (Set.of("hdfs", "webhdfs", "swebhdfs").contains(scheme)) {
-            return AtomicPublisher::rename;
+            return (draft, target) -> rename(new Path(draft), new Path(target));
         }
         throw new ValidationException(
-                ("Cannot write to %s: the '%s' file system cannot create a file only if it is absent, so"
-                                + " racing commits could be lost. Keep the table on a local disk or HDFS, or write"
-                                + " to it through an Iceberg REST or JDBC catalog.")
-                        .formatted(table, scheme));
+                "Cannot write to %s: Flink's '%s' file system cannot create a file only if it is absent, so racing commits could be lost. %s"
+                        .formatted(
+                                table,
+                                scheme,
+                                scheme.startsWith("s3")
+                                        ? "Set 'client.region', so that flink-lake's own S3 client is used."
+                                        : "Write to the table through a catalog such as REST, JDBC or Hive."));
     }
 
     private static boolean link(Path draft, Path target) throws IOException {

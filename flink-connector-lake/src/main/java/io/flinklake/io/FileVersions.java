@@ -1,12 +1,13 @@
 package io.flinklake.io;
 
+import io.flinklake.io.store.ImmutableFiles;
+import io.flinklake.io.store.StoreKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import org.apache.flink.core.fs.Path;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
@@ -19,9 +20,6 @@ final class FileVersions {
     /** The coarsest timestamp resolution of a file system. A file could change twice within it unnoticed. */
     private static final Duration COARSEST_TICK = Duration.ofSeconds(2);
 
-    private static final Pattern UNIQUE_NAME =
-            Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}[^/]*$");
-
     private FileVersions() {}
 
     /**
@@ -29,11 +27,11 @@ final class FileVersions {
      * it may be replaced in between.
      */
     static @Nullable String of(InputFile file, long length) {
-        if (file instanceof FlinkInputFile) {
+        if (file instanceof FlinkInputFile && !StoreKind.isRemote(file.location())) {
             return onDisk(new Path(file.location()), length);
         }
-        // Such a file belongs to a catalog's table, and Iceberg's writers never reuse a name with a UUID.
-        return UNIQUE_NAME.matcher(file.location()).find() ? length + " " + file.location() : null;
+
+        return ImmutableFiles.hasUniqueName(file.location()) ? length + " " + file.location() : null;
     }
 
     /**

@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.List;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.io.FileIO;
 
 /**
  * Detects the logs in which Delta, Hudi and Spark streams list a folder's valid files. Reading such a folder as plain
@@ -31,12 +32,13 @@ public final class FolderLogs {
     }
 
     /** Checks the parent folders too, for a folder that is a partition named {@code column=value}. */
-    public static void checkAbsentAbove(String folder) {
+    public static void checkAbsentAbove(FileIO io, String folder) {
         for (Path path = new Path(folder);
                 path.getName().contains("=") && path.getParent() != null;
                 path = path.getParent()) {
             checkAbsent(
-                    path.getParent().toString(), Folders.names(path.getParent().toString()));
+                    path.getParent().toString(),
+                    Folders.names(io, path.getParent().toString()));
         }
     }
 }

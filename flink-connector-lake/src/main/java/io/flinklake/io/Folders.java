@@ -1,6 +1,7 @@
 package io.flinklake.io;
 
-import io.flinklake.io.s3.S3Store;
+import io.flinklake.io.store.FolderEntry;
+import io.flinklake.io.store.StoreAccess;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,7 +10,10 @@ import java.nio.file.NotDirectoryException;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
@@ -17,13 +21,17 @@ import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.jspecify.annotations.Nullable;
 
 /** Lists and deletes folders, and tolerates concurrent changes by other processes. */
 public final class Folders {
+    /** The empty file that stands for a folder in an object store. */
+    public static final String PLACEHOLDER = ".folder";
+
     private Folders() {}
 
     /** The names in a folder, in no order; none if there is no such folder. */
-    public static List<String> names(String folder) {
+    static List<String> names(String folder) {
         Path path = new Path(folder);
         try {
             if (LocalDisk.holds(path)) {
@@ -45,7 +53,13 @@ public final class Folders {
 
     /** The names in a folder, listed through a table's {@link FileIO}. */
     public static List<String> names(FileIO io, String folder) {
-        if (!(io instanceof SupportsPrefixOperations store) || isFlinks(io, folder)) {
+        StoreAccess access = RoutingFileIO.accessTo(io, folder);
+        if (access != null) {
+            return access.call("list", folder, each -> each.entries(folder)).stream()
+                    .map(FolderEntry::name)
+                    .toList();
+        }
+        if (!(io instanceof SupportsPrefixOperations store) || io instanceof RoutingFileIO) {
             return names(folder);
         }
         String prefix = folder + "/";
@@ -69,25 +83,60 @@ public final class Folders {
         }
     }
 
-    /** Whether Flink's file systems serve the folder. Listing by prefix would then fetch every file's status. */
-    private static boolean isFlinks(FileIO io, String folder) {
-        return io instanceof RoutingFileIO && !S3Store.holds(folder);
-    }
-
-    public record Entry(String name, boolean isFolder, long length) {}
-
-    /** Describes a file or folder, which must exist. */
-    public static Entry entry(String location) {
+    /** Describes a file or folder; null if there is none. */
+    public static @Nullable FolderEntry entry(FileIO io, String location) {
+        StoreAccess access = RoutingFileIO.accessTo(io, location);
+        if (access != null) {
+            return access.call("reach", location, store -> Optional.ofNullable(store.entry(location)))
+                    .orElse(null);
+        }
         Path path = new Path(location);
         try {
             return entry(path.getFileSystem().getFileStatus(path));
+        } catch (FileNotFoundException e) {
+            return null;
         } catch (IOException e) {
             throw FlinkFileIO.failure("reach", location, e);
         }
     }
 
-    /** The entries of a plain Parquet folder, unordered and without {@link #isHidden hidden} names. */
-    public static List<Entry> visibleEntries(String folder) {
+    /** Describes a file or folder, which must exist. */
+    public static FolderEntry existingEntry(FileIO io, String location) {
+        FolderEntry entry = entry(io, location);
+        if (entry == null) {
+            throw FlinkFileIO.failure("reach", location, new FileNotFoundException("it is missing"));
+        }
+        return entry;
+    }
+
+    /** Creates a folder. Any number of processes may do so at once. */
+    public static void create(FileIO io, String folder) {
+        try {
+            if (RoutingFileIO.accessTo(io, folder) != null) {
+                // An object store has only the folders that hold something.
+                io.newOutputFile(folder + "/" + PLACEHOLDER).createOrOverwrite().close();
+            } else if (!new Path(folder).getFileSystem().mkdirs(new Path(folder))) {
+                throw new IOException("the file system refused. Check its permissions");
+            }
+        } catch (IOException e) {
+            throw FlinkFileIO.failure("create", folder, e);
+        }
+    }
+
+    /**
+     * Returns a function that lists a folder of plain Parquet files, or any folder beneath it. The entries are unordered, and
+     * {@link #isHidden hidden} names are left out.
+     */
+    public static Function<String, List<FolderEntry>> visibleEntriesBeneath(FileIO io, String root) {
+        if (RoutingFileIO.accessTo(io, root) == null) {
+            return folder -> visibleEntries(io, folder);
+        }
+        // One request lists a thousand objects, however many folders they are in.
+        Map<String, List<FolderEntry>> tree = FolderEntry.tree(root, StoredFiles.beneath(io, root));
+        return folder -> visible(folder, tree.getOrDefault(folder, List.of()));
+    }
+
+    private static List<FolderEntry> visibleEntries(FileIO io, String folder) {
         Path path = new Path(folder);
         try {
             if (LocalDisk.holds(path)) {
@@ -95,21 +144,27 @@ public final class Folders {
                 FolderLogs.checkAbsent(folder, names);
                 return names.stream()
                         .filter(name -> !isHidden(name))
-                        .map(name -> entry(folder + "/" + name))
+                        .map(name -> existingEntry(io, folder + "/" + name))
                         .toList();
             }
-            List<Entry> entries = Arrays.stream(path.getFileSystem().listStatus(path))
-                    .map(Folders::entry)
-                    .toList();
-            FolderLogs.checkAbsent(folder, entries.stream().map(Entry::name).toList());
-            return entries.stream().filter(entry -> !isHidden(entry.name())).toList();
+            return visible(
+                    folder,
+                    Arrays.stream(path.getFileSystem().listStatus(path))
+                            .map(Folders::entry)
+                            .toList());
         } catch (IOException e) {
             throw FlinkFileIO.failure("list", folder, e);
         }
     }
 
-    private static Entry entry(FileStatus status) {
-        return new Entry(status.getPath().getName(), status.isDir(), status.getLen());
+    private static List<FolderEntry> visible(String folder, List<FolderEntry> entries) {
+        FolderLogs.checkAbsent(folder, entries.stream().map(FolderEntry::name).toList());
+        return entries.stream().filter(entry -> !isHidden(entry.name())).toList();
+    }
+
+    private static FolderEntry entry(FileStatus status) {
+        return new FolderEntry(
+                status.getPath().getName(), status.isDir(), status.getLen(), status.getModificationTime(), null);
     }
 
     /** Whether a name belongs to a marker or a temporary file. A partition such as {@code _a=1} is not hidden. */

@@ -1,11 +1,15 @@
 package io.flinklake.io;
 
-import io.flinklake.io.s3.RangedFile;
+import io.flinklake.io.store.RangedFile;
+import io.flinklake.io.store.StoreKind;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.io.ByteSource;
 import io.flinklake.parquet.io.ScanCounts;
 import java.io.EOFException;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.InputFile;
@@ -14,21 +18,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets the Parquet reader read a file through Iceberg's file access. */
 public final class InputFileSource implements ByteSource {
-    private final String name;
+    private final InputFile file;
     private final long length;
-    private final SeekableInputStream stream;
-    private final @Nullable RangedFile remote;
+    private final byte[] end;
+    private final boolean isRemote;
     private final @Nullable String version;
-    private long position;
+
+    /** The open streams that no read is using. A remote file has one for each concurrent read. */
+    private final Deque<SeekableInputStream> idle = new ArrayDeque<>();
+
+    private boolean isClosed;
 
     public InputFileSource(FileIO io, String path, long length) {
-        this.name = path;
+        this(io, path, length, new byte[0]);
+    }
+
+    /** Creates a source for a file whose last bytes have been fetched already. */
+    InputFileSource(FileIO io, String path, long length, byte[] end) {
+        this.end = end;
+        this.file = io.newInputFile(path, length);
         this.length = length;
-        InputFile file = io.newInputFile(path, length);
+        this.isRemote = StoreKind.isRemote(path);
         String before = FileVersions.of(file, length);
-        this.stream = file.newStream();
+        if (!(file instanceof RangedFile)) {
+            idle.push(file.newStream());
+        }
         this.version = before != null && before.equals(FileVersions.of(file, length)) ? before : null;
-        this.remote = file instanceof RangedFile ranged ? ranged : null;
     }
 
     public static ParquetFile open(FileIO io, String path, long length, ScanCounts counts) {
@@ -37,7 +52,7 @@ public final class InputFileSource implements ByteSource {
 
     @Override
     public String name() {
-        return name;
+        return file.location();
     }
 
     @Override
@@ -47,7 +62,7 @@ public final class InputFileSource implements ByteSource {
 
     @Override
     public boolean isRemote() {
-        return remote != null;
+        return isRemote;
     }
 
     @Override
@@ -58,8 +73,11 @@ public final class InputFileSource implements ByteSource {
     @Override
     public void readFully(long offset, byte[] into, int at, int count) throws IOException {
         try {
-            if (remote != null) {
-                remote.readFully(offset, into, at, count);
+            long endStart = length - end.length;
+            if (offset >= endStart && offset + count <= length) {
+                System.arraycopy(end, (int) (offset - endStart), into, at, count);
+            } else if (file instanceof RangedFile ranged) {
+                ranged.readFully(offset, into, at, count);
             } else {
                 readStream(offset, into, at, count);
             }
@@ -68,17 +86,34 @@ public final class InputFileSource implements ByteSource {
         }
     }
 
-    private void readStream(long offset, byte[] into, int at, int count) throws IOException {
-        if (position != offset) {
-            stream.seek(offset);
+    @Override
+    public synchronized void close() throws IOException {
+        isClosed = true;
+        while (!idle.isEmpty()) {
+            idle.pop().close();
         }
-        position = -1;
-        IOUtil.readFully(stream, into, at, count);
-        position = offset + count;
     }
 
-    @Override
-    public void close() throws IOException {
-        stream.close();
+    private void readStream(long offset, byte[] into, int at, int count) throws IOException {
+        SeekableInputStream stream = take().orElseGet(file::newStream);
+        try {
+            if (stream.getPos() != offset) {
+                stream.seek(offset);
+            }
+            IOUtil.readFully(stream, into, at, count);
+        } finally {
+            giveBack(stream);
+        }
+    }
+
+    private synchronized Optional<SeekableInputStream> take() {
+        return Optional.ofNullable(idle.poll());
+    }
+
+    private synchronized void giveBack(SeekableInputStream stream) throws IOException {
+        idle.push(stream);
+        if (isClosed) {
+            close();
+        }
     }
 }

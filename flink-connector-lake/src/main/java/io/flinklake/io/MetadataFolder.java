@@ -1,16 +1,23 @@
 package io.flinklake.io;
 
+import io.flinklake.io.store.FolderEntry;
+import io.flinklake.io.store.S3Store;
+import io.flinklake.io.store.StoreAccess;
 import java.math.BigInteger;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code metadata} folder of a table that is found by its path. */
-public record MetadataFolder(String table) {
+public record MetadataFolder(FileIO io, String table) {
     public static final String NAME = "metadata";
 
     private static final String SUFFIX = "(?:\\.gz)?\\.metadata\\.json(?:\\.gz)?";
@@ -18,8 +25,14 @@ public record MetadataFolder(String table) {
     private static final Pattern CATALOG_NAMED =
             Pattern.compile("\\d+-\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}" + SUFFIX);
 
-    /** One numbered metadata file. Some writers use a timestamp as the number, with up to nanosecond resolution. */
-    public record Version(BigInteger number, String location) {}
+    /**
+     * One numbered metadata file.
+     *
+     * @param number some writers use a timestamp, with up to nanosecond resolution
+     * @param listed what an object store's listing says of the file; null elsewhere
+     */
+    public record Version(
+            BigInteger number, String location, @Nullable FolderEntry listed) {}
 
     public static boolean isMetadataFile(String name) {
         return name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz");
@@ -30,7 +43,11 @@ public record MetadataFolder(String table) {
     }
 
     public List<String> names() {
-        return Folders.names(table + "/" + NAME);
+        return Folders.names(io, table + "/" + NAME);
+    }
+
+    public boolean isInObjectStore() {
+        return RoutingFileIO.accessTo(io, table) != null;
     }
 
     /**
@@ -39,8 +56,9 @@ public record MetadataFolder(String table) {
      */
     public Optional<Version> newest() {
         // Most names in a busy table's folder are those of manifests, and this test is cheaper than the patterns.
-        List<String> names =
-                names().stream().filter(MetadataFolder::isMetadataFile).toList();
+        Map<String, FolderEntry> listed = listedInStore();
+        List<String> names = (isInObjectStore() ? listed.keySet() : names())
+                .stream().filter(MetadataFolder::isMetadataFile).toList();
         // A catalog's metadata file rules out access by path: any numbered files predate the table's registration.
         names.stream()
                 .filter(name -> CATALOG_NAMED.matcher(name).matches())
@@ -49,7 +67,7 @@ public record MetadataFolder(String table) {
         return names.stream()
                 .map(NUMBERED::matcher)
                 .filter(Matcher::matches)
-                .map(name -> new Version(new BigInteger(name.group(1)), file(name.group())))
+                .map(name -> new Version(new BigInteger(name.group(1)), file(name.group()), listed.get(name.group())))
                 .max(Comparator.comparing(Version::number));
     }
 
@@ -58,6 +76,26 @@ public record MetadataFolder(String table) {
         String next = "v" + version.number().add(BigInteger.ONE);
         return Stream.of(".metadata.json", ".gz.metadata.json", ".metadata.json.gz")
                 .map(ending -> file(next + ending));
+    }
+
+    /**
+     * On S3, it skips most manifests of a busy table, whose names start with a hexadecimal digit or "snap". A catalog's
+     * metadata files start with zeros, and so come first.
+     */
+    private Map<String, FolderEntry> listedInStore() {
+        String folder = table + "/" + NAME;
+        StoreAccess access = RoutingFileIO.accessTo(io, folder);
+        return access == null
+                ? Map.of()
+                : access
+                        .call(
+                                "list",
+                                folder,
+                                store -> store instanceof S3Store s3
+                                        ? s3.firstEntriesAnd(folder, "v")
+                                        : store.entries(folder))
+                        .stream()
+                        .collect(Collectors.toMap(FolderEntry::name, entry -> entry, (first, later) -> later));
     }
 
     private void refuseCatalogTable(String example) {

@@ -1,11 +1,18 @@
 package io.flinklake.metastore;
 
+import io.flinklake.secret.Secrets;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.RESTException;
+import software.amazon.awssdk.core.exception.SdkException;
 
 /**
  * A serializable description of an Iceberg catalog, from which any process can open it.
@@ -19,6 +26,9 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
     public static final String FILESYSTEM = "filesystem";
     static final String REST = "rest";
     static final String JDBC = "jdbc";
+    static final String GLUE = "glue";
+    static final String HIVE = "hive";
+    private static final String HADOOP = "hadoop";
     private static final String CUSTOM = "custom";
 
     public CatalogConfig {
@@ -43,14 +53,20 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
             case FILESYSTEM -> require(CatalogProperties.WAREHOUSE_LOCATION);
             case REST -> require(CatalogProperties.URI);
             case JDBC -> require(CatalogProperties.URI, CatalogProperties.WAREHOUSE_LOCATION);
+            case GLUE -> {}
+            case HIVE -> {
+                if (!properties.containsKey(HiveCatalogs.HIVE_FOLDER)) {
+                    require(CatalogProperties.URI);
+                }
+            }
             default ->
                 throw new ValidationException(
-                        "Invalid value '%s' for option 'catalog-type'. Use filesystem, rest or jdbc, or set 'catalog-impl'."
+                        "Invalid value '%s' for option 'catalog-type'. Use filesystem, rest, glue, hive or jdbc, or set 'catalog-impl'."
                                 .formatted(type()));
         }
         if (isFileSystem() && properties.containsKey(CatalogProperties.URI)) {
             throw new ValidationException(
-                    "Invalid option 'uri': a file-system catalog has none. Set 'catalog-type' to rest or jdbc.");
+                    "Invalid option 'uri': a file-system catalog has none. Set 'catalog-type' to rest, hive or jdbc.");
         }
     }
 
@@ -88,7 +104,22 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
 
     /** Wraps a catalog's failure in an exception without secrets. The cause is dropped if it contains one. */
     public RuntimeException failure(String action, Throwable cause) {
-        return Secrets.failure("Cannot " + action + " in catalog '" + name + "'", cause, properties);
+        String reason = cause instanceof CatalogFileIO.UnreadableMetadata
+                ? String.valueOf(cause.getMessage())
+                : cause.toString();
+        String advice = advice(cause);
+        String message =
+                "Cannot %s in catalog '%s': %s%s".formatted(action, name, Secrets.hide(reason, properties), advice);
+        if (Secrets.containsSecret(cause, properties)) {
+            return new TableException(message);
+        }
+        if (advice.isEmpty()) {
+            return new TableException(message, cause);
+        }
+        // The SQL client shows only the innermost cause, and would hide the advice.
+        TableException failure = new TableException(message);
+        failure.addSuppressed(cause);
+        return failure;
     }
 
     @Override
@@ -97,9 +128,34 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
     }
 
     String type() {
-        return properties.containsKey(CatalogProperties.CATALOG_IMPL)
+        String type = properties.containsKey(CatalogProperties.CATALOG_IMPL)
                 ? CUSTOM
                 : properties.getOrDefault(TYPE, FILESYSTEM);
+        return type.equals(HADOOP) ? FILESYSTEM : type;
+    }
+
+    /** Names the service and the options to check, unless the failure is one of storage, which names its own. */
+    private String advice(Throwable cause) {
+        if (ExceptionUtils.findThrowable(cause, CatalogFileIO.UnreadableMetadata.class)
+                .isPresent()) {
+            return "";
+        }
+        return switch (type()) {
+            case GLUE ->
+                ExceptionUtils.findThrowable(cause, SdkException.class).isEmpty()
+                        ? ""
+                        : ". Check 'client.region', 'glue.endpoint', and 'client.access-key-id' or the identity's permissions in AWS Glue";
+            case REST ->
+                Stream.of(RESTException.class, SdkException.class).noneMatch(type -> type.isInstance(cause))
+                                || cause instanceof BadRequestException
+                        ? ""
+                        : ". Check 'uri' and 'warehouse' of the REST catalog, and its 'token', 'credential' or 'rest.' options";
+            case HIVE ->
+                ExceptionUtils.stringifyException(cause).contains("TTransportException")
+                        ? ". Check 'uri', and that the Hive metastore is running"
+                        : "";
+            default -> "";
+        };
     }
 
     private void require(String... keys) {

@@ -1,5 +1,7 @@
 package io.flinklake.metastore;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.metastore.partition.BoundOperations;
 import java.util.List;
 import java.util.Objects;
@@ -7,10 +9,9 @@ import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.SupportsDistributedScanPlanning;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.catalog.Namespace;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.LocationUtil;
@@ -25,6 +26,7 @@ final class CatalogLocation implements TableLocation {
     private final String table;
 
     private volatile @Nullable String path;
+    private volatile boolean isPlannedByServer;
     private transient volatile @Nullable OpenCatalog catalog;
 
     /** Keeps the table's operations reachable: a REST catalog closes their FileIO once they are garbage collected. */
@@ -38,17 +40,31 @@ final class CatalogLocation implements TableLocation {
 
     @Override
     public String path() {
-        String known = path;
-        if (known == null) {
-            known = LocationUtil.stripTrailingSlash(ioOwner().current().location());
-            path = known;
+        if (path == null) {
+            ioOwner();
         }
-        return known;
+        return requireNonNull(path);
     }
 
     @Override
     public FileIO io() {
-        return ioOwner().io();
+        String folder = path;
+        FileIO known = ioOwner == null && folder != null ? open().knownIo(database, table, folder) : null;
+        return known != null ? known : ioOwner().io();
+    }
+
+    @Override
+    public TableLocation at(String other) {
+        return TableLocation.ofPath(other, config.properties());
+    }
+
+    @Override
+    public void checkScannable() {
+        if (isPlannedByServer) {
+            throw new ValidationException(
+                    "Cannot read table %s: its catalog sets 'scan-planning-mode' = 'server', and flink-lake plans its own scans. Have the catalog allow 'client', or use another engine."
+                            .formatted(this));
+        }
     }
 
     @Override
@@ -69,7 +85,7 @@ final class CatalogLocation implements TableLocation {
 
     @Override
     public Stream<TableLocation> neighbours() {
-        return open().catalog().listTables(Namespace.of(database)).stream()
+        return open().catalog().listTables(open().namespace(database)).stream()
                 .map(other -> new CatalogLocation(config, database, other.name()));
     }
 
@@ -85,11 +101,18 @@ final class CatalogLocation implements TableLocation {
     private TableOperations catalogOperations() {
         OpenCatalog open = open();
         try {
-            Table loaded = open.catalog().loadTable(TableIdentifier.of(database, table));
-            return new CatalogTableOperations(toString(), config, open, ((HasTableOperations) loaded).operations());
+            Table loaded = SharedLoads.get(this, () -> open.load(database, table));
+            isPlannedByServer =
+                    loaded instanceof SupportsDistributedScanPlanning planning && !planning.allowDistributedPlanning();
+            TableOperations operations =
+                    new CatalogTableOperations(toString(), config, open, ((HasTableOperations) loaded).operations());
+            if (ioOwner == null) {
+                path = Objects.requireNonNullElse(path, LocationUtil.stripTrailingSlash(loaded.location()));
+                ioOwner = operations;
+            }
+            return operations;
         } catch (NoSuchTableException e) {
-            throw new ValidationException(
-                    "Cannot find table " + this + ". Check its name, or create it in a catalog of 'type' = 'lake'.", e);
+            throw new MissingTableException(toString(), e);
         } catch (RuntimeException e) {
             throw config.failure("load table " + database + "." + table, e);
         }
@@ -119,12 +142,8 @@ final class CatalogLocation implements TableLocation {
         return String.join(".", List.of(config.name(), database, table));
     }
 
-    private synchronized TableOperations ioOwner() {
+    private TableOperations ioOwner() {
         TableOperations owner = ioOwner;
-        if (owner == null) {
-            owner = catalogOperations();
-            ioOwner = owner;
-        }
-        return owner;
+        return owner != null ? owner : catalogOperations();
     }
 }

@@ -1,5 +1,6 @@
 package io.flinklake.metastore;
 
+import io.flinklake.secret.Secrets;
 import java.lang.ref.Reference;
 import java.util.function.Supplier;
 import org.apache.iceberg.Snapshot;
@@ -52,6 +53,7 @@ final class CatalogTableOperations implements TableOperations {
         if (base != refresh()) {
             throw new CommitFailedException("Cannot commit to %s: another writer committed first", name);
         }
+        RenameFence.check(name, base, next);
         try {
             PinnedRestCommits.run(base, () -> table.commit(base, next));
         } catch (CommitFailedException e) {
@@ -74,7 +76,7 @@ final class CatalogTableOperations implements TableOperations {
 
     @Override
     public FileIO io() {
-        return table.io();
+        return CatalogFileIO.plain(table.io());
     }
 
     @Override

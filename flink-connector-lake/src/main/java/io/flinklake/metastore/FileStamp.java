@@ -1,24 +1,23 @@
 package io.flinklake.metastore;
 
-import io.flinklake.io.FlinkFileIO;
-import java.io.FileNotFoundException;
-import java.io.IOException;
-import org.apache.flink.core.fs.FileStatus;
-import org.apache.flink.core.fs.Path;
+import io.flinklake.io.Folders;
+import io.flinklake.io.store.FolderEntry;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
-/** What a file system tells of a file without reading it. */
-record FileStamp(String file, long length, long modified) {
+/**
+ * What a file system tells of a file without reading it.
+ *
+ * @param tag see {@link FolderEntry}
+ */
+record FileStamp(
+        String file, long length, long modified, @Nullable String tag) {
     /** Returns null if there is no such file. */
-    static @Nullable FileStamp of(String file) {
-        try {
-            Path path = new Path(file);
-            FileStatus status = path.getFileSystem().getFileStatus(path);
-            return new FileStamp(file, status.getLen(), status.getModificationTime());
-        } catch (FileNotFoundException e) {
-            return null;
-        } catch (IOException e) {
-            throw FlinkFileIO.failure("read", file, e);
-        }
+    static @Nullable FileStamp of(FileIO io, String file) {
+        return of(file, Folders.entry(io, file));
+    }
+
+    static @Nullable FileStamp of(String file, @Nullable FolderEntry entry) {
+        return entry == null ? null : new FileStamp(file, entry.length(), entry.modified(), entry.tag());
     }
 }

@@ -1,5 +1,6 @@
 package io.flinklake.metastore;
 
+import io.flinklake.secret.Secrets;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;

@@ -3,6 +3,7 @@ package io.flinklake.metastore;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.flinklake.io.FlinkFileIO;
+import io.flinklake.io.MetadataFolder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -52,8 +53,9 @@ final class MetadataFiles {
         this.io = io;
     }
 
-    TableMetadata read(String file) {
-        FileStamp stamp = FileStamp.of(file);
+    TableMetadata read(MetadataFolder.Version version) {
+        String file = version.location();
+        FileStamp stamp = version.listed() == null ? FileStamp.of(io, file) : FileStamp.of(file, version.listed());
         if (stamp == null) {
             throw new NotFoundException("Cannot read %s: it is missing", file);
         }
@@ -67,7 +69,7 @@ final class MetadataFiles {
 
     /** Caches a file that this process has just committed, which spares it the parsing. */
     void remember(String file, TableMetadata written) {
-        FileStamp stamp = FileStamp.of(file);
+        FileStamp stamp = FileStamp.of(io, file);
         if (stamp != null) {
             keep(new Parsed(stamp, LakeInternals.asStored(written, file), System.nanoTime(), false));
         }
@@ -82,7 +84,7 @@ final class MetadataFiles {
     private Parsed current(FileStamp stamp, @Nullable Parsed known) throws IOException {
         long now = System.nanoTime();
         if (known != null && known.stamp().equals(stamp)) {
-            if (known.settled()) {
+            if (known.settled() || stamp.tag() != null) {
                 return known;
             }
             if (MetadataHead.read(io, stamp.file()).equals(MetadataHead.of(known.metadata()))) {

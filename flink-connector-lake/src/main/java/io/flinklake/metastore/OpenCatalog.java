@@ -2,25 +2,29 @@ package io.flinklake.metastore;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.flinklake.metastore.unshaded.IcebergClasses;
-import io.flinklake.metastore.unshaded.UnshadedCatalog;
+import io.flinklake.io.RoutingFileIO;
+import io.flinklake.io.store.StoreAccess;
 import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Function;
-import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.jdbc.JdbcCatalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.rest.RESTCatalog;
-import org.apache.iceberg.rest.RESTClient;
-import org.apache.iceberg.rest.RESTSessionCatalog;
+import org.apache.iceberg.util.LocationUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An open Iceberg catalog, shared by all users in a JVM that have the same configuration. A {@link TableLocation}
@@ -32,9 +36,18 @@ public final class OpenCatalog {
     private static final Cache<CatalogConfig, OpenCatalog> OPEN =
             Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
 
+    private final CatalogConfig config;
     private final Catalog catalog;
 
-    private OpenCatalog(Catalog catalog) {
+    /** The access to each table's files, by the table's name and folder. Its users share one set of vended credentials. */
+    private final Cache<List<String>, StoreAccess> accesses = Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumSize(1024)
+            .expireAfterWrite(Duration.ofMinutes(10))
+            .build();
+
+    private OpenCatalog(CatalogConfig config, Catalog catalog) {
+        this.config = config;
         this.catalog = catalog;
     }
 
@@ -46,14 +59,80 @@ public final class OpenCatalog {
         return catalog;
     }
 
+    /** The namespace of a database. Dots separate nested namespaces, unless a top-level one has that very name. */
+    public Namespace namespace(String database) {
+        Namespace whole = Namespace.of(database);
+        Namespace nested = Namespace.of(database.split("\\.", -1));
+        return nested.length() > 1
+                        && catalog instanceof RESTCatalog
+                        && !exists(whole)
+                        && (exists(nested) || exists(Namespace.of(Arrays.copyOf(nested.levels(), nested.length() - 1))))
+                ? nested
+                : whole;
+    }
+
+    public TableIdentifier identifier(String database, String table) {
+        return TableIdentifier.of(namespace(database), table);
+    }
+
+    /** Loads a table. If a REST server vends credentials for it, they are renewed by loading it again. */
+    Table load(String database, String table) {
+        Table loaded = catalog.loadTable(identifier(database, table));
+        if (loaded.io() instanceof RoutingFileIO io) {
+            io.use(accesses.get(
+                    List.of(database, table, LocationUtil.stripTrailingSlash(loaded.location())),
+                    key -> catalog instanceof RESTCatalog
+                            ? renewable(
+                                    config,
+                                    io,
+                                    key,
+                                    open -> open.catalog
+                                            .loadTable(open.identifier(database, table))
+                                            .io())
+                            : io.access()));
+        }
+        return loaded;
+    }
+
+    /** The FileIO of a table that this process has loaded of late; otherwise null. */
+    @Nullable
+    FileIO knownIo(String database, String table, String folder) {
+        StoreAccess access = accesses.getIfPresent(List.of(database, table, folder));
+        return access == null ? null : RoutingFileIO.of(access);
+    }
+
+    /** The access must not refer to a handle: the catalog refers to the access, and would then never be closed. */
+    static StoreAccess renewable(
+            CatalogConfig config, RoutingFileIO first, Object table, Function<OpenCatalog, FileIO> reload) {
+        return new StoreAccess(first.access().grant(), List.of(config, table), () -> {
+            OpenCatalog open = of(config);
+            try {
+                return ((RoutingFileIO) reload.apply(open)).access().grant();
+            } catch (RuntimeException e) {
+                throw config.failure("renew the credentials for " + table, e);
+            } finally {
+                Reference.reachabilityFence(open);
+            }
+        });
+    }
+
+    private boolean exists(Namespace namespace) {
+        try {
+            return ((SupportsNamespaces) catalog).namespaceExists(namespace);
+        } catch (BadRequestException | IllegalArgumentException e) {
+            // The server allows no such name.
+            return false;
+        }
+    }
+
     @SuppressWarnings("try")
     private static OpenCatalog open(CatalogConfig config) {
         Map<String, String> properties = new HashMap<>(config.properties());
         properties.remove(CatalogConfig.TYPE);
         // Without unique locations, a new table would share the folder of a renamed table that had its name.
         properties.putIfAbsent(CatalogProperties.UNIQUE_TABLE_LOCATION, "true");
-        Catalog catalog = create(config, properties);
-        OpenCatalog handle = new OpenCatalog(catalog);
+        Catalog catalog = CatalogTypes.create(config, properties);
+        OpenCatalog handle = new OpenCatalog(config, catalog);
         Cleaner.Cleanable closing = CLEANER.register(handle, () -> {
             if (catalog instanceof AutoCloseable resource) {
                 IOUtils.closeQuietly(resource);
@@ -67,82 +146,6 @@ public final class OpenCatalog {
         } catch (RuntimeException | LinkageError e) {
             closing.clean();
             throw config.failure("open a connection", e);
-        }
-    }
-
-    private static Catalog create(CatalogConfig config, Map<String, String> properties) {
-        String named = properties.remove(CatalogProperties.CATALOG_IMPL);
-        String type = named != null
-                ? IcebergClasses.relocated(named)
-                : (config.type().equals(CatalogConfig.REST) ? RESTCatalog.class : JdbcCatalog.class).getName();
-        if (type.endsWith(".HadoopCatalog")) {
-            throw new ValidationException(
-                    "Invalid value '%s' for option 'catalog-impl': it can lose commits. Use 'catalog-type' = 'filesystem', which has the same layout."
-                            .formatted(named));
-        }
-        Catalog catalog;
-        if (type.equals(RESTCatalog.class.getName())) {
-            catalog = new Rest();
-        } else if (type.equals(JdbcCatalog.class.getName())) {
-            catalog = jdbc(config, properties);
-        } else {
-            Object other = instantiate(IcebergClasses.usual(type));
-            if (!(other instanceof Catalog own)) {
-                return UnshadedCatalog.wrap(other, properties);
-            }
-            catalog = own;
-        }
-        properties.put(CatalogProperties.FILE_IO_IMPL, CatalogFileIO.className(config.properties()));
-        return catalog;
-    }
-
-    /**
-     * Instantiates a catalog class, trying its relocated name first. If that fails it tries the original name: the
-     * relocated Glue catalog, for example, is in our jar but does not link without the Glue client.
-     */
-    private static Object instantiate(String named) {
-        Throwable failure = null;
-        for (String name : List.of(IcebergClasses.relocated(named), named)) {
-            try {
-                Optional<Class<?>> type = IcebergClasses.load(name);
-                if (type.isPresent()) {
-                    return type.get().getConstructor().newInstance();
-                }
-            } catch (ReflectiveOperationException | LinkageError e) {
-                failure = e;
-            }
-        }
-        throw new ValidationException(
-                "Invalid value '%s' for option 'catalog-impl': the class cannot be loaded, or has no public constructor without parameters. Put its jar, Iceberg's runtime jar and the libraries that they need into Flink's lib folder."
-                        .formatted(named),
-                failure);
-    }
-
-    private static Catalog jdbc(CatalogConfig config, Map<String, String> properties) {
-        String uri = properties.getOrDefault(CatalogProperties.URI, "");
-        // Redact the URI, because Iceberg logs it.
-        properties.put(CatalogProperties.URI, Secrets.redact(uri));
-        JdbcConnections connections = new JdbcConnections(
-                config,
-                uri,
-                Objects.requireNonNullElse(
-                        Thread.currentThread().getContextClassLoader(), OpenCatalog.class.getClassLoader()));
-        return new JdbcCatalog(
-                given -> CatalogUtil.loadFileIO(given.get(CatalogProperties.FILE_IO_IMPL), given, null),
-                given -> connections,
-                true);
-    }
-
-    /** A REST catalog that also maps the FileIO class, which the server may give by its unrelocated name. */
-    private static final class Rest extends RESTCatalog {
-        Rest() {
-            super(PinnedRestCommits::client);
-        }
-
-        @Override
-        protected RESTSessionCatalog newSessionCatalog(Function<Map<String, String>, RESTClient> clients) {
-            return new RESTSessionCatalog(
-                    clients, (session, given) -> CatalogUtil.loadFileIO(CatalogFileIO.className(given), given, null));
         }
     }
 }

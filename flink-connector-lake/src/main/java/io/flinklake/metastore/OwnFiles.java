@@ -3,6 +3,7 @@ package io.flinklake.metastore;
 import io.flinklake.io.FileLocations;
 import io.flinklake.io.Folders;
 import io.flinklake.io.ProgressLog;
+import io.flinklake.io.store.StoreKind;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -16,6 +17,8 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.PropertyUtil;
+import org.apache.iceberg.util.Tasks;
+import org.apache.iceberg.util.ThreadPools;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,10 +74,16 @@ public final class OwnFiles {
     public List<String> delete(Collection<String> files) {
         List<String> own = files.stream().filter(this::contains).toList();
         ProgressLog progress = new ProgressLog("Deleting files of " + folders.get(0), own.size());
-        for (String file : own) {
-            io.deleteFile(file);
-            progress.advance();
-        }
+        // Each deletion in an object store is a request, so several run at once.
+        Tasks.foreach(own)
+                .executeWith(
+                        own.size() > 1 && StoreKind.isRemote(own.get(0)) ? ThreadPools.getDeleteWorkerPool() : null)
+                .stopOnFailure()
+                .throwFailureWhenFinished()
+                .run(file -> {
+                    io.deleteFile(file);
+                    progress.advance();
+                });
         return own;
     }
 
@@ -84,7 +93,12 @@ public final class OwnFiles {
         io.deleteFile(file);
     }
 
-    /** Like {@link #deleteInside}, for a whole folder. */
+    /** Deletes those of the files that lie inside the folder. */
+    public static void deleteInside(FileIO io, String folder, Collection<String> files) {
+        new OwnFiles(io, List.of(folder)).delete(files);
+    }
+
+    /** Deletes a whole folder, which must lie inside its parent. */
     public static void deleteFolderInside(FileIO io, String parent, String folder) {
         checkInside(parent, folder);
         Folders.delete(io, folder);

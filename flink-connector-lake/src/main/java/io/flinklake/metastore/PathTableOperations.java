@@ -65,7 +65,7 @@ final class PathTableOperations implements TableOperations {
     private record Loaded(Version version, TableMetadata metadata) {}
 
     PathTableOperations(String table, FileIO io, Supplier<AtomicPublisher> publisher) {
-        this.folder = new MetadataFolder(table);
+        this.folder = new MetadataFolder(io, table);
         this.files = new MetadataFiles(table, io);
         this.io = io;
         this.publisher = publisher;
@@ -110,14 +110,16 @@ final class PathTableOperations implements TableOperations {
         BigInteger number =
                 loaded == null ? BigInteger.ONE : loaded.version().number().add(BigInteger.ONE);
         String extension = extensionAfter(base);
-        Version version = new Version(number, folder.file("v" + number + extension));
+        Version version = new Version(number, folder.file("v" + number + extension), null);
         String draft = draft(extension);
+        AtomicPublisher chosen = publisher.get();
+        FileIO drafts = chosen.drafts(io);
         outdated = true;
         try {
-            TableMetadataParser.write(next, io.newOutputFile(draft));
-            publish(draft, version, next);
+            TableMetadataParser.write(next, drafts.newOutputFile(draft));
+            publish(chosen, draft, version, next);
         } finally {
-            UncommittedFiles.delete(io, List.of(draft));
+            UncommittedFiles.delete(drafts, List.of(draft));
         }
         quietly(() -> remember(version, next));
         quietly(() -> writeHint(number));
@@ -146,7 +148,11 @@ final class PathTableOperations implements TableOperations {
      * there is a sign of a commit: the next version, a changed hint, or the removal of the known version.
      */
     private Optional<Version> findNewest() {
-        FileStamp hint = FileStamp.of(folder.file(HINT));
+        if (folder.isInObjectStore()) {
+            // One listing takes fewer requests than looking for the signs.
+            return folder.newest();
+        }
+        FileStamp hint = FileStamp.of(io, folder.file(HINT));
         Listed last = listed;
         if (last != null
                 && last.validity().hasTimeLeft()
@@ -167,10 +173,11 @@ final class PathTableOperations implements TableOperations {
         while (newest.isPresent()) {
             Version version = newest.get();
             try {
-                TableMetadata metadata = files.read(version.location());
+                TableMetadata metadata = files.read(version);
                 // A table that was deleted and created again may have reached the same version.
-                boolean unchanged =
-                        loaded != null && loaded.version().equals(version) && sameTable(loaded.metadata(), metadata);
+                boolean unchanged = loaded != null
+                        && loaded.version().location().equals(version.location())
+                        && sameTable(loaded.metadata(), metadata);
                 return unchanged ? loaded : new Loaded(version, metadata);
             } catch (NotFoundException e) {
                 // Later commits may have deleted it since the listing.
@@ -197,11 +204,10 @@ final class PathTableOperations implements TableOperations {
         }
     }
 
-    private void publish(String draft, Version version, TableMetadata next) {
-        AtomicPublisher chosen = publisher.get();
+    private void publish(AtomicPublisher chosen, String draft, Version version, TableMetadata next) {
         boolean won;
         try {
-            won = chosen.publish(new Path(draft), new Path(version.location())) && enteredHistory(version, next);
+            won = chosen.publish(draft, version.location()) && enteredHistory(version, next);
         } catch (IOException | RuntimeException e) {
             throw new CommitStateUnknownException(
                     new IOException("Cannot tell whether " + version.location() + " was committed: " + e, e));
@@ -216,7 +222,7 @@ final class PathTableOperations implements TableOperations {
      * version's name, so a stalled writer can succeed in publishing a version that the table passed long ago.
      */
     private boolean enteredHistory(Version version, TableMetadata published) throws IOException {
-        if (folder.newest().equals(Optional.of(version))) {
+        if (folder.newest().map(Version::location).equals(Optional.of(version.location()))) {
             return true;
         }
         listed = null;
@@ -262,22 +268,29 @@ final class PathTableOperations implements TableOperations {
 
     /** Writes {@code version-hint.text}, which only other engines read. */
     private void writeHint(BigInteger number) {
-        String draft = draft(".hint");
-        Path hint = new Path(folder.file(HINT));
+        // An object appears whole, and so needs no draft.
+        String file = folder.isInObjectStore() ? folder.file(HINT) : draft(".hint");
         try {
-            try (OutputStream out = io.newOutputFile(draft).create()) {
+            try (OutputStream out = io.newOutputFile(file).createOrOverwrite()) {
                 out.write(number.toString().getBytes(StandardCharsets.UTF_8));
             }
-            if (LocalDisk.holds(hint)) {
-                LocalDisk.dropHadoopChecksum(hint);
-            } else {
-                OwnFiles.deleteInside(io, folder.table(), folder.file(HINT));
-            }
-            if (!hint.getFileSystem().rename(new Path(draft), hint)) {
-                UncommittedFiles.delete(io, List.of(draft));
+            if (!folder.isInObjectStore()) {
+                renameToHint(file);
             }
         } catch (IOException e) {
             throw FlinkFileIO.failure("write", folder.file(HINT), e);
+        }
+    }
+
+    private void renameToHint(String draft) throws IOException {
+        Path hint = new Path(folder.file(HINT));
+        if (LocalDisk.holds(hint)) {
+            LocalDisk.dropHadoopChecksum(hint);
+        } else {
+            OwnFiles.deleteInside(io, folder.table(), folder.file(HINT));
+        }
+        if (!hint.getFileSystem().rename(new Path(draft), hint)) {
+            UncommittedFiles.delete(io, List.of(draft));
         }
     }
 

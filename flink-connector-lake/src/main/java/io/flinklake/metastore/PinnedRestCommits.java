@@ -5,7 +5,10 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.UpdateRequirement;
@@ -13,6 +16,7 @@ import org.apache.iceberg.rest.HTTPClient;
 import org.apache.iceberg.rest.RESTClient;
 import org.apache.iceberg.rest.RESTUtil;
 import org.apache.iceberg.rest.requests.UpdateTableRequest;
+import org.apache.iceberg.rest.responses.LoadTableResponse;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,10 +59,36 @@ final class PinnedRestCommits {
                     }
                     try {
                         Object result = method.invoke(client, arguments);
+                        if (result instanceof LoadTableResponse reply
+                                && arguments != null
+                                && arguments[1] instanceof UpdateTableRequest request) {
+                            checkStored(request, reply);
+                        }
                         return result instanceof RESTClient derived ? pinning(derived) : result;
                     } catch (InvocationTargetException e) {
                         throw e.getTargetException();
                     }
+                });
+    }
+
+    /** A server may ignore properties that it does not know, but waterlines and exactly-once commits depend on ours. */
+    private static void checkStored(UpdateTableRequest request, LoadTableResponse reply) {
+        Set<String> missing = new TreeSet<>();
+        for (MetadataUpdate update : request.updates()) {
+            if (update instanceof MetadataUpdate.SetProperties set) {
+                missing.addAll(set.updated().keySet());
+            } else if (update instanceof MetadataUpdate.RemoveProperties removal) {
+                missing.removeAll(removal.removed());
+            }
+        }
+        missing.stream()
+                .filter(name -> name.startsWith("lake.")
+                        && !reply.tableMetadata().properties().containsKey(name))
+                .findFirst()
+                .ifPresent(name -> {
+                    throw new IllegalStateException(
+                            "the catalog took the commit, but did not store the property '%s'. Have it allow all that start with 'lake.'"
+                                    .formatted(name));
                 });
     }
 

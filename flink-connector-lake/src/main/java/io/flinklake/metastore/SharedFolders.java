@@ -3,7 +3,6 @@ package io.flinklake.metastore;
 import io.flinklake.io.FileLocations;
 import io.flinklake.io.Folders;
 import io.flinklake.io.StoredFiles;
-import io.flinklake.io.s3.S3Store;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +13,7 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,26 +54,26 @@ public final class SharedFolders {
 
     /** The tables in the parent folder of a table that is addressed by its path. */
     public static Stream<TableLocation> beside(TableLocation table) {
-        return tablesIn(table.path().substring(0, table.path().lastIndexOf('/')));
+        String parent = table.path().substring(0, table.path().lastIndexOf('/'));
+        // A table that fills a bucket has no parent.
+        return parent.endsWith(":/") ? Stream.empty() : tablesIn(table, parent);
     }
 
-    /** The tables whose folders lie directly in this one. */
-    public static Stream<TableLocation> tablesIn(String parent) {
-        return Folders.names(parent + "/").stream()
-                .filter(name -> Warehouse.isLegal(name) && isTable(parent + "/" + name))
-                .map(name -> TableLocation.ofPath(parent + "/" + name));
+    /** The tables whose folders lie directly in a folder, which is reached in the same way as {@code near}. */
+    public static Stream<TableLocation> tablesIn(TableLocation near, String parent) {
+        FileIO io = near.io();
+        return Folders.names(io, parent.endsWith(":") ? parent + "/" : parent).stream()
+                .filter(name -> Warehouse.isLegal(name) && isTable(io, parent + "/" + name))
+                .map(name -> near.at(parent + "/" + name));
     }
 
-    /** Finds the folder of another table that contains a location. It looks only at Flink's file systems, not at S3. */
-    public static Optional<String> tableAround(String location, @Nullable String ownFolder) {
-        if (S3Store.holds(location)) {
-            return Optional.empty();
-        }
+    /** Finds the folder of another table that contains a location. */
+    public static Optional<String> tableAround(FileIO io, String location, @Nullable String ownFolder) {
         for (Path folder = new Path(location); folder != null; folder = folder.getParent()) {
             String path = folder.toString();
             if (ownFolder != null && FileLocations.canonical(path).equals(FileLocations.canonical(ownFolder))) {
                 break;
-            } else if (isTable(path)) {
+            } else if (isTable(io, path.replaceFirst("/$", ""))) {
                 return Optional.of(path);
             }
         }
@@ -81,9 +81,9 @@ public final class SharedFolders {
     }
 
     /** Refuses a new value of {@code write.data.path} that lies in another table's folder. */
-    public static void checkDataPath(String table, String ownFolder, @Nullable String dataPath) {
+    public static void checkDataPath(String table, TableLocation own, @Nullable String dataPath) {
         Optional.ofNullable(dataPath)
-                .flatMap(path -> tableAround(path, ownFolder))
+                .flatMap(path -> tableAround(own.io(), path, own.path()))
                 .ifPresent(other -> {
                     throw new ValidationException(
                             "Invalid option '%s' for table %s: %s lies in the folder of the table at %s, whose clean-up would delete the rows. Choose another folder. If LIKE has copied the option, add EXCLUDING OPTIONS."
@@ -102,9 +102,9 @@ public final class SharedFolders {
                 : Map.of(EARLIER_DATA_PATHS, earlier == null ? old : earlier + "\n" + old);
     }
 
-    private static boolean isTable(String folder) {
+    private static boolean isTable(FileIO io, String folder) {
         try {
-            return Folders.names(folder + "/metadata").stream().anyMatch(StoredFiles::isMetadataFile);
+            return Folders.names(io, folder + "/metadata").stream().anyMatch(StoredFiles::isMetadataFile);
         } catch (UncheckedIOException e) {
             LOG.debug("Cannot tell whether {} is a table", folder, e);
             return false;

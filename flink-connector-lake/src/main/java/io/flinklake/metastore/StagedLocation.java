@@ -1,5 +1,7 @@
 package io.flinklake.metastore;
 
+import io.flinklake.io.RoutingFileIO;
+import java.io.Serializable;
 import java.util.Map;
 import org.apache.iceberg.BaseTransaction;
 import org.apache.iceberg.LocationProviders;
@@ -16,6 +18,7 @@ import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +30,7 @@ public final class StagedLocation implements TableLocation {
     private static final long serialVersionUID = 1L;
 
     private final CatalogConfig config;
-    private final String database;
-    private final String table;
-    private final Schema schema;
-    private final PartitionSpec spec;
-    private final SortOrder order;
-    private final Map<String, String> properties;
+    private final Design design;
     private final CatalogLocation created;
     private @Nullable String path;
 
@@ -41,27 +39,54 @@ public final class StagedLocation implements TableLocation {
     /** Keeps the table's operations reachable: a REST catalog closes their FileIO once they are garbage collected. */
     private transient @Nullable BaseTransaction transaction;
 
+    /** The name and the definition of the table. */
+    public record Design(
+            String database,
+            String table,
+            Schema schema,
+            PartitionSpec spec,
+            SortOrder order,
+            Map<String, String> properties)
+            implements Serializable {
+        public Design {
+            properties = Map.copyOf(properties);
+        }
+
+        public Catalog.TableBuilder builderIn(OpenCatalog open) {
+            return open.catalog()
+                    .buildTable(open.identifier(database, table), schema)
+                    .withPartitionSpec(spec)
+                    .withSortOrder(order)
+                    .withProperties(properties);
+        }
+
+        private BaseTransaction stage(OpenCatalog open, @Nullable String folder) {
+            return (BaseTransaction)
+                    (folder == null ? builderIn(open) : builderIn(open).withLocation(folder)).createTransaction();
+        }
+
+        private FileIO io(OpenCatalog open, String folder) {
+            TableIdentifier name = open.identifier(database, table);
+            return open.catalog().tableExists(name)
+                    ? open.catalog().loadTable(name).io()
+                    : stage(open, folder).underlyingOps().io();
+        }
+
+        @Override
+        public String toString() {
+            return database + "." + table;
+        }
+    }
+
     /**
      * Describes the table to create, without contacting the catalog.
      *
      * @param path the table's folder; null to let the catalog choose
      */
-    public StagedLocation(
-            CatalogConfig config,
-            TableIdentifier name,
-            Schema schema,
-            PartitionSpec spec,
-            SortOrder order,
-            Map<String, String> properties,
-            @Nullable String path) {
+    public StagedLocation(CatalogConfig config, Design design, @Nullable String path) {
         this.config = config;
-        this.database = name.namespace().level(0);
-        this.table = name.name();
-        this.schema = schema;
-        this.spec = spec;
-        this.order = order;
-        this.properties = Map.copyOf(properties);
-        this.created = new CatalogLocation(config, database, table);
+        this.design = design;
+        this.created = new CatalogLocation(config, design.database, design.table);
         this.path = path;
     }
 
@@ -82,7 +107,12 @@ public final class StagedLocation implements TableLocation {
     public synchronized FileIO io() {
         return transaction == null && exists()
                 ? created.io()
-                : transaction().underlyingOps().io();
+                : CatalogFileIO.plain(transaction().underlyingOps().io());
+    }
+
+    @Override
+    public TableLocation at(String other) {
+        return created.at(other);
     }
 
     @Override
@@ -113,9 +143,9 @@ public final class StagedLocation implements TableLocation {
 
     private boolean exists() {
         try {
-            return catalog().catalog().tableExists(TableIdentifier.of(database, table));
+            return catalog().catalog().tableExists(catalog().identifier(design.database, design.table));
         } catch (RuntimeException e) {
-            throw config.failure("look for table " + database + "." + table, e);
+            throw config.failure("look for table " + design, e);
         }
     }
 
@@ -128,17 +158,16 @@ public final class StagedLocation implements TableLocation {
 
     private synchronized BaseTransaction transaction() {
         if (transaction == null) {
-            Catalog.TableBuilder builder = catalog()
-                    .catalog()
-                    .buildTable(TableIdentifier.of(database, table), schema)
-                    .withPartitionSpec(spec)
-                    .withSortOrder(order)
-                    .withProperties(properties);
             try {
-                transaction =
-                        (BaseTransaction) (path == null ? builder : builder.withLocation(path)).createTransaction();
+                transaction = design.stage(catalog(), path);
             } catch (RuntimeException e) {
-                throw config.failure("stage the creation of table " + database + "." + table, e);
+                throw config.failure("stage the creation of table " + design, e);
+            }
+            if (catalog().catalog() instanceof RESTCatalog
+                    && transaction.underlyingOps().io() instanceof RoutingFileIO io) {
+                Design staged = design;
+                String folder = transaction.currentMetadata().location();
+                io.use(OpenCatalog.renewable(config, io, folder, open -> staged.io(open, folder)));
             }
         }
         return transaction;
@@ -187,7 +216,7 @@ public final class StagedLocation implements TableLocation {
 
         @Override
         public LocationProvider locationProvider() {
-            return LocationProviders.locationsFor(path(), properties);
+            return LocationProviders.locationsFor(path(), design.properties);
         }
     }
 }

@@ -2,8 +2,9 @@ package io.flinklake.metastore;
 
 import io.flinklake.io.FileLocations;
 import java.io.Serializable;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
@@ -24,7 +25,12 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
 
     /** The location that a {@code path} option names, resolved in the calling process. */
     static TableLocation ofPath(String path) {
-        return PathLocation.parse(path);
+        return ofPath(path, Map.of());
+    }
+
+    /** Like {@link #ofPath(String)}. Of the options, it uses those for object stores. */
+    static TableLocation ofPath(String path, Map<String, String> options) {
+        return PathLocation.parse(path, options);
     }
 
     /** The location of a catalog's table. If the table is absent, either this call or the first use fails. */
@@ -34,9 +40,7 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
         }
         return Warehouse.of(catalog)
                 .find(Warehouse.checked(database), Warehouse.checked(table))
-                .orElseThrow(() -> new ValidationException(
-                        "Cannot find table %s.%s.%s. Check its name, or create it in a catalog of 'type' = 'lake'."
-                                .formatted(catalog, database, table)));
+                .orElseThrow(() -> new MissingTableException(String.join(".", catalog.name(), database, table), null));
     }
 
     /** The absolute path with its scheme, not URI-encoded: {@code file:/data/50% off}. */
@@ -57,8 +61,19 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
     /** Inspects what is at the location now. Throws for a table that cannot be opened safely from here. */
     Contents contents();
 
+    /** Throws if the table's catalog, when it last loaded the table, did not allow a client to plan its own scans. */
+    default void checkScannable() {}
+
+    /** The location of another path, which is reached with the same options for object stores. */
+    TableLocation at(String path);
+
     /** The newest state of the Iceberg table; an error if there is none. */
     Table load();
+
+    /** The newest state of the Iceberg table; empty if the {@link #contents} are anything else. */
+    default Optional<Table> loadIfIceberg() {
+        return Optional.of(load());
+    }
 
     /** Fresh operations on the table. Their current metadata is null until it is created. */
     TableOperations operations();

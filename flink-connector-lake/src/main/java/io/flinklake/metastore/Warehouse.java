@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
@@ -26,7 +27,7 @@ import org.apache.iceberg.io.FileIO;
  * holds its name, and a link file leads from that name to the folder. A link is valid only if the property agrees with
  * it, so a single commit renames a table atomically.
  */
-public record Warehouse(String root) {
+public record Warehouse(TableLocation top) {
     /** The table property that holds a table's name when it differs from the name of its folder. */
     public static final String NAME = "lake.table-name";
 
@@ -35,11 +36,18 @@ public record Warehouse(String root) {
 
     private static final String LINKS = "_names";
     private static final int LONGEST_NAME_BYTES = 200;
-    private static final FileIO IO = new FlinkFileIO();
 
     public static Warehouse of(CatalogConfig config) {
         String root = config.properties().getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
-        return new Warehouse(TableLocation.ofPath(root).path());
+        return new Warehouse(TableLocation.ofPath(root, config.properties()));
+    }
+
+    public String root() {
+        return top.path();
+    }
+
+    public FileIO io() {
+        return top.io();
     }
 
     /** Whether a name is valid as the name of a single folder that is neither hidden nor reserved. */
@@ -59,8 +67,8 @@ public record Warehouse(String root) {
 
     /** Whether a folder holds no table, and only files that a CREATE TABLE AS wrote and has not committed. */
     public static boolean holdsFailedCreation(TableLocation folder) {
-        return Folders.names(folder.path()).contains("_lake")
-                && IO.newInputFile(folder.path() + "/" + STAGED).exists()
+        return Folders.names(folder.io(), folder.path()).contains("_lake")
+                && Folders.entry(folder.io(), folder.path() + "/" + STAGED) != null
                 && folder.contents() == TableLocation.Contents.EMPTY;
     }
 
@@ -74,13 +82,13 @@ public record Warehouse(String root) {
     }
 
     public String folder(String database) {
-        return root + "/" + checked(database);
+        return root() + "/" + checked(database);
     }
 
     public List<String> tables(String database) {
         return Stream.concat(
-                        Folders.names(folder(database)).stream(),
-                        Folders.names(folder(database) + "/" + LINKS).stream())
+                        Folders.names(io(), folder(database)).stream(),
+                        Folders.names(io(), folder(database) + "/" + LINKS).stream())
                 .distinct()
                 .filter(name -> find(database, name).isPresent())
                 .toList();
@@ -90,10 +98,12 @@ public record Warehouse(String root) {
         if (!isLegal(database) || !isLegal(table)) {
             return Optional.empty();
         }
-        return Stream.concat(linked(database, table).stream(), Stream.of(table))
-                .filter(folder -> table.equals(nameOfTableIn(database, folder).orElse(null)))
-                .map(folder -> at(database, folder))
-                .findFirst();
+        Predicate<String> holdsIt =
+                folder -> table.equals(nameOfTableIn(database, folder).orElse(null));
+        return Optional.of(table)
+                .filter(holdsIt)
+                .or(() -> linked(database, table).filter(holdsIt))
+                .map(folder -> at(database, folder));
     }
 
     /** Chooses the folder for a new table. The table must be created with the properties in the result. */
@@ -122,7 +132,7 @@ public record Warehouse(String root) {
 
     public void link(String database, String table, TableLocation target) {
         String file = linkFile(database, table);
-        try (OutputStream out = IO.newOutputFile(file).createOrOverwrite()) {
+        try (OutputStream out = io().newOutputFile(file).createOrOverwrite()) {
             out.write(new Path(target.path()).getName().getBytes(StandardCharsets.UTF_8));
         } catch (IOException e) {
             throw FlinkFileIO.failure("write", file, e);
@@ -130,31 +140,30 @@ public record Warehouse(String root) {
     }
 
     public void unlink(String database, String table) {
-        OwnFiles.deleteInside(IO, folder(database), linkFile(database, table));
+        OwnFiles.deleteInside(io(), folder(database), linkFile(database, table));
     }
 
     private TableLocation at(String database, String folder) {
-        return TableLocation.ofPath(folder(database) + "/" + folder);
+        return top.at(folder(database) + "/" + folder);
     }
 
     private Optional<String> nameOfTableIn(String database, String folder) {
-        if (new MetadataFolder(folder(database) + "/" + folder)
-                .names().stream().noneMatch(name -> name.startsWith("v") && MetadataFolder.isMetadataFile(name))) {
-            return Optional.empty();
-        }
         TableMetadata table;
         try {
             table = at(database, folder).operations().current();
         } catch (IllegalArgumentException | ValidationException e) {
             // List an unreadable table under its folder's name. Opening it reports the error.
-            return Optional.of(folder);
+            return Optional.of(folder)
+                    .filter(any -> new MetadataFolder(io(), folder(database) + "/" + folder)
+                            .names().stream()
+                                    .anyMatch(name -> name.startsWith("v") && MetadataFolder.isMetadataFile(name)));
         }
         return Optional.ofNullable(table).map(found -> found.property(NAME, folder));
     }
 
     private Optional<String> linked(String database, String table) {
         String file = linkFile(database, table);
-        try (InputStream in = IO.newInputFile(file).newStream()) {
+        try (InputStream in = io().newInputFile(file).newStream()) {
             return Optional.of(new String(in.readAllBytes(), StandardCharsets.UTF_8))
                     .filter(folder ->
                             !folder.isEmpty() && !folder.startsWith(".") && !folder.matches("(?s).*[/\\\\].*"));

@@ -2,6 +2,7 @@ package io.flinklake.read;
 
 import io.flinklake.index.CoveringScan;
 import io.flinklake.index.CoveringSplit;
+import io.flinklake.io.ReadAhead;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
@@ -18,6 +19,7 @@ import io.flinklake.vector.Batch;
 import io.flinklake.vector.LeafVector;
 import io.flinklake.vector.Vector;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.BigIntType;
@@ -71,6 +73,19 @@ public final class SplitScanner implements AutoCloseable {
         finish();
         CoveringSplit covering = split.covering();
         current = covering == null ? new FromFile(split, split.file(), filter) : new FromIndex(split, covering, filter);
+    }
+
+    /** Names the next splits, from the one that is about to start. It is only a hint. */
+    public void announce(Collection<LakeSplit> next) {
+        if (next.size() > 1) {
+            files.announce(next.stream()
+                    .limit(ReadAhead.FILES)
+                    .filter(split -> split.covering() == null
+                            && plan.role() != ScanPlan.Role.DELETED
+                            && (summaries == null || !summaries.followFromManifest(split.file())))
+                    .map(LakeSplit::file)
+                    .toList());
+        }
     }
 
     /** Begins a split that yields only the rows that were deleted or revived since the file had the earlier deletes. */

@@ -51,7 +51,7 @@ public record FolderScan(TableLocation location, Field table, TimeOptions times)
     @Override
     public List<FileTask> plan(Filter filter, ScanCounts counts) {
         List<FileTask> tasks = new ArrayList<>();
-        for (FileTask file : FolderListing.of(location.path())) {
+        for (FileTask file : FolderListing.of(location.io(), location.path())) {
             if (!mightMatch(file, filter)) {
                 counts.add(ScanCounts.Kind.FILES_SKIPPED, 1);
                 counts.add(ScanCounts.Kind.BYTES_SKIPPED, file.length());
@@ -69,7 +69,7 @@ public record FolderScan(TableLocation location, Field table, TimeOptions times)
 
     @Override
     public Sample sample(Filter filter, List<ColumnRef> columns) {
-        List<FileTask> files = FolderListing.of(location.path()).stream()
+        List<FileTask> files = FolderListing.of(location.io(), location.path()).stream()
                 .filter(file -> mightMatch(file, filter))
                 .toList();
         int step = Math.max(1, (files.size() + SAMPLED_FILES - 1) / SAMPLED_FILES);
@@ -99,7 +99,7 @@ public record FolderScan(TableLocation location, Field table, TimeOptions times)
      * first file it goes through the names in reverse, since added columns are likely to be in the newest files.
      */
     private void checkColumns() {
-        List<FileTask> files = FolderListing.of(location.path());
+        List<FileTask> files = FolderListing.of(location.io(), location.path());
         if (files.isEmpty()) {
             throw new ValidationException("Cannot read " + location + ": it holds no Parquet file. Check 'path'.");
         }

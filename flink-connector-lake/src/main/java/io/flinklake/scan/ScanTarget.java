@@ -12,19 +12,21 @@ import io.flinklake.schema.DeclaredTable;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.Table;
 
 /** What a scan reads: one snapshot of an Iceberg table, or plain Parquet files, seen through a DDL. */
 public sealed interface ScanTarget extends Serializable permits SnapshotScan, FolderScan {
     /** Opens what is at the location now, and rejects a DDL that does not match it. */
     static ScanTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times) {
-        return switch (location.contents()) {
+        Table stored = location.loadIfIceberg().orElse(null);
+        return switch (stored == null ? location.contents() : TableLocation.Contents.ICEBERG) {
             case ICEBERG -> {
                 if (times.isLocal()) {
                     throw new ValidationException(
                             "Invalid option 'parquet.utc-timezone' for %s: it is an Iceberg table, whose times are never stored in a local zone. Leave it out."
                                     .formatted(location));
                 }
-                yield SnapshotScan.open(location, declared, travel);
+                yield SnapshotScan.open(location, stored == null ? location.load() : stored, declared, travel);
             }
             case PARQUET -> FolderScan.open(location, declared, travel, times);
             case ABSENT ->

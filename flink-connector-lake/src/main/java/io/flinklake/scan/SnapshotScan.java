@@ -63,6 +63,7 @@ public final class SnapshotScan implements ScanTarget {
 
     private SnapshotScan(
             TableLocation location, Table loaded, TimeTravel travel, Function<IcebergFields, Field> columns) {
+        location.checkScannable();
         Snapshot snapshot = travel.snapshot(loaded);
         this.location = location;
         this.loaded = loaded;
@@ -74,8 +75,7 @@ public final class SnapshotScan implements ScanTarget {
         this.appendOnly = Boolean.parseBoolean(loaded.properties().get(DeclaredTable.APPEND_ONLY));
     }
 
-    static SnapshotScan open(TableLocation location, DeclaredTable declared, TimeTravel travel) {
-        Table stored = location.load();
+    static SnapshotScan open(TableLocation location, Table stored, DeclaredTable declared, TimeTravel travel) {
         if (stored.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
             throw new ValidationException(
                     "Cannot read table %s: it is encrypted, and encryption is not supported. Use the engine that made it."

@@ -1,6 +1,6 @@
 package io.flinklake.scan;
 
-import io.flinklake.io.InputFileSource;
+import io.flinklake.io.ReadAhead;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.ParquetFile;
 import io.flinklake.parquet.ReadOptions;
@@ -20,6 +20,7 @@ import io.flinklake.scan.file.FileTask;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,7 @@ public final class TaskReader implements AutoCloseable {
     private final ScanTarget target;
     private final ScanCounts counts;
     private final FileIO io;
+    private final ReadAhead ahead;
     private final ReadOptions options;
     private final ValueMatcherCache matchers = new ValueMatcherCache();
     private final EqualityDeletes ownDeletes = new EqualityDeletes();
@@ -52,6 +54,7 @@ public final class TaskReader implements AutoCloseable {
         this.target = target;
         this.counts = counts;
         this.io = target.location().io();
+        this.ahead = new ReadAhead(io);
     }
 
     /** Makes this reader use delete keys that outlive it. The caller closes them. */
@@ -142,6 +145,13 @@ public final class TaskReader implements AutoCloseable {
         return new ChangedRows(RoaringBitmap.andNot(after, before), RoaringBitmap.andNot(before, after));
     }
 
+    /** Names the files that will be read next, so that they can be fetched at once. */
+    public void announce(List<FileTask> files) {
+        ahead.announce(files.stream()
+                .filter(file -> open == null || !open.task().path().equals(file.path()))
+                .collect(Collectors.toMap(FileTask::path, FileTask::length, (one, same) -> one)));
+    }
+
     @Override
     public void close() {
         try (ownDeletes) {
@@ -170,11 +180,7 @@ public final class TaskReader implements AutoCloseable {
             closeFile();
             RoaringBitmap deleted = PositionDeletes.load(io, task.path(), task.deletes(), counts);
             Field table = target.table(task);
-            open = new Open(
-                    task,
-                    InputFileSource.open(io, task.path(), task.length(), counts).with(options),
-                    table,
-                    deleted);
+            open = new Open(task, ahead.open(task.path(), task.length(), counts).with(options), table, deleted);
         }
         return open;
     }

@@ -22,6 +22,11 @@ public abstract class PendingTable extends DefaultCatalogTable {
     /** Whether this table replaces a stored one. */
     public abstract boolean replaces();
 
+    /** Whether the catalog allows {@link #plan}. Otherwise the table must be created first. */
+    public boolean canStage() {
+        return true;
+    }
+
     /** Plans a write whose single commit also stores the table's definition. Planning itself changes nothing. */
     public abstract WritePlan plan(WriteRequest request);
 

@@ -35,7 +35,8 @@ record PendingTableSink(
 
     @Override
     public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> rows) {
-        if (commitsOnce(rows)) {
+        boolean commitsOnce = commitsOnce(rows);
+        if (commitsOnce && pending.canStage()) {
             WritePlan plan = pending.plan(request);
             if (pending.replaces()
                     && !OwnReads.of(rows.getTransformation(), plan.location())
@@ -54,8 +55,10 @@ record PendingTableSink(
         }
         PendingTable.Created created = pending.create();
         try {
-            DataStreamSink<?> sink =
-                    streamSink.apply(WritePlan.of(created.location(), request)).consumeDataStream(context, rows);
+            WritePlan plan = WritePlan.of(created.location(), request);
+            DataStreamSink<?> sink = commitsOnce
+                    ? LakeTableSink.write(table, rows, plan)
+                    : streamSink.apply(plan).consumeDataStream(context, rows);
             UndoOnFailure.watchNextJob(rows.getExecutionEnvironment(), created.undo());
             return sink;
         } catch (RuntimeException e) {

@@ -30,12 +30,10 @@ public class AtomicPublisherTest {
         Files.writeString(folder.toPath().resolve("first"), "1");
         Files.writeString(folder.toPath().resolve("second"), "2");
         String root = scheme + ":" + folder;
-        AtomicPublisher publisher = AtomicPublisher.of(root);
+        AtomicPublisher publisher = AtomicPublisher.of(new FlinkFileIO(), root);
 
-        assertThat(publisher.publish(new Path(root, "first"), new Path(root, "v1")))
-                .isTrue();
-        assertThat(publisher.publish(new Path(root, "second"), new Path(root, "v1")))
-                .isFalse();
+        assertThat(publisher.publish(root + "/first", root + "/v1")).isTrue();
+        assertThat(publisher.publish(root + "/second", root + "/v1")).isFalse();
         assertThat(new File(folder, "v1")).hasContent("1");
     }
 
@@ -46,7 +44,8 @@ public class AtomicPublisherTest {
         TableLocation location = TableLocation.ofPath("objects:" + folder);
 
         assertThat(location.load().schema().columns()).hasSize(1);
-        assertThatThrownBy(location::checkWritable).hasMessageContainingAll("'objects' file system", "REST or JDBC");
+        assertThatThrownBy(location::checkWritable)
+                .hasMessageContainingAll("'objects' file system", "through a catalog");
         assertThatThrownBy(location.load().updateProperties().set("a", "b")::commit)
                 .hasMessageContaining("'objects' file system");
     }

@@ -60,7 +60,7 @@ class PathTableOperationsTest {
                 .open(new org.apache.hadoop.fs.Path(folder + "/metadata/version-hint.text"))) {
             assertThat(hint).hasContent("8");
         }
-        assertThat(Folders.names(folder + "/metadata")).noneMatch(name -> name.startsWith("draft"));
+        assertThat(Folders.names(new FlinkFileIO(), folder + "/metadata")).noneMatch(name -> name.startsWith("draft"));
     }
 
     @ParameterizedTest
@@ -94,7 +94,7 @@ class PathTableOperationsTest {
         append(overtakenBy(4));
 
         assertThat(rows(ours())).isEqualTo(5);
-        assertThat(Folders.names(folder + "/metadata"))
+        assertThat(Folders.names(new FlinkFileIO(), folder + "/metadata"))
                 .filteredOn(name -> name.matches("v\\d+\\..*"))
                 .containsExactlyInAnyOrder("v6.metadata.json", "v7.metadata.json");
     }
@@ -104,7 +104,8 @@ class PathTableOperationsTest {
         keepOneOldVersion();
 
         append(with((draft, target) -> {
-            boolean won = AtomicPublisher.of(folder.toString()).publish(draft, target);
+            boolean won =
+                    AtomicPublisher.of(new FlinkFileIO(), folder.toString()).publish(draft, target);
             for (int i = 0; i < 4; i++) {
                 append(ours());
             }
@@ -117,7 +118,7 @@ class PathTableOperationsTest {
     @Test
     void aLostReplyIsAnUnknownStateAndDeletesNothing() throws IOException {
         Table table = with((draft, target) -> {
-            AtomicPublisher.of(folder.toString()).publish(draft, target);
+            AtomicPublisher.of(new FlinkFileIO(), folder.toString()).publish(draft, target);
             throw new IOException("timed out");
         });
 
@@ -161,7 +162,7 @@ class PathTableOperationsTest {
             for (; left[0] > 0; left[0]--) {
                 append(ours());
             }
-            return AtomicPublisher.of(folder.toString()).publish(draft, target);
+            return AtomicPublisher.of(new FlinkFileIO(), folder.toString()).publish(draft, target);
         });
     }
 

@@ -59,7 +59,7 @@ class ArchitectureTest {
         Set<String> deletions = Set.of("deleteFile", "deleteFiles", "deletePrefix", "deleteRemovedMetadataFiles");
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.flinklake.io.s3")
+                .resideOutsideOfPackage("io.flinklake.io.store")
                 .and()
                 .haveNameNotMatching(".*(FileIO|\\.(Folders|UncommittedFiles|OwnFiles))")
                 .should()

@@ -3,7 +3,10 @@ package io.flinklake.catalog.metastore;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.io.FlinkFileIO;
 import io.flinklake.io.Folders;
+import io.flinklake.io.MetadataFolder;
 import io.flinklake.io.StoredFiles;
+import io.flinklake.io.store.FolderEntry;
+import io.flinklake.io.store.StoreKind;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
@@ -17,13 +20,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.InputFile;
 
 /** Keeps databases and tables as the folders of a {@link Warehouse}. */
 public record FolderMetastore(Warehouse warehouse) implements Metastore {
@@ -31,39 +36,32 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
 
     private static final String DROPPED = ".dropped-";
 
-    private interface FileAction<T> {
-        T on(FileSystem files, Path path) throws IOException;
-    }
-
     @Override
     public List<String> databases() {
-        return Folders.names(warehouse.root()).stream()
+        return Folders.names(warehouse.io(), warehouse.root()).stream()
                 .filter(this::hasDatabase)
                 .toList();
     }
 
     @Override
     public boolean hasDatabase(String database) {
-        return Warehouse.isLegal(database)
-                && at(
-                        warehouse.folder(database),
-                        (files, path) ->
-                                files.exists(path) && files.getFileStatus(path).isDir());
+        FolderEntry entry =
+                Warehouse.isLegal(database) ? Folders.entry(warehouse.io(), warehouse.folder(database)) : null;
+        return entry != null && entry.isFolder();
     }
 
     @Override
     public Map<String, String> properties(String database) {
-        return at(warehouse.folder(database) + PROPERTIES, (files, path) -> {
-            Properties stored = new Properties();
-            if (files.exists(path)) {
-                try (InputStream in = files.open(path)) {
-                    stored.load(in);
-                }
+        InputFile file = warehouse.io().newInputFile(warehouse.folder(database) + PROPERTIES);
+        Properties stored = new Properties();
+        if (file.exists()) {
+            try (InputStream in = file.newStream()) {
+                stored.load(in);
+            } catch (IOException e) {
+                throw FlinkFileIO.failure("read", file.location(), e);
             }
-            Map<String, String> properties = new HashMap<>();
-            stored.stringPropertyNames().forEach(name -> properties.put(name, stored.getProperty(name)));
-            return properties;
-        });
+        }
+        return stored.stringPropertyNames().stream().collect(Collectors.toMap(name -> name, stored::getProperty));
     }
 
     @Override
@@ -71,7 +69,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         if (hasDatabase(database)) {
             return false;
         }
-        change(warehouse.folder(database), FileSystem::mkdirs);
+        Folders.create(warehouse.io(), warehouse.folder(database));
         if (!properties.isEmpty()) {
             setProperties(database, properties);
         }
@@ -82,27 +80,30 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
     public void setProperties(String database, Map<String, String> properties) {
         Properties stored = new Properties();
         properties.forEach(stored::setProperty);
-        change(warehouse.folder(database) + PROPERTIES, (files, path) -> {
-            try (OutputStream out = files.create(path, FileSystem.WriteMode.OVERWRITE)) {
-                stored.store(out, null);
-            }
-            return true;
-        });
+        String file = warehouse.folder(database) + PROPERTIES;
+        try (OutputStream out = warehouse.io().newOutputFile(file).createOrOverwrite()) {
+            stored.store(out, null);
+        } catch (IOException e) {
+            throw FlinkFileIO.failure("write", file, e);
+        }
     }
 
     /** Drops the database only if its folder is otherwise empty. We must not delete files that belong to no table. */
     @Override
     public boolean dropDatabase(String database) {
         String folder = warehouse.folder(database);
-        if (Folders.names(folder).stream()
+        if (Folders.names(warehouse.io(), folder).stream()
                 .anyMatch(name -> !Warehouse.isLinksFolder(name)
                         && !PROPERTIES.equals("/" + name)
+                        && !name.equals(Folders.PLACEHOLDER)
                         && !name.startsWith(DROPPED)
+                        // Some object stores go on listing a folder for a while after its last object is deleted.
+                        && (!StoreKind.isRemote(folder) || Folders.entry(warehouse.io(), folder + "/" + name) != null)
                         && !(Warehouse.isLegal(name)
-                                && Warehouse.holdsFailedCreation(TableLocation.ofPath(folder + "/" + name))))) {
+                                && Warehouse.holdsFailedCreation(warehouse.top().at(folder + "/" + name))))) {
             return false;
         }
-        OwnFiles.deleteFolderInside(new FlinkFileIO(), warehouse.root(), folder);
+        OwnFiles.deleteFolderInside(warehouse.io(), warehouse.root(), folder);
         return true;
     }
 
@@ -113,7 +114,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
 
     @Override
     public Stream<TableLocation> locations(String database) {
-        return SharedFolders.tablesIn(warehouse.folder(database));
+        return SharedFolders.tablesIn(warehouse.top(), warehouse.folder(database));
     }
 
     @Override
@@ -141,7 +142,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         }
         location.checkWritable();
         SharedFolders.checkDataPath(
-                database + "." + table, location.path(), design.properties().get(TableProperties.WRITE_DATA_LOCATION));
+                database + "." + table, location, design.properties().get(TableProperties.WRITE_DATA_LOCATION));
         Map<String, String> properties = new HashMap<>(design.properties());
         properties.putAll(place.properties());
         return new Staged(
@@ -157,11 +158,19 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
             // The data files stay. Remove the staging marker, or they would be mistaken for a failed CREATE TABLE AS.
             OwnFiles.deleteFolderInside(location.io(), location.path(), location.path() + "/" + Warehouse.STAGED);
         }
-        // Drop the table by a single rename. Deleting file by file could expose an earlier version of it.
-        String dropped = warehouse.folder(database) + "/" + DROPPED + UUID.randomUUID();
-        change(location.path() + (ownsData ? "" : "/metadata"), (files, path) -> files.rename(path, new Path(dropped)));
-        warehouse.unlink(database, table);
-        OwnFiles.deleteFolderInside(location.io(), warehouse.folder(database), dropped);
+        // Deleting file by file could expose an earlier version of the table, so it is first hidden in one step.
+        String dropped = DROPPED + UUID.randomUUID();
+        String doomed = location.path() + (ownsData ? "" : "/metadata");
+        if (new MetadataFolder(location.io(), location.path()).isInObjectStore()) {
+            setName(location, dropped);
+            warehouse.unlink(database, table);
+            deleteNewestVersionLast(location, doomed);
+        } else {
+            String hidden = warehouse.folder(database) + "/" + dropped;
+            rename(doomed, hidden);
+            warehouse.unlink(database, table);
+            OwnFiles.deleteFolderInside(location.io(), warehouse.folder(database), hidden);
+        }
     }
 
     @Override
@@ -171,9 +180,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         }
         TableLocation location = warehouse.find(database, table).orElseThrow();
         warehouse.link(database, newName, location);
-        MetadataDraft.commit(
-                location,
-                draft -> draft.updateProperties().set(Warehouse.NAME, newName).commit());
+        setName(location, newName);
         warehouse.unlink(database, table);
         return true;
     }
@@ -208,19 +215,34 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
         }
     }
 
-    private static void change(String location, FileAction<Boolean> action) {
-        if (!at(location, action)) {
-            throw new CatalogException(
-                    "Cannot change " + location + ": the file system refused. Check its permissions.");
-        }
+    private static void setName(TableLocation location, String name) {
+        MetadataDraft.commit(
+                location,
+                draft -> draft.updateProperties().set(Warehouse.NAME, name).commit());
     }
 
-    private static <T> T at(String location, FileAction<T> action) {
-        Path path = new Path(location);
+    /** The newest version hides the table, and keeps a new table of the same name out of the folder until it is empty. */
+    private static void deleteNewestVersionLast(TableLocation location, String folder) {
+        FileIO io = location.io();
+        String newest =
+                new MetadataFolder(io, location.path()).newest().orElseThrow().location();
+        OwnFiles.deleteInside(
+                io,
+                location.path(),
+                StoredFiles.beneath(io, folder).stream()
+                        .map(FileInfo::location)
+                        .filter(file -> !file.equals(newest))
+                        .toList());
+        OwnFiles.deleteInside(io, location.path(), newest);
+    }
+
+    private static void rename(String from, String to) {
         try {
-            return action.on(path.getFileSystem(), path);
+            if (!new Path(from).getFileSystem().rename(new Path(from), new Path(to))) {
+                throw new IOException("the file system refused. Check its permissions");
+            }
         } catch (IOException e) {
-            throw new CatalogException("Cannot reach " + location + ": " + e, e);
+            throw FlinkFileIO.failure("move", from, e);
         }
     }
 }

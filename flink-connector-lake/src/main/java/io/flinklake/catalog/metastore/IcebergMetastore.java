@@ -4,13 +4,16 @@ import io.flinklake.index.Index;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.io.Folders;
 import io.flinklake.metastore.CatalogConfig;
+import io.flinklake.metastore.CatalogFileIO;
 import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OpenCatalog;
 import io.flinklake.metastore.OwnFiles;
+import io.flinklake.metastore.RenameFence;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.StagedLocation;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
+import io.flinklake.schema.HistoryDefaults;
 import io.flinklake.write.plan.WriteTarget;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,11 +24,13 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.aws.glue.GlueCatalog;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -34,15 +39,21 @@ import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTCatalog;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps databases as the top-level namespaces of an Iceberg catalog, which is opened when first needed. */
+/** Keeps databases as the namespaces of an Iceberg catalog, which is opened when first needed. */
 public final class IcebergMetastore implements Metastore {
     private static final Logger LOG = LoggerFactory.getLogger(IcebergMetastore.class);
+
+    /** The prefix of our own table properties. */
+    private static final String OURS = "lake.";
 
     private final CatalogConfig config;
     private @Nullable OpenCatalog open;
@@ -55,30 +66,62 @@ public final class IcebergMetastore implements Metastore {
     public List<String> databases() {
         return ask(
                 "list databases",
-                catalog -> namespaces(catalog).listNamespaces().stream()
-                        .map(namespace -> namespace.level(0))
+                catalog -> beneath(namespaces(catalog), Namespace.empty())
+                        .map(Namespace::toString)
                         .toList());
+    }
+
+    private Stream<Namespace> beneath(SupportsNamespaces catalog, Namespace parent) {
+        // A server without nested namespaces may ignore the parent, or refuse it.
+        try {
+            return (parent.isEmpty() ? catalog.listNamespaces() : catalog.listNamespaces(parent))
+                    .stream()
+                            .filter(child -> child.length() > parent.length()
+                                    && List.of(child.levels())
+                                            .subList(0, parent.length())
+                                            .equals(List.of(parent.levels())))
+                            .flatMap(child -> Stream.concat(
+                                    Stream.of(child),
+                                    catalog instanceof RESTCatalog || catalog instanceof JdbcCatalog
+                                            ? beneath(catalog, child)
+                                            : Stream.empty()));
+        } catch (BadRequestException
+                | IllegalArgumentException
+                | ForbiddenException
+                | NoSuchNamespaceException
+                | UnsupportedOperationException e) {
+            if (parent.isEmpty()) {
+                throw e;
+            }
+            return Stream.empty();
+        }
     }
 
     @Override
     public boolean hasDatabase(String database) {
-        return ask(
-                "look for database " + database,
-                catalog -> namespaces(catalog).namespaceExists(Namespace.of(database)));
+        return ask("look for database " + database, catalog -> {
+            try {
+                return namespaces(catalog).namespaceExists(open().namespace(database));
+            } catch (org.apache.iceberg.exceptions.ValidationException e) {
+                // Glue allows no such name. Flink tries the first part of any table's name as a database.
+                return false;
+            }
+        });
     }
 
     @Override
     public Map<String, String> properties(String database) {
         return ask(
                 "load database " + database,
-                catalog -> namespaces(catalog).loadNamespaceMetadata(Namespace.of(database)));
+                catalog -> namespaces(catalog).loadNamespaceMetadata(open().namespace(database)));
     }
 
     @Override
     public boolean createDatabase(String database, Map<String, String> properties) {
+        // The REST client looks for a null key, which an immutable map refuses.
         return change(
                 "create database " + database,
-                catalog -> namespaces(catalog).createNamespace(Namespace.of(database), properties));
+                catalog -> namespaces(catalog).createNamespace(open().namespace(database), new HashMap<>(properties)));
     }
 
     @Override
@@ -87,10 +130,10 @@ public final class IcebergMetastore implements Metastore {
         removed.removeAll(properties.keySet());
         change("alter database " + database, catalog -> {
             if (!properties.isEmpty()) {
-                namespaces(catalog).setProperties(Namespace.of(database), properties);
+                namespaces(catalog).setProperties(open().namespace(database), properties);
             }
             if (!removed.isEmpty()) {
-                namespaces(catalog).removeProperties(Namespace.of(database), removed);
+                namespaces(catalog).removeProperties(open().namespace(database), removed);
             }
         });
     }
@@ -98,14 +141,14 @@ public final class IcebergMetastore implements Metastore {
     @Override
     public boolean dropDatabase(String database) {
         return change(
-                "drop database " + database, catalog -> namespaces(catalog).dropNamespace(Namespace.of(database)));
+                "drop database " + database, catalog -> namespaces(catalog).dropNamespace(open().namespace(database)));
     }
 
     @Override
     public List<String> tables(String database) {
         return ask(
                 "list the tables of " + database,
-                catalog -> catalog.listTables(Namespace.of(database)).stream()
+                catalog -> catalog.listTables(open().namespace(database)).stream()
                         .map(TableIdentifier::name)
                         .toList());
     }
@@ -119,18 +162,22 @@ public final class IcebergMetastore implements Metastore {
     public boolean hasTable(String database, String table) {
         return ask(
                 "look for table " + database + "." + table,
-                catalog -> catalog.tableExists(TableIdentifier.of(database, table)));
+                catalog -> catalog.tableExists(open().identifier(database, table)));
     }
 
     @Override
     public boolean createTable(String database, String table, WriteTarget.NewTable design) {
         return change("create table " + database + "." + table, catalog -> {
-            Table created = catalog.buildTable(TableIdentifier.of(database, table), design.schema())
-                    .withPartitionSpec(design.spec())
-                    .withSortOrder(design.order())
-                    .withProperties(design.properties())
-                    .create();
-            if (metadataFileCount(created.io(), created.location()) > 1) {
+            Table created = withAcceptedProperties(
+                    database, table, design, wanted -> wanted.builderIn(open()).create());
+            List<String> dropped = droppedProperties(design, created.properties());
+            if (!dropped.isEmpty()) {
+                drop(database, table, true);
+                throw new ValidationException(
+                        "the catalog does not store the properties %s, which the table needs. Have it allow them"
+                                .formatted(dropped));
+            }
+            if (metadataFileCount(CatalogFileIO.plain(created.io()), created.location()) > 1) {
                 created.updateLocation()
                         .setLocation(created.location() + "-" + UUID.randomUUID())
                         .commit();
@@ -138,16 +185,62 @@ public final class IcebergMetastore implements Metastore {
         });
     }
 
+    /** Each process of a job stages the table anew, so a REST server must give it the same folder when asked to. */
+    @Override
+    public boolean canStage(String database, String table, WriteTarget.NewTable design) {
+        try {
+            if (!(catalog() instanceof RESTCatalog)) {
+                return true;
+            }
+            StagedLocation.Design wanted = designOf(database, table, design, design.properties());
+            TableMetadata first = new StagedLocation(config, wanted, null).metadata();
+            return droppedProperties(design, first.properties()).isEmpty()
+                    && new StagedLocation(config, wanted, first.location())
+                            .metadata()
+                            .location()
+                            .equals(first.location());
+        } catch (TableException e) {
+            LOG.info(
+                    "The catalog does not stage {}.{}, so the table is created before its rows are written",
+                    database,
+                    table,
+                    e);
+            return false;
+        }
+    }
+
+    /** Tries again without our defaults for old metadata files, which a server that manages those files may refuse. */
+    private static <T> T withAcceptedProperties(
+            String database, String table, WriteTarget.NewTable design, Function<StagedLocation.Design, T> creation) {
+        Map<String, String> needed = PropertyUtil.filterProperties(
+                design.properties(),
+                name -> name.startsWith(OURS) || !HistoryDefaults.isDefault(design.properties(), name));
+        try {
+            return creation.apply(designOf(database, table, design, design.properties()));
+        } catch (BadRequestException | IllegalArgumentException | ForbiddenException e) {
+            if (needed.equals(design.properties())) {
+                throw e;
+            }
+            return creation.apply(designOf(database, table, design, needed));
+        }
+    }
+
+    private static StagedLocation.Design designOf(
+            String database, String table, WriteTarget.NewTable design, Map<String, String> properties) {
+        return new StagedLocation.Design(database, table, design.schema(), design.spec(), design.order(), properties);
+    }
+
+    private static List<String> droppedProperties(WriteTarget.NewTable design, Map<String, String> stored) {
+        return design.properties().keySet().stream()
+                .filter(name -> name.startsWith(OURS) && !stored.containsKey(name))
+                .sorted()
+                .toList();
+    }
+
     @Override
     public Staged stageTable(String database, String table, WriteTarget.NewTable design) {
-        Function<@Nullable String, StagedLocation> stageAt = path -> new StagedLocation(
-                config,
-                TableIdentifier.of(database, table),
-                design.schema(),
-                design.spec(),
-                design.order(),
-                design.properties(),
-                path);
+        Function<@Nullable String, StagedLocation> stageAt =
+                path -> new StagedLocation(config, designOf(database, table, design, design.properties()), path);
         StagedLocation location = stageAt.apply(null);
         String chosen = location.path();
         if (metadataFileCount(location.io(), chosen) > 0) {
@@ -236,7 +329,7 @@ public final class IcebergMetastore implements Metastore {
     }
 
     private void drop(String database, String table, boolean purge) {
-        TableIdentifier name = TableIdentifier.of(database, table);
+        TableIdentifier name = open().identifier(database, table);
         if (!ask("drop table " + name, catalog -> (purge && purges(catalog, name)) || catalog.dropTable(name, false))) {
             throw new ValidationException(
                     "Cannot drop table %s: another writer has just dropped or renamed it. Check the catalog."
@@ -258,10 +351,41 @@ public final class IcebergMetastore implements Metastore {
 
     @Override
     public boolean renameTable(String database, String table, String newName) {
+        if (!(catalog() instanceof GlueCatalog)) {
+            return rename(database, table, newName);
+        }
+        if (hasTable(database, newName)) {
+            return false;
+        }
+        TableLocation old = TableLocation.inCatalog(config, database, table);
+        if (!(database + "." + table).equals(old.load().properties().get(RenameFence.PROPERTY))) {
+            MetadataDraft.commit(
+                    old,
+                    draft -> draft.updateProperties()
+                            .set(RenameFence.PROPERTY, database + "." + table)
+                            .commit());
+        }
+        boolean renamed = false;
+        try {
+            renamed = rename(database, table, newName);
+            return renamed;
+        } finally {
+            // After a failure that left both names, the old one stays fenced.
+            if (renamed || !hasTable(database, newName)) {
+                MetadataDraft.commit(
+                        TableLocation.inCatalog(config, database, renamed ? newName : table),
+                        draft -> draft.updateProperties()
+                                .remove(RenameFence.PROPERTY)
+                                .commit());
+            }
+        }
+    }
+
+    private boolean rename(String database, String table, String newName) {
         return change(
                 "rename table " + database + "." + table,
-                catalog -> catalog.renameTable(
-                        TableIdentifier.of(database, table), TableIdentifier.of(database, newName)));
+                catalog ->
+                        catalog.renameTable(open().identifier(database, table), open().identifier(database, newName)));
     }
 
     /**
@@ -308,10 +432,14 @@ public final class IcebergMetastore implements Metastore {
         }
     }
 
-    private synchronized Catalog catalog() {
+    private Catalog catalog() {
+        return open().catalog();
+    }
+
+    private synchronized OpenCatalog open() {
         if (open == null) {
             open = OpenCatalog.of(config);
         }
-        return open.catalog();
+        return open;
     }
 }

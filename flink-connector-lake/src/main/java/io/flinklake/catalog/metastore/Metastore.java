@@ -34,6 +34,11 @@ public interface Metastore {
     /** Creates an empty table. Returns false if the name is taken. */
     boolean createTable(String database, String table, WriteTarget.NewTable design);
 
+    /** Whether {@link #stageTable} works for this table. */
+    default boolean canStage(String database, String table, WriteTarget.NewTable design) {
+        return true;
+    }
+
     /** Chooses the location of a table that its first commit will create. The catalog does not list it until then. */
     Staged stageTable(String database, String table, WriteTarget.NewTable design);
 

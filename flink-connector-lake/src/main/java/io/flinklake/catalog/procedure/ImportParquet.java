@@ -1,6 +1,7 @@
 package io.flinklake.catalog.procedure;
 
 import io.flinklake.maintenance.adopt.ParquetImport;
+import io.flinklake.metastore.TableLocation;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -23,7 +24,7 @@ public final class ImportParquet implements Procedure {
             },
             output = @DataTypeHint("ROW<added_files BIGINT, added_rows BIGINT, added_bytes BIGINT>"))
     public Row[] call(ProcedureContext context, String table, String path) {
-        String source = Arguments.required("path", path);
+        TableLocation source = tables.files(Arguments.required("path", path));
         ParquetImport.Result done = tables.createAndPopulate(
                 Arguments.required("table", table),
                 () -> ParquetImport.designFor(source),

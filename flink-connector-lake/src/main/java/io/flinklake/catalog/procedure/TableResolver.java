@@ -12,6 +12,9 @@ public interface TableResolver {
     /** Returns the table's location. A table that is named by its path need not exist yet. */
     TableLocation location(String nameOrPath);
 
+    /** The location of a path, which is reached with the catalog's options for object stores. */
+    TableLocation files(String path);
+
     /**
      * Lazily lists the tables that might share this table's folder: those of the catalog, and for a path also those in
      * sibling folders.

@@ -44,6 +44,7 @@ final class SystemTableInput extends GenericInputFormat<RowData> implements NonP
             return;
         }
         Table stored = location.load();
+        location.checkScannable();
         TableSupport.checkNotMoved(
                 location, ((HasTableOperations) stored).operations().current());
         Table table = SystemTable.metadata(stored, kind);

@@ -2,6 +2,8 @@ package io.flinklake.maintenance.adopt;
 
 import io.flinklake.index.IndexRefresh;
 import io.flinklake.io.FileLocations;
+import io.flinklake.io.FlinkFileIO;
+import io.flinklake.io.RoutingFileIO;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
@@ -35,8 +37,12 @@ public final class ParquetImport {
     }
 
     /** Creates the table from the files if there is none. A refusal changes nothing. */
-    public static Result run(TableLocation table, String path) {
-        TableLocation from = TableLocation.ofPath(path);
+    public static Result run(TableLocation table, TableLocation from) {
+        if (RoutingFileIO.accessTo(from.io(), from.path()) != null && table.io() instanceof FlinkFileIO) {
+            throw new ValidationException(
+                    "Cannot import %s into %s: that table is read through Flink's file systems, which do not reach the files. Set 'client.region' or another option of the store on the catalog."
+                            .formatted(from, table));
+        }
         checkApart(from, table.path());
         table.checkWritable();
         SourceFolder source = SourceFolder.of(from);
@@ -52,8 +58,8 @@ public final class ParquetImport {
      * Infers the definition of a table for a catalog to create. A catalog reassigns the field ids, so files that carry
      * different ids will be refused by the import.
      */
-    public static WriteTarget.NewTable designFor(String path) {
-        TableMetadata table = InferredTable.of(SourceFolder.of(TableLocation.ofPath(path)), path);
+    public static WriteTarget.NewTable designFor(TableLocation files) {
+        TableMetadata table = InferredTable.of(SourceFolder.of(files), files.path());
         Map<String, String> properties = new HashMap<>(table.properties());
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(table.formatVersion()));
 

@@ -29,13 +29,14 @@ record SourceFolder(TableLocation location, List<FileTask> files) {
                     "Cannot import %s: it is an Iceberg table, whose files also hold deleted rows. Copy it with INSERT."
                             .formatted(location));
         }
-        SharedFolders.tableAround(location.path(), null).ifPresent(table -> {
+        SharedFolders.tableAround(location.io(), location.path(), null).ifPresent(table -> {
             throw new ValidationException(
                     "Cannot import %s: it lies in the folder of the Iceberg table at %s, whose clean-up would delete the files. Copy the rows with INSERT."
                             .formatted(location, table));
         });
-        List<FileTask> files =
-                contents == TableLocation.Contents.PARQUET ? FolderListing.of(location.path()) : List.of();
+        List<FileTask> files = contents == TableLocation.Contents.PARQUET
+                ? FolderListing.of(location.io(), location.path())
+                : List.of();
         if (files.isEmpty()) {
             throw new ValidationException(
                     "Cannot import %s: there is no Parquet file. Check 'path'.".formatted(location));

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RecentReads implements ByteSource {
     private static final int WINDOW_BYTES = 32 << 10;
-    private static final int TAIL_BYTES = 128 << 10;
+    public static final int TAIL_BYTES = 128 << 10;
     private static final int KEPT_WINDOWS = 8;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.

@@ -1,12 +1,15 @@
 package io.flinklake.scan.folder;
 
 import io.flinklake.io.Folders;
+import io.flinklake.io.store.FolderEntry;
 import io.flinklake.scan.file.FileTask;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.apache.iceberg.io.FileIO;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,27 +27,27 @@ public final class FolderListing {
      * Lists the data files in path order. Every file that is not clearly something else is included, so that no data is
      * skipped silently.
      */
-    public static List<FileTask> of(String root) {
+    public static List<FileTask> of(FileIO io, String root) {
         List<FileTask> files = new ArrayList<>();
-        Folders.Entry top = Folders.entry(root);
+        FolderEntry top = Folders.existingEntry(io, root);
         if (top.isFolder()) {
-            add(root, files);
+            add(Folders.visibleEntriesBeneath(io, root), root, files);
         } else {
             files.add(FileTask.of(root, top.length()));
         }
         return files;
     }
 
-    private static void add(String folder, List<FileTask> files) {
-        List<Folders.Entry> entries = new ArrayList<>(Folders.visibleEntries(folder));
-        entries.sort(Comparator.comparing(Folders.Entry::name));
-        for (Folders.Entry entry : entries) {
+    private static void add(Function<String, List<FolderEntry>> listing, String folder, List<FileTask> files) {
+        List<FolderEntry> entries = new ArrayList<>(listing.apply(folder));
+        entries.sort(Comparator.comparing(FolderEntry::name));
+        for (FolderEntry entry : entries) {
             String path = folder + "/" + entry.name();
             // Hive leaves empty files for empty buckets, but an empty x.parquet is a truncated file and must fail.
             boolean isBlank = entry.length() == 0
                     && !entry.name().toLowerCase(Locale.ROOT).endsWith(".parquet");
             if (entry.isFolder()) {
-                add(path, files);
+                add(listing, path, files);
             } else if (isBlank || NOT_DATA.matcher(entry.name()).matches()) {
                 LOG.debug("Not reading {}, which is no data file", path);
             } else {

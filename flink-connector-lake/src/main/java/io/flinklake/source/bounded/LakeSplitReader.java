@@ -63,6 +63,9 @@ final class LakeSplitReader implements SplitReader<ScanBatch, LakeSplit> {
     /** Reads the next few batches. Returns false at the end of the split, or once the LIMIT is reached. */
     private boolean readSome(LakeSplit split, RecordsBySplits.Builder<ScanBatch> fetched) {
         if (!scanner.isInSplit()) {
+            if (state.rowsLeft.get() > 0) {
+                scanner.announce(splits);
+            }
             scanner.testing(state.tests).start(split, state.filter);
         }
         long bytes = 0;

@@ -2,6 +2,7 @@ package io.flinklake.table.options;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import io.flinklake.io.store.StoreKind;
 import io.flinklake.metastore.CatalogConfig;
 import io.flinklake.metastore.TableLocation;
 import java.net.URI;
@@ -17,9 +18,11 @@ import org.apache.iceberg.util.PropertyUtil;
 
 /** The options that name a table of a catalog, in place of {@code path}. */
 public final class CatalogOptions {
-    public static final ConfigOption<String> TYPE = text(CatalogConfig.TYPE, "filesystem, rest or jdbc.");
+    public static final ConfigOption<String> TYPE =
+            text(CatalogConfig.TYPE, "filesystem (or hadoop), rest, glue, hive or jdbc.");
     public static final ConfigOption<String> IMPL = text("catalog-impl", "The class of another Iceberg catalog.");
-    public static final ConfigOption<String> URI = text("uri", "The address of a REST server or a database.");
+    public static final ConfigOption<String> URI =
+            text("uri", "The address of a REST server, a Hive metastore or a database.");
     public static final ConfigOption<String> WAREHOUSE = text("warehouse", "Where the catalog keeps new tables.");
     public static final ConfigOption<String> NAME = text("catalog-name", "The catalog's name in Iceberg.");
     public static final ConfigOption<String> DATABASE = text("catalog-database", "The table's database.");
@@ -80,8 +83,21 @@ public final class CatalogOptions {
                             .formatted(own));
         }
         if (path != null) {
-            return TableLocation.ofPath(path);
+            Map<String, String> storage =
+                    new HashMap<>(SessionSecrets.of(context.getConfiguration(), SessionSecrets.bucketOf(path)));
+            storage.putAll(options);
+            return TableLocation.ofPath(path, storage);
         }
+        options.keySet().stream()
+                .filter(StoreKind::isOption)
+                .filter(option -> !StoredProperties.isListed(option, options))
+                .sorted()
+                .findFirst()
+                .ifPresent(option -> {
+                    throw new ValidationException(
+                            "Invalid option '%1$s': only a table with a 'path' takes it. Set it on the catalog, or as 'catalog.%1$s'."
+                                    .formatted(option));
+                });
         String database = options.get(DATABASE.key());
         String table = options.get(TABLE.key());
         if (database == null || table == null) {

@@ -41,11 +41,19 @@ public final class SessionSecrets {
      * before it closes the old one.
      */
     @SuppressWarnings("ReferenceEquality")
-    public static synchronized void withdraw(ClassLoader session, String catalog, Offer offer) {
-        Map<String, Offer> offered = SESSIONS.get(session);
-        if (offered != null && offered.get(catalog) == offer) {
-            offered.remove(catalog);
-        }
+    public static synchronized void withdraw(String catalog, Offer offer) {
+        SESSIONS.values()
+                .forEach(offered -> offered.computeIfPresent(catalog, (name, known) -> known == offer ? null : known));
+    }
+
+    /** The job option that sets a property of a catalog, or of the tables that are found by a path in a bucket. */
+    public static String option(String catalogOrBucket, String property) {
+        return PREFIX + catalogOrBucket + "." + property;
+    }
+
+    /** The bucket or container of a path; empty if it has none. */
+    public static String bucketOf(String path) {
+        return path.contains("://") ? path.split("://", 2)[1].split("[/@]", 2)[0] : "";
     }
 
     /** The properties that a session sets for a catalog of this name. */

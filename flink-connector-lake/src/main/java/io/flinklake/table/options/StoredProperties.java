@@ -1,5 +1,6 @@
 package io.flinklake.table.options;
 
+import io.flinklake.io.store.StoreKind;
 import io.flinklake.schema.WriteProperties;
 import java.util.HashMap;
 import java.util.Locale;
@@ -96,16 +97,22 @@ public final class StoredProperties {
      * it.
      */
     static Map<String, String> check(Map<String, String> options) {
-        String listed = SEPARATOR + options.getOrDefault(CatalogOptions.USER_PROPERTIES.key(), "") + SEPARATOR;
         Map<String, String> rest = new HashMap<>();
         options.forEach((name, value) -> {
             if (isRetention(name)) {
                 checkRetention(name, value);
-            } else if (!isUserDefined(name) || !listed.contains(SEPARATOR + name + SEPARATOR)) {
+            } else if (!StoreKind.isOption(name) && !isListed(name, options)) {
                 rest.put(name, value);
             }
         });
         return rest;
+    }
+
+    /** Whether the table's catalog lists an option as a user-defined property. */
+    static boolean isListed(String name, Map<String, String> options) {
+        return isUserDefined(name)
+                && (SEPARATOR + options.getOrDefault(CatalogOptions.USER_PROPERTIES.key(), "") + SEPARATOR)
+                        .contains(SEPARATOR + name + SEPARATOR);
     }
 
     public static void checkRetention(String name, String value) {

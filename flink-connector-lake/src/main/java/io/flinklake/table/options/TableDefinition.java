@@ -1,6 +1,7 @@
 package io.flinklake.table.options;
 
 import io.flinklake.index.IndexUse;
+import io.flinklake.io.store.StoreKind;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.DeclaredWaterline;
@@ -96,7 +97,10 @@ public record TableDefinition(
     /** The options that a new table stores as properties. */
     public Map<String, String> tableProperties() {
         Map<String, String> properties = new TreeMap<>(options.toMap());
-        properties.keySet().removeIf(name -> !StoredProperties.covers(name));
+        properties
+                .keySet()
+                .removeIf(name -> !StoredProperties.covers(name)
+                        || (StoreKind.isOption(name) && !StoredProperties.isListed(name, options.toMap())));
         if (options.get(LakeOptions.APPEND_ONLY)) {
             properties.put(DeclaredTable.APPEND_ONLY, "true");
         }

@@ -72,7 +72,7 @@ public final class WritePlanner {
     void checkDataPath(Map<String, String> stored) {
         String path = request.properties().get(TableProperties.WRITE_DATA_LOCATION);
         if (path != null && !path.equals(stored.get(TableProperties.WRITE_DATA_LOCATION))) {
-            SharedFolders.checkDataPath(declared.name(), location.path(), path);
+            SharedFolders.checkDataPath(declared.name(), location, path);
         }
     }
 

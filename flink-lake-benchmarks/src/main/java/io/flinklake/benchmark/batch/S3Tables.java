@@ -18,6 +18,12 @@ import org.apache.flink.table.api.TableEnvironment;
 
 /** Each contender's table, in its own JDBC catalog and with its files on S3. Iceberg creates them all the same way. */
 final class S3Tables {
+    /** The rows of the second table, {@code parts}, which has 100 small files. */
+    static final String PARTS = "SELECT id, v, MOD(k, 100) AS part FROM %s";
+
+    private static final String PARTS_DDL =
+            "CREATE TABLE parts (id BIGINT, v DOUBLE, part BIGINT) PARTITIONED BY (part) ";
+
     private S3Tables() {}
 
     /** Loads the contender's table from the folder's {@code origin}, and returns a session on that table. */
@@ -39,6 +45,7 @@ final class S3Tables {
             table.putAll(Tables.pageOptions(contender, options.pageRows()));
         }
         create(session, "TABLE " + dataset.name(), dataset, table);
+        session.executeSql(PARTS_DDL + Tables.with(table));
         if (contender.isOurs()) {
             Map<String, String> ours = new HashMap<>(place);
             S3Server.options(port).forEach((name, value) -> ours.put("catalog." + name, value));
@@ -50,6 +57,8 @@ final class S3Tables {
                     "catalog-table", dataset.name()));
             session.useCatalog("default_catalog");
             create(session, "TABLE " + dataset.name(), dataset, ours);
+            ours.put("catalog-table", "parts");
+            session.executeSql(PARTS_DDL + Tables.with(ours));
         }
         create(
                 session,
@@ -57,6 +66,7 @@ final class S3Tables {
                 dataset,
                 Tables.tableOptions(Contender.LAKE, folder.resolve("origin")));
         session.executeSql("INSERT INTO %s SELECT * FROM origin".formatted(dataset.name()));
+        session.executeSql("INSERT INTO parts " + PARTS.formatted("origin"));
         if (IndexTables.CREATE_INDEX.containsKey(contender)) {
             session.executeSql(IndexTables.CREATE_INDEX.get(contender));
         }

@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -45,6 +46,8 @@ public final class S3Proxy implements AutoCloseable {
     private final List<Exchange> exchanges = new ArrayList<>();
     private volatile Function<Request, Fault> faults = request -> Fault.NONE;
 
+    private volatile Duration latency = Duration.ZERO;
+
     public S3Proxy(S3Server server) throws IOException {
         this.serverPort = server.port();
         inBackground(this::accept);
@@ -52,6 +55,11 @@ public final class S3Proxy implements AutoCloseable {
 
     public int port() {
         return listener.getLocalPort();
+    }
+
+    /** Makes each request wait, as on a network. */
+    public void delay(Duration time) {
+        latency = time;
     }
 
     public void spoil(Function<Request, Fault> choice) {
@@ -75,13 +83,14 @@ public final class S3Proxy implements AutoCloseable {
             Socket client = listener.accept();
             inBackground(() -> {
                 try (client) {
+                    client.setTcpNoDelay(true);
                     serve(new BufferedInputStream(client.getInputStream()), client.getOutputStream());
                 }
             });
         }
     }
 
-    private void serve(InputStream in, OutputStream out) throws IOException {
+    private void serve(InputStream in, OutputStream out) throws IOException, InterruptedException {
         String head = readHead(in);
         if (!header(head, "Expect").isEmpty()) {
             out.write(("HTTP/1.1 100 Continue" + END_OF_HEAD).getBytes(ISO_8859_1));
@@ -89,6 +98,7 @@ public final class S3Proxy implements AutoCloseable {
         byte[] body = in.readNBytes(Integer.parseInt("0" + header(head, "Content-Length")));
         String[] words = head.split(" ", 3);
         Request request = new Request(words[0], words[1], header(head, "Range"));
+        Thread.sleep(latency.toMillis());
         Fault fault = faults.apply(request);
         if (fault != Fault.NONE && fault != Fault.CUT) {
             note(new Exchange(request, fault, 0));
@@ -97,6 +107,7 @@ public final class S3Proxy implements AutoCloseable {
             return;
         }
         try (Socket server = new Socket(loopback, serverPort)) {
+            server.setTcpNoDelay(true);
             server.getOutputStream().write(closing(head));
             server.getOutputStream().write(body);
             InputStream answer = new BufferedInputStream(server.getInputStream());
@@ -143,14 +154,14 @@ public final class S3Proxy implements AutoCloseable {
     }
 
     private interface Work {
-        void run() throws IOException;
+        void run() throws IOException, InterruptedException;
     }
 
     private static void inBackground(Work work) {
         Thread thread = new Thread(() -> {
             try {
                 work.run();
-            } catch (IOException e) {
+            } catch (IOException | InterruptedException e) {
                 // The proxy was closed or a client disconnected. The client sees its own error, so there is nothing to
                 // report.
             }

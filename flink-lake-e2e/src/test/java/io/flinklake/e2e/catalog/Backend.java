@@ -1,5 +1,9 @@
 package io.flinklake.e2e.catalog;
 
+import io.flinklake.e2e.services.Aws;
+import io.flinklake.e2e.services.HiveMetastore;
+import io.flinklake.e2e.services.Services;
+import io.flinklake.e2e.services.TableInBucket;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServlet;
@@ -10,20 +14,28 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
+import org.apache.flink.util.IOUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.aws.glue.GlueCatalog;
+import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.hadoop.HadoopCatalog;
+import org.apache.iceberg.hadoop.HadoopFileIO;
+import org.apache.iceberg.hive.HiveCatalog;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTCatalogAdapter;
 import org.apache.iceberg.rest.RESTCatalogServlet;
@@ -41,7 +53,18 @@ public final class Backend {
         JDBC,
         REST,
         /** A class that was built for an unrelocated Iceberg. */
-        STOCK
+        STOCK,
+        GLUE,
+        HIVE,
+        /** A file-system catalog in a bucket. */
+        S3
+    }
+
+    /** The types that need no emulator, or with {@link Services#FLAG} those that do. */
+    public static Set<Type> types() {
+        return Boolean.getBoolean(Services.FLAG)
+                ? EnumSet.range(Type.GLUE, Type.S3)
+                : EnumSet.range(Type.FILESYSTEM, Type.STOCK);
     }
 
     public static final class StockCatalog extends JdbcCatalog {}
@@ -51,23 +74,49 @@ public final class Backend {
     /** Sees each request to the REST server first. */
     public volatile Filter restFilter = (request, response, chain) -> chain.doFilter(request, response);
 
+    /** Null unless the type is GLUE or S3. */
+    public final Aws aws;
+
     private Server server;
+    private S3FileIO bucket;
 
     public Backend(Type type, Path folder) throws Exception {
-        String warehouse = folder.resolve("warehouse").toString();
-        String database = "jdbc:sqlite:" + folder.resolve("catalog.db") + "?busy_timeout=30000";
-        Configuration hadoop = new Configuration();
-        iceberg = type == Type.FILESYSTEM
-                ? new HadoopCatalog(hadoop, warehouse)
-                : CatalogUtil.loadCatalog(
-                        JdbcCatalog.class.getName(), "lake", Map.of("uri", database, "warehouse", warehouse), hadoop);
-        options = switch (type) {
-            case FILESYSTEM -> Map.of("warehouse", warehouse);
-            case JDBC ->
-                Map.of("catalog-type", "jdbc", "uri", database + "&password=" + SECRET, "warehouse", warehouse);
-            case STOCK -> Map.of("catalog-impl", StockCatalog.class.getName(), "uri", database, "warehouse", warehouse);
-            case REST -> Map.of("catalog-type", "rest", "uri", serve(), "token", SECRET);
-        };
+        String warehouse = type == Type.S3
+                ? "s3://lake/warehouse"
+                : folder.resolve("warehouse").toString();
+        String database = type == Type.HIVE
+                ? HiveMetastore.fresh()
+                : "jdbc:sqlite:" + folder.resolve("catalog.db") + "?busy_timeout=30000";
+        aws = type == Type.GLUE || type == Type.S3 ? new Aws() : null;
+        Map<String, String> theirs = aws == null ? new HashMap<>(Map.of("uri", database)) : aws.icebergOptions();
+        theirs.putAll(Map.of("warehouse", warehouse, "io-impl", HadoopFileIO.class.getName()));
+        if (type == Type.S3) {
+            bucket = new S3FileIO();
+            bucket.initialize(theirs);
+        }
+        Class<? extends Catalog> kind =
+                switch (type) {
+                    case FILESYSTEM -> HadoopCatalog.class;
+                    case GLUE -> GlueCatalog.class;
+                    case HIVE -> HiveCatalog.class;
+                    default -> JdbcCatalog.class;
+                };
+        iceberg = type == Type.S3 ? null : CatalogUtil.loadCatalog(kind.getName(), "lake", theirs, new Configuration());
+        options = aws == null ? new HashMap<>() : aws.options();
+        options.putAll(
+                switch (type) {
+                    case FILESYSTEM -> Map.of("warehouse", warehouse);
+                    case JDBC ->
+                        Map.of("catalog-type", "jdbc", "uri", database + "&password=" + SECRET, "warehouse", warehouse);
+                    case STOCK ->
+                        Map.of("catalog-impl", StockCatalog.class.getName(), "uri", database, "warehouse", warehouse);
+                    case REST -> Map.of("catalog-type", "rest", "uri", serve(), "token", SECRET);
+                    case GLUE ->
+                        Map.of("catalog-type", "glue", "warehouse", warehouse, "client.secret-access-key", SECRET);
+                    case HIVE -> Map.of("catalog-type", "hive", "uri", database, "warehouse", warehouse);
+                    case S3 ->
+                        Map.of("catalog-type", "hadoop", "warehouse", warehouse, "client.secret-access-key", SECRET);
+                });
     }
 
     /** Options as they stand in a WITH clause. */
@@ -79,7 +128,18 @@ public final class Backend {
     }
 
     public Table table(String name) {
-        return iceberg.loadTable(TableIdentifier.of("db", name));
+        return bucket != null
+                ? TableInBucket.load(bucket, options.get("warehouse") + "/db/" + name)
+                : iceberg.loadTable(TableIdentifier.of("db", name));
+    }
+
+    /** The locations of all objects in the bucket; none unless the type is S3. */
+    public List<String> objects() {
+        return bucket == null
+                ? List.of()
+                : StreamSupport.stream(bucket.listPrefix("s3://lake/").spliterator(), false)
+                        .map(FileInfo::location)
+                        .toList();
     }
 
     /** What Iceberg's reader finds, sorted. */
@@ -100,7 +160,7 @@ public final class Backend {
         if (server != null) {
             server.stop();
         }
-        ((AutoCloseable) iceberg).close();
+        IOUtils.closeAll((AutoCloseable) iceberg, bucket, aws);
     }
 
     private String serve() throws Exception {

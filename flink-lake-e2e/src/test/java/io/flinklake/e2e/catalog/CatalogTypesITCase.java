@@ -14,12 +14,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What must work alike on each type of catalog. */
 class CatalogTypesITCase extends CatalogCase {
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void changesStreamsAndIndexes(Backend.Type type) throws Exception {
         start(type);
         sql.run("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, name STRING)");
@@ -63,10 +63,11 @@ class CatalogTypesITCase extends CatalogCase {
         try (Stream<Path> files = Files.walk(folder)) {
             assertThat(files).noneMatch(file -> file.toString().endsWith(".parquet"));
         }
+        assertThat(backend.objects()).noneMatch(file -> file.contains("/db/t/"));
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void namesOfTablesAndDatabases(Backend.Type type) throws Exception {
         start(type);
         sql.run("CREATE TABLE a AS SELECT 1 AS x");
@@ -98,7 +99,7 @@ class CatalogTypesITCase extends CatalogCase {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void definitionSurvivesARestartAndOtherEngines(Backend.Type type) throws Exception {
         start(type);
         sql.run("""
@@ -143,7 +144,7 @@ class CatalogTypesITCase extends CatalogCase {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void proceduresFindTablesByNameAndDropSparesAdoptedFiles(Backend.Type type, @TempDir Path elsewhere)
             throws Exception {
         start(type);
@@ -171,7 +172,7 @@ class CatalogTypesITCase extends CatalogCase {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void anImportCreatesItsTableUnlessItIsRefused(Backend.Type type, @TempDir Path files) throws Exception {
         start(type);
         try (DuckDb duckDb = new DuckDb()) {
@@ -191,7 +192,7 @@ class CatalogTypesITCase extends CatalogCase {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void racingAlterationsAllApply(Backend.Type type) throws Exception {
         start(type);
         sql.run("CREATE TABLE t (id INT)");

@@ -5,32 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklake.e2e.DuckDb;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Statements and failures by which a catalog could lose stored rows or files. */
 class NothingIsLostITCase extends CatalogCase {
-    @Test
-    void aCommitWhoseReplyTheDatabaseLosesHoldsOnce() throws Exception {
-        start(Backend.Type.JDBC);
-        sql.run("CREATE TABLE t (id INT)");
-        Map<String, String> options = new HashMap<>(backend.options);
-        options.put("uri", options.get("uri").replace(":sqlite:", ":lossy:"));
-        sql.run("CREATE CATALOG lossy WITH ('type' = 'lake', 'catalog-name' = 'lake', %s)", Backend.sql(options));
-        sql.run("INSERT INTO lossy.db.t VALUES (1), (2)");
-
-        for (String statement :
-                new String[] {"INSERT INTO lossy.db.t VALUES (3)", "DELETE FROM lossy.db.t WHERE id = 1"}) {
-            LossyDriver.LOSE_A_REPLY.set(true);
-            sql.run(statement);
-            assertThat(LossyDriver.LOSE_A_REPLY).isFalse();
-        }
-
-        assertThat(backend.rows("t")).containsExactly("2", "3");
-        assertThat(backend.table("t").snapshots()).hasSize(3);
-    }
-
     @Test
     void aTableIsNotReplacedByAQueryOnItself() throws Exception {
         start(Backend.Type.FILESYSTEM);

@@ -14,14 +14,14 @@ import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** REPLACE TABLE and CREATE TABLE AS store their table with the commit of their rows, or not at all. */
 class ReplaceTableITCase extends CatalogCase {
     private static final String FAILING = " AS SELECT CAST(x AS INT) AS id FROM (VALUES ('1'), ('x')) AS v (x)";
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void eachIsOneCommitOrNothing(Backend.Type type) throws Exception {
         start(type);
         refused("CREATE TABLE t" + FAILING, "For input string");
@@ -47,7 +47,7 @@ class ReplaceTableITCase extends CatalogCase {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("io.flinklake.e2e.catalog.Backend#types")
     void aNameThatIsTakenMeanwhileRefusesTheCreation(Backend.Type type) throws Exception {
         start(type);
         assertThatThrownBy(() -> MidJob.run(

@@ -15,6 +15,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** A job manager and task managers in processes of their own, from a stock distribution with our jar in its lib. */
-final class RealCluster implements AutoCloseable {
+public final class RealCluster implements AutoCloseable {
 
     final Path home;
     final int restPort = freePort();
@@ -34,7 +35,7 @@ final class RealCluster implements AutoCloseable {
             HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
 
     /** Skips the test unless FLINK_HOME is set. That folder is not changed. */
-    RealCluster(Path folder, List<Path> furtherJars, List<Path> hadoop) throws IOException {
+    public RealCluster(Path folder, List<Path> furtherJars, List<Path> hadoop) throws IOException {
         assumeTrue(System.getenv("FLINK_HOME") != null, "Needs a Flink distribution: set FLINK_HOME");
         assumeTrue(ourJar().toString().endsWith(".jar"), "Needs the shaded jar: run mvn verify");
         Path stock = Path.of(System.getenv("FLINK_HOME"));
@@ -53,11 +54,7 @@ final class RealCluster implements AutoCloseable {
         for (Path jar : Stream.concat(Stream.of(ourJar()), furtherJars.stream()).toList()) {
             install(jar, "lib");
         }
-        Files.write(
-                home.resolve("conf/config.yaml"),
-                settings().entrySet().stream()
-                        .map(each -> each.getKey() + ": '" + each.getValue() + "'")
-                        .toList());
+        Files.write(home.resolve("conf/config.yaml"), lines(settings()));
     }
 
     static Path ourJar() throws IOException {
@@ -73,12 +70,23 @@ final class RealCluster implements AutoCloseable {
                 .toList();
     }
 
-    void startJobManager() throws IOException {
+    public void removeOurJar() throws IOException {
+        Files.delete(home.resolve("lib").resolve(ourJar().getFileName()));
+    }
+
+    /** Installs a file-system plugin, with its settings. */
+    public void addPlugin(Path jar, Map<String, String> settings) throws IOException {
+        Files.createDirectories(home.resolve("plugins/one"));
+        install(jar, "plugins/one");
+        Files.write(home.resolve("conf/config.yaml"), lines(settings), StandardOpenOption.APPEND);
+    }
+
+    public void startJobManager() throws IOException {
         start("jobmanager.sh", "start-foreground");
     }
 
     /** The script ends in {@code exec}, so the process is the JVM. */
-    Process startTaskManager() throws IOException {
+    public Process startTaskManager() throws IOException {
         return start("taskmanager.sh", "start-foreground");
     }
 
@@ -91,12 +99,12 @@ final class RealCluster implements AutoCloseable {
                 "-Dsql-gateway.endpoint.rest.bind-port=" + gatewayPort);
     }
 
-    void awaitTaskManagers(int count) {
+    public void awaitTaskManagers(int count) {
         Eventually.holds(() -> assertThat(get(restPort, "/overview")).contains("\"taskmanagers\":" + count));
     }
 
     /** Runs one of Flink's scripts to its end, and gives its output. */
-    String run(String... command) throws IOException, InterruptedException {
+    public String run(String... command) throws IOException, InterruptedException {
         Process process = start(command);
         boolean ended = process.waitFor(5, TimeUnit.MINUTES);
         String output = Files.readString(outputOf(processes.indexOf(process)));
@@ -199,5 +207,11 @@ final class RealCluster implements AutoCloseable {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }
+    }
+
+    private static List<String> lines(Map<String, String> settings) {
+        return settings.entrySet().stream()
+                .map(each -> each.getKey() + ": '" + each.getValue() + "'")
+                .toList();
     }
 }

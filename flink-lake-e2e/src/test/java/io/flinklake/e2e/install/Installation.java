@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 
@@ -60,6 +61,18 @@ record Installation(Way way, Planner planner) {
     /** Runs a class in a JVM of its own, and returns what it printed. Its log is the file {@code log} in the folder. */
     static String run(Class<?> main, List<String> classPath, List<String> arguments, Path folder)
             throws IOException, InterruptedException {
+        return run(main, Map.of(), classPath, arguments, folder, 0);
+    }
+
+    /** Like the other {@code run}, with system properties and an expected exit status. */
+    static String run(
+            Class<?> main,
+            Map<String, String> properties,
+            List<String> classPath,
+            List<String> arguments,
+            Path folder,
+            int status)
+            throws IOException, InterruptedException {
         Path output = folder.resolve("output");
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -75,14 +88,16 @@ record Installation(Way way, Planner planner) {
                 "-cp",
                 String.join(File.pathSeparator, classPath),
                 main.getName()));
+        properties.forEach((name, value) -> command.add(1, "-D" + name + "=" + value));
         command.addAll(arguments);
-        Process jvm = new ProcessBuilder(command)
-                .redirectErrorStream(true)
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().keySet().removeIf(name -> name.matches("(?i)(AWS|AZURE|GOOGLE)_.*|.*_PROXY"));
+        Process jvm = builder.redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
         try {
             assertThat(jvm.waitFor(14, TimeUnit.MINUTES)).as("%s ends", main).isTrue();
-            assertThat(jvm.exitValue()).as(Files.readString(output)).isZero();
+            assertThat(jvm.exitValue()).as(Files.readString(output)).isEqualTo(status);
             return Files.readString(output);
         } finally {
             jvm.destroyForcibly();

@@ -358,7 +358,7 @@ class ImportITCase extends StreamCase {
     }
 
     private ParquetImport.Result adopt(Path files) {
-        return ParquetImport.run(TableLocation.ofPath(path.toString()), files.toString());
+        return ParquetImport.run(TableLocation.ofPath(path.toString()), TableLocation.ofPath(files.toString()));
     }
 
     private void assertRows(List<String> expected) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.Sql;
 import io.flinklake.e2e.catalog.Backend;
 import io.flinklake.e2e.storage.S3Proxy.Exchange;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
 import org.apache.iceberg.Schema;
@@ -163,6 +165,31 @@ class S3ITCase extends StorageCase {
     }
 
     @Test
+    void aFirstLookUpTakesNoMoreRequestsThanIcebergsConnector() {
+        fill(100_000);
+        proxy.drain();
+        assertThat(sql.rows("SELECT k FROM t WHERE id = 1")).containsExactly("7919");
+        assertThat(proxy.drain()).hasSizeLessThanOrEqualTo(9);
+    }
+
+    @Test
+    void smallFilesAreFetchedTogetherAndWhole() {
+        sql.set("parallelism.default", "1");
+        for (int i = 0; i < 3; i++) {
+            sql.run("INSERT INTO t VALUES (%s, 1, 'a')", i);
+        }
+        CountDownLatch together = new CountDownLatch(3);
+        proxy.spoil(request -> {
+            if (isData(request)) {
+                together.countDown();
+                Eventually.holds(() -> assertThat(together.getCount()).isZero());
+            }
+            return Fault.NONE;
+        });
+        assertThat(dataReads(SUMS, "3|3|3|1")).hasSize(3);
+    }
+
+    @Test
     void transientErrorsAreRetried() throws IOException {
         Map<Request, Integer> attempts = new ConcurrentHashMap<>();
         List<Fault> turns = List.of(Fault.INTERNAL_ERROR, Fault.CUT, Fault.SLOW_DOWN, Fault.NONE);
@@ -255,8 +282,7 @@ class S3ITCase extends StorageCase {
         List<Exchange> all = proxy.drain();
         assertThat(all)
                 .extracting(Exchange::request)
-                .filteredOn(request ->
-                        request.method().equals("GET") && !request.target().contains("list-type"))
+                .filteredOn(request -> request.method().equals("GET") && isData(request))
                 .allMatch(request -> request.range().matches("bytes=\\d+-\\d+"));
         return all.stream().filter(exchange -> isData(exchange.request())).toList();
     }

@@ -1,5 +1,7 @@
 package io.flinklake.planner.sql;
 
+import io.flinklake.catalog.LakeCatalog;
+import io.flinklake.metastore.SharedLoads;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.Simplification;
@@ -15,8 +17,10 @@ import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
@@ -27,6 +31,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.operations.ExplainOperation;
 import org.apache.flink.table.operations.Operation;
 import org.apache.flink.table.operations.StagedSinkModifyOperation;
+import org.apache.flink.table.operations.command.ExecutePlanOperation;
 import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.operations.PlannerQueryOperation;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
@@ -52,7 +57,7 @@ final class LakeParser implements Parser {
         ExactMetadata.installIn(planner.plannerContext().getCluster());
         LakeSession session = LakeSession.of(planner.getTableConfig());
         session.takeRequiredFields();
-        return Simplification.switchable(() -> {
+        List<Operation> parsed = SharedLoads.during(() -> Simplification.switchable(() -> {
             List<Operation> operations = convert(statement);
             if (!session.takeRequiredFields()) {
                 return operations;
@@ -60,7 +65,11 @@ final class LakeParser implements Parser {
             // Flink has simplified on the assumption that a NOT NULL field is never NULL, even where its row is.
             Simplification.switchOff();
             return convert(statement);
-        });
+        }));
+        if (parsed.stream().anyMatch(ExecutePlanOperation.class::isInstance)) {
+            offerAllSecrets();
+        }
+        return parsed;
     }
 
     private List<Operation> convert(String statement) {
@@ -123,6 +132,7 @@ final class LakeParser implements Parser {
 
     private Operation translate(StatementText script, ChangeStatement statement, ContextResolvedTable table) {
         Simplification.switchOff();
+        table.getCatalog().ifPresent(this::offerSecrets);
         try (TargetTable target = new TargetTable(planner.catalogManager(), table)) {
             ChangeQuery changes = new ChangeQuery(
                     script, statement, target.columns(), new ChangeSelect(planner, script, statement, target));
@@ -147,6 +157,7 @@ final class LakeParser implements Parser {
     }
 
     private LakeTableSink sinkOf(ContextResolvedTable table, ResolvedCatalogTable definition) {
+        table.getCatalog().ifPresent(this::offerSecrets);
         return (LakeTableSink) FactoryUtil.createDynamicTableSink(
                 new LakeTableFactory(),
                 table.getIdentifier(),
@@ -178,5 +189,25 @@ final class LakeParser implements Parser {
     @Override
     public String[] getCompletionHints(String statement, int position) {
         return flink.getCompletionHints(statement, position);
+    }
+
+    /** Flink does not ask a table's catalog about the copies that we make of the table. */
+    private void offerSecrets(Catalog catalog) {
+        if (catalog instanceof LakeCatalog ours) {
+            ours.offerSecretsTo(planner.getFlinkContext().getClassLoader());
+        }
+    }
+
+    /** Flink does not ask the catalog about the sink of a compiled plan. Catalogs of other types are not opened for this. */
+    private void offerAllSecrets() {
+        CatalogManager catalogs = planner.catalogManager();
+        for (String name : catalogs.listCatalogs()) {
+            if (catalogs.getCatalogDescriptor(name)
+                    .map(stored -> LakeTableFactory.IDENTIFIER.equals(
+                            stored.getConfiguration().get(CommonCatalogOptions.CATALOG_TYPE)))
+                    .orElse(true)) {
+                catalogs.getCatalog(name).ifPresent(this::offerSecrets);
+            }
+        }
     }
 }

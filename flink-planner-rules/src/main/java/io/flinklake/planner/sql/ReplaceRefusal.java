@@ -48,7 +48,7 @@ public record ReplaceRefusal(SqlParser.Config config) implements SqlParserImplFa
             String path = options.get(LakeOptions.PATH.key());
             if (LakeTableFactory.IDENTIFIER.equals(options.get(FactoryUtil.CONNECTOR.key()))
                     && path != null
-                    && TableLocation.ofPath(path).contents() == TableLocation.Contents.ICEBERG) {
+                    && TableLocation.ofPath(path, options).contents() == TableLocation.Contents.ICEBERG) {
                 throw of("the table at " + path);
             }
         }

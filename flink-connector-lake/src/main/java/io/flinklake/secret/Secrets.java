@@ -1,4 +1,4 @@
-package io.flinklake.metastore;
+package io.flinklake.secret;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,16 +9,15 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.apache.flink.table.api.TableException;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.CatalogProperties;
 
-/** Keeps a catalog's secrets out of text. Any property may hold one, unless it is known to be harmless. */
+/** Keeps the secrets of a catalog or an object store out of text. Any property may hold one, unless it is known to be harmless. */
 public final class Secrets {
     private static final String HIDDEN = "******";
 
     private static final Set<String> HARMLESS = Set.of(
-            CatalogConfig.TYPE,
+            "catalog-type",
             CatalogProperties.CATALOG_IMPL,
             CatalogProperties.FILE_IO_IMPL,
             CatalogProperties.URI,
@@ -28,6 +27,13 @@ public final class Secrets {
             "client.region",
             "s3.endpoint",
             "s3.path-style-access");
+
+    /** Properties that a table's options leave out, but that an error may quote. */
+    private static final Pattern QUOTABLE = Pattern.compile(
+            "rest\\.(auth\\.type|sigv4-enabled|signing-(name|region))|client\\.(factory|assume-role\\.(arn|region))|(glue|sts)\\.endpoint|glue\\.id|hive-conf-dir|gcs\\.(no-auth|project-id|service\\.host)|adls\\.auth\\.shared-key\\.account\\.name");
+
+    /** A token that a service quotes from a request. It may come from the environment, and so be in no property. */
+    private static final Pattern QUOTED_TOKEN = Pattern.compile("(?i)(?:x-amz-security-token[:=]|[?&]sig=)([^\\s&']+)");
 
     /** Property names whose values are redacted from errors, however short they are. */
     private static final Pattern SECRET_NAME = Pattern.compile(
@@ -48,7 +54,7 @@ public final class Secrets {
 
     private Secrets() {}
 
-    static boolean isHarmless(String property) {
+    public static boolean isHarmless(String property) {
         return HARMLESS.contains(property);
     }
 
@@ -61,7 +67,7 @@ public final class Secrets {
      * Hides all of a URI except its scheme, host and path, because drivers disagree about where a password ends. A
      * value that is not a URI is returned unchanged.
      */
-    static String redact(String value) {
+    public static String redact(String value) {
         Matcher scheme = SCHEME.matcher(value);
         if (!isUri(value) || !scheme.find()) {
             return isUri(value) ? HIDDEN : value;
@@ -82,32 +88,39 @@ public final class Secrets {
      * Whether a text equals the value with any of its parts redacted. A compiled plan holds the text as the release
      * that wrote it redacted it, so the hidden parts may differ from today's.
      */
-    static boolean matchesRedacted(String shown, String value) {
+    public static boolean matchesRedacted(String shown, String value) {
         String pattern = Arrays.stream(shown.split(Pattern.quote(HIDDEN), -1))
                 .map(Pattern::quote)
                 .collect(Collectors.joining(".*"));
         return Pattern.compile(pattern, Pattern.DOTALL).matcher(value).matches();
     }
 
-    static boolean containsSecret(Throwable failure, Map<String, String> properties) {
-        return valuesIn(properties).stream().anyMatch(ExceptionUtils.stringifyException(failure)::contains);
+    public static boolean containsSecret(Throwable failure, Map<String, String> properties) {
+        String text = ExceptionUtils.stringifyException(failure);
+        return !hide(text, properties).equals(text);
     }
 
-    static RuntimeException failure(String lead, Throwable cause, Map<String, String> properties) {
-        String reason = cause.toString();
-        for (String secret : valuesIn(properties)) {
-            reason = reason.replace(secret, HIDDEN);
+    /** Replaces every secret in the text of an error. */
+    public static String hide(String text, Map<String, String> properties) {
+        List<String> secrets = new ArrayList<>(QUOTED_TOKEN
+                .matcher(text)
+                .results()
+                .map(token -> token.group(1))
+                .toList());
+        secrets.addAll(valuesIn(properties));
+        String hidden = text;
+        for (String secret : secrets) {
+            hidden = hidden.replace(secret, HIDDEN);
         }
-        return containsSecret(cause, properties)
-                ? new TableException(lead + ": " + reason)
-                : new TableException(lead + ": " + reason, cause);
+        return hidden;
     }
 
     /** The secret values in the properties, longest first, as one may contain another. */
     private static List<String> valuesIn(Map<String, String> properties) {
         List<String> values = new ArrayList<>();
         properties.forEach((name, value) -> {
-            if (isHarmless(name) && redact(value).equals(value)) {
+            if ((isHarmless(name) || QUOTABLE.matcher(name).matches())
+                    && redact(value).equals(value)) {
                 return;
             }
             if (!isHarmless(name)) {

@@ -1,4 +1,4 @@
-package io.flinklake.io.s3;
+package io.flinklake.io.store;
 
 import java.io.IOException;
 import java.util.Objects;
