@@ -76,7 +76,7 @@ public final class S3Suite implements Suite {
             }
             proxy.delay(LATENCY);
             StringBuilder report = new StringBuilder("""
-                    ## Requests and bytes on S3
+                    ## Queries on S3
 
                     %,d rows. Each request takes %d ms longer. Megabytes are those of the first run, and seconds the median of the repeated runs.
 

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.aws.s3.S3FileIO;
+import org.apache.iceberg.util.JsonUtil;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -96,24 +97,35 @@ class CredentialsITCase {
 
     /** With the long interval, one data file stays open while its keys expire. */
     @ParameterizedTest
-    @CsvSource({"storage-credentials, 200 ms", "config, 1 h", "no expiry, 200 ms"})
-    void vendedKeysAreRenewedByLoadingTheTable(String form, String checkpointInterval) throws Exception {
+    @CsvSource({"storage-credentials, 200 ms", "config, 1 h", "no expiry, 200 ms", "endpoint, 200 ms"})
+    void vendedKeysAreRenewed(String form, String checkpointInterval) throws Exception {
         try (RestServer rest = restOnS3()) {
-            rest.relay.filter = call -> RestServer.edited(rest.relay.forward(call), table -> {
-                if (table.has("metadata")) {
-                    Map<String, String> keys = new HashMap<>(aws.temporaryKeys());
-                    keys.keySet().removeIf(name -> form.equals("no expiry") && name.endsWith("-ms"));
-                    ObjectNode config = form.equals("config")
-                            ? table.putObject("config")
-                            : table.putArray("storage-credentials")
-                                    .addObject()
-                                    .put(
-                                            "prefix",
-                                            table.at("/metadata/location").asText())
-                                    .putObject("config");
-                    keys.forEach(config::put);
-                }
-            });
+            rest.relay.filter = call -> call.target().startsWith("/renew")
+                    ? Relay.Reply.of(
+                            200,
+                            JsonUtil.mapper()
+                                    .writeValueAsString(Map.of(
+                                            "storage-credentials",
+                                            List.of(Map.of("prefix", "s3://lake", "config", aws.temporaryKeys())))))
+                    : RestServer.edited(rest.relay.forward(call), table -> {
+                        if (table.has("metadata")) {
+                            if (form.equals("endpoint")) {
+                                table.putObject("config").put("client.refresh-credentials-endpoint", "/renew");
+                            }
+                            Map<String, String> keys = new HashMap<>(aws.temporaryKeys());
+                            keys.keySet().removeIf(name -> form.equals("no expiry") && name.endsWith("-ms"));
+                            ObjectNode config = form.equals("config")
+                                    ? table.putObject("config")
+                                    : table.putArray("storage-credentials")
+                                            .addObject()
+                                            .put(
+                                                    "prefix",
+                                                    table.at("/metadata/location")
+                                                            .asText())
+                                            .putObject("config");
+                            keys.forEach(config::put);
+                        }
+                    });
             Map<String, String> options = rest(rest, aws.place());
             options.putAll(Map.of("s3.access-key-id", "unused", "s3.secret-access-key", "unused"));
             outlivesItsKeys(options, checkpointInterval);
@@ -156,6 +168,24 @@ class CredentialsITCase {
         options.put("client.session-token", "a-" + Aws.SECRET);
 
         failsAtOnce(options, "SELECT * FROM lake.`default`.t", service, advice);
+    }
+
+    @Test
+    void writingAndReadingNeedNoRightToListOrDelete() throws Exception {
+        try (RestServer rest = restOnS3()) {
+            aws.relay.filter = call ->
+                    call.method().equals("DELETE") || call.target().matches(".*[?&](list-type|delete).*")
+                            ? Relay.Reply.of(403, "")
+                            : aws.answer(call);
+            Map<String, String> options = rest(rest, aws.options());
+            create(sql, options).run("CREATE TABLE lake.`default`.t (id INT PRIMARY KEY NOT ENFORCED)");
+            sql.run("INSERT INTO lake.`default`.t VALUES (1), (20), (30)");
+            sql.run("DELETE FROM lake.`default`.t WHERE id = 20");
+            Sql streaming = create(Sql.streaming().set("execution.checkpointing.interval", "200 ms"), options);
+            streaming.run(NUMBERS.replace("'1', 'fields.id.kind'", "'5', 'fields.id.kind'"));
+            streaming.run("INSERT INTO lake.`default`.t SELECT MOD(id, 3) FROM numbers");
+            assertThat(sql.rows("SELECT * FROM lake.`default`.t")).containsExactly("0", "1", "2", "30");
+        }
     }
 
     @Test
