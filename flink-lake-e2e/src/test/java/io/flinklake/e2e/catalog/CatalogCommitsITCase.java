@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Commits whose replies are lost, and commits that race, on each type of catalog that has a server. */
-class CommitFaultsITCase extends CatalogCase {
+class CatalogCommitsITCase extends CatalogCase {
     static Set<Backend.Type> types() {
         return Boolean.getBoolean(Services.FLAG) ? Backend.types() : EnumSet.of(Backend.Type.JDBC, Backend.Type.REST);
     }
