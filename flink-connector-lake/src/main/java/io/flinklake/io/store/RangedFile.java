@@ -148,10 +148,10 @@ public final class RangedFile implements InputFile {
         try (SeekableInputStream stream = file.newStream()) {
             return read.from(stream);
         } catch (IOException e) {
-            // Google's client reports a refusal as an IOException.
-            throw store instanceof S3Store || !(e.getCause() instanceof RuntimeException refusal)
+            // The other clients retry by themselves, and Google's reports a refusal as an IOException too.
+            throw store instanceof S3Store || e instanceof EOFException
                     ? new BodyFailure(e)
-                    : refusal;
+                    : new UncheckedIOException(e.getMessage(), e);
         } catch (S3Exception e) {
             throw e.statusCode() == RANGE_NOT_SATISFIABLE
                     ? new BodyFailure(new EOFException("Cannot read " + location + ": it ends too early"))
