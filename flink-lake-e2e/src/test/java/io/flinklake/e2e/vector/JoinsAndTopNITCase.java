@@ -146,7 +146,15 @@ class JoinsAndTopNITCase {
                 "id, RANK() OVER (PARTITION BY MOD(id, 5) ORDER BY f NULLS LAST) FROM reals",
                 "COUNT(*), SUM(a.id) FROM reals a, reals b WHERE a.d = b.d AND b.id BETWEEN 1 AND 49",
                 "COUNT(*), COUNT(b.id) FROM reals a LEFT JOIN reals b ON a.d IS NOT DISTINCT FROM b.d AND b.id BETWEEN 51 AND 61",
-                "COUNT(*), SUM(id) FROM reals WHERE d IN (SELECT d FROM reals WHERE id BETWEEN 1 AND 9)"
+                "COUNT(*), SUM(id) FROM reals WHERE d IN (SELECT d FROM reals WHERE id BETWEEN 1 AND 9)",
+                "COUNT(*), SUM(a.id) FROM reals a, reals b WHERE a.d = b.d AND MOD(b.id, 50) = 0",
+                "MOD(id, 700), MIN(d), MAX(d), MIN(f) = MAX(f), MAX(d) FILTER (WHERE id < 900) FROM reals GROUP BY MOD(id, 700)",
+                "id, MIN(d) OVER w, MAX(d) OVER w FROM reals WINDOW w AS (ORDER BY id ROWS BETWEEN 3 PRECEDING AND CURRENT ROW)",
+                "id, COUNT(*) OVER (ORDER BY d NULLS LAST RANGE BETWEEN 1 PRECEDING AND CURRENT ROW) FROM reals ",
+                "id, COUNT(*) OVER (PARTITION BY r) FROM (SELECT id, ROW(d, 1) AS r FROM reals)",
+                "MIN(id), COUNT(*) FROM (SELECT id, d, MOD(id, 3) AS m FROM reals) GROUP BY ARRAY[d, m]",
+                "id FROM (SELECT id, ROW(d, id) AS r FROM reals WHERE d IS NOT NULL) ORDER BY r DESC LIMIT 900",
+                "id FROM reals WHERE d IS NOT NULL ORDER BY ARRAY[d], id LIMIT 900"
             })
     void nanDoesNotUpsetFlinksSorts(String query) {
         for (Sql session : List.of(sessions.vectors(), sessions.flink())) {
