@@ -1,12 +1,15 @@
 package io.flinklake.commit;
 
 import java.io.IOException;
+import org.slf4j.LoggerFactory;
 
 /** The committer has given up: concurrent writers won every race, or it cannot learn whether its commit succeeded. */
 public final class UnfinishedCommitException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    UnfinishedCommitException(String message, Throwable cause) {
-        super(message, cause);
+    /** The reason is logged and quoted. As a cause it would hide the message, since the SQL client shows only the last one. */
+    UnfinishedCommitException(String message, Throwable reason) {
+        super(message + " The last attempt ended with: " + reason);
+        LoggerFactory.getLogger(UnfinishedCommitException.class).info(message, reason);
     }
 }

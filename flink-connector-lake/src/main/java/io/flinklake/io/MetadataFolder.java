@@ -55,6 +55,11 @@ public record MetadataFolder(FileIO io, String table) {
      * if the hint is stale and a later version has been deleted.
      */
     public Optional<Version> newest() {
+        return versions().stream().max(Comparator.comparing(Version::number));
+    }
+
+    /** All versions, unordered. */
+    public List<Version> versions() {
         // Most names in a busy table's folder are those of manifests, and this test is cheaper than the patterns.
         Map<String, FolderEntry> listed = listedInStore();
         List<String> names = (isInObjectStore() ? listed.keySet() : names())
@@ -68,7 +73,7 @@ public record MetadataFolder(FileIO io, String table) {
                 .map(NUMBERED::matcher)
                 .filter(Matcher::matches)
                 .map(name -> new Version(new BigInteger(name.group(1)), file(name.group()), listed.get(name.group())))
-                .max(Comparator.comparing(Version::number));
+                .toList();
     }
 
     /** The names under which a writer that counts up would publish the version after this one. */

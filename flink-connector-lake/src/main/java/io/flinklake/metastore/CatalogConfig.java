@@ -12,6 +12,7 @@ import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.RESTException;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.core.exception.SdkException;
 
 /**
@@ -116,10 +117,9 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
         if (advice.isEmpty()) {
             return new TableException(message, cause);
         }
-        // The SQL client shows only the innermost cause, and would hide the advice.
-        TableException failure = new TableException(message);
-        failure.addSuppressed(cause);
-        return failure;
+        // The SQL client shows only the last cause in a stack trace, even a suppressed one, and would hide the advice.
+        LoggerFactory.getLogger(CatalogConfig.class).info(message, cause);
+        return new TableException(message);
     }
 
     @Override

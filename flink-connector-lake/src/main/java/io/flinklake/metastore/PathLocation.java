@@ -12,6 +12,7 @@ import io.flinklake.io.store.Grant;
 import io.flinklake.io.store.StoreAccess;
 import io.flinklake.io.store.StoreKind;
 import io.flinklake.metastore.partition.BoundOperations;
+import io.flinklake.secret.Secrets;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -41,6 +42,15 @@ record PathLocation(String path, Map<String, String> storage) implements TableLo
     static PathLocation parse(String text, Map<String, String> options) {
         if (text.isBlank()) {
             throw new ValidationException("Invalid 'path': it is empty. Name a folder or a file.");
+        }
+        if (text.matches("(?s)(s3[an]?|gs)://[^/@]*:.*@.*")) {
+            throw new ValidationException(
+                    "Invalid path '%s': it holds keys. Give them as 's3.access-key-id' and the job option 'lake.secret.BUCKET.s3.secret-access-key'."
+                            .formatted(Secrets.redact(text)));
+        }
+        if (text.matches("(?s)(s3[an]?|gs|abfss?|wasbs?):(?!//).*")) {
+            throw new ValidationException(
+                    "Invalid path '%s'. Put two slashes after the colon.".formatted(Secrets.redact(text)));
         }
         try {
             Map<String, String> storage = storageOptions(text, options);

@@ -222,8 +222,16 @@ final class PathTableOperations implements TableOperations {
      * version's name, so a stalled writer can succeed in publishing a version that the table passed long ago.
      */
     private boolean enteredHistory(Version version, TableMetadata published) throws IOException {
-        if (folder.newest().map(Version::location).equals(Optional.of(version.location()))) {
-            return true;
+        List<Version> versions = folder.versions();
+        if (versions.stream()
+                .allMatch(other -> other.location().equals(version.location())
+                        || other.number().compareTo(version.number()) < 0)) {
+            // A put can be delayed until the table has been dropped, and perhaps created again. Its base is then gone.
+            if (loaded == null || !folder.isInObjectStore() || versions.contains(loaded.version())) {
+                return true;
+            }
+            UncommittedFiles.delete(io, List.of(version.location()));
+            return false;
         }
         listed = null;
         TableMetadata newest = Objects.requireNonNull(readNewest()).metadata();

@@ -110,7 +110,10 @@ public final class Secrets {
         secrets.addAll(valuesIn(properties));
         String hidden = text;
         for (String secret : secrets) {
-            hidden = hidden.replace(secret, HIDDEN);
+            // A very short one is hidden only as a whole word, or the text could no longer be read.
+            hidden = secret.length() > 3
+                    ? hidden.replace(secret, HIDDEN)
+                    : hidden.replaceAll("(?<![A-Za-z0-9])" + Pattern.quote(secret) + "(?![A-Za-z0-9])", HIDDEN);
         }
         return hidden;
     }

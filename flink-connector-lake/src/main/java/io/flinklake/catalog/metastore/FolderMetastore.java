@@ -1,15 +1,18 @@
 package io.flinklake.catalog.metastore;
 
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.io.FileLocations;
 import io.flinklake.io.FlinkFileIO;
 import io.flinklake.io.Folders;
 import io.flinklake.io.MetadataFolder;
 import io.flinklake.io.StoredFiles;
 import io.flinklake.io.store.FolderEntry;
 import io.flinklake.io.store.StoreKind;
+import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TableSupport;
 import io.flinklake.metastore.Warehouse;
 import io.flinklake.write.plan.WriteTarget;
 import java.io.IOException;
@@ -24,6 +27,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
@@ -151,9 +155,13 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
 
     @Override
     public void dropTable(String database, String table, TableLocation location, Stream<TableLocation> otherTables) {
-        boolean ownsData = OwnFiles.mayDelete(location.load());
+        Table stored = location.load();
+        boolean ownsData = OwnFiles.mayDelete(stored);
+        Runnable deleteElsewhere = () -> {};
         if (ownsData) {
-            checkHoldsNoOtherTable(location, otherTables);
+            List<TableLocation> others = otherTables.toList();
+            checkHoldsNoOtherTable(location, others.stream());
+            deleteElsewhere = deletionInDataPath(location, stored, others);
         } else {
             // The data files stay. Remove the staging marker, or they would be mistaken for a failed CREATE TABLE AS.
             OwnFiles.deleteFolderInside(location.io(), location.path(), location.path() + "/" + Warehouse.STAGED);
@@ -171,6 +179,7 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
             warehouse.unlink(database, table);
             OwnFiles.deleteFolderInside(location.io(), warehouse.folder(database), hidden);
         }
+        deleteElsewhere.run();
     }
 
     @Override
@@ -213,6 +222,29 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
                                 .formatted(location, folder));
             }
         }
+    }
+
+    /** Finds the table's files outside its folder, while its metadata still exists. */
+    private static Runnable deletionInDataPath(TableLocation location, Table table, List<TableLocation> others) {
+        if (!table.properties().containsKey(TableProperties.WRITE_DATA_LOCATION)
+                || TableSupport.unsupportedFeature(
+                                ((HasTableOperations) table).operations().current())
+                        .isPresent()) {
+            return () -> {};
+        }
+        OwnFiles own = OwnFiles.of(location, table, "delete the files");
+        List<NeededFiles> theirs = SharedFolders.tablesInside(
+                        location.at(table.properties().get(TableProperties.WRITE_DATA_LOCATION)),
+                        others.stream().filter(other -> !other.equals(location)))
+                .stream()
+                .map(NeededFiles::ofRemaining)
+                .toList();
+        List<String> files = NeededFiles.ofRemaining(table)
+                .all()
+                .filter(file -> !FileLocations.isInside(file, location.path())
+                        && theirs.stream().noneMatch(other -> other.contains(file, location.path())))
+                .toList();
+        return () -> own.delete(files);
     }
 
     private static void setName(TableLocation location, String name) {

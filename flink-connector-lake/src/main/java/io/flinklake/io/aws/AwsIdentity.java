@@ -97,7 +97,7 @@ final class AwsIdentity {
                 return role.resolveCredentials();
             } catch (SdkException e) {
                 throw SdkClientException.create(
-                        "Cannot assume the role %s with AWS STS: %s. Check 'client.assume-role.arn', 'client.assume-role.external-id' and the role's trust policy"
+                        "Cannot assume the role %s with AWS STS: %s. Check 'sts.endpoint', 'client.assume-role.arn', 'client.assume-role.external-id' and the role's trust policy"
                                 .formatted(aws.clientAssumeRoleArn(), e.getMessage()),
                         e);
             }

@@ -13,6 +13,7 @@ import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** One of Iceberg's clients with one set of credentials. A folder is the common prefix of some objects' names. */
 public class ObjectStore {
@@ -80,11 +81,10 @@ public class ObjectStore {
                         Secrets.hide(String.valueOf(failure.getMessage()), options),
                         kind == StoreKind.AZURE ? "container" : "bucket",
                         kind.whatToCheck);
-        // The SQL client shows only the innermost cause, so the client's failure is not made one.
-        IOException explained = new IOException(message);
+        // The SQL client shows only the last cause in a stack trace, even a suppressed one, so the client's is logged.
         if (!Secrets.containsSecret(failure, options)) {
-            explained.addSuppressed(failure);
+            LoggerFactory.getLogger(ObjectStore.class).info(message, failure);
         }
-        return new UncheckedIOException(message, explained);
+        return new UncheckedIOException(message, new IOException(message));
     }
 }

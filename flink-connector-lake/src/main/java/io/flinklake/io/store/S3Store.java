@@ -141,6 +141,26 @@ public final class S3Store extends ObjectStore {
         }
     }
 
+    /** Iceberg's client would cut a name off at '#' or '?'. */
+    @Override
+    public void delete(String location) {
+        if (location.contains("#") || location.contains("?")) {
+            client().deleteObject(request -> request.bucket(bucketOf(location)).key(keyOf(location)));
+        } else {
+            super.delete(location);
+        }
+    }
+
+    @Override
+    public void deletePrefix(String prefix) {
+        client().listObjectsV2Paginator(listing(prefix).build()).contents().stream()
+                .map(S3Object::key)
+                .filter(key -> key.contains("#") || key.contains("?"))
+                .forEach(key -> client().deleteObject(
+                                request -> request.bucket(bucketOf(prefix)).key(key)));
+        super.deletePrefix(prefix);
+    }
+
     @Override
     boolean isDenial(RuntimeException failure) {
         return failure instanceof S3Exception refusal && Set.of(400, 401, 403).contains(refusal.statusCode());

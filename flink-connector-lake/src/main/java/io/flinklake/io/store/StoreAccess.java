@@ -102,7 +102,7 @@ public final class StoreAccess {
             String verb, String location, Function<ObjectStore, T> request, Held with, boolean mayRenew) {
         Map<String, String> options = with.grant().optionsFor(location);
         StoreKind kind = requireNonNull(StoreKind.of(location, options));
-        if (kind == StoreKind.S3 && (location.contains("#") || location.contains("?"))) {
+        if (kind == StoreKind.S3 && !verb.equals("delete") && (location.contains("#") || location.contains("?"))) {
             throw new ValidationException(
                     "Cannot %s %s: Iceberg's S3 client cuts a name off at '#' or '?'. Use a name without them."
                             .formatted(verb, location));

@@ -1,6 +1,7 @@
 package io.flinklake.io.store;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -103,9 +104,17 @@ public enum StoreKind {
                                             ? "com.azure:azure-storage-file-datalake and com.azure:azure-identity"
                                             : "com.google.cloud:google-cloud-storage"));
         }
-        return this == S3
-                ? new S3Store(options)
-                : new ObjectStore(this, this == AZURE ? new ADLSFileIO() : new GCSFileIO(), options);
+        try {
+            return this == S3
+                    ? new S3Store(options)
+                    : new ObjectStore(this, this == AZURE ? new ADLSFileIO() : new GCSFileIO(), options);
+        } catch (NumberFormatException e) {
+            List<String> names = options.keySet().stream()
+                    .filter(name -> String.valueOf(e.getMessage()).contains('"' + options.get(name) + '"'))
+                    .sorted()
+                    .toList();
+            throw new ValidationException("Invalid option %s for %s. Use a number.".formatted(names, service));
+        }
     }
 
     private boolean hasSdk() {

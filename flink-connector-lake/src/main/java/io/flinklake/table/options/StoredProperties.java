@@ -115,6 +115,17 @@ public final class StoredProperties {
                         .contains(SEPARATOR + name + SEPARATOR);
     }
 
+    /** Refuses an object store's secret, which would be stored with the table for all its readers to see. */
+    public static void checkNoSecrets(Map<String, String> options) {
+        for (String name : options.keySet()) {
+            if (StoreKind.isOption(name) && name.matches(".*(secret|password|token|connection-string|[.-]key$).*")) {
+                throw new ValidationException(
+                        "Invalid option '%s': a catalog would store this secret in the table's metadata. Set the job option 'lake.secret.CATALOG.%<s' instead."
+                                .formatted(name));
+            }
+        }
+    }
+
     public static void checkRetention(String name, String value) {
         boolean isFlag = name.equals(TableProperties.GC_ENABLED);
         if (!value.matches(isFlag ? "(?i)true|false" : name.endsWith("-ms") ? "[1-9]\\d{0,17}" : "[1-9]\\d{0,8}")) {

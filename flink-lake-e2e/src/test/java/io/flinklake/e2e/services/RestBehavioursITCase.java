@@ -117,12 +117,14 @@ class RestBehavioursITCase {
                 "DELETE FROM t",
                 "INSERT INTO t VALUES (2)",
                 "CALL sys.compact('db.t')",
-                "CREATE INDEX ix ON t (id)"
+                "CREATE INDEX ix ON t (id)",
+                "ALTER TABLE keyless ADD PRIMARY KEY (id) NOT ENFORCED"
             })
     void nothingIsReadAroundAServerThatPlansScans(String statement) {
         sql.run("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED)");
         sql.run("INSERT INTO t VALUES (1)");
         sql.run("INSERT INTO t VALUES (3)");
+        sql.run("CREATE TABLE keyless AS SELECT 1 AS id");
         server.relay.filter = call -> RestServer.edited(server.relay.forward(call), reply -> {
             if (reply.has("metadata")) {
                 reply.putObject("config").put("scan-planning-mode", "server");

@@ -28,6 +28,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import software.amazon.awssdk.core.sync.RequestBody;
 
 /** Tables on SeaweedFS that no catalog server knows. */
 class S3PathITCase extends StorageCase {
@@ -101,6 +104,75 @@ class S3PathITCase extends StorageCase {
 
         assertThat(sql.rows("SELECT SUM(id), SUM(k) FROM t")).containsExactly("8|" + count);
         assertThat(TableInBucket.load(direct, FOLDER + name).snapshots()).hasSize(8 + count);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCommitThatArrivesAfterADropNeitherRevivesTheTableNorHidesItsSuccessor(boolean createdAgain) {
+        declareCatalog();
+        String table = "lake.`default`.late_" + createdAgain;
+        sql.run("CREATE TABLE %s (id INT)", table);
+        sql.run("INSERT INTO %s VALUES (1)", table);
+        AtomicBoolean isFirst = new AtomicBoolean(true);
+        proxy.spoil(request -> {
+            if (request.method().equals("PUT")
+                    && request.target().endsWith("/v3.metadata.json")
+                    && isFirst.getAndSet(false)) {
+                Sql other = Sql.batch();
+                other.run(
+                        "CREATE CATALOG lake WITH ('type' = 'lake', 'warehouse' = 's3://%s/warehouse', %s)",
+                        S3Server.BUCKET, Backend.sql(S3Server.options(server.port())));
+                other.run("DROP TABLE %s", table);
+                if (createdAgain) {
+                    other.run("CREATE TABLE %s (id INT)", table);
+                    other.run("INSERT INTO %s VALUES (200)", table);
+                }
+            }
+            return S3Proxy.Fault.NONE;
+        });
+        try {
+            assertThatThrownBy(() -> sql.run("INSERT INTO %s VALUES (2)", table))
+                    .hasStackTraceContaining("deleted or replaced");
+        } finally {
+            proxy.spoil(request -> S3Proxy.Fault.NONE);
+        }
+
+        if (createdAgain) {
+            assertThat(sql.rows("SELECT * FROM %s", table)).containsExactly("200");
+        } else {
+            assertThat(sql.rows("SHOW TABLES FROM lake.`default`")).doesNotContain("late_false");
+        }
+    }
+
+    @Test
+    void aDropDeletesOddNamesAndTheFilesInTheDataPath() {
+        declareCatalog();
+        String root = "s3://" + S3Server.BUCKET;
+        sql.run("CREATE TABLE lake.`default`.odd (id INT) WITH ('write.data.path' = '%s/elsewhere')", root);
+        sql.run("INSERT INTO lake.`default`.odd VALUES (1)");
+        direct.client()
+                .putObject(
+                        request -> request.bucket(S3Server.BUCKET).key("warehouse/default/odd/data/junk#1"),
+                        RequestBody.fromString("x"));
+        assertThat(direct.listPrefix(root + "/elsewhere/")).isNotEmpty();
+
+        sql.run("DROP TABLE lake.`default`.odd");
+
+        assertThat(direct.listPrefix(root + "/warehouse/default/odd/")).isEmpty();
+        assertThat(direct.listPrefix(root + "/elsewhere/")).isEmpty();
+    }
+
+    @Test
+    void keysAreNeitherStoredWithATableNorQuotedFromItsPath() {
+        declareCatalog();
+        assertThatThrownBy(
+                        () -> sql.run("CREATE TABLE lake.`default`.leak (id INT) WITH ('s3.secret-access-key' = 'x')"))
+                .hasStackTraceContaining("'lake.secret.CATALOG.s3.secret-access-key'");
+        sql.run("CREATE TABLE leak (id INT) WITH ('connector' = 'lake', 'path' = 's3://user:hush@bucket/t')");
+        assertThatThrownBy(() -> sql.collect("SELECT * FROM leak"))
+                .rootCause()
+                .hasMessageContaining("it holds keys")
+                .hasMessageNotContaining("hush");
     }
 
     @Test
