@@ -1,7 +1,5 @@
 package io.flinklake.catalog;
 
-import io.flinklake.catalog.metastore.FolderMetastore;
-import io.flinklake.catalog.metastore.IcebergMetastore;
 import io.flinklake.catalog.metastore.MetadataDraft;
 import io.flinklake.catalog.metastore.Metastore;
 import io.flinklake.catalog.procedure.Procedures;
@@ -16,6 +14,7 @@ import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.options.CatalogOptions;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.SessionSecrets;
+import io.flinklake.table.options.StoredProperties;
 import io.flinklake.write.plan.WriteTarget;
 import java.util.HashMap;
 import java.util.List;
@@ -303,9 +302,9 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfAbsent)
             throws TableNotExistException {
         if (isStored(path, ignoreIfAbsent)) {
+            TableLocation location = location(path);
             MetadataDraft.commit(
-                    location(path),
-                    new Alteration(identifier(path), location(path), storable(path, table), changes)::applyTo);
+                    location, new Alteration(identifier(path), location, storable(path, table), changes)::applyTo);
         }
     }
 
@@ -355,6 +354,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             obstacle =
                     "the options name a path or another catalog, but it places its tables itself. Use CREATE TEMPORARY TABLE, or LIKE with EXCLUDING OPTIONS";
         } else {
+            StoredProperties.checkNoSecrets(resolved.getOptions());
             return resolved;
         }
         throw new ValidationException("Cannot keep %s in catalog '%s': %s.".formatted(path, getName(), obstacle));
@@ -485,8 +485,7 @@ public final class LakeCatalog extends TablesOnlyCatalog {
 
     synchronized Metastore metastore() {
         if (metastore == null) {
-            metastore =
-                    config.isFileSystem() ? new FolderMetastore(Warehouse.of(config)) : new IcebergMetastore(config);
+            metastore = Metastore.of(config);
         }
         return metastore;
     }

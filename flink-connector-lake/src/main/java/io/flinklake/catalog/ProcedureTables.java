@@ -3,11 +3,14 @@ package io.flinklake.catalog;
 import io.flinklake.catalog.procedure.TableResolver;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.schema.Waterline;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.options.LakeOptions;
+import io.flinklake.table.options.TableNames;
 import io.flinklake.write.plan.WriteTarget;
 import java.io.UncheckedIOException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -21,6 +24,7 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
 
 /** Resolves the table argument of a procedure against a catalog. The argument is a table name or a path. */
@@ -42,6 +46,15 @@ final class ProcedureTables implements TableResolver {
     @Override
     public TableLocation files(String path) {
         return catalog.atPath(path);
+    }
+
+    @Override
+    public Optional<String> watermarkColumn(Table table) {
+        return new StoredDdl(table.schema(), table.properties())
+                .watermark()
+                .map(watermark -> watermark.column())
+                .or(() -> Optional.ofNullable(Waterline.storedIn(table.properties()))
+                        .map(waterline -> table.schema().findColumnName(waterline.fieldId())));
     }
 
     @Override

@@ -56,11 +56,11 @@ public final class RowRemoval {
     /** The number of the commit's own new rows that {@link #deletes} covers. */
     long supersededRows;
 
-    private final WritePlan plan;
+    private final @Nullable WritePlan plan;
     private final Table table;
 
-    /** Creates an empty removal. */
-    public RowRemoval(WritePlan plan, Table table) {
+    /** Creates an empty removal. Without a plan, it supports only {@link #remove}. */
+    public RowRemoval(@Nullable WritePlan plan, Table table) {
         this.plan = plan;
         this.table = table;
     }
@@ -95,6 +95,10 @@ public final class RowRemoval {
         return rows;
     }
 
+    public int wholeFiles() {
+        return dropped.size();
+    }
+
     /** Counts some of the removed rows as updated, because the commit adds new versions of them. */
     public void countUpdated(long count) {
         updatedRows += count;
@@ -112,6 +116,7 @@ public final class RowRemoval {
 
     private void collect(
             RowChanges changes, List<WrittenFile> withKeys, List<DataFile> replaced, Set<Integer> boundedFields) {
+        WritePlan plan = requireNonNull(this.plan);
         CommitValidation rules = plan.validation();
         SnapshotScan state = SnapshotScan.ofFields(plan.location(), table, rules.keyIds());
         Map<String, FileScanTask> live = rules.rowSource()
@@ -153,6 +158,7 @@ public final class RowRemoval {
             Function<String, @Nullable FileScanTask> live,
             FilePositions removed,
             FilePositions holders) {
+        WritePlan plan = requireNonNull(this.plan);
         CommitValidation rules = plan.validation();
         Set<String> paths = new TreeSet<>(removed.files());
         paths.addAll(holders.files());
@@ -184,7 +190,7 @@ public final class RowRemoval {
             SnapshotScan state, Set<String> live, RowChanges changes, List<WrittenFile> written) {
         FilePositions holders = new FilePositions();
         holders.addAll(changes.rowsWithSameKeys());
-        SnapshotScan searched = plan.validation().keys();
+        SnapshotScan searched = requireNonNull(plan).validation().keys();
         if (searched != null && Objects.equals(searched.snapshotId(), state.snapshotId())) {
             return holders;
         }
@@ -200,7 +206,8 @@ public final class RowRemoval {
         return holders;
     }
 
-    private void remove(FileScanTask entry, RoaringBitmap alive, RoaringBitmap positions) {
+    /** Adds rows of one file, given the positions of all its live rows. */
+    public void remove(FileScanTask entry, RoaringBitmap alive, RoaringBitmap positions) {
         RoaringBitmap left = RoaringBitmap.andNot(alive, positions);
         rows += alive.getLongCardinality() - left.getLongCardinality();
         if (left.isEmpty()) {

@@ -171,9 +171,13 @@ public final class CoveringScan implements AutoCloseable {
         }
         ColumnRef column = target.column(split.key().get(0).fieldId())
                 .filter(found -> typeName(found).equals(slice.type()))
-                .orElseThrow(() -> new SuppressRestartsException(new TableException("Cannot go on with the backfill of "
-                        + target.location() + ": it was divided by an indexed column of type " + slice.type()
-                        + ". Declare that column as before, or start the job without its state.")));
+                .orElseThrow(
+                        () -> new SuppressRestartsException(
+                                new TableException(
+                                        "Cannot go on with the backfill of "
+                                                + target.location() + ": it was divided by an indexed column of type "
+                                                + slice.type()
+                                                + ". Declare that column as before, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target.")));
         return slice.on(column);
     }
 

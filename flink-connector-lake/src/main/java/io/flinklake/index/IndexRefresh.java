@@ -96,6 +96,13 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
                 .forEach(segment -> segment.delete(location));
     }
 
+    /** Deletes the segments of an index that cover any file other than these. */
+    public static void deleteSegmentsBeyond(TableLocation location, IndexDefinition index, Set<String> paths) {
+        Index.load(location, index).segments().stream()
+                .filter(segment -> !segment.covered().stream().allMatch(file -> paths.contains(file.path())))
+                .forEach(segment -> segment.delete(location));
+    }
+
     /** Deletes the segments that cover no live file and are past the grace period. */
     public static void removeDeadSegments(TableLocation location, Instant now) {
         removeUnused(location, segment -> segment.written().isBefore(now.minus(GRACE)));

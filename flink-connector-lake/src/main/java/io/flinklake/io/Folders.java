@@ -2,6 +2,7 @@ package io.flinklake.io;
 
 import io.flinklake.io.store.FolderEntry;
 import io.flinklake.io.store.StoreAccess;
+import io.flinklake.io.store.StoreKind;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -170,6 +171,17 @@ public final class Folders {
     /** Whether a name belongs to a marker or a temporary file. A partition such as {@code _a=1} is not hidden. */
     public static boolean isHidden(String name) {
         return name.startsWith(".") || (name.startsWith("_") && !name.contains("="));
+    }
+
+    /** Deletes a folder named {@code column=value} if it is empty, and likewise its parents. Object stores have no empty folders. */
+    public static void deletePartitionIfEmpty(FileIO io, String folder) {
+        for (String each = folder;
+                !StoreKind.isRemote(each)
+                        && FileLocations.name(each).contains("=")
+                        && names(each).isEmpty();
+                each = each.substring(0, each.lastIndexOf('/'))) {
+            io.deleteFile(each);
+        }
     }
 
     /** Deletes a folder with all that it holds; one that is already gone is no error. */

@@ -18,6 +18,12 @@ public final class SnapshotKinds {
     /** The snapshot summary key that each of our statements and streaming commits sets. */
     public static final String ROWS_INSERTED = "lake.rows-inserted";
 
+    /** The snapshot summary key that marks a commit which only removes expired rows. */
+    public static final String EXPIRY = "lake.expiry";
+
+    /** The snapshot summary key that marks a commit which only removes erased rows. */
+    public static final String ERASURE = "lake.erasure";
+
     private static final String BLIND_WRITE = "lake.blind-write";
     private static final String UPSERT = "upsert";
 
@@ -31,6 +37,14 @@ public final class SnapshotKinds {
     /** Whether a snapshot is one of our compactions, which are certain to change no row. */
     public static boolean isOwnCompaction(Snapshot commit) {
         return claimsCompaction(commit) && commit.summary().containsKey(REWRITE_ID);
+    }
+
+    public static boolean isExpiry(Snapshot commit) {
+        return has(commit, EXPIRY);
+    }
+
+    public static boolean isErasure(Snapshot commit) {
+        return has(commit, ERASURE);
     }
 
     public static boolean claimsCompaction(Snapshot commit) {
@@ -60,7 +74,7 @@ public final class SnapshotKinds {
 
     /** Whether every file that a snapshot adds was written for it, so that no earlier snapshot can have that file. */
     public static boolean addsOnlyNewFiles(Snapshot commit) {
-        return has(commit, BLIND_WRITE) || isOwnCompaction(commit);
+        return has(commit, BLIND_WRITE) || isOwnCompaction(commit) || isExpiry(commit);
     }
 
     private static boolean has(Snapshot commit, String key) {

@@ -1,8 +1,10 @@
 package io.flinklake.scan;
 
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.schema.Advice;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.exceptions.NotFoundException;
 
 /**
@@ -13,9 +15,8 @@ import org.apache.iceberg.exceptions.NotFoundException;
 public final class StreamBrokenException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private static final String START_OVER =
-            "Start the job again without its state: 'scan.startup.mode' = 'initial' reads"
-                    + " the table anew, and 'latest' accepts the gap.";
+    private static final String START_OVER = "To go on, " + Advice.START_OVER
+            + ". Or start it with 'scan.startup.mode' = 'latest', which accepts the gap.";
 
     private final boolean isExpiry;
 
@@ -53,12 +54,16 @@ public final class StreamBrokenException extends RuntimeException {
                         + START_OVER);
     }
 
-    public static StreamBrokenException rowsRemoved(TableLocation table, long snapshot) {
+    public static StreamBrokenException rowsRemoved(TableLocation table, Snapshot commit) {
         return new StreamBrokenException(
                 table,
-                "it is 'append-only', but the commits up to snapshot " + snapshot
-                        + " removed or rewrote rows. Start the job again without its state. If that can happen again, read the"
-                        + " table with 'append-only' = 'false'.");
+                "it is 'append-only', but the commits up to snapshot " + commit.snapshotId()
+                        + " removed or rewrote rows. "
+                        + (SnapshotKinds.isErasure(commit)
+                                ? "Restore the job with 'scan.frozen-changes' = 'skip', or "
+                                : "To go on, ")
+                        + Advice.START_OVER
+                        + ". If that can happen again, read the table with 'append-only' = 'false'.");
     }
 
     public static StreamBrokenException schemaChanged(TableLocation table, String change) {

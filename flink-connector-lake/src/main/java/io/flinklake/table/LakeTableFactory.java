@@ -70,10 +70,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         return table.getOrigin() instanceof PendingTable
                 ? sinkWithoutLocation(context)
                 : new LakeTableSink(
-                        TableDefinition.of(this, context),
-                        table.getResolvedSchema(),
-                        sessionZone(context.getConfiguration()),
-                        null);
+                        TableDefinition.of(this, context), table.getResolvedSchema(), context.getConfiguration(), null);
     }
 
     /**
@@ -85,7 +82,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         return new LakeTableSink(
                 DefinitionCheck.definition(context.getObjectIdentifier(), table),
                 table.getResolvedSchema(),
-                sessionZone(context.getConfiguration()),
+                context.getConfiguration(),
                 table.getOrigin() instanceof PendingTable pending ? pending : null);
     }
 

@@ -1,7 +1,9 @@
 package io.flinklake.table;
 
 import io.flinklake.maintenance.JobRunner;
+import io.flinklake.maintenance.expire.RowExpiry;
 import io.flinklake.maintenance.expire.SinkExpiry;
+import io.flinklake.maintenance.expire.SinkRowExpiry;
 import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.batch.LakeSink;
 import io.flinklake.sink.rowlevel.ChangeRows;
@@ -26,6 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.api.ValidationException;
@@ -43,6 +46,7 @@ import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriti
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
+import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** Collects what the planner knows about a statement, and plans the write from it. */
@@ -55,6 +59,7 @@ public final class LakeTableSink
                 SupportsRowLevelUpdate {
     private final TableDefinition table;
     private final ResolvedSchema schema;
+    private final ReadableConfig session;
     private final ZoneId sessionZone;
     private final @Nullable PendingTable pending;
     private boolean insertsOnly;
@@ -67,11 +72,13 @@ public final class LakeTableSink
      * @param pending null if the catalog has already stored the table. Otherwise {@code table} has only a placeholder
      *     location
      */
-    LakeTableSink(TableDefinition table, ResolvedSchema schema, ZoneId sessionZone, @Nullable PendingTable pending) {
+    LakeTableSink(
+            TableDefinition table, ResolvedSchema schema, ReadableConfig session, @Nullable PendingTable pending) {
         this.pending = pending;
         this.table = table;
         this.schema = schema;
-        this.sessionZone = sessionZone;
+        this.session = session;
+        this.sessionZone = LakeTableFactory.sessionZone(session);
         this.listedColumns = schema.getColumnNames();
     }
 
@@ -88,23 +95,16 @@ public final class LakeTableSink
                     "Cannot write updates and deletes to table %s: it has no PRIMARY KEY by which to find the old rows. Declare one, or write a query that only inserts."
                             .formatted(table.declared().name()));
         }
-        if (late() == WaterlineRules.Late.DROP && changes == null) {
-            throw new ValidationException(
-                    "Invalid option 'waterline.on-late' = 'drop' for table %s: the query updates or deletes rows, and without one of its changes the table would be wrong. Use 'fail', or write a query that only inserts."
-                            .formatted(table.declared().name()));
-        }
         // Flink enforces NOT NULL on deletes too, so we ask for full rows instead of key-only deletes.
         return ChangelogMode.upsert(false);
     }
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        if (!context.isBounded() && (changes != null || mode == WriteRequest.Mode.OVERWRITE)) {
+        if (!context.isBounded() && changes != null) {
             throw new ValidationException(
                     "Cannot run %s on table %s in streaming mode. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
-                            .formatted(
-                                    changes == null ? "INSERT OVERWRITE" : statement(),
-                                    table.declared().name()));
+                            .formatted(statement(), table.declared().name()));
         }
         for (ConfigOption<?> option : List.of(
                 LakeOptions.SCAN_SNAPSHOT_ID,
@@ -136,6 +136,12 @@ public final class LakeTableSink
         }
         WritePlan plan = WritePlan.of(table.location(), request);
         if (!context.isBounded()) {
+            if (mode == WriteRequest.Mode.OVERWRITE
+                    && StatementContext.of(session).scans(plan.location())) {
+                throw new ValidationException(
+                        "Cannot overwrite table %s by a stream that reads it: the stream would see its own input vanish. Use batch mode, or another table."
+                                .formatted(plan.table()));
+            }
             return streamSink(plan);
         }
         return (DataStreamSinkProvider) (provider, rows) -> {
@@ -155,7 +161,11 @@ public final class LakeTableSink
 
     private StreamSink streamSink(WritePlan plan) {
         return new StreamSink(
-                plan, table.options().getOptional(LakeOptions.SINK_PARALLELISM), keyLookups(table), maintenanceSpec());
+                plan,
+                LateTables.of(table, plan),
+                table.options().getOptional(LakeOptions.SINK_PARALLELISM),
+                keyLookups(table),
+                maintenanceSpec(plan));
     }
 
     static KeyLookupOptions keyLookups(TableDefinition table) {
@@ -167,15 +177,24 @@ public final class LakeTableSink
         return new TableIndexes(table, () -> WritePlan.of(table.location(), request()), jobs);
     }
 
-    private TableMaintenance.Spec maintenanceSpec() {
+    private TableMaintenance.Spec maintenanceSpec(WritePlan plan) {
         Configuration options = table.options();
+        RowExpiry rows = table.rowExpiry(sessionZone);
+        TableMetadata stored =
+                rows == null ? null : plan.location().operations().current();
+        if (rows != null && stored != null) {
+            rows.check(plan.table(), stored);
+        }
+        boolean followsTable = stored != null
+                && stored.property(RowExpiry.AGE, "").equals(options.toMap().get(LakeOptions.EXPIRE_AFTER.key()));
         return new TableMaintenance.Spec(
                 options.get(LakeOptions.SINK_COMPACTION),
                 new SinkExpiry(
                         options.get(LakeOptions.SINK_EXPIRE_ENABLED),
                         options.get(LakeOptions.SINK_EXPIRE_OLDER_THAN),
                         options.get(LakeOptions.SINK_EXPIRE_RETAIN_LAST),
-                        options.get(LakeOptions.SINK_EXPIRE_RETAIN_MAX)));
+                        options.get(LakeOptions.SINK_EXPIRE_RETAIN_MAX)),
+                rows == null ? null : new SinkRowExpiry(rows, followsTable));
     }
 
     private WriteRequest request() {
@@ -196,9 +215,9 @@ public final class LakeTableSink
         if (!table.options().get(LakeOptions.WATERLINE_ENFORCE)) {
             return WaterlineRules.Late.ALLOW;
         }
-        return table.options().get(LakeOptions.WATERLINE_ON_LATE) == LakeOptions.OnLate.DROP
-                ? WaterlineRules.Late.DROP
-                : WaterlineRules.Late.REFUSE;
+        return table.options().get(LakeOptions.WATERLINE_ON_LATE) == LakeOptions.OnLate.FAIL
+                ? WaterlineRules.Late.REFUSE
+                : WaterlineRules.Late.DROP;
     }
 
     /** Makes this the sink of a DELETE, UPDATE or MERGE that our parser has translated instead of Flink's. */
@@ -313,7 +332,7 @@ public final class LakeTableSink
 
     @Override
     public DynamicTableSink copy() {
-        LakeTableSink copy = new LakeTableSink(table, schema, sessionZone, pending);
+        LakeTableSink copy = new LakeTableSink(table, schema, session, pending);
         copy.insertsOnly = insertsOnly;
         copy.mode = mode;
         copy.staticPartition = staticPartition;

@@ -194,6 +194,10 @@ public final class LakeTableSource
                 .map(waterline -> waterline.column().name());
     }
 
+    public boolean skipsFrozenChanges() {
+        return StreamScans.skipsFrozenChanges(definition);
+    }
+
     public ScanAdvisor advisor() {
         return new ScanAdvisor(definition, target.get(), plan, streamed() != null);
     }

@@ -1,5 +1,7 @@
 package io.flinklake.table;
 
+import io.flinklake.io.FileLocations;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.scan.SnapshotScan;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -75,6 +77,13 @@ public final class StatementContext {
         return target.isTimeTravel()
                 ? target
                 : target.withSnapshotOf(firstScans.computeIfAbsent(target.identity(), table -> target));
+    }
+
+    /** Whether the statement scans the present state of the table in a folder. */
+    boolean scans(TableLocation table) {
+        return firstScans.values().stream()
+                .anyMatch(scan ->
+                        FileLocations.canonical(scan.location().path()).equals(FileLocations.canonical(table.path())));
     }
 
     /** Numbers the distinct objects that share one name in this statement, from 0. Equal objects get equal numbers. */

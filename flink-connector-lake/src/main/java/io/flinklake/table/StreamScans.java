@@ -6,6 +6,7 @@ import io.flinklake.predicate.Filter;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.FolderScan;
 import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.changelog.IgnoredRemovals;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.source.bounded.CheckpointedScan;
 import io.flinklake.source.bounded.LakeSource;
@@ -67,11 +68,31 @@ final class StreamScans {
                         key(table, target),
                         appendOnly,
                         new StreamSpec.Following(
-                                start(table, target), options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL), consumerId),
+                                start(table, target),
+                                options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL),
+                                consumerId,
+                                ignoredRemovals(table, appendOnly)),
                         new StreamSpec.EventTimeSource(
                                 watermarks, watermarks == null ? null : timeColumn(table, scan), waterline),
                         refusalOfOldState),
                 options.getOptional(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    /** An updating stream passes an erasure on. If it relies on a waterline, its guard then drops or refuses the frozen rows. */
+    private static IgnoredRemovals ignoredRemovals(TableDefinition table, boolean appendOnly) {
+        LakeOptions.ExpiredRows expired = table.options().get(LakeOptions.SCAN_EXPIRED_ROWS);
+        if (appendOnly && expired == LakeOptions.ExpiredRows.DELETE) {
+            throw new ValidationException(
+                    "Invalid option 'scan.expired-rows' = 'delete' for table %s: an append-only stream cannot retract rows. Also set 'append-only' = 'false' for this scan."
+                            .formatted(table.declared().name()));
+        }
+        return new IgnoredRemovals(
+                appendOnly || expired != null ? Boolean.valueOf(expired != LakeOptions.ExpiredRows.DELETE) : null,
+                appendOnly && skipsFrozenChanges(table));
+    }
+
+    static boolean skipsFrozenChanges(TableDefinition table) {
+        return table.options().get(LakeOptions.SCAN_FROZEN_CHANGES) == LakeOptions.FrozenChanges.SKIP;
     }
 
     /** Creates the bounded scan of plain Parquet, or of a past snapshot, in streaming mode. */

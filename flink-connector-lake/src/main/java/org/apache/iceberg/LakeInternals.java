@@ -1,7 +1,10 @@
 package org.apache.iceberg;
 
+import java.io.IOException;
 import java.util.List;
+import java.util.UUID;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
 
 /** The two constructors that flink-lake needs and Iceberg keeps package-private. Our jar relocates this class with it. */
 public final class LakeInternals {
@@ -87,5 +90,28 @@ public final class LakeInternals {
         return snapshot.manifestListLocation() == null || snapshot.keyId() != null
                 ? snapshot.allManifests(io)
                 : ManifestLists.read(io.newInputFile(snapshot.manifestListLocation()));
+    }
+
+    /** Writes a manifest with the live entries of another, as existing files with their snapshot ids and sequence numbers. */
+    public static ManifestFile copyLiveEntries(ManifestFile manifest, TableOperations table) throws IOException {
+        TableMetadata state = table.current();
+        PartitionSpec spec = state.spec(manifest.partitionSpecId());
+        OutputFile file = table.io().newOutputFile(table.metadataFileLocation(UUID.randomUUID() + "-m0.avro"));
+        return manifest.content() == ManifestContent.DATA
+                ? copyLiveEntries(
+                        ManifestFiles.read(manifest, table.io(), state.specsById()),
+                        ManifestFiles.write(state.formatVersion(), spec, file, null))
+                : copyLiveEntries(
+                        ManifestFiles.readDeleteManifest(manifest, table.io(), state.specsById()),
+                        ManifestFiles.writeDeleteManifest(state.formatVersion(), spec, file, null));
+    }
+
+    private static <F extends ContentFile<F>> ManifestFile copyLiveEntries(
+            ManifestReader<F> reader, ManifestWriter<F> writer) throws IOException {
+        try (reader;
+                writer) {
+            reader.liveEntries().forEach(writer::existing);
+        }
+        return writer.toManifestFile();
     }
 }

@@ -97,6 +97,18 @@ public abstract class StreamCase extends TableCase {
                 .get());
     }
 
+    /** Kills the task manager, and waits until the job has noticed. */
+    protected static void failOver(JobClient job) throws Exception {
+        awaitRunning(job);
+        long before = restartedAt(job);
+        LakeCluster.replaceTaskManager();
+        Eventually.holds(() -> assertThat(restartedAt(job)).isGreaterThan(before));
+    }
+
+    private static long restartedAt(JobClient job) throws Exception {
+        return LakeCluster.get().getExecutionGraph(job.getJobID()).get().getStatusTimestamp(JobStatus.RESTARTING);
+    }
+
     protected String restoreFrom(String savepoint) {
         streaming.set("execution.state-recovery.path", savepoint);
         return savepoint;

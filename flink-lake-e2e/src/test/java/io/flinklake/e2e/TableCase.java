@@ -34,7 +34,7 @@ public abstract class TableCase {
 
     protected static String with(Path table, String... options) {
         return Arrays.stream(options)
-                .map(option -> ", '" + option.replaceFirst("=", "' = '") + "'")
+                .map(option -> ", '" + option.replace("'", "''").replaceFirst("=", "' = '") + "'")
                 .collect(Collectors.joining(
                         "",
                         "WITH ('connector' = 'lake', 'path' = '"

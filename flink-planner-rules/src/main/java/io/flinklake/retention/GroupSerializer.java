@@ -173,7 +173,7 @@ public final class GroupSerializer extends TypeSerializer<Group> {
             }
             if (!stored.layout.equals(layout)) {
                 throw new SuppressRestartsException(new IllegalStateException(
-                        "Cannot restore an operator that a waterline bounds: its query has changed, and rows that it needs now may have been dropped. Restore the earlier query, or start without state. The state is for %s, the query for %s."
+                        "Cannot restore an operator that a waterline bounds: its query has changed, and rows that it needs now may have been dropped. Restore the earlier query, or start without state, as an INSERT OVERWRITE that rebuilds the output. The state is for %s, the query for %s."
                                 .formatted(stored.layout, layout)));
             }
             return accumulators.resolveSchemaCompatibility(stored.accumulators).isCompatibleAsIs()

@@ -1,5 +1,6 @@
 package io.flinklake.retention;
 
+import io.flinklake.schema.Advice;
 import java.util.List;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
@@ -39,14 +40,15 @@ final class LateRows {
             return;
         }
         throw new SuppressRestartsException(new TableException(
-                "Cannot keep the result exact: table %s %s a frozen row. Its time is %s, and the waterline is at %s. Start the job again without its state. If this can recur, allow a greater lateness or set 'lake.retention.enabled' to false."
+                "Cannot keep the result exact: table %s %s a frozen row. Its time is %s, and the waterline is at %s. Restore the job with 'scan.frozen-changes' = 'skip' on that table, or %s. If this can recur, allow a greater lateness or set 'lake.retention.enabled' to false."
                         .formatted(
                                 tables,
                                 kind == RowKind.INSERT ? "has added" : "has changed",
                                 text(time),
                                 watermark == Long.MAX_VALUE
                                         ? "the end of time, since the job was drained"
-                                        : text(watermark + 1))));
+                                        : text(watermark + 1),
+                                Advice.START_OVER)));
     }
 
     private static String text(long millis) {

@@ -190,7 +190,7 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
             if (keys.findAny().isPresent()) {
                 throw new SuppressRestartsException(
                         new IllegalStateException(
-                                "Cannot restore an OVER window from the state of Flink's own operator, which ran another query or, in release 0.1.0, got DISTINCT and COLLECT wrong. Start the job without its state."));
+                                "Cannot restore an OVER window from the state of Flink's own operator, which ran another query or, in release 0.1.0, got DISTINCT and COLLECT wrong. Start the job without its state, as an INSERT OVERWRITE that rebuilds its target."));
             }
         }
     }

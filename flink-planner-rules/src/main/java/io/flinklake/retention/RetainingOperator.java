@@ -111,7 +111,9 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         lists = IntStream.range(0, listTypes.size())
                 .mapToObj(i -> new Rows(i, retention.lists().get(i).comparator(listTypes.get(i)), pages))
                 .toList();
-        sweeps = retention.lists().stream().map(Sweep::new).toList();
+        sweeps = IntStream.range(0, listTypes.size())
+                .mapToObj(i -> new Sweep(retention.lists().get(i), listTypes.get(i)))
+                .toList();
         timers = getInternalTimerService("sweeps", VoidNamespaceSerializer.INSTANCE, this);
         record = new StreamRecord<>(new GenericRowData(0));
         emitted = new JoinedRowData();

@@ -3,6 +3,9 @@ package io.flinklake.retention;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 /** Drops the frozen rows of a list that no {@link Keep} rule keeps, and computes when the next sweep is due. */
 final class Sweep {
@@ -10,9 +13,11 @@ final class Sweep {
     private static final int SHARE = 16;
 
     private final RowList list;
+    private final Comparator<RowData> columns;
     private final long least;
 
-    Sweep(RowList list) {
+    Sweep(RowList list, RowType type) {
+        this.columns = list.columns(type);
         this.list = list;
         this.least = list.keeps().stream().mapToLong(Keep::least).max().orElse(0);
     }
@@ -44,7 +49,16 @@ final class Sweep {
 
         BitSet kept = new BitSet();
         long[] frozenTimes = Arrays.copyOf(times, frozen);
-        list.keeps().forEach(keep -> keep.mark(frozenTimes, watermark, kept));
+        for (Keep keep : list.keeps()) {
+            keep.mark(
+                    frozenTimes,
+                    i -> columns.compare(
+                                    rows.get(places[i - 1]).row(),
+                                    rows.get(places[i]).row())
+                            == 0,
+                    watermark,
+                    kept);
+        }
         BitSet dropped = new BitSet();
         long next = Group.NEVER;
         for (int i = 0; i < frozen; i++) {

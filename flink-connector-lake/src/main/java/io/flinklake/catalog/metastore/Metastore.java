@@ -1,6 +1,8 @@
 package io.flinklake.catalog.metastore;
 
+import io.flinklake.metastore.CatalogConfig;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.Warehouse;
 import io.flinklake.write.plan.WriteTarget;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +13,10 @@ import java.util.stream.Stream;
  * that new names are legal.
  */
 public interface Metastore {
+    static Metastore of(CatalogConfig config) {
+        return config.isFileSystem() ? new FolderMetastore(Warehouse.of(config)) : new IcebergMetastore(config);
+    }
+
     List<String> databases();
 
     boolean hasDatabase(String database);

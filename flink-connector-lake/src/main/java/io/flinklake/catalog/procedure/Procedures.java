@@ -16,6 +16,9 @@ public final class Procedures {
             new TreeMap<>(Map.<String, Function<TableResolver, Procedure>>ofEntries(
                     Map.entry("compact", Compact::new),
                     Map.entry("expire_snapshots", ExpireSnapshots::new),
+                    Map.entry("expire_rows", ExpireRows::new),
+                    Map.entry("erase", Erase::new),
+                    Map.entry("drop_consumer", DropConsumer::new),
                     Map.entry("remove_orphan_files", RemoveOrphanFiles::new),
                     Map.entry("rollback", RollbackTo::new),
                     Map.entry("reset_waterline", ResetWaterline::new),

@@ -2,10 +2,12 @@ package io.flinklake.catalog.procedure;
 
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.write.plan.WriteTarget;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.iceberg.Table;
 
 /** Finds the table that a procedure's first argument names: {@code db.t} in the catalog, or a path. */
 public interface TableResolver {
@@ -20,6 +22,9 @@ public interface TableResolver {
      * sibling folders.
      */
     Stream<TableLocation> tablesThatMayShareFiles(String nameOrPath);
+
+    /** The column of a table's stored watermark, or else that of its waterline. */
+    Optional<String> watermarkColumn(Table table);
 
     /** Registers the table and its whole catalog in a new session, and returns the table's quoted name there. */
     String declareIn(TableEnvironment session, String nameOrPath);

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the data files that an overwrite removes. Iceberg's own partition overwrite sees only files of the current
  * spec, and would leave older rows of the same partitions in place.
  */
-final class ReplacedFiles {
+public final class ReplacedFiles {
     private final String table;
     private final List<PartitionFieldKey> dividers;
     private final Set<List<@Nullable Object>> partitions;
@@ -53,11 +53,22 @@ final class ReplacedFiles {
         if (plan.partitions().replacement() instanceof OverwriteScope.Nothing || table.currentSnapshot() == null) {
             return List.of();
         }
-        ReplacedFiles search = of(plan, table.spec(plan.layout().spec().specId()), added);
+        return of(plan, table.spec(plan.layout().spec().specId()), added).findIn(table, io);
+    }
+
+    /** The files that a stream overwrites: all, or those of the partition that it names. It cannot know which partitions it will write. */
+    public static List<DataFile> ofStream(WritePlan plan, TableMetadata table, FileIO io) {
+        return plan.partitions().replacement() instanceof OverwriteScope.NamedPartition
+                        || table.currentSnapshot() == null
+                ? find(plan, List.of(), table, io)
+                : new ReplacedFiles(plan.table(), List.of(), Set.of(List.of())).findIn(table, io);
+    }
+
+    private List<DataFile> findIn(TableMetadata state, FileIO io) {
         List<DataFile> replaced = new ArrayList<>();
-        for (ManifestFile manifest : table.currentSnapshot().dataManifests(io)) {
-            try (ManifestReader<DataFile> files = ManifestFiles.read(manifest, io, table.specsById())) {
-                search.collect(files, table.spec(manifest.partitionSpecId()), replaced);
+        for (ManifestFile manifest : state.currentSnapshot().dataManifests(io)) {
+            try (ManifestReader<DataFile> files = ManifestFiles.read(manifest, io, state.specsById())) {
+                collect(files, state.spec(manifest.partitionSpecId()), replaced);
             } catch (IOException e) {
                 throw new UncheckedIOException("Cannot read " + manifest.path(), e);
             }

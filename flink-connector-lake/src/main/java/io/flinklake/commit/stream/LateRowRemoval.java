@@ -15,21 +15,28 @@ import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.IcebergFiles;
 import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
+import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.WritePlan;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.flink.types.RowKind;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.types.TypeUtil;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Drops the late rows from one attempt at a streaming commit, by rewriting the files that hold them. Deletion vectors
+ * Drops or diverts the late changes of one attempt at a streaming commit, by rewriting the files that hold them. Deletion vectors
  * would be cheaper, but an append-only table cannot have any. The original files are kept until the commit succeeds,
  * because checkpointed state refers to them.
  */
@@ -37,64 +44,67 @@ final class LateRowRemoval {
     private final WritePlan plan;
     private final Table table;
     private final PendingCommit pending;
+    private final @Nullable Diversion diversion;
     private final List<WrittenFile> made = new ArrayList<>();
+    private final List<WrittenFile> diverted = new ArrayList<>();
     private List<WrittenFile> files;
+    private List<WrittenFile> deletedKeys;
+    private long dropped;
 
-    LateRowRemoval(WritePlan plan, Table table, PendingCommit pending) {
+    /** @param diversion null if late changes are only counted */
+    LateRowRemoval(WritePlan plan, Table table, PendingCommit pending, @Nullable Diversion diversion) {
         this.plan = plan;
         this.table = table;
         this.pending = pending;
+        this.diversion = diversion;
         this.files = pending.files();
+        this.deletedKeys = pending.deletedKeys();
     }
 
-    /** The commit without the rows that have been dropped so far. */
+    /** The commit without the changes that have been dropped so far. */
     PendingCommit rest() {
-        return new PendingCommit(
-                pending.run(),
-                pending.number(),
-                pending.ledgerCount(),
-                pending.destination(),
-                files,
-                pending.deletedKeys());
+        return pending.withFiles(files, deletedKeys);
     }
 
     long dropped() {
-        return rows(pending.files()) - rows(files);
+        return dropped;
+    }
+
+    /** The late table's files for all late changes of the commit, including those that the writers found. */
+    List<WrittenFile> diverted() {
+        return Stream.concat(pending.diverted().stream(), diverted.stream()).toList();
     }
 
     void dropFrozen(WaterlineGuard guard) throws IOException {
         PartitionSpec spec =
                 requireNonNull(table.specs().get(pending.destination().specId()));
-        drop(file -> guard.frozenIn(file.toDataFile(spec, pending.destination().sortOrderId())));
+        dropRows(
+                file -> guard.frozenIn(
+                        file.toDataFile(spec, pending.destination().sortOrderId())),
+                RowKind.INSERT);
     }
 
-    /**
-     * Drops the new rows that are on time themselves but would replace a frozen row with the same primary key. Returns
-     * false if there are none.
-     */
-    boolean dropReplacingFrozen(WaterlineGuard guard, RowRemoval removal) throws IOException {
+    /** Drops the upserts and deletes whose keys are those of frozen rows. Returns false if there are none. */
+    boolean dropChangesOfFrozen(WaterlineGuard guard, RowRemoval removal) throws IOException {
         SnapshotScan keys = SnapshotScan.ofFields(
                 plan.location(), table, pending.destination().keyIds());
-        Set<List<SortableValue>> frozenKeys = new HashSet<>();
+        List<FileTask> frozenRows = new ArrayList<>();
         removal.removedRows.forEach((entry, positions) -> {
             RoaringBitmap frozen = guard.frozenAmong(entry, positions);
             if (!frozen.isEmpty()) {
-                FileTask holders = IcebergFiles.task(entry).withoutDeletes().selecting(frozen);
-                forEachKey(keys, holders, (key, position) -> frozenKeys.add(key));
+                frozenRows.add(IcebergFiles.task(entry).withoutDeletes().selecting(frozen));
             }
         });
-        if (frozenKeys.isEmpty()) {
+        if (frozenRows.isEmpty()) {
             return false;
         }
-        drop(file -> {
-            RoaringBitmap replacing = new RoaringBitmap();
-            forEachKey(keys, file.toTask(), (key, position) -> {
-                if (frozenKeys.contains(key)) {
-                    replacing.add(position);
-                }
-            });
-            return replacing;
-        });
+        Set<List<SortableValue>> frozenKeys = new HashSet<>();
+        frozenRows.forEach(file -> positions(keys, file, frozenKeys::add));
+        dropRows(file -> positions(keys, file.toTask(), frozenKeys::contains), RowKind.UPDATE_AFTER);
+        Set<List<SortableValue>> deleted = dropDeletes(keys, frozenKeys);
+        for (FileTask file : deleted.isEmpty() ? List.<FileTask>of() : frozenRows) {
+            divert(file, positions(keys, file, deleted::contains), RowKind.DELETE);
+        }
         return true;
     }
 
@@ -110,25 +120,54 @@ final class LateRowRemoval {
     /** Deletes the rewritten copies. Call it only if the attempt is known to have failed. */
     void deleteMade() {
         WrittenFile.discard(table.io(), made);
+        if (diversion != null) {
+            diversion.discard(diverted);
+        }
     }
 
-    private void drop(Function<WrittenFile, RoaringBitmap> late) throws IOException {
+    private void dropRows(Function<WrittenFile, RoaringBitmap> late, RowKind kind) throws IOException {
         List<WrittenFile> left = new ArrayList<>();
         for (WrittenFile file : files) {
             RoaringBitmap positions = late.apply(file);
-            if (positions.isEmpty()) {
-                left.add(file);
-            } else if (positions.getLongCardinality() < file.metrics().recordCount()) {
-                left.addAll(copy(file, RowScope.WHOLE_FILE.without(positions)));
-            }
+            divert(file.toTask(), positions, kind);
+            left.addAll(without(file, positions, table.schema(), plan.dataFolder()));
         }
         files = left;
     }
 
-    private List<WrittenFile> copy(WrittenFile file, RowScope rows) throws IOException {
+    /** Returns the dropped keys whose deletes are still to be diverted. */
+    private Set<List<SortableValue>> dropDeletes(SnapshotScan keys, Set<List<SortableValue>> frozenKeys)
+            throws IOException {
+        Schema key =
+                TypeUtil.select(table.schema(), Set.copyOf(pending.destination().keyIds()));
+        Set<List<SortableValue>> found = new HashSet<>();
+        List<WrittenFile> left = new ArrayList<>();
+        for (WrittenFile file : deletedKeys) {
+            Set<List<SortableValue>> ofFile =
+                    file.location().endsWith(LateTable.DIVERTED_KEYS + TableWriter.EXTENSION) ? new HashSet<>() : found;
+            RoaringBitmap positions =
+                    positions(keys, file.toTask(), each -> frozenKeys.contains(each) && ofFile.add(each));
+            left.addAll(without(file, positions, key, plan.keyFolder()));
+        }
+        deletedKeys = left;
+        return found;
+    }
+
+    private void divert(FileTask file, RoaringBitmap positions, RowKind kind) throws IOException {
+        dropped += positions.getLongCardinality();
+        if (diversion != null && !positions.isEmpty()) {
+            diverted.addAll(diversion.copy(table, file.selecting(positions), kind));
+        }
+    }
+
+    private List<WrittenFile> without(WrittenFile file, RoaringBitmap positions, Schema columns, String folder)
+            throws IOException {
+        if (positions.isEmpty()) {
+            return List.of(file);
+        }
         List<WrittenFile> copies = new RowCopy(
-                        plan.location(), table, table.schema(), plan.layout().properties())
-                .write(List.of(file), rows, plan.dataFolder()).stream()
+                        plan.location(), table, columns, plan.layout().properties())
+                .write(List.of(file), RowScope.WHOLE_FILE.without(positions), folder).stream()
                         .map(copy -> new WrittenFile(
                                 copy.location(), copy.bytes(), file.partition(), copy.metrics(), copy.splitOffsets()))
                         .toList();
@@ -136,18 +175,18 @@ final class LateRowRemoval {
         return copies;
     }
 
-    private static void forEachKey(SnapshotScan keys, FileTask file, BiConsumer<List<SortableValue>, Integer> visitor) {
+    private static RoaringBitmap positions(SnapshotScan keys, FileTask file, Predicate<List<SortableValue>> wanted) {
+        RoaringBitmap positions = new RoaringBitmap();
         try (TaskReader reader = new TaskReader(keys, new ScanCounts());
                 FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, keys.leafColumns(), Filter.all())) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    visitor.accept(batch.sortableValues(row), Math.toIntExact(batch.position(row)));
+                    if (wanted.test(batch.sortableValues(row))) {
+                        positions.add(Math.toIntExact(batch.position(row)));
+                    }
                 }
             }
         }
-    }
-
-    private static long rows(List<WrittenFile> files) {
-        return files.stream().mapToLong(file -> file.metrics().recordCount()).sum();
+        return positions;
     }
 }

@@ -46,7 +46,7 @@ final class LayoutValidation {
                 throw refusal(
                         plan,
                         "column '" + prefix + field.name()
-                                + "' has become required. Make it optional again, or start the job without its state");
+                                + "' has become required. Make it optional again, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target");
             }
             if (input != null && field.type().isNestedType()) {
                 check(

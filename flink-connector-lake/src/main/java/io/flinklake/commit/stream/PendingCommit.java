@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param ledgerCount the table's {@link CommitLedger#count} at some time before the commit
  * @param files the new data files. No two of their rows have the same primary key
  * @param deletedKeys files that hold only the primary keys to delete. None of those keys is also in {@code files}
+ * @param diverted files for the late table, with the changes that the writers found to be late
+ * @param overwrites whether the commit also removes the rows that the table had
  */
 public record PendingCommit(
         String run,
@@ -21,7 +23,9 @@ public record PendingCommit(
         long ledgerCount,
         Destination destination,
         List<WrittenFile> files,
-        List<WrittenFile> deletedKeys) {
+        List<WrittenFile> deletedKeys,
+        List<WrittenFile> diverted,
+        boolean overwrites) {
     /**
      * The table's identity and layout when the files were written. A restored job may have been planned against a later
      * state of the table.
@@ -30,6 +34,15 @@ public record PendingCommit(
      */
     public record Destination(
             @Nullable String tableUuid, int specId, int sortOrderId, List<Integer> keyIds, List<Integer> requiredIds) {}
+
+    public PendingCommit with(List<WrittenFile> otherDiverted, boolean nowOverwrites) {
+        return new PendingCommit(
+                run, number, ledgerCount, destination, files, deletedKeys, otherDiverted, nowOverwrites);
+    }
+
+    PendingCommit withFiles(List<WrittenFile> otherFiles, List<WrittenFile> otherKeys) {
+        return new PendingCommit(run, number, ledgerCount, destination, otherFiles, otherKeys, diverted, overwrites);
+    }
 
     String id() {
         return run + ":" + number;

@@ -9,6 +9,7 @@ import io.flinklake.commit.TableCommitter;
 import io.flinklake.commit.TableUpdate;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.commit.TurnRequest;
+import io.flinklake.commit.batch.ReplacedFiles;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.Sidecars;
@@ -19,6 +20,7 @@ import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.TableGeneration;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.KeySearch;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
@@ -49,8 +52,8 @@ public final class StreamCommitter {
     /** The key in a snapshot's summary that tells which commit of which run made it. */
     private static final String COMMIT_ID = "lake.commit-id";
 
-    private static final String FROZEN_CURE = "Restore the job from its last checkpoint with 'waterline.on-late' ="
-            + " 'drop', if it only inserts, or with 'waterline.enforce' = 'false', which commits the change.";
+    private static final String FROZEN_CURE =
+            "Restore the job from its last checkpoint with 'waterline.on-late' = 'divert' or 'drop', or with 'waterline.enforce' = 'false', which commits the change.";
 
     private final WritePlan plan;
     private final TableOperations operations;
@@ -58,6 +61,7 @@ public final class StreamCommitter {
     private final KeySearch search;
     private final TurnRequest others;
     private final Lock commitLock = new ReentrantLock(true);
+    private @Nullable Diversion diversion;
     private TableMetadata known;
 
     private @Nullable FileStatsIndex directory;
@@ -91,6 +95,11 @@ public final class StreamCommitter {
         this.known = plan.startingState(operations.refresh());
     }
 
+    /** Makes this committer append late changes to a table, and not only drop them. */
+    public void divertTo(LateTable late) {
+        diversion = new Diversion(plan, late, search);
+    }
+
     /** Gives the files of one checkpoint the identity under which they are committed. */
     public PendingCommit seal(String run, long number, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
         // Refresh first: with a stale ledger count, an idle sink's new commit would be classed as FORGOTTEN.
@@ -107,7 +116,9 @@ public final class StreamCommitter {
                 new CommitLedger(known).count(),
                 destination,
                 List.copyOf(files),
-                List.copyOf(deletedKeys));
+                List.copyOf(deletedKeys),
+                List.of(),
+                false);
     }
 
     /**
@@ -142,6 +153,9 @@ public final class StreamCommitter {
                 return "A restart from the last checkpoint tries again, and applies it once.";
             }
         });
+        if (diversion != null) {
+            diversion.finish(commit);
+        }
         WrittenFile.discard(operations.io(), commit.deletedKeys());
         return counts;
     }
@@ -163,14 +177,14 @@ public final class StreamCommitter {
         String uuid = commit.destination().tableUuid();
         if (uuid != null && !uuid.equals(TableGeneration.id(known))) {
             throw new CommitRefusedException(
-                    "Cannot restore the sink of table %s: its state holds files for another table than the one at %s. Check 'path', or start the job without its state."
+                    "Cannot restore the sink of table %s: its state holds files for another table than the one at %s. Check 'path', or start the job without its state, as an INSERT OVERWRITE that rebuilds its target."
                             .formatted(plan.table(), plan.location()));
         }
         CommitLedger.Finding finding = new CommitLedger(known).find(commit);
         if (finding == CommitLedger.Finding.FORGOTTEN
                 && !SnapshotCommit.isAmong(known.snapshots(), COMMIT_ID, commit.id())) {
             throw new CommitRefusedException(
-                    "Cannot restore the sink of table %s: the table no longer records whether it holds commit %s of the job's state. Use a newer savepoint, or start the job without its state."
+                    "Cannot restore the sink of table %s: the table no longer records whether it holds commit %s of the job's state. Use a newer savepoint, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target."
                             .formatted(plan.table(), commit.id()));
         }
         return finding != CommitLedger.Finding.NOT_COMMITTED;
@@ -184,7 +198,7 @@ public final class StreamCommitter {
                 : PrimaryKeys.identifierIds(known.schema());
         if (!key.equals(destination.keyIds())) {
             throw new CommitRefusedException(
-                    "Cannot go on writing to table %s: its primary key is now %s. Change the DDL to fit the table, and start the job without its state."
+                    "Cannot go on writing to table %s: its primary key is now %s. Change the DDL to fit the table, and start the job without its state, as an INSERT OVERWRITE that rebuilds its target."
                             .formatted(plan.table(), known.schema().identifierFieldNames()));
         }
         CommitAttempt attempt =
@@ -197,10 +211,18 @@ public final class StreamCommitter {
                                 .formatted(plan.table(), file.location()));
             }
         }
+        if (diversion == null && !commit.diverted().isEmpty()) {
+            throw new CommitRefusedException(
+                    "Cannot restore the sink of table %s: its state holds changes for a late table. Restore it with 'waterline.on-late' = 'divert', as before."
+                            .formatted(plan.table()));
+        }
         WaterlineGuard guard = WaterlineGuard.of(plan, table);
         if (guard != null && plan.waterline().request().late() == WaterlineRules.Late.DROP) {
             publishOnTime(attempt, table, commit, holders, guard);
         } else {
+            if (diversion != null) {
+                diversion.note(commit, commit.diverted());
+            }
             publish(attempt, table, commit, removal(table, commit, holders, guard), guard);
         }
     }
@@ -209,12 +231,16 @@ public final class StreamCommitter {
     private void publishOnTime(
             CommitAttempt attempt, Table table, PendingCommit commit, ReplacedRows holders, WaterlineGuard guard)
             throws IOException {
-        LateRowRemoval late = new LateRowRemoval(plan, table, commit);
+        LateRowRemoval late = new LateRowRemoval(plan, table, commit, diversion);
         late.dropFrozen(guard);
         RowRemoval removal = removal(
                 table, late.rest(), late.dropped() == 0 ? holders : new ReplacedRows(late.rest(), search), guard);
-        if (!removal.isEmpty() && late.dropReplacingFrozen(guard, removal)) {
+        if (!commit.overwrites() && !removal.isEmpty() && late.dropChangesOfFrozen(guard, removal)) {
+            sidecars = null;
             removal = removal(table, late.rest(), new ReplacedRows(late.rest(), search), guard);
+        }
+        if (diversion != null) {
+            diversion.note(commit, late.diverted());
         }
         try {
             publish(attempt, table, late.rest(), removal, guard);
@@ -229,11 +255,18 @@ public final class StreamCommitter {
     private RowRemoval removal(
             Table table, PendingCommit commit, ReplacedRows holders, @Nullable WaterlineGuard guard) {
         PendingCommit.Destination destination = commit.destination();
-        RowRemoval removal = new RowRemoval(plan, table);
+        List<DataFile> replaced = commit.overwrites() ? ReplacedFiles.ofStream(plan, known, table.io()) : List.of();
+        Set<String> gone = replaced.stream().map(DataFile::location).collect(Collectors.toSet());
+        RowRemoval removal = RowRemoval.find(
+                plan, table, new RowChanges(), List.of(), replaced, WaterlineGuard.boundedFields(guard));
         if (!destination.keyIds().isEmpty()) {
             FileStatsIndex files = directory(table, destination.keyIds(), WaterlineGuard.boundedFields(guard));
             RowChanges rows = holders.findIn(files, table);
-            removal.removeRows(files.target(), files::entry, rows.removed(), rows.rowsWithSameKeys());
+            removal.removeRows(
+                    files.target(),
+                    path -> gone.contains(path) ? null : files.entry(path),
+                    rows.removed(),
+                    rows.rowsWithSameKeys());
         }
         return removal;
     }
@@ -255,7 +288,9 @@ public final class StreamCommitter {
         } else {
             Map<String, String> summary = new HashMap<>(waterline);
             summary.put(COMMIT_ID, commit.id());
-            summary.putAll(SnapshotKinds.blindWrite(commit.destination().keyIds()));
+            if (!commit.overwrites()) {
+                summary.putAll(SnapshotKinds.blindWrite(commit.destination().keyIds()));
+            }
             summary.putAll(Sidecars.summary(sidecars(table, commit)));
             SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
         }

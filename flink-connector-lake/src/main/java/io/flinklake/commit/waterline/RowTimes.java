@@ -58,7 +58,7 @@ public final class RowTimes {
     }
 
     /**
-     * Returns a test for rows that are late by the table's current waterline. The rows must have passed {@link #check}.
+     * Returns a test for rows that are late by the table's current waterline.
      * The committer may find more late rows, since the waterline can still rise.
      */
     public Predicate<RowData> lateNow() {
@@ -67,7 +67,7 @@ public final class RowTimes {
             return any -> false;
         }
         long level = levels.current(new BaseTable(operations, plan.table()));
-        return row -> time(row) < level;
+        return row -> !field.isNull(row) && time(row) < level;
     }
 
     private long time(RowData row) {

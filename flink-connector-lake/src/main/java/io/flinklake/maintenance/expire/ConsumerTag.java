@@ -4,6 +4,7 @@ import io.flinklake.commit.TableUpdates;
 import io.flinklake.commit.UnfinishedCommitException;
 import io.flinklake.metastore.TableLocation;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.TableException;
@@ -33,8 +34,16 @@ public record ConsumerTag(TableLocation location, String consumerId) {
     /** The snapshots that the tags of all consumers keep. */
     public static Stream<Snapshot> snapshotsIn(Table table) {
         return table.refs().entrySet().stream()
-                .filter(ref -> ref.getKey().startsWith(POSITION) || ref.getKey().startsWith(READING))
+                .filter(ref -> consumerOf(ref.getKey()).isPresent())
                 .map(ref -> table.snapshot(ref.getValue().snapshotId()));
+    }
+
+    /** The id of the consumer that a tag belongs to; empty for any other tag. */
+    public static Optional<String> consumerOf(String tag) {
+        return Stream.of(POSITION, READING)
+                .filter(tag::startsWith)
+                .map(prefix -> tag.substring(prefix.length()))
+                .findFirst();
     }
 
     public OptionalLong position() {

@@ -114,10 +114,12 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
 
     /**
      * Returns the time from which consumers need all snapshots to be kept. A consumer can normally read expired commits
-     * as one net change, but that fails in an append-only table if one of them was a compaction.
+     * as one net change, but that fails in an append-only table if one of them was a compaction. It
+     * would also retract the expired rows that the consumer is to keep.
      */
     static long neededSince(Table table) {
         return Boolean.parseBoolean(table.properties().get(DeclaredTable.APPEND_ONLY))
+                        || table.properties().containsKey(RowExpiry.HAS_RUN)
                 ? ConsumerTag.snapshotsIn(table)
                         .mapToLong(Snapshot::timestampMillis)
                         .min()

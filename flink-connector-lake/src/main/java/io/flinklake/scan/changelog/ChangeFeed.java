@@ -62,6 +62,7 @@ public final class ChangeFeed {
             boolean keyed,
             boolean appendOnly,
             @Nullable String consumerId,
+            IgnoredRemovals ignored,
             Times times) {}
 
     /**
@@ -224,7 +225,7 @@ public final class ChangeFeed {
     }
 
     private @Nullable Planned planNext(@Nullable Long position) {
-        SnapshotRange span = history.next(position, subscription.consumerId() != null);
+        SnapshotRange span = history.next(position, subscription.consumerId() != null, subscription.ignored());
         if (span != null && span.kind() == SnapshotRange.Kind.DIFFERENCE && isCompaction(span)) {
             return plan(new SnapshotRange(SnapshotRange.Kind.APPENDS, span.from(), span.to()));
         }
@@ -278,7 +279,7 @@ public final class ChangeFeed {
                 add(FileChange.Kind.ADDED, change.either(), List.of(), found);
             } else if (subscription.appendOnly()) {
                 throw Objects.equals(span.from(), to.parentId())
-                        ? StreamBrokenException.rowsRemoved(target.location(), to.snapshotId())
+                        ? StreamBrokenException.rowsRemoved(target.location(), to)
                         : StreamBrokenException.expired(
                                 target.location(),
                                 "a commit that rewrote or removed files of this 'append-only' table");

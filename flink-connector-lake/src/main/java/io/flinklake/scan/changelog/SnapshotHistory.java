@@ -59,7 +59,7 @@ public final class SnapshotHistory {
      *     read as one difference. Appends are not combined, since a restore would need each of their snapshots
      */
     @Nullable
-    SnapshotRange next(@Nullable Long position, boolean tagged) {
+    SnapshotRange next(@Nullable Long position, boolean tagged, IgnoredRemovals ignored) {
         if (position == null) {
             // No row has been emitted yet, so the oldest unexpired snapshot serves as well as the table's first.
             return line.isEmpty() ? null : SnapshotRange.allOf(line.get(0).snapshotId());
@@ -73,7 +73,9 @@ public final class SnapshotHistory {
         }
         int taken = 0;
         for (long files = 0;
-                taken < later.size() && files < (tagged ? 1 : FILES_PER_SPAN) && onlyAdds(later.get(taken));
+                taken < later.size()
+                        && files < (tagged ? 1 : FILES_PER_SPAN)
+                        && (onlyAdds(later.get(taken)) || ignored.include(later.get(taken)));
                 taken++) {
             Map<String, String> summary = requireNonNull(later.get(taken).summary());
             files += Math.max(1, PropertyUtil.propertyAsLong(summary, SnapshotSummary.ADDED_FILES_PROP, 1));

@@ -17,7 +17,7 @@ public record SnapshotRange(
         NOTHING,
         /** The changes are all the rows of the snapshot {@code to}. */
         SNAPSHOT,
-        /** The changes are the files that the range's appends added. Its other commits are compactions. */
+        /** The changes are the files that the range's appends added. Its other commits are compactions or {@link IgnoredRemovals}. */
         APPENDS,
         /** The changes are found by comparing the live files and deletes of {@code from} and {@code to}. */
         DIFFERENCE

@@ -2,16 +2,18 @@ package io.flinklake.sink.stream;
 
 import io.flinklake.commit.stream.WriterFiles;
 import io.flinklake.commit.stream.WriterSearch;
+import io.flinklake.write.WrittenFile;
 import io.flinklake.write.WrittenFileSerializer;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** What one writer of a streaming sink wrote between two checkpoints, and how many rows it dropped as late. */
-record CheckpointFiles(int writer, WriterFiles written, long lateRows) {
+record CheckpointFiles(int writer, WriterFiles written, List<WrittenFile> diverted, long lateRows) {
     boolean hasFiles() {
-        return !written.files().isEmpty() || !written.deletedKeys().isEmpty();
+        return !written.files().isEmpty() || !written.deletedKeys().isEmpty() || !diverted.isEmpty();
     }
 
     /**
@@ -21,6 +23,7 @@ record CheckpointFiles(int writer, WriterFiles written, long lateRows) {
         DataOutputSerializer out = new DataOutputSerializer(1024);
         out.writeInt(writer);
         out.writeLong(lateRows);
+        WrittenFileSerializer.write(diverted, out);
         WrittenFileSerializer.write(written.files(), out);
         WrittenFileSerializer.write(written.deletedKeys(), out);
         WriterSearch search = written.search();
@@ -35,10 +38,11 @@ record CheckpointFiles(int writer, WriterFiles written, long lateRows) {
         DataInputView in = new DataInputDeserializer(bytes);
         int writer = in.readInt();
         long lateRows = in.readLong();
+        List<WrittenFile> diverted = WrittenFileSerializer.read(in);
         WriterFiles written = new WriterFiles(
                 WrittenFileSerializer.read(in),
                 WrittenFileSerializer.read(in),
                 in.readBoolean() ? WriterSearch.read(in) : null);
-        return new CheckpointFiles(writer, written, lateRows);
+        return new CheckpointFiles(writer, written, diverted, lateRows);
     }
 }

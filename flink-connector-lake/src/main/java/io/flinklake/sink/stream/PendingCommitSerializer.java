@@ -17,7 +17,8 @@ import org.apache.flink.types.StringValue;
  * stay readable.
  */
 final class PendingCommitSerializer implements SimpleVersionedSerializer<PendingCommit> {
-    private static final int VERSION = 1;
+    /** Version 1 ends after the deleted keys. */
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -38,12 +39,14 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
         out.writeLong(commit.ledgerCount());
         WrittenFileSerializer.write(commit.files(), out);
         WrittenFileSerializer.write(commit.deletedKeys(), out);
+        WrittenFileSerializer.write(commit.diverted(), out);
+        out.writeBoolean(commit.overwrites());
         return out.getCopyOfBuffer();
     }
 
     @Override
     public PendingCommit deserialize(int version, byte[] bytes) throws IOException {
-        WrittenFileSerializer.checkVersion(version, VERSION);
+        WrittenFileSerializer.checkVersion(version, version == 1 ? 1 : VERSION);
         DataInputView in = new DataInputDeserializer(bytes);
         PendingCommit.Destination destination = new PendingCommit.Destination(
                 StringValue.readString(in), in.readInt(), in.readInt(), readIds(in), readIds(in));
@@ -53,7 +56,9 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
                 in.readLong(),
                 destination,
                 WrittenFileSerializer.read(in),
-                WrittenFileSerializer.read(in));
+                WrittenFileSerializer.read(in),
+                version == 1 ? List.of() : WrittenFileSerializer.read(in),
+                version > 1 && in.readBoolean());
     }
 
     private static void writeIds(List<Integer> ids, DataOutputView out) throws IOException {

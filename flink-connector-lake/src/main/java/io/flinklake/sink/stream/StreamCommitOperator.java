@@ -7,6 +7,9 @@ import io.flinklake.commit.stream.StreamCommitter;
 import io.flinklake.commit.stream.WriterFiles;
 import io.flinklake.index.IndexUse;
 import io.flinklake.sink.IndexedKeySearch;
+import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.LateTable;
+import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
@@ -35,6 +38,7 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The single committer of a streaming sink. It stores the files that the writers flushed in each checkpoint, and
@@ -48,6 +52,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private record Sealed(long checkpointId, PendingCommit commit, List<WriterFiles> writers) {}
 
     private final WritePlan plan;
+    private final @Nullable LateTable lateTable;
     private final IndexUse indexes;
     private final TableMaintenance.Spec maintenanceSpec;
     private final UUID sinkId;
@@ -57,6 +62,9 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private transient long number;
     /** Whether the job has no checkpoint or savepoint yet, so that a restart would begin with its first row. */
     private transient boolean stateless;
+
+    /** Whether the next commit replaces the table. It is sealed at the first checkpoint, so no restored job does so again. */
+    private transient boolean overwrites;
 
     private transient Deque<Sealed> sealed;
     /**
@@ -68,11 +76,17 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     private transient CommitMetrics commitMetrics;
     private transient TableMaintenance maintenance;
 
-    StreamCommitOperator(WritePlan plan, IndexUse indexes, TableMaintenance.Spec maintenanceSpec, UUID sinkId) {
+    StreamCommitOperator(
+            WritePlan plan,
+            @Nullable LateTable lateTable,
+            IndexUse indexes,
+            TableMaintenance.Spec maintenanceSpec,
+            UUID sinkId) {
         this.sinkId = sinkId;
         this.maintenanceSpec = maintenanceSpec;
         this.indexes = indexes;
         this.plan = plan;
+        this.lateTable = lateTable;
     }
 
     @Override
@@ -91,7 +105,11 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         rounds = new ArrayList<>();
         run = UUID.randomUUID();
         stateless = !context.isRestored();
+        overwrites = stateless && !(plan.partitions().replacement() instanceof OverwriteScope.Nothing);
         committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(indexes));
+        if (lateTable != null) {
+            committer.divertTo(lateTable);
+        }
         MetricGroup group = getMetricGroup().addGroup("lake");
         commitMetrics = new CommitMetrics(group);
         commitMetrics.observe(committer.table());
@@ -174,6 +192,9 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     }
 
     private void seal(long checkpointId) {
+        if (overwrites && rounds.isEmpty()) {
+            rounds.add(Map.of());
+        }
         for (Map<Integer, CheckpointFiles> round : rounds) {
             List<WriterFiles> writers =
                     round.values().stream().map(CheckpointFiles::written).toList();
@@ -184,7 +205,11 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
                     writers.stream()
                             .flatMap(writer -> writer.deletedKeys().stream())
                             .toList());
-            sealed.add(new Sealed(checkpointId, commit, writers));
+            List<WrittenFile> diverted = round.values().stream()
+                    .flatMap(flush -> flush.diverted().stream())
+                    .toList();
+            sealed.add(new Sealed(checkpointId, commit.with(diverted, overwrites), writers));
+            overwrites = false;
         }
         rounds.clear();
     }

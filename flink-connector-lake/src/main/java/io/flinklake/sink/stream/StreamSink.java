@@ -4,6 +4,8 @@ import io.flinklake.index.IndexDefinition;
 import io.flinklake.sink.KeyHash;
 import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.SortSteps;
+import io.flinklake.write.plan.LateTable;
+import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.RowSorter;
 import io.flinklake.write.sort.SortSpace;
@@ -29,6 +31,7 @@ import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The streaming sink. Its topology does not depend on parallelism, so that savepoints can be rescaled.
@@ -46,24 +49,37 @@ public final class StreamSink implements DataStreamSinkProvider {
     public static final String RELEASE_MARK = "since-0.2.0";
 
     private final WritePlan plan;
+    private final @Nullable LateTable lateTable;
     private final KeyLookupOptions lookups;
     private final TableMaintenance.Spec maintenance;
     private final Optional<Integer> writers;
 
     public StreamSink(
-            WritePlan plan, Optional<Integer> writers, KeyLookupOptions lookups, TableMaintenance.Spec maintenance) {
+            WritePlan plan,
+            @Nullable LateTable lateTable,
+            Optional<Integer> writers,
+            KeyLookupOptions lookups,
+            TableMaintenance.Spec maintenance) {
         this.maintenance = maintenance;
         this.lookups = lookups;
         this.plan = plan;
+        this.lateTable = lateTable;
         this.writers = writers;
     }
 
     @Override
     public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> input) {
         StreamExecutionEnvironment environment = input.getExecutionEnvironment();
-        if (!environment.getCheckpointConfig().isCheckpointingEnabled()
-                && input.getTransformation().getTransitivePredecessors().stream()
-                        .anyMatch(StreamSink::isUnbounded)) {
+        boolean isUnbounded =
+                input.getTransformation().getTransitivePredecessors().stream().anyMatch(StreamSink::isUnbounded);
+        if (!isUnbounded
+                && plan.partitions().replacement() instanceof OverwriteScope.WrittenPartitions
+                && plan.layout().spec().isPartitioned()) {
+            throw new ValidationException(
+                    "Cannot run INSERT OVERWRITE of a bounded query on table %s in streaming mode: it would replace all partitions, and not only those that it writes. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
+                            .formatted(plan.table()));
+        }
+        if (isUnbounded && !environment.getCheckpointConfig().isCheckpointingEnabled()) {
             throw new ValidationException(
                     "Cannot write an unbounded stream to table %s with checkpointing off: it would never commit. Set 'execution.checkpointing.interval'."
                             .formatted(plan.table()));
@@ -79,7 +95,8 @@ public final class StreamSink implements DataStreamSinkProvider {
                 .transform(
                         "Write " + plan.table(),
                         PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
-                        new StreamWriteOperator(plan, sorts, rowType, managed, lookups, sinkId, maintenance.compacts()))
+                        new StreamWriteOperator(
+                                plan, lateTable, sorts, rowType, managed, lookups, sinkId, maintenance.compacts()))
                 .getTransformation();
         write.setParallelism(writers.orElse(input.getParallelism()), writers.isPresent());
         context.generateUid("lake-write").ifPresent(write::setUid);
@@ -96,7 +113,7 @@ public final class StreamSink implements DataStreamSinkProvider {
                 .transform(
                         "Commit " + plan.table(),
                         BasicTypeInfo.VOID_TYPE_INFO,
-                        new StreamCommitOperator(plan, lookups.indexes(), maintenance, sinkId))
+                        new StreamCommitOperator(plan, lateTable, lookups.indexes(), maintenance, sinkId))
                 .forceNonParallel();
         context.generateUid("lake-commit").ifPresent(commit::uid);
         DataStreamSink<Void> end =

@@ -10,11 +10,13 @@ import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.SortSteps;
 import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.sort.RowSorter;
 import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Predicate;
@@ -42,6 +44,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private static final long serialVersionUID = 1L;
 
     private final WritePlan plan;
+    private final @Nullable LateTable lateTable;
     private final SortSteps sorts;
     private final RowType rowType;
     private final boolean hasManagedMemory;
@@ -56,7 +59,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     private transient @Nullable RowSorter byKey;
     private transient @Nullable RowSorter forFiles;
     private transient @Nullable RowTimes times;
-    private transient long lateRows;
+    private transient @Nullable LateChanges late;
     private transient @Nullable TableOperations table;
     private transient @Nullable WriterKeyLookup lookup;
     private transient KeyOwnership ownership;
@@ -67,6 +70,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
 
     StreamWriteOperator(
             WritePlan plan,
+            @Nullable LateTable lateTable,
             SortSteps sorts,
             RowType rowType,
             boolean hasManagedMemory,
@@ -78,6 +82,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         this.compacts = compacts;
         this.hasManagedMemory = hasManagedMemory;
         this.plan = plan;
+        this.lateTable = lateTable;
         this.sorts = sorts;
         this.rowType = rowType;
     }
@@ -90,6 +95,9 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         byKey = sorter(sorts.byKey());
         forFiles = sorter(sorts.forFiles());
         deletedKeys = byKey == null ? null : plan.newKeyWriter();
+        late = byKey != null && times != null && plan.waterline().request().late() == WaterlineRules.Late.DROP
+                ? new LateChanges(plan, times, lateTable)
+                : null;
         MetricGroup metrics = getMetricGroup().addGroup("lake");
         if (byKey != null) {
             ownership = new KeyOwnership(plan, sinkId, getRuntimeContext().getTaskInfo());
@@ -136,7 +144,7 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(super::close, compaction, lookup, byKey, forFiles, files, deletedKeys);
+        IOUtils.closeAll(super::close, compaction, lookup, byKey, forFiles, files, deletedKeys, late);
     }
 
     private @Nullable RowSorter sorter(RowSorter.@Nullable Spec spec) {
@@ -149,28 +157,14 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
 
     private void write(RowData row) throws IOException {
         if (RowDataUtil.isRetractMsg(row)) {
-            requireNonNull(deletedKeys).write(row);
+            if (late == null || !late.takesKey(row)) {
+                requireNonNull(deletedKeys).write(row);
+            }
         } else if (forFiles != null) {
             forFiles.add(row);
         } else {
             files.write(row);
         }
-    }
-
-    /**
-     * Returns a test for the late rows to drop before deduplication, and counts them. The committer drops late rows
-     * too, but by then a late row could have displaced an on-time row with the same key.
-     */
-    private Predicate<RowData> toDrop() {
-        if (times == null || plan.waterline().request().late() != WaterlineRules.Late.DROP) {
-            return any -> false;
-        }
-        Predicate<RowData> late = times.lateNow();
-        return row -> {
-            boolean isLate = late.test(row);
-            lateRows += isLate ? 1 : 0;
-            return isLate;
-        };
     }
 
     private TableOperations refreshedTable() {
@@ -183,16 +177,23 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
     }
 
     private void flush() throws IOException, InterruptedException {
-        lateRows = 0;
+
         if (byKey != null && !byKey.isEmpty()) {
             files.endNamesWith(sawForeignKey ? "" : ownership.tag());
-            byKey.drain(toDrop(), this::write);
+            if (late != null) {
+                late.startFlush();
+            }
+            byKey.drain(late == null ? any -> false : late::takes, this::write);
         }
         if (forFiles != null) {
             forFiles.drain(files::write);
         }
         List<WrittenFile> written = files.complete();
-        List<WrittenFile> deleted = deletedKeys == null ? List.of() : deletedKeys.complete();
+        LateChanges.Found found = late == null ? LateChanges.Found.NOTHING : late.endFlush();
+        List<WrittenFile> deleted = new ArrayList<>(found.deletedKeys());
+        if (deletedKeys != null) {
+            deleted.addAll(deletedKeys.complete());
+        }
         SegmentWriter.indexNewFiles(plan.location(), this::refreshedTable, written, space());
         WriterSearch search = lookup == null || sawForeignKey || (written.isEmpty() && deleted.isEmpty())
                 ? null
@@ -201,8 +202,9 @@ final class StreamWriteOperator extends TableStreamOperator<byte[]>
         CheckpointFiles flush = new CheckpointFiles(
                 getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
                 new WriterFiles(written, deleted, search),
-                lateRows);
-        if (flush.hasFiles() || lateRows > 0) {
+                found.diverted(),
+                found.count());
+        if (flush.hasFiles() || found.count() > 0) {
             output.collect(new StreamRecord<>(flush.toBytes()));
         }
     }

@@ -3,7 +3,9 @@ package io.flinklake.sink.stream;
 import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.index.IndexRefresh;
 import io.flinklake.maintenance.compact.FileGroups;
+import io.flinklake.maintenance.expire.RowExpiry;
 import io.flinklake.maintenance.expire.SinkExpiry;
+import io.flinklake.maintenance.expire.SinkRowExpiry;
 import io.flinklake.write.plan.WritePlan;
 import java.io.IOException;
 import java.io.Serializable;
@@ -22,11 +24,12 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts a streaming sink's table and expires its snapshots, in rounds that a background thread of the committer
+ * Compacts a streaming sink's table and expires its rows and snapshots, in rounds that a background thread of the committer
  * leads. That thread and the committer block each other only while committing. An exception here is counted and logged,
  * but a JVM error fails the job.
  */
@@ -37,7 +40,8 @@ public final class TableMaintenance implements AutoCloseable {
     private static final int MANY_SNAPSHOTS = 1000;
 
     /** Which maintenance to run. */
-    public record Spec(boolean compacts, SinkExpiry expiry) implements Serializable {}
+    public record Spec(
+            boolean compacts, SinkExpiry expiry, @Nullable SinkRowExpiry rows) implements Serializable {}
 
     private final Spec spec;
     private final WritePlan plan;
@@ -49,10 +53,12 @@ public final class TableMaintenance implements AutoCloseable {
     private final AtomicLong filesSinceLastRun = new AtomicLong();
     private final AtomicInteger writers = new AtomicInteger(1);
     private final Counter compacted = new ThreadSafeSimpleCounter();
+    private final Counter expired = new ThreadSafeSimpleCounter();
     private final Counter failures = new ThreadSafeSimpleCounter();
 
     private volatile long succeededAt = System.nanoTime();
     private boolean warned;
+    private volatile Instant nextRowExpiry;
 
     /** Creates the maintenance of a sink. The observer sees the table after each round. */
     TableMaintenance(
@@ -62,10 +68,12 @@ public final class TableMaintenance implements AutoCloseable {
         this.compaction = compaction;
         this.commitLock = commitLock;
         this.observer = observer;
+        this.nextRowExpiry = spec.rows() == null ? Instant.MAX : Instant.EPOCH;
     }
 
     void registerMetrics(MetricGroup metrics) {
         metrics.counter("filesCompacted", compacted);
+        metrics.counter("rowsExpired", expired);
         metrics.counter("upkeepFailures", failures);
         metrics.gauge("timeSinceMaintenanceMs", () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - succeededAt));
     }
@@ -76,12 +84,13 @@ public final class TableMaintenance implements AutoCloseable {
     }
 
     /**
-     * Starts a round of maintenance once enough files have been committed. It does not run after every commit, because
+     * Starts a round of maintenance once enough files have been committed, or rows are due to expire. It does not run after every commit, because
      * each round lists all of the table's files.
      */
     void afterCommit(PendingCommit commit) {
         thread.checkAlive();
-        if (filesSinceLastRun.addAndGet(Math.max(1, commit.files().size())) >= FileGroups.FAN_IN
+        if ((filesSinceLastRun.addAndGet(Math.max(1, commit.files().size())) >= FileGroups.FAN_IN
+                        || nextRowExpiry.isBefore(Instant.now()))
                 && running.compareAndSet(false, true)) {
             thread.execute(this::rounds);
         }
@@ -96,14 +105,30 @@ public final class TableMaintenance implements AutoCloseable {
         try {
             do {
                 filesSinceLastRun.set(0);
+                boolean expiredRows = tolerate("expire rows of", this::expireRows);
                 boolean compactedAll = !spec.compacts() || tolerate("compact", this::compact);
-                if (!thread.isClosed() && tolerate("expire snapshots of", this::expire) && compactedAll) {
+                if (!thread.isClosed()
+                        && tolerate("expire snapshots of", this::expire)
+                        && compactedAll
+                        && expiredRows) {
                     succeededAt = System.nanoTime();
                 }
             } while (filesSinceLastRun.get() >= FileGroups.FAN_IN && !thread.isClosed());
         } finally {
             running.set(false);
         }
+    }
+
+    private boolean expireRows() {
+        if (spec.rows() != null && nextRowExpiry.isBefore(Instant.now())) {
+            RowExpiry expiry = spec.rows().in(plan.location().load());
+            if (expiry != null) {
+                expired.inc(expiry.run(plan.location(), commitLock).rows());
+            }
+            nextRowExpiry = Instant.now()
+                    .plus(SinkRowExpiry.pause(expiry == null ? spec.rows().planned() : expiry));
+        }
+        return true;
     }
 
     private boolean compact() throws IOException, InterruptedException {

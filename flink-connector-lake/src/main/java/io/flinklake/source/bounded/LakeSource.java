@@ -91,6 +91,6 @@ public final class LakeSource implements Source<RowData, LakeSplit, PendingSplit
         return !state.planned() || state.filter().equals(FilterHash.of(target.table(), plan.filter()))
                 ? null
                 : "its state was taken with another filter, which has ruled files out. Restore it with the earlier"
-                        + " filter, or start the job without its state.";
+                        + " filter, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target.";
     }
 }

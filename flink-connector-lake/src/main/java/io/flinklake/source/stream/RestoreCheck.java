@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides whether a scan can go on from a stored position without a wrong, repeated or missing row. */
 final class RestoreCheck {
     private static final String WHEN_CAUGHT_UP = " Restore it with the earlier query, take a savepoint while no commit"
-            + " is being read ('snapshotLag' is 0), and change the query then. Or start the job without its state.";
+            + " is being read ('snapshotLag' is 0), and change the query then. Or start the job without its state, as an INSERT OVERWRITE that rebuilds its target.";
 
     private RestoreCheck() {}
 
@@ -16,7 +16,7 @@ final class RestoreCheck {
                 stored == null ? spec.refusalOfOldState() : refusalOfChange(state, stored, ScanFingerprint.of(spec));
         if (refusal == null && state.isInsideSlicedRange() && !state.hasWaterlineOf(spec)) {
             return "its state was taken during a backfill in the order of a waterline that the DDL no longer declares."
-                    + " Declare SOURCE_WATERMARK() as before, or start the job without its state.";
+                    + " Declare SOURCE_WATERMARK() as before, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target.";
         }
         return refusal;
     }
@@ -26,13 +26,13 @@ final class RestoreCheck {
             return null;
         }
         if (stored.appendOnly() != now.appendOnly()) {
-            return "its state was taken with 'append-only' = '%s', and the operators that follow were planned for that. Read the table with that setting, or start the job without its state."
+            return "its state was taken with 'append-only' = '%s', and the operators that follow were planned for that. Read the table with that setting, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target."
                     .formatted(stored.appendOnly());
         }
         boolean otherFilter = !stored.filter().equals(now.filter());
         if (otherFilter && !now.appendOnly()) {
             return "its state was taken with another filter, so it would retract rows that it never emitted, or never"
-                    + " retract rows that it did. Restore it with the earlier filter, or start the job without its state.";
+                    + " retract rows that it did. Restore it with the earlier filter, or start the job without its state, as an INSERT OVERWRITE that rebuilds its target.";
         }
         if (state.isBetweenRanges()) {
             return null;

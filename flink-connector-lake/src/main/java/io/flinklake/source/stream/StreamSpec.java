@@ -4,6 +4,7 @@ import io.flinklake.predicate.ColumnRef;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.changelog.ChangeFeed;
+import io.flinklake.scan.changelog.IgnoredRemovals;
 import io.flinklake.scan.changelog.SnapshotRange;
 import java.io.Serializable;
 import java.time.Duration;
@@ -37,7 +38,8 @@ public record StreamSpec(
     public record Following(
             SnapshotRange start,
             Duration discoveryInterval,
-            @Nullable String consumerId) implements Serializable {}
+            @Nullable String consumerId,
+            IgnoredRemovals ignored) implements Serializable {}
 
     /**
      * Where the stream's watermarks come from.
@@ -69,6 +71,7 @@ public record StreamSpec(
                 !key.isEmpty(),
                 appendOnly,
                 following.consumerId(),
+                following.ignored(),
                 new ChangeFeed.Times(
                         eventTime.timeColumn(),
                         eventTime.waterline() == null

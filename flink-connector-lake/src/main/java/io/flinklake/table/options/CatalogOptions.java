@@ -104,6 +104,12 @@ public final class CatalogOptions {
             throw new ValidationException(
                     "Invalid options: required options are missing. Set 'path', or a catalog's options with 'catalog-database' and 'catalog-table'.");
         }
+        return TableLocation.inCatalog(catalog(context), database, table);
+    }
+
+    /** The catalog of a table that has no path, with its secrets. */
+    static CatalogConfig catalog(DynamicTableFactory.Context context) {
+        Map<String, String> options = context.getCatalogTable().getOptions();
         Map<String, String> properties = new HashMap<>(PropertyUtil.propertiesWithPrefix(options, PREFIX));
         UNPREFIXED.stream().filter(options::containsKey).forEach(key -> properties.put(key, options.get(key)));
         CatalogConfig shown = new CatalogConfig(options.getOrDefault(NAME.key(), DEFAULT_NAME), properties);
@@ -111,7 +117,7 @@ public final class CatalogOptions {
         List<String> name = context.getObjectIdentifier().toList();
         CatalogConfig whole = SessionSecrets.complete(
                 shown, options.getOrDefault(SOURCE.key(), name.size() == 3 ? name.get(0) : ""), context);
-        return TableLocation.inCatalog(CatalogConfig.of(whole.name(), whole.properties()), database, table);
+        return CatalogConfig.of(whole.name(), whole.properties());
     }
 
     private static ConfigOption<String> text(String name, String description) {

@@ -54,7 +54,38 @@ public final class LakeOptions {
     public static final ConfigOption<OnLate> WATERLINE_ON_LATE = key("waterline.on-late")
             .enumType(OnLate.class)
             .defaultValue(OnLate.FAIL)
-            .withDescription("'drop' makes a streaming sink with insert-only input drop late rows, and count them.");
+            .withDescription(
+                    "What a streaming sink does with a change to a frozen row. 'drop' counts it, and 'divert' also writes it to 'waterline.late-table'.");
+
+    public static final ConfigOption<String> WATERLINE_LATE_TABLE = key("waterline.late-table")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "The table for diverted changes: 'database.table' in the same catalog, or a path. It is created if absent.");
+
+    public static final ConfigOption<Duration> EXPIRE_AFTER = key("expire.after")
+            .durationType()
+            .noDefaultValue()
+            .withDescription(
+                    "Rows older than this are removed by streaming sinks and by expire_rows. Under a waterline, only frozen rows are.");
+
+    public static final ConfigOption<String> EXPIRE_COLUMN = key("expire.column")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "The date or timestamp column that gives a row's age. The default is that of the WATERMARK.");
+
+    public static final ConfigOption<ExpiredRows> SCAN_EXPIRED_ROWS = key("scan.expired-rows")
+            .enumType(ExpiredRows.class)
+            .noDefaultValue()
+            .withDescription(
+                    "Whether a stream keeps or deletes rows that expire. By default it keeps those of append-only tables and under a waterline.");
+
+    public static final ConfigOption<FrozenChanges> SCAN_FROZEN_CHANGES = key("scan.frozen-changes")
+            .enumType(FrozenChanges.class)
+            .defaultValue(FrozenChanges.FAIL)
+            .withDescription(
+                    "'skip' lets a stream go on after a frozen row has been changed or erased. Its results then still count that row.");
 
     public static final ConfigOption<Duration> WATERLINE_MAX_AHEAD = key("waterline.max-ahead")
             .durationType()
@@ -190,7 +221,30 @@ public final class LakeOptions {
     /** What a sink does with a row behind the waterline. */
     public enum OnLate {
         FAIL,
-        DROP;
+        DROP,
+        DIVERT;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** The values of {@link #SCAN_EXPIRED_ROWS}. */
+    public enum ExpiredRows {
+        KEEP,
+        DELETE;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** The values of {@link #SCAN_FROZEN_CHANGES}. */
+    public enum FrozenChanges {
+        FAIL,
+        SKIP;
 
         @Override
         public String toString() {

@@ -2,12 +2,17 @@ package io.flinklake.table.options;
 
 import io.flinklake.index.IndexUse;
 import io.flinklake.io.store.StoreKind;
+import io.flinklake.maintenance.expire.RowExpiry;
+import io.flinklake.metastore.CatalogConfig;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.DeclaredWaterline;
 import io.flinklake.schema.WriteProperties;
 import io.flinklake.write.plan.PartitionTerm;
 import io.flinklake.write.plan.SortColumn;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +29,8 @@ import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.connector.source.lookup.LookupOptions;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
@@ -33,12 +40,14 @@ import org.jspecify.annotations.Nullable;
  * file-system catalog.
  *
  * @param columnNames the names of all columns, including computed and metadata columns
+ * @param catalog null for a table that has a path
  * @param watermarkColumn see {@link WatermarkColumn}
  */
 public record TableDefinition(
         DeclaredTable declared,
         List<String> columnNames,
         TableLocation location,
+        @Nullable CatalogConfig catalog,
         Configuration options,
         @Nullable String watermarkColumn,
         DeclaredWaterline waterline,
@@ -61,6 +70,7 @@ public record TableDefinition(
                 declared(name, table),
                 table.getResolvedSchema().getColumnNames(),
                 CatalogOptions.location(context),
+                table.getOptions().containsKey(LakeOptions.PATH.key()) ? null : CatalogOptions.catalog(context),
                 options,
                 WatermarkColumn.of(table.getResolvedSchema()),
                 waterline,
@@ -80,6 +90,7 @@ public record TableDefinition(
                 .isPresent()) {
             throw new ValidationException("Invalid option 'scan.consumer-id': it is empty. Give the stream a name.");
         }
+        definition.rowExpiry(ZoneOffset.UTC);
         return definition;
     }
 
@@ -88,6 +99,7 @@ public record TableDefinition(
                 declared,
                 columnNames,
                 location,
+                catalog,
                 options.clone().set(option, value),
                 watermarkColumn,
                 waterline,
@@ -104,7 +116,33 @@ public record TableDefinition(
         if (options.get(LakeOptions.APPEND_ONLY)) {
             properties.put(DeclaredTable.APPEND_ONLY, "true");
         }
+        options.getOptional(LakeOptions.EXPIRE_AFTER)
+                .ifPresent(age -> properties.put(RowExpiry.AGE, options.toMap().get(LakeOptions.EXPIRE_AFTER.key())));
+        options.getOptional(LakeOptions.EXPIRE_COLUMN).ifPresent(column -> properties.put(RowExpiry.COLUMN, column));
         return properties;
+    }
+
+    /** The expiry of rows that the options ask for; null if there is none. */
+    public @Nullable RowExpiry rowExpiry(ZoneId zone) {
+        Duration age = options.get(LakeOptions.EXPIRE_AFTER);
+        if (age == null) {
+            return null;
+        }
+        String column = options.getOptional(LakeOptions.EXPIRE_COLUMN).orElse(watermarkColumn);
+        RowType row = declared.rowType();
+        if (column == null
+                || row.getFieldIndex(column) < 0
+                || !(row.getTypeAt(row.getFieldIndex(column)).is(LogicalTypeFamily.TIMESTAMP)
+                        || row.getTypeAt(row.getFieldIndex(column)).is(LogicalTypeRoot.DATE))) {
+            throw new ValidationException(
+                    "Invalid option 'expire.after' of table %s: %s. Name a stored date or timestamp column in 'expire.column'."
+                            .formatted(
+                                    declared.name(),
+                                    column == null
+                                            ? "nothing says by which column its rows age"
+                                            : "its rows cannot age by '" + column + "'"));
+        }
+        return new RowExpiry(column, age, zone);
     }
 
     /**

@@ -22,7 +22,7 @@ public record WaterlineRules(Request request, @Nullable Waterline planned) imple
     /** How to handle a change to a frozen row, which is a row whose time lies behind the waterline. */
     public enum Late {
         REFUSE,
-        /** Drops the late rows. This applies only to the inserts of a streaming sink. */
+        /** Leaves the change out, and may divert it to a {@link LateTable}. This applies only to a streaming sink. */
         DROP,
         ALLOW
     }

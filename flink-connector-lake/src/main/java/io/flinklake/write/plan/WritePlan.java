@@ -121,7 +121,11 @@ public record WritePlan(
      * Returns a writer for temporary files that hold only the primary key columns. They never become part of the table.
      */
     public TableWriter newKeyWriter() {
-        return new TableWriter(layout.ofJust(validation.keyIds()), location.io(), location.path() + "/_lake/keys");
+        return new TableWriter(layout.ofJust(validation.keyIds()), location.io(), keyFolder());
+    }
+
+    public String keyFolder() {
+        return location.path() + "/_lake/keys";
     }
 
     /** The columns with which the plan's files are written. */

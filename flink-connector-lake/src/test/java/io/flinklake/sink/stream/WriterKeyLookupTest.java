@@ -247,7 +247,7 @@ class WriterKeyLookupTest {
         }
         List<WriterFiles> sent = new ArrayList<>();
         for (WriterFiles part : parts) {
-            sent.add(CheckpointFiles.fromBytes(new CheckpointFiles(0, part, 0).toBytes())
+            sent.add(CheckpointFiles.fromBytes(new CheckpointFiles(0, part, List.of(), 0).toBytes())
                     .written());
         }
         PendingCommit commit = committer.seal(

@@ -13,6 +13,7 @@ import io.flinklake.read.ScanPlan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.TimeTravel;
+import io.flinklake.scan.changelog.IgnoredRemovals;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.Waterline;
@@ -443,7 +444,8 @@ class StreamEnumeratorTest {
                         .withFilter(filter),
                 List.of(),
                 appendOnly,
-                new StreamSpec.Following(SnapshotRange.allOf(target.snapshotId()), Duration.ofSeconds(1), null),
+                new StreamSpec.Following(
+                        SnapshotRange.allOf(target.snapshotId()), Duration.ofSeconds(1), null, IgnoredRemovals.DEFAULT),
                 new StreamSpec.EventTimeSource(null, null, null),
                 refusalOfOldState);
     }
@@ -457,7 +459,10 @@ class StreamEnumeratorTest {
                 plain.key(),
                 plain.appendOnly(),
                 new StreamSpec.Following(
-                        plain.following().start(), plain.following().discoveryInterval(), null),
+                        plain.following().start(),
+                        plain.following().discoveryInterval(),
+                        null,
+                        IgnoredRemovals.DEFAULT),
                 new StreamSpec.EventTimeSource(
                         null,
                         null,

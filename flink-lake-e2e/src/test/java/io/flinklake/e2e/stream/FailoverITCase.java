@@ -2,13 +2,11 @@ package io.flinklake.e2e.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
 import io.flinklake.e2e.Slowly;
 import io.flinklake.e2e.StreamCase;
 import java.nio.file.Path;
 import java.util.Random;
-import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.core.execution.JobClient;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -102,13 +100,7 @@ class FailoverITCase extends StreamCase {
     private void kill() throws Exception {
         awaitRunning(job);
         Thread.sleep(random.nextInt(300));
-        long restarts = restartedAt();
-        LakeCluster.replaceTaskManager();
-        Eventually.holds(() -> assertThat(restartedAt()).isGreaterThan(restarts));
-    }
-
-    private long restartedAt() throws Exception {
-        return LakeCluster.get().getExecutionGraph(job.getJobID()).get().getStatusTimestamp(JobStatus.RESTARTING);
+        failOver(job);
     }
 
     private void rescale() throws Exception {

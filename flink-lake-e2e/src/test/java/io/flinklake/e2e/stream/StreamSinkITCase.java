@@ -257,7 +257,7 @@ class StreamSinkITCase extends StreamCase {
 
         refuses("INSERT INTO plain SELECT * FROM t", "plain: it has no PRIMARY KEY");
         refuses("INSERT INTO t SELECT * FROM t", "Set 'execution.checkpointing.interval'");
-        refuses("INSERT OVERWRITE plain VALUES (1, 'a')", "Cannot run INSERT OVERWRITE");
+
         refuses("INSERT INTO t SELECT NULLIF(n, 1), 'x' FROM numbers", "Column 'id' is NOT NULL");
         refuses("INSERT INTO undeclared SELECT NULLIF(n, 1), 'x' FROM numbers", "column 'id'");
         assertThat(iceberg().rows()).containsExactly("1|a");

@@ -1,7 +1,6 @@
 package io.flinklake.e2e.waterline;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklake.e2e.Eventually;
 import io.flinklake.e2e.LakeCluster;
@@ -61,17 +60,6 @@ class SinkWaterlineITCase extends StreamCase {
 
         assertThat(sql.rows("SELECT id, HOUR(ts) FROM t")).containsExactly("1|1", "2|12", "3|11", "4|14");
         assertThat(dropped(result.getJobClient().orElseThrow())).isEqualTo(3);
-    }
-
-    @Test
-    void updatesCannotBeDropped() {
-        declare(KEYED_EVENTS, LATENESS, DROP);
-
-        assertThatThrownBy(() -> streaming.explain(
-                        "INSERT INTO t SELECT id, MAX(ts) FROM (VALUES (1, %s), (1, %s)) v(id, ts) GROUP BY id",
-                        at(1), at(2)))
-                .hasStackTraceContaining("Invalid option 'waterline.on-late' = 'drop'")
-                .hasStackTraceContaining("the query updates or deletes rows");
     }
 
     @ParameterizedTest

@@ -5,4 +5,5 @@ package io.flinklake.planner.waterline.analysis;
  *
  * @param stored true if a lake table enforces it; false if the user vouches for the table's {@code WATERMARK}
  */
-public record WaterlineGuarantee(String table, String column, boolean stored, boolean insertOnly) {}
+public record WaterlineGuarantee(
+        String table, String column, boolean stored, boolean insertOnly, boolean skipsFrozenChanges) {}

@@ -64,7 +64,8 @@ public final class WaterlineGuarantees {
                 name.asSummaryString(),
                 watermarks.get(0).getRowtimeAttribute(),
                 stored.isPresent(),
-                source.getChangelogMode().containsOnly(RowKind.INSERT));
+                source.getChangelogMode().containsOnly(RowKind.INSERT),
+                source instanceof LakeTableSource own && own.skipsFrozenChanges());
     }
 
     /** Whether a plan reads a table with a waterline. */
@@ -74,17 +75,17 @@ public final class WaterlineGuarantees {
 
     /**
      * Whether late rows of these tables are dropped. Dropping is refused for a table with updates or deletes, because
-     * losing half of an update would corrupt the result.
+     * losing half of an update would corrupt the result, unless that table has asked to skip its frozen changes.
      */
     public boolean dropLate(Collection<WaterlineGuarantee> guarantees) {
         for (WaterlineGuarantee guarantee : guarantees) {
-            if (dropsLate && !guarantee.insertOnly()) {
+            if (dropsLate && !guarantee.insertOnly() && !guarantee.skipsFrozenChanges()) {
                 throw new ValidationException(
                         "Invalid value 'drop' for option '%s': table %s has updates or deletes, and only inserts can be dropped. Use 'fail'."
                                 .formatted(LakeJobOptions.WATERLINE_ON_LATE.key(), guarantee.table()));
             }
         }
-        return dropsLate;
+        return dropsLate || guarantees.stream().anyMatch(WaterlineGuarantee::skipsFrozenChanges);
     }
 
     /** Returns the tables that a plan scans, including those in sub-plans that a statement set shares. */

@@ -19,11 +19,12 @@ import org.apache.flink.table.types.logical.RowType;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "shape")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = TopNShape.class, name = "top-n"),
+    @JsonSubTypes.Type(value = RankShape.class, name = "rank"),
     @JsonSubTypes.Type(value = AggregateShape.class, name = "aggregate"),
     @JsonSubTypes.Type(value = OverShape.class, name = "over"),
     @JsonSubTypes.Type(value = JoinShape.class, name = "join")
 })
-sealed interface Shape permits TopNShape, AggregateShape, OverShape, JoinShape {
+sealed interface Shape permits TopNShape, RankShape, AggregateShape, OverShape, JoinShape {
     /** The planner, configuration and row types that code generation needs. */
     record Context(PlannerBase planner, ExecNodeConfig config, List<RowType> inputs, RowType output) {
         ClassLoader loader() {

@@ -1,5 +1,6 @@
 package io.flinklake.planner.waterline.node;
 
+import io.flinklake.retention.RankOperator;
 import io.flinklake.retention.TimeColumn;
 import io.flinklake.retention.TopNOperator;
 import java.util.List;
@@ -17,6 +18,7 @@ import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
 import org.apache.flink.table.planner.plan.utils.RankProcessStrategy;
 import org.apache.flink.table.planner.plan.utils.RankUtil;
 import org.apache.flink.table.runtime.operators.rank.ConstantRankRange;
+import org.apache.flink.table.runtime.operators.rank.RankType;
 
 /** The Top-N that a waterline bounds. */
 public final class StreamPhysicalLakeRank extends StreamPhysicalRank {
@@ -89,6 +91,20 @@ public final class StreamPhysicalLakeRank extends StreamPhysicalRank {
     @Override
     public ExecNode<?> translateToExecNode() {
         ConstantRankRange range = (ConstantRankRange) rankRange();
+        if (rankType() != RankType.ROW_NUMBER) {
+            return new StreamExecRetaining(
+                    this,
+                    bound.retention(),
+                    new RankShape(
+                            partitionKey().asList(),
+                            new RankOperator.Spec(
+                                    time,
+                                    rankType() == RankType.DENSE_RANK,
+                                    range.getRankStart(),
+                                    range.getRankEnd(),
+                                    outputRankNumber(),
+                                    ChangelogPlanUtils.generateUpdateBefore(this))));
+        }
         return new StreamExecRetaining(
                 this,
                 bound.retention(),

@@ -37,12 +37,14 @@ final class TopNRule {
     private TopNRule() {}
 
     static RelNode apply(StreamPhysicalRank rank, RuleContext context) {
-        if (rank.rankType() != RankType.ROW_NUMBER || !(rank.rankRange() instanceof ConstantRankRange range)) {
-            return RuleContext.leaveUnbounded(rank, "it is no ROW_NUMBER with a constant limit");
+        if (!(rank.rankRange() instanceof ConstantRankRange range)) {
+            return RuleContext.leaveUnbounded(rank, "its limit is no constant");
         }
-        RelNode input = range.getRankEnd() == 1 ? JoinRule.asOf(rank, context) : rank.getInput();
+        // Flink has no operator for ranks with ties, whatever the input.
+        boolean hasTies = rank.rankType() != RankType.ROW_NUMBER;
+        RelNode input = range.getRankEnd() == 1 && !hasTies ? JoinRule.asOf(rank, context) : rank.getInput();
         RelCollation order = rank.orderKey();
-        if (!context.updates(input)) {
+        if (!hasTies && !context.updates(input)) {
             RelFieldCollation first = order.getFieldCollations().get(0);
             if (!(JoinRule.beneath(input) instanceof Join)
                     || !first.getDirection().isDescending()) {
@@ -52,7 +54,10 @@ final class TopNRule {
             // Show Flink only the first sort key. Over inserts, it infers a Top-1 by several columns as insert-only.
             order = RelCollations.of(first);
         }
-        Planned planned = plan(rank, input, rank.partitionKey(), rank.orderKey(), range.getRankEnd(), context);
+        Keep keep = hasTies
+                ? new Keep.Ranks(range.getRankEnd(), rank.rankType() == RankType.DENSE_RANK)
+                : new Keep.Best(range.getRankEnd());
+        Planned planned = plan(rank, input, rank.partitionKey(), rank.orderKey(), keep, context);
         if (planned == null) {
             return rank;
         }
@@ -75,7 +80,8 @@ final class TopNRule {
             return RuleContext.leaveUnbounded(sort, "its input only inserts. Flink keeps just the best rows");
         }
         long end = SortUtil.getLimitEnd(sort.offset, sort.fetch);
-        Planned planned = plan(sort, sort.getInput(), ImmutableBitSet.of(), sort.getCollation(), end, context);
+        Planned planned =
+                plan(sort, sort.getInput(), ImmutableBitSet.of(), sort.getCollation(), new Keep.Best(end), context);
         if (planned == null) {
             return sort;
         }
@@ -90,7 +96,7 @@ final class TopNRule {
     }
 
     private static @Nullable Planned plan(
-            RelNode node, RelNode given, ImmutableBitSet key, RelCollation order, long end, RuleContext context) {
+            RelNode node, RelNode given, ImmutableBitSet key, RelCollation order, Keep keep, RuleContext context) {
         if (!order.getKeys().stream()
                 .allMatch(field -> SortKeys.isSortable(
                         given.getRowType().getFieldList().get(field).getType()))) {
@@ -104,7 +110,7 @@ final class TopNRule {
             context.leaveForMissingWaterline(node, input);
             return null;
         }
-        RowList list = new RowList(false, SortKeys.of(order), List.of(new Keep.Best(end)));
+        RowList list = new RowList(false, SortKeys.of(order), List.of(keep));
         return new Planned(
                 input,
                 time.time(),

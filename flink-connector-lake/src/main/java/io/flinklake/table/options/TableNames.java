@@ -1,4 +1,4 @@
-package io.flinklake.catalog;
+package io.flinklake.table.options;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,19 +7,19 @@ import java.util.regex.Pattern;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/** Parses the table argument of a procedure, which is a name or a path. */
-final class TableNames {
+/** Parses a table in an argument or an option, which is a name or a path. */
+public final class TableNames {
     private static final Pattern PART = Pattern.compile("\\G\\s*(?:`((?:[^`]|``)++)`|([^.`]*[^.`\\s]))\\s*(\\.|\\z)");
 
     private TableNames() {}
 
     /** Whether the text is a path: it has a URI scheme, or a slash outside back-quotes. */
-    static boolean isPath(String text) {
+    public static boolean isPath(String text) {
         return text.matches("(?s)[a-zA-Z][a-zA-Z0-9+.-]*:.*")
                 || text.replaceAll("`[^`]*`", "").contains("/");
     }
 
-    static ObjectPath parse(String text, String catalog, String defaultDatabase) {
+    public static ObjectPath parse(String text, String catalog, String defaultDatabase) {
         List<String> parts = new ArrayList<>();
         Matcher part = PART.matcher(text);
         do {

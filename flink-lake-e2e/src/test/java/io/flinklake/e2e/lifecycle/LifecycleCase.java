@@ -1,0 +1,43 @@
+package io.flinklake.e2e.lifecycle;
+
+import io.flinklake.e2e.StreamCase;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Works on tables of events whose rows may change for an hour. */
+abstract class LifecycleCase extends StreamCase {
+    static final String PLAIN = "(id BIGINT, v BIGINT, ts TIMESTAMP(3), PRIMARY KEY (id) NOT ENFORCED)";
+    static final String EVENTS =
+            "(id BIGINT, v BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK(), PRIMARY KEY (id) NOT ENFORCED)";
+    static final String LATENESS = "waterline.lateness=1 h";
+
+    /** Calls a procedure on {@code t}, with further arguments that are all text. */
+    List<String> call(String procedure, String... arguments) {
+        sql.run(
+                "CREATE CATALOG IF NOT EXISTS paths WITH ('type' = 'lake', 'warehouse' = %s)",
+                quoted(path.resolveSibling("warehouse").toString()));
+        return sql.rows(
+                "CALL paths.sys.%s(%s)",
+                procedure,
+                Stream.concat(Stream.of(path.toString()), Stream.of(arguments))
+                        .map(LifecycleCase::quoted)
+                        .collect(Collectors.joining(", ")));
+    }
+
+    /** Creates the stored tables, without rows. */
+    void create(String... tables) {
+        for (String table : tables) {
+            sql.run("INSERT INTO %s (id) SELECT 0 FROM (VALUES 1) AS v(n) WHERE n = 0", table);
+        }
+    }
+
+    /** An hour of 1 January 2020. */
+    static String at(int hour) {
+        return "TIMESTAMP '2020-01-01 %02d:00:00'".formatted(hour);
+    }
+
+    private static String quoted(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+}
