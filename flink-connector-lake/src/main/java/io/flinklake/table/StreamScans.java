@@ -87,7 +87,7 @@ final class StreamScans {
                             .formatted(table.declared().name()));
         }
         return new IgnoredRemovals(
-                appendOnly || expired != null ? Boolean.valueOf(expired != LakeOptions.ExpiredRows.DELETE) : null,
+                (appendOnly || expired != null) ? Boolean.valueOf(expired != LakeOptions.ExpiredRows.DELETE) : null,
                 appendOnly && skipsFrozenChanges(table));
     }
 

@@ -19,7 +19,6 @@ import org.apache.flink.table.runtime.generated.RecordEqualiser;
 import org.apache.flink.table.runtime.operators.aggregate.RecordCounter;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -172,17 +171,14 @@ public final class AggregateOperator extends RetainingOperator implements OneInp
         group.accumulator = others.getAccumulators();
 
         if (before == null) {
-            emit(RowKind.INSERT, key, after);
+            replace(null, after, key, after, spec.updateBefore());
         } else if (counter.recordCountIsZero(group.accumulator)) {
-            emit(RowKind.DELETE, key, before);
+            replace(key, before, null, before, spec.updateBefore());
             others.cleanup();
             group.accumulator = null;
             IntStream.range(0, spec.values().size()).forEach(list -> rows(list).clear());
-        } else if (!equaliser.equals(before, after)) {
-            if (spec.updateBefore()) {
-                emit(RowKind.UPDATE_BEFORE, key, before);
-            }
-            emit(RowKind.UPDATE_AFTER, key, after);
+        } else if (repeatsResults() || !equaliser.equals(before, after)) {
+            replace(key, before, key, after, spec.updateBefore());
         }
     }
 

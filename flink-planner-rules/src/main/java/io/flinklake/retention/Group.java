@@ -11,38 +11,14 @@ final class Group {
 
     private static final int HEAP_BYTES = 400;
 
-    /**
-     * A reference to a separately stored page. The page's entries sort at or before {@code bound}, and those of later
-     * pages at or after it.
-     */
-    static final class Link {
-        final long page;
-        final Entry bound;
-
-        /** The number of entries in this page and those before it. */
-        int end;
-
-        Link(long page, Entry bound, int end) {
-            this.page = page;
-            this.bound = bound;
-            this.end = end;
-        }
-    }
-
     /** The pages of one sorted list. The last page is stored inline, so a short list takes a single state access. */
-    record Directory(List<Link> earlier, Page last) {
-        int lastStart() {
-            return earlier.isEmpty() ? 0 : earlier.get(earlier.size() - 1).end;
-        }
-
+    record Directory(Links earlier, Page last) {
         int size() {
-            return lastStart() + last.entries.size();
+            return earlier.entries() + last.entries.size();
         }
 
         Directory copy() {
-            List<Link> links = new ArrayList<>(earlier.size());
-            earlier.forEach(link -> links.add(new Link(link.page, link.bound, link.end)));
-            return new Directory(links, new Page(last.entries));
+            return new Directory(earlier.copy(), new Page(last.entries));
         }
     }
 
@@ -55,13 +31,18 @@ final class Group {
     /** The watermark at which the key closes and its state is dropped; {@code Long.MIN_VALUE} if no row has set it. */
     long closesAt = Long.MIN_VALUE;
 
+    /** Under a state TTL, the processing time of the key's last change, and that of the timer which checks it. */
+    long changedAt;
+
+    long ttlTimer = NEVER;
+
     @Nullable
     RowData accumulator;
 
     static Group withLists(int count) {
         Group group = new Group();
         for (int i = 0; i < count; i++) {
-            group.lists.add(new Directory(new ArrayList<>(), new Page(List.of())));
+            group.lists.add(new Directory(new Links(), new Page(List.of())));
         }
         return group;
     }
@@ -79,9 +60,7 @@ final class Group {
         long bytes = HEAP_BYTES;
         for (Directory list : lists) {
             bytes += list.last.heapBytes();
-            bytes += list.earlier.isEmpty()
-                    ? 0
-                    : list.earlier.size() * list.earlier.get(0).bound.heapBytes();
+            bytes += list.earlier.heapBytes();
         }
         return bytes;
     }

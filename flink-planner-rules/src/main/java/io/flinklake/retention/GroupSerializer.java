@@ -1,7 +1,6 @@
 package io.flinklake.retention;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
@@ -20,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class GroupSerializer extends TypeSerializer<Group> {
     private static final long serialVersionUID = 1L;
     private static final int VERSION = 1;
+    private static final int HAS_ACCUMULATOR = 1;
+    private static final int HAS_TTL = 2;
 
     private final String layout;
     private final TypeSerializer<RowData> accumulators;
@@ -34,17 +35,25 @@ public final class GroupSerializer extends TypeSerializer<Group> {
         out.writeLong(group.timer);
         out.writeLong(group.closesAt);
         out.writeLong(group.pagesMade);
-        out.writeBoolean(group.accumulator != null);
+        out.writeByte(
+                (group.accumulator == null ? 0 : HAS_ACCUMULATOR) | (group.ttlTimer == Group.NEVER ? 0 : HAS_TTL));
+        if (group.ttlTimer != Group.NEVER) {
+            out.writeLong(group.changedAt);
+            out.writeLong(group.ttlTimer);
+        }
         if (group.accumulator != null) {
             accumulators.serialize(group.accumulator, out);
         }
         out.writeShort(group.lists.size());
         for (Group.Directory list : group.lists) {
-            out.writeInt(list.earlier().size());
-            for (Group.Link link : list.earlier()) {
+            List<Links.Link> links = list.earlier().inOrder();
+            out.writeInt(links.size());
+            int end = 0;
+            for (Links.Link link : links) {
+                end += link.size();
                 out.writeLong(link.page);
                 PageSerializer.write(link.bound, out);
-                out.writeInt(link.end);
+                out.writeInt(end);
             }
             PageSerializer.INSTANCE.serialize(list.last(), out);
         }
@@ -56,11 +65,16 @@ public final class GroupSerializer extends TypeSerializer<Group> {
         group.timer = in.readLong();
         group.closesAt = in.readLong();
         group.pagesMade = in.readLong();
-        group.accumulator = in.readBoolean() ? accumulators.deserialize(in) : null;
+        int parts = in.readByte();
+        if ((parts & HAS_TTL) != 0) {
+            group.changedAt = in.readLong();
+            group.ttlTimer = in.readLong();
+        }
+        group.accumulator = (parts & HAS_ACCUMULATOR) != 0 ? accumulators.deserialize(in) : null;
         for (int lists = in.readShort(); lists > 0; lists--) {
-            List<Group.Link> links = new ArrayList<>();
+            Links links = new Links();
             for (int left = in.readInt(); left > 0; left--) {
-                links.add(new Group.Link(in.readLong(), PageSerializer.read(in), in.readInt()));
+                links.addBefore(null, in.readLong(), PageSerializer.read(in), in.readInt() - links.entries());
             }
             group.lists.add(new Group.Directory(links, PageSerializer.INSTANCE.deserialize(in)));
         }
@@ -73,6 +87,8 @@ public final class GroupSerializer extends TypeSerializer<Group> {
         group.timer = from.timer;
         group.closesAt = from.closesAt;
         group.pagesMade = from.pagesMade;
+        group.changedAt = from.changedAt;
+        group.ttlTimer = from.ttlTimer;
         group.accumulator = from.accumulator == null ? null : accumulators.copy(from.accumulator);
         from.lists.forEach(list -> group.lists.add(list.copy()));
         return group;

@@ -3,6 +3,7 @@ package io.flinklake.retention;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
@@ -43,8 +44,10 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
      * The settings common to all these operators.
      *
      * @param cacheBytes the size of the heap cache in front of a state back end that serializes, such as RocksDB
+     * @param ttlMillis how long a key that does not change keeps its state; 0 for ever
      */
-    public record Setup(Retention retention, long cacheBytes) implements Serializable {}
+    public record Setup(Retention retention, long cacheBytes, long ttlMillis, MiniBatch.@Nullable Spec miniBatch)
+            implements Serializable {}
 
     private final Setup setup;
     private final List<RowType> listTypes;
@@ -58,6 +61,9 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     private transient Counter dropped;
     private transient StreamRecord<RowData> record;
     private transient JoinedRowData emitted;
+    private transient JoinedRowData replaced;
+    private transient Consumer<RowData> collector;
+    private transient @Nullable MiniBatch batch;
 
     private transient Group group;
     private transient int keyGroup;
@@ -79,7 +85,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         return RowType.of();
     }
 
-    /** Called when the current key has closed, so that a subclass can clear any state of its own. */
+    /** Called when the current key has closed or expired, so that a subclass can clear any state of its own. */
     void onClose(Group closed) throws Exception {}
 
     /** Called before rows of the current key that are frozen at the watermark are dropped. */
@@ -117,6 +123,8 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         timers = getInternalTimerService("sweeps", VoidNamespaceSerializer.INSTANCE, this);
         record = new StreamRecord<>(new GenericRowData(0));
         emitted = new JoinedRowData();
+        replaced = new JoinedRowData();
+        collector = row -> output.collect(record.replace(row));
 
         MetricGroup metrics = getMetricGroup().addGroup("lake");
         metrics.gauge("rowsRetained", frontier::rows);
@@ -132,8 +140,19 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
 
     @Override
     public void processWatermark(Watermark mark) throws Exception {
+        flush();
         frontier.advance(mark.getTimestamp());
         super.processWatermark(mark);
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) {
+        flush();
+    }
+
+    @Override
+    public void finish() {
+        flush();
     }
 
     @Override
@@ -152,9 +171,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         long watermark = frontier.frozenUpTo(keyGroup);
         boolean closes = group.closesAt != Long.MIN_VALUE;
         if (closes && group.closesAt <= watermark) {
-            onClose(group);
-            group.accumulator = null;
-            lists.forEach(Rows::clear);
+            clear();
         } else {
             timer = closes ? group.closesAt : Group.NEVER;
             beforeSweep(watermark);
@@ -163,11 +180,20 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
             }
         }
         dropped.inc(rowsBefore - group.rowCount());
-        end();
+        store();
     }
 
     @Override
-    public void onProcessingTime(InternalTimer<RowData, VoidNamespace> fired) {}
+    public void onProcessingTime(InternalTimer<RowData, VoidNamespace> fired) throws Exception {
+        load();
+        group.ttlTimer = Group.NEVER;
+        if (setup.ttlMillis() > 0 && group.changedAt + setup.ttlMillis() <= fired.getTimestamp()) {
+            clear();
+        } else if (setup.ttlMillis() > 0) {
+            scheduleExpiry();
+        }
+        store();
+    }
 
     final Retention retention() {
         return setup.retention();
@@ -226,7 +252,59 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     }
 
     final void end() throws IOException {
+        if (setup.ttlMillis() > 0) {
+            group.changedAt = timers.currentProcessingTime();
+            if (group.ttlTimer == Group.NEVER) {
+                scheduleExpiry();
+            }
+        }
+        store();
+    }
+
+    /** Whether to emit a result that has not changed. Under a TTL that keeps the state of later operators alive, as in Flink. */
+    final boolean repeatsResults() {
+        return setup.ttlMillis() > 0;
+    }
+
+    /** Emits an insert, an update or a delete, possibly as part of a mini-batch. Each row is given in two parts. */
+    final void replace(
+            @Nullable RowData old, RowData oldRest, @Nullable RowData now, RowData nowRest, boolean updateBefore) {
+        RowData before = old == null ? null : replaced.replace(old, oldRest);
+        RowData after = now == null ? null : emitted.replace(now, nowRest);
+        if (setup.miniBatch() == null) {
+            MiniBatch.emit(before, after, updateBefore, collector);
+            return;
+        }
+        if (batch == null) {
+            batch = new MiniBatch(setup.miniBatch(), updateBefore, getProcessingTimeService(), collector);
+        }
+        batch.add(getCurrentKey(), before, after);
+    }
+
+    private void flush() {
+        if (batch != null) {
+            batch.flush();
+        }
+    }
+
+    private void scheduleExpiry() {
+        if (group.rowCount() > 0) {
+            group.ttlTimer = group.changedAt + setup.ttlMillis();
+            timers.registerProcessingTimeTimer(VoidNamespace.INSTANCE, group.ttlTimer);
+        }
+    }
+
+    private void clear() throws Exception {
+        onClose(group);
+        group.accumulator = null;
+        lists.forEach(Rows::clear);
+    }
+
+    private void store() throws IOException {
         long count = group.rowCount();
+        if (count == 0 && group.ttlTimer != Group.NEVER) {
+            timers.deleteProcessingTimeTimer(VoidNamespace.INSTANCE, group.ttlTimer);
+        }
         frontier.count(keyGroup, count - rowsBefore);
         timer = count == 0 ? Group.NEVER : timer;
         if (timer != group.timer) {

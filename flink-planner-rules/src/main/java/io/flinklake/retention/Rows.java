@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One sorted list of the current key. It is stored as pages of keyed state, so a change touches one page however long
@@ -22,10 +23,13 @@ final class Rows {
     private final CachedState<Page> pages;
     private Group group;
     private Group.Directory list;
-    private List<Group.Link> links;
+    private Links links;
 
-    /** The index in {@code links} of the current page, or {@code links.size()} for the inline last page. */
-    private int place;
+    /** The link to the current page; null for the inline last page. */
+    private Links.@Nullable Link link;
+
+    /** The index of the current page's first entry. */
+    private int start;
 
     private Page page;
 
@@ -53,9 +57,9 @@ final class Rows {
 
     /** Binary-searches for the first entry that passes a monotonic test. Returns the size if none does. */
     int seek(Predicate<Entry> reached) throws IOException {
-        turnTo(firstPassing(links.size(), i -> reached.test(links.get(i).bound)));
+        turnTo(links.first(reached));
         List<Entry> entries = page.entries;
-        return start() + firstPassing(entries.size(), i -> reached.test(entries.get(i)));
+        return start + firstPassing(entries.size(), i -> reached.test(entries.get(i)));
     }
 
     /** The last index of an equal row; negative if there is none. */
@@ -67,14 +71,16 @@ final class Rows {
     /** Inserts an entry in sort order, and returns its index. */
     int add(Entry entry) throws IOException {
         int index = seek(other -> order.compare(other, entry) > 0);
-        page.entries.add(index - start(), entry);
+        page.entries.add(index - start, entry);
         resize(1);
         if (page.entries.size() > PAGE_SIZE) {
             List<Entry> front = page.entries.subList(0, PAGE_SIZE / 2);
-            Group.Link link = new Group.Link(group.pagesMade++, front.get(front.size() - 1), start() + front.size());
-            pages.put(link.page, new Page(front));
+            Page split = new Page(front);
             front.clear();
-            links.add(place++, link);
+            resize(-split.entries.size());
+            links.addBefore(link, group.pagesMade, split.entries.get(split.entries.size() - 1), split.entries.size());
+            pages.put(group.pagesMade++, split);
+            start += split.entries.size();
         }
         store();
         return index;
@@ -98,7 +104,7 @@ final class Rows {
         for (int index = indexes.length() - 1; index >= 0; index = indexes.previousSetBit(index)) {
             locate(index);
             int before = page.entries.size();
-            for (int start = start(); index >= start; index = indexes.previousSetBit(index - 1)) {
+            for (; index >= start; index = indexes.previousSetBit(index - 1)) {
                 page.entries.remove(index - start);
             }
             resize(page.entries.size() - before);
@@ -107,7 +113,7 @@ final class Rows {
     }
 
     void clear() {
-        links.forEach(link -> pages.remove(link.page));
+        links.inOrder().forEach(each -> pages.remove(each.page));
         links.clear();
         list.last().entries.clear();
         turnToLast();
@@ -115,43 +121,45 @@ final class Rows {
 
     /** Loads the page that holds an index, and returns the offset within that page. */
     private int locate(int index) throws IOException {
-        if (index < start() || index >= start() + page.entries.size()) {
-            turnTo(firstPassing(links.size(), i -> links.get(i).end > index));
+        if (index < start || index >= start + page.entries.size()) {
+            turnTo(links.holding(index));
         }
-        return index - start();
+        return index - start;
     }
 
-    private int start() {
-        return place == 0 ? 0 : links.get(place - 1).end;
-    }
-
-    private void turnTo(int wanted) throws IOException {
-        if (wanted != place) {
-            place = wanted;
-            page = wanted == links.size() ? list.last() : requireNonNull(pages.get(links.get(wanted).page));
+    @SuppressWarnings("ReferenceEquality") // Links are told apart by identity.
+    private void turnTo(Links.@Nullable Link wanted) throws IOException {
+        if (wanted == null) {
+            turnToLast();
+        } else if (wanted != link) {
+            link = wanted;
+            start = wanted.start();
+            page = requireNonNull(pages.get(wanted.page));
         }
     }
 
     private void turnToLast() {
-        place = links.size();
+        link = null;
+        start = links.entries();
         page = list.last();
     }
 
     private void resize(int change) {
-        for (int i = place; i < links.size(); i++) {
-            links.get(i).end += change;
+        if (link != null) {
+            link.resize(change);
         }
     }
 
     private void store() throws IOException {
-        if (place == links.size()) {
+        if (link == null) {
             return;
         }
         if (page.entries.isEmpty()) {
-            pages.remove(links.remove(place).page);
+            pages.remove(link.page);
+            links.remove(link);
             turnToLast();
         } else {
-            pages.put(links.get(place).page, page);
+            pages.changed(link.page, page);
         }
     }
 

@@ -12,6 +12,8 @@ final class Sweep {
     /** A long list that is not sorted by time is swept only once 1/SHARE of its unfrozen rows have frozen. */
     private static final int SHARE = 16;
 
+    private static final int SAMPLE_SIZE = 1024;
+
     private final RowList list;
     private final Comparator<RowData> columns;
     private final long least;
@@ -71,10 +73,18 @@ final class Sweep {
         rows.removeAll(dropped);
 
         if (frozen < seen) {
-            Arrays.sort(times, frozen, seen);
-            next = Math.min(next, times[frozen + (rows.size() <= Rows.PAGE_SIZE ? 0 : (seen - frozen) / SHARE)]);
+            long[] sample = sortedSample(times, frozen, seen);
+            next = Math.min(next, sample[rows.size() <= Rows.PAGE_SIZE ? 0 : sample.length / SHARE]);
         }
         return rows.size() > least ? next : Group.NEVER;
+    }
+
+    private static long[] sortedSample(long[] times, int from, int to) {
+        int step = 1 + (to - from) / SAMPLE_SIZE;
+        long[] sample = new long[(to - from + step - 1) / step];
+        Arrays.setAll(sample, i -> times[from + i * step]);
+        Arrays.sort(sample);
+        return sample;
     }
 
     private long expiry(long time, long watermark) {

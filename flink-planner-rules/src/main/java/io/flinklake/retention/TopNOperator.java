@@ -12,7 +12,6 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.util.RowDataUtil;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /** A Top-N with bounded state. For each key it emits the rows whose rank lies in a fixed range. */
@@ -113,12 +112,11 @@ public final class TopNOperator extends RetainingOperator implements OneInputStr
             return;
         }
         RowData number = spec.numbered() ? GenericRowData.of(place + 1) : new GenericRowData(0);
-        boolean updates = old != null && now != null && !deletes;
-        if (old != null && (!updates || spec.updateBefore())) {
-            emit(updates ? RowKind.UPDATE_BEFORE : RowKind.DELETE, old, number);
-        }
-        if (now != null) {
-            emit(updates ? RowKind.UPDATE_AFTER : RowKind.INSERT, now, number);
+        if (deletes && old != null && now != null) {
+            replace(old, number, null, number, spec.updateBefore());
+            replace(null, number, now, number, spec.updateBefore());
+        } else {
+            replace(old, number, now, number, spec.updateBefore());
         }
     }
 

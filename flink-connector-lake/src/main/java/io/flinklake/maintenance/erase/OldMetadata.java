@@ -4,7 +4,6 @@ import io.flinklake.io.FileLocations;
 import io.flinklake.io.StoredFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.TableLocation;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,9 +46,10 @@ final class OldMetadata {
         }
         // All earlier files go too, oldest first: a reader takes the version before a gap for the newest.
         long limit = newestWithValues;
-        List<String> files = written.keySet().stream()
-                .filter(file -> written.get(file) <= limit)
-                .sorted(Comparator.comparing(written::get))
+        List<String> files = written.entrySet().stream()
+                .filter(file -> file.getValue() <= limit)
+                .sorted(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
                 .toList();
         OwnFiles.deleteInside(table.io(), location.path(), files);
         return files.size();

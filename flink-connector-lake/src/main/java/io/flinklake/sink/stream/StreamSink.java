@@ -69,6 +69,7 @@ public final class StreamSink implements DataStreamSinkProvider {
 
     @Override
     public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> input) {
+        Materializers.adjustBefore(input.getTransformation());
         StreamExecutionEnvironment environment = input.getExecutionEnvironment();
         boolean isUnbounded =
                 input.getTransformation().getTransitivePredecessors().stream().anyMatch(StreamSink::isUnbounded);

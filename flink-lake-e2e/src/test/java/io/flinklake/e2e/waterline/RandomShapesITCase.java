@@ -141,7 +141,11 @@ class RandomShapesITCase {
             inserts("SELECT FLOOR(b.ts TO MINUTE), COUNT(*) FROM a JOIN b ON " + BAND
                     + " GROUP BY FLOOR(b.ts TO MINUTE)"),
             inserts("SELECT window_end, MAX(c) FROM (SELECT window_start, window_end, k, COUNT(*) AS c FROM "
-                    + TUMBLED.formatted("a") + " GROUP BY window_start, window_end, k) GROUP BY window_end"));
+                    + TUMBLED.formatted("a") + " GROUP BY window_start, window_end, k) GROUP BY window_end"),
+            updating(ranks("RANK", "k, id, v, n", "PARTITION BY k ORDER BY MOD(v, 9) DESC", "n <= 4")),
+            updating(ranks("DENSE_RANK", "k, id, n", "PARTITION BY k ORDER BY s NULLS LAST", "n BETWEEN 2 AND 3")),
+            keyed(ranks("RANK", "id, v", "PARTITION BY FLOOR(ts TO MINUTE) ORDER BY v", "n > 1 AND n < 9")),
+            inserts(ranks("DENSE_RANK", "id, n", "ORDER BY ts DESC", "n <= 3")));
 
     static Stream<Arguments> shapes() {
         return IntStream.range(0, SHAPES.size()).mapToObj(number -> Arguments.of(number, SHAPES.get(number)));
@@ -216,8 +220,12 @@ class RandomShapesITCase {
     }
 
     private static String top(String columns, String window, String places) {
-        return "SELECT %s FROM (SELECT *, ROW_NUMBER() OVER (%s) AS n FROM a) WHERE %s"
-                .formatted(columns, window, places);
+        return ranks("ROW_NUMBER", columns, window, places);
+    }
+
+    private static String ranks(String function, String columns, String window, String places) {
+        return "SELECT %s FROM (SELECT *, %s() OVER (%s) AS n FROM a) WHERE %s"
+                .formatted(columns, function, window, places);
     }
 
     private static Shape asOf(String join, Changes.Kind kind) {

@@ -73,7 +73,7 @@ public final class SortableReals extends ScalarFunction implements SpecializedFu
         @Override
         public TypeInference getTypeInference(DataTypeFactory types) {
             return TypeInference.newBuilder()
-                    .typedArguments(DataTypeUtils.toInternalDataType(type))
+                    .inputTypeStrategy(InputTypeStrategies.explicitSequence(DataTypeUtils.toInternalDataType(type)))
                     .outputTypeStrategy(inference().getOutputTypeStrategy())
                     .build();
         }

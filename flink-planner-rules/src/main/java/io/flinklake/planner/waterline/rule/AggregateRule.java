@@ -13,13 +13,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.fun.SqlMinMaxAggFunction;
 import org.apache.calcite.util.ImmutableBitSet;
-import org.apache.flink.table.planner.hint.StateTtlHint;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
@@ -108,8 +106,6 @@ final class AggregateRule {
             RelNode input,
             RetentionSummary bound,
             AggregateOperator.Spec spec) {
-        RuleContext.refuseTtlHint(
-                aggregate, Stream.ofNullable(StateTtlHint.getStateTtlFromHintOnSingleRel(aggregate.hints())));
         return new StreamPhysicalLakeGroupAggregate(
                 aggregate, aggregate.getTraitSet(), StreamPhysicalFence.around(input), bound, spec);
     }

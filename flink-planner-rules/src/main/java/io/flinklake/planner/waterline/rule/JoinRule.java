@@ -19,7 +19,6 @@ import org.apache.calcite.rel.core.Exchange;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.util.ImmutableBitSet;
-import org.apache.flink.table.planner.hint.StateTtlHint;
 import org.apache.flink.table.planner.plan.nodes.calcite.Rank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalc;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalExchange;
@@ -37,7 +36,6 @@ final class JoinRule {
         if (band == null) {
             return RuleContext.leaveUnbounded(join, "its condition compares no two times that both have one");
         }
-        RuleContext.refuseTtlHint(join, StateTtlHint.getStateTtlFromHintOnBiRel(join.getHints()).values().stream());
         return bounded(
                 join, join.getInputs().stream().map(StreamPhysicalFence::around).toList(), band, null, context);
     }

@@ -3,6 +3,7 @@ package io.flinklake.planner.waterline.rule;
 import io.flinklake.planner.LakeScans;
 import io.flinklake.planner.OptimizerSteps;
 import io.flinklake.planner.waterline.analysis.WaterlineGuarantees;
+import io.flinklake.planner.waterline.node.StreamExecEviction;
 import io.flinklake.planner.waterline.node.StreamExecRetaining;
 import io.flinklake.planner.waterline.node.StreamExecWaterlineGuard;
 import io.flinklake.planner.waterline.node.StreamPhysicalFence;
@@ -10,14 +11,12 @@ import io.flinklake.table.options.LakeJobOptions;
 import java.util.List;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupTableAggregateBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSink;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSortLimit;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
@@ -40,10 +39,14 @@ public final class RetentionRules {
         program.addBefore(FlinkStreamProgram.PHYSICAL_REWRITE(), "lake_bound_state", step(RetentionRules::bound));
         program.addLast("lake_refuse_inexact_windows", InexactWindows::refuse);
         program.addLast("lake_guard_waterlines", step(RetentionRules::guard));
+        program.addLast(
+                "lake_evict_frozen_rows",
+                step((root, guarantees, context) ->
+                        LakeScans.rewrite(root, new EvictionRule(guarantees, analysis(guarantees, context))::apply)));
     }
 
     public static List<Class<? extends ExecNode<?>>> execNodes() {
-        return List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class);
+        return List.of(StreamExecRetaining.class, StreamExecWaterlineGuard.class, StreamExecEviction.class);
     }
 
     private interface Step {
@@ -96,8 +99,6 @@ public final class RetentionRules {
                 return OverRule.apply(over, rules);
             } else if (node instanceof StreamPhysicalJoin join) {
                 return JoinRule.apply(join, rules);
-            } else if (node instanceof StreamPhysicalChangelogNormalize) {
-                return RuleContext.leaveUnbounded(node, "it needs each key's row to tell an update from an insert");
             } else if (node instanceof StreamPhysicalMultiJoin
                     || node instanceof StreamPhysicalGroupTableAggregateBase) {
                 return RuleContext.leaveUnbounded(node, "there is no rule for it");
@@ -107,10 +108,6 @@ public final class RetentionRules {
     }
 
     private static RelNode guard(RelNode root, WaterlineGuarantees guarantees, StreamOptimizeContext context) {
-        if (root instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
-            RuleContext.leaveUnbounded(
-                    sink, "Flink sorts out its input in keyed state: the query's key is not the sink's");
-        }
         Guards guards = new Guards(guarantees, analysis(guarantees, context));
         RelNode guarded = guards.addTo(StreamPhysicalFence.removeAll(root));
         boolean isShared = !context.needFinalTimeIndicatorConversion();

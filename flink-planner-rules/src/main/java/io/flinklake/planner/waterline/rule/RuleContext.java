@@ -9,7 +9,6 @@ import io.flinklake.planner.waterline.node.RetentionSummary;
 import io.flinklake.planner.workaround.TopOnes;
 import io.flinklake.retention.Retention;
 import io.flinklake.retention.RowList;
-import io.flinklake.table.options.LakeJobOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +16,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
-import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.planner.plan.nodes.FlinkRelNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkChangelogModeInferenceProgram;
@@ -82,18 +80,6 @@ final class RuleContext {
                                 .toList(),
                         guarantees.dropLate(relied)),
                 rules.isEmpty() ? null : String.join(", ", rules));
-    }
-
-    /**
-     * Refuses a STATE_TTL hint on the node. Our operators drop state only by the waterline, so it would have no effect.
-     */
-    static void refuseTtlHint(RelNode node, Stream<Long> hintedMillis) {
-        if (hintedMillis.anyMatch(millis -> millis > 0)) {
-            throw new ValidationException(
-                    "Invalid hint STATE_TTL on %s: a waterline bounds its state, and keeps its results exact. Remove the hint, or set '%s' to false."
-                            .formatted(
-                                    ((FlinkRelNode) node).getRelDetailedDescription(), LakeJobOptions.RETENTION.key()));
-        }
     }
 
     /** Records plan advice on why a node's state is not bounded, and returns the node unchanged. */

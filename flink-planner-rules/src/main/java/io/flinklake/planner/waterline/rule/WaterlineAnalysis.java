@@ -6,6 +6,7 @@ import io.flinklake.planner.waterline.analysis.WaterlineGuarantee;
 import io.flinklake.planner.waterline.analysis.WaterlineGuarantees;
 import io.flinklake.planner.waterline.analysis.Waterlines;
 import io.flinklake.planner.waterline.node.Projections;
+import io.flinklake.planner.waterline.node.StreamPhysicalEviction;
 import io.flinklake.planner.waterline.node.StreamPhysicalLakeJoin;
 import io.flinklake.planner.waterline.node.StreamPhysicalLakeOverAggregate;
 import io.flinklake.planner.waterline.node.StreamPhysicalWaterlineGuard;
@@ -133,6 +134,7 @@ final class WaterlineAnalysis {
                 || node instanceof StreamPhysicalChangelogNormalize
                 || node instanceof StreamPhysicalDropUpdateBefore
                 || node instanceof StreamPhysicalWaterlineGuard
+                || node instanceof StreamPhysicalEviction
                 || (node instanceof StreamPhysicalMiniBatchAssigner && !Guards.batchesByClock(node));
     }
 
