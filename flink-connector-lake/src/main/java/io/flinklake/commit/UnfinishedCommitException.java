@@ -9,7 +9,11 @@ public final class UnfinishedCommitException extends IOException {
 
     /** The reason is logged and quoted. As a cause it would hide the message, since the SQL client shows only the last one. */
     UnfinishedCommitException(String message, Throwable reason) {
-        super(message + " The last attempt ended with: " + reason);
+        super(message + " The reason: " + innermost(reason));
         LoggerFactory.getLogger(UnfinishedCommitException.class).info(message, reason);
+    }
+
+    private static Throwable innermost(Throwable failure) {
+        return failure.getCause() == null ? failure : innermost(failure.getCause());
     }
 }

@@ -194,6 +194,11 @@ public final class LakeTableSource
                 .map(waterline -> waterline.column().name());
     }
 
+    /** Whether the stream retracts rows when they expire. Those are frozen, so no query can then rely on the waterline. */
+    public boolean retractsExpiredRows() {
+        return definition.options().get(LakeOptions.SCAN_EXPIRED_ROWS) == LakeOptions.ExpiredRows.DELETE;
+    }
+
     public boolean skipsFrozenChanges() {
         return StreamScans.skipsFrozenChanges(definition);
     }

@@ -26,6 +26,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Finds or creates the table to which a streaming sink diverts late changes. */
@@ -61,14 +62,19 @@ final class LateTables {
                 new WriteRequest.Insert(WriteRequest.Mode.APPEND, Map.of(), Set.of(), ZoneOffset.UTC),
                 WaterlineRules.Request.DEFAULT,
                 List.of());
-        WritePlan plan = WritePlan.of(locate(table, main.location(), name, request), request);
-        if (!plan.validation().keyIds().isEmpty()
-                || plan.waterline().planned() != null
-                || plan.location().path().equals(main.location().path())) {
-            throw invalid(
-                    table,
-                    name
-                            + " cannot take every late change. Name another table, which has no primary key and no waterline");
+        TableLocation location = locate(table, main.location(), name, request);
+        if (location.path().equals(main.location().path())) {
+            throw invalid(table, "it names the sink's own table. Name another one");
+        }
+        Optional<Table> stored = location.loadIfIceberg();
+        WritePlan plan;
+        try {
+            plan = WritePlan.of(location, request);
+        } catch (ValidationException e) {
+            throw stored.isEmpty() ? e : misfit(table, name, fields, stored);
+        }
+        if (!plan.validation().keyIds().isEmpty() || plan.waterline().planned() != null) {
+            throw misfit(table, name, fields, stored);
         }
         return new LateTable(plan, columns);
     }
@@ -95,6 +101,22 @@ final class LateTables {
                     path.getDatabaseName(), path.getObjectName(), new StoredDefinition(main, request).newTable());
         }
         return TableLocation.inCatalog(catalog, path.getDatabaseName(), path.getObjectName());
+    }
+
+    private static ValidationException misfit(
+            TableDefinition table, String name, List<RowType.RowField> needed, Optional<Table> stored) {
+        return invalid(
+                table,
+                "%s must be writable, have the columns %s, and have no primary key or waterline. Its columns are %s. Change it with ALTER TABLE, or name a new table"
+                        .formatted(
+                                name,
+                                needed.stream()
+                                        .map(RowType.RowField::asSummaryString)
+                                        .toList(),
+                                stored.stream()
+                                        .flatMap(found -> found.schema().columns().stream())
+                                        .map(column -> column.name() + " " + column.type())
+                                        .toList()));
     }
 
     private static ValidationException invalid(TableDefinition table, String reason) {

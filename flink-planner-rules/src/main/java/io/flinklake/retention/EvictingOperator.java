@@ -2,7 +2,9 @@ package io.flinklake.retention;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.state.ValueState;
@@ -34,8 +36,11 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeServiceAware;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.util.RowDataUtil;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
 
 /**
  * Runs Flink's ChangelogNormalize or sink materializer, and clears a key's state once its rows are frozen. The state
@@ -45,6 +50,9 @@ import org.apache.flink.table.types.logical.RowType;
 public final class EvictingOperator
         implements OneInputStreamOperator<RowData, RowData>, Triggerable<RowData, VoidNamespace> {
     private static final long serialVersionUID = 1L;
+
+    /** A change to an evicted key breaks the waterline's promise. It is noticed for this many of the latest such keys. */
+    private static final int REMEMBERED_KEYS = 20_000;
 
     /** Flink's operators, with the names of their states. The names are stored in compiled plans. */
     public enum Kind {
@@ -108,6 +116,8 @@ public final class EvictingOperator
     private transient ToLongFunction<RowData> time;
     private transient LateRows late;
     private transient Counter dropped;
+    private transient RowDataSerializer serializer;
+    private transient Map<Object, BinaryRowData> evicted;
 
     @SuppressWarnings("unchecked") // Both of Flink's operators have one input of rows.
     private EvictingOperator(AbstractStreamOperator<RowData> flinks, Spec spec, RowType type) {
@@ -128,6 +138,8 @@ public final class EvictingOperator
                         new ValueStateDescriptor<>(spec.kind().state, Object.class));
         timers = flinks.getInternalTimerService("evictions", VoidNamespaceSerializer.INSTANCE, this);
         time = spec.time().reader(type);
+        serializer = new RowDataSerializer(type);
+        evicted = new LinkedHashMap<>();
         MetricGroup metrics = flinks.getMetricGroup().addGroup("lake");
         dropped = metrics.counter("rowsDropped");
         late = new LateRows(spec.tables(), spec.dropsLate(), metrics);
@@ -136,20 +148,27 @@ public final class EvictingOperator
     @Override
     public void processElement(StreamRecord<RowData> element) throws Exception {
         RowData row = element.getValue();
+        BinaryRowData frozen = evicted.get(getCurrentKey());
         // A delete may have only its key.
-        if (!row.isNullAt(spec.time().field())) {
-            if (frozenAt(row) <= timers.currentWatermark()) {
-                late.reject(
-                        row.getRowKind(),
-                        time.applyAsLong(row),
-                        timers.currentWatermark() - (spec.watermarkIsWaterline() ? 1 : 0));
-                return;
+        boolean hasTime = !row.isNullAt(spec.time().field());
+        if (frozen != null) {
+            // Sources that deliver at least once repeat rows, which changes nothing.
+            if (RowDataUtil.isRetractMsg(row)
+                    || !frozen.equals(Entry.of(row, serializer, 0).row())) {
+                reject(RowKind.UPDATE_AFTER, frozen);
             }
-            if (RowDataUtil.isAccumulateMsg(row)) {
+        } else if (hasTime && frozenAt(row) <= timers.currentWatermark()) {
+            reject(row.getRowKind(), row);
+        } else {
+            if (hasTime && RowDataUtil.isAccumulateMsg(row)) {
                 timers.registerEventTimeTimer(VoidNamespace.INSTANCE, frozenAt(row));
             }
+            input.processElement(element);
         }
-        input.processElement(element);
+    }
+
+    private void reject(RowKind kind, RowData frozen) {
+        late.reject(kind, time.applyAsLong(frozen), timers.currentWatermark() - (spec.watermarkIsWaterline() ? 1 : 0));
     }
 
     @Override
@@ -164,6 +183,12 @@ public final class EvictingOperator
                         && frozenAt(row) <= timers.currentWatermark())) {
             dropped.inc(rows.size());
             state.clear();
+            if (stored instanceof RowData row) {
+                evicted.put(timer.getKey(), Entry.of(row, serializer, 0).row());
+                if (evicted.size() > REMEMBERED_KEYS) {
+                    evicted.remove(evicted.keySet().iterator().next());
+                }
+            }
         }
     }
 

@@ -3,6 +3,7 @@ package io.flinklake.retention;
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -23,8 +24,11 @@ public record RowList(boolean inTimeOrder, List<SortKey> order, List<Keep> keeps
     /** Returns a total order. Ties are broken by the rows' bytes, so that the order of arrival never matters. */
     Comparator<Entry> comparator(RowType type) {
         Comparator<RowData> columns = columns(type);
+        ToLongFunction<RowData> prefix =
+                order.isEmpty() ? row -> 1 : order.get(0).prefix(type);
         return (a, b) -> {
-            int result = inTimeOrder ? Long.compare(a.time(), b.time()) : 0;
+            int result =
+                    inTimeOrder ? Long.compare(a.time(), b.time()) : Long.compare(a.prefix(prefix), b.prefix(prefix));
             result = result != 0 ? result : columns.compare(a.row(), b.row());
             result = result != 0 ? result : Long.compare(a.time(), b.time());
             return result != 0 ? result : bytes(a.row(), b.row());

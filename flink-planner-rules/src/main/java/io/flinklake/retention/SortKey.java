@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.function.ToLongFunction;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -31,6 +32,28 @@ public record SortKey(int field, boolean ascending, boolean nullsLast) implement
             }
             return ascending ? values.compare(a, b) : values.compare(b, a);
         };
+    }
+
+    /** Maps rows to numbers, such that a row with a lower number sorts first. Rows with equal numbers must be compared. */
+    ToLongFunction<RowData> prefix(RowType type) {
+        LogicalType column = type.getTypeAt(field);
+        ToLongFunction<RowData> value =
+                switch (column.getTypeRoot()) {
+                    case INTEGER, DATE -> row -> row.getInt(field);
+                    case BIGINT -> row -> row.getLong(field);
+                    case DOUBLE ->
+                        row -> {
+                            long bits = Double.doubleToLongBits(row.getDouble(field) + 0d);
+                            return bits < 0 ? bits ^ Long.MAX_VALUE : bits;
+                        };
+                    case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
+                        int precision = LogicalTypeChecks.getPrecision(column);
+                        yield row -> row.getTimestamp(field, precision).getMillisecond();
+                    }
+                    default -> row -> 1;
+                };
+        long ofNull = nullsLast ? Long.MAX_VALUE : Long.MIN_VALUE;
+        return row -> row.isNullAt(field) ? ofNull : ascending ? value.applyAsLong(row) : ~value.applyAsLong(row);
     }
 
     String layout() {

@@ -47,7 +47,7 @@ public final class Erase implements Procedure {
                         + tables.declareIn(session, table));
         String query = "SELECT `$file`, `$pos` FROM `$rows` WHERE (%s\n)".formatted(condition);
         Erasure.Result done = new Erasure(location, caller, () -> tables.tablesThatMayShareFiles(table))
-                .run(() -> positions(session, query), grace);
+                .run(condition, () -> positions(session, query), grace);
         return new Row[] {Row.of(done.rows(), done.rewrittenFiles(), done.deletedFiles())};
     }
 

@@ -1,6 +1,7 @@
 package io.flinklake.commit.stream;
 
 import io.flinklake.io.UncommittedFiles;
+import io.flinklake.metastore.OwnFiles;
 import io.flinklake.parquet.FileScan;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
@@ -65,7 +66,10 @@ final class Diversion {
     void note(PendingCommit commit, List<WrittenFile> files) throws IOException {
         if (files.isEmpty()) {
             if (noteOf(commit).exists()) {
-                main.location().io().deleteFile(noteOf(commit).location());
+                OwnFiles.deleteInside(
+                        main.location().io(),
+                        main.location().path(),
+                        noteOf(commit).location());
             }
             return;
         }

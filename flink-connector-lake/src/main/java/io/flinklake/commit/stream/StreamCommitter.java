@@ -279,7 +279,14 @@ public final class StreamCommitter {
             @Nullable WaterlineGuard guard)
             throws IOException {
         List<DataFile> added = dataFiles(commit);
-        Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        Map<String, String> waterline = guard == null
+                ? Map.of()
+                : guard.admit(
+                        added,
+                        removal,
+                        commit.overwrites()
+                                ? "To replace frozen rows too, run it with the hint 'waterline.enforce' = 'false'."
+                                : FROZEN_CURE);
         attempt.alsoSet(waterline);
         if (added.isEmpty() && removal.isEmpty()) {
             // Nothing changes: the keys to delete do not exist, and any new rows were late. Commit the properties

@@ -22,14 +22,17 @@ import io.flinklake.write.rowlevel.FilePositions;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.DataFile;
@@ -46,6 +49,8 @@ import org.apache.iceberg.TableUtil;
 public final class Erasure {
     /** A step is repeated this often at most, if concurrent commits undo a part of it. */
     private static final int MOST_ROUNDS = 5;
+
+    private static final int CHECKSUMS = 9973;
 
     public record Result(long rows, long rewrittenFiles, long deletedFiles) {}
 
@@ -66,10 +71,13 @@ public final class Erasure {
      * @param search finds the live rows to erase, in the table's newest state
      * @param grace how long the earlier snapshots stay, for the streams and queries that are reading them
      */
-    public Result run(Callable<FilePositions> search, Duration grace) throws Exception {
-        Instant start = Instant.now();
+    public Result run(String condition, Callable<FilePositions> search, Duration grace) throws Exception {
+        Instant now = Instant.now();
         checkErasable();
-        long rows = delete(search);
+        // Short enough to say nothing about a person.
+        String checksum = Integer.toString(Math.floorMod(condition.hashCode(), CHECKSUMS));
+        long rows = delete(search, checksum);
+        Instant start = rows > 0 ? now : interruptedAt(checksum).orElse(now);
         Snapshot deleted = location.load().currentSnapshot();
         if (deleted == null) {
             return new Result(0, 0, 0);
@@ -93,14 +101,23 @@ public final class Erasure {
         }
     }
 
-    private long delete(Callable<FilePositions> search) throws Exception {
+    /** When an unfinished run with the same condition deleted its rows. The files that it wrote afterwards do not hold them. */
+    private Optional<Instant> interruptedAt(String checksum) {
+        return StreamSupport.stream(location.load().snapshots().spliterator(), false)
+                .filter(snapshot -> SnapshotKinds.isErasure(snapshot)
+                        && checksum.equals(snapshot.summary().get(SnapshotKinds.ERASURE)))
+                .map(snapshot -> Instant.ofEpochMilli(snapshot.timestampMillis()))
+                .max(Comparator.naturalOrder());
+    }
+
+    private long delete(Callable<FilePositions> search, String checksum) throws Exception {
         long rows = 0;
         for (int round = 0; round < MOST_ROUNDS; round++) {
             FilePositions found = search.call();
             if (found.files().isEmpty()) {
                 return rows;
             }
-            rows += TableUpdates.retrying(location, table -> delete(table, found));
+            rows += TableUpdates.retrying(location, table -> delete(table, found, checksum));
         }
         throw new TableException(
                 "Cannot erase rows of %s: other writers keep adding or moving rows that meet the condition. Stop them, and run this again."
@@ -108,7 +125,7 @@ public final class Erasure {
     }
 
     /** Skips the files that have been rewritten since the search. The next search finds their rows again. */
-    private long delete(Table table, FilePositions found) throws IOException {
+    private long delete(Table table, FilePositions found, String checksum) throws IOException {
         SnapshotScan scan = SnapshotScan.of(location, table, List.of());
         Map<String, FileScanTask> live = scan.entries(Filter.all());
         RowRemoval removal = new RowRemoval(null, table);
@@ -122,7 +139,7 @@ public final class Erasure {
         }
         if (!removal.isEmpty()) {
             Map<String, String> summary = DeadEntries.waterlineOf(location, table);
-            summary.put(SnapshotKinds.ERASURE, "true");
+            summary.put(SnapshotKinds.ERASURE, checksum);
             SnapshotCommit.run(table, WritePlan.dataFolder(location, table.properties()), List.of(), removal, summary);
         }
         return removal.rows();

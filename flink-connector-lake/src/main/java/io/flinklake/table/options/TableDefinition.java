@@ -135,7 +135,7 @@ public record TableDefinition(
                 || !(row.getTypeAt(row.getFieldIndex(column)).is(LogicalTypeFamily.TIMESTAMP)
                         || row.getTypeAt(row.getFieldIndex(column)).is(LogicalTypeRoot.DATE))) {
             throw new ValidationException(
-                    "Invalid option 'expire.after' of table %s: %s. Name a stored date or timestamp column in 'expire.column'."
+                    "Invalid option 'expire.after' of table %s: %s. Name a stored date or timestamp column in 'expire.column'. To rename or drop that column, reset both options first."
                             .formatted(
                                     declared.name(),
                                     column == null

@@ -48,10 +48,6 @@ class DiversionITCase extends LifecycleCase {
         sql.run("INSERT INTO t VALUES (-1, 0, %s)", at(0));
         create("feed");
         checkpointEvery("50 ms");
-        streaming
-                .set("restart-strategy.type", "fixed-delay")
-                .set("restart-strategy.fixed-delay.attempts", "9")
-                .set("restart-strategy.fixed-delay.delay", "0 s");
         JobClient job = job("INSERT INTO t SELECT * FROM feed");
         for (int round = 0; round < 6; round++) {
             sql.run(
@@ -80,8 +76,9 @@ class DiversionITCase extends LifecycleCase {
         String insert = "INSERT INTO t %s VALUES (1, 1, " + at(1) + ")";
 
         assertThatThrownBy(() -> streaming.explain(insert, ""))
-                .hasStackTraceContaining("late")
-                .hasStackTraceContaining("'v'");
+                .hasStackTraceContaining("'waterline.late-table'")
+                .hasStackTraceContaining("`v` BIGINT")
+                .hasStackTraceContaining("v string");
         declare(EVENTS, LATENESS, "waterline.on-late=divert");
         assertThatThrownBy(() -> streaming.explain(insert, "")).hasStackTraceContaining("'waterline.late-table'");
         assertThatThrownBy(() -> streaming.explain(insert, "/*+ OPTIONS('waterline.late-table' = 'db.late') */"))

@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -102,6 +104,8 @@ class ErasureITCase extends LifecycleCase {
         assertThat(iceberg().rows()).containsExactly("b@x|c|n|2");
         assertThatThrownBy(() -> call("drop_consumer", "other")).hasStackTraceContaining("Its consumers are [old job]");
 
+        // A call that is killed leaves such a file. It was written after the rows were deleted.
+        Files.createFile(path.resolve("data/unfinished.parquet"));
         call("drop_consumer", "old job");
         iceberg()
                 .table()
@@ -130,6 +134,17 @@ class ErasureITCase extends LifecycleCase {
         plain.awaitRows("2", "4");
         assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES (9, 1, %s)", at(10)))
                 .hasStackTraceContaining("behind the waterline");
+    }
+
+    @Test
+    void anUncommittedFileThatMayHoldTheRowsIsNamed() throws IOException {
+        declare(PEOPLE);
+        sql.run("INSERT INTO t VALUES ('a-gone@x', 'c', 'z-gone', 1)");
+        Files.setLastModifiedTime(
+                Files.writeString(path.resolve("data/pending.parquet"), MARK),
+                FileTime.from(Instant.now().minusSeconds(60)));
+
+        assertThatThrownBy(() -> call("erase", PERSON, "0 s")).hasStackTraceContaining("pending.parquet");
     }
 
     @Test

@@ -42,7 +42,6 @@ class RebuildITCase extends LifecycleCase {
         sql.run("INSERT INTO t VALUES (1, 'stale')");
         sql.run("INSERT INTO feed VALUES (2, 'a'), (3, 'a')");
         checkpointEvery("100 ms");
-        streaming.set("restart-strategy.type", "fixed-delay").set("restart-strategy.fixed-delay.delay", "0 s");
         JobClient job = job(REBUILD);
         awaitTable(job, path, List.of("2|a", "3|a"));
 

@@ -41,15 +41,15 @@ class RowExpiryITCase extends LifecycleCase {
         declare(EVENTS, LATENESS);
         sql.run("INSERT INTO t VALUES (1, 50, %s), (2, 10, %s), (3, 20, %s)", at(1), at(11), at(12));
         LiveQuery bounded = stream("SELECT MAX(v), COUNT(*) FROM t").awaitRows("50|3");
-        LiveQuery mirror = stream("SELECT id FROM t /*+ OPTIONS('scan.expired-rows' = 'delete') */")
-                .awaitRows("1", "2", "3");
+        LiveQuery mirror = stream("SELECT MAX(v), COUNT(*) FROM t /*+ OPTIONS('scan.expired-rows' = 'delete') */")
+                .awaitRows("50|3");
 
         assertThat(call("expire_rows", "1 d")).containsExactly("1|0");
         call("compact");
         sql.run("UPDATE t SET v = 60 WHERE id = 2");
 
         bounded.awaitRows("60|3");
-        mirror.awaitRows("2", "3");
+        mirror.awaitRows("60|2");
         assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES (9, 1, %s)", at(10)))
                 .hasStackTraceContaining("behind the waterline");
     }

@@ -30,11 +30,7 @@ class ShapesInServiceITCase extends LifecycleCase {
         declareOther("whole", PLAIN);
         create("t", "feed", "whole");
         checkpointEvery("100 ms");
-        streaming
-                .set("parallelism.default", "1")
-                .set("restart-strategy.type", "fixed-delay")
-                .set("restart-strategy.fixed-delay.attempts", "9")
-                .set("restart-strategy.fixed-delay.delay", "0 s");
+        streaming.set("parallelism.default", "1");
         JobClient writer = job("INSERT INTO t SELECT * FROM feed");
         List<LiveQuery> streams =
                 QUERIES.stream().map(query -> stream(query, "t")).toList();

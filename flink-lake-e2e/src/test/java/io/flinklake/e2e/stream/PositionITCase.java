@@ -77,7 +77,7 @@ class PositionITCase extends StreamCase {
 
         iceberg().table().manageSnapshots().rollbackTo(first).commit();
 
-        query.awaitFailure("rolled back", "Start the job again without its state");
+        query.awaitFailure("rolled back", "start the job without its state");
     }
 
     @Test
@@ -87,7 +87,7 @@ class PositionITCase extends StreamCase {
         sql.run("INSERT INTO t VALUES (4, 'd')");
         expire();
 
-        awaitFailure(job("INSERT INTO copied SELECT * FROM t"), "has expired", "'scan.startup.mode' = 'initial'");
+        awaitFailure(job("INSERT INTO copied SELECT * FROM t"), "has expired", "INSERT OVERWRITE");
         assertThat(IcebergTable.load(copy).rows()).containsExactly("1|a", "2|b");
     }
 

@@ -55,7 +55,7 @@ class LateChangesITCase extends RetentionCase {
         streaming.run(
                 "CREATE TABLE topic %s %s",
                 TOPIC.replace("v BIGINT", "v BIGINT PRIMARY KEY NOT ENFORCED"),
-                ScriptedTables.with(List.of(row(1, 0), row(2, 60), row(1, 61)), ChangelogMode.upsert()));
+                ScriptedTables.with(List.of(row(1, 0), row(2, 60), row(1, 0), row(1, 61)), ChangelogMode.upsert()));
         assertThatThrownBy(() -> streaming.set("parallelism.default", "1").collect("SELECT MAX(v) FROM topic"))
                 .hasStackTraceContaining(
                         "topic has changed a frozen row. Its time is 1970-01-01 00:00:00.000, and the waterline is at 1970-01-01 00:00:50.000");

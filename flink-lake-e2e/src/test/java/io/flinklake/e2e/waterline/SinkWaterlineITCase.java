@@ -35,7 +35,7 @@ class SinkWaterlineITCase extends StreamCase {
         awaitFailure(
                 job("INSERT INTO t SELECT * FROM input"),
                 "2026-01-01 10:00:00.000 in column 'ts': it lies behind the waterline, 2026-01-01 11:00:00.000",
-                "Restore the job from its last checkpoint with 'waterline.on-late' = 'drop'");
+                "Restore the job from its last checkpoint with 'waterline.on-late' = 'divert' or 'drop'");
         assertThat(iceberg().rows()).hasSize(1);
 
         restoreFrom(lastCheckpoint());

@@ -48,8 +48,9 @@ public final class WaterlineGuarantees {
     /** Returns the table's guarantee, or null if it has no waterline. */
     public @Nullable WaterlineGuarantee of(TableSourceTable table) {
         ObjectIdentifier name = table.contextResolvedTable().getIdentifier();
-        Optional<String> stored =
-                table.tableSource() instanceof LakeTableSource lake ? lake.waterlineColumn() : Optional.empty();
+        Optional<String> stored = table.tableSource() instanceof LakeTableSource lake && !lake.retractsExpiredRows()
+                ? lake.waterlineColumn()
+                : Optional.empty();
         if ((stored.isEmpty() && !named.contains(name)) || !(table.tableSource() instanceof ScanTableSource source)) {
             return null;
         }
