@@ -20,6 +20,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.types.logical.BigIntType;
@@ -30,7 +31,9 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.ContainerPointer;
 import org.roaringbitmap.RoaringBitmap;
+import org.roaringbitmap.RunContainer;
 
 /** Loads the deleted positions of a data file, from deletion vectors and position delete files. */
 public final class PositionDeletes {
@@ -138,13 +141,25 @@ public final class PositionDeletes {
         try {
             bitmap.deserialize(frame.slice());
             frame.position(frame.position() + bitmap.serializedSizeInBytes());
-            if (bitmap.validate()) {
+            if (bitmap.validate() && runsFit(bitmap)) {
                 return bitmap;
             }
         } catch (RuntimeException e) {
             throw new IOException("its deletion vector is no bitmap", e);
         }
         throw new IOException("the positions of its deletion vector are out of order");
+    }
+
+    /** The library's own validation misses a run that reaches past the end of its container. */
+    private static boolean runsFit(RoaringBitmap bitmap) {
+        for (ContainerPointer each = bitmap.getContainerPointer(); each.getContainer() != null; each.advance()) {
+            if (each.getContainer() instanceof RunContainer runs
+                    && IntStream.range(0, runs.numberOfRuns())
+                            .anyMatch(i -> runs.getValue(i) + runs.getLength(i) > Character.MAX_VALUE)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static TableException damaged(String path, String why, @Nullable Throwable cause) {
