@@ -40,6 +40,8 @@ final class CachedState<V> {
     private final boolean caches;
     private final Map<Address, Slot<V>> slots = new LinkedHashMap<>(16, 0.75f, true);
     private long bytes;
+    private int generation;
+    private long namespace = -1;
 
     @SuppressWarnings("unchecked") // Every keyed state of Flink implements the internal interface.
     CachedState(
@@ -76,6 +78,19 @@ final class CachedState<V> {
             weigh(slot);
         }
         return slot.value;
+    }
+
+    /** The number of checkpoints so far. */
+    int generation() {
+        return generation;
+    }
+
+    /**
+     * Whether a value that was fetched in a generation is still the stored object. The heap back end replaces an object
+     * only to keep it unchanged for a checkpoint.
+     */
+    boolean isCurrent(int fetchedIn) {
+        return fetchedIn == generation && backend instanceof HeapKeyedStateBackend;
     }
 
     /** Reports an in-place change to a value that {@link #get} has returned since the last {@link #trim}. */
@@ -119,8 +134,9 @@ final class CachedState<V> {
         }
     }
 
-    /** Writes all dirty values to the back end. May change the back end's current key. */
+    /** Writes all dirty values to the back end, for a checkpoint. May change the back end's current key. */
     void flush() throws IOException {
+        generation++;
         for (Map.Entry<Address, Slot<V>> slot : slots.entrySet()) {
             write(slot.getKey(), slot.getValue());
         }
@@ -142,7 +158,10 @@ final class CachedState<V> {
     }
 
     private ValueState<V> at(long number) {
-        state.setCurrentNamespace(number);
+        if (number != namespace) {
+            namespace = number;
+            state.setCurrentNamespace(number);
+        }
         return state;
     }
 }

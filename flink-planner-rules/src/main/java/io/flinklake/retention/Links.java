@@ -17,6 +17,13 @@ final class Links {
     static final class Link {
         final long page;
         final Entry bound;
+
+        /** The page itself, while {@link CachedState#isCurrent} holds for the generation in which it was fetched. */
+        @Nullable
+        Page fetched;
+
+        int generation;
+
         private int size;
         private int total;
         private @Nullable Link parent;

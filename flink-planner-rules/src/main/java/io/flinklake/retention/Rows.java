@@ -134,8 +134,20 @@ final class Rows {
         } else if (wanted != link) {
             link = wanted;
             start = wanted.start();
-            page = requireNonNull(pages.get(wanted.page));
+            page = fetch(wanted);
         }
+    }
+
+    private Page fetch(Links.Link wanted) throws IOException {
+        if (wanted.fetched != null && pages.isCurrent(wanted.generation)) {
+            return wanted.fetched;
+        }
+        Page found = requireNonNull(pages.get(wanted.page));
+        if (pages.isCurrent(pages.generation())) {
+            wanted.fetched = found;
+            wanted.generation = pages.generation();
+        }
+        return found;
     }
 
     private void turnToLast() {

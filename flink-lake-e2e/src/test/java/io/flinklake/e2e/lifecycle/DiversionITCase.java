@@ -48,6 +48,7 @@ class DiversionITCase extends LifecycleCase {
         sql.run("INSERT INTO t VALUES (-1, 0, %s)", at(0));
         create("feed");
         checkpointEvery("50 ms");
+        allowRestarts();
         JobClient job = job("INSERT INTO t SELECT * FROM feed");
         for (int round = 0; round < 6; round++) {
             sql.run(

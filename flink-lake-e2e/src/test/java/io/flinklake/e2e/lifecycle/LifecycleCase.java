@@ -32,6 +32,13 @@ abstract class LifecycleCase extends StreamCase {
         }
     }
 
+    void allowRestarts() {
+        streaming
+                .set("restart-strategy.type", "fixed-delay")
+                .set("restart-strategy.fixed-delay.attempts", "200")
+                .set("restart-strategy.fixed-delay.delay", "100 ms");
+    }
+
     /** An hour of 1 January 2020. */
     static String at(int hour) {
         return "TIMESTAMP '2020-01-01 %02d:00:00'".formatted(hour);

@@ -42,6 +42,7 @@ class RebuildITCase extends LifecycleCase {
         sql.run("INSERT INTO t VALUES (1, 'stale')");
         sql.run("INSERT INTO feed VALUES (2, 'a'), (3, 'a')");
         checkpointEvery("100 ms");
+        allowRestarts();
         JobClient job = job(REBUILD);
         awaitTable(job, path, List.of("2|a", "3|a"));
 

@@ -30,6 +30,7 @@ class ShapesInServiceITCase extends LifecycleCase {
         declareOther("whole", PLAIN);
         create("t", "feed", "whole");
         checkpointEvery("100 ms");
+        allowRestarts();
         streaming.set("parallelism.default", "1");
         JobClient writer = job("INSERT INTO t SELECT * FROM feed");
         List<LiveQuery> streams =
