@@ -11,6 +11,7 @@ import io.flinklake.benchmark.index.IndexSuite;
 import io.flinklake.benchmark.keys.KeysSuite;
 import io.flinklake.benchmark.reader.BitmapSuite;
 import io.flinklake.benchmark.retention.RetentionSuite;
+import io.flinklake.benchmark.retention.ShapesSuite;
 import io.flinklake.benchmark.stream.StreamSuite;
 import java.io.IOException;
 import java.util.List;
@@ -30,6 +31,7 @@ public final class Benchmark {
             new KeysSuite(),
             new IndexSuite(),
             new RetentionSuite(),
+            new ShapesSuite(),
             new S3Suite(),
             new BitmapSuite(),
             new ScaleSuite());

@@ -27,9 +27,6 @@ public final class Options {
     /** The flags that only streaming jobs use. */
     public record Streaming(long updates, Duration checkpointInterval, Duration scanLimit, int commits) {}
 
-    /** The flags that only the retention suite uses. */
-    public record Retention(List<StateBackendKind> backends, Duration limit) {}
-
     @Option(names = "--rows", paramLabel = "N", description = "rows in a table (${DEFAULT-VALUE})")
     private int rows = 11_000_000;
 
@@ -116,14 +113,16 @@ public final class Options {
                     "stream: one-row commits whose delay is measured, for each discovery interval (${DEFAULT-VALUE})")
     private int commits = 30;
 
-    @Option(names = "--backends", paramLabel = "A,B", description = "retention: some of the state backends below (all)")
+    @Option(
+            names = "--backends",
+            paramLabel = "A,B",
+            description = "retention and shapes: some of the state backends below (all)")
     private @Nullable String backendNames;
 
     @Option(
             names = "--run-limit-ms",
             paramLabel = "N",
-            description =
-                    "retention and keys: when a run is stopped and reported with its rate so far (${DEFAULT-VALUE})")
+            description = "keys: when a run is stopped and reported with its rate so far (${DEFAULT-VALUE})")
     private int runLimitMillis = 10_000;
 
     private final List<Suite> known;
@@ -155,6 +154,7 @@ public final class Options {
                 The retention suite has a case for each shape. --rows is the short history, rounded up to whole minutes
                 of 6000 rows. The parallelism is always 1. It plots state against history in retention/state.svg
                 under --work.
+                The shapes suite has the same cases, and times them over lake tables.
                 The s3 suite counts requests and bytes in one run of each case, and needs SeaweedFS's weed on the PATH.
 
                 JAVA_OPTS adds flags for the JVM.
@@ -244,8 +244,8 @@ public final class Options {
         return Duration.ofMillis(runLimitMillis);
     }
 
-    public Retention retention() {
-        return new Retention(backends, runLimit());
+    public List<StateBackendKind> backends() {
+        return backends;
     }
 
     public List<Contender> contenders() {

@@ -21,6 +21,7 @@ record ChecksumSink(RowType type) implements Sink<RowData> {
 
     private static final class Writer implements SinkWriter<RowData> {
         private final HistoryProgress progress = HistoryProgress.current();
+        private final long start = System.nanoTime();
         private final boolean[] isTime;
         private final long[] values;
         private Checksum checksum = Checksum.EMPTY;
@@ -48,8 +49,7 @@ record ChecksumSink(RowType type) implements Sink<RowData> {
 
         @Override
         public void writeWatermark(Watermark watermark) {
-            progress.reach(new HistoryProgress.Mark(
-                    History.stepsBefore(watermark.getTimestamp()), System.nanoTime(), checksum));
+            progress.reach(new HistoryProgress.Mark(watermark.getTimestamp(), System.nanoTime() - start, checksum));
         }
 
         @Override

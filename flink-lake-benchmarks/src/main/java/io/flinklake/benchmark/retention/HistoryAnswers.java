@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.sql.Timestamp;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,13 +28,18 @@ final class HistoryAnswers {
         try (DuckDbEngine duckDb = new DuckDbEngine(Runtime.getRuntime().availableProcessors())) {
             duckDb.execute("CREATE TABLE t (%s)".formatted(History.COLUMNS));
             duckDb.execute("COPY t FROM %s (HEADER false)".formatted(DuckDbEngine.literal(file)));
-            RetentionShape.HALVES.forEach(duckDb::execute);
-            Map<RetentionShape, Checksum> answers = new HashMap<>();
-            shapes.forEach(shape -> answers.put(shape, checksum(duckDb.query(shape.reference()))));
-            return answers;
+            return in(duckDb, shapes);
         } finally {
             Files.delete(file);
         }
+    }
+
+    /** The answers over DuckDB's table {@code t}. */
+    static Map<RetentionShape, Checksum> in(DuckDbEngine duckDb, List<RetentionShape> shapes) {
+        RetentionShape.HALVES.forEach(duckDb::execute);
+        Map<RetentionShape, Checksum> answers = new HashMap<>();
+        shapes.forEach(shape -> answers.put(shape, checksum(duckDb.query(shape.reference()))));
+        return answers;
     }
 
     private static Iterable<String> replay(long steps) {
@@ -69,8 +74,8 @@ final class HistoryAnswers {
     }
 
     private static long number(@Nullable Object value) {
-        if (value instanceof Timestamp time) {
-            return time.toLocalDateTime().toInstant(ZoneOffset.UTC).toEpochMilli();
+        if (value instanceof LocalDateTime time) {
+            return time.toInstant(ZoneOffset.UTC).toEpochMilli();
         }
         return value == null ? Checksum.NULL : ((Number) value).longValue();
     }

@@ -22,9 +22,16 @@ import org.apache.flink.table.types.logical.RowType;
 final class HistoryConnector implements Module, DynamicTableSourceFactory, DynamicTableSinkFactory {
     static final String NAME = "history";
 
+    private final boolean reads;
+
+    /** @param reads false to leave the session's sources to their own connectors */
+    HistoryConnector(boolean reads) {
+        this.reads = reads;
+    }
+
     @Override
     public Optional<DynamicTableSourceFactory> getTableSourceFactory() {
-        return Optional.of(this);
+        return reads ? Optional.of(this) : Optional.empty();
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.flinklake.benchmark.retention;
 
 import java.util.concurrent.CompletableFuture;
 
-/** State shared with a job in this JVM: how many steps its source may emit, and how many have reached its sink. */
+/** State shared with a job in this JVM: how many steps its source may emit, and what has reached its sink. */
 final class HistoryProgress {
     /** Static, because the job runs copies of its source and sink. */
     private static volatile HistoryProgress current = new HistoryProgress();
@@ -10,8 +10,8 @@ final class HistoryProgress {
     /** The source may emit up to {@code steps}, and then waits for {@code raised} to complete. */
     record Allowance(long steps, CompletableFuture<Void> raised) {}
 
-    /** The output of that many steps had reached the sink at that {@link System#nanoTime}. */
-    record Mark(long steps, long nanos, Checksum output) {}
+    /** A watermark, the output before it, and the time from the sink's start until it arrived. */
+    record Mark(long watermark, long nanos, Checksum output) {}
 
     private volatile Allowance allowance = new Allowance(0, new CompletableFuture<>());
     private volatile Mark mark = new Mark(0, 0, Checksum.EMPTY);

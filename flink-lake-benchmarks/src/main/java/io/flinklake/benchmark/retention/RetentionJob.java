@@ -3,27 +3,27 @@ package io.flinklake.benchmark.retention;
 import io.flinklake.benchmark.Contender;
 import io.flinklake.benchmark.Jobs;
 import io.flinklake.benchmark.Options;
-import io.flinklake.benchmark.retention.HistoryProgress.Mark;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.runtime.execution.ExecutionState;
-import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.FileUtils;
+import org.jspecify.annotations.Nullable;
 
-/** One streaming query over the {@link History}, which waits to be given its input. */
+/** One streaming query over a {@link LakeFeed}, or over the {@link History}, for whose steps it waits. */
 final class RetentionJob implements AutoCloseable {
     private static final long GLANCE_MILLIS = 10;
 
@@ -39,41 +39,40 @@ final class RetentionJob implements AutoCloseable {
         }
     }
 
-    /**
-     * The result of processing a range of the input.
-     *
-     * @param share the fraction of the range that was processed, which is less than 1 if the time ran out
-     */
-    record Leg(double rowsPerSecond, double share, Checksum output) {
-        boolean stopped() {
-            return share < 1;
-        }
+    /** A measurement with one kind of time column. */
+    interface Attempt {
+        void with(Time time) throws IOException, InterruptedException, ExecutionException;
     }
 
     private final HistoryProgress progress = HistoryProgress.forNextJob();
-    private final MiniCluster cluster;
+
     private final Path folder;
-    private final Duration limit;
+
     private final JobClient job;
     private final CompletableFuture<?> ended;
 
     RetentionJob(
-            MiniCluster cluster,
+            @Nullable LakeFeed feed,
             RetentionShape shape,
             Time time,
             Contender contender,
             StateBackendKind backend,
             Options options) {
-        this.cluster = cluster;
+
         this.folder = options.work().resolve("retention/job");
-        this.limit = options.retention().limit();
+
         TableEnvironment session = TableEnvironment.create(EnvironmentSettings.newInstance()
                 .withConfiguration(settings(contender, backend, options, folder))
                 .build());
-        session.loadModule(HistoryConnector.NAME, new HistoryConnector());
-        session.executeSql("""
+        session.loadModule(HistoryConnector.NAME, new HistoryConnector(feed == null));
+        if (feed != null) {
+            feed.declareIn(session);
+        } else {
+            session.getConfig().set("lake.waterline.tables", "history");
+            session.executeSql("""
                 CREATE TABLE history (%s, PRIMARY KEY (id) NOT ENFORCED, WATERMARK FOR ts AS SOURCE_WATERMARK())
                 WITH ('connector' = '%s')""".formatted(History.COLUMNS, HistoryConnector.NAME));
+        }
         session.executeSql(
                 "CREATE TEMPORARY VIEW t AS SELECT id, side, k, v, %s AS ts FROM history".formatted(time.expression));
         RetentionShape.HALVES.forEach(session::executeSql);
@@ -85,26 +84,63 @@ final class RetentionJob implements AutoCloseable {
         this.ended = job.getJobExecutionResult();
     }
 
-    /** Waits until start-up, and the compilations that it causes, are over. */
-    void settle() throws InterruptedException, ExecutionException {
-        while (!isRunning()) {
-            glance();
+    /**
+     * Tries each kind of time column until one works, and returns whether one did. A peer's failure is noted, and one of our
+     * own ends the benchmark.
+     */
+    static boolean attempt(RetentionShape shape, Contender contender, Set<String> notes, Attempt attempt)
+            throws IOException, InterruptedException {
+        for (Time time : Time.values()) {
+            try {
+                attempt.with(time);
+                return true;
+            } catch (TableException | ValidationException | ExecutionException e) {
+                if (contender.isOurs()) {
+                    throw new IllegalStateException("Cannot measure " + shape.name(), e);
+                }
+                Throwable cause = e;
+                while (cause.getCause() != null) {
+                    cause = cause.getCause();
+                }
+                String reason = Objects.toString(cause.getMessage(), cause.toString())
+                        .lines()
+                        .findFirst()
+                        .orElse("")
+                        .replaceFirst(" which is produced by .*", "");
+                notes.add("%s: %s fails %s: `%s`"
+                        .formatted(
+                                shape.title(),
+                                contender.title(),
+                                time == Time.ROWTIME
+                                        ? "on the rowtime attribute, and so gets a plain TIMESTAMP"
+                                        : "on a plain TIMESTAMP too, where its figure is missing",
+                                reason.replace('`', '\'')));
+            }
         }
-        Jobs.settle();
+        return false;
     }
 
-    /** Lets the history go on to that step, and waits for its output or for the time limit. */
-    Leg advanceTo(long steps) throws InterruptedException, ExecutionException {
-        long from = progress.mark().steps();
-        long start = System.nanoTime();
+    /** Lets the history go on to that step, and waits for its output. */
+    void advanceTo(long steps) throws InterruptedException, ExecutionException {
         progress.allow(steps);
-        while (progress.mark().steps() < steps && System.nanoTime() - start < limit.toNanos()) {
+        while (History.stepsBefore(progress.mark().watermark()) < steps) {
             glance();
         }
-        Mark mark = progress.mark();
-        double done = (double) (mark.steps() - from);
-        double rate = done == 0 ? 0 : done * History.CHANGES_PER_STEP * 1e9 / (double) (mark.nanos() - start);
-        return new Leg(rate, done / (double) (steps - from), mark.output());
+    }
+
+    /** Waits for a watermark, and returns the time that the job has taken to reach it. */
+    double secondsUntil(long watermark) throws InterruptedException, ExecutionException {
+        while (progress.mark().watermark() < watermark) {
+            glance();
+        }
+        return progress.mark().nanos() / 1e9;
+    }
+
+    void check(Checksum answer) throws ExecutionException {
+        if (!answer.equals(progress.mark().output())) {
+            throw new ExecutionException(new IllegalStateException("wrong answer: %s, but DuckDB has %s"
+                    .formatted(progress.mark().output(), answer)));
+        }
     }
 
     long savepointBytes() throws IOException, InterruptedException, ExecutionException {
@@ -127,13 +163,6 @@ final class RetentionJob implements AutoCloseable {
         FileUtils.deleteDirectoryQuietly(folder.toFile());
     }
 
-    private boolean isRunning() throws InterruptedException, ExecutionException {
-        var tasks = cluster.getArchivedExecutionGraph(job.getJobID()).get().getAllExecutionVertices();
-        return tasks.iterator().hasNext()
-                && StreamSupport.stream(tasks.spliterator(), false)
-                        .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
-    }
-
     /** Throws the job's failure, if it has failed. */
     private void glance() throws InterruptedException, ExecutionException {
         if (ended.isDone()) {
@@ -147,7 +176,7 @@ final class RetentionJob implements AutoCloseable {
         String interval = options.streaming().checkpointInterval().toMillis() + " ms";
         Configuration settings = new Configuration();
         settings.setString("lake.retention.enabled", String.valueOf(contender.isOurs()));
-        settings.setString("lake.waterline.tables", "history");
+
         settings.setString("state.backend.type", backend.type());
         settings.setString("execution.checkpointing.interval", interval);
         settings.setString("execution.checkpointing.min-pause", interval);

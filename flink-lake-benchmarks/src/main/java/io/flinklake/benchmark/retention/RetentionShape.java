@@ -44,6 +44,10 @@ record RetentionShape(String name, String title, String query, String reference)
             "CREATE TEMPORARY VIEW l AS SELECT * FROM t WHERE side = 0",
             "CREATE TEMPORARY VIEW r AS SELECT * FROM t WHERE side = 1");
 
+    boolean aggregates() {
+        return query.contains("GROUP BY") || query.contains("DISTINCT");
+    }
+
     private static RetentionShape of(String name, String title, String query) {
         return new RetentionShape(
                 name, title, query, query.replaceAll("FLOOR\\((\\S+) TO MINUTE\\)", "date_trunc('minute', $1)"));

@@ -91,10 +91,6 @@ public final class StatePlot {
                             stroke(contender)));
             dots.forEach(dot -> out.append(
                     "<circle cx='%d' cy='%d' r='3' fill='%s'/>\n".formatted(dot.x(), dot.y(), colour(contender))));
-            Dot last = dots.get(dots.size() - 1);
-            if (last.x() < WIDTH) {
-                text(last.x() + 7, last.y() + 4, "start", "stopped");
-            }
         }
     }
 

@@ -22,13 +22,13 @@ class StatePlotTest {
         size(Contender.FLINK, 10, 10_000_000);
         assertThat(plot())
                 .contains("points='0,150 140,150'", "points='0,75 42,52 140,0'", ">100 kB<", ">1 MB<", ">10 MB<")
-                .doesNotContain("stopped", "no result");
+                .doesNotContain("no result");
     }
 
     @Test
-    void aLineThatIsShortOrMissingSaysSo() {
+    void aLineThatIsMissingSaysSo() {
         size(Contender.LAKE, 1, 100_000);
-        assertThat(plot()).contains(">stopped<", ">stock Flink: no result<");
+        assertThat(plot()).contains(">stock Flink: no result<");
     }
 
     @Test
@@ -44,7 +44,7 @@ class StatePlotTest {
     }
 
     private void size(Contender contender, int history, long bytes) {
-        result.bytes().put(new Point(contender, StateBackendKind.HEAP, history), bytes);
+        result.bytes().put(new Point(contender, history), bytes);
     }
 
     private String plot() {
