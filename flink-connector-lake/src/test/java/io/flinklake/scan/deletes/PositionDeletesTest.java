@@ -7,6 +7,7 @@ import io.flinklake.scan.file.DeleteSource;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.zip.CRC32;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.junit.jupiter.api.Test;
 import org.roaringbitmap.RoaringBitmap;

@@ -1,8 +1,6 @@
 package io.flinklake.benchmark.retention;
 
 import io.flinklake.benchmark.DuckDbEngine;
-import io.flinklake.bootstrap.LakeEnvironment;
-import io.flinklake.metastore.TableLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +13,7 @@ import java.util.concurrent.ExecutionException;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.util.FileUtils;
+import org.apache.iceberg.TableMetadataParser;
 
 /**
  * A lake table with a waterline and {@link #COMMITS} commits. Each commit inserts a share of the rows, a little out of
@@ -61,9 +60,14 @@ record LakeFeed(long keys, long rows, Path folder) {
     }
 
     /** Declares the table as {@code history}, to be read from its first commit on. */
-    void declareIn(TableEnvironment session) {
-        long first =
-                TableLocation.ofPath(table().toString()).load().history().get(0).snapshotId();
+    void declareIn(TableEnvironment session) throws IOException {
+        Path metadata = table().resolve("metadata");
+        Path newest =
+                metadata.resolve("v" + Files.readString(metadata.resolve("version-hint.text")) + ".metadata.json");
+        long first = TableMetadataParser.fromJson(Files.readString(newest))
+                .snapshotLog()
+                .get(0)
+                .snapshotId();
         session.executeSql(definition(", 'scan.snapshot-id' = '" + first + "'"));
     }
 
@@ -74,7 +78,7 @@ record LakeFeed(long keys, long rows, Path folder) {
     }
 
     private void commit(Path changes) throws InterruptedException, ExecutionException {
-        TableEnvironment session = LakeEnvironment.create(EnvironmentSettings.inBatchMode());
+        TableEnvironment session = TableEnvironment.create(EnvironmentSettings.inBatchMode());
         session.getConfig().set("parallelism.default", "1");
         session.executeSql(definition(""));
         session.executeSql(

@@ -57,8 +57,8 @@ final class RetentionJob implements AutoCloseable {
             Time time,
             Contender contender,
             StateBackendKind backend,
-            Options options) {
-
+            Options options)
+            throws IOException {
         this.folder = options.work().resolve("retention/job");
 
         TableEnvironment session = TableEnvironment.create(EnvironmentSettings.newInstance()
