@@ -7,6 +7,7 @@ import io.flinklake.benchmark.retention.StateBackendKind;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -125,6 +126,9 @@ public final class Options {
             description = "keys: when a run is stopped and reported with its rate so far (${DEFAULT-VALUE})")
     private int runLimitMillis = 10_000;
 
+    @Option(names = "--keys", paramLabel = "N", description = "shapes: only this number of keys (1, 1000 and 1000000)")
+    private @Nullable Long keys;
+
     private final List<Suite> known;
     private List<Contender> contenders = List.of();
     private List<Suite> suites = List.of();
@@ -220,6 +224,10 @@ public final class Options {
         return wideRows;
     }
 
+    public Optional<Long> keys() {
+        return Optional.ofNullable(keys);
+    }
+
     public boolean reuse() {
         return reuse;
     }
@@ -296,6 +304,7 @@ public final class Options {
         checkRange("--checkpoint-ms", checkpointMillis, 10);
         checkRange("--scan-limit-ms", scanLimitMillis, 1);
         checkRange("--commits", commits, 1);
+        checkRange("--keys", keys().orElse(1L), 1);
         checkRange("--run-limit-ms", runLimitMillis, 1);
     }
 

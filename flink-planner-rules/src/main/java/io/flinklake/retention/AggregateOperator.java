@@ -140,8 +140,8 @@ public final class AggregateOperator extends RetainingOperator implements OneInp
     }
 
     @Override
-    void onClose(Group closed) throws Exception {
-        others.setAccumulators(closed.accumulator);
+    void onClose() throws Exception {
+        others.setAccumulators(others.createAccumulators());
         others.cleanup();
     }
 

@@ -60,7 +60,7 @@ final class AsOfJoinOperator extends JoinOperator {
         boolean ties = !without.isEmpty() && without.get(0).time() == version.time();
         for (; index < waiting.size() && waiting.get(index).time() + reach < superseded; index++) {
             Entry probe = waiting.get(index);
-            if (!matches(probes, probe, version)) {
+            if (!matches(probes, probe.row(), version.row())) {
                 continue;
             }
             if (ties) {
@@ -78,10 +78,10 @@ final class AsOfJoinOperator extends JoinOperator {
      */
     private void emitAll(boolean adds, Entry probe, List<Entry> tied) {
         RowKind change = adds ? RowKind.INSERT : RowKind.DELETE;
-        if (!tied.isEmpty() && matches(probes, probe, tied.get(0))) {
-            tied.forEach(version -> emitPair(change, probes, probe, version));
+        if (!tied.isEmpty() && matches(probes, probe.row(), tied.get(0).row())) {
+            tied.forEach(version -> emitPair(change, probes, probe.row(), version.row()));
         } else if (kind.isOuter()) {
-            emitPair(change, probes, probe, null);
+            emitPair(change, probes, probe.row(), null);
         }
     }
 

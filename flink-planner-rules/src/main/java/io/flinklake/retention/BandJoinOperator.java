@@ -2,6 +2,7 @@ package io.flinklake.retention;
 
 import java.io.IOException;
 import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ final class BandJoinOperator extends JoinOperator {
         // Flink's plan expects an inner or semi join to keep the row kind. Other joins emit only inserts and deletes.
         RowKind emitted = kind == FlinkJoinType.INNER || kind == FlinkJoinType.SEMI ? change : plain(adds);
         int matches = 0;
+        RowData row = entry.row();
         Rows others = rows(1 - side);
         long earliest = reach(side, entry, side == LEFT ? spec.least() : spec.most(), Long.MIN_VALUE);
         long latest = reach(side, entry, side == LEFT ? spec.most() : spec.least(), Long.MAX_VALUE);
@@ -28,9 +30,14 @@ final class BandJoinOperator extends JoinOperator {
             if (other.time() > latest) {
                 break;
             }
-            if (matches(side, entry, other)) {
+            RowData otherRow = other.row();
+            if (matches(side, row, otherRow)) {
                 matches++;
-                pair(side, entry, index, other, emitted);
+                if (kind == FlinkJoinType.INNER) {
+                    emitPair(emitted, side, row, otherRow);
+                } else {
+                    pairAndCount(side, row, index, other, emitted);
+                }
             }
         }
         if (countsMatches(side) && (matches > 0) == (kind == FlinkJoinType.SEMI)) {
@@ -41,7 +48,7 @@ final class BandJoinOperator extends JoinOperator {
         }
     }
 
-    private void pair(int side, Entry entry, int index, Entry other, RowKind change) throws IOException {
+    private void pairAndCount(int side, RowData row, int index, Entry other, RowKind change) throws IOException {
         boolean adds = adds(change);
         boolean flips = countsMatches(1 - side) && other.matches() == (adds ? 0 : 1);
         if (countsMatches(1 - side)) {
@@ -56,7 +63,7 @@ final class BandJoinOperator extends JoinOperator {
         if (flips && adds) {
             emitAlone(RowKind.DELETE, 1 - side, other);
         }
-        emitPair(change, side, entry, other);
+        emitPair(change, side, row, other.row());
         if (flips && !adds) {
             emitAlone(RowKind.INSERT, 1 - side, other);
         }
@@ -64,7 +71,7 @@ final class BandJoinOperator extends JoinOperator {
 
     private void emitAlone(RowKind change, int side, Entry entry) {
         if (emitsPairs()) {
-            emitPair(change, side, entry, null);
+            emitPair(change, side, entry.row(), null);
         } else {
             emit(change, entry.row(), new GenericRowData(0));
         }

@@ -1,7 +1,5 @@
 package io.flinklake.retention;
 
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
@@ -10,22 +8,14 @@ final class Group {
     static final long NEVER = Long.MAX_VALUE;
 
     private static final int HEAP_BYTES = 400;
+    private static final LastPage[] NO_LISTS = {};
 
-    /** The pages of one sorted list. The last page is stored inline, so a short list takes a single state access. */
-    record Directory(Links earlier, Page last) {
-        int size() {
-            return earlier.entries() + last.entries.size();
-        }
+    /** The key's sorted lists. One that has never had a row may be null. */
+    final @Nullable LastPage[] lists;
 
-        Directory copy() {
-            return new Directory(earlier.copy(), new Page(last.entries));
-        }
-    }
-
-    final List<Directory> lists = new ArrayList<>(0);
     long pagesMade;
 
-    /** The time of the key's one timer. */
+    /** The time of the key's next sweep. Its other timers are out of date. */
     long timer = NEVER;
 
     /** The watermark at which the key closes and its state is dropped; {@code Long.MIN_VALUE} if no row has set it. */
@@ -39,28 +29,23 @@ final class Group {
     @Nullable
     RowData accumulator;
 
-    static Group withLists(int count) {
-        Group group = new Group();
-        for (int i = 0; i < count; i++) {
-            group.lists.add(new Directory(new Links(), new Page(List.of())));
-        }
-        return group;
+    Group(int listCount) {
+        lists = listCount == 0 ? NO_LISTS : new LastPage[listCount];
     }
 
     /** Counts the key's retained rows. An accumulator counts as one row. */
     long rowCount() {
         long count = accumulator == null ? 0 : 1;
-        for (Directory list : lists) {
-            count += list.size();
+        for (LastPage list : lists) {
+            count += list == null ? 0 : list.listSize();
         }
         return count;
     }
 
     long heapBytes() {
         long bytes = HEAP_BYTES;
-        for (Directory list : lists) {
-            bytes += list.last.heapBytes();
-            bytes += list.earlier.heapBytes();
+        for (LastPage list : lists) {
+            bytes += list == null ? 0 : list.heapBytes();
         }
         return bytes;
     }

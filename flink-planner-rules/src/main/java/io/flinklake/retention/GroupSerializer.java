@@ -44,9 +44,9 @@ public final class GroupSerializer extends TypeSerializer<Group> {
         if (group.accumulator != null) {
             accumulators.serialize(group.accumulator, out);
         }
-        out.writeShort(group.lists.size());
-        for (Group.Directory list : group.lists) {
-            List<Links.Link> links = list.earlier().inOrder();
+        out.writeShort(group.lists.length);
+        for (LastPage list : group.lists) {
+            List<Links.Link> links = list == null || list.earlier == null ? List.of() : list.earlier.inOrder();
             out.writeInt(links.size());
             int end = 0;
             for (Links.Link link : links) {
@@ -55,42 +55,50 @@ public final class GroupSerializer extends TypeSerializer<Group> {
                 PageSerializer.write(link.bound, out);
                 out.writeInt(end);
             }
-            PageSerializer.INSTANCE.serialize(list.last(), out);
+            PageSerializer.INSTANCE.serialize(list == null ? new Page() : list, out);
         }
     }
 
     @Override
     public Group deserialize(DataInputView in) throws IOException {
-        Group group = new Group();
-        group.timer = in.readLong();
-        group.closesAt = in.readLong();
-        group.pagesMade = in.readLong();
+        long timer = in.readLong();
+        long closesAt = in.readLong();
+        long pagesMade = in.readLong();
         int parts = in.readByte();
-        if ((parts & HAS_TTL) != 0) {
-            group.changedAt = in.readLong();
-            group.ttlTimer = in.readLong();
-        }
-        group.accumulator = (parts & HAS_ACCUMULATOR) != 0 ? accumulators.deserialize(in) : null;
-        for (int lists = in.readShort(); lists > 0; lists--) {
+        long changedAt = (parts & HAS_TTL) != 0 ? in.readLong() : 0;
+        long ttlTimer = (parts & HAS_TTL) != 0 ? in.readLong() : Group.NEVER;
+        RowData accumulator = (parts & HAS_ACCUMULATOR) != 0 ? accumulators.deserialize(in) : null;
+        Group group = new Group(in.readShort());
+        group.timer = timer;
+        group.closesAt = closesAt;
+        group.pagesMade = pagesMade;
+        group.changedAt = changedAt;
+        group.ttlTimer = ttlTimer;
+        group.accumulator = accumulator;
+        for (int list = 0; list < group.lists.length; list++) {
             Links links = new Links();
             for (int left = in.readInt(); left > 0; left--) {
                 links.addBefore(null, in.readLong(), PageSerializer.read(in), in.readInt() - links.entries());
             }
-            group.lists.add(new Group.Directory(links, PageSerializer.INSTANCE.deserialize(in)));
+            group.lists[list] =
+                    new LastPage(PageSerializer.INSTANCE.deserialize(in), links.entries() == 0 ? null : links);
         }
         return group;
     }
 
     @Override
     public Group copy(Group from) {
-        Group group = new Group();
+        Group group = new Group(from.lists.length);
         group.timer = from.timer;
         group.closesAt = from.closesAt;
         group.pagesMade = from.pagesMade;
         group.changedAt = from.changedAt;
         group.ttlTimer = from.ttlTimer;
         group.accumulator = from.accumulator == null ? null : accumulators.copy(from.accumulator);
-        from.lists.forEach(list -> group.lists.add(list.copy()));
+        for (int i = 0; i < from.lists.length; i++) {
+            LastPage list = from.lists[i];
+            group.lists[i] = list == null ? null : list.copy();
+        }
         return group;
     }
 
@@ -106,7 +114,7 @@ public final class GroupSerializer extends TypeSerializer<Group> {
 
     @Override
     public Group createInstance() {
-        return new Group();
+        return new Group(0);
     }
 
     @Override

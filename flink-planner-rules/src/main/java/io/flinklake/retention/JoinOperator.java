@@ -136,14 +136,14 @@ public abstract class JoinOperator extends RetainingOperator
         }
     }
 
-    final boolean matches(int side, Entry own, Entry other) {
-        return side == LEFT ? condition.apply(own.row(), other.row()) : condition.apply(other.row(), own.row());
+    final boolean matches(int side, RowData own, RowData other) {
+        return side == LEFT ? condition.apply(own, other) : condition.apply(other, own);
     }
 
     /** Emits a joined row. If {@code other} is null, the other side is padded with NULLs. */
-    final void emitPair(RowKind change, int side, Entry own, @Nullable Entry other) {
-        RowData second = other == null ? nulls.get(1 - side) : other.row();
-        emit(change, side == LEFT ? own.row() : second, side == LEFT ? second : own.row());
+    final void emitPair(RowKind change, int side, RowData own, @Nullable RowData other) {
+        RowData second = other == null ? nulls.get(1 - side) : other;
+        emit(change, side == LEFT ? own : second, side == LEFT ? second : own);
     }
 
     private void process(int side, RowData row) throws IOException {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.apache.flink.util.MathUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,8 @@ final class Links {
 
         int generation;
 
+        private long prefix;
+        private boolean hasPrefix;
         private int size;
         private int total;
         private @Nullable Link parent;
@@ -37,6 +40,15 @@ final class Links {
 
         int size() {
             return size;
+        }
+
+        /** The bound's prefix. The function must be the same in every call. */
+        long prefix(ToLongFunction<Entry> function) {
+            if (!hasPrefix) {
+                prefix = function.applyAsLong(bound);
+                hasPrefix = true;
+            }
+            return prefix;
         }
 
         /** The number of entries in the pages before this one. */
@@ -72,12 +84,12 @@ final class Links {
         return root == null ? 0 : count * root.bound.heapBytes();
     }
 
-    /** The first link whose bound passes a monotonic test; null if none does. */
+    /** The first link that passes a monotonic test; null if none does. */
     @Nullable
-    Link first(Predicate<Entry> reached) {
+    Link first(Predicate<Link> reached) {
         Link found = null;
         for (Link node = root; node != null; ) {
-            if (reached.test(node.bound)) {
+            if (reached.test(node)) {
                 found = node;
                 node = node.left;
             } else {
@@ -134,11 +146,6 @@ final class Links {
         }
         replace(link, link.left != null ? link.left : link.right);
         count--;
-    }
-
-    void clear() {
-        root = null;
-        count = 0;
     }
 
     List<Link> inOrder() {

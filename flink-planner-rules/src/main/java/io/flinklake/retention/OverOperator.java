@@ -169,7 +169,7 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         if (last >= 0 && rows.get(last).accumulator() == null) {
             aggregates.resumeAt(rows, last + 1);
             Entry entry = rows.get(last);
-            rows.set(last, new Entry(entry.row(), entry.time(), 0, entry.result(), aggregates.accumulator()));
+            rows.set(last, entry.withResult(entry.result(), aggregates.accumulator()));
         }
     }
 
@@ -263,7 +263,7 @@ public final class OverOperator extends RetainingOperator implements OneInputStr
         BinaryRowData after = results.toBinaryRow(values).copy();
         BinaryRowData accumulator =
                 run == null ? entry.accumulator() : index == run.end() - 1 ? run.accumulator() : null;
-        rows.set(index, new Entry(entry.row(), entry.time(), 0, after, accumulator));
+        rows.set(index, entry.withResult(after, accumulator));
         if (before == null) {
             emit(RowKind.INSERT, entry.row(), after);
         } else if (!before.equals(after)) {

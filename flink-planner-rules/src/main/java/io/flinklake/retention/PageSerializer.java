@@ -1,17 +1,12 @@
 package io.flinklake.retention;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
-import java.util.Arrays;
-import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
-import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +24,9 @@ public final class PageSerializer extends TypeSerializerSingleton<Page> {
 
     @Override
     public void serialize(Page page, DataOutputView out) throws IOException {
-        out.writeShort(page.entries.size());
-        for (Entry entry : page.entries) {
-            write(entry, out);
+        out.writeShort(page.size());
+        for (int i = 0; i < page.size(); i++) {
+            write(page.get(i), out);
         }
     }
 
@@ -41,11 +36,13 @@ public final class PageSerializer extends TypeSerializerSingleton<Page> {
         for (int i = 0; i < entries.length; i++) {
             entries[i] = read(in);
         }
-        return new Page(Arrays.asList(entries));
+        return new Page(entries);
     }
 
     static void write(Entry entry, DataOutputView out) throws IOException {
-        write(entry.row(), out);
+        out.writeShort(entry.arity());
+        out.writeInt(entry.bytes().length);
+        out.write(entry.bytes());
         out.writeLong(entry.time());
         out.writeInt(entry.matches());
         write(entry.result(), out);
@@ -53,7 +50,8 @@ public final class PageSerializer extends TypeSerializerSingleton<Page> {
     }
 
     static Entry read(DataInputView in) throws IOException {
-        return new Entry(requireNonNull(readRow(in)), in.readLong(), in.readInt(), readRow(in), readRow(in));
+        int arity = in.readShort();
+        return new Entry(readBytes(in), arity, in.readLong(), in.readInt(), readRow(in), readRow(in));
     }
 
     private static void write(@Nullable BinaryRowData row, DataOutputView out) throws IOException {
@@ -66,14 +64,13 @@ public final class PageSerializer extends TypeSerializerSingleton<Page> {
 
     private static @Nullable BinaryRowData readRow(DataInputView in) throws IOException {
         int arity = in.readShort();
-        if (arity < 0) {
-            return null;
-        }
+        return arity < 0 ? null : Entry.row(readBytes(in), arity);
+    }
+
+    private static byte[] readBytes(DataInputView in) throws IOException {
         byte[] bytes = new byte[in.readInt()];
         in.readFully(bytes);
-        BinaryRowData row = new BinaryRowData(arity);
-        row.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);
-        return row;
+        return bytes;
     }
 
     static void checkVersion(int stored, int known) throws IOException {
@@ -90,12 +87,12 @@ public final class PageSerializer extends TypeSerializerSingleton<Page> {
 
     @Override
     public Page createInstance() {
-        return new Page(List.of());
+        return new Page();
     }
 
     @Override
     public Page copy(Page from) {
-        return new Page(from.entries);
+        return new Page(from);
     }
 
     @Override

@@ -3,20 +3,14 @@ package io.flinklake.retention;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Comparator;
-import java.util.List;
-import java.util.function.ToLongFunction;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.util.RowDataUtil;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /** A Top-k by RANK or DENSE_RANK with bounded state. Rows that tie share a rank, so a key may have any number of results. */
 @SuppressWarnings("NullAway.Init") // Flink calls open() first.
-public final class RankOperator extends RetainingOperator implements OneInputStreamOperator<RowData, RowData> {
+public final class RankOperator extends RankingOperator {
     private static final long serialVersionUID = 1L;
 
     /**
@@ -28,16 +22,12 @@ public final class RankOperator extends RetainingOperator implements OneInputStr
             implements Serializable {}
 
     private final Spec spec;
-    private final RowType type;
-    private transient RowDataSerializer serializer;
+
     private transient Comparator<RowData> order;
-    private transient ToLongFunction<RowData> time;
-    private transient ToLongFunction<RowData> closing;
 
     public RankOperator(Setup setup, Spec spec, RowType type) {
-        super(setup, List.of(type));
+        super(setup, spec.time(), type);
         this.spec = spec;
-        this.type = type;
     }
 
     @Override
@@ -48,46 +38,23 @@ public final class RankOperator extends RetainingOperator implements OneInputStr
     @Override
     public void open() throws Exception {
         super.open();
-        serializer = new RowDataSerializer(type);
         order = retention().lists().get(0).columns(type);
-        time = spec.time().reader(type);
-        closing = reader(retention().closedBy(), type);
     }
 
     @Override
-    public void processElement(StreamRecord<RowData> element) throws IOException {
-        RowData row = element.getValue();
-        Entry entry = Entry.of(row, serializer, time.applyAsLong(row));
-        long closes = closing.applyAsLong(row);
-        if (!begin(row, Math.min(entry.time(), closes))) {
-            return;
-        }
-        if (RowDataUtil.isAccumulateMsg(row)) {
-            closeAfter(closes);
-            announce(entry.row(), add(0, entry), true);
-        } else {
-            int index = rows(0).indexOf(entry);
-            if (index >= 0) {
-                announce(entry.row(), index, false);
-                rows(0).remove(index);
-            }
-        }
-        end();
-    }
-
-    /** Emits the changes that adding or removing the row at an index causes. The list must contain that row. */
-    private void announce(RowData row, int index, boolean added) throws IOException {
-        long rank = 1;
-        int start = 0;
-        int end = endOfTies(0);
-        while (end <= index) {
-            rank = spec.dense() ? rank + 1 : end + 1;
-            if (rank > spec.last()) {
-                return;
-            }
+    void announce(int index, boolean added) throws IOException {
+        RowData row = rows(0).get(index).row();
+        int start = spec.dense() ? 0 : rows(0).seek(other -> order.compare(other.row(), row) >= 0);
+        long rank = start + 1L;
+        int end = endOfTies(start);
+        for (; end <= index && rank <= spec.last(); rank++) {
             start = end;
             end = endOfTies(start);
         }
+        if (rank > spec.last()) {
+            return;
+        }
+
         if (isWanted(rank)) {
             emit(added ? RowKind.INSERT : RowKind.DELETE, row, number(rank));
         }
@@ -125,7 +92,9 @@ public final class RankOperator extends RetainingOperator implements OneInputStr
     /** The index after the last row that ties with the one at an index. */
     private int endOfTies(int index) throws IOException {
         RowData row = rows(0).get(index).row();
-        return rows(0).seek(other -> order.compare(other.row(), row) > 0);
+        boolean ties = index + 1 < rows(0).size()
+                && order.compare(rows(0).get(index + 1).row(), row) == 0;
+        return ties ? rows(0).seek(other -> order.compare(other.row(), row) > 0) : index + 1;
     }
 
     private boolean isWanted(long rank) {

@@ -1,5 +1,8 @@
 package io.flinklake.retention;
 
+import io.flinklake.retention.state.BatchedTimers;
+import io.flinklake.retention.state.CachedState;
+import io.flinklake.retention.state.ChangeStamps;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -12,6 +15,7 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.runtime.state.VoidNamespace;
@@ -39,6 +43,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         implements Triggerable<RowData, VoidNamespace> {
     private static final long serialVersionUID = 1L;
+    private static final String GROUPS = "groups";
 
     /**
      * The settings common to all these operators.
@@ -56,6 +61,8 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     private transient List<Rows> lists;
     private transient List<Sweep> sweeps;
     private transient InternalTimerService<VoidNamespace> timers;
+    private transient BatchedTimers sweepTimers;
+    private transient ChangeStamps changes;
     private transient Frontier frontier;
     private transient LateRows late;
     private transient Counter dropped;
@@ -66,6 +73,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     private transient @Nullable MiniBatch batch;
 
     private transient Group group;
+    private transient boolean isStored;
     private transient int keyGroup;
     private transient long rowsBefore;
     private transient long timer;
@@ -86,7 +94,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     }
 
     /** Called when the current key has closed or expired, so that a subclass can clear any state of its own. */
-    void onClose(Group closed) throws Exception {}
+    void onClose() throws Exception {}
 
     /** Called before rows of the current key that are frozen at the watermark are dropped. */
     void beforeSweep(long watermark) throws Exception {}
@@ -106,21 +114,31 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         String layout = layout() + " " + retention.layout() + " "
                 + listTypes.stream().map(RetainingOperator::layout).toList();
         GroupSerializer serializer = new GroupSerializer(layout, new RowDataSerializer(accumulatorType()));
-        long half = setup.cacheBytes() / 2;
+        long eighth = setup.cacheBytes() / 8;
+        KeyedStateBackend<RowData> backend = getKeyedStateBackend();
         groups = new CachedState<>(
-                getKeyedStateBackend(), new ValueStateDescriptor<>("groups", serializer), Group::heapBytes, half);
+                backend,
+                this::currentKeyGroup,
+                new ValueStateDescriptor<>(GROUPS, serializer),
+                Group::heapBytes,
+                3 * eighth);
+        groups.filterLookups(GROUPS, eighth);
         pages = new CachedState<>(
-                getKeyedStateBackend(),
+                backend,
+                this::currentKeyGroup,
                 new ValueStateDescriptor<>("pages", PageSerializer.INSTANCE),
                 Page::heapBytes,
-                half);
+                4 * eighth);
         lists = IntStream.range(0, listTypes.size())
-                .mapToObj(i -> new Rows(i, retention.lists().get(i).comparator(listTypes.get(i)), pages))
+                .mapToObj(i -> new Rows(i, retention.lists().get(i), listTypes.get(i), pages))
                 .toList();
+
         sweeps = IntStream.range(0, listTypes.size())
                 .mapToObj(i -> new Sweep(retention.lists().get(i), listTypes.get(i)))
                 .toList();
         timers = getInternalTimerService("sweeps", VoidNamespaceSerializer.INSTANCE, this);
+        changes = new ChangeStamps();
+        sweepTimers = new BatchedTimers(backend, this::currentKeyGroup, timers, this::sweep);
         record = new StreamRecord<>(new GenericRowData(0));
         emitted = new JoinedRowData();
         replaced = new JoinedRowData();
@@ -142,12 +160,14 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     public void processWatermark(Watermark mark) throws Exception {
         flush();
         frontier.advance(mark.getTimestamp());
+        sweepTimers.fireOpen(mark.getTimestamp());
         super.processWatermark(mark);
     }
 
     @Override
-    public void prepareSnapshotPreBarrier(long checkpointId) {
+    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
         flush();
+        sweepTimers.flush();
     }
 
     @Override
@@ -165,22 +185,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
 
     @Override
     public void onEventTime(InternalTimer<RowData, VoidNamespace> fired) throws Exception {
-        load();
-        group.timer = Group.NEVER;
-        timer = Group.NEVER;
-        long watermark = frontier.frozenUpTo(keyGroup);
-        boolean closes = group.closesAt != Long.MIN_VALUE;
-        if (closes && group.closesAt <= watermark) {
-            clear();
-        } else {
-            timer = closes ? group.closesAt : Group.NEVER;
-            beforeSweep(watermark);
-            for (int i = 0; i < lists.size(); i++) {
-                timer = Math.min(timer, sweeps.get(i).run(lists.get(i), watermark));
-            }
-        }
-        dropped.inc(rowsBefore - group.rowCount());
-        store();
+        sweepTimers.fireStored(fired.getTimestamp(), timers.currentWatermark());
     }
 
     @Override
@@ -189,6 +194,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         group.ttlTimer = Group.NEVER;
         if (setup.ttlMillis() > 0 && group.changedAt + setup.ttlMillis() <= fired.getTimestamp()) {
             clear();
+            group.timer = Group.NEVER;
         } else if (setup.ttlMillis() > 0) {
             scheduleExpiry();
         }
@@ -266,7 +272,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
         return setup.ttlMillis() > 0;
     }
 
-    /** Emits an insert, an update or a delete, possibly as part of a mini-batch. Each row is given in two parts. */
+    /** Emits an insert, an update or a delete, possibly as part of a mini-batch. The old and the new row each consist of two parts, and are absent if their first part is null. */
     final void replace(
             @Nullable RowData old, RowData oldRest, @Nullable RowData now, RowData nowRest, boolean updateBefore) {
         RowData before = old == null ? null : replaced.replace(old, oldRest);
@@ -279,6 +285,35 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
             batch = new MiniBatch(setup.miniBatch(), updateBefore, getProcessingTimeService(), collector);
         }
         batch.add(getCurrentKey(), before, after);
+    }
+
+    private void sweep(long time, BatchedTimers.Hint hint) throws Exception {
+        if (hint.rows() > 0 && changes.isUnchangedSince(getCurrentKey(), hint.stamp())) {
+            onClose();
+            groups.remove(0);
+            frontier.count(currentKeyGroup(), -hint.rows());
+            dropped.inc(hint.rows());
+            return;
+        }
+        load();
+        if (group.timer != time) {
+            return;
+        }
+        group.timer = Group.NEVER;
+        timer = Group.NEVER;
+        long watermark = frontier.frozenUpTo(keyGroup);
+        boolean closes = group.closesAt != Long.MIN_VALUE;
+        if (closes && group.closesAt <= watermark) {
+            clear();
+        } else {
+            timer = closes ? group.closesAt : Group.NEVER;
+            beforeSweep(watermark);
+            for (int i = 0; i < lists.size(); i++) {
+                timer = Math.min(timer, sweeps.get(i).run(lists.get(i), watermark));
+            }
+        }
+        dropped.inc(rowsBefore - group.rowCount());
+        store();
     }
 
     private void flush() {
@@ -295,36 +330,57 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     }
 
     private void clear() throws Exception {
-        onClose(group);
+        onClose();
         group.accumulator = null;
         lists.forEach(Rows::clear);
     }
 
     private void store() throws IOException {
         long count = group.rowCount();
-        if (count == 0 && group.ttlTimer != Group.NEVER) {
-            timers.deleteProcessingTimeTimer(VoidNamespace.INSTANCE, group.ttlTimer);
+        if (count == 0) {
+            if (group.ttlTimer != Group.NEVER) {
+                timers.deleteProcessingTimeTimer(VoidNamespace.INSTANCE, group.ttlTimer);
+            }
+            group.ttlTimer = Group.NEVER;
+            group.closesAt = Long.MIN_VALUE;
         }
         frontier.count(keyGroup, count - rowsBefore);
-        timer = count == 0 ? Group.NEVER : timer;
-        if (timer != group.timer) {
-            if (group.timer != Group.NEVER) {
-                timers.deleteEventTimeTimer(VoidNamespace.INSTANCE, group.timer);
+        boolean isSooner = count > 0 && timer < group.timer;
+        group.timer = isSooner ? timer : group.timer;
+        // An empty group stays until its timer fires. Otherwise a key that comes and goes would pile up timers.
+        if (count == 0 && group.timer == Group.NEVER) {
+            if (isStored) {
+                groups.remove(0);
             }
-            if (timer != Group.NEVER) {
-                timers.registerEventTimeTimer(VoidNamespace.INSTANCE, timer);
-            }
-            group.timer = timer;
-        }
-        if (count > 0 && rowsBefore > 0) {
+        } else if (isStored) {
             groups.changed(0, group);
-        } else if (count > 0) {
+        } else {
             groups.put(0, group);
-        } else if (rowsBefore > 0) {
-            groups.remove(0);
+        }
+        if (isStored) {
+            changes.recordChange(getCurrentKey());
+        }
+        if (isSooner) {
+            sweepTimers.register(
+                    timer,
+                    !isStored && endsAtTimer()
+                            ? new BatchedTimers.Hint(changes.now(), (int) count)
+                            : BatchedTimers.Hint.NONE);
         }
         groups.trim();
         pages.trim();
+    }
+
+    /**
+     * Whether the timer of a key that has had a single change will drop all its state. If the key does not change again, that
+     * state can then be deleted without being read.
+     */
+    private boolean endsAtTimer() {
+        boolean releasesRows = group.accumulator == null;
+        for (int i = 0; i < lists.size(); i++) {
+            releasesRows &= lists.get(i).size() == 0 || sweeps.get(i).releasesEveryRow();
+        }
+        return setup.ttlMillis() == 0 && (timer == group.closesAt || releasesRows);
     }
 
     final void emit(RowKind kind, RowData first, RowData second) {
@@ -350,7 +406,8 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
 
     private void load() throws IOException {
         Group stored = groups.get(0);
-        group = stored == null ? Group.withLists(lists.size()) : stored;
+        isStored = stored != null;
+        group = stored == null ? new Group(lists.size()) : stored;
         keyGroup = currentKeyGroup();
         rowsBefore = group.rowCount();
         timer = group.timer;

@@ -1,12 +1,12 @@
 package io.flinklake.retention;
 
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
@@ -21,17 +21,23 @@ public record RowList(boolean inTimeOrder, List<SortKey> order, List<Keep> keeps
         return keeps.isEmpty() ? "none" : keeps.stream().map(Keep::describe).collect(Collectors.joining(" and "));
     }
 
-    /** Returns a total order. Ties are broken by the rows' bytes, so that the order of arrival never matters. */
-    Comparator<Entry> comparator(RowType type) {
+    /** Maps entries to numbers. An entry with a lower number sorts first, and {@link #tieBreaker} orders equal ones. */
+    ToLongFunction<Entry> prefix(RowType type) {
+        if (inTimeOrder) {
+            return Entry::time;
+        }
+        ToLongFunction<RowData> column =
+                order.isEmpty() ? row -> 0 : order.get(0).prefix(type);
+        return entry -> column.applyAsLong(entry.row());
+    }
+
+    /** Returns a total order of entries with one prefix. It ends with the rows' bytes, so the order of arrival never matters. */
+    Comparator<Entry> tieBreaker(RowType type) {
         Comparator<RowData> columns = columns(type);
-        ToLongFunction<RowData> prefix =
-                order.isEmpty() ? row -> 1 : order.get(0).prefix(type);
         return (a, b) -> {
-            int result =
-                    inTimeOrder ? Long.compare(a.time(), b.time()) : Long.compare(a.prefix(prefix), b.prefix(prefix));
-            result = result != 0 ? result : columns.compare(a.row(), b.row());
+            int result = order.isEmpty() ? 0 : columns.compare(a.row(), b.row());
             result = result != 0 ? result : Long.compare(a.time(), b.time());
-            return result != 0 ? result : bytes(a.row(), b.row());
+            return result != 0 ? result : Arrays.compareUnsigned(a.bytes(), b.bytes());
         };
     }
 
@@ -49,10 +55,5 @@ public record RowList(boolean inTimeOrder, List<SortKey> order, List<Keep> keeps
 
     String layout() {
         return inTimeOrder + " " + order.stream().map(SortKey::layout).toList() + " " + describe();
-    }
-
-    private static int bytes(BinaryRowData a, BinaryRowData b) {
-        return a.getSegments()[0].compare(
-                b.getSegments()[0], a.getOffset(), b.getOffset(), a.getSizeInBytes(), b.getSizeInBytes());
     }
 }

@@ -2,11 +2,13 @@ package io.flinklake.retention;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.value.SortableValues;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.function.ToLongFunction;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
@@ -41,19 +43,25 @@ public record SortKey(int field, boolean ascending, boolean nullsLast) implement
                 switch (column.getTypeRoot()) {
                     case INTEGER, DATE -> row -> row.getInt(field);
                     case BIGINT -> row -> row.getLong(field);
-                    case DOUBLE ->
-                        row -> {
-                            long bits = Double.doubleToLongBits(row.getDouble(field) + 0d);
-                            return bits < 0 ? bits ^ Long.MAX_VALUE : bits;
-                        };
+                    case DOUBLE -> row -> SortableValues.ofDouble(row.getDouble(field) + 0d);
+
                     case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
                         int precision = LogicalTypeChecks.getPrecision(column);
                         yield row -> row.getTimestamp(field, precision).getMillisecond();
                     }
+                    case CHAR, VARCHAR -> row -> firstBytes((BinaryStringData) row.getString(field));
                     default -> row -> 1;
                 };
         long ofNull = nullsLast ? Long.MAX_VALUE : Long.MIN_VALUE;
         return row -> row.isNullAt(field) ? ofNull : ascending ? value.applyAsLong(row) : ~value.applyAsLong(row);
+    }
+
+    private static long firstBytes(BinaryStringData text) {
+        long bits = 0;
+        for (int i = 0; i < Long.BYTES; i++) {
+            bits = (bits << Byte.SIZE) | (i < text.getSizeInBytes() ? Byte.toUnsignedInt(text.byteAt(i)) : 0);
+        }
+        return bits ^ Long.MIN_VALUE;
     }
 
     String layout() {

@@ -18,16 +18,29 @@ final class Sweep {
     private final Comparator<RowData> columns;
     private final long least;
 
+    /** How long each frozen row is kept, whatever other rows there are; negative if that depends on them. */
+    private final long lifetime;
+
     Sweep(RowList list, RowType type) {
         this.columns = list.columns(type);
         this.list = list;
         this.least = list.keeps().stream().mapToLong(Keep::least).max().orElse(0);
+        this.lifetime = list.keeps().stream().allMatch(Keep.Within.class::isInstance)
+                ? list.keeps().stream().mapToLong(keep -> keep.expiry(0)).reduce(0, Math::max)
+                : -1;
+    }
+
+    /** Whether a row is dropped at the time that {@link #after} returns for it. */
+    boolean releasesEveryRow() {
+        return lifetime >= 0;
     }
 
     /** Returns the new time of the key's timer after a row has been added. */
     long after(Entry added, Rows rows, long timer) {
         boolean cheap = list.inTimeOrder() || rows.size() <= Rows.PAGE_SIZE;
-        return rows.size() > least && (cheap || timer == Group.NEVER) ? Math.min(timer, added.time()) : timer;
+        return rows.size() > least && (cheap || timer == Group.NEVER)
+                ? Math.min(timer, added.time() + Math.max(0, lifetime))
+                : timer;
     }
 
     /** Sweeps the list, and returns the watermark at which the next sweep is due. */

@@ -2,21 +2,14 @@ package io.flinklake.retention;
 
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.List;
 import java.util.Objects;
-import java.util.function.ToLongFunction;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.util.RowDataUtil;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** A Top-N with bounded state. For each key it emits the rows whose rank lies in a fixed range. */
-@SuppressWarnings("NullAway.Init") // Flink calls open() first.
-public final class TopNOperator extends RetainingOperator implements OneInputStreamOperator<RowData, RowData> {
+public final class TopNOperator extends RankingOperator {
     private static final long serialVersionUID = 1L;
 
     /** What downstream operators treat as the upsert key of an emitted row. The names are stored in compiled plans. */
@@ -39,15 +32,10 @@ public final class TopNOperator extends RetainingOperator implements OneInputStr
             implements Serializable {}
 
     private final Spec spec;
-    private final RowType type;
-    private transient RowDataSerializer serializer;
-    private transient ToLongFunction<RowData> time;
-    private transient ToLongFunction<RowData> closing;
 
     public TopNOperator(Setup setup, Spec spec, RowType type) {
-        super(setup, List.of(type));
+        super(setup, spec.time(), type);
         this.spec = spec;
-        this.type = type;
     }
 
     @Override
@@ -56,36 +44,8 @@ public final class TopNOperator extends RetainingOperator implements OneInputStr
     }
 
     @Override
-    public void open() throws Exception {
-        super.open();
-        serializer = new RowDataSerializer(type);
-        time = spec.time().reader(type);
-        closing = reader(retention().closedBy(), type);
-    }
+    void announce(int index, boolean added) throws IOException {
 
-    @Override
-    public void processElement(StreamRecord<RowData> element) throws IOException {
-        RowData row = element.getValue();
-        Entry entry = Entry.of(row, serializer, time.applyAsLong(row));
-        long closes = closing.applyAsLong(row);
-        if (!begin(row, Math.min(entry.time(), closes))) {
-            return;
-        }
-        if (RowDataUtil.isAccumulateMsg(row)) {
-            closeAfter(closes);
-            announce(add(0, entry), true);
-        } else {
-            int index = rows(0).indexOf(entry);
-            if (index >= 0) {
-                announce(index, false);
-                rows(0).remove(index);
-            }
-        }
-        end();
-    }
-
-    /** Emits the changes that adding or removing the row at an index causes. The list must contain that row. */
-    private void announce(int index, boolean added) throws IOException {
         long first = Math.max(index, spec.offset());
         long last = Math.min(spec.end(), rows(0).size()) - 1;
         if (first > last) {

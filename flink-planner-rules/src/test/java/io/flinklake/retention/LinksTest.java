@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import org.junit.jupiter.api.Test;
 
 class LinksTest {
@@ -33,7 +32,7 @@ class LinksTest {
             } else {
                 pages.add(place, step);
                 sizes.add(place, 1 + random.nextInt(64));
-                links.addBefore(link, step, new Entry(new BinaryRowData(0), step, 0, null, null), sizes.get(place));
+                links.addBefore(link, step, new Entry(new byte[0], 0, step, 0, null, null), sizes.get(place));
             }
         }
         assertThat(links.copy().inOrder()).extracting(link -> link.page).isEqualTo(pages);

@@ -35,9 +35,12 @@ record LakeFeed(long keys, long rows, Path folder) {
     }
 
     /** Writes the table, and returns DuckDB's answers over its final rows. */
-    Map<RetentionShape, Checksum> write(List<RetentionShape> shapes)
+    Map<RetentionShape, Checksum> write(List<RetentionShape> shapes, boolean reuses)
             throws IOException, SQLException, InterruptedException, ExecutionException {
-        FileUtils.deleteDirectory(folder.toFile());
+        Path complete = folder.resolve("complete");
+        if (!reuses || !Files.exists(complete)) {
+            FileUtils.deleteDirectory(folder.toFile());
+        }
         Path changes = Files.createDirectories(folder).resolve("changes.parquet");
         try (DuckDbEngine duckDb = new DuckDbEngine(Runtime.getRuntime().availableProcessors())) {
             // Both factors are primes, so the first spreads the rows over all keys and the second permutes each run of
@@ -54,7 +57,10 @@ record LakeFeed(long keys, long rows, Path folder) {
             duckDb.execute("COPY (FROM changes ORDER BY step, id) TO " + DuckDbEngine.literal(changes));
             duckDb.execute(
                     "CREATE TABLE t AS SELECT id, side, k, v, ts FROM changes QUALIFY step = MAX(step) OVER (PARTITION BY id) AND NOT deletes");
-            commit(changes);
+            if (!Files.exists(complete)) {
+                commit(changes);
+                Files.createFile(complete);
+            }
             return HistoryAnswers.in(duckDb, shapes);
         }
     }

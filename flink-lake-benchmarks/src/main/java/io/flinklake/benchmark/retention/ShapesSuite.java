@@ -62,7 +62,7 @@ public final class ShapesSuite implements Suite {
             DirectSubmission.to(cluster);
             Path folder = options.work().resolve(name());
             Map<LakeFeed, List<RetentionShape>> work = new LinkedHashMap<>();
-            for (long keys : KEYS) {
+            for (long keys : keyCounts(options)) {
                 shapes.forEach(shape -> work.computeIfAbsent(
                                 LakeFeed.of(keys, rows(shape, keys, options.rows()), folder),
                                 first -> new ArrayList<>())
@@ -75,6 +75,10 @@ public final class ShapesSuite implements Suite {
             }
         }
         return report(shapes, seconds, notes, options);
+    }
+
+    private static List<Long> keyCounts(Options options) {
+        return options.keys().map(List::of).orElse(KEYS);
     }
 
     /** Flink's work for shapes other than aggregates grows with the square of a key's rows, so they get fewer. */
@@ -90,7 +94,7 @@ public final class ShapesSuite implements Suite {
             Map<Cell, List<Double>> seconds,
             Set<String> notes)
             throws Exception {
-        Map<RetentionShape, Checksum> answers = feed.write(shapes);
+        Map<RetentionShape, Checksum> answers = feed.write(shapes, options.reuse());
         List<Contender> order = new ArrayList<>(
                 contenders().stream().filter(options.contenders()::contains).toList());
         Random random = new Random(1);
@@ -123,12 +127,15 @@ public final class ShapesSuite implements Suite {
         StringBuilder out = new StringBuilder("## shapes, up to %,d rows\n".formatted(options.rows()));
         for (StateBackendKind backend : options.backends()) {
             out.append("\n| Seconds, %s |".formatted(backend.title()));
-            KEYS.forEach(
-                    keys -> out.append(" %,d %s: lake | stock | ratio |".formatted(keys, keys == 1 ? "key" : "keys")));
-            out.append("\n| --- |").append(" ---: |".repeat(3 * KEYS.size())).append('\n');
+            keyCounts(options)
+                    .forEach(keys ->
+                            out.append(" %,d %s: lake | stock | ratio |".formatted(keys, keys == 1 ? "key" : "keys")));
+            out.append("\n| --- |")
+                    .append(" ---: |".repeat(3 * keyCounts(options).size()))
+                    .append('\n');
             for (RetentionShape shape : shapes) {
                 out.append("| ").append(shape.title()).append(" |");
-                for (long keys : KEYS) {
+                for (long keys : keyCounts(options)) {
                     List<Optional<Double>> times = RetentionSuite.CONTENDERS.stream()
                             .map(contender -> Optional.ofNullable(
                                             seconds.get(new Cell(shape, backend, keys, contender)))

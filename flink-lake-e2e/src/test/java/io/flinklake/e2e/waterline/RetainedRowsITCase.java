@@ -89,7 +89,7 @@ class RetainedRowsITCase extends RetentionCase {
     @ParameterizedTest
     @ValueSource(strings = {"hashmap", "rocksdb"})
     void closedAndEmptiedKeysLeaveNeitherStateNorTimers(String backend) throws Exception {
-        numbers(3000);
+        numbers(3202);
         declare(EVENTS, LATENESS);
         insert("t", 0, 2);
         streaming.set("state.backend.type", backend).set("lake.retention.cache-size", "10 kb");
@@ -99,6 +99,8 @@ class RetainedRowsITCase extends RetentionCase {
 
         insert("t", 2, 3000);
         sql.run("DELETE FROM t WHERE id BETWEEN 2900 AND 2998");
+        insert("t", 3200, 3202);
+
         live.awaitRows(batch(query));
         Eventually.holds(() -> assertThat(total(live.job, "rowsRetained")).isEqualTo(4));
         assertThat(savepointBytes(live.job)).isLessThan(small + 300);

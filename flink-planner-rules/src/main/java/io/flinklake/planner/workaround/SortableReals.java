@@ -1,5 +1,6 @@
 package io.flinklake.planner.workaround;
 
+import io.flinklake.value.SortableValues;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.flink.table.catalog.DataTypeFactory;
@@ -91,9 +92,8 @@ public final class SortableReals extends ScalarFunction implements SpecializedFu
                     .mapToObj(i -> convert(getter.getElementOrNull(array, i), elements.getElementType()))
                     .toArray());
         } else if (value instanceof Number real && type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
-            // Adding zero turns -0.0 into 0.0. The bits of negative numbers sort backwards.
-            long bits = Double.doubleToLongBits(real.doubleValue() + 0d);
-            return bits < 0 ? bits ^ Long.MAX_VALUE : bits;
+            // Adding zero turns -0.0 into 0.0.
+            return SortableValues.ofDouble(real.doubleValue() + 0d);
         }
         return value;
     }
