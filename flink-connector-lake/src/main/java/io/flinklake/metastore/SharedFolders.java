@@ -141,4 +141,13 @@ public final class SharedFolders {
             return Optional.empty();
         }
     }
+
+    /** The files that a table needs, without those that any of some other tables needs too. */
+    public static List<String> filesOnlyOf(TableLocation location, Table table, List<Table> others) {
+        List<NeededFiles> theirs = others.stream().map(NeededFiles::ofRemaining).toList();
+        return NeededFiles.ofRemaining(table)
+                .all()
+                .filter(file -> theirs.stream().noneMatch(other -> other.contains(file, location.path())))
+                .toList();
+    }
 }

@@ -1,5 +1,7 @@
 package io.flinklake.write;
 
+import io.flinklake.predicate.ColumnRef;
+import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.BoundField;
 import io.flinklake.schema.FlinkTypes;
 import java.io.Serializable;
@@ -7,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -56,6 +59,19 @@ public record InputField(String path, NestedField stored, int position, LogicalT
             fields.add(new InputField(path, field, position, type.get(), children));
         }
         return fields;
+    }
+
+    /** The fields of the rows of a scan that was made by {@link SnapshotScan#ofFields} with these ids. */
+    public static List<InputField> ofScan(SnapshotScan scan, List<Integer> ids) {
+        List<ColumnRef> columns = scan.leafColumns();
+        return IntStream.range(0, columns.size())
+                .mapToObj(i -> new InputField(
+                        columns.get(i).name(),
+                        scan.storedField(ids.get(i)),
+                        i,
+                        columns.get(i).type(),
+                        List.of()))
+                .toList();
     }
 
     /** Only the fields with these ids, and the structs around them. */

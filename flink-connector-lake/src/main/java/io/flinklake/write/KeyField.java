@@ -11,6 +11,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.NullOrder;
 import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.transforms.Transforms;
 import org.apache.iceberg.transforms.UnknownTransform;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
@@ -25,7 +26,11 @@ final class KeyField {
     private final ValueReader reader;
     private final Type sourceType;
     private final Type resultType;
-    private final int wholeBytes;
+    private int wholeBytes;
+
+    /** Whether a decimal takes 16 bytes, whatever its precision. */
+    private boolean widensDecimal;
+
     private final @Nullable Function<Object, Object> transform;
     private final SortDirection direction;
     private final NullOrder nullOrder;
@@ -59,6 +64,14 @@ final class KeyField {
         return new KeyField(fields, sourceId, transform, SortDirection.ASC, NullOrder.NULLS_FIRST);
     }
 
+    /** An ascending field whose encoding stays the same when the column's type is widened. */
+    static KeyField portable(List<InputField> fields, int sourceId) {
+        KeyField field = ascending(fields, sourceId, Transforms.identity());
+        field.wholeBytes = Long.BYTES;
+        field.widensDecimal = field.sourceType.typeId() == Type.TypeID.DECIMAL;
+        return field;
+    }
+
     void encode(RowData row, KeyBytes key) {
         RowData holder = holder(row);
         key.putUnsigned((holder == null) == (nullOrder == NullOrder.NULLS_FIRST) ? 0 : 1, 1);
@@ -69,7 +82,12 @@ final class KeyField {
         if (transform != null) {
             encodeResult(transform.apply(source(holder)), key);
         } else if (reader instanceof ValueReader.OfLong whole) {
-            key.putSigned(whole.read(holder), wholeBytes);
+            long value = whole.read(holder);
+            if (widensDecimal) {
+                key.putWide(ByteBuffer.allocate(Long.BYTES).putLong(0, value));
+            } else {
+                key.putSigned(value, wholeBytes);
+            }
         } else if (reader instanceof ValueReader.OfDouble real) {
             key.putReal(real.read(holder));
         } else {

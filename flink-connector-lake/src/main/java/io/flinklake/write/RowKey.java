@@ -37,6 +37,14 @@ public final class RowKey {
         return new RowKey(fields);
     }
 
+    /**
+     * A key of some primitive fields in ascending order, whose bytes stay the same when a column's type is widened. Tombstones
+     * store these bytes and their hashes, so the encoding must never change.
+     */
+    public static RowKey portable(List<InputField> fields, List<Integer> ids) {
+        return new RowKey(ids.stream().map(id -> KeyField.portable(fields, id)).toList());
+    }
+
     public void set(RowData row) {
         key.length = 0;
         for (KeyField field : fields) {

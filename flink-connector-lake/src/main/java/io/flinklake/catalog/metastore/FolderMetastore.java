@@ -8,7 +8,6 @@ import io.flinklake.io.MetadataFolder;
 import io.flinklake.io.StoredFiles;
 import io.flinklake.io.store.FolderEntry;
 import io.flinklake.io.store.StoreKind;
-import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
@@ -233,17 +232,13 @@ public record FolderMetastore(Warehouse warehouse) implements Metastore {
             return () -> {};
         }
         OwnFiles own = OwnFiles.of(location, table, "delete the files");
-        List<NeededFiles> theirs = SharedFolders.tablesInside(
-                        location.at(table.properties().get(TableProperties.WRITE_DATA_LOCATION)),
-                        others.stream().filter(other -> !other.equals(location)))
-                .stream()
-                .map(NeededFiles::ofRemaining)
+        List<Table> sharing = SharedFolders.tablesInside(
+                location.at(table.properties().get(TableProperties.WRITE_DATA_LOCATION)),
+                others.stream().filter(other -> !other.equals(location)));
+        List<String> files = SharedFolders.filesOnlyOf(location, table, sharing).stream()
+                .filter(file -> !FileLocations.isInside(file, location.path()))
                 .toList();
-        List<String> files = NeededFiles.ofRemaining(table)
-                .all()
-                .filter(file -> !FileLocations.isInside(file, location.path())
-                        && theirs.stream().noneMatch(other -> other.contains(file, location.path())))
-                .toList();
+
         return () -> own.delete(files);
     }
 

@@ -5,7 +5,6 @@ import io.flinklake.index.IndexDefinition;
 import io.flinklake.io.Folders;
 import io.flinklake.metastore.CatalogConfig;
 import io.flinklake.metastore.CatalogFileIO;
-import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OpenCatalog;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.RenameFence;
@@ -302,13 +301,9 @@ public final class IcebergMetastore implements Metastore {
     private void dropWithFiles(
             String database, String table, TableLocation location, Table stored, Stream<TableLocation> otherTables) {
         OwnFiles own = OwnFiles.of(location, stored, "delete the files");
-        List<NeededFiles> others = SharedFolders.tablesInside(location, otherTables).stream()
-                .map(NeededFiles::ofRemaining)
-                .toList();
-        List<String> files = NeededFiles.ofRemaining(stored)
-                .all()
-                .filter(file -> others.stream().noneMatch(other -> other.contains(file, location.path())))
-                .toList();
+        List<String> files =
+                SharedFolders.filesOnlyOf(location, stored, SharedFolders.tablesInside(location, otherTables));
+
         List<IndexDefinition> indexes = IndexDefinition.allIn(stored.properties());
         drop(database, table, false);
         try {

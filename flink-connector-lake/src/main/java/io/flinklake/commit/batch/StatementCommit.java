@@ -5,6 +5,7 @@ import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableCommitter;
 import io.flinklake.commit.TableUpdate;
+import io.flinklake.commit.tombstone.ExpiredKeys;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.scan.SnapshotKinds;
@@ -49,6 +50,7 @@ public final class StatementCommit implements TableUpdate {
     private final List<WrittenFile> files;
     private final RowChanges changes;
     private @Nullable Rebase rebase;
+    private long cacheBytes;
 
     public StatementCommit(
             WritePlan plan,
@@ -61,6 +63,12 @@ public final class StatementCommit implements TableUpdate {
         this.statementId = statementId;
         this.files = files;
         this.changes = changes;
+    }
+
+    /** Lets the commit's lookups cache keys in this much local disk space. */
+    public StatementCommit withKeyCache(long bytes) {
+        cacheBytes = bytes;
+        return this;
     }
 
     /**
@@ -123,16 +131,21 @@ public final class StatementCommit implements TableUpdate {
         Table table = new BaseTable(attempt, plan.table());
         checkNoNewKey(state);
         List<DataFile> added = dataFiles(state);
-        WaterlineGuard guard = WaterlineGuard.of(plan, table);
-        RowRemoval removal = removal(table, added, WaterlineGuard.boundedFields(guard));
-        Map<String, String> waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        RowRemoval removal;
+        Map<String, String> waterline;
+        try (ExpiredKeys expired = new ExpiredKeys(plan.location(), cacheBytes)) {
+            WaterlineGuard guard = WaterlineGuard.of(plan, table, expired);
+            removal = removal(table, added, WaterlineGuard.boundedFields(guard));
+            waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
+        }
         attempt.alsoSet(waterline);
         if (base != null && base == state && added.isEmpty() && removal.isEmpty()) {
-            if (guard != null && Waterline.storedIn(base.properties()) == null) {
+            if (!waterline.isEmpty() && Waterline.storedIn(base.properties()) == null) {
                 attempt.commit(base, base);
             }
             return;
         }
+
         Map<String, String> summary = new HashMap<>(waterline);
         summary.put(STATEMENT_ID, statementId);
         if (plan.validation().blind()) {

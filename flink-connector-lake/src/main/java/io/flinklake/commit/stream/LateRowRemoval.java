@@ -2,32 +2,28 @@ package io.flinklake.commit.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.flinklake.commit.RowCopy;
 import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.io.UncommittedFiles;
-import io.flinklake.parquet.FileScan;
-import io.flinklake.parquet.RowScope;
-import io.flinklake.parquet.io.ScanCounts;
-import io.flinklake.predicate.Filter;
 import io.flinklake.scan.SnapshotScan;
-import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.IcebergFiles;
 import io.flinklake.value.SortableValue;
-import io.flinklake.vector.Batch;
 import io.flinklake.write.TableWriter;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.rowlevel.KeyLookup;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.types.RowKind;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -78,16 +74,16 @@ final class LateRowRemoval {
     void dropFrozen(WaterlineGuard guard) throws IOException {
         PartitionSpec spec =
                 requireNonNull(table.specs().get(pending.destination().specId()));
-        dropRows(
-                file -> guard.frozenIn(
-                        file.toDataFile(spec, pending.destination().sortOrderId())),
-                RowKind.INSERT);
+        Function<WrittenFile, DataFile> described =
+                file -> file.toDataFile(spec, pending.destination().sortOrderId());
+        dropRows(described.andThen(guard::frozenIn), RowKind.INSERT);
+        dropRows(described.andThen(guard::withExpiredKeys), RowKind.UPDATE_AFTER);
     }
 
     /** Drops the upserts and deletes whose keys are those of frozen rows. Returns false if there are none. */
     boolean dropChangesOfFrozen(WaterlineGuard guard, RowRemoval removal) throws IOException {
-        SnapshotScan keys = SnapshotScan.ofFields(
-                plan.location(), table, pending.destination().keyIds());
+        KeyLookup keys = new KeyLookup(SnapshotScan.ofFields(
+                plan.location(), table, pending.destination().keyIds()));
         List<FileTask> frozenRows = new ArrayList<>();
         removal.removedRows.forEach((entry, positions) -> {
             RoaringBitmap frozen = guard.frozenAmong(entry, positions);
@@ -99,11 +95,11 @@ final class LateRowRemoval {
             return false;
         }
         Set<List<SortableValue>> frozenKeys = new HashSet<>();
-        frozenRows.forEach(file -> positions(keys, file, frozenKeys::add));
-        dropRows(file -> positions(keys, file.toTask(), frozenKeys::contains), RowKind.UPDATE_AFTER);
+        frozenRows.forEach(file -> keys.positions(file, frozenKeys::add));
+        dropRows(file -> keys.positions(file.toTask(), frozenKeys::contains), RowKind.UPDATE_AFTER);
         Set<List<SortableValue>> deleted = dropDeletes(keys, frozenKeys);
         for (FileTask file : deleted.isEmpty() ? List.<FileTask>of() : frozenRows) {
-            divert(file, positions(keys, file, deleted::contains), RowKind.DELETE);
+            divert(file, keys.positions(file, deleted::contains), RowKind.DELETE);
         }
         return true;
     }
@@ -136,7 +132,7 @@ final class LateRowRemoval {
     }
 
     /** Returns the dropped keys whose deletes are still to be diverted. */
-    private Set<List<SortableValue>> dropDeletes(SnapshotScan keys, Set<List<SortableValue>> frozenKeys)
+    private Set<List<SortableValue>> dropDeletes(KeyLookup keys, Set<List<SortableValue>> frozenKeys)
             throws IOException {
         Schema key =
                 TypeUtil.select(table.schema(), Set.copyOf(pending.destination().keyIds()));
@@ -146,7 +142,7 @@ final class LateRowRemoval {
             Set<List<SortableValue>> ofFile =
                     file.location().endsWith(LateTable.DIVERTED_KEYS + TableWriter.EXTENSION) ? new HashSet<>() : found;
             RoaringBitmap positions =
-                    positions(keys, file.toTask(), each -> frozenKeys.contains(each) && ofFile.add(each));
+                    keys.positions(file.toTask(), each -> frozenKeys.contains(each) && ofFile.add(each));
             left.addAll(without(file, positions, key, plan.keyFolder()));
         }
         deletedKeys = left;
@@ -167,26 +163,9 @@ final class LateRowRemoval {
         }
         List<WrittenFile> copies = new RowCopy(
                         plan.location(), table, columns, plan.layout().properties())
-                .write(List.of(file), RowScope.WHOLE_FILE.without(positions), folder).stream()
-                        .map(copy -> new WrittenFile(
-                                copy.location(), copy.bytes(), file.partition(), copy.metrics(), copy.splitOffsets()))
-                        .toList();
+                .without(file, positions, folder);
+
         made.addAll(copies);
         return copies;
-    }
-
-    private static RoaringBitmap positions(SnapshotScan keys, FileTask file, Predicate<List<SortableValue>> wanted) {
-        RoaringBitmap positions = new RoaringBitmap();
-        try (TaskReader reader = new TaskReader(keys, new ScanCounts());
-                FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, keys.leafColumns(), Filter.all())) {
-            for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
-                for (int row = 0; row < batch.size(); row++) {
-                    if (wanted.test(batch.sortableValues(row))) {
-                        positions.add(Math.toIntExact(batch.position(row)));
-                    }
-                }
-            }
-        }
-        return positions;
     }
 }

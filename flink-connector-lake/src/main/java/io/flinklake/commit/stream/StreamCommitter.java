@@ -3,6 +3,7 @@ package io.flinklake.commit.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.CommitAttempt;
+import io.flinklake.commit.RowCopy;
 import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableCommitter;
@@ -10,6 +11,7 @@ import io.flinklake.commit.TableUpdate;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.commit.TurnRequest;
 import io.flinklake.commit.batch.ReplacedFiles;
+import io.flinklake.commit.tombstone.ExpiredKeys;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.Sidecars;
@@ -48,7 +50,7 @@ import org.jspecify.annotations.Nullable;
  * remove by primary key, in the same table state that it commits on. So concurrent writers cause only retries, never
  * conflicts.
  */
-public final class StreamCommitter {
+public final class StreamCommitter implements AutoCloseable {
     /** The key in a snapshot's summary that tells which commit of which run made it. */
     private static final String COMMIT_ID = "lake.commit-id";
 
@@ -62,6 +64,7 @@ public final class StreamCommitter {
     private final TurnRequest others;
     private final Lock commitLock = new ReentrantLock(true);
     private @Nullable Diversion diversion;
+    private ExpiredKeys expiredKeys;
     private TableMetadata known;
 
     private @Nullable FileStatsIndex directory;
@@ -87,6 +90,7 @@ public final class StreamCommitter {
     /** Creates the table if it is new, without a snapshot, so that other jobs can start to read it. */
     public StreamCommitter(WritePlan plan, TableOperations operations, KeySearch search) {
         this.search = search;
+        this.expiredKeys = new ExpiredKeys(plan.location(), 0);
         this.others = new TurnRequest(operations);
         this.plan = plan;
         this.operations = operations;
@@ -98,6 +102,11 @@ public final class StreamCommitter {
     /** Makes this committer append late changes to a table, and not only drop them. */
     public void divertTo(LateTable late) {
         diversion = new Diversion(plan, late, search);
+    }
+
+    /** Lets this committer cache expired keys in this much local disk space. Call it before the first commit. */
+    public void useKeyCache(long bytes) {
+        expiredKeys = new ExpiredKeys(plan.location(), bytes);
     }
 
     /** Gives the files of one checkpoint the identity under which they are committed. */
@@ -173,6 +182,11 @@ public final class StreamCommitter {
         return known;
     }
 
+    @Override
+    public void close() {
+        expiredKeys.close();
+    }
+
     private boolean holds(PendingCommit commit) {
         String uuid = commit.destination().tableUuid();
         if (uuid != null && !uuid.equals(TableGeneration.id(known))) {
@@ -216,7 +230,7 @@ public final class StreamCommitter {
                     "Cannot restore the sink of table %s: its state holds changes for a late table. Restore it with 'waterline.on-late' = 'divert', as before."
                             .formatted(plan.table()));
         }
-        WaterlineGuard guard = WaterlineGuard.of(plan, table);
+        WaterlineGuard guard = WaterlineGuard.of(plan, table, expiredKeys);
         if (guard != null && plan.waterline().request().late() == WaterlineRules.Late.DROP) {
             publishOnTime(attempt, table, commit, holders, guard);
         } else {

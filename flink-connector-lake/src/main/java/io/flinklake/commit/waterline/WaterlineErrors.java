@@ -55,6 +55,12 @@ final class WaterlineErrors {
                         .formatted(change, table, text(time), column.name(), text(level), cure));
     }
 
+    CommitRefusedException expiredKey(String key, String cure) {
+        return new CommitRefusedException(
+                "Cannot write a row with the primary key %s to table %s: a frozen row with that key has expired, and streams that rely on the waterline still count it. Nothing was changed. %s To allow all expired keys again, call reset_waterline and rebuild those streams' output."
+                        .formatted(key, table, cure));
+    }
+
     private String text(long time) {
         boolean zoned = column.type().equals(Types.TimestampType.withZone())
                 || column.type().equals(Types.TimestampNanoType.withZone());

@@ -3,12 +3,14 @@ package io.flinklake.commit.waterline;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.RowRemoval;
+import io.flinklake.commit.tombstone.ExpiredKeys;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.parquet.prune.ColumnSummary;
 import io.flinklake.predicate.Bounds;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ValueSet;
+import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.StoredTimeColumn;
 import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.WaterlineLevels;
@@ -19,6 +21,8 @@ import io.flinklake.value.SortableValue;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
+import io.flinklake.write.rowlevel.KeyLookup;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,8 +45,11 @@ public final class WaterlineGuard {
     private final StoredTimeColumn time;
     private final WaterlineErrors refusals;
     private final long level;
+    private final ExpiredKeys expired;
+    private final Map<String, RoaringBitmap> expiredByFile = new HashMap<>();
 
-    private WaterlineGuard(WritePlan plan, Table table, Waterline waterline, NestedField field) {
+    private WaterlineGuard(WritePlan plan, Table table, Waterline waterline, NestedField field, ExpiredKeys expired) {
+        this.expired = expired;
         this.plan = plan;
         this.table = table;
         this.waterline = waterline;
@@ -52,7 +59,7 @@ public final class WaterlineGuard {
     }
 
     /** Returns the guard for an attempt, or null if neither the table nor the statement has a waterline. */
-    public static @Nullable WaterlineGuard of(WritePlan plan, Table table) {
+    public static @Nullable WaterlineGuard of(WritePlan plan, Table table, ExpiredKeys expired) {
         Waterline waterline = plan.waterline().in(plan.table(), table.properties());
         if (waterline == null) {
             return null;
@@ -63,7 +70,7 @@ public final class WaterlineGuard {
                     "Cannot commit to table %s: the column of its waterline was dropped. Remove the table properties that start with '%s'."
                             .formatted(plan.table(), Waterline.PREFIX));
         }
-        return new WaterlineGuard(plan, table, waterline, field);
+        return new WaterlineGuard(plan, table, waterline, field, expired);
     }
 
     /**
@@ -94,6 +101,12 @@ public final class WaterlineGuard {
             if (enforced && least < level) {
                 throw refusals.frozen("write", least, level, cure);
             }
+            if (enforced && !withExpiredKeys(file).isEmpty()) {
+                KeyLookup keys = new KeyLookup(SnapshotScan.ofFields(
+                        plan.location(), table, plan.validation().keyIds()));
+                throw refusals.expiredKey(
+                        keys.describe(task(file), withExpiredKeys(file).first()), cure);
+            }
             next = Math.max(next, waterline.levelAfter(greatest));
         }
         if (enforced) {
@@ -113,6 +126,13 @@ public final class WaterlineGuard {
     /** The positions of a new file's rows that lie behind the waterline. */
     public RoaringBitmap frozenIn(DataFile file) {
         return frozen(task(file), time.bounds(file, spec(file)));
+    }
+
+    /** The positions of a new file's rows whose keys belong to frozen rows that have expired. */
+    public RoaringBitmap withExpiredKeys(DataFile file) {
+        return expiredByFile.computeIfAbsent(
+                file.location(),
+                any -> expired.positionsIn(task(file), table, plan.validation().keyIds()));
     }
 
     public RoaringBitmap frozenAmong(FileScanTask entry, RoaringBitmap positions) {

@@ -2,7 +2,9 @@ package io.flinklake.commit.waterline;
 
 import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.commit.tombstone.TombstoneUpdate;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.parquet.prune.ColumnSummary;
@@ -31,7 +33,7 @@ public final class WaterlineReset {
     private WaterlineReset() {}
 
     /**
-     * Resets the waterline. It commits an empty snapshot, because the existing snapshots record the old level.
+     * Resets the waterline, and forgets the keys of expired rows. It commits an empty snapshot, because the existing snapshots record the old level.
      *
      * @param level the new level; null for the greatest time of a live row minus the lateness
      * @param lateness the new lateness; null to keep the current one
@@ -61,7 +63,9 @@ public final class WaterlineReset {
             TableUpdates.alongWith(table, record, outdated);
             AppendFiles nothing = table.newFastAppend();
             record.forEach(nothing::set);
-            SnapshotCommit.commit(nothing);
+            new TombstoneUpdate(location, table, TombstoneFile.Kind.EXPIRED)
+                    .clear()
+                    .commitWith(() -> SnapshotCommit.commit(nothing));
             return new Result(before, after);
         });
     }

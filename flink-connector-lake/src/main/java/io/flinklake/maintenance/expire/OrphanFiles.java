@@ -9,6 +9,7 @@ import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.Sidecars;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
+import io.flinklake.metastore.TombstoneFile;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -33,7 +34,7 @@ public final class OrphanFiles {
 
     private static final Logger LOG = LoggerFactory.getLogger(OrphanFiles.class);
     private static final List<String> FOLDERS =
-            List.of("data", "metadata", "_lake/keys", "_lake/indexes", Sidecars.FOLDER);
+            List.of("data", "metadata", "_lake/keys", "_lake/indexes", Sidecars.FOLDER, TombstoneFile.FOLDER);
 
     private static final String ACTION = "remove orphan files";
 

@@ -5,8 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.commit.tombstone.ExpiredKeys;
+import io.flinklake.commit.tombstone.TombstoneUpdate;
+import io.flinklake.commit.tombstone.TombstoneWriter;
+import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
+import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ValueSet;
@@ -76,7 +81,7 @@ public record RowExpiry(String column, Duration age, ZoneId zone) implements Ser
         }
     }
 
-    /** Removes the rows in one commit. A file is read only if its bounds do not tell which of its rows are too old. */
+    /** Removes the rows in one commit. A file is read only if its bounds do not tell which of its rows are too old, or for the keys that a waterline keeps frozen. */
     public Result run(TableLocation location, Lock commitLock) {
         location.checkWritable();
         Instant oldest = Instant.now().minus(age);
@@ -99,9 +104,25 @@ public record RowExpiry(String column, Duration age, ZoneId zone) implements Ser
             RowRemoval removal = rowsBelow(location, table, limits);
             if (!removal.isEmpty()) {
                 TableUpdates.alongWith(table, Map.of(HAS_RUN, "true"), Set.of());
-                SnapshotCommit.run(
-                        table, WritePlan.dataFolder(location, table.properties()), List.of(), removal, summary);
+                List<Integer> keyIds = PrimaryKeys.of(table);
+                // A key that includes the time stays frozen by that alone.
+                List<TombstoneFile> keys = waterline == null || keyIds.isEmpty() || keyIds.contains(waterline.fieldId())
+                        ? List.of()
+                        : ExpiredKeys.write(location, table, keyIds, removal);
+                try {
+                    new TombstoneUpdate(location, table, TombstoneFile.Kind.EXPIRED)
+                            .add(keys)
+                            .commitWith(() -> SnapshotCommit.run(
+                                    table,
+                                    WritePlan.dataFolder(location, table.properties()),
+                                    List.of(),
+                                    removal,
+                                    summary));
+                } finally {
+                    TombstoneWriter.discard(location, keys);
+                }
             }
+
             return new Result(removal.rows(), removal.wholeFiles());
         });
     }

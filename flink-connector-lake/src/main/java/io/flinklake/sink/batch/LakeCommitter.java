@@ -15,8 +15,10 @@ final class LakeCommitter implements Committer<WriteResult> {
     private final WritePlan plan;
     private final String statementId;
     private final int taskAttempt;
+    private final long cacheBytes;
 
-    LakeCommitter(WritePlan plan, String statementId, int taskAttempt) {
+    LakeCommitter(WritePlan plan, String statementId, int taskAttempt, long cacheBytes) {
+        this.cacheBytes = cacheBytes;
         this.plan = plan;
         this.statementId = statementId;
         this.taskAttempt = taskAttempt;
@@ -30,8 +32,9 @@ final class LakeCommitter implements Committer<WriteResult> {
         RowChanges changes = new RowChanges();
         requests.forEach(request -> changes.add(request.getCommittable().changes()));
         try {
-            StatementCommit commit =
-                    new StatementCommit(plan, plan.location().operations(), statementId, files, changes);
+            StatementCommit commit = new StatementCommit(
+                            plan, plan.location().operations(), statementId, files, changes)
+                    .withKeyCache(cacheBytes);
             if (taskAttempt == 0) {
                 commit.run();
             } else {

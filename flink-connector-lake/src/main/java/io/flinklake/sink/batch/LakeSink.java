@@ -87,7 +87,7 @@ public final class LakeSink
         // Both ids survive a restart, but neither is unique alone: a compiled plan can run as several jobs, and a fixed
         // job id can be reused.
         String statementId = context.getJobInfo().getJobId() + "-" + planId;
-        return new LakeCommitter(plan, statementId, context.getTaskInfo().getAttemptNumber());
+        return new LakeCommitter(plan, statementId, context.getTaskInfo().getAttemptNumber(), lookups.cacheBytes());
     }
 
     @Override

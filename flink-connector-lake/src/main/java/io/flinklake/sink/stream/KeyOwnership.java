@@ -1,7 +1,6 @@
 package io.flinklake.sink.stream;
 
 import io.flinklake.commit.stream.KeyShare;
-import io.flinklake.predicate.ColumnRef;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.sink.KeyHash;
 import io.flinklake.sink.SortSteps;
@@ -12,7 +11,6 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.table.data.RowData;
@@ -55,15 +53,8 @@ final class KeyOwnership {
         if (!dividesStoredKeys(keys)) {
             return () -> any -> true;
         }
-        List<ColumnRef> columns = keys.leafColumns();
-        List<InputField> fields = IntStream.range(0, columns.size())
-                .mapToObj(i -> new InputField(
-                        columns.get(i).name(),
-                        keys.storedField(plan.validation().keyIds().get(i)),
-                        i,
-                        columns.get(i).type(),
-                        List.of()))
-                .toList();
+        List<InputField> fields = InputField.ofScan(keys, plan.validation().keyIds());
+
         return () -> test(plan.layout().over(fields));
     }
 

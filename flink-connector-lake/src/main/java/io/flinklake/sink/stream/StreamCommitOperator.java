@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.commit.stream.StreamCommitter;
 import io.flinklake.commit.stream.WriterFiles;
-import io.flinklake.index.IndexUse;
 import io.flinklake.sink.IndexedKeySearch;
+import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.OverwriteScope;
@@ -53,7 +53,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     private final WritePlan plan;
     private final @Nullable LateTable lateTable;
-    private final IndexUse indexes;
+    private final KeyLookupOptions lookups;
     private final TableMaintenance.Spec maintenanceSpec;
     private final UUID sinkId;
     private transient ListState<PendingCommit> state;
@@ -79,12 +79,12 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
     StreamCommitOperator(
             WritePlan plan,
             @Nullable LateTable lateTable,
-            IndexUse indexes,
+            KeyLookupOptions lookups,
             TableMaintenance.Spec maintenanceSpec,
             UUID sinkId) {
         this.sinkId = sinkId;
         this.maintenanceSpec = maintenanceSpec;
-        this.indexes = indexes;
+        this.lookups = lookups;
         this.plan = plan;
         this.lateTable = lateTable;
     }
@@ -106,7 +106,8 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         run = UUID.randomUUID();
         stateless = !context.isRestored();
         overwrites = stateless && !(plan.partitions().replacement() instanceof OverwriteScope.Nothing);
-        committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(indexes));
+        committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(lookups.indexes()));
+        committer.useKeyCache(lookups.cacheBytes());
         if (lateTable != null) {
             committer.divertTo(lateTable);
         }
@@ -170,7 +171,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(maintenance, super::close);
+        IOUtils.closeAll(maintenance, committer, super::close);
     }
 
     private Configuration jobSettings() {

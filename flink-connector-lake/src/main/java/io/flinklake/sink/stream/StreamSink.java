@@ -114,7 +114,7 @@ public final class StreamSink implements DataStreamSinkProvider {
                 .transform(
                         "Commit " + plan.table(),
                         BasicTypeInfo.VOID_TYPE_INFO,
-                        new StreamCommitOperator(plan, lateTable, lookups.indexes(), maintenance, sinkId))
+                        new StreamCommitOperator(plan, lateTable, lookups, maintenance, sinkId))
                 .forceNonParallel();
         context.generateUid("lake-commit").ifPresent(commit::uid);
         DataStreamSink<Void> end =

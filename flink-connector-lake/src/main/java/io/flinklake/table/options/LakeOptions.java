@@ -75,6 +75,12 @@ public final class LakeOptions {
             .withDescription(
                     "The date or timestamp column that gives a row's age. The default is that of the WATERMARK.");
 
+    public static final ConfigOption<Duration> EXPIRE_KEY_RETENTION = key("expire.key-retention")
+            .durationType()
+            .noDefaultValue()
+            .withDescription(
+                    "Under a waterline, how long the primary key of an expired row stays frozen. The default is for ever. A new table stores this.");
+
     public static final ConfigOption<ExpiredRows> SCAN_EXPIRED_ROWS = key("scan.expired-rows")
             .enumType(ExpiredRows.class)
             .noDefaultValue()

@@ -23,6 +23,7 @@ public final class SupportedOptions {
                             LakeOptions.WATERLINE_MAX_AHEAD,
                             LakeOptions.EXPIRE_AFTER,
                             LakeOptions.EXPIRE_COLUMN,
+                            LakeOptions.EXPIRE_KEY_RETENTION,
                             LakeOptions.SCAN_EXPIRED_ROWS,
                             LakeOptions.SCAN_FROZEN_CHANGES,
                             LakeOptions.SCAN_SNAPSHOT_ID,

@@ -1,5 +1,6 @@
 package io.flinklake.table.options;
 
+import io.flinklake.commit.tombstone.TombstoneRetention;
 import io.flinklake.index.IndexUse;
 import io.flinklake.io.store.StoreKind;
 import io.flinklake.maintenance.expire.RowExpiry;
@@ -32,6 +33,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.TimeUtils;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -119,6 +121,9 @@ public record TableDefinition(
         options.getOptional(LakeOptions.EXPIRE_AFTER)
                 .ifPresent(age -> properties.put(RowExpiry.AGE, options.toMap().get(LakeOptions.EXPIRE_AFTER.key())));
         options.getOptional(LakeOptions.EXPIRE_COLUMN).ifPresent(column -> properties.put(RowExpiry.COLUMN, column));
+        options.getOptional(LakeOptions.EXPIRE_KEY_RETENTION)
+                .ifPresent(
+                        time -> properties.put(TombstoneRetention.OF_EXPIRED, TimeUtils.formatWithHighestUnit(time)));
         return properties;
     }
 

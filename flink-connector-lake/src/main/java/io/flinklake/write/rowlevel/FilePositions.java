@@ -37,7 +37,7 @@ public final class FilePositions {
         return byFile.keySet().stream().filter(file -> !of(file).isEmpty()).toList();
     }
 
-    void write(DataOutputView out) throws IOException {
+    public void write(DataOutputView out) throws IOException {
         List<String> files = files();
         out.writeInt(files.size());
         for (String file : files) {
@@ -47,7 +47,7 @@ public final class FilePositions {
         }
     }
 
-    void read(DataInputView in) throws IOException {
+    public void read(DataInputView in) throws IOException {
         for (int left = in.readInt(); left > 0; left--) {
             RoaringBitmap positions = of(in.readUTF());
             RoaringBitmap more = new RoaringBitmap();

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.zip.CRC32C;
 
 /** Turns the key columns of a row into bytes that are equal exactly when the keys are. It holds one key at a time. */
-final class KeyEncoder {
+public final class KeyEncoder {
     private final CRC32C checksum = new CRC32C();
     private ByteBuffer joined = ByteBuffer.allocate(64);
 
@@ -19,7 +19,7 @@ final class KeyEncoder {
     int length;
 
     /** Encodes a row's key. Returns false if it has a NULL, which no key that we write has. */
-    boolean set(Batch batch, int row) {
+    public boolean set(Batch batch, int row) {
         List<Vector> columns = batch.columns();
         if (columns.size() == 1 && columns.get(0) instanceof BytesVector text) {
             bytes = text.data();
@@ -43,6 +43,15 @@ final class KeyEncoder {
         start = 0;
         length = joined.position();
         return true;
+    }
+
+    /** A view of the current key, which is valid until the next one is set. */
+    public ByteBuffer view() {
+        return ByteBuffer.wrap(bytes, start, length);
+    }
+
+    public ByteBuffer copy() {
+        return ByteBuffer.wrap(Arrays.copyOfRange(bytes, start, start + length));
     }
 
     int hash() {

@@ -102,6 +102,13 @@ public final class KeyLookup {
         return found;
     }
 
+    /** Tests the key of each of a file's rows, and returns the positions of those that pass. */
+    public RoaringBitmap positions(FileTask file, Predicate<List<SortableValue>> wanted) {
+        try (TaskReader reader = new TaskReader(table, new ScanCounts())) {
+            return positions(reader, file, Filter.all(), wanted);
+        }
+    }
+
     /** Formats the key of one row for an error message. */
     public String describe(FileTask file, int position) {
         RowScope scope = RowScope.WHOLE_FILE.selecting(RoaringBitmap.bitmapOf(position));
@@ -160,8 +167,9 @@ public final class KeyLookup {
         try (TaskReader reader = TaskReader.forRemoval(table, new ScanCounts())) {
             for (FileTask file : files) {
                 start = System.nanoTime();
-                RoaringBitmap rows =
-                        exact == null ? reader.positions(file, filter) : exactRows(reader, file, filter, exact);
+                RoaringBitmap rows = exact == null
+                        ? reader.positions(file, filter)
+                        : positions(reader, file, filter, exact::contains);
                 found.of(file.path()).or(rows);
                 recordScan(file, System.nanoTime() - start, rows.getLongCardinality());
             }
@@ -169,12 +177,13 @@ public final class KeyLookup {
         return true;
     }
 
-    private RoaringBitmap exactRows(TaskReader reader, FileTask file, Filter filter, Set<List<SortableValue>> keys) {
+    private RoaringBitmap positions(
+            TaskReader reader, FileTask file, Filter filter, Predicate<List<SortableValue>> wanted) {
         RoaringBitmap rows = new RoaringBitmap();
         try (FileScan scan = reader.scan(file, RowScope.WHOLE_FILE, columns, filter)) {
             for (Batch batch = scan.next(); batch != null; batch = scan.next()) {
                 for (int row = 0; row < batch.size(); row++) {
-                    if (keys.contains(batch.sortableValues(row))) {
+                    if (wanted.test(batch.sortableValues(row))) {
                         rows.add(Math.toIntExact(batch.position(row)));
                     }
                 }

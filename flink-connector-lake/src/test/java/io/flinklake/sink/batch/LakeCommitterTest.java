@@ -71,6 +71,6 @@ class LakeCommitterTest {
     }
 
     private static void commit(WritePlan plan, int attempt, WriteResult result) throws Exception {
-        new LakeCommitter(plan, "statement", attempt).commit(List.of(new CommitRequestImpl<>(result, null) {}));
+        new LakeCommitter(plan, "statement", attempt, 0).commit(List.of(new CommitRequestImpl<>(result, null) {}));
     }
 }

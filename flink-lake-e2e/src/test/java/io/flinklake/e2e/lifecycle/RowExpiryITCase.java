@@ -8,6 +8,7 @@ import io.flinklake.e2e.LiveQuery;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.flink.core.execution.JobClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,5 +98,75 @@ class RowExpiryITCase extends LifecycleCase {
                         () -> streaming.explain("INSERT INTO t /*+ OPTIONS('expire.after' = '1 d') */ SELECT * FROM t"))
                 .hasStackTraceContaining("'expire.column'");
         assertThat(iceberg().rows()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"BIGINT, 1, 0, 9", "STRING, '''ann''', '''al''', '''zoe'''", "'DECIMAL(20, 2)', 1.5, 0.5, 9"})
+    void theKeyOfAnExpiredRowStaysFrozen(String type, String expired, String lower, String higher) {
+        declare(EVENTS.replace("id BIGINT", "id " + type), LATENESS);
+        sql.run("INSERT INTO t VALUES (%s, 50, %s), (%s, 10, %s)", expired, at(1), higher, at(12));
+        LiveQuery groups = stream("SELECT COUNT(*), SUM(total) FROM (SELECT id, SUM(v) AS total FROM t GROUP BY id)")
+                .awaitRows("2|60");
+        assertThat(call("expire_rows", "1 d")).containsExactly("1|0");
+        call("compact");
+        call("remove_orphan_files", "0 s");
+
+        assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES (%s, 1, %s)", expired, at(12)))
+                .hasStackTraceContaining("a frozen row with that key has expired");
+        assertThatThrownBy(() -> sql.run("UPDATE t SET id = %s", expired))
+                .hasStackTraceContaining("a frozen row with that key has expired");
+        sql.run("INSERT INTO t VALUES (%s, 1, %s)", lower, at(12));
+        groups.awaitRows("3|61");
+
+        call("reset_waterline");
+        sql.run("INSERT INTO t VALUES (%s, 7, %s)", expired, at(12));
+        assertThat(sql.rows("SELECT SUM(v) FROM t")).containsExactly("18");
+        assertThat(path.resolve("_lake/tombstones").toFile().list()).isNullOrEmpty();
+    }
+
+    @Test
+    void aStreamingSinkDivertsExactlyTheExpiredKeys() {
+        numbers(4000);
+        declare(EVENTS, LATENESS);
+        Path late = declareOther("late", "(id BIGINT, _change_type STRING)");
+        declareOther("feed", PLAIN);
+        for (int round = 0; round < 5; round++) {
+            sql.run("INSERT INTO t SELECT n, 1, %s FROM numbers WHERE MOD(n, 10) = %s", at(2 * round), round);
+            call("expire_rows", "1 d");
+        }
+        assertThat(path.resolve("_lake/tombstones").toFile().list()).hasSizeBetween(1, 2);
+        checkpointEvery("100 ms");
+        create("feed");
+        JobClient job = job("INSERT INTO t /*+ OPTIONS('waterline.on-late' = 'divert', 'waterline.late-table' = '"
+                + late + "') */ SELECT * FROM feed");
+
+        for (int round = 1; round <= 3; round++) {
+            sql.run("INSERT INTO feed SELECT n, %s, %s FROM numbers", round, at(8));
+            String onTime = "2400|4|" + 2400 * round;
+            Eventually.holds(() -> assertThat(sql.rows("SELECT COUNT(*), MIN(MOD(id, 10)), SUM(v) FROM t"))
+                    .containsExactly(onTime));
+            String diverted = 1600 * round + "|3";
+            Eventually.holds(() -> assertThat(sql.rows("SELECT COUNT(*), MAX(MOD(id, 10)) FROM late"))
+                    .containsExactly(diverted));
+        }
+        awaitRunning(job);
+    }
+
+    @Test
+    void anExpiredKeyIsFreeAfterItsRetentionOrOnceItIsForcedBack() {
+        declare(EVENTS, LATENESS);
+        declareOther("brief", EVENTS, LATENESS, "expire.key-retention=1 ms");
+        for (String table : List.of("t", "brief")) {
+            sql.run("INSERT INTO %s VALUES (1, 50, %s), (2, 10, %s)", table, at(1), at(12));
+        }
+        call("expire_rows", "1 d");
+        sql.run("CALL paths.sys.expire_rows('%s', '1 d')", path.resolveSibling("brief"));
+
+        sql.run("INSERT INTO t /*+ OPTIONS('waterline.enforce' = 'false') */ VALUES (1, 2, %s)", at(12));
+
+        for (String table : List.of("t", "brief")) {
+            sql.run("INSERT INTO %s VALUES (1, 3, %s)", table, at(12));
+            assertThat(sql.rows("SELECT id, v FROM %s", table)).containsExactly("1|3", "2|10");
+        }
     }
 }

@@ -1,4 +1,4 @@
-package io.flinklake.commit.stream;
+package io.flinklake.commit;
 
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.FileScan;
@@ -23,12 +23,13 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Copies rows of a pending commit's files to new files. It uses the stored types, because a restored job's DDL may be
  * narrower than the one that wrote the files.
  */
-final class RowCopy {
+public final class RowCopy {
     private final TableLocation location;
     private final Table table;
     private final Schema columns;
@@ -39,7 +40,7 @@ final class RowCopy {
      *
      * @param properties the write properties of the new files
      */
-    RowCopy(TableLocation location, Table table, Schema columns, Map<String, String> properties) {
+    public RowCopy(TableLocation location, Table table, Schema columns, Map<String, String> properties) {
         this.location = location;
         this.table = table;
         this.columns = columns;
@@ -47,7 +48,7 @@ final class RowCopy {
     }
 
     /** Writes the given rows of each file into a folder, unpartitioned and in their order. */
-    List<WrittenFile> write(List<WrittenFile> files, RowScope rows, String folder) throws IOException {
+    public List<WrittenFile> write(List<WrittenFile> files, RowScope rows, String folder) throws IOException {
         List<BoundField> fields = columns.columns().stream()
                 .flatMap(column -> BoundField.exact(column).stream())
                 .toList();
@@ -69,5 +70,13 @@ final class RowCopy {
             }
             return writer.complete();
         }
+    }
+
+    /** Copies a file without some of its rows. Returns the copies, which have the file's partition. */
+    public List<WrittenFile> without(WrittenFile file, RoaringBitmap positions, String folder) throws IOException {
+        return write(List.of(file), RowScope.WHOLE_FILE.without(positions), folder).stream()
+                .map(copy -> new WrittenFile(
+                        copy.location(), copy.bytes(), file.partition(), copy.metrics(), copy.splitOffsets()))
+                .toList();
     }
 }
