@@ -12,6 +12,7 @@ import io.flinklake.table.DefinitionCheck;
 import io.flinklake.table.options.CatalogOptions;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.StoredProperties;
+import io.flinklake.write.merge.MergeOptions;
 import io.flinklake.write.plan.PartitionTerm;
 import io.flinklake.write.plan.StoredDefinition;
 import io.flinklake.write.rowlevel.KeyCheck;
@@ -81,6 +82,7 @@ final class Alteration {
             TableOperations operations = draft.operations();
             operations.commit(operations.current(), withOptions(operations.current()));
             recordKey(draft, oldKey);
+            new MergeOptions(draft.properties()).bind(name, draft.schema(), PrimaryKeys.of(draft));
         } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
             throw new ValidationException(
                     "Cannot alter table %s: Iceberg refuses the change. %s".formatted(name, e.getMessage()), e);

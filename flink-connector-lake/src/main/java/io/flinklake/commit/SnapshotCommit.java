@@ -3,8 +3,12 @@ package io.flinklake.commit;
 import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.write.rowlevel.DeleteFileWriter;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.stream.StreamSupport;
@@ -22,6 +26,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.util.PropertyUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Adds one snapshot to one state of a table: new data files, and the delete files and removals that go with them. */
 public final class SnapshotCommit {
@@ -111,5 +116,21 @@ public final class SnapshotCommit {
         return StreamSupport.stream(snapshots.spliterator(), false)
                 .anyMatch(snapshot -> snapshot.summary() != null
                         && id.equals(snapshot.summary().get(key)));
+    }
+
+    /** The commits after a snapshot up to the current one, oldest first; empty unless all of them are still there. */
+    public static Optional<List<Snapshot>> after(@Nullable Long snapshotId, Table table) {
+        Deque<Snapshot> commits = new ArrayDeque<>();
+        Long id =
+                table.currentSnapshot() == null ? null : table.currentSnapshot().snapshotId();
+        while (!Objects.equals(id, snapshotId)) {
+            Snapshot commit = id == null ? null : table.snapshot(id);
+            if (commit == null) {
+                return Optional.empty();
+            }
+            commits.addFirst(commit);
+            id = commit.parentId();
+        }
+        return Optional.of(List.copyOf(commits));
     }
 }

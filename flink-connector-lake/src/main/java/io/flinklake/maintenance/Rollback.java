@@ -1,8 +1,10 @@
 package io.flinklake.maintenance;
 
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.commit.tombstone.TombstoneUpdate;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.schema.TableGeneration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.HasTableOperations;
@@ -45,11 +47,13 @@ public final class Rollback {
                 // checks.
                 TableOperations operations = ((HasTableOperations) table).operations();
                 TableMetadata state = operations.current();
-                operations.commit(
-                        state,
-                        TableMetadata.buildFrom(state)
-                                .setBranchSnapshot(wanted, SnapshotRef.MAIN_BRANCH)
-                                .build());
+                new TombstoneUpdate(location, table, TombstoneFile.Kind.DELETED)
+                        .rollBackTo(table.snapshot(wanted))
+                        .commitWith(() -> operations.commit(
+                                state,
+                                TableMetadata.buildFrom(state)
+                                        .setBranchSnapshot(wanted, SnapshotRef.MAIN_BRANCH)
+                                        .build()));
             }
             return before;
         });

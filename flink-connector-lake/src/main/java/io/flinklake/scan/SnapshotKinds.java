@@ -24,6 +24,9 @@ public final class SnapshotKinds {
     /** The snapshot summary key that marks a commit which only removes erased rows. */
     public static final String ERASURE = "lake.erasure";
 
+    /** The snapshot summary key that marks an insert through a merge engine. Such an insert has read the table. */
+    public static final String MERGE = "lake.merge";
+
     private static final String BLIND_WRITE = "lake.blind-write";
     private static final String UPSERT = "upsert";
 
@@ -37,6 +40,11 @@ public final class SnapshotKinds {
     /** Whether a snapshot is one of our compactions, which are certain to change no row. */
     public static boolean isOwnCompaction(Snapshot commit) {
         return claimsCompaction(commit) && commit.summary().containsKey(REWRITE_ID);
+    }
+
+    /** Whether flink-lake made a snapshot, and so has kept the primary key unique. */
+    public static boolean isOwn(Snapshot commit) {
+        return has(commit, ROWS_INSERTED) || isOwnCompaction(commit);
     }
 
     public static boolean isExpiry(Snapshot commit) {
@@ -74,7 +82,7 @@ public final class SnapshotKinds {
 
     /** Whether every file that a snapshot adds was written for it, so that no earlier snapshot can have that file. */
     public static boolean addsOnlyNewFiles(Snapshot commit) {
-        return has(commit, BLIND_WRITE) || isOwnCompaction(commit) || isExpiry(commit);
+        return has(commit, BLIND_WRITE) || has(commit, MERGE) || isOwnCompaction(commit) || isExpiry(commit);
     }
 
     private static boolean has(Snapshot commit, String key) {

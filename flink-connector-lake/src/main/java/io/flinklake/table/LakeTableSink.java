@@ -6,11 +6,13 @@ import io.flinklake.maintenance.expire.SinkExpiry;
 import io.flinklake.maintenance.expire.SinkRowExpiry;
 import io.flinklake.sink.KeyLookupOptions;
 import io.flinklake.sink.batch.LakeSink;
+import io.flinklake.sink.batch.MergeSink;
 import io.flinklake.sink.rowlevel.ChangeRows;
 import io.flinklake.sink.stream.StreamSink;
 import io.flinklake.sink.stream.TableMaintenance;
 import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.TableDefinition;
+import io.flinklake.write.merge.MergeOptions;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.plan.WriteRequest;
@@ -67,6 +69,7 @@ public final class LakeTableSink
     private Map<String, String> staticPartition = Map.of();
     private List<String> listedColumns;
     private ChangeSink.@Nullable Spec changes;
+    private @Nullable MergeOptions mergeOptions;
 
     /**
      * @param pending null if the catalog has already stored the table. Otherwise {@code table} has only a placeholder
@@ -96,7 +99,17 @@ public final class LakeTableSink
                             .formatted(table.declared().name()));
         }
         // Flink enforces NOT NULL on deletes too, so we ask for full rows instead of key-only deletes.
-        return ChangelogMode.upsert(false);
+        return mergeOptions().needsUpdateBefore() ? ChangelogMode.all() : ChangelogMode.upsert(false);
+    }
+
+    /** The stored table's merge options, or the DDL's if the table is still to be created. */
+    private MergeOptions mergeOptions() {
+        if (mergeOptions == null) {
+            TableMetadata stored =
+                    pending == null ? table.location().operations().current() : null;
+            mergeOptions = new MergeOptions(stored == null ? table.tableProperties() : stored.properties());
+        }
+        return mergeOptions;
     }
 
     @Override
@@ -151,10 +164,13 @@ public final class LakeTableSink
     }
 
     /** Adds the batch sink to a stream. It serves write plans that can be made only after the query is translated. */
-    static DataStreamSink<RowData> write(TableDefinition table, DataStream<RowData> rows, WritePlan plan) {
+    static DataStreamSink<?> write(TableDefinition table, DataStream<RowData> rows, WritePlan plan) {
+        Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
+        if (plan.merges()) {
+            return MergeSink.addTo(rows, plan, keyLookups(table), configured);
+        }
         DataStreamSink<RowData> sink =
                 rows.sinkTo(new LakeSink(plan, keyLookups(table))).name(plan.table());
-        Optional<Integer> configured = table.options().getOptional(LakeOptions.SINK_PARALLELISM);
         sink.getTransformation().setParallelism(configured.orElse(rows.getParallelism()), configured.isPresent());
         return sink;
     }
@@ -338,6 +354,7 @@ public final class LakeTableSink
         copy.staticPartition = staticPartition;
         copy.listedColumns = listedColumns;
         copy.changes = changes;
+        copy.mergeOptions = mergeOptions;
         return copy;
     }
 

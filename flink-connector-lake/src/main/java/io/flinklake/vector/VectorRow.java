@@ -24,6 +24,16 @@ public final class VectorRow implements RowData {
         this.columns = columns.toArray(new Vector[0]);
     }
 
+    private VectorRow(Vector[] columns, int row) {
+        this.columns = columns;
+        this.row = row;
+    }
+
+    /** Returns another view of the same vectors, at a row. */
+    public VectorRow copyAt(int otherRow) {
+        return new VectorRow(columns, otherRow);
+    }
+
     /** Moves to a row and resets the row kind to INSERT. */
     public VectorRow at(int newRow) {
         row = newRow;

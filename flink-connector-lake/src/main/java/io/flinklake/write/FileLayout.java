@@ -94,8 +94,12 @@ public final class FileLayout implements Serializable {
 
     /** The layout of unpartitioned, unsorted files that hold only these primitive fields of the same input rows. */
     public FileLayout ofJust(List<Integer> ids) {
-        return new FileLayout(
-                InputField.leadingTo(ids, fields), PartitionSpec.unpartitioned(), SortOrder.unsorted(), Map.of());
+        return unsorted(InputField.leadingTo(ids, fields), Map.of());
+    }
+
+    /** The layout of unpartitioned, unsorted files. */
+    public static FileLayout unsorted(List<InputField> fields, Map<String, String> properties) {
+        return new FileLayout(fields, PartitionSpec.unpartitioned(), SortOrder.unsorted(), properties);
     }
 
     /** The same layout for other rows, which may lack any field that the caller does not use. */

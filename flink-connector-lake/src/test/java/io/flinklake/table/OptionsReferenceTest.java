@@ -27,7 +27,8 @@ class OptionsReferenceTest {
             ## Of a table
 
             Give them in the DDL, or in a hint: `FROM t /*+ OPTIONS('scan.index' = 'none') */`. A table also takes Iceberg's
-            [`write.*` and `commit.*`](writing.md#options), and Flink's [`lookup.*`](streaming.md#lookup-joins).
+            [`write.*` and `commit.*`](writing.md#options), Flink's [`lookup.*`](streaming.md#lookup-joins), and the
+            [`fields.*`](merging.md) of merge engines.
 
             %s
             ## Of a table in a catalog

@@ -9,6 +9,7 @@ import io.flinklake.benchmark.batch.ScanSuite;
 import io.flinklake.benchmark.batch.TpchSuite;
 import io.flinklake.benchmark.index.IndexSuite;
 import io.flinklake.benchmark.keys.KeysSuite;
+import io.flinklake.benchmark.merge.MergeSuite;
 import io.flinklake.benchmark.reader.BitmapSuite;
 import io.flinklake.benchmark.retention.RetentionSuite;
 import io.flinklake.benchmark.retention.ShapesSuite;
@@ -29,6 +30,7 @@ public final class Benchmark {
             new ChangeSuite(),
             new StreamSuite(),
             new KeysSuite(),
+            new MergeSuite(),
             new IndexSuite(),
             new RetentionSuite(),
             new ShapesSuite(),

@@ -90,7 +90,7 @@ public final class Options {
     @Option(
             names = "--updates",
             paramLabel = "N",
-            description = "stream: random updates after the load (as many as --rows)")
+            description = "stream and merge: updates after the load (as many as --rows)")
     private @Nullable Integer updates;
 
     @Option(

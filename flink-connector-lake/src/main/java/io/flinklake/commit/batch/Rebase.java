@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.RowMoves;
 import io.flinklake.commit.RowRemoval;
+import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.Sidecars;
 import io.flinklake.scan.FilePruner;
@@ -18,13 +19,10 @@ import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.FilePositions;
 import io.flinklake.write.rowlevel.KeyLookup;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.flink.util.ExceptionUtils;
@@ -88,26 +86,10 @@ final class Rebase {
                 (entry, rows) -> removed.of(entry.file().location()).or(rows));
     }
 
-    /** The commits after a snapshot up to the current one, oldest first; empty unless all of them are still there. */
-    static Optional<List<Snapshot>> commitsAfter(@Nullable Long snapshotId, Table table) {
-        Deque<Snapshot> commits = new ArrayDeque<>();
-        Long id =
-                table.currentSnapshot() == null ? null : table.currentSnapshot().snapshotId();
-        while (!Objects.equals(id, snapshotId)) {
-            Snapshot commit = id == null ? null : table.snapshot(id);
-            if (commit == null) {
-                return Optional.empty();
-            }
-            commits.addFirst(commit);
-            id = commit.parentId();
-        }
-        return Optional.of(List.copyOf(commits));
-    }
-
     /** Whether this rebase starts at the snapshot, and has followed no commit that was rolled back since. */
     boolean continues(@Nullable Long snapshotId, Table table) {
         return Objects.equals(start, snapshotId)
-                && commitsAfter(position, table).isPresent();
+                && SnapshotCommit.after(position, table).isPresent();
     }
 
     /** Follows the commits up to the table's current snapshot, and refuses the statement if one conflicts with it. */
@@ -115,7 +97,7 @@ final class Rebase {
         List<FileTask> upsertedKeys = new ArrayList<>();
         List<FileTask> otherKeys = new ArrayList<>();
         try {
-            for (Snapshot commit : commitsAfter(position, table).orElseThrow()) {
+            for (Snapshot commit : SnapshotCommit.after(position, table).orElseThrow()) {
                 SnapshotChanges changes =
                         SnapshotChanges.builderFor(table).snapshot(commit).build();
                 if (SnapshotKinds.isOwnCompaction(commit)) {

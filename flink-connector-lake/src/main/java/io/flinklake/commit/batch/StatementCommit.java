@@ -5,9 +5,13 @@ import io.flinklake.commit.RowRemoval;
 import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableCommitter;
 import io.flinklake.commit.TableUpdate;
+import io.flinklake.commit.merge.MergeResult;
+import io.flinklake.commit.merge.PendingMerge;
 import io.flinklake.commit.tombstone.ExpiredKeys;
+import io.flinklake.commit.tombstone.TombstoneUpdate;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
+import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.schema.Waterline;
 import io.flinklake.write.CommitRefusedException;
@@ -47,9 +51,10 @@ public final class StatementCommit implements TableUpdate {
     private final WritePlan plan;
     private final TableOperations operations;
     private final String statementId;
-    private final List<WrittenFile> files;
+    private List<WrittenFile> files;
     private final RowChanges changes;
     private @Nullable Rebase rebase;
+    private @Nullable PendingMerge merge;
     private long cacheBytes;
 
     public StatementCommit(
@@ -65,10 +70,35 @@ public final class StatementCommit implements TableUpdate {
         this.changes = changes;
     }
 
+    /** Makes the statement commit the rows that result from some changes, in place of its files. */
+    public StatementCommit merging(PendingMerge changeFiles) {
+        merge = changeFiles;
+        return this;
+    }
+
     /** Lets the commit's lookups cache keys in this much local disk space. */
     public StatementCommit withKeyCache(long bytes) {
         cacheBytes = bytes;
         return this;
+    }
+
+    /**
+     * Commits in a task's attempt with this number, counted from 0.
+     *
+     * @param discard deletes the statement's files. It runs only after a refusal in the first attempt: after any other failure
+     *     a restart needs the files, and after a restart an earlier attempt may have committed them
+     */
+    public void runInAttempt(int taskAttempt, Runnable discard) throws IOException, InterruptedException {
+        if (taskAttempt > 0) {
+            runAgain();
+            return;
+        }
+        try {
+            run();
+        } catch (CommitRefusedException e) {
+            discard.run();
+            throw e;
+        }
     }
 
     /**
@@ -129,13 +159,18 @@ public final class StatementCommit implements TableUpdate {
         TableMetadata state = plan.startingState(base);
         CommitAttempt attempt = new CommitAttempt(operations, base, state, plan.dataFolder(), Map.of());
         Table table = new BaseTable(attempt, plan.table());
+        plan.checkMergeOptions(state);
+        MergeResult merged = merge == null ? null : merge.into(table);
+        files = merged == null ? files : merged.files();
         checkNoNewKey(state);
         List<DataFile> added = dataFiles(state);
         RowRemoval removal;
         Map<String, String> waterline;
         try (ExpiredKeys expired = new ExpiredKeys(plan.location(), cacheBytes)) {
             WaterlineGuard guard = WaterlineGuard.of(plan, table, expired);
-            removal = removal(table, added, WaterlineGuard.boundedFields(guard));
+            removal = merge != null && merged != null
+                    ? merge.removal(table, merged)
+                    : removal(table, added, WaterlineGuard.boundedFields(guard));
             waterline = guard == null ? Map.of() : guard.admit(added, removal, FROZEN_CURE);
         }
         attempt.alsoSet(waterline);
@@ -148,10 +183,17 @@ public final class StatementCommit implements TableUpdate {
 
         Map<String, String> summary = new HashMap<>(waterline);
         summary.put(STATEMENT_ID, statementId);
-        if (plan.validation().blind()) {
+        if (plan.merges()) {
+            summary.put(SnapshotKinds.MERGE, "true");
+        } else if (plan.validation().blind()) {
             summary.putAll(SnapshotKinds.blindWrite(plan.validation().keyIds()));
         }
-        SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary);
+        TombstoneUpdate tombstones = new TombstoneUpdate(plan.location(), table, TombstoneFile.Kind.DELETED);
+        if (!(plan.partitions().replacement() instanceof OverwriteScope.Nothing)
+                && state.spec().isUnpartitioned()) {
+            tombstones.clear();
+        }
+        tombstones.commitWith(() -> SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary));
     }
 
     /** Checks the statement for conflicts, and finds the rows that it removes from this state of the table. */
@@ -184,7 +226,7 @@ public final class StatementCommit implements TableUpdate {
      */
     private List<Snapshot> commitsToPrecede(Table table) {
         if (plan.partitions().replacement() instanceof OverwriteScope.AsRead read) {
-            return Rebase.commitsAfter(read.snapshotId(), table)
+            return SnapshotCommit.after(read.snapshotId(), table)
                     .filter(any -> read.snapshotId() == null || table.snapshot(read.snapshotId()) != null)
                     .orElseThrow(() -> ConflictDetection.refusal(
                             plan,
@@ -194,7 +236,8 @@ public final class StatementCommit implements TableUpdate {
                 .map(read -> read.target().snapshotId() != null
                                 && table.snapshot(read.target().snapshotId()) == null
                         ? List.<Snapshot>of()
-                        : Rebase.commitsAfter(read.target().snapshotId(), table).orElse(List.of()))
+                        : SnapshotCommit.after(read.target().snapshotId(), table)
+                                .orElse(List.of()))
                 .min(Comparator.comparingInt(List::size))
                 .orElse(List.of());
         boolean yields = plan.validation()

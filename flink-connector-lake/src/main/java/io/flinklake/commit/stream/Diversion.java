@@ -1,5 +1,7 @@
 package io.flinklake.commit.stream;
 
+import io.flinklake.commit.merge.MergeResult;
+import io.flinklake.commit.merge.PendingMerge;
 import io.flinklake.io.UncommittedFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.parquet.FileScan;
@@ -20,6 +22,7 @@ import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.KeySearch;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 import org.apache.flink.core.memory.DataOutputViewStreamWrapper;
@@ -78,6 +81,15 @@ final class Diversion {
             out.writeInt(1);
             WrittenFileSerializer.write(files, out);
         }
+    }
+
+    /** Copies the changes that a merge has left out, notes the copies, and returns them. */
+    List<WrittenFile> noteLate(PendingCommit commit, Table table, PendingMerge merge, MergeResult result)
+            throws IOException {
+        List<WrittenFile> files = new ArrayList<>();
+        merge.forEachLate(table, result, (changes, kind) -> files.addAll(copy(table, changes, kind)));
+        note(commit, files);
+        return files;
     }
 
     /** Appends the noted files of a commit that the main table holds, unless that has been done. */

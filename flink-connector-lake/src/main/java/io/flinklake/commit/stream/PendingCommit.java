@@ -31,9 +31,20 @@ public record PendingCommit(
      * state of the table.
      *
      * @param tableUuid the table's UUID with its generation: see {@link io.flinklake.schema.TableGeneration#id}
+     * @param suppliedIds the fields that change files give values for; empty if the files are data files
      */
     public record Destination(
-            @Nullable String tableUuid, int specId, int sortOrderId, List<Integer> keyIds, List<Integer> requiredIds) {}
+            @Nullable String tableUuid,
+            int specId,
+            int sortOrderId,
+            List<Integer> keyIds,
+            List<Integer> requiredIds,
+            List<Integer> suppliedIds) {}
+
+    /** Whether the files are change files, which the commit merges into the table's rows. */
+    public boolean merges() {
+        return !destination.suppliedIds().isEmpty();
+    }
 
     public PendingCommit with(List<WrittenFile> otherDiverted, boolean nowOverwrites) {
         return new PendingCommit(
@@ -42,6 +53,11 @@ public record PendingCommit(
 
     PendingCommit withFiles(List<WrittenFile> otherFiles, List<WrittenFile> otherKeys) {
         return new PendingCommit(run, number, ledgerCount, destination, otherFiles, otherKeys, diverted, overwrites);
+    }
+
+    /** This commit with the data files that merging its change files has given. */
+    PendingCommit mergedInto(List<WrittenFile> dataFiles, Destination now) {
+        return new PendingCommit(run, number, ledgerCount, now, dataFiles, deletedKeys, diverted, overwrites);
     }
 
     String id() {

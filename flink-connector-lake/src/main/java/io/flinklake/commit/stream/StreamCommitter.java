@@ -11,10 +11,15 @@ import io.flinklake.commit.TableUpdate;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.commit.TurnRequest;
 import io.flinklake.commit.batch.ReplacedFiles;
+import io.flinklake.commit.merge.MergeResult;
+import io.flinklake.commit.merge.PendingMerge;
+import io.flinklake.commit.merge.TableMerger;
 import io.flinklake.commit.tombstone.ExpiredKeys;
+import io.flinklake.commit.tombstone.TombstoneUpdate;
 import io.flinklake.commit.waterline.WaterlineGuard;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.Sidecars;
+import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.parquet.RowScope;
 import io.flinklake.scan.FileStatsIndex;
 import io.flinklake.scan.SnapshotKinds;
@@ -23,10 +28,12 @@ import io.flinklake.schema.TableGeneration;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.LateTable;
+import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.KeySearch;
 import io.flinklake.write.rowlevel.RowChanges;
+import io.flinklake.write.sort.SortSpace;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -65,6 +72,7 @@ public final class StreamCommitter implements AutoCloseable {
     private final Lock commitLock = new ReentrantLock(true);
     private @Nullable Diversion diversion;
     private ExpiredKeys expiredKeys;
+    private @Nullable TableMerger merger;
     private TableMetadata known;
 
     private @Nullable FileStatsIndex directory;
@@ -104,26 +112,24 @@ public final class StreamCommitter implements AutoCloseable {
         diversion = new Diversion(plan, late, search);
     }
 
-    /** Lets this committer cache expired keys in this much local disk space. Call it before the first commit. */
-    public void useKeyCache(long bytes) {
-        expiredKeys = new ExpiredKeys(plan.location(), bytes);
+    /** Gives this committer room to cache keys, and to merge change files. Call it before the first commit. */
+    public void use(SortSpace space, long cacheBytes) {
+        expiredKeys = new ExpiredKeys(plan.location(), cacheBytes);
+        merger = new TableMerger(
+                plan,
+                TableMerger.Settings.ofAllKeys(
+                        space, cacheBytes, plan.waterline().request().late() == WaterlineRules.Late.DROP));
     }
 
     /** Gives the files of one checkpoint the identity under which they are committed. */
     public PendingCommit seal(String run, long number, List<WrittenFile> files, List<WrittenFile> deletedKeys) {
         // Refresh first: with a stale ledger count, an idle sink's new commit would be classed as FORGOTTEN.
         known = plan.startingState(requireNonNull(operations.refresh()));
-        PendingCommit.Destination destination = new PendingCommit.Destination(
-                TableGeneration.id(known),
-                plan.layout().spec().specId(),
-                plan.sortOrderId(known),
-                plan.validation().keyIds(),
-                LayoutValidation.requiredIds(plan));
         return new PendingCommit(
                 run,
                 number,
                 new CommitLedger(known).count(),
-                destination,
+                destination(),
                 List.copyOf(files),
                 List.copyOf(deletedKeys),
                 List.of(),
@@ -142,6 +148,14 @@ public final class StreamCommitter implements AutoCloseable {
     public Counts commit(PendingCommit commit, List<WriterFiles> writers) throws IOException, InterruptedException {
         others.giveWay();
         ReplacedRows replaced = new ReplacedRows(commit, writers, search);
+        PendingMerge merge = commit.merges()
+                ? new PendingMerge(
+                        plan,
+                        requireNonNull(merger),
+                        writers.stream().map(WriterFiles::changes).toList(),
+                        commit.destination().suppliedIds(),
+                        commit.overwrites() ? TableMerger.Into.EMPTY_TABLE : TableMerger.Into.STORED_ROWS)
+                : null;
         sidecars = null;
         counts = Counts.NONE;
         new TableCommitter(plan.table(), operations, plan.layout().properties(), commitLock).commit(new TableUpdate() {
@@ -154,7 +168,7 @@ public final class StreamCommitter implements AutoCloseable {
             @Override
             public void applyTo(@Nullable TableMetadata base) throws IOException {
                 known = plan.startingState(requireNonNull(base));
-                attempt(commit, replaced);
+                attempt(commit, replaced, merge);
             }
 
             @Override
@@ -166,6 +180,9 @@ public final class StreamCommitter implements AutoCloseable {
             diversion.finish(commit);
         }
         WrittenFile.discard(operations.io(), commit.deletedKeys());
+        if (merge != null) {
+            merge.deleteInput();
+        }
         return counts;
     }
 
@@ -185,6 +202,19 @@ public final class StreamCommitter implements AutoCloseable {
     @Override
     public void close() {
         expiredKeys.close();
+        if (merger != null) {
+            merger.close();
+        }
+    }
+
+    private PendingCommit.Destination destination() {
+        return new PendingCommit.Destination(
+                TableGeneration.id(known),
+                plan.layout().spec().specId(),
+                plan.sortOrderId(known),
+                plan.validation().keyIds(),
+                LayoutValidation.requiredIds(plan),
+                plan.merges() ? plan.suppliedIds() : List.of());
     }
 
     private boolean holds(PendingCommit commit) {
@@ -204,7 +234,8 @@ public final class StreamCommitter implements AutoCloseable {
         return finding != CommitLedger.Finding.NOT_COMMITTED;
     }
 
-    private void attempt(PendingCommit commit, ReplacedRows holders) throws IOException {
+    private void attempt(PendingCommit commit, ReplacedRows holders, @Nullable PendingMerge merge) throws IOException {
+        plan.checkMergeOptions(known);
         PendingCommit.Destination destination = commit.destination();
         LayoutValidation.check(plan, destination.requiredIds(), known.schema());
         List<Integer> key = destination.keyIds().isEmpty()
@@ -231,7 +262,9 @@ public final class StreamCommitter implements AutoCloseable {
                             .formatted(plan.table()));
         }
         WaterlineGuard guard = WaterlineGuard.of(plan, table, expiredKeys);
-        if (guard != null && plan.waterline().request().late() == WaterlineRules.Late.DROP) {
+        if (merge != null) {
+            publishMerged(attempt, table, commit, merge, guard);
+        } else if (guard != null && plan.waterline().request().late() == WaterlineRules.Late.DROP) {
             publishOnTime(attempt, table, commit, holders, guard);
         } else {
             if (diversion != null) {
@@ -239,6 +272,38 @@ public final class StreamCommitter implements AutoCloseable {
             }
             publish(attempt, table, commit, removal(table, commit, holders, guard), guard);
         }
+    }
+
+    /** Commits the rows that result from the commit's change files. */
+    private void publishMerged(
+            CommitAttempt attempt,
+            Table table,
+            PendingCommit commit,
+            PendingMerge merge,
+            @Nullable WaterlineGuard guard)
+            throws IOException {
+        MergeResult result = merge.into(table);
+        PendingCommit rows = commit.mergedInto(result.files(), destination());
+        RowRemoval removal = commit.overwrites()
+                ? removal(table, rows, new ReplacedRows(rows, search), guard)
+                : merge.removal(table, result);
+        TombstoneUpdate tombstones = new TombstoneUpdate(plan.location(), table, TombstoneFile.Kind.DELETED);
+        if (commit.overwrites() && !(plan.partitions().replacement() instanceof OverwriteScope.NamedPartition)) {
+            tombstones.clear();
+        }
+        List<WrittenFile> diverted = diversion == null ? List.of() : diversion.noteLate(commit, table, merge, result);
+        try {
+            tombstones.add(result.tombstones()).commitWith(() -> publish(attempt, table, rows, removal, guard));
+        } catch (CommitAttempt.LostRace | CommitRefusedException e) {
+            if (diversion != null) {
+                diversion.discard(diverted);
+            }
+            if (e instanceof CommitRefusedException) {
+                merge.deleteOutput();
+            }
+            throw e;
+        }
+        counts = counts.withLateRows(result.lateChanges());
     }
 
     /** Commits without the late rows. They are dropped before the key lookup, so that they replace no existing row. */
@@ -309,7 +374,9 @@ public final class StreamCommitter implements AutoCloseable {
         } else {
             Map<String, String> summary = new HashMap<>(waterline);
             summary.put(COMMIT_ID, commit.id());
-            if (!commit.overwrites()) {
+            if (commit.merges()) {
+                summary.put(SnapshotKinds.MERGE, "true");
+            } else if (!commit.overwrites()) {
                 summary.putAll(SnapshotKinds.blindWrite(commit.destination().keyIds()));
             }
             summary.putAll(Sidecars.summary(sidecars(table, commit)));

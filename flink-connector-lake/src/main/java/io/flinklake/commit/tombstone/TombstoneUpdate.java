@@ -114,10 +114,6 @@ public final class TombstoneUpdate {
                 location, before.stream().filter(file -> !after.contains(file)).toList());
     }
 
-    public boolean changesAnything() {
-        return !after.equals(before);
-    }
-
     /** Merges sorted files into one, without the tombstones that are too old or lie after a sequence number. */
     private List<TombstoneFile> merge(List<TombstoneFile> files, long lastSequenceNumber) throws IOException {
         if (files.isEmpty()) {

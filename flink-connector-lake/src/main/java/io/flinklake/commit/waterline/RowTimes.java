@@ -2,6 +2,7 @@ package io.flinklake.commit.waterline;
 
 import io.flinklake.scan.WaterlineLevels;
 import io.flinklake.schema.Waterline;
+import io.flinklake.write.FileLayout;
 import io.flinklake.write.InputField;
 import io.flinklake.write.plan.WritePlan;
 import java.util.function.Predicate;
@@ -33,10 +34,15 @@ public final class RowTimes {
 
     /** Returns the checks for a plan, or null if it has no waterline on a timestamp column. */
     public static @Nullable RowTimes of(WritePlan plan) {
+        return of(plan, plan.layout());
+    }
+
+    /** Like {@link #of(WritePlan)}, for rows of another layout. */
+    public static @Nullable RowTimes of(WritePlan plan, FileLayout layout) {
         Waterline waterline = plan.waterline().planned();
         return waterline == null
                 ? null
-                : plan.layout().fields().stream()
+                : layout.fields().stream()
                         .filter(field -> field.stored().fieldId() == waterline.fieldId()
                                 && field.declared().is(LogicalTypeFamily.TIMESTAMP))
                         .findFirst()
@@ -68,6 +74,11 @@ public final class RowTimes {
         }
         long level = levels.current(new BaseTable(operations, plan.table()));
         return row -> !field.isNull(row) && time(row) < level;
+    }
+
+    /** The row's time, or {@code Long.MAX_VALUE} if there is no row or it has none. */
+    public long timeOf(@Nullable RowData row) {
+        return row == null || row.isNullAt(field.position()) ? Long.MAX_VALUE : time(row);
     }
 
     private long time(RowData row) {

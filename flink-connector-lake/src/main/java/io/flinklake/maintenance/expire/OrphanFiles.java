@@ -10,6 +10,7 @@ import io.flinklake.metastore.Sidecars;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
 import io.flinklake.metastore.TombstoneFile;
+import io.flinklake.write.merge.ChangeFormat;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -33,8 +34,14 @@ public final class OrphanFiles {
     public static final Duration DEFAULT_AGE = Duration.ofDays(3);
 
     private static final Logger LOG = LoggerFactory.getLogger(OrphanFiles.class);
-    private static final List<String> FOLDERS =
-            List.of("data", "metadata", "_lake/keys", "_lake/indexes", Sidecars.FOLDER, TombstoneFile.FOLDER);
+    private static final List<String> FOLDERS = List.of(
+            "data",
+            "metadata",
+            "_lake/keys",
+            "_lake/indexes",
+            Sidecars.FOLDER,
+            TombstoneFile.FOLDER,
+            ChangeFormat.FOLDER);
 
     private static final String ACTION = "remove orphan files";
 

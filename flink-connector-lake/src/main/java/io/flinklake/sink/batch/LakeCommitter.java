@@ -1,7 +1,6 @@
 package io.flinklake.sink.batch;
 
 import io.flinklake.commit.batch.StatementCommit;
-import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.RowChanges;
@@ -31,23 +30,10 @@ final class LakeCommitter implements Committer<WriteResult> {
                 .toList();
         RowChanges changes = new RowChanges();
         requests.forEach(request -> changes.add(request.getCommittable().changes()));
-        try {
-            StatementCommit commit = new StatementCommit(
-                            plan, plan.location().operations(), statementId, files, changes)
-                    .withKeyCache(cacheBytes);
-            if (taskAttempt == 0) {
-                commit.run();
-            } else {
-                commit.runAgain();
-            }
-        } catch (CommitRefusedException e) {
-            // Delete the files only after a refusal in the first task attempt. After any other failure a restart needs
-            // them, and after a restart an earlier attempt may have committed them.
-            if (taskAttempt == 0) {
-                WrittenFile.discard(plan.location().io(), files);
-            }
-            throw e;
-        }
+        new StatementCommit(plan, plan.location().operations(), statementId, files, changes)
+                .withKeyCache(cacheBytes)
+                .runInAttempt(
+                        taskAttempt, () -> WrittenFile.discard(plan.location().io(), files));
     }
 
     @Override

@@ -46,8 +46,7 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
     @Override
     public void flush(boolean endOfInput) {
         if (!endOfInput) {
-            throw new IllegalStateException(
-                    "Cannot take a savepoint of a statement that commits once, at its end. Nothing was changed. Run it again, with checkpointing on if it needs savepoints.");
+            throw savepointRefusal();
         }
     }
 
@@ -69,5 +68,10 @@ final class LakeSinkWriter implements CommittingSinkWriter<RowData, WriteResult>
     @Override
     public void close() {
         files.close();
+    }
+
+    static IllegalStateException savepointRefusal() {
+        return new IllegalStateException(
+                "Cannot take a savepoint of a statement that commits once, at its end. Nothing was changed. Run it again, with checkpointing on if it needs savepoints.");
     }
 }

@@ -58,7 +58,7 @@ final class SinkSteps {
         return sorts.forFiles() == null ? rows : sort(rows, sorts.forFiles(), RowKind.INSERT);
     }
 
-    private static DataStream<RowData> shuffle(DataStream<RowData> rows, SerializableSupplier<RowKey> key) {
+    static DataStream<RowData> shuffle(DataStream<RowData> rows, SerializableSupplier<RowKey> key) {
         return rows.partitionCustom((Integer hash, int tasks) -> hash % tasks, skippingReports(new KeyHash(key)));
     }
 

@@ -1,5 +1,6 @@
 package io.flinklake.sink.stream;
 
+import io.flinklake.commit.merge.ChangeSet;
 import io.flinklake.commit.stream.WriterFiles;
 import io.flinklake.commit.stream.WriterSearch;
 import io.flinklake.write.WrittenFile;
@@ -24,7 +25,7 @@ record CheckpointFiles(int writer, WriterFiles written, List<WrittenFile> divert
         out.writeInt(writer);
         out.writeLong(lateRows);
         WrittenFileSerializer.write(diverted, out);
-        WrittenFileSerializer.write(written.files(), out);
+        written.changes().write(out);
         WrittenFileSerializer.write(written.deletedKeys(), out);
         WriterSearch search = written.search();
         out.writeBoolean(search != null);
@@ -39,10 +40,12 @@ record CheckpointFiles(int writer, WriterFiles written, List<WrittenFile> divert
         int writer = in.readInt();
         long lateRows = in.readLong();
         List<WrittenFile> diverted = WrittenFileSerializer.read(in);
+        ChangeSet files = ChangeSet.read(in);
         WriterFiles written = new WriterFiles(
+                files.files(),
                 WrittenFileSerializer.read(in),
-                WrittenFileSerializer.read(in),
-                in.readBoolean() ? WriterSearch.read(in) : null);
+                in.readBoolean() ? WriterSearch.read(in) : null,
+                files.merged());
         return new CheckpointFiles(writer, written, diverted, lateRows);
     }
 }

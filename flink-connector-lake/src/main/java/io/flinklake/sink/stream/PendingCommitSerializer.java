@@ -17,8 +17,8 @@ import org.apache.flink.types.StringValue;
  * stay readable.
  */
 final class PendingCommitSerializer implements SimpleVersionedSerializer<PendingCommit> {
-    /** Version 1 ends after the deleted keys. */
-    private static final int VERSION = 2;
+    /** Version 1 ends after the deleted keys. Versions 1 and 2 have no supplied fields. */
+    private static final int VERSION = 3;
 
     @Override
     public int getVersion() {
@@ -34,6 +34,7 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
         out.writeInt(destination.sortOrderId());
         writeIds(destination.keyIds(), out);
         writeIds(destination.requiredIds(), out);
+        writeIds(destination.suppliedIds(), out);
         out.writeUTF(commit.run());
         out.writeLong(commit.number());
         out.writeLong(commit.ledgerCount());
@@ -46,10 +47,15 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
 
     @Override
     public PendingCommit deserialize(int version, byte[] bytes) throws IOException {
-        WrittenFileSerializer.checkVersion(version, version == 1 ? 1 : VERSION);
+        WrittenFileSerializer.checkVersion(version, version == 1 || version == 2 ? version : VERSION);
         DataInputView in = new DataInputDeserializer(bytes);
         PendingCommit.Destination destination = new PendingCommit.Destination(
-                StringValue.readString(in), in.readInt(), in.readInt(), readIds(in), readIds(in));
+                StringValue.readString(in),
+                in.readInt(),
+                in.readInt(),
+                readIds(in),
+                readIds(in),
+                version < 3 ? List.of() : readIds(in));
         return new PendingCommit(
                 in.readUTF(),
                 in.readLong(),

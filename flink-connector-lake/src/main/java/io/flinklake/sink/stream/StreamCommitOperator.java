@@ -107,7 +107,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         stateless = !context.isRestored();
         overwrites = stateless && !(plan.partitions().replacement() instanceof OverwriteScope.Nothing);
         committer = new StreamCommitter(plan, plan.location().operations(), new IndexedKeySearch(lookups.indexes()));
-        committer.useKeyCache(lookups.cacheBytes());
+        committer.use(new SortSpace(getContainingTask().getEnvironment(), 0), lookups.cacheBytes());
         if (lateTable != null) {
             committer.divertTo(lateTable);
         }

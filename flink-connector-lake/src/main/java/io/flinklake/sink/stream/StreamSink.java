@@ -68,7 +68,8 @@ public final class StreamSink implements DataStreamSinkProvider {
     }
 
     @Override
-    public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> input) {
+    public DataStreamSink<?> consumeDataStream(ProviderContext context, DataStream<RowData> planned) {
+        DataStream<RowData> input = plan.merges() ? Materializers.bypass(planned) : planned;
         Materializers.adjustBefore(input.getTransformation());
         StreamExecutionEnvironment environment = input.getExecutionEnvironment();
         boolean isUnbounded =

@@ -3,6 +3,8 @@ package io.flinklake.table.options;
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import io.flinklake.schema.Waterline;
+import io.flinklake.write.merge.MergeEngine;
+import io.flinklake.write.merge.MergeOptions;
 import java.time.Duration;
 import java.util.Locale;
 import org.apache.flink.annotation.Public;
@@ -39,6 +41,29 @@ public final class LakeOptions {
             .booleanType()
             .defaultValue(false)
             .withDescription("The table takes inserts only. A new table stores this.");
+
+    public static final ConfigOption<MergeEngine> MERGE_ENGINE = key(MergeOptions.ENGINE)
+            .enumType(MergeEngine.class)
+            .defaultValue(MergeEngine.DEDUPLICATE)
+            .withDescription(
+                    "How an insert is merged with the row that has its primary key: 'deduplicate', 'first-row', 'partial-update' or 'aggregation'. A new table stores this and the next three options.");
+
+    public static final ConfigOption<String> SEQUENCE_FIELD = key(MergeOptions.SEQUENCE)
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "The columns that hold a row's version. The greatest version wins, and on a tie the later row.");
+
+    public static final ConfigOption<Duration> SEQUENCE_DELETE_RETENTION = key(MergeOptions.DELETE_RETENTION)
+            .durationType()
+            .defaultValue(MergeOptions.DEFAULT_DELETE_RETENTION)
+            .withDescription(
+                    "How long the version of a deleted key is remembered, so that older changes do not bring it back.");
+
+    public static final ConfigOption<Boolean> IGNORE_DELETE = key(MergeOptions.IGNORE_DELETE)
+            .booleanType()
+            .defaultValue(false)
+            .withDescription("Inserts pass over the deletes and retractions in their input.");
 
     public static final ConfigOption<Duration> WATERLINE_LATENESS = key("waterline.lateness")
             .durationType()

@@ -45,8 +45,6 @@ public final class StoredProperties {
             "primary-key",
             "partition",
             "bucket",
-            "merge-engine",
-            "ignore-delete",
             "location",
             TableProperties.COMMENT);
 

@@ -9,6 +9,7 @@ import io.flinklake.metastore.TableLocation;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.DeclaredWaterline;
 import io.flinklake.schema.WriteProperties;
+import io.flinklake.write.merge.MergeOptions;
 import io.flinklake.write.plan.PartitionTerm;
 import io.flinklake.write.plan.SortColumn;
 import java.time.Duration;
@@ -67,7 +68,8 @@ public record TableDefinition(
                 context.getConfiguration(),
                 context.getClassLoader(),
                 context.isTemporary());
-        FactoryUtil.createTableFactoryHelper(factory, ours).validateExcept("write.", "commit.", CatalogOptions.PREFIX);
+        FactoryUtil.createTableFactoryHelper(factory, ours)
+                .validateExcept("write.", "commit.", MergeOptions.FIELDS, CatalogOptions.PREFIX);
         TableDefinition definition = new TableDefinition(
                 declared(name, table),
                 table.getResolvedSchema().getColumnNames(),
@@ -115,6 +117,11 @@ public record TableDefinition(
                 .keySet()
                 .removeIf(name -> !StoredProperties.covers(name)
                         || (StoreKind.isOption(name) && !StoredProperties.isListed(name, options.toMap())));
+        options.toMap().forEach((name, value) -> {
+            if (MergeOptions.covers(name)) {
+                properties.put(MergeOptions.PREFIX + name, value);
+            }
+        });
         if (options.get(LakeOptions.APPEND_ONLY)) {
             properties.put(DeclaredTable.APPEND_ONLY, "true");
         }

@@ -6,8 +6,10 @@ import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.FileLayout;
 import io.flinklake.write.InputField;
 import io.flinklake.write.TableWriter;
+import io.flinklake.write.merge.MergeOptions;
 import io.flinklake.write.rowlevel.CommitValidation;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
@@ -98,14 +100,44 @@ public record WritePlan(
                         .isEmpty();
     }
 
+    /** Whether the statement's rows are changes for the table's merge engine. */
+    public boolean merges() {
+        return validation.replacesByKey() && new MergeOptions(layout.properties()).merges();
+    }
+
+    /** Refuses an insert if the table's merge options have changed so much that it was planned for other changes. */
+    public void checkMergeOptions(TableMetadata state) {
+        MergeOptions planned = new MergeOptions(layout.properties());
+        MergeOptions stored = new MergeOptions(state.properties());
+        if (validation.replacesByKey()
+                && (planned.merges() != stored.merges() || planned.needsUpdateBefore() != stored.needsUpdateBefore())) {
+            throw new CommitRefusedException(
+                    "Cannot commit to table %s: its merge options have changed since the statement was planned. Run it again, or restore the job from its last checkpoint."
+                            .formatted(table));
+        }
+    }
+
+    /** The fields that the statement gives values for. */
+    public List<Integer> suppliedIds() {
+        return layout.fields().stream()
+                .filter(field -> !field.isOmitted())
+                .map(field -> field.stored().fieldId())
+                .toList();
+    }
+
     public TableWriter newWriter() {
+        return newWriter(layout, dataFolder());
+    }
+
+    /** A writer of other files than the statement's own rows make. */
+    public TableWriter newWriter(FileLayout files, String folder) {
         if (target instanceof WriteTarget.NewTable) {
             location.reserve();
         } else if (target instanceof WriteTarget.StagedTable) {
             location.reserve();
             location.markStaged();
         }
-        return new TableWriter(layout, location.io(), dataFolder());
+        return new TableWriter(files, location.io(), folder);
     }
 
     public String dataFolder() {

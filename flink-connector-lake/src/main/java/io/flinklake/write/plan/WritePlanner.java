@@ -15,6 +15,7 @@ import io.flinklake.schema.SchemaBinder;
 import io.flinklake.schema.Waterline;
 import io.flinklake.schema.WriteProperties;
 import io.flinklake.write.FileLayout;
+import io.flinklake.write.merge.MergeOptions;
 import io.flinklake.write.rowlevel.CommitValidation;
 import io.flinklake.write.rowlevel.StatementKind;
 import java.io.Serializable;
@@ -126,16 +127,21 @@ public final class WritePlanner {
 
     private WritePlan plan(WriteTarget target, TableMetadata table, @Nullable Table stored) {
         Schema schema = table.schema();
-        List<BoundField> columns = SchemaBinder.forWriting(declared.name(), declared.rowType(), schema);
+        MergeOptions merging = new MergeOptions(table.properties());
+        new MergeOptions(request.properties()).checkAgreesWith(declared.name(), merging);
+        List<BoundField> columns = merging.engine().mergesColumns()
+                ? SchemaBinder.forAssigning(declared.name(), declared.rowType(), schema)
+                : SchemaBinder.forWriting(declared.name(), declared.rowType(), schema);
         KeyValidation.check(declared, schema, table.spec());
         Set<Integer> omittedIds = columns.stream()
                 .filter(column -> request.insert().unlistedColumns().contains(column.name()))
-                .filter(column -> column.stored().writeDefault() != null)
+                .filter(column -> merging.merges() || column.stored().writeDefault() != null)
                 .map(column -> column.stored().fieldId())
                 .collect(Collectors.toSet());
         FileLayout layout = layout(table, schema, columns, omittedIds);
         int partitionFields = FileLayout.liveFields(table.spec()).size();
         List<Integer> keyIds = keyIds(table);
+        merging.bind(declared.name(), schema, keyIds);
         boolean overwrites = request.insert().mode() == WriteRequest.Mode.OVERWRITE;
         if (overwrites || !keyIds.isEmpty()) {
             checkNotAppendOnly(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");

@@ -1,9 +1,8 @@
 package io.flinklake.e2e.lifecycle;
 
+import io.flinklake.e2e.PathProcedures;
 import io.flinklake.e2e.StreamCase;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Works on tables of events whose rows may change for an hour. */
 abstract class LifecycleCase extends StreamCase {
@@ -14,15 +13,7 @@ abstract class LifecycleCase extends StreamCase {
 
     /** Calls a procedure on {@code t}, with further arguments that are all text. */
     List<String> call(String procedure, String... arguments) {
-        sql.run(
-                "CREATE CATALOG IF NOT EXISTS paths WITH ('type' = 'lake', 'warehouse' = %s)",
-                quoted(path.resolveSibling("warehouse").toString()));
-        return sql.rows(
-                "CALL paths.sys.%s(%s)",
-                procedure,
-                Stream.concat(Stream.of(path.toString()), Stream.of(arguments))
-                        .map(LifecycleCase::quoted)
-                        .collect(Collectors.joining(", ")));
+        return PathProcedures.callOn(sql, procedure, path, arguments);
     }
 
     /** Creates the stored tables, without rows. */
@@ -42,9 +33,5 @@ abstract class LifecycleCase extends StreamCase {
     /** An hour of 1 January 2020. */
     static String at(int hour) {
         return "TIMESTAMP '2020-01-01 %02d:00:00'".formatted(hour);
-    }
-
-    private static String quoted(String text) {
-        return "'" + text.replace("'", "''") + "'";
     }
 }

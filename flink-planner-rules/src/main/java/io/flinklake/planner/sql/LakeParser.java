@@ -93,7 +93,8 @@ final class LakeParser implements Parser {
         }
         ContextResolvedTable table = head == null ? null : lakeTable(head.table());
         if (head == null || table == null) {
-            return Replacements.checked(flink.parse(statement), planner);
+            return Replacements.checked(
+                    PartialInserts.parse(flink, script, planner.catalogManager(), this::lakeTable), planner);
         }
         if (!planner.getFlinkContext().isBatchMode()) {
             throw new ValidationException(

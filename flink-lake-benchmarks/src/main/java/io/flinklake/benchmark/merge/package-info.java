@@ -1,0 +1,2 @@
+/** The merge engines beside Paimon's. */
+package io.flinklake.benchmark.merge;
