@@ -220,7 +220,7 @@ final class StreamCommitOperator extends AbstractStreamOperator<Void>
         StreamCommitter.Counts counts = committer.commit(commit, writers);
         commitMetrics.committed(counts, Duration.ofNanos(System.nanoTime() - start));
         commitMetrics.observe(committer.table());
-        maintenance.afterCommit(commit);
+        maintenance.afterCommit(counts.files());
     }
 
     private void commitUpTo(long checkpointId) throws IOException, InterruptedException {

@@ -87,9 +87,9 @@ public final class TableMaintenance implements AutoCloseable {
      * Starts a round of maintenance once enough files have been committed, or rows are due to expire. It does not run after every commit, because
      * each round lists all of the table's files.
      */
-    void afterCommit(PendingCommit commit) {
+    void afterCommit(long newFiles) {
         thread.checkAlive();
-        if ((filesSinceLastRun.addAndGet(Math.max(1, commit.files().size())) >= FileGroups.FAN_IN
+        if ((filesSinceLastRun.addAndGet(Math.max(1, newFiles)) >= FileGroups.FAN_IN
                         || nextRowExpiry.isBefore(Instant.now()))
                 && running.compareAndSet(false, true)) {
             thread.execute(this::rounds);
