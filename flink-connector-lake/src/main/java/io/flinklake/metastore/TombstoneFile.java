@@ -1,5 +1,6 @@
 package io.flinklake.metastore;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -20,6 +21,9 @@ import org.apache.iceberg.util.LocationUtil;
 public record TombstoneFile(String name, long bytes, long rows, long newestMillis, long ceiling) {
     /** The folder of these files, below the table's. */
     public static final String FOLDER = "_lake/tombstones";
+
+    /** A {@link #ceiling} that rules out no key. */
+    public static final long NO_CEILING = -1;
 
     private static final Pattern ENTRY = Pattern.compile("([\\w-]+\\.parquet):(\\d+):(\\d+):(\\d+):(\\p{XDigit}+)");
 
@@ -63,6 +67,23 @@ public record TombstoneFile(String name, long bytes, long rows, long newestMilli
                         file.newestMillis,
                         file.ceiling))
                 .collect(Collectors.joining(","));
+    }
+
+    /** The changes to a table's properties that remove all ceilings, which show how some keys begin. */
+    public static Map<String, String> withoutCeilings(Map<String, String> properties) {
+        Map<String, String> changes = new HashMap<>();
+        properties.forEach((name, list) -> {
+            if (name.startsWith("lake.tombstones.")
+                    && parse(list).stream().anyMatch(file -> file.ceiling != NO_CEILING)) {
+                changes.put(
+                        name,
+                        format(parse(list).stream()
+                                .map(file -> new TombstoneFile(
+                                        file.name, file.bytes, file.rows, file.newestMillis, NO_CEILING))
+                                .toList()));
+            }
+        });
+        return changes;
     }
 
     public static String folderOf(String table) {

@@ -29,6 +29,9 @@ final class Group {
     @Nullable
     RowData accumulator;
 
+    /** A cache of {@link RankOperator}, which is not stored. */
+    RankOperator.@Nullable Top top;
+
     Group(int listCount) {
         lists = listCount == 0 ? NO_LISTS : new LastPage[listCount];
     }

@@ -21,6 +21,12 @@ public final class RankOperator extends RankingOperator {
     public record Spec(TimeColumn time, boolean dense, long first, long last, boolean numbered, boolean updateBefore)
             implements Serializable {}
 
+    /** A list of up to this many rows is walked, which is cheaper than keeping its {@link Top}. */
+    private static final int FEW_ROWS = 4;
+
+    /** How many of a key's rows have a dense rank up to the last wanted one, and how many ranks they take. A sweep drops none of them. */
+    record Top(int rows, long ranks) {}
+
     private final Spec spec;
 
     private transient Comparator<RowData> order;
@@ -43,9 +49,102 @@ public final class RankOperator extends RankingOperator {
 
     @Override
     void announce(int index, boolean added) throws IOException {
+        if (!spec.dense()) {
+            announceRank(index, added);
+            return;
+        }
+        Top top = group().top;
+        if (top == null && !added && rows(0).size() > FEW_ROWS) {
+            top = countTop();
+        }
+        if (top == null) {
+            walk(0, 1, index, added);
+            group().top = rows(0).size() > FEW_ROWS ? countTop() : null;
+        } else {
+            group().top = added ? announceAdded(index, top) : announceRemoved(index, top);
+        }
+    }
+
+    private void announceRank(int index, boolean added) throws IOException {
+        int start = startOfTies(index);
+        if (spec.numbered()) {
+            walk(start, start + 1L, index, added);
+            return;
+        }
+        if (isWanted(start + 1L)) {
+            emit(added ? RowKind.INSERT : RowKind.DELETE, rows(0).get(index).row(), number(0));
+        }
+        // Of the later rows, only those whose rank crosses an end of the range change.
+        for (long edge : new long[] {spec.first() - 1, spec.last()}) {
+            if (edge > index && edge < rows(0).size() && !tiesWithNext((int) edge - 1)) {
+                move((int) edge, endOfTies((int) edge), added ? edge : edge + 1, added ? edge + 1 : edge);
+            }
+        }
+    }
+
+    private Top announceAdded(int index, Top without) throws IOException {
+        int start = startOfTies(index);
+        boolean isFull = without.ranks() == spec.last();
+        if (isFull && start >= without.rows()) {
+            return without;
+        }
+        announceInTop(index, true);
+        if (tiesWithNext(start)) {
+            return new Top(without.rows() + 1, without.ranks());
+        } else if (!isFull) {
+            return new Top(without.rows() + 1, without.ranks() + 1);
+        }
+        int leaving = startOfTies(without.rows());
+        if (emitsOnlyEdge()) {
+            move(leaving, without.rows() + 1, spec.last(), spec.last() + 1);
+        }
+        return new Top(leaving, without.ranks());
+    }
+
+    private Top announceRemoved(int index, Top with) throws IOException {
+        if (index >= with.rows()) {
+            return with;
+        }
+        announceInTop(index, false);
+        if (tiesWithNext(startOfTies(index))) {
+            return new Top(with.rows() - 1, with.ranks());
+        } else if (with.rows() == rows(0).size()) {
+            return new Top(with.rows() - 1, with.ranks() - 1);
+        }
+        int entered = endOfTies(with.rows());
+        if (emitsOnlyEdge()) {
+            move(with.rows(), entered, spec.last() + 1, spec.last());
+        }
+        return new Top(entered - 1, with.ranks());
+    }
+
+    private void announceInTop(int index, boolean added) throws IOException {
+        if (emitsOnlyEdge()) {
+            emit(added ? RowKind.INSERT : RowKind.DELETE, rows(0).get(index).row(), number(0));
+        } else {
+            walk(0, 1, index, added);
+        }
+    }
+
+    /** Whether a change within the top shows only at its end, so that no row's exact rank is needed. */
+    private boolean emitsOnlyEdge() {
+        return !spec.numbered() && spec.first() == 1;
+    }
+
+    private Top countTop() throws IOException {
+        int end = 0;
+        long ranks = 0;
+        for (; end < rows(0).size() && ranks < spec.last(); ranks++) {
+            end = endOfTies(end);
+        }
+        return new Top(end, ranks);
+    }
+
+    /** Announces a change by visiting every rank, from some ties that do not sort after the changed row. */
+    private void walk(int firstStart, long firstRank, int index, boolean added) throws IOException {
         RowData row = rows(0).get(index).row();
-        int start = spec.dense() ? 0 : rows(0).seek(other -> order.compare(other.row(), row) >= 0);
-        long rank = start + 1L;
+        int start = firstStart;
+        long rank = firstRank;
         int end = endOfTies(start);
         for (; end <= index && rank <= spec.last(); rank++) {
             start = end;
@@ -54,7 +153,6 @@ public final class RankOperator extends RankingOperator {
         if (rank > spec.last()) {
             return;
         }
-
         if (isWanted(rank)) {
             emit(added ? RowKind.INSERT : RowKind.DELETE, row, number(rank));
         }
@@ -89,12 +187,25 @@ public final class RankOperator extends RankingOperator {
         }
     }
 
+    /** The index of the first row that ties with the one at an index. */
+    private int startOfTies(int index) throws IOException {
+        RowData row = rows(0).get(index).row();
+        return index > 0 && tiesWithNext(index - 1)
+                ? rows(0).seek(other -> order.compare(other.row(), row) >= 0)
+                : index;
+    }
+
     /** The index after the last row that ties with the one at an index. */
     private int endOfTies(int index) throws IOException {
         RowData row = rows(0).get(index).row();
-        boolean ties = index + 1 < rows(0).size()
-                && order.compare(rows(0).get(index + 1).row(), row) == 0;
-        return ties ? rows(0).seek(other -> order.compare(other.row(), row) > 0) : index + 1;
+        return tiesWithNext(index) ? rows(0).seek(other -> order.compare(other.row(), row) > 0) : index + 1;
+    }
+
+    private boolean tiesWithNext(int index) throws IOException {
+        return index + 1 < rows(0).size()
+                && order.compare(
+                                rows(0).get(index).row(), rows(0).get(index + 1).row())
+                        == 0;
     }
 
     private boolean isWanted(long rank) {

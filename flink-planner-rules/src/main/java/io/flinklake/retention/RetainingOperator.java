@@ -332,6 +332,7 @@ public abstract class RetainingOperator extends AbstractStreamOperator<RowData>
     private void clear() throws Exception {
         onClose();
         group.accumulator = null;
+        group.top = null;
         lists.forEach(Rows::clear);
     }
 

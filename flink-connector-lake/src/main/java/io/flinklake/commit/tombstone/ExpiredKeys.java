@@ -2,7 +2,6 @@ package io.flinklake.commit.tombstone;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklake.commit.RowRemoval;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.predicate.Filter;
@@ -24,7 +23,7 @@ import org.apache.iceberg.Table;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The primary keys of frozen rows that have expired. Streams still count those rows, and rely on the key being unique, so
+ * The primary keys of frozen rows that have expired or were erased. Streams still count those rows, and rely on the key being unique, so
  * such a key must stay as frozen as it was while its row was in the table.
  */
 public final class ExpiredKeys implements AutoCloseable {
@@ -39,11 +38,12 @@ public final class ExpiredKeys implements AutoCloseable {
 
     /** Writes tombstones for the rows that a commit removes, and returns their temporary files. */
     public static List<TombstoneFile> write(
-            TableLocation location, Table table, List<Integer> keyIds, RowRemoval removal) throws IOException {
+            TableLocation location, Table table, List<Integer> keyIds, Map<FileScanTask, RoaringBitmap> removed)
+            throws IOException {
         SnapshotScan keys = SnapshotScan.ofFields(location, table, keyIds);
         KeyHasher hasher = hasher(keys, keyIds);
         TombstoneWriter writer = new TombstoneWriter(location);
-        for (Map.Entry<FileScanTask, RoaringBitmap> rows : removal.removedRows.entrySet()) {
+        for (Map.Entry<FileScanTask, RoaringBitmap> rows : removed.entrySet()) {
             KeyChunks.read(
                     IcebergFiles.task(rows.getKey()).withoutDeletes().selecting(rows.getValue()), keys, chunk -> {
                         for (Batch batch : chunk) {

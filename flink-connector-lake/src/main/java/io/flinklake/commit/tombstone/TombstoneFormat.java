@@ -32,9 +32,6 @@ final class TombstoneFormat {
     /** The version of the delete, as a {@link RowKey#portable} key; empty for an expired key. */
     static final int VERSION = 4;
 
-    /** A {@link TombstoneFile#ceiling} that rules out no key. */
-    static final long NO_CEILING = -1;
-
     private static final Schema SCHEMA = new Schema(
             NestedField.required(2147482630, "hash_high", Types.LongType.get()),
             NestedField.required(2147482631, "hash_low", Types.LongType.get()),

@@ -94,7 +94,7 @@ public final class TombstoneLookup implements AutoCloseable {
             VectorRow rows = new VectorRow(batch.columns());
             for (int row = 0; row < batch.size(); row++, number++) {
                 if (wanted.test(number)
-                        && (ceiling == TombstoneFormat.NO_CEILING
+                        && (ceiling == TombstoneFile.NO_CEILING
                                 || Long.compareUnsigned(hasher.prefix(rows.at(row)), ceiling) < 0)) {
                     KeyHasher.Hash hash = hasher.hash(rows.at(row));
                     highs[count] = hash.high();

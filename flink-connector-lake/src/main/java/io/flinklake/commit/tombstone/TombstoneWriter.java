@@ -66,7 +66,7 @@ public final class TombstoneWriter {
                         : greatest;
             }
             written.addAll(TombstoneFormat.complete(
-                    writer, now, greatest == TombstoneFormat.NO_CEILING ? greatest : greatest + 1));
+                    writer, now, greatest == TombstoneFile.NO_CEILING ? greatest : greatest + 1));
         }
         buffered.clear();
     }

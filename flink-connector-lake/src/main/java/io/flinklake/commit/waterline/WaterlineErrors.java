@@ -57,7 +57,7 @@ final class WaterlineErrors {
 
     CommitRefusedException expiredKey(String key, String cure) {
         return new CommitRefusedException(
-                "Cannot write a row with the primary key %s to table %s: a frozen row with that key has expired, and streams that rely on the waterline still count it. Nothing was changed. %s To allow all expired keys again, call reset_waterline and rebuild those streams' output."
+                "Cannot write a row with the primary key %s to table %s: a frozen row with that key has expired or was erased, and streams that rely on the waterline still count it. Nothing was changed. %s To allow all expired keys again, call reset_waterline and rebuild those streams' output."
                         .formatted(key, table, cure));
     }
 

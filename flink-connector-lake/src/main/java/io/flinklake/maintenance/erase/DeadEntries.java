@@ -4,6 +4,7 @@ import io.flinklake.commit.CommitAttempt;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.io.UncommittedFiles;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.predicate.Filter;
 import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.scan.SnapshotScan;
@@ -26,11 +27,13 @@ import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.RewriteManifests;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.util.DeleteFileSet;
 
 /**
  * Removes what a table's current snapshot still says of rows that are gone: delete files that apply to nothing, which
- * may hold keys, and the manifest entries of removed files, which hold bounds. Its commits change no row.
+ * may hold keys, the manifest entries of removed files, which hold bounds, and the ceilings of tombstones. Its commits change no row.
  */
 final class DeadEntries {
     private DeadEntries() {}
@@ -42,6 +45,7 @@ final class DeadEntries {
      */
     static long remove(TableLocation location, long sequenceNumber) {
         TableUpdates.retrying(location, table -> removeUnusedDeletes(location, table, sequenceNumber));
+        TableUpdates.retrying(location, DeadEntries::removeCeilings);
         return TableUpdates.retrying(location, table -> rewriteManifests(location, table));
     }
 
@@ -51,6 +55,19 @@ final class DeadEntries {
         return waterline == null
                 ? new HashMap<>()
                 : waterline.toProperties(new WaterlineLevels(location, waterline).current(table));
+    }
+
+    private static boolean removeCeilings(Table table) {
+        TableOperations operations = ((HasTableOperations) table).operations();
+        Map<String, String> changes = TombstoneFile.withoutCeilings(table.properties());
+        if (!changes.isEmpty()) {
+            operations.commit(
+                    operations.current(),
+                    TableMetadata.buildFrom(operations.current())
+                            .setProperties(changes)
+                            .build());
+        }
+        return true;
     }
 
     private static boolean removeUnusedDeletes(TableLocation location, Table table, long sequenceNumber)

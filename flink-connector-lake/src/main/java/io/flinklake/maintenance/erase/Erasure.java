@@ -1,7 +1,6 @@
 package io.flinklake.maintenance.erase;
 
 import io.flinklake.commit.RowRemoval;
-import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.IndexRefresh;
@@ -9,6 +8,7 @@ import io.flinklake.maintenance.Compaction;
 import io.flinklake.maintenance.IndexJobs;
 import io.flinklake.maintenance.JobRunner;
 import io.flinklake.maintenance.compact.RewritePlan;
+import io.flinklake.maintenance.expire.FrozenRemoval;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.io.ScanCounts;
@@ -17,7 +17,6 @@ import io.flinklake.scan.SnapshotKinds;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.scan.TaskReader;
 import io.flinklake.scan.file.IcebergFiles;
-import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.FilePositions;
 import java.io.IOException;
 import java.time.Duration;
@@ -140,7 +139,7 @@ public final class Erasure {
         if (!removal.isEmpty()) {
             Map<String, String> summary = DeadEntries.waterlineOf(location, table);
             summary.put(SnapshotKinds.ERASURE, checksum);
-            SnapshotCommit.run(table, WritePlan.dataFolder(location, table.properties()), List.of(), removal, summary);
+            FrozenRemoval.commit(location, table, removal, summary);
         }
         return removal.rows();
     }

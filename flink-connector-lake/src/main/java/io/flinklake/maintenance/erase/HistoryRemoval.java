@@ -1,6 +1,7 @@
 package io.flinklake.maintenance.erase;
 
 import io.flinklake.commit.TableUpdates;
+import io.flinklake.io.FileLocations;
 import io.flinklake.io.Folders;
 import io.flinklake.io.StoredFiles;
 import io.flinklake.maintenance.expire.ConsumerTag;
@@ -9,6 +10,7 @@ import io.flinklake.metastore.NeededFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TombstoneFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -70,7 +72,7 @@ final class HistoryRemoval {
                 return true;
             });
         }
-        long deleted = deleteJournaledFiles() + OldMetadata.deleteIfTheyNamePartitions(location, table);
+        long deleted = deleteJournaledFiles() + OldMetadata.deleteIfTheyHoldValues(location, table);
         return deleted + deleteOrphans(start);
     }
 
@@ -187,6 +189,9 @@ final class HistoryRemoval {
                 OrphanFiles.find(location, Duration.between(start, Instant.now()), otherTables.get()).stream()
                         .map(FileInfo::location)
                         .filter(file -> !StoredFiles.isMetadataFile(file))
+                        // Tombstones and deletion vectors hold no values.
+                        .filter(file -> !FileLocations.isInside(file, TombstoneFile.folderOf(location.path()))
+                                && !file.endsWith(".puffin"))
                         .toList();
         if (!young.isEmpty()) {
             throw unfinished(

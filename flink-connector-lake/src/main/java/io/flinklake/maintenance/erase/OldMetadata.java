@@ -4,12 +4,12 @@ import io.flinklake.io.FileLocations;
 import io.flinklake.io.StoredFiles;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.metastore.TombstoneFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
@@ -20,15 +20,12 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Deletes a table's old metadata files if they name partitions, as snapshot summaries can. Otherwise they hold no values. */
+/** Deletes a table's old metadata files if they hold values: partitions in summaries, or the ceilings of tombstones. */
 final class OldMetadata {
     private OldMetadata() {}
 
     /** Returns the number of deleted files. */
-    static long deleteIfTheyNamePartitions(TableLocation location, Table table) {
-        if (table.specs().values().stream().noneMatch(PartitionSpec::isPartitioned)) {
-            return 0;
-        }
+    static long deleteIfTheyHoldValues(TableLocation location, Table table) {
         TableMetadata now = ((HasTableOperations) table).operations().refresh();
         Map<String, Long> written = new HashMap<>();
         long newestWithValues = Long.MIN_VALUE;
@@ -38,8 +35,9 @@ final class OldMetadata {
                     && Objects.equals(old.uuid(), now.uuid())
                     && !FileLocations.name(file.location()).equals(FileLocations.name(now.metadataFileLocation()))) {
                 written.put(file.location(), old.lastUpdatedMillis());
-                if (old.snapshots().stream()
-                        .anyMatch(gone -> now.snapshot(gone.snapshotId()) == null && namesPartitions(gone))) {
+                if (!TombstoneFile.withoutCeilings(old.properties()).isEmpty()
+                        || old.snapshots().stream()
+                                .anyMatch(gone -> now.snapshot(gone.snapshotId()) == null && namesPartitions(gone))) {
                     newestWithValues = Math.max(newestWithValues, old.lastUpdatedMillis());
                 }
             }

@@ -3,15 +3,9 @@ package io.flinklake.maintenance.expire;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.commit.RowRemoval;
-import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableUpdates;
-import io.flinklake.commit.tombstone.ExpiredKeys;
-import io.flinklake.commit.tombstone.TombstoneUpdate;
-import io.flinklake.commit.tombstone.TombstoneWriter;
-import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
-import io.flinklake.metastore.TombstoneFile;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ValueSet;
@@ -23,7 +17,6 @@ import io.flinklake.scan.file.FileTask;
 import io.flinklake.schema.BoundField;
 import io.flinklake.schema.Waterline;
 import io.flinklake.value.SortableValue;
-import io.flinklake.write.plan.WritePlan;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
@@ -104,23 +97,7 @@ public record RowExpiry(String column, Duration age, ZoneId zone) implements Ser
             RowRemoval removal = rowsBelow(location, table, limits);
             if (!removal.isEmpty()) {
                 TableUpdates.alongWith(table, Map.of(HAS_RUN, "true"), Set.of());
-                List<Integer> keyIds = PrimaryKeys.of(table);
-                // A key that includes the time stays frozen by that alone.
-                List<TombstoneFile> keys = waterline == null || keyIds.isEmpty() || keyIds.contains(waterline.fieldId())
-                        ? List.of()
-                        : ExpiredKeys.write(location, table, keyIds, removal);
-                try {
-                    new TombstoneUpdate(location, table, TombstoneFile.Kind.EXPIRED)
-                            .add(keys)
-                            .commitWith(() -> SnapshotCommit.run(
-                                    table,
-                                    WritePlan.dataFolder(location, table.properties()),
-                                    List.of(),
-                                    removal,
-                                    summary));
-                } finally {
-                    TombstoneWriter.discard(location, keys);
-                }
+                FrozenRemoval.commit(location, table, removal, summary);
             }
 
             return new Result(removal.rows(), removal.wholeFiles());

@@ -140,7 +140,8 @@ public record TableDefinition(
         if (age == null) {
             return null;
         }
-        String column = options.getOptional(LakeOptions.EXPIRE_COLUMN).orElse(watermarkColumn);
+        String column = options.getOptional(LakeOptions.EXPIRE_COLUMN)
+                .orElse(watermarkColumn != null ? watermarkColumn : waterline.column());
         RowType row = declared.rowType();
         if (column == null
                 || row.getFieldIndex(column) < 0

@@ -15,8 +15,11 @@ import io.flinklake.value.SortableValue;
 import io.flinklake.vector.Batch;
 import io.flinklake.vector.VectorRow;
 import io.flinklake.write.WrittenFile;
+import java.time.LocalDate;
+import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -24,6 +27,8 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -116,11 +121,27 @@ public final class KeyLookup {
                 FileScan scan = reader.scan(file, scope, columns, Filter.all())) {
             RowData row = new VectorRow(requireNonNull(scan.next()).columns()).at(0);
             return IntStream.range(0, columns.size())
-                    .mapToObj(i ->
-                            RowData.createFieldGetter(columns.get(i).type(), i).getFieldOrNull(row))
-                    .map(String::valueOf)
+                    .mapToObj(i -> text(
+                            RowData.createFieldGetter(columns.get(i).type(), i).getFieldOrNull(row), columns.get(i)))
                     .collect(Collectors.joining(", ", "(", ")"));
         }
+    }
+
+    private String text(@Nullable Object value, ColumnRef column) {
+        Type.TypeID stored = table.storedField(
+                        table.fieldIds(List.of(column)).iterator().next())
+                .type()
+                .typeId();
+        if (value instanceof byte[] bytes) {
+            return stored == Type.TypeID.UUID
+                    ? UUIDUtil.convert(bytes).toString()
+                    : "x'" + HexFormat.of().formatHex(bytes) + "'";
+        } else if (value instanceof Integer days && stored == Type.TypeID.DATE) {
+            return LocalDate.ofEpochDay(days).toString();
+        } else if (value instanceof Integer millis && stored == Type.TypeID.TIME) {
+            return LocalTime.ofNanoOfDay(millis * 1_000_000L).toString();
+        }
+        return String.valueOf(value);
     }
 
     private void search(List<Batch> keys, Predicate<String> searched, FilePositions found) {

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.avro.file.DataFileReader;
@@ -134,6 +135,28 @@ class ErasureITCase extends LifecycleCase {
         plain.awaitRows("2", "4");
         assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES (9, 1, %s)", at(10)))
                 .hasStackTraceContaining("behind the waterline");
+        assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES (1, 1, %s)", at(12)))
+                .hasStackTraceContaining("has expired or was erased");
+        sql.run("INSERT INTO t VALUES (3, 70, %s)", at(12));
+        skipping.awaitRows("70|4");
+    }
+
+    @Test
+    void tombstonesDoNotShowHowAnErasedKeyBegins() throws Exception {
+        declare(EVENTS.replace("id BIGINT", "id STRING"), LATENESS);
+        sql.run("INSERT INTO t VALUES ('z-gone@x', 1, %s), ('a', 1, %s)", at(1), at(12));
+        String start = HexFormat.of().formatHex("z-gone".getBytes(StandardCharsets.UTF_8));
+        call("expire_rows", "1 d");
+        assertThat(filesWith(start)).isNotEmpty();
+        Path leftByAKilledCall = Files.createFile(path.resolve("_lake/tombstones/unfinished.parquet"));
+        Files.setLastModifiedTime(leftByAKilledCall, FileTime.from(Instant.now().minusSeconds(60)));
+
+        call("erase", "id = 'z-gone@x'", "0 s");
+
+        assertThat(filesWith(start)).isEmpty();
+        assertThat(filesWith(MARK)).isEmpty();
+        assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES ('z-gone@x', 1, %s)", at(12)))
+                .hasStackTraceContaining("has expired");
     }
 
     @Test

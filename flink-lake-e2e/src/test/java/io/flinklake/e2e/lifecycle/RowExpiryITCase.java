@@ -39,7 +39,7 @@ class RowExpiryITCase extends LifecycleCase {
 
     @Test
     void underAWaterlineOnlyFrozenRowsLeaveAndStreamsKeepCountingThem() throws Exception {
-        declare(EVENTS, LATENESS);
+        declare(EVENTS, LATENESS, "expire.after=1 d");
         sql.run("INSERT INTO t VALUES (1, 50, %s), (2, 10, %s), (3, 20, %s)", at(1), at(11), at(12));
         LiveQuery bounded = stream("SELECT MAX(v), COUNT(*) FROM t").awaitRows("50|3");
         LiveQuery mirror = stream("SELECT MAX(v), COUNT(*) FROM t /*+ OPTIONS('scan.expired-rows' = 'delete') */")
@@ -101,8 +101,17 @@ class RowExpiryITCase extends LifecycleCase {
     }
 
     @ParameterizedTest
-    @CsvSource({"BIGINT, 1, 0, 9", "STRING, '''ann''', '''al''', '''zoe'''", "'DECIMAL(20, 2)', 1.5, 0.5, 9"})
-    void theKeyOfAnExpiredRowStaysFrozen(String type, String expired, String lower, String higher) {
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "BIGINT | 1 | 0 | 9 | 1",
+                "STRING | 'ann' | 'al' | 'zoe' | ann",
+                "DECIMAL(20, 2) | 1.5 | 0.5 | 9 | 1.50",
+                "BYTES | x'0a' | x'01' | x'ff' | x'0a'",
+                "DATE | DATE '1960-01-02' | DATE '1960-01-01' | DATE '2000-01-01' | 1960-01-02"
+            })
+    void theKeyOfAnExpiredRowStaysFrozen(String type, String expired, String lower, String higher, String shown) {
         declare(EVENTS.replace("id BIGINT", "id " + type), LATENESS);
         sql.run("INSERT INTO t VALUES (%s, 50, %s), (%s, 10, %s)", expired, at(1), higher, at(12));
         LiveQuery groups = stream("SELECT COUNT(*), SUM(total) FROM (SELECT id, SUM(v) AS total FROM t GROUP BY id)")
@@ -112,7 +121,7 @@ class RowExpiryITCase extends LifecycleCase {
         call("remove_orphan_files", "0 s");
 
         assertThatThrownBy(() -> sql.run("INSERT INTO t VALUES (%s, 1, %s)", expired, at(12)))
-                .hasStackTraceContaining("a frozen row with that key has expired");
+                .hasStackTraceContaining("primary key (" + shown + ")");
         assertThatThrownBy(() -> sql.run("UPDATE t SET id = %s", expired))
                 .hasStackTraceContaining("a frozen row with that key has expired");
         sql.run("INSERT INTO t VALUES (%s, 1, %s)", lower, at(12));

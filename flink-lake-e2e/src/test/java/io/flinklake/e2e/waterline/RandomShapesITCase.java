@@ -145,7 +145,9 @@ class RandomShapesITCase {
             updating(ranks("RANK", "k, id, v, n", "PARTITION BY k ORDER BY MOD(v, 9) DESC", "n <= 4")),
             updating(ranks("DENSE_RANK", "k, id, n", "PARTITION BY k ORDER BY s NULLS LAST", "n BETWEEN 2 AND 3")),
             keyed(ranks("RANK", "id, v", "PARTITION BY FLOOR(ts TO MINUTE) ORDER BY v", "n > 1 AND n < 9")),
-            inserts(ranks("DENSE_RANK", "id, n", "ORDER BY ts DESC", "n <= 3")));
+            inserts(ranks("DENSE_RANK", "id, n", "ORDER BY ts DESC", "n <= 3")),
+            updating(ranks("DENSE_RANK", "k, id, v", "PARTITION BY k ORDER BY MOD(v, 40)", "n <= 12")),
+            updating(ranks("RANK", "k, id, v", "PARTITION BY k ORDER BY MOD(v, 40)", "n <= 12")));
 
     static Stream<Arguments> shapes() {
         return IntStream.range(0, SHAPES.size()).mapToObj(number -> Arguments.of(number, SHAPES.get(number)));
