@@ -10,6 +10,7 @@ import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.file.IcebergFiles;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
+import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.rowlevel.CommitValidation;
 import io.flinklake.write.rowlevel.FilePositions;
@@ -175,6 +176,13 @@ public final class RowRemoval {
                         RoaringBitmap.andNot(RoaringBitmap.and(holders.of(path), alive), removed.of(path));
                 if (!rivals.isEmpty() && !rules.replacesByKey()) {
                     throw duplicateKey(plan, new KeyLookup(state).describe(file, rivals.first()));
+                }
+                if (!rivals.isEmpty()
+                        && plan.merges()
+                        && !(plan.partitions().replacement() instanceof OverwriteScope.Nothing)) {
+                    throw new CommitRefusedException(
+                            "Cannot overwrite partitions of table %s: a row with the primary key %s lies in another partition, and would be replaced without being merged. Nothing was changed. Overwrite that partition too, or use INSERT INTO."
+                                    .formatted(plan.table(), new KeyLookup(state).describe(file, rivals.first())));
                 }
                 updatedRows += rivals.getLongCardinality();
                 remove(entry, alive, RoaringBitmap.or(rivals, removed.of(path)));

@@ -32,6 +32,7 @@ public record PendingCommit(
      *
      * @param tableUuid the table's UUID with its generation: see {@link io.flinklake.schema.TableGeneration#id}
      * @param suppliedIds the fields that change files give values for; empty if the files are data files
+     * @param hasUpdateBefore whether change files are sure to hold the old row of each update
      */
     public record Destination(
             @Nullable String tableUuid,
@@ -39,7 +40,8 @@ public record PendingCommit(
             int sortOrderId,
             List<Integer> keyIds,
             List<Integer> requiredIds,
-            List<Integer> suppliedIds) {}
+            List<Integer> suppliedIds,
+            boolean hasUpdateBefore) {}
 
     /** Whether the files are change files, which the commit merges into the table's rows. */
     public boolean merges() {

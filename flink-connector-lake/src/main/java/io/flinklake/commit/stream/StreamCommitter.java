@@ -27,6 +27,7 @@ import io.flinklake.scan.SnapshotScan;
 import io.flinklake.schema.TableGeneration;
 import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.WrittenFile;
+import io.flinklake.write.merge.MergeOptions;
 import io.flinklake.write.plan.LateTable;
 import io.flinklake.write.plan.OverwriteScope;
 import io.flinklake.write.plan.WaterlineRules;
@@ -214,7 +215,8 @@ public final class StreamCommitter implements AutoCloseable {
                 plan.sortOrderId(known),
                 plan.validation().keyIds(),
                 LayoutValidation.requiredIds(plan),
-                plan.merges() ? plan.suppliedIds() : List.of());
+                plan.merges() ? plan.suppliedIds() : List.of(),
+                new MergeOptions(plan.layout().properties()).needsUpdateBefore());
     }
 
     private boolean holds(PendingCommit commit) {
@@ -237,6 +239,12 @@ public final class StreamCommitter implements AutoCloseable {
     private void attempt(PendingCommit commit, ReplacedRows holders, @Nullable PendingMerge merge) throws IOException {
         plan.checkMergeOptions(known);
         PendingCommit.Destination destination = commit.destination();
+        MergeOptions merging = new MergeOptions(known.properties());
+        if ((merging.merges() && !commit.merges()) || (merging.needsUpdateBefore() && !destination.hasUpdateBefore())) {
+            throw new CommitRefusedException(
+                    "Cannot restore the sink of table %s: its state holds changes that were prepared for other merge options. Set those again, restore the job and stop it with a savepoint. Then change the options."
+                            .formatted(plan.table()));
+        }
         LayoutValidation.check(plan, destination.requiredIds(), known.schema());
         List<Integer> key = destination.keyIds().isEmpty()
                 ? PrimaryKeys.of(known, operations.io())

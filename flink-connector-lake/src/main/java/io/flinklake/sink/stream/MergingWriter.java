@@ -76,6 +76,7 @@ final class MergingWriter implements CheckpointWriter {
         List<WrittenFile> files = changes.flush();
         MergeResult merged = null;
         if (!files.isEmpty()) {
+            plan.checkMergeOptions(plan.location().operations().current());
             merged = sawForeignKey ? null : merge(files);
             uncommitted = files.get(0).location();
             uncommittedCheckpoint = checkpointId;

@@ -35,6 +35,7 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
         writeIds(destination.keyIds(), out);
         writeIds(destination.requiredIds(), out);
         writeIds(destination.suppliedIds(), out);
+        out.writeBoolean(destination.hasUpdateBefore());
         out.writeUTF(commit.run());
         out.writeLong(commit.number());
         out.writeLong(commit.ledgerCount());
@@ -55,7 +56,8 @@ final class PendingCommitSerializer implements SimpleVersionedSerializer<Pending
                 in.readInt(),
                 readIds(in),
                 readIds(in),
-                version < 3 ? List.of() : readIds(in));
+                version < 3 ? List.of() : readIds(in),
+                version >= 3 && in.readBoolean());
         return new PendingCommit(
                 in.readUTF(),
                 in.readLong(),

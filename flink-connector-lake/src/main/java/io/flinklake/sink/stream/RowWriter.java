@@ -95,8 +95,11 @@ final class RowWriter implements CheckpointWriter {
         WriterSearch search = lookup == null || sawForeignKey || (written.isEmpty() && deleted.isEmpty())
                 ? null
                 : lookup.search(this::refreshedTable, written, deleted);
+        if (lookup != null && !(written.isEmpty() && deleted.isEmpty())) {
+            // Once a checkpoint holds these files, the changes that they were reduced from can no longer be merged.
+            plan.checkMergeOptions((search == null || table == null ? refreshedTable() : table).current());
+        }
         sawForeignKey = false;
-
         return new CheckpointFiles(
                 task.subtask(), new WriterFiles(written, deleted, search), found.diverted(), found.count());
     }

@@ -18,6 +18,7 @@ public enum AggregateFunction {
     MIN,
     MAX,
     FIRST_VALUE,
+    FIRST_NON_NULL_VALUE,
     LAST_VALUE,
     LAST_NON_NULL_VALUE,
     BOOL_AND,
@@ -37,7 +38,7 @@ public enum AggregateFunction {
             case SUM -> NUMBERS.contains(type.typeId());
             case MIN, MAX -> isOrderable(type);
             case BOOL_AND, BOOL_OR -> type.typeId() == Type.TypeID.BOOLEAN;
-            case FIRST_VALUE, LAST_VALUE, LAST_NON_NULL_VALUE -> true;
+            case FIRST_VALUE, FIRST_NON_NULL_VALUE, LAST_VALUE, LAST_NON_NULL_VALUE -> true;
         };
     }
 
@@ -58,7 +59,8 @@ public enum AggregateFunction {
             case SUM -> sum(earlier, later, 1);
             case MIN, BOOL_AND -> compare(later, earlier) < 0 ? later : earlier;
             case MAX, BOOL_OR -> compare(later, earlier) > 0 ? later : earlier;
-            case FIRST_VALUE, LAST_VALUE, LAST_NON_NULL_VALUE -> later;
+            case FIRST_VALUE, FIRST_NON_NULL_VALUE -> earlier;
+            case LAST_VALUE, LAST_NON_NULL_VALUE -> later;
         };
     }
 

@@ -121,7 +121,7 @@ final class ColumnMerger extends RowMerger {
             } catch (ArithmeticException e) {
                 throw refusal(
                         change,
-                        "the sum in column '%s' overflows its type %s. Widen the column with ALTER TABLE, or correct the stored row with UPDATE"
+                        "the sum in column '%s' overflows its type %s. Correct the stored row with UPDATE, or widen the column with ALTER TABLE. If that adds a cast to a stream, Flink cannot restore it: run it as an INSERT OVERWRITE"
                                 .formatted(
                                         column.field().path(),
                                         requireNonNull(column.supplied()).asSummaryString()));
@@ -162,7 +162,7 @@ final class ColumnMerger extends RowMerger {
         return switch (column.function()) {
             case SUM -> AggregateFunction.subtract(stored, requireNonNull(given));
             case LAST_VALUE, LAST_NON_NULL_VALUE -> age == Age.OLDER ? stored : null;
-            case MIN, MAX, FIRST_VALUE, BOOL_AND, BOOL_OR ->
+            case MIN, MAX, FIRST_VALUE, FIRST_NON_NULL_VALUE, BOOL_AND, BOOL_OR ->
                 throw refusal(
                         change,
                         "it retracts a value of column '%s', which '%s' cannot take back. Write a query that only inserts, or set 'ignore-delete' = 'true'"

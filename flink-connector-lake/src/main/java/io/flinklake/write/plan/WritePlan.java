@@ -106,9 +106,9 @@ public record WritePlan(
     }
 
     /** Refuses an insert if the table's merge options have changed so much that it was planned for other changes. */
-    public void checkMergeOptions(TableMetadata state) {
+    public void checkMergeOptions(@Nullable TableMetadata state) {
         MergeOptions planned = new MergeOptions(layout.properties());
-        MergeOptions stored = new MergeOptions(state.properties());
+        MergeOptions stored = state == null ? planned : new MergeOptions(state.properties());
         if (validation.replacesByKey()
                 && (planned.merges() != stored.merges() || planned.needsUpdateBefore() != stored.needsUpdateBefore())) {
             throw new CommitRefusedException(

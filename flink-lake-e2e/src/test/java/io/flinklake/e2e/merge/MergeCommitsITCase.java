@@ -98,6 +98,37 @@ class MergeCommitsITCase extends StreamCase {
     }
 
     @Test
+    void aJobWhoseTableStartsToMergeFailsAndItsLastCheckpointMergesEveryLaterChange() throws Exception {
+        declare("(id BIGINT PRIMARY KEY NOT ENFORCED, v BIGINT)");
+        declareOther("amounts", "(id BIGINT, v BIGINT)", "append-only=true");
+        sql.run("INSERT INTO amounts VALUES (1, 500)");
+        Path checkpoints = path.resolveSibling("checkpoints");
+        checkpointEvery("100 ms");
+        streaming.set("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
+        JobClient plain = job("INSERT INTO t SELECT * FROM amounts");
+        awaitTable(plain, path, List.of("1|500"));
+
+        iceberg()
+                .table()
+                .updateProperties()
+                .set("lake.option.merge-engine", "aggregation")
+                .set("lake.option.fields.v.aggregate-function", "sum")
+                .commit();
+        sql.run("INSERT INTO amounts VALUES (1, 3), (1, 4)");
+        awaitFailure(plain, "its merge options have changed");
+        try (Stream<Path> files =
+                Files.walk(checkpoints.resolve(plain.getJobID().toString()))) {
+            restoreFrom(files.filter(file -> file.endsWith("_metadata"))
+                    .findAny()
+                    .orElseThrow()
+                    .getParent()
+                    .toString());
+        }
+
+        awaitTable(job("INSERT INTO t SELECT * FROM amounts"), path, List.of("1|507"));
+    }
+
+    @Test
     void aDeletedKeyIsForgottenAfterItsRetention() throws Exception {
         declare(VERSIONED, "sequence.field=version", "sequence.delete-retention=1 ms");
         feed("id BIGINT, v BIGINT, version BIGINT", GenericRowData.ofKind(RowKind.DELETE, 1L, 1L, 5L));
