@@ -42,8 +42,15 @@ final class Alteration {
     private final List<TableChange> changes;
     private final Set<String> changedOptions = new TreeSet<>();
     private final StoredDefinition design;
+    private final Map<String, String> furtherProperties;
 
-    Alteration(ObjectIdentifier table, TableLocation location, ResolvedCatalogTable wanted, List<TableChange> changes) {
+    Alteration(
+            ObjectIdentifier table,
+            TableLocation location,
+            ResolvedCatalogTable wanted,
+            List<TableChange> changes,
+            Map<String, String> furtherProperties) {
+        this.furtherProperties = furtherProperties;
         this.name = table.asSummaryString();
         this.location = location;
         this.wanted = wanted;
@@ -53,6 +60,8 @@ final class Alteration {
                 changedOptions.add(set.getKey());
             } else if (change instanceof TableChange.ResetOption reset) {
                 changedOptions.add(reset.getKey());
+            } else if (change instanceof TableChange.AddDistribution) {
+                changedOptions.add(LakeOptions.PARTITIONING.key());
             }
         }
         for (String option : changedOptions) {
@@ -171,6 +180,7 @@ final class Alteration {
         properties.putAll(
                 SharedFolders.recallDataPath(table.properties(), properties.get(TableProperties.WRITE_DATA_LOCATION)));
         setWaterline(table, properties);
+        properties.putAll(furtherProperties);
         Set<String> removed = new TreeSet<>(table.properties().keySet());
         removed.removeAll(properties.keySet());
         // Set only the changed properties: a REST server applies them to a state whose other properties may be newer.

@@ -61,12 +61,14 @@ final class ColumnChanges {
                     column.getDataType().getLogicalType(),
                     column.getComment().orElse(null));
         } else if (change instanceof TableChange.DropColumn drop && field(drop.getColumnName()) != null) {
-            checkUnused(drop.getColumnName());
+            checkUnused(drop.getColumnName(), Objects.requireNonNull(field(drop.getColumnName())));
             if (table.schema().identifierFieldNames().contains(drop.getColumnName())) {
                 // Flink never drops a primary key column, so these identifier fields were set by another engine.
                 update.setIdentifierFields(List.of());
             }
             update.deleteColumn(drop.getColumnName());
+        } else if (change instanceof FieldChange nested) {
+            changeField(update, nested);
         } else if (change instanceof TableChange.ModifyColumn modify) {
             modify(update, modify.getOldColumn(), modify.getNewColumn(), modify);
         } else if (change instanceof TableChange.DropConstraint) {
@@ -132,6 +134,19 @@ final class ColumnChanges {
                 update.moveFirst(names.get(i));
             }
             update.commit();
+        }
+    }
+
+    private void changeField(UpdateSchema update, FieldChange change) {
+        String path = String.join(".", change.path());
+        NestedField field = table.schema().findField(path);
+        if (field == null) {
+            throw refusal(path, "another writer has just removed it. Check the table");
+        } else if (change.newName() != null) {
+            update.renameColumn(path, change.newName());
+        } else {
+            checkUnused(path, field);
+            update.deleteColumn(path);
         }
     }
 
@@ -233,8 +248,11 @@ final class ColumnChanges {
         return strings && (getLength(to) < getLength(from) || to.is(LogicalTypeRoot.CHAR));
     }
 
-    private void checkUnused(String column) {
-        int id = Objects.requireNonNull(field(column)).fieldId();
+    private void checkUnused(String column, NestedField dropped) {
+        int id = dropped.fieldId();
+        if (dropped.type().isNestedType()) {
+            dropped.type().asNestedType().fields().forEach(part -> checkUnused(column, part));
+        }
         for (IndexDefinition index : IndexDefinition.allIn(table.properties())) {
             if (index.fieldIds().contains(id)) {
                 throw refusal(column, "index '" + index.name() + "' holds it. Drop the index first");

@@ -1,5 +1,8 @@
 package io.flinklake.catalog;
 
+import io.flinklake.catalog.definition.DefinitionStore;
+import io.flinklake.catalog.definition.Definitions;
+import io.flinklake.catalog.definition.Functions;
 import io.flinklake.catalog.metastore.MetadataDraft;
 import io.flinklake.catalog.metastore.Metastore;
 import io.flinklake.catalog.procedure.Procedures;
@@ -27,16 +30,19 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+import org.apache.flink.table.catalog.CatalogPartitionSpec;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.PartitionNotExistException;
 import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
@@ -51,7 +57,7 @@ import org.jspecify.annotations.Nullable;
  * The Flink catalog over an Iceberg catalog or a warehouse folder. The default database is physically created only with
  * its first table.
  */
-public final class LakeCatalog extends TablesOnlyCatalog {
+public final class LakeCatalog extends CatalogBase {
     /** The database of the procedures. It holds no table, and is not listed. */
     public static final String SYSTEM_DATABASE = Procedures.DATABASE;
 
@@ -60,6 +66,8 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     private final CatalogConfig config;
     private final SessionSecrets.Offer offer;
     private final PendingTables pending = new PendingTables();
+    private final Definitions definitions;
+    private final Functions functions;
     private @Nullable Metastore metastore;
 
     /**
@@ -83,6 +91,8 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         this.config = written.with(secrets);
         this.offer = new SessionSecrets.Offer(written, config);
         this.options = Map.copyOf(options);
+        this.definitions = new Definitions(name, config, this::databaseExists);
+        this.functions = new Functions(config);
     }
 
     /**
@@ -161,8 +171,13 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             List<TableLocation> staying = tablesIn(others).toList();
             tables.forEach(table ->
                     metastore().dropTable(name, table, location(new ObjectPath(name, table)), staying.stream()));
+            definitions.dropAll(name);
+            functions.names(name).forEach(function -> functions.drop(new ObjectPath(name, function)));
         }
-        if (!cascade && !tables.isEmpty()) {
+        if (!cascade
+                && !(tables.isEmpty()
+                        && definitions.names(name).isEmpty()
+                        && functions.names(name).isEmpty())) {
             throw new DatabaseNotEmptyException(getName(), name);
         }
         if (!metastore().dropDatabase(name)) {
@@ -191,16 +206,29 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     public List<String> listTables(String database) throws DatabaseNotExistException {
         checkExists(database);
         return isStored(database)
-                ? metastore().tables(database).stream().sorted().toList()
+                ? Stream.concat(metastore().tables(database).stream(), definitions.names(database).stream())
+                        .distinct()
+                        .sorted()
+                        .toList()
                 : List.of();
     }
 
     @Override
+    public List<String> listViews(String database) throws DatabaseNotExistException {
+        checkExists(database);
+        return isStored(database) ? definitions.views(database) : List.of();
+    }
+
+    @Override
+    public List<String> listMaterializedTables(String database) throws DatabaseNotExistException {
+        return listTables(database).stream()
+                .filter(table -> isMaterialized(new ObjectPath(database, table)))
+                .toList();
+    }
+
+    @Override
     public boolean tableExists(ObjectPath path) {
-        return isStored(path)
-                || SystemTable.of(path)
-                        .filter(system -> isStored(system.base()))
-                        .isPresent();
+        return isStored(path) || isSystemTable(path) || storeOf(path).isPresent();
     }
 
     @Override
@@ -235,14 +263,26 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         }
         Optional<Table> stored = load(path);
         if (stored.isPresent()) {
-            return TableConverter.current(stored.get(), locationOptions(path));
+            return Materialization.restore(
+                    TableConverter.current(stored.get(), locationOptions(path)),
+                    stored.get().properties());
         }
         Optional<SystemTable> system = SystemTable.of(path).filter(table -> isStored(table.base()));
         if (system.isEmpty()) {
-            throw new TableNotExistException(getName(), path);
+            return Optional.of(path)
+                    .filter(LakeCatalog::isLegal)
+                    .flatMap(definitions::find)
+                    .orElseThrow(() -> new TableNotExistException(getName(), path));
         }
         ObjectPath base = system.get().base();
-        return system.get().declare(location(base).load(), locationOptions(base));
+        Table table = location(base).load();
+        return system.get()
+                .declare(
+                        table,
+                        TableConverter.current(table, Map.of())
+                                .getUnresolvedSchema()
+                                .getColumns(),
+                        locationOptions(base));
     }
 
     @Override
@@ -256,9 +296,17 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
-        ResolvedCatalogTable declared = withoutInheritedDataPath(path, storable(path, table));
         boolean replaces = CallingStatement.REPLACE_TABLE.isBeingPrepared();
-        if (replaces && isStored(path)) {
+        if (Definitions.covers(table) || storeOf(path).isPresent()) {
+            createDefinition(path, table, ignoreIfExists, replaces);
+            return;
+        }
+        ResolvedCatalogTable declared = withoutInheritedDataPath(path, storable(path, table));
+        if (replaces && isMaterialized(path)) {
+            throw new ValidationException(
+                    "Cannot replace %s: it is a materialized table. Alter its query, or drop it first."
+                            .formatted(path));
+        } else if (replaces && isStored(path)) {
             pending.offer(path, PendingReplacement.of(identifier(path), location(path), withConnector(declared)));
         } else if ((replaces || CallingStatement.CREATE_TABLE_AS.isBeingPrepared()) && !isStored(path)) {
             checkTableName(path);
@@ -268,15 +316,36 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             pending.offer(
                     path,
                     new ExistingTable(TableConverter.current(location(path).load(), locationOptions(path))));
-        } else if (!create(path, TableConverter.toNewTable(identifier(path), declared)) && !ignoreIfExists) {
+        } else if (!create(
+                        path,
+                        TableConverter.toNewTable(
+                                identifier(path), declared, Materialization.toProperties(path, table)))
+                && !ignoreIfExists) {
+            throw new TableAlreadyExistException(getName(), path);
+        }
+    }
+
+    /** Creates a view or a table of another connector, unless the name is taken. */
+    private void createDefinition(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists, boolean replaces)
+            throws TableAlreadyExistException, DatabaseNotExistException {
+        checkTableName(path);
+        store(path.getDatabaseName());
+        boolean isTaken = tableExists(path);
+        if (isTaken && (replaces || (ignoreIfExists && CallingStatement.CREATE_TABLE_AS.isBeingPrepared()))) {
+            throw new ValidationException(
+                    "Cannot create %s from a query: the name is taken, and only a lake table can be kept or replaced by one. Drop it first."
+                            .formatted(path));
+        } else if ((isTaken || !definitions.create(path, (ResolvedCatalogBaseTable<?>) table)) && !ignoreIfExists) {
             throw new TableAlreadyExistException(getName(), path);
         }
     }
 
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfAbsent) throws TableNotExistException {
-        if (isStored(path, ignoreIfAbsent) && !CallingStatement.REPLACE_TABLE.isBeingPrepared()) {
-            drop(path);
+        Optional<DefinitionStore> store = storeOf(path);
+        if ((store.isPresent() || isStored(path, ignoreIfAbsent))
+                && !CallingStatement.REPLACE_TABLE.isBeingPrepared()) {
+            store.ifPresentOrElse(found -> found.drop(path), () -> drop(path));
         }
     }
 
@@ -285,27 +354,78 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             throws TableNotExistException, TableAlreadyExistException {
         ObjectPath target = new ObjectPath(path.getDatabaseName(), newName);
         checkTableName(target);
-        if (isStored(path, ignoreIfAbsent)
-                && !metastore().renameTable(path.getDatabaseName(), path.getObjectName(), newName)) {
+        Optional<DefinitionStore> store = storeOf(path);
+        if (store.isEmpty() && !isStored(path, ignoreIfAbsent)) {
+            return;
+        } else if (isMaterialized(path)) {
+            throw new ValidationException(
+                    "Cannot rename %s: it is a materialized table, whose refresh knows it by this name. Create another, and drop it."
+                            .formatted(path));
+        }
+        if (tableExists(target)
+                || !store.map(found -> found.rename(path, target))
+                        .orElseGet(
+                                () -> metastore().renameTable(path.getDatabaseName(), path.getObjectName(), newName))) {
             throw new TableAlreadyExistException(getName(), target);
         }
     }
 
     @Override
     public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfAbsent) {
-        throw new ValidationException(
-                "Cannot replace the definition of %s: a renamed column would look like a new one. Use ALTER TABLE."
-                        .formatted(path));
+        DefinitionStore store = storeOf(path)
+                .orElseThrow(() -> new ValidationException(
+                        "Cannot replace the definition of %s: a renamed column would look like a new one. Use ALTER TABLE."
+                                .formatted(path)));
+        if (!Definitions.covers(table) || store.find(path).orElseThrow().getTableKind() != table.getTableKind()) {
+            throw new ValidationException(
+                    "Cannot alter %s into another kind of table. Drop it, and create it again.".formatted(path));
+        }
+        store.replace(path, (ResolvedCatalogBaseTable<?>) table);
     }
 
     @Override
     public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfAbsent)
             throws TableNotExistException {
-        if (isStored(path, ignoreIfAbsent)) {
+        if (storeOf(path).isPresent()) {
+            alterTable(path, table, ignoreIfAbsent);
+        } else if (isStored(path, ignoreIfAbsent)) {
             TableLocation location = location(path);
             MetadataDraft.commit(
-                    location, new Alteration(identifier(path), location, storable(path, table), changes)::applyTo);
+                    location,
+                    new Alteration(
+                            identifier(path),
+                            location,
+                            storable(path, table),
+                            changes,
+                            Materialization.toProperties(path, table))::applyTo);
         }
+    }
+
+    @Override
+    public List<CatalogPartitionSpec> listPartitions(ObjectPath path) throws TableNotExistException {
+        return partitions(path).list(Map.of());
+    }
+
+    @Override
+    public List<CatalogPartitionSpec> listPartitions(ObjectPath path, CatalogPartitionSpec spec)
+            throws TableNotExistException {
+        return partitions(path).list(spec.getPartitionSpec());
+    }
+
+    @Override
+    public void dropPartition(ObjectPath path, CatalogPartitionSpec spec, boolean ignoreIfAbsent)
+            throws PartitionNotExistException {
+        if (!(isStored(path)
+                        && new Partitions(identifier(path).asSummaryString(), location(path))
+                                .drop(spec.getPartitionSpec()))
+                && !ignoreIfAbsent) {
+            throw new PartitionNotExistException(getName(), path, spec);
+        }
+    }
+
+    private Partitions partitions(ObjectPath path) throws TableNotExistException {
+        isStored(path, false);
+        return new Partitions(identifier(path).asSummaryString(), location(path));
     }
 
     void drop(ObjectPath path) {
@@ -329,7 +449,9 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     boolean create(ObjectPath path, WriteTarget.NewTable design) throws DatabaseNotExistException {
         checkTableName(path);
         store(path.getDatabaseName());
-        return !isStored(path) && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
+        return !isStored(path)
+                && storeOf(path).isEmpty()
+                && metastore().createTable(path.getDatabaseName(), path.getObjectName(), design);
     }
 
     /** Returns the options, including secrets, that open the same catalog in another session. */
@@ -342,14 +464,15 @@ public final class LakeCatalog extends TablesOnlyCatalog {
     private ResolvedCatalogTable storable(ObjectPath path, CatalogBaseTable table) {
         Map<String, String> own = locationOptions(path);
         String obstacle;
-        if (!(table instanceof ResolvedCatalogTable resolved)) {
-            obstacle = "it keeps only tables. Use a TEMPORARY view";
+        if (!(Materialization.storage(table) instanceof ResolvedCatalogTable resolved)) {
+            obstacle = "the name is that of a lake table, and the definition is not. Drop the table first";
         } else if (!LakeTableFactory.IDENTIFIER.equals(
                 table.getOptions().getOrDefault(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER))) {
-            obstacle = "it keeps only lake tables. Use CREATE TEMPORARY TABLE for another connector";
-        } else if (resolved.getDistribution().isPresent()) {
-            obstacle = "DISTRIBUTED BY is not supported. Use the option 'partitioning' = 'bucket(N, column)'";
-        } else if (table.getOptions().entrySet().stream()
+            obstacle = "this must be a lake table. Leave 'connector' out";
+        } else if (table.getOptions().containsKey(LakeOptions.BRANCH.key())) {
+            obstacle = "the option 'branch' would hide its main branch from every user. Give it as a hint";
+
+        } else if (resolved.getOptions().entrySet().stream()
                 .anyMatch(option -> leadsElsewhere(option.getKey(), option.getValue(), own))) {
             obstacle =
                     "the options name a path or another catalog, but it places its tables itself. Use CREATE TEMPORARY TABLE, or LIKE with EXCLUDING OPTIONS";
@@ -415,6 +538,21 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         }
     }
 
+    /** The store of a view or of another connector's table. An Iceberg table of the same name hides it. */
+    private Optional<DefinitionStore> storeOf(ObjectPath path) {
+        return isLegal(path) && !isStored(path) ? definitions.storeOf(path) : Optional.empty();
+    }
+
+    private boolean isMaterialized(ObjectPath path) {
+        return load(path)
+                .filter(table -> Materialization.isIn(table.properties()))
+                .isPresent();
+    }
+
+    private boolean isSystemTable(ObjectPath path) {
+        return SystemTable.of(path).filter(system -> isStored(system.base())).isPresent();
+    }
+
     private static boolean isLegal(ObjectPath path) {
         return !path.getDatabaseName().equals(SYSTEM_DATABASE)
                 && Warehouse.isLegal(path.getDatabaseName())
@@ -426,8 +564,12 @@ public final class LakeCatalog extends TablesOnlyCatalog {
             return true;
         }
         if (tableExists(path)) {
-            throw new ValidationException(
-                    "Cannot change %s or read its past: it is a system table. Name the table itself.".formatted(path));
+            throw new ValidationException("Cannot change %s or read its past: it is %s."
+                    .formatted(
+                            path,
+                            isSystemTable(path)
+                                    ? "a system table. Name the table itself"
+                                    : "a view, or a table of another connector. Name a lake table"));
         }
         if (!mayBeAbsent) {
             throw new TableNotExistException(getName(), path);
@@ -435,7 +577,13 @@ public final class LakeCatalog extends TablesOnlyCatalog {
         return false;
     }
 
-    private void store(String database) throws DatabaseNotExistException {
+    @Override
+    Functions functions() {
+        return functions;
+    }
+
+    @Override
+    void store(String database) throws DatabaseNotExistException {
         checkDatabaseName(database);
         checkExists(database);
         if (!isStored(database)) {

@@ -1,5 +1,6 @@
 package io.flinklake.catalog;
 
+import io.flinklake.catalog.definition.Definitions;
 import io.flinklake.table.LakeTableFactory;
 import java.util.Optional;
 import java.util.Set;
@@ -9,6 +10,7 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.factories.FactoryUtil;
 
 /**
  * Defers the catalog changes of a CREATE TABLE AS or REPLACE TABLE. Flink drops the old table, creates the new one, and
@@ -52,7 +54,13 @@ final class PendingTables {
     private static final class StagingProbeFactory implements DynamicTableSinkFactory {
         @Override
         public DynamicTableSink createDynamicTableSink(Context context) {
-            return LakeTableFactory.sinkWithoutLocation(context);
+            return Definitions.covers(context.getCatalogTable())
+                    ? FactoryUtil.discoverFactory(
+                                    context.getClassLoader(),
+                                    DynamicTableSinkFactory.class,
+                                    context.getCatalogTable().getOptions().get(FactoryUtil.CONNECTOR.key()))
+                            .createDynamicTableSink(context)
+                    : LakeTableFactory.sinkWithoutLocation(context);
         }
 
         @Override

@@ -32,6 +32,14 @@ final class TableConverter {
         return withDdl(DefinitionCheck.of(name, table).newTable(), table);
     }
 
+    static WriteTarget.NewTable toNewTable(
+            ObjectIdentifier name, ResolvedCatalogTable table, Map<String, String> furtherProperties) {
+        WriteTarget.NewTable design = toNewTable(name, table);
+        Map<String, String> properties = new HashMap<>(design.properties());
+        properties.putAll(furtherProperties);
+        return new WriteTarget.NewTable(design.schema(), design.spec(), design.order(), properties);
+    }
+
     /** Like {@link #toNewTable}, but with the field ids that the new definition gets when it replaces an old table. */
     static WriteTarget.NewTable replacement(ObjectIdentifier name, ResolvedCatalogTable table, TableMetadata old) {
         return withDdl(DefinitionCheck.of(name, table).replacing(old), table);

@@ -120,9 +120,16 @@ public final class SnapshotCommit {
 
     /** The commits after a snapshot up to the current one, oldest first; empty unless all of them are still there. */
     public static Optional<List<Snapshot>> after(@Nullable Long snapshotId, Table table) {
+        return between(
+                snapshotId,
+                table.currentSnapshot() == null ? null : table.currentSnapshot().snapshotId(),
+                table);
+    }
+
+    /** Like {@link #after}, up to any snapshot. Null stands for the table before its first commit. */
+    public static Optional<List<Snapshot>> between(@Nullable Long snapshotId, @Nullable Long last, Table table) {
         Deque<Snapshot> commits = new ArrayDeque<>();
-        Long id =
-                table.currentSnapshot() == null ? null : table.currentSnapshot().snapshotId();
+        Long id = last;
         while (!Objects.equals(id, snapshotId)) {
             Snapshot commit = id == null ? null : table.snapshot(id);
             if (commit == null) {

@@ -1,5 +1,6 @@
 package io.flinklake.index;
 
+import io.flinklake.metastore.Branches;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.io.ScanCounts;
 import io.flinklake.predicate.ColumnRef;
@@ -20,7 +21,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.Table;
 
 /**
- * The work that brings an index up to date with a table's current files.
+ * The work that brings an index up to date with the current files of a table's branches.
  *
  * @param files the data files to build segments for, oldest first
  * @param replaced the segments that can be deleted once those are built
@@ -41,7 +42,10 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
     public static IndexRefresh of(TableLocation location, Table state, IndexDefinition definition, Instant now) {
         SnapshotScan table = SegmentLayout.columnsOf(location, state, definition.fieldIds());
         List<ColumnRef> columns = ColumnRef.all((RowType) table.table().type());
-        List<FileTask> live = table.filesByAge();
+        List<FileTask> live = Branches.heads(state).stream()
+                .flatMap(head -> table.withSnapshot(state, head).filesByAge().stream())
+                .distinct()
+                .toList();
         Index index = Index.load(table.location(), definition);
         List<Index.SegmentFiles> shares = index.groupBySegment(live);
         List<Index.SegmentFiles> rebuilt = new ArrayList<>();
@@ -145,7 +149,10 @@ public record IndexRefresh(List<FileTask> files, List<Segment> replaced) {
     }
 
     private static Set<String> liveFiles(TableLocation location, Table state) {
-        return SnapshotScan.of(location, state, List.of()).entries(Filter.all()).keySet();
+        SnapshotScan table = SnapshotScan.of(location, state, List.of());
+        return Branches.heads(state).stream()
+                .flatMap(head -> table.withSnapshot(state, head).entries(Filter.all()).keySet().stream())
+                .collect(Collectors.toSet());
     }
 
     private static boolean isInUse(Segment segment, Set<String> live) {

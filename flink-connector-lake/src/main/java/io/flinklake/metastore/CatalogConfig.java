@@ -2,8 +2,11 @@ package io.flinklake.metastore;
 
 import io.flinklake.secret.Secrets;
 import java.io.Serializable;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.TableException;
@@ -12,6 +15,7 @@ import org.apache.flink.util.ExceptionUtils;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.RESTException;
+import org.apache.iceberg.util.LocationUtil;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.core.exception.SdkException;
 
@@ -69,6 +73,17 @@ public record CatalogConfig(String name, Map<String, String> properties) impleme
             throw new ValidationException(
                     "Invalid option 'uri': a file-system catalog has none. Set 'catalog-type' to rest, hive or jdbc.");
         }
+    }
+
+    /** The folder for what the catalog itself cannot hold, such as functions. A REST server's warehouse is not ours to write to. */
+    public Optional<String> ownFolder() {
+        boolean isRest = type().equals(REST)
+                || properties.getOrDefault(CatalogProperties.CATALOG_IMPL, "").endsWith("RESTCatalog");
+        // One database and one warehouse may serve several JDBC catalogs.
+        String suffix = type().equals(JDBC) ? "/jdbc-" + URLEncoder.encode(name, StandardCharsets.UTF_8) : "";
+        return Optional.ofNullable(properties.get(CatalogProperties.WAREHOUSE_LOCATION))
+                .filter(warehouse -> isFileSystem() || (!isRest && warehouse.contains("/")))
+                .map(warehouse -> LocationUtil.stripTrailingSlash(warehouse) + "/.definitions" + suffix);
     }
 
     public boolean isFileSystem() {

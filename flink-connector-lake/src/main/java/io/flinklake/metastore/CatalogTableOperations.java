@@ -105,9 +105,9 @@ final class CatalogTableOperations implements TableOperations {
      * that it has just committed.
      */
     private boolean tookEffect(@Nullable TableMetadata base, TableMetadata next) {
-        Snapshot made = next.currentSnapshot();
+        Snapshot made = TableSupport.addedSnapshot(base, next);
         try {
-            if (made == null || (base != null && base.snapshot(made.snapshotId()) != null)) {
+            if (made == null) {
                 return false;
             }
             TableMetadata now = refresh();

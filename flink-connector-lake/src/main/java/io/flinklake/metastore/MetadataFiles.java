@@ -2,6 +2,7 @@ package io.flinklake.metastore;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.flinklake.io.FileStamp;
 import io.flinklake.io.FlinkFileIO;
 import io.flinklake.io.MetadataFolder;
 import java.io.IOException;

@@ -59,9 +59,8 @@ public final class NeededFiles {
         needed.add(table, snapshots, new NeededFiles(), onMissing);
         ReachableFileUtil.metadataFileLocations(table, false).forEach(needed::add);
         ReachableFileUtil.statisticsFilesLocations(table).forEach(needed::add);
-        for (TombstoneFile.Kind kind : TombstoneFile.Kind.values()) {
-            kind.in(table.properties()).forEach(file -> needed.add(file.pathIn(table.location())));
-        }
+        TombstoneFile.ofAllBranches(table.properties()).forEach(file -> needed.add(file.pathIn(table.location())));
+
         return needed;
     }
 

@@ -1,6 +1,7 @@
 package io.flinklake.metastore;
 
 import io.flinklake.io.AtomicPublisher;
+import io.flinklake.io.FileStamp;
 import io.flinklake.io.FlinkFileIO;
 import io.flinklake.io.LocalDisk;
 import io.flinklake.io.MetadataFolder;
@@ -235,7 +236,8 @@ final class PathTableOperations implements TableOperations {
         }
         listed = null;
         TableMetadata newest = Objects.requireNonNull(readNewest()).metadata();
-        Snapshot ours = published.currentSnapshot();
+        Snapshot added = TableSupport.addedSnapshot(loaded == null ? null : loaded.metadata(), published);
+        Snapshot ours = added != null ? added : published.currentSnapshot();
         if (!sameTable(published, newest) || (ours != null && hasRival(newest, ours))) {
             UncommittedFiles.delete(io, List.of(version.location()));
             return false;
@@ -244,9 +246,7 @@ final class PathTableOperations implements TableOperations {
         boolean logged = newest.previousFiles().stream()
                 .anyMatch(entry ->
                         entry.file().endsWith(name) && entry.timestampMillis() == published.lastUpdatedMillis());
-        boolean addsSnapshot =
-                ours != null && (loaded == null || loaded.metadata().snapshot(ours.snapshotId()) == null);
-        if (logged || (ours != null && addsSnapshot && newest.snapshot(ours.snapshotId()) != null)) {
+        if (logged || (added != null && newest.snapshot(added.snapshotId()) != null)) {
             return true;
         }
         throw new IOException("the table's history no longer reaches back to it");

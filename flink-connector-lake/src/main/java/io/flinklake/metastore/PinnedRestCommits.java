@@ -20,7 +20,7 @@ import org.apache.iceberg.rest.responses.LoadTableResponse;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes each REST commit assert the main branch's snapshot and the current schema of its base state. A REST server
+ * Makes each REST commit assert each branch's snapshot and the current schema of its base state. A REST server
  * applies updates to whatever state it has, and Iceberg's client asserts only what those updates touch. Our commits are
  * validated against one snapshot and one schema, even when they only set properties.
  */
@@ -98,13 +98,21 @@ final class PinnedRestCommits {
             return request;
         }
         List<UpdateRequirement> all = new ArrayList<>(request.requirements());
-        if (all.stream()
-                .noneMatch(each -> each instanceof UpdateRequirement.AssertRefSnapshotID ref
-                        && ref.refName().equals(SnapshotRef.MAIN_BRANCH))) {
-            SnapshotRef main = base.ref(SnapshotRef.MAIN_BRANCH);
-            all.add(new UpdateRequirement.AssertRefSnapshotID(
-                    SnapshotRef.MAIN_BRANCH, main == null ? null : main.snapshotId()));
+        Set<String> branches = new TreeSet<>(Set.of(SnapshotRef.MAIN_BRANCH));
+        base.refs().forEach((name, ref) -> {
+            if (ref.isBranch()) {
+                branches.add(name);
+            }
+        });
+        for (String branch : branches) {
+            if (all.stream()
+                    .noneMatch(each -> each instanceof UpdateRequirement.AssertRefSnapshotID ref
+                            && ref.refName().equals(branch))) {
+                SnapshotRef head = base.ref(branch);
+                all.add(new UpdateRequirement.AssertRefSnapshotID(branch, head == null ? null : head.snapshotId()));
+            }
         }
+
         if (all.stream().noneMatch(UpdateRequirement.AssertCurrentSchemaID.class::isInstance)) {
             all.add(new UpdateRequirement.AssertCurrentSchemaID(base.currentSchemaId()));
         }

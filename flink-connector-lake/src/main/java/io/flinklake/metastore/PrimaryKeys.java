@@ -1,5 +1,7 @@
 package io.flinklake.metastore;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -68,6 +70,19 @@ public final class PrimaryKeys {
         return at.length == 2
                 && snapshot.snapshotId() != Long.parseLong(at[0])
                 && snapshot.sequenceNumber() <= Long.parseLong(at[1]);
+    }
+
+    /** Whether a line of snapshots, newest first, reaches back before the key was added without passing the checked snapshot. */
+    static boolean missesCheck(Iterable<Snapshot> ancestors, Map<String, String> properties) {
+        String checked = properties.get(CHECKED_AT);
+        for (Snapshot each : checked == null ? List.<Snapshot>of() : ancestors) {
+            if (isUnchecked(each, properties)) {
+                return true;
+            } else if (requireNonNull(checked).startsWith(each.snapshotId() + ":")) {
+                break;
+            }
+        }
+        return false;
     }
 
     private static boolean isDeclared(List<Integer> ids, TableMetadata table, FileIO io) {

@@ -5,14 +5,17 @@ import java.io.Serializable;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A serializable address of a table, from which any process can load it. It holds no table state and needs no closing.
  */
-public sealed interface TableLocation extends Serializable permits PathLocation, CatalogLocation, StagedLocation {
+public sealed interface TableLocation extends Serializable
+        permits BranchLocation, PathLocation, CatalogLocation, StagedLocation {
     /** What is at a location. */
     enum Contents {
         ABSENT,
@@ -52,6 +55,27 @@ public sealed interface TableLocation extends Serializable permits PathLocation,
     }
 
     FileIO io();
+
+    /** The branch that loads and commits see as the table's main one. */
+    default String branch() {
+        return SnapshotRef.MAIN_BRANCH;
+    }
+
+    /** The table itself, if this is a branch of it. */
+    default TableLocation main() {
+        return this;
+    }
+
+    /** A branch of the same table, or its main one if the name is null. It is looked up only when it is used. */
+    default TableLocation onBranch(@Nullable String branch) {
+        return branch == null || branch.equals(SnapshotRef.MAIN_BRANCH) ? main() : new BranchLocation(main(), branch);
+    }
+
+    /** Whether two locations name the same rows. Tables are compared by folder, because a copied table keeps its UUID. */
+    default boolean isSameAs(TableLocation other) {
+        return branch().equals(other.branch())
+                && FileLocations.canonical(path()).equals(FileLocations.canonical(other.path()));
+    }
 
     /** Whether the table's current state is found from its folder and not from a catalog. */
     default boolean isPath() {

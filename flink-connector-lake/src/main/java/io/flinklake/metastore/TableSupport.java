@@ -8,6 +8,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /** Detects tables that must not be changed because of an unsupported feature, and tables that have been moved. */
 public final class TableSupport {
@@ -48,5 +49,13 @@ public final class TableSupport {
         } catch (NotFoundException e) {
             return false;
         }
+    }
+
+    /** The snapshot that a commit adds, on any branch; null if it adds none. */
+    static @Nullable Snapshot addedSnapshot(@Nullable TableMetadata base, TableMetadata next) {
+        return next.snapshots().stream()
+                .filter(each -> base == null || base.snapshot(each.snapshotId()) == null)
+                .reduce((earlier, later) -> later)
+                .orElse(null);
     }
 }

@@ -1,5 +1,6 @@
 package io.flinklake.metastore;
 
+import io.flinklake.metastore.branch.BranchProperties;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -48,6 +49,14 @@ public record TombstoneFile(String name, long bytes, long rows, long newestMilli
         public List<TombstoneFile> in(Map<String, String> properties) {
             return parse(properties.getOrDefault(property, ""));
         }
+    }
+
+    /** The files that any branch lists. A file that several of them list is repeated. */
+    public static List<TombstoneFile> ofAllBranches(Map<String, String> properties) {
+        return properties.entrySet().stream()
+                .filter(property -> property.getKey().startsWith(BranchProperties.TOMBSTONES))
+                .flatMap(property -> parse(property.getValue()).stream())
+                .toList();
     }
 
     public static List<TombstoneFile> parse(String list) {

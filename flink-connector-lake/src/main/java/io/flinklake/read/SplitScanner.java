@@ -39,6 +39,7 @@ public final class SplitScanner implements AutoCloseable {
     private final @Nullable PartialAggregates summaries;
     private @Nullable RowTests tests;
     private @Nullable Current current;
+    private @Nullable RowIds rowIds;
 
     public SplitScanner(ScanTarget target, ScanPlan plan, ScanCounts counts) {
         this.target = target;
@@ -122,13 +123,27 @@ public final class SplitScanner implements AutoCloseable {
         if (ended != null) {
             ended.close();
         }
+        if (rowIds != null) {
+            rowIds.endSplit();
+        }
     }
 
     @Override
     public void close() {
         try (files) {
             finish();
+        } finally {
+            if (rowIds != null) {
+                rowIds.close();
+            }
         }
+    }
+
+    private RowIds rowIds() {
+        if (rowIds == null) {
+            rowIds = new RowIds((SnapshotScan) target, plan.filter(), counts);
+        }
+        return rowIds;
     }
 
     /** The reading of one split. */
@@ -178,7 +193,8 @@ public final class SplitScanner implements AutoCloseable {
                 return null;
             }
             List<Vector> vectors = new ArrayList<>(batch.columns());
-            plan.metadata().forEach(each -> vectors.add(each.of(file, batch.positions())));
+            plan.metadata()
+                    .forEach(each -> vectors.add(each.of(file, batch.positions(), () -> rowIds().of(split, batch))));
             return new ScanBatch(vectors, batch.size(), split.from(batch.position(batch.size() - 1) + 1), batch);
         }
 
@@ -199,6 +215,7 @@ public final class SplitScanner implements AutoCloseable {
                 return summaries.followFromManifest(file) ? summaries.ofRowCount(file.rowCount()) : null;
             }
             if (plan.role() != ScanPlan.Role.DELETED
+                    || plan.metadata().contains(RowMetadata.ROW_ID)
                     || file.rowCount() <= 0
                     || !files.matchesWhole(file, plan.filter())) {
                 return null;
@@ -206,7 +223,7 @@ public final class SplitScanner implements AutoCloseable {
             Vector all = LeafVector.constant(
                     new BigIntType(), SortableValue.of(RowPositions.ofWholeFile(file.rowCount())), 1);
             return plan.metadata().stream()
-                    .map(metadata -> metadata.of(file, all))
+                    .map(metadata -> metadata.of(file, all, () -> all))
                     .toList();
         }
 

@@ -8,6 +8,7 @@ import io.flinklake.predicate.ColumnRef;
 import io.flinklake.predicate.Filter;
 import io.flinklake.predicate.ZoneMap;
 import io.flinklake.scan.file.FileTask;
+import io.flinklake.scan.folder.FileGlob;
 import io.flinklake.schema.DeclaredTable;
 import java.io.Serializable;
 import java.util.List;
@@ -18,8 +19,18 @@ import org.apache.iceberg.Table;
 public sealed interface ScanTarget extends Serializable permits SnapshotScan, FolderScan {
     /** Opens what is at the location now, and rejects a DDL that does not match it. */
     static ScanTarget open(TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times) {
+        return open(location, declared, travel, times, false);
+    }
+
+    /** Like the other {@code open}. If the scan would follow a folder of Parquet files, that may be empty as yet. */
+    static ScanTarget open(
+            TableLocation location, DeclaredTable declared, TimeTravel travel, TimeOptions times, boolean follows) {
         Table stored = location.loadIfIceberg().orElse(null);
-        return switch (stored == null ? location.contents() : TableLocation.Contents.ICEBERG) {
+        TableLocation.Contents contents = stored == null ? location.contents() : TableLocation.Contents.ICEBERG;
+        boolean mayHoldFiles = contents == TableLocation.Contents.ABSENT
+                ? FileGlob.hasWildcards(location.path())
+                : contents == TableLocation.Contents.EMPTY && follows;
+        return switch (mayHoldFiles ? TableLocation.Contents.PARQUET : contents) {
             case ICEBERG -> {
                 if (times.isLocal()) {
                     throw new ValidationException(
@@ -28,7 +39,7 @@ public sealed interface ScanTarget extends Serializable permits SnapshotScan, Fo
                 }
                 yield SnapshotScan.open(location, stored == null ? location.load() : stored, declared, travel);
             }
-            case PARQUET -> FolderScan.open(location, declared, travel, times);
+            case PARQUET -> FolderScan.open(location, declared, travel, times, follows);
             case ABSENT ->
                 throw new ValidationException("Cannot read " + location
                         + ": there is no such file or folder. Check 'path', or insert to create a table there.");

@@ -161,6 +161,7 @@ public final class SnapshotScan implements ScanTarget {
         TableMetadata metadata = ((HasTableOperations) stored()).operations().current();
         return Arrays.asList(
                 metadata.uuid(),
+                location.branch(),
                 new Path(metadata.metadataFileLocation()).getParent().getPath());
     }
 

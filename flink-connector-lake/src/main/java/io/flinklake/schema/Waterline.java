@@ -27,7 +27,7 @@ public record Waterline(int fieldId, Duration lateness, Duration maxAhead) imple
     private static final String FIELD_ID = PREFIX + "field-id";
     private static final String LATENESS = PREFIX + "lateness-ms";
     private static final String MAX_AHEAD = PREFIX + "max-ahead-ms";
-    private static final String LEVEL = PREFIX + "level-ms";
+    public static final String LEVEL = PREFIX + "level-ms";
 
     /** The waterline that these properties store, or null if there is none. */
     public static @Nullable Waterline storedIn(Map<String, String> properties) {

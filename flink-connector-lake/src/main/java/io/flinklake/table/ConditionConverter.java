@@ -41,7 +41,7 @@ public final class ConditionConverter {
     private final List<ColumnRef> columns;
 
     /** @param columns the columns that the expressions' field indexes refer to; a greater index is a metadata column */
-    ConditionConverter(RowType table, List<ColumnRef> columns) {
+    public ConditionConverter(RowType table, List<ColumnRef> columns) {
         this.table = table;
         this.columns = columns;
     }
@@ -51,7 +51,7 @@ public final class ConditionConverter {
         return UNDERSTOOD.matcher(function).matches();
     }
 
-    Condition convert(ResolvedExpression expression) {
+    public Condition convert(ResolvedExpression expression) {
         if (expression instanceof ValueLiteralExpression literal) {
             return literal.isNull()
                     ? Condition.NULL

@@ -21,6 +21,8 @@ public final class LakeSession {
     private @Nullable StatementContext translation;
     private @Nullable Set<String> advice;
     private boolean readsRequiredFields;
+    private @Nullable String refusedView;
+    private @Nullable Map<String, String> refreshedPartition;
 
     /**
      * Whether the session's parser knows our statements, such as MERGE.
@@ -82,5 +84,23 @@ public final class LakeSession {
         boolean noted = readsRequiredFields;
         readsRequiredFields = false;
         return noted;
+    }
+
+    /** Notes the partition that the session's {@link Refresh} is for; null if that is not known. */
+    public synchronized void noteRefreshedPartition(@Nullable Map<String, String> values) {
+        refreshedPartition = values;
+    }
+
+    synchronized @Nullable Map<String, String> refreshedPartition() {
+        return refreshedPartition;
+    }
+
+    /** Notes why a view of another engine cannot be read. */
+    public synchronized void noteRefusedView(@Nullable String message) {
+        refusedView = message;
+    }
+
+    public synchronized @Nullable String refusedView() {
+        return refusedView;
     }
 }

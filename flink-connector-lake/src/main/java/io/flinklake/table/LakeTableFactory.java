@@ -42,6 +42,11 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         TableDefinition definition = TableDefinition.of(this, context);
+        if (definition.columnNames().isEmpty()) {
+            throw new ValidationException(
+                    "Cannot read table %s: it was declared without columns. Declare them, or create it in SQL, which takes them from the files. %s"
+                            .formatted(definition.declared().name(), PlannerExtension.HOW_TO_ACTIVATE));
+        }
 
         if (definition.declared().rowType().getChildren().stream()
                 .anyMatch(column -> LogicalTypeChecks.hasNested(

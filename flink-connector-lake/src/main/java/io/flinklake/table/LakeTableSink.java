@@ -1,5 +1,6 @@
 package io.flinklake.table;
 
+import io.flinklake.commit.batch.Truncation;
 import io.flinklake.maintenance.JobRunner;
 import io.flinklake.maintenance.expire.RowExpiry;
 import io.flinklake.maintenance.expire.SinkExpiry;
@@ -36,15 +37,18 @@ import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.abilities.SupportsBucketing;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriting;
+import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
@@ -56,6 +60,8 @@ public final class LakeTableSink
         implements DynamicTableSink,
                 SupportsOverwrite,
                 SupportsPartitioning,
+                SupportsBucketing,
+                SupportsTruncate,
                 SupportsTargetColumnWriting,
                 SupportsRowLevelDelete,
                 SupportsRowLevelUpdate {
@@ -119,16 +125,10 @@ public final class LakeTableSink
                     "Cannot run %s on table %s in streaming mode. Use batch mode: SET 'execution.runtime-mode' = 'batch'."
                             .formatted(statement(), table.declared().name()));
         }
-        for (ConfigOption<?> option : List.of(
-                LakeOptions.SCAN_SNAPSHOT_ID,
-                LakeOptions.SCAN_TIMESTAMP,
-                LakeOptions.SCAN_TAG,
-                LakeOptions.SCAN_AS_OF)) {
-            if (table.options().contains(option)) {
-                throw new ValidationException(
-                        "Cannot write to table %s: option '%s' names a past state, which is read-only. Remove it."
-                                .formatted(table.declared().name(), option.key()));
-            }
+        checkIsPresentState();
+        if (Refresh.writes(table, session)) {
+            mode = context.isBounded() ? WriteRequest.Mode.REPLACE : WriteRequest.Mode.OVERWRITE;
+            staticPartition = context.isBounded() ? Refresh.partition(table, session) : Map.of();
         }
         if (pending == null) {
             table.checkRetentionIsStored();
@@ -159,7 +159,7 @@ public final class LakeTableSink
         }
         return (DataStreamSinkProvider) (provider, rows) -> {
             OwnReads reads = OwnReads.of(rows.getTransformation(), plan.location());
-            return write(table, rows, mode == WriteRequest.Mode.OVERWRITE ? reads.limit(plan) : reads.classify(plan));
+            return write(table, rows, mode == WriteRequest.Mode.APPEND ? reads.classify(plan) : reads.limit(plan));
         };
     }
 
@@ -173,6 +173,20 @@ public final class LakeTableSink
                 rows.sinkTo(new LakeSink(plan, keyLookups(table))).name(plan.table());
         sink.getTransformation().setParallelism(configured.orElse(rows.getParallelism()), configured.isPresent());
         return sink;
+    }
+
+    private void checkIsPresentState() {
+        for (ConfigOption<?> option : List.of(
+                LakeOptions.SCAN_SNAPSHOT_ID,
+                LakeOptions.SCAN_TIMESTAMP,
+                LakeOptions.SCAN_TAG,
+                LakeOptions.SCAN_AS_OF)) {
+            if (table.options().contains(option)) {
+                throw new ValidationException(
+                        "Cannot write to table %s: option '%s' names a past state, which is read-only. Remove it."
+                                .formatted(table.declared().name(), option.key()));
+            }
+        }
     }
 
     private StreamSink streamSink(WritePlan plan) {
@@ -323,6 +337,23 @@ public final class LakeTableSink
         changes = new ChangeSink.Spec(request, ChangeRows.Form.FLAT, List.of());
         return Stream.concat(updated.stream(), Stream.of(ChangeSink.FILE, ChangeSink.POSITION))
                 .toList();
+    }
+
+    @Override
+    public void executeTruncation() {
+        checkIsPresentState();
+        var unused = Refresh.writes(table, session);
+        Truncation.run(WritePlan.forRemoval(table.location(), request(), Map.of()));
+    }
+
+    @Override
+    public Set<TableDistribution.Kind> listAlgorithms() {
+        return Set.of(TableDistribution.Kind.HASH, TableDistribution.Kind.UNKNOWN);
+    }
+
+    @Override
+    public boolean requiresBucketCount() {
+        return true;
     }
 
     @Override

@@ -13,6 +13,7 @@ import io.flinklake.read.Reduction;
 import io.flinklake.read.RowMetadata;
 import io.flinklake.read.ScanPlan;
 import io.flinklake.read.Summary;
+import io.flinklake.scan.FolderScan;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
 import io.flinklake.source.bounded.LakeSource;
@@ -32,6 +33,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
@@ -256,6 +258,7 @@ public final class LakeTableSource
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        checkRowIds(batch);
         SnapshotScan streamed = streamed();
         // A stream's condition is not in its scan's digest, so a merged scan must do without it.
         ScanPlan run = batch || StatementContext.of(session).scansOnce(location())
@@ -270,6 +273,14 @@ public final class LakeTableSource
                     emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null,
                     StatementContext.of(session).refusalOfOldState());
         }
+        if (target.wouldFollowFolder() && target.get() instanceof FolderScan folder) {
+            if (emitsWaterline) {
+                throw new ValidationException(
+                        "Cannot stream table %s with SOURCE_WATERMARK(): plain Parquet has no waterline. Give the WATERMARK an expression."
+                                .formatted(definition.declared().name()));
+            }
+            return StreamScans.following(definition, folder, run, watermarks);
+        }
         LakeSource source = new LakeSource(target.get(), run);
 
         return batch
@@ -281,6 +292,7 @@ public final class LakeTableSource
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+        checkRowIds(false);
         SnapshotScan streamed = streamed();
         return LookupProviders.of(
                 definition, target.get(), plan, context, streamed != null && !streamed.isTimeTravel());
@@ -358,7 +370,10 @@ public final class LakeTableSource
 
     @Override
     public void applyLimit(long limit) {
-        if (prunes() && streamed() == null && (plan.emitsAllRows() || plan.reduction() instanceof Reduction.RowLimit)) {
+        if (prunes()
+                && streamed() == null
+                && !target.wouldFollowFolder()
+                && (plan.emitsAllRows() || plan.reduction() instanceof Reduction.RowLimit)) {
             plan = plan.withReduction(new Reduction.RowLimit(limit));
         }
     }
@@ -412,6 +427,14 @@ public final class LakeTableSource
     @Override
     public String asSummaryString() {
         return "lake " + definition.location();
+    }
+
+    private void checkRowIds(boolean isBatchScan) {
+        if (plan.metadata().contains(RowMetadata.ROW_ID) && !(isBatchScan && target.get() instanceof SnapshotScan)) {
+            throw new ValidationException(
+                    "Cannot read metadata column '_row_id' of table %s: only a batch scan of an Iceberg table has it. Leave it out."
+                            .formatted(definition.declared().name()));
+        }
     }
 
     private boolean haveTrueArguments(List<Summary> aggregates) {

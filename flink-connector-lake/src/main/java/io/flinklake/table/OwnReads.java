@@ -1,6 +1,5 @@
 package io.flinklake.table;
 
-import io.flinklake.io.FileLocations;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.scan.ScanTarget;
 import io.flinklake.scan.SnapshotScan;
@@ -24,7 +23,7 @@ import org.apache.iceberg.Snapshot;
 
 /** The scans and lookup joins through which a statement reads the table that it writes, even under another name. */
 record OwnReads(List<SnapshotScan> targets) {
-    /** Finds the query's reads of a table. Tables are compared by folder, because a copied table keeps its UUID. */
+    /** Finds the query's reads of a table. */
     static OwnReads of(Transformation<?> query, TableLocation table) {
         List<ScanTarget> read = new ArrayList<>();
         for (Transformation<?> step : new LinkedHashSet<>(query.getTransitivePredecessors())) {
@@ -37,12 +36,11 @@ record OwnReads(List<SnapshotScan> targets) {
                 addLookups(operators.getOperatorFactory(), read);
             }
         }
-        String folder = FileLocations.canonical(table.path());
+
         return new OwnReads(read.stream()
                 .filter(SnapshotScan.class::isInstance)
                 .map(SnapshotScan.class::cast)
-                .filter(target ->
-                        FileLocations.canonical(target.location().path()).equals(folder))
+                .filter(target -> target.location().isSameAs(table))
                 .toList());
     }
 

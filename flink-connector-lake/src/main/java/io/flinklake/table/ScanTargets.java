@@ -11,7 +11,9 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.function.Supplier;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +49,8 @@ final class ScanTargets implements Supplier<ScanTarget> {
                     new TimeOptions(
                             TimeOptions.OldCalendar.CONVERT,
                             LakeTableFactory.sessionZone(session),
-                            !definition.options().get(LakeOptions.PARQUET_UTC_TIMEZONE)));
+                            !definition.options().get(LakeOptions.PARQUET_UTC_TIMEZONE)),
+                    wouldFollowFolder());
             // What was opened while parsing may be old by the time that the statement is executed.
             openedFor = statement.hasBegun() ? statement : null;
         }
@@ -55,6 +58,12 @@ final class ScanTargets implements Supplier<ScanTarget> {
             opened = statement.atCommonSnapshot(table);
         }
         return opened;
+    }
+
+    /** Whether the scan is a stream that waits for new files, if it reads plain Parquet. */
+    boolean wouldFollowFolder() {
+        return session.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH
+                && definition.options().contains(LakeOptions.SCAN_DISCOVERY_INTERVAL);
     }
 
     private static TimeTravel travel(Configuration options, ZoneId zone) {

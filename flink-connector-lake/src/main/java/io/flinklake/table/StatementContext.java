@@ -1,6 +1,5 @@
 package io.flinklake.table;
 
-import io.flinklake.io.FileLocations;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.scan.SnapshotScan;
 import java.util.ArrayList;
@@ -81,9 +80,7 @@ public final class StatementContext {
 
     /** Whether the statement scans the present state of the table in a folder. */
     boolean scans(TableLocation table) {
-        return firstScans.values().stream()
-                .anyMatch(scan ->
-                        FileLocations.canonical(scan.location().path()).equals(FileLocations.canonical(table.path())));
+        return firstScans.values().stream().anyMatch(scan -> scan.location().isSameAs(table));
     }
 
     /** Numbers the distinct objects that share one name in this statement, from 0. Equal objects get equal numbers. */

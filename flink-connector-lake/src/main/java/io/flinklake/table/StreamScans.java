@@ -10,6 +10,8 @@ import io.flinklake.scan.changelog.IgnoredRemovals;
 import io.flinklake.scan.changelog.SnapshotRange;
 import io.flinklake.source.bounded.CheckpointedScan;
 import io.flinklake.source.bounded.LakeSource;
+import io.flinklake.source.delivery.AcknowledgedSource;
+import io.flinklake.source.folder.FolderSource;
 import io.flinklake.source.stream.StreamScan;
 import io.flinklake.source.stream.StreamSpec;
 import io.flinklake.source.stream.StreamWaterline;
@@ -23,6 +25,7 @@ import java.util.OptionalLong;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.Table;
@@ -102,6 +105,21 @@ final class StreamScans {
             StreamOptionChecks.checkNoPosition(table);
         }
         return new CheckpointedScan(source, table.options().getOptional(LakeOptions.SCAN_PARALLELISM));
+    }
+
+    /** Creates the stream that follows a folder of plain Parquet. */
+    static SourceProvider following(
+            TableDefinition table, FolderScan target, ScanPlan scan, @Nullable WatermarkStrategy<RowData> watermarks) {
+        StreamOptionChecks.checkWatermarks(table);
+        StreamOptionChecks.checkNoPosition(table);
+        Configuration options = table.options();
+        FolderSource source = new FolderSource(
+                target,
+                scan,
+                watermarks,
+                options.get(LakeOptions.SCAN_DISCOVERY_INTERVAL),
+                options.get(LakeOptions.SCAN_UNFINISHED_FILE_TIMEOUT));
+        return SourceProvider.of(new AcknowledgedSource<>(source), options.get(LakeOptions.SCAN_PARALLELISM));
     }
 
     /**

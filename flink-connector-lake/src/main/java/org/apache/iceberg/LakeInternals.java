@@ -1,12 +1,18 @@
 package org.apache.iceberg;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.SnapshotUtil;
 
-/** The two constructors that flink-lake needs and Iceberg keeps package-private. Our jar relocates this class with it. */
+/** What flink-lake needs and Iceberg keeps package-private. Our jar relocates this class with it. */
 public final class LakeInternals {
     private LakeInternals() {}
 
@@ -20,7 +26,7 @@ public final class LakeInternals {
 
     /** The same state of a table, with other objects for its specs. */
     public static TableMetadata withSpecs(TableMetadata table, List<PartitionSpec> specs) {
-        return copy(table, table.metadataFileLocation(), specs, table.snapshots(), table.changes());
+        return copy(table, table.metadataFileLocation(), specs, table.snapshots(), table.changes(), Refs.of(table));
     }
 
     /**
@@ -44,7 +50,34 @@ public final class LakeInternals {
                                 each.addedRows(),
                                 each.keyId()))
                 .toList();
-        return copy(table, file, table.specs(), snapshots, List.of());
+        return copy(table, file, table.specs(), snapshots, List.of(), Refs.of(table));
+    }
+
+    /** The same state with other refs and properties. Its history is the ancestry of the new main branch. */
+    public static TableMetadata withRefs(
+            TableMetadata table, Map<String, SnapshotRef> refs, Map<String, String> properties) {
+        Deque<HistoryEntry> history = new ArrayDeque<>();
+        long time = table.lastUpdatedMillis();
+        for (Snapshot each : SnapshotUtil.ancestorsOf(
+                requireNonNull(refs.get(SnapshotRef.MAIN_BRANCH)).snapshotId(), table::snapshot)) {
+            // Iceberg demands ascending times, which the clocks of several writers need not give.
+            time = Math.min(time, each.timestampMillis());
+            history.addFirst(new TableMetadata.SnapshotLogEntry(time, each.snapshotId()));
+        }
+        return copy(
+                table,
+                table.metadataFileLocation(),
+                table.specs(),
+                table.snapshots(),
+                List.of(),
+                new Refs(refs, List.copyOf(history), properties));
+    }
+
+    /** The parts of a state that depend on which branch is the main one. */
+    private record Refs(Map<String, SnapshotRef> byName, List<HistoryEntry> history, Map<String, String> properties) {
+        static Refs of(TableMetadata table) {
+            return new Refs(table.refs(), table.snapshotLog(), table.properties());
+        }
     }
 
     private static TableMetadata copy(
@@ -52,7 +85,9 @@ public final class LakeInternals {
             String file,
             List<PartitionSpec> specs,
             List<Snapshot> snapshots,
-            List<MetadataUpdate> changes) {
+            List<MetadataUpdate> changes,
+            Refs refs) {
+        SnapshotRef main = refs.byName().get(SnapshotRef.MAIN_BRANCH);
         return new TableMetadata(
                 file,
                 table.formatVersion(),
@@ -68,13 +103,13 @@ public final class LakeInternals {
                 table.lastAssignedPartitionId(),
                 table.defaultSortOrderId(),
                 table.sortOrders(),
-                table.properties(),
-                table.currentSnapshot() == null ? -1 : table.currentSnapshot().snapshotId(),
+                refs.properties(),
+                main == null ? -1 : main.snapshotId(),
                 snapshots,
                 null,
-                table.snapshotLog(),
+                refs.history(),
                 table.previousFiles(),
-                table.refs(),
+                refs.byName(),
                 table.statisticsFiles(),
                 table.partitionStatisticsFiles(),
                 table.nextRowId(),

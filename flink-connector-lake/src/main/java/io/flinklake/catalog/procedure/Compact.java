@@ -12,6 +12,7 @@ import org.apache.flink.table.annotation.ProcedureHint;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.table.utils.EncodingUtils;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
@@ -28,23 +29,27 @@ public final class Compact implements Procedure {
     @ProcedureHint(
             arguments = {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")),
-                @ArgumentHint(name = "filter", type = @DataTypeHint("STRING"), isOptional = true)
+                @ArgumentHint(name = "filter", type = @DataTypeHint("STRING"), isOptional = true),
+                @ArgumentHint(name = "branch", type = @DataTypeHint("STRING"), isOptional = true)
             },
             output =
                     @DataTypeHint(
                             "ROW<removed_files BIGINT, added_files BIGINT, rewritten_rows BIGINT, skipped_files BIGINT>"))
-    public Row[] call(ProcedureContext context, String table, @Nullable String filter) {
+    public Row[] call(ProcedureContext context, String table, @Nullable String filter, @Nullable String branch) {
         CallerSession caller = new CallerSession(context);
-        TableLocation location = tables.location(Arguments.required("table", table));
-        Predicate<String> wanted = filter == null ? any -> true : filesWith(filter, table, caller)::contains;
+        TableLocation location =
+                tables.location(Arguments.required("table", table)).onBranch(branch);
+        Predicate<String> wanted =
+                filter == null ? any -> true : filesWith(filter, table, location.branch(), caller)::contains;
         Compactor.Result done = Compaction.run(location, caller, wanted);
         return new Row[] {Row.of(done.removedFiles(), done.addedFiles(), done.rows(), done.skippedFiles())};
     }
 
-    private Set<String> filesWith(String filter, String table, CallerSession caller) {
+    private Set<String> filesWith(String filter, String table, String branch, CallerSession caller) {
         TableEnvironment session = caller.newSession();
-        session.executeSql("CREATE TEMPORARY TABLE `$files` (`$file` STRING METADATA FROM '_file' VIRTUAL) LIKE "
-                + tables.declareIn(session, table));
+        session.executeSql(
+                "CREATE TEMPORARY TABLE `$files` (`$file` STRING METADATA FROM '_file' VIRTUAL) WITH ('branch' = '%s') LIKE %s"
+                        .formatted(EncodingUtils.escapeSingleQuotes(branch), tables.declareIn(session, table)));
         return CallerSession.rows(session.sqlQuery("SELECT DISTINCT `$file` FROM `$files` WHERE " + filter)
                         .execute())
                 .stream()

@@ -3,7 +3,9 @@ package io.flinklake.catalog.procedure;
 import io.flinklake.maintenance.expire.SnapshotExpiry;
 import io.flinklake.metastore.TableLocation;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -43,7 +45,10 @@ public final class ExpireSnapshots implements Procedure {
         }
         TableLocation location = tables.location(Arguments.required("table", table));
         Map<String, String> stored = location.load().properties();
-        Duration age = olderThan != null
+        Instant time = olderThan != null && olderThan.matches("\\s*\\d{4}-.*")
+                ? Arguments.time("older_than", olderThan, new CallerSession(context).zone())
+                : null;
+        Duration age = olderThan != null && time == null
                 ? Arguments.duration("older_than", olderThan)
                 : Duration.ofMillis(PropertyUtil.propertyAsLong(
                         stored, TableProperties.MAX_SNAPSHOT_AGE_MS, TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT));
@@ -51,8 +56,10 @@ public final class ExpireSnapshots implements Procedure {
                 ? retainLast
                 : PropertyUtil.propertyAsInt(
                         stored, TableProperties.MIN_SNAPSHOTS_TO_KEEP, TableProperties.MIN_SNAPSHOTS_TO_KEEP_DEFAULT);
-        SnapshotExpiry.Result done =
-                new SnapshotExpiry(age, least).run(location, tables.tablesThatMayShareFiles(table));
+        Stream<TableLocation> others = tables.tablesThatMayShareFiles(table);
+        SnapshotExpiry.Result done = time == null
+                ? new SnapshotExpiry(age, least).run(location, others)
+                : SnapshotExpiry.runBefore(time.toEpochMilli(), least, location, others);
         return new Row[] {Row.of(done.snapshots(), done.files())};
     }
 }

@@ -1,9 +1,14 @@
 package io.flinklake.catalog.system;
 
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.parquet.column.ScanContext;
 import io.flinklake.table.options.CatalogOptions;
+import io.flinklake.table.options.LakeOptions;
+import java.util.Collection;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.table.api.ValidationException;
@@ -33,7 +38,9 @@ public final class SystemTableFactory implements DynamicTableSourceFactory {
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        return CatalogOptions.ALL;
+        return Stream.of(CatalogOptions.ALL, Set.of(LakeOptions.BRANCH), ChangesTable.OPTIONS)
+                .<ConfigOption<?>>flatMap(Collection::stream)
+                .collect(Collectors.toSet());
     }
 
     @Override
@@ -45,8 +52,24 @@ public final class SystemTableFactory implements DynamicTableSourceFactory {
             throw new ValidationException("Invalid value '%s' for option 'system-table'. Use one of %s."
                     .formatted(kind, new TreeSet<>(SystemTable.KINDS)));
         }
-        return new Source(CatalogOptions.location(context), kind, (RowType)
-                context.getPhysicalRowDataType().getLogicalType());
+        TableLocation location = CatalogOptions.location(context);
+        RowType type = (RowType) context.getPhysicalRowDataType().getLogicalType();
+        if (kind.equals(SystemTable.CHANGES)) {
+            return ChangesTable.of(
+                    context.getObjectIdentifier().asSummaryString(),
+                    location,
+                    type,
+                    helper.getOptions(),
+                    context.getConfiguration());
+        }
+        for (ConfigOption<?> option : ChangesTable.OPTIONS) {
+            if (helper.getOptions().getOptional(option).isPresent()) {
+                throw new ValidationException(
+                        "Invalid option '%s': of the system tables, only $changes takes it. Remove it."
+                                .formatted(option.key()));
+            }
+        }
+        return new Source(SystemTable.OF_ALL_BRANCHES.contains(kind) ? location.main() : location, kind, type);
     }
 
     private record Source(TableLocation location, String kind, RowType type) implements ScanTableSource {

@@ -189,8 +189,10 @@ public final class StatementCommit implements TableUpdate {
             summary.putAll(SnapshotKinds.blindWrite(plan.validation().keyIds()));
         }
         TombstoneUpdate tombstones = new TombstoneUpdate(plan.location(), table, TombstoneFile.Kind.DELETED);
-        if (!(plan.partitions().replacement() instanceof OverwriteScope.Nothing)
-                && state.spec().isUnpartitioned()) {
+        OverwriteScope replaced = plan.partitions().replacement();
+        if (replaced.equals(new OverwriteScope.NamedPartition(Map.of()))
+                || (!(replaced instanceof OverwriteScope.Nothing)
+                        && state.spec().isUnpartitioned())) {
             tombstones.clear();
         }
         tombstones.commitWith(() -> SnapshotCommit.run(table, plan.dataFolder(), added, removal, summary));

@@ -51,7 +51,6 @@ final class MergePass implements AutoCloseable {
     @SuppressWarnings("ArrayRecordComponent") // Nothing compares these.
     private record Held(String path, Batch changes, int[] starts) {}
 
-    
     private final Target target;
     private final MergeSchema schema;
     private final RowMerger merger;
@@ -78,7 +77,7 @@ final class MergePass implements AutoCloseable {
      * @param tag what the names of the data files end with
      */
     MergePass(WritePlan plan, Target target, List<Integer> suppliedIds, @Nullable SortSpace sortSpace, String tag) {
-        
+
         this.target = target;
         this.schema = target.schema();
         this.merger = schema.newMerger(plan, suppliedIds);

@@ -16,6 +16,7 @@ import io.flinklake.write.CommitRefusedException;
 import io.flinklake.write.TableWriter;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -95,8 +96,9 @@ public final class TombstoneUpdate {
         return this;
     }
 
-    /** Runs the attempt's commit with the new list of files, and then deletes the files that are no longer listed. */
+    /** Runs the attempt's commit with the new list of files, and then deletes the files that no branch lists any more. */
     public void commitWith(ThrowingRunnable<IOException> commit) throws IOException {
+        List<TombstoneFile> listed = TombstoneFile.ofAllBranches(table.properties());
         if (after.isEmpty() && !before.isEmpty()) {
             TableUpdates.alongWith(table, Map.of(), Set.of(kind.property()));
         } else if (!after.equals(before)) {
@@ -111,7 +113,10 @@ public final class TombstoneUpdate {
             throw e;
         }
         TombstoneWriter.discard(
-                location, before.stream().filter(file -> !after.contains(file)).toList());
+                location,
+                before.stream()
+                        .filter(file -> !after.contains(file) && Collections.frequency(listed, file) == 1)
+                        .toList());
     }
 
     /** Merges sorted files into one, without the tombstones that are too old or lie after a sequence number. */

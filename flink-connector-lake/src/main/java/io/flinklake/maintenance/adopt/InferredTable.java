@@ -6,10 +6,7 @@ import io.flinklake.parquet.format.Footer;
 import io.flinklake.parquet.format.SchemaNode;
 import io.flinklake.scan.file.FileTask;
 import io.flinklake.scan.folder.HivePartitions;
-import io.flinklake.schema.FlinkTypes;
 import io.flinklake.schema.HistoryDefaults;
-import java.time.LocalDate;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,9 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
@@ -113,7 +108,7 @@ final class InferredTable {
                     .findFirst()
                     .orElse(null);
             if (field == null) {
-                field = NestedField.optional(++lastId, name, folderType(values));
+                field = NestedField.optional(++lastId, name, HivePartitions.inferType(values));
                 fields.add(field);
             }
             partitions.add(field.name());
@@ -155,34 +150,6 @@ final class InferredTable {
                         parts.get(1).type());
             default -> requireNonNull(column.widest.primitive());
         };
-    }
-
-    /**
-     * Infers the type of a partition column from its folder values. It is a number or a date only if every value
-     * survives the round trip back to text, so that {@code 007} keeps its zeros.
-     */
-    private static Type folderType(Set<String> names) {
-        LogicalType text = FlinkTypes.of(Types.StringType.get()).orElseThrow();
-        List<String> values = names.stream()
-                .filter(name -> !name.equalsIgnoreCase("null") && HivePartitions.parse(name, text) != null)
-                .toList();
-        if (values.isEmpty()) {
-            return Types.StringType.get();
-        } else if (allSurvive(values, Integer::valueOf)) {
-            return Types.IntegerType.get();
-        } else if (allSurvive(values, Long::valueOf)) {
-            return Types.LongType.get();
-        }
-        return allSurvive(values, LocalDate::parse) ? Types.DateType.get() : Types.StringType.get();
-    }
-
-    private static boolean allSurvive(List<String> values, Function<String, Object> parse) {
-        try {
-            return values.stream()
-                    .allMatch(value -> parse.apply(value).toString().equals(value));
-        } catch (NumberFormatException | DateTimeParseException e) {
-            return false;
-        }
     }
 
     private static String fold(String name) {

@@ -115,10 +115,7 @@ record StoredColumn(
         }
         List<SchemaNode> parts = entry.children();
         if (node.kind() == Annotation.Kind.LIST) {
-            boolean isTwoLevel = parts.size() != 1
-                    || entry.name().equals("array")
-                    || entry.name().equals(node.name() + "_tuple");
-            StoredColumn element = isTwoLevel
+            StoredColumn element = entry.isElementOf(node)
                     ? of("element", prefix + "element", entry, false)
                     : single("element", prefix, parts.get(0), entry);
             return new StoredColumn(name, path, node, optional, Type.TypeID.LIST, null, List.of(element));

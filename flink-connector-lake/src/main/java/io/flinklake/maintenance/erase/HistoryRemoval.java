@@ -101,7 +101,7 @@ final class HistoryRemoval {
         if (!holders.isEmpty()) {
             throw unfinished(
                     "earlier snapshots are kept by " + String.join(", ", holders),
-                    "Let a running consumer catch up, or give it a longer `wait`. Call drop_consumer for a retired one, and drop such tags and branches. Then run this again");
+                    "Let a running consumer catch up, or give it a longer `wait`. Call drop_consumer for a retired one, and drop_tag or drop_branch for the others. Then run this again");
         }
     }
 

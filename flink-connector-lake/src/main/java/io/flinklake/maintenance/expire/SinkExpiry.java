@@ -61,14 +61,17 @@ public record SinkExpiry(
      *
      * @param commitLock held during each commit
      */
-    public void run(TableLocation location, Lock commitLock) {
+    public void run(TableLocation written, Lock commitLock) {
+        TableLocation location = written.main();
+        String branch = written.branch();
         Table table = location.load();
         if (Boolean.TRUE.equals(enabled) && OwnFiles.mayDelete(table)) {
             storeDefaults(location, table, commitLock);
         }
         long all = StreamSupport.stream(table.snapshots().spliterator(), false).count();
-        if (choose(table).apply().size() > all / BATCH_SHARE || !excess(table).isEmpty()) {
-            SnapshotExpiry.run(location, commitLock, () -> neighbours(location), this::choose);
+        if (choose(table, branch).apply().size() > all / BATCH_SHARE
+                || !excess(table, branch).isEmpty()) {
+            SnapshotExpiry.run(location, commitLock, () -> neighbours(location), state -> choose(state, branch));
         }
     }
 
@@ -99,17 +102,17 @@ public record SinkExpiry(
      * Chooses the snapshots to expire. It keeps the one that was current at the cut-off time. After an idle period that
      * snapshot is old, but a stream that is only a moment behind still needs it to read the next commit.
      */
-    private ExpireSnapshots choose(Table table) {
+    private ExpireSnapshots choose(Table table, String branch) {
         long cutOff = SnapshotExpiry.cutOff(ageMillis(table));
-        long before = history(table).stream()
+        long before = history(table, branch).stream()
                 .mapToLong(Snapshot::timestampMillis)
                 .filter(time -> time < cutOff)
                 .findFirst()
                 .orElse(cutOff);
         ExpireSnapshots expiry = table.expireSnapshots()
                 .expireOlderThan(Math.min(before, SnapshotExpiry.neededSince(table)))
-                .retainLast(leastCount(table));
-        excess(table).forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
+                .retainLast(leastCount(table, branch));
+        excess(table, branch).forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
         return expiry;
     }
 
@@ -121,28 +124,29 @@ public record SinkExpiry(
         return olderThan == null ? stored : Math.max(stored, olderThan.toMillis());
     }
 
-    private int leastCount(Table table) {
-        SnapshotRef main = table.refs().get(SnapshotRef.MAIN_BRANCH);
-        int ofBranch = main == null ? 1 : Objects.requireNonNullElse(main.minSnapshotsToKeep(), 1);
+    private int leastCount(Table table, String branch) {
+        SnapshotRef head = table.refs().get(branch);
+        int ofBranch = head == null ? 1 : Objects.requireNonNullElse(head.minSnapshotsToKeep(), 1);
         int ofTable = PropertyUtil.propertyAsInt(table.properties(), TableProperties.MIN_SNAPSHOTS_TO_KEEP, 1);
         return Math.max(retainLast, Math.max(ofBranch, ofTable));
     }
 
     /**
-     * The oldest tenth of the main branch's snapshots once it is close to the most that may stay, and otherwise none.
+     * The oldest tenth of the branch's snapshots once it is close to the most that may stay, and otherwise none.
      * The margin leaves room for the commits until the next expiry.
      */
-    private List<Snapshot> excess(Table table) {
+    private List<Snapshot> excess(Table table, String branch) {
         int most = retainMax != null ? retainMax : olderThan == null ? DEFAULT_RETAIN_MAX : Integer.MAX_VALUE;
-        List<Snapshot> history = history(table);
-        int kept = Math.max(most - most / 10, leastCount(table));
-        if (history.size() <= Math.max(kept + kept / BATCH_SHARE, most - most / BATCH_SHARE) || hasOwnAge(table)) {
+        List<Snapshot> history = history(table, branch);
+        int kept = Math.max(most - most / 10, leastCount(table, branch));
+        if (history.size() <= Math.max(kept + kept / BATCH_SHARE, most - most / BATCH_SHARE)
+                || hasOwnAge(table, branch)) {
             return List.of();
         }
         Set<Long> referenced = new HashSet<>();
         table.refs().forEach((name, ref) -> {
             referenced.add(ref.snapshotId());
-            if (ref.isBranch() && !name.equals(SnapshotRef.MAIN_BRANCH)) {
+            if (ref.isBranch() && !name.equals(branch)) {
                 SnapshotUtil.ancestorsOf(ref.snapshotId(), table::snapshot)
                         .forEach(ancestor -> referenced.add(ancestor.snapshotId()));
             }
@@ -155,14 +159,20 @@ public record SinkExpiry(
     }
 
     /** Whether the table itself says how long its snapshots stay, which no limit on their number may cut short. */
-    private static boolean hasOwnAge(Table table) {
+    private static boolean hasOwnAge(Table table, String branch) {
         return table.properties().containsKey(TableProperties.MAX_SNAPSHOT_AGE_MS)
-                || requireNonNull(table.refs().get(SnapshotRef.MAIN_BRANCH)).maxSnapshotAgeMs() != null;
+                || requireNonNull(table.refs().get(branch)).maxSnapshotAgeMs() != null;
     }
 
-    /** The snapshots of the main branch, newest first. */
-    private static List<Snapshot> history(Table table) {
-        return StreamSupport.stream(SnapshotUtil.currentAncestors(table).spliterator(), false)
-                .toList();
+    /** The snapshots of a branch, newest first. */
+    private static List<Snapshot> history(Table table, String branch) {
+        Snapshot head = table.snapshot(branch);
+        return head == null
+                ? List.of()
+                : StreamSupport.stream(
+                                SnapshotUtil.ancestorsOf(head.snapshotId(), table::snapshot)
+                                        .spliterator(),
+                                false)
+                        .toList();
     }
 }

@@ -36,7 +36,12 @@ public record SnapshotExpiry(Duration olderThan, int retainLast) implements Seri
 
     /** Expires snapshots, and keeps the files that one of the other tables needs. */
     public Result run(TableLocation location, Stream<TableLocation> otherTables) {
-        long before = cutOff(olderThan.toMillis());
+        return runBefore(cutOff(olderThan.toMillis()), retainLast, location, otherTables);
+    }
+
+    /** Like {@link #run(TableLocation, Stream)}, for the snapshots from before a time in milliseconds since 1970. */
+    public static Result runBefore(
+            long before, int retainLast, TableLocation location, Stream<TableLocation> otherTables) {
         return run(
                 location,
                 new ReentrantLock(),

@@ -64,6 +64,11 @@ public record SchemaNode(
         return annotation.kind();
     }
 
+    /** Whether this repeated child of a list is the element itself, as in the legacy layouts, and not a group around it. */
+    public boolean isElementOf(SchemaNode list) {
+        return children.size() != 1 || name.equals("array") || name.equals(list.name() + "_tuple");
+    }
+
     public Stream<SchemaNode> leaves() {
         return isLeaf() ? Stream.of(this) : children.stream().flatMap(SchemaNode::leaves);
     }

@@ -89,7 +89,15 @@ public final class SnapshotHistory {
                         later.get(taken - 1).snapshotId());
     }
 
-    Snapshot snapshot(@Nullable Long id) {
+    /** The commit that follows a position, or null if there is none yet. Fails if it has expired, or the position was rolled back. */
+    public @Nullable Snapshot commitAfter(@Nullable Long position) {
+        if (position != null && !indexOfChild.containsKey(position)) {
+            throw gapAfter(position);
+        }
+        return after(position).stream().findFirst().orElse(null);
+    }
+
+    public Snapshot snapshot(@Nullable Long id) {
         Snapshot snapshot = kept.get(id);
         if (snapshot == null) {
             throw StreamBrokenException.expired(location, "snapshot " + id + ", which the stream still needs,");
@@ -110,17 +118,24 @@ public final class SnapshotHistory {
     }
 
     private SnapshotRange acrossGap(long position, boolean bridgesGaps) {
-        Snapshot last = kept.get(position);
-        boolean isCutShort = !line.isEmpty() && line.get(0).parentId() != null;
-        boolean liesBefore = isCutShort && (last == null || precedes(last, line.get(0)));
-        if (!liesBefore) {
-            throw StreamBrokenException.rolledBack(location, position);
-        }
-        if (last == null || !bridgesGaps) {
-            throw StreamBrokenException.expired(location, "the snapshot after " + position);
+        if (!bridgesGaps || !kept.containsKey(position) || !liesBefore(position)) {
+            throw gapAfter(position);
         }
         return new SnapshotRange(
                 SnapshotRange.Kind.DIFFERENCE, position, line.get(0).snapshotId());
+    }
+
+    private StreamBrokenException gapAfter(long position) {
+        return liesBefore(position)
+                ? StreamBrokenException.expired(location, "the snapshot after " + position)
+                : StreamBrokenException.rolledBack(location, position);
+    }
+
+    /** Whether a snapshot that is not in the line comes before its unexpired part. */
+    private boolean liesBefore(long position) {
+        Snapshot last = kept.get(position);
+        boolean isCutShort = !line.isEmpty() && line.get(0).parentId() != null;
+        return isCutShort && (last == null || precedes(last, line.get(0)));
     }
 
     /** Orders snapshots by sequence number, or by timestamp in format version 1, which has no sequence numbers. */

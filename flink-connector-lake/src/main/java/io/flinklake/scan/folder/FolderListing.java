@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.iceberg.io.FileIO;
@@ -31,28 +32,27 @@ public final class FolderListing {
         List<FileTask> files = new ArrayList<>();
         FolderEntry top = Folders.existingEntry(io, root);
         if (top.isFolder()) {
-            add(Folders.visibleEntriesBeneath(io, root), root, files);
+            add(Folders.visibleEntriesBeneath(io, root), root, top, files::add);
         } else {
             files.add(FileTask.of(root, top.length()));
         }
         return files;
     }
 
-    private static void add(Function<String, List<FolderEntry>> listing, String folder, List<FileTask> files) {
-        List<FolderEntry> entries = new ArrayList<>(listing.apply(folder));
-        entries.sort(Comparator.comparing(FolderEntry::name));
-        for (FolderEntry entry : entries) {
-            String path = folder + "/" + entry.name();
-            // Hive leaves empty files for empty buckets, but an empty x.parquet is a truncated file and must fail.
-            boolean isBlank = entry.length() == 0
-                    && !entry.name().toLowerCase(Locale.ROOT).endsWith(".parquet");
-            if (entry.isFolder()) {
-                add(listing, path, files);
-            } else if (isBlank || NOT_DATA.matcher(entry.name()).matches()) {
-                LOG.debug("Not reading {}, which is no data file", path);
-            } else {
-                files.add(FileTask.of(path, entry.length()));
-            }
+    /** Passes on a file if it is a data file, or those beneath a folder. */
+    static void add(
+            Function<String, List<FolderEntry>> listing, String path, FolderEntry entry, Consumer<FileTask> files) {
+        // Hive leaves empty files for empty buckets, but an empty x.parquet is a truncated file and must fail.
+        boolean isBlank =
+                entry.length() == 0 && !entry.name().toLowerCase(Locale.ROOT).endsWith(".parquet");
+        if (entry.isFolder()) {
+            listing.apply(path).stream()
+                    .sorted(Comparator.comparing(FolderEntry::name))
+                    .forEach(child -> add(listing, path + "/" + child.name(), child, files));
+        } else if (isBlank || NOT_DATA.matcher(entry.name()).matches()) {
+            LOG.debug("Not reading {}, which is no data file", path);
+        } else {
+            files.accept(FileTask.of(path, entry.length()));
         }
     }
 }

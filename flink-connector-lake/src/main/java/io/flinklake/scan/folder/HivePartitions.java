@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklake.parquet.column.Field;
+import io.flinklake.schema.FlinkTypes;
 import io.flinklake.value.SortableValue;
 import io.flinklake.value.SortableValues;
 import java.math.BigDecimal;
@@ -14,18 +15,22 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** Reads column values from folders named {@code column=value}. */
@@ -77,6 +82,34 @@ public final class HivePartitions {
             }
         }
         return values;
+    }
+
+    /**
+     * Infers the type of a partition column from its folder values. It is a number or a date only if every value
+     * survives the round trip back to text, so that {@code 007} keeps its zeros.
+     */
+    public static Type inferType(Set<String> names) {
+        LogicalType text = FlinkTypes.of(Types.StringType.get()).orElseThrow();
+        List<String> values = names.stream()
+                .filter(name -> !name.equalsIgnoreCase("null") && parse(name, text) != null)
+                .toList();
+        if (values.isEmpty()) {
+            return Types.StringType.get();
+        } else if (allSurvive(values, Integer::valueOf)) {
+            return Types.IntegerType.get();
+        } else if (allSurvive(values, Long::valueOf)) {
+            return Types.LongType.get();
+        }
+        return allSurvive(values, LocalDate::parse) ? Types.DateType.get() : Types.StringType.get();
+    }
+
+    private static boolean allSurvive(List<String> values, Function<String, Object> parse) {
+        try {
+            return values.stream()
+                    .allMatch(value -> parse.apply(value).toString().equals(value));
+        } catch (NumberFormatException | DateTimeParseException e) {
+            return false;
+        }
     }
 
     private static int find(List<Field> columns, String name) {

@@ -1,6 +1,5 @@
 package io.flinklake.sink.stream;
 
-import io.flinklake.commit.stream.PendingCommit;
 import io.flinklake.index.IndexRefresh;
 import io.flinklake.maintenance.compact.FileGroups;
 import io.flinklake.maintenance.expire.RowExpiry;

@@ -78,6 +78,11 @@ public final class ChangeMessage {
         return HeldChanges.read(Arrays.copyOfRange(message, KEY_LENGTH, message.length), HeldChanges.ANY_LAYOUT);
     }
 
+    /** Passes on the changelog of a message of net changes. Each row has its kind. */
+    public static void forEachChange(byte[] net, int arity, Consumer<RowData> visitor) throws IOException {
+        netChanges(net).release(step(net), (message, kind) -> visitor.accept(row(message, arity, kind)));
+    }
+
     /** Visits each distinct row of a message of net changes. */
     public static void forEachRow(byte[] net, int arity, Consumer<RowData> visitor) throws IOException {
         netChanges(net).forEachMessage(message -> visitor.accept(row(message, arity, RowKind.INSERT)));

@@ -67,7 +67,8 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
         SpillFile.useFoldersOf(context.getConfiguration());
         ReaderResources shared = new ReaderResources(spec, context);
         ScanMetrics.register(context.metricGroup(), shared.counts, ScanCounts.Kind.values());
-        return new StreamReader<>(context, shared, outlet, new WatermarkProbe(spec, context.metricGroup()));
+        return new StreamReader<>(
+                context, shared, outlet, new WatermarkProbe(spec.eventTime().watermarks(), context.metricGroup()));
     }
 
     private static <T> RecordEmitter<StepRows, T, Held> emitter(
@@ -136,7 +137,7 @@ final class StreamReader<T> extends SingleThreadMultiplexSourceReaderBase<StepRo
     public void handleSourceEvents(SourceEvent event) {
         if (event instanceof StatusEvent told) {
             if (told.latestTime() != null && !told.latestTime().equals(status.latestTime())) {
-                probe.observeTime(told.latestTime());
+                probe.observeTime(told.latestTime(), shared.spec);
             }
             status = told;
             hasNews = true;

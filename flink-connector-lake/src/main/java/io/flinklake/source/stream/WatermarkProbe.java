@@ -18,19 +18,19 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.clock.RelativeClock;
 import org.apache.flink.util.clock.SystemClock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the query's watermark generator over a reader's rows, and records the greatest watermark instead of emitting it.
  */
-final class WatermarkProbe implements WatermarkOutput {
+public final class WatermarkProbe implements WatermarkOutput {
     private final WatermarkGenerator<RowData> generator;
-    private final StreamSpec spec;
+
     private long greatest = Long.MIN_VALUE;
     private boolean idle;
 
-    WatermarkProbe(StreamSpec spec, MetricGroup metrics) {
-        this.spec = spec;
-        WatermarkStrategy<RowData> strategy = spec.eventTime().watermarks();
+    public WatermarkProbe(@Nullable WatermarkStrategy<RowData> strategy, MetricGroup metrics) {
+
         this.generator = strategy == null
                 ? new NoWatermarksGenerator<>()
                 : strategy.createWatermarkGenerator(new WatermarkGeneratorSupplier.Context() {
@@ -50,14 +50,14 @@ final class WatermarkProbe implements WatermarkOutput {
      * Feeds a row to the generator and polls it at once. Flink's generator remembers only the last row, and files are
      * not in time order, so periodic polling would miss the maximum.
      */
-    void observe(RowData row) {
+    public void observe(RowData row) {
         idle = false;
         generator.onEvent(row, TimestampAssigner.NO_TIMESTAMP, this);
         generator.onPeriodicEmit(this);
     }
 
     /** Feeds the generator a synthetic row with only the time column set, which is all that the generator reads. */
-    void observeTime(SortableValue time) {
+    void observeTime(SortableValue time, StreamSpec spec) {
         ColumnRef column = requireNonNull(spec.eventTime().timeColumn());
         RowData value = new VectorRow(List.of(LeafVector.constant(column.type(), time, 1))).at(0);
         GenericRowData row = new GenericRowData(spec.scan().producedTypes().size());
@@ -71,7 +71,7 @@ final class WatermarkProbe implements WatermarkOutput {
         greatest = Math.max(greatest, watermark);
     }
 
-    long greatest() {
+    public long greatest() {
         return greatest;
     }
 

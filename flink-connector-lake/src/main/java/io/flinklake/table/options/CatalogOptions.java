@@ -33,11 +33,14 @@ public final class CatalogOptions {
     public static final ConfigOption<String> USER_PROPERTIES =
             text("catalog-user-properties", "The options that are a user's own table properties. A catalog sets it.");
 
+    public static final ConfigOption<String> MATERIALIZED =
+            text("catalog-materialized", "Marks a materialized table. A catalog sets it.");
+
     /** The prefix of the options that pass any other property on to the catalog. */
     public static final String PREFIX = "catalog.";
 
     public static final Set<ConfigOption<?>> ALL =
-            Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE, SOURCE, USER_PROPERTIES);
+            Set.of(TYPE, IMPL, URI, WAREHOUSE, NAME, DATABASE, TABLE, SOURCE, USER_PROPERTIES, MATERIALIZED);
 
     private static final Set<String> UNPREFIXED = Set.of(TYPE.key(), IMPL.key(), URI.key(), WAREHOUSE.key());
 
@@ -70,6 +73,10 @@ public final class CatalogOptions {
 
     /** Returns the location of a DDL's table, from either its catalog options or its path. */
     public static TableLocation location(DynamicTableFactory.Context context) {
+        return table(context).onBranch(context.getCatalogTable().getOptions().get(LakeOptions.BRANCH.key()));
+    }
+
+    private static TableLocation table(DynamicTableFactory.Context context) {
         Map<String, String> options = context.getCatalogTable().getOptions();
         String path = options.get(LakeOptions.PATH.key());
         String own = options.keySet().stream()

@@ -21,6 +21,11 @@ public final class LakeOptions {
             .noDefaultValue()
             .withDescription("An Iceberg table, or one Parquet file or a folder of them.");
 
+    public static final ConfigOption<String> BRANCH = key("branch")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("Reads, streams and writes this branch of the table. In a catalog, give it as a hint.");
+
     public static final ConfigOption<String> SORT_BY = key("sort-by")
             .stringType()
             .noDefaultValue()
@@ -123,6 +128,26 @@ public final class LakeOptions {
             .defaultValue(Waterline.DEFAULT_MAX_AHEAD)
             .withDescription("A time further past the clock is refused, so that one bad row cannot freeze the table.");
 
+    public static final ConfigOption<Long> SCAN_START_SNAPSHOT_ID = key("scan.start-snapshot-id")
+            .longType()
+            .noDefaultValue()
+            .withDescription("For '$changes': the changes after this snapshot.");
+
+    public static final ConfigOption<String> SCAN_START_TAG = key("scan.start-tag")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("For '$changes': the changes after this tag.");
+
+    public static final ConfigOption<Long> SCAN_END_SNAPSHOT_ID = key("scan.end-snapshot-id")
+            .longType()
+            .noDefaultValue()
+            .withDescription("For '$changes': the changes up to and including this snapshot.");
+
+    public static final ConfigOption<String> SCAN_END_TAG = key("scan.end-tag")
+            .stringType()
+            .noDefaultValue()
+            .withDescription("For '$changes': the changes up to and including this tag.");
+
     public static final ConfigOption<Long> SCAN_SNAPSHOT_ID = key("scan.snapshot-id")
             .longType()
             .noDefaultValue()
@@ -148,7 +173,14 @@ public final class LakeOptions {
     public static final ConfigOption<Duration> SCAN_DISCOVERY_INTERVAL = key("scan.discovery-interval")
             .durationType()
             .defaultValue(Duration.ofSeconds(1))
-            .withDescription("How often a stream or a lookup join looks for commits.");
+            .withDescription(
+                    "How often a stream or a lookup join looks for commits. Set on plain Parquet, it makes a stream wait for new files.");
+
+    public static final ConfigOption<Duration> SCAN_UNFINISHED_FILE_TIMEOUT = key("scan.unfinished-file-timeout")
+            .durationType()
+            .defaultValue(Duration.ofHours(1))
+            .withDescription(
+                    "A stream of plain Parquet fails if a file stays incomplete for this long without growing.");
 
     public static final ConfigOption<String> SCAN_CONSUMER_ID = key("scan.consumer-id")
             .stringType()

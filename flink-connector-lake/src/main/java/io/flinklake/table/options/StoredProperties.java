@@ -36,7 +36,6 @@ public final class StoredProperties {
      */
     private static final Set<String> OTHERS_OPTIONS = Set.of(
             "format",
-            "branch",
             "tag",
             "snapshot-id",
             "as-of-timestamp",

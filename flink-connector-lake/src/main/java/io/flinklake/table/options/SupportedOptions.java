@@ -12,6 +12,7 @@ public final class SupportedOptions {
                     CatalogOptions.ALL.stream(),
                     Stream.of(
                             LakeOptions.PATH,
+                            LakeOptions.BRANCH,
                             LakeOptions.SORT_BY,
                             LakeOptions.PARTITIONING,
                             LakeOptions.FORMAT_VERSION,
@@ -35,6 +36,7 @@ public final class SupportedOptions {
                             LakeOptions.SCAN_TAG,
                             LakeOptions.SCAN_STARTUP_MODE,
                             LakeOptions.SCAN_DISCOVERY_INTERVAL,
+                            LakeOptions.SCAN_UNFINISHED_FILE_TIMEOUT,
                             LakeOptions.SCAN_CONSUMER_ID,
                             LakeOptions.SCAN_AS_OF,
                             LakeOptions.SCAN_INDEX,

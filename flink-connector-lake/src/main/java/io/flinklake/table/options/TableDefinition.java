@@ -35,7 +35,9 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.TimeUtils;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +62,7 @@ public record TableDefinition(
         ResolvedCatalogTable table = context.getCatalogTable();
         String name = context.getObjectIdentifier().asSummaryString();
         Configuration options = Configuration.fromMap(table.getOptions());
+        table.getDistribution().ifPresent(buckets -> Distributions.addTo(options, name, buckets));
         DeclaredWaterline waterline = WaterlineOptions.of(name, table.getResolvedSchema(), options);
         DynamicTableFactory.Context ours = new FactoryUtil.DefaultDynamicTableContext(
                 context.getObjectIdentifier(),
@@ -122,6 +125,9 @@ public record TableDefinition(
                 properties.put(MergeOptions.PREFIX + name, value);
             }
         });
+        if (!location.branch().equals(SnapshotRef.MAIN_BRANCH)) {
+            properties.remove(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED);
+        }
         if (options.get(LakeOptions.APPEND_ONLY)) {
             properties.put(DeclaredTable.APPEND_ONLY, "true");
         }

@@ -45,6 +45,15 @@ public record WritePlan(
         return new WritePlanner(location, request).plan().checked();
     }
 
+    /**
+     * The plan of a TRUNCATE TABLE or DROP PARTITION.
+     *
+     * @param partition the values of some partition columns, as text; empty for the whole table
+     */
+    public static WritePlan forRemoval(TableLocation location, WriteRequest request, Map<String, String> partition) {
+        return new WritePlanner(location, request).planRemoval(partition);
+    }
+
     /** The plan of a CREATE TABLE AS, whose commit creates the table. */
     public static WritePlan forCreate(TableLocation location, WriteRequest request, WriteTarget.NewTable design) {
         return new WritePlanner(location, request).planCreation(design).checked();

@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -75,6 +76,25 @@ public final class WritePlanner {
         if (path != null && !path.equals(stored.get(TableProperties.WRITE_DATA_LOCATION))) {
             SharedFolders.checkDataPath(declared.name(), location, path);
         }
+    }
+
+    WritePlan planRemoval(Map<String, String> partition) {
+        location.checkWritable();
+        TableMetadata table =
+                ((HasTableOperations) location.load()).operations().current();
+        checkSupported(table);
+        checkNotAppendOnly(table, partition.isEmpty() ? "TRUNCATE TABLE" : "DROP PARTITION");
+        WriteRestrictions.checkPublishes(declared.name(), properties(table));
+        List<BoundField> columns = SchemaBinder.forReading(declared.name(), declared.rowType(), table.schema());
+        return new WritePlan(
+                declared.name(),
+                location,
+                WriteTarget.StoredTable.of(table),
+                new FileLayout(
+                        table.schema(), columns, Set.of(), table.spec(), SortOrder.unsorted(), properties(table)),
+                new WritePlan.Partitions(namedPartition(table.spec(), columns, partition), true),
+                new CommitValidation(StatementKind.DELETE, List.of(), List.of(), null, false),
+                waterline(table));
     }
 
     WritePlan planNewTable() {
@@ -142,7 +162,7 @@ public final class WritePlanner {
         int partitionFields = FileLayout.liveFields(table.spec()).size();
         List<Integer> keyIds = keyIds(table);
         merging.bind(declared.name(), schema, keyIds);
-        boolean overwrites = request.insert().mode() == WriteRequest.Mode.OVERWRITE;
+        boolean overwrites = request.insert().mode() != WriteRequest.Mode.APPEND;
         if (overwrites || !keyIds.isEmpty()) {
             checkNotAppendOnly(table, overwrites ? "INSERT OVERWRITE" : "an insert by primary key");
         }
@@ -222,9 +242,14 @@ public final class WritePlanner {
             return new OverwriteScope.Nothing();
         }
         Map<String, String> named = request.insert().staticPartition();
-        if (named.isEmpty() || !named.keySet().containsAll(declared.partitionKeys())) {
+        if (request.insert().mode() == WriteRequest.Mode.OVERWRITE
+                && (named.isEmpty() || !named.keySet().containsAll(declared.partitionKeys()))) {
             return new OverwriteScope.WrittenPartitions();
         }
+        return namedPartition(spec, columns, named);
+    }
+
+    private OverwriteScope namedPartition(PartitionSpec spec, List<BoundField> columns, Map<String, String> named) {
         Map<Integer, Serializable> values = new HashMap<>();
         for (BoundField column : columns) {
             String text = named.get(column.name());

@@ -34,6 +34,8 @@ public record WriteRequest(
     /** The kind of INSERT. */
     public enum Mode {
         APPEND,
-        OVERWRITE
+        OVERWRITE,
+        /** An overwrite of all rows that have the static partition's values, even if it names some partition columns or none. */
+        REPLACE
     }
 }

@@ -89,6 +89,9 @@ public final class Backend {
                 : "jdbc:sqlite:" + folder.resolve("catalog.db") + "?busy_timeout=30000";
         aws = type == Type.GLUE || type == Type.S3 ? new Aws() : null;
         Map<String, String> theirs = aws == null ? new HashMap<>(Map.of("uri", database)) : aws.icebergOptions();
+        if (type == Type.REST) {
+            theirs.put("jdbc.schema-version", "V1");
+        }
         theirs.putAll(Map.of("warehouse", warehouse, "io-impl", HadoopFileIO.class.getName()));
         if (type == Type.S3) {
             bucket = new S3FileIO();
@@ -174,7 +177,7 @@ public final class Backend {
             protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
                 response.getWriter()
                         .write(
-                                "{\"defaults\": {}, \"overrides\": {\"io-impl\": \"org.apache.iceberg.aws.s3.S3FileIO\"}}");
+                                "{\"defaults\": {\"view-endpoints-supported\": \"true\"}, \"overrides\": {\"io-impl\": \"org.apache.iceberg.aws.s3.S3FileIO\"}}");
             }
         };
         handler.addServlet(new ServletHolder(config), "/v1/config");

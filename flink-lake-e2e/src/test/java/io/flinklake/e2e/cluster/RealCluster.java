@@ -78,6 +78,10 @@ public final class RealCluster implements AutoCloseable {
     public void addPlugin(Path jar, Map<String, String> settings) throws IOException {
         Files.createDirectories(home.resolve("plugins/one"));
         install(jar, "plugins/one");
+        configure(settings);
+    }
+
+    void configure(Map<String, String> settings) throws IOException {
         Files.write(home.resolve("conf/config.yaml"), lines(settings), StandardOpenOption.APPEND);
     }
 
@@ -123,10 +127,14 @@ public final class RealCluster implements AutoCloseable {
     }
 
     String send(int port, String path, String method) throws InterruptedException {
+        return send(port, path, method, "");
+    }
+
+    String send(int port, String path, String method, String body) throws InterruptedException {
         try {
             return http.send(
                             HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
-                                    .method(method, HttpRequest.BodyPublishers.noBody())
+                                    .method(method, HttpRequest.BodyPublishers.ofString(body))
                                     .build(),
                             HttpResponse.BodyHandlers.ofString())
                     .body();

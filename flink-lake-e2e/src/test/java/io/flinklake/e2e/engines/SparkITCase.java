@@ -80,6 +80,25 @@ class SparkITCase extends StreamCase {
                 .containsExactly("50");
     }
 
+    @Test
+    void eachUsesTheOthersBranchesAndTags() {
+        declare("(id BIGINT, v STRING, p INT)");
+        sql.run("INSERT INTO t VALUES (1, 'a', 0), (2, 'b', 0)");
+        PathProcedures.callOn(sql, "create_tag", path, "ourtag");
+        PathProcedures.callOn(sql, "create_branch", path, "ours");
+        spark.run("ALTER TABLE %s CREATE BRANCH theirs", table);
+        spark.run("INSERT INTO %s.branch_theirs VALUES (3, 'c', 0)", table);
+        sql.run("DELETE FROM t /*+ OPTIONS('branch' = 'theirs') */ WHERE id = 1");
+        sql.run("UPDATE t /*+ OPTIONS('branch' = 'ours') */ SET v = 'x' WHERE id = 2");
+        spark.run("CALL system.fast_forward('%s', 'main', 'theirs')", table);
+        spark.run("ALTER TABLE %s CREATE TAG theirtag", table);
+
+        assertThat(agreedRows()).containsExactly("2|b|0", "3|c|0");
+        assertThat(spark.run(ALL + "%s VERSION AS OF 'ours'", table)).containsExactly("1|a|0", "2|x|0");
+        assertThat(spark.run(ALL + "%s VERSION AS OF 'ourtag'", table)).containsExactly("1|a|0", "2|b|0");
+        assertThat(sql.rows(ALL + "t /*+ OPTIONS('scan.tag' = 'theirtag') */")).containsExactly("2|b|0", "3|c|0");
+    }
+
     @ParameterizedTest
     @CsvSource({"2, copy-on-write", "2, merge-on-read", "3, copy-on-write", "3, merge-on-read"})
     void weReadStreamAndIndexWhatSparkChanges(int version, String mode) {

@@ -69,7 +69,7 @@ final class ChangeParser {
         ChangeStatement.Target target = new ChangeStatement.Target(head.table(), head.hint(), alias);
         if (head.kind() != StatementKind.MERGE) {
             Clause clause = head.kind() == StatementKind.UPDATE
-                    ? update(in.peek(), Match.MATCHED, List.of(), alias)
+                    ? update(in.peek(), Match.MATCHED, List.of())
                     : new Clause(alias, Match.MATCHED, List.of(), StatementKind.DELETE, List.of(), List.of());
             if (head.kind() == StatementKind.UPDATE && clause.values().isEmpty()) {
                 throw script.error(clause.start().start(), "SET * needs the source of a MERGE");
@@ -84,7 +84,7 @@ final class ChangeParser {
         List<Token> on = in.until("a condition", "WHEN");
         List<Clause> clauses = new ArrayList<>();
         do {
-            clauses.add(clause(alias));
+            clauses.add(clause());
         } while (in.peek().is("WHEN"));
         in.expectEnd("WHEN");
         return new ChangeStatement(head.start(), StatementKind.MERGE, target, source, on, clauses);
@@ -102,7 +102,7 @@ final class ChangeParser {
         return details;
     }
 
-    private Clause clause(Token alias) {
+    private Clause clause() {
         in.expect("WHEN");
         Match match = in.accept("NOT") ? Match.NOT_MATCHED : Match.MATCHED;
         in.expect("MATCHED");
@@ -117,7 +117,7 @@ final class ChangeParser {
         Token start = in.peek();
         if (match == Match.NOT_MATCHED) {
             in.expect("INSERT");
-            return insert(start, condition, alias);
+            return insert(start, condition);
         }
         if (in.accept("DELETE")) {
             return new Clause(start, match, condition, StatementKind.DELETE, List.of(), List.of());
@@ -125,20 +125,20 @@ final class ChangeParser {
         if (!in.accept("UPDATE")) {
             throw in.expected("UPDATE or DELETE");
         }
-        Clause update = update(start, match, condition, alias);
+        Clause update = update(start, match, condition);
         if (match == Match.NOT_MATCHED_BY_SOURCE && update.values().isEmpty()) {
             throw script.error(start.start(), "SET * needs a source row, and this clause has none");
         }
         return update;
     }
 
-    private Clause update(Token start, Match match, List<Token> condition, Token alias) {
+    private Clause update(Token start, Match match, List<Token> condition) {
         in.expect("SET");
-        List<Token> columns = new ArrayList<>();
+        List<List<Token>> columns = new ArrayList<>();
         List<List<Token>> values = new ArrayList<>();
         if (!in.accept("*")) {
             do {
-                columns.add(column(alias));
+                columns.add(in.dottedName("a column"));
                 in.expect("=");
                 values.add(in.until("a value", ",", "WHEN", "WHERE"));
             } while (in.accept(","));
@@ -146,13 +146,13 @@ final class ChangeParser {
         return new Clause(start, match, condition, StatementKind.UPDATE, columns, values);
     }
 
-    private Clause insert(Token start, List<Token> condition, Token alias) {
-        List<Token> columns = new ArrayList<>();
+    private Clause insert(Token start, List<Token> condition) {
+        List<List<Token>> columns = new ArrayList<>();
         List<List<Token>> values = new ArrayList<>();
         if (!in.accept("*")) {
             if (in.accept("(")) {
                 do {
-                    columns.add(column(alias));
+                    columns.add(in.dottedName("a column"));
                 } while (in.accept(","));
                 in.expect(")");
             }
@@ -164,15 +164,5 @@ final class ChangeParser {
             in.expect(")");
         }
         return new Clause(start, Match.NOT_MATCHED, condition, StatementKind.INSERT, columns, values);
-    }
-
-    private Token column(Token alias) {
-        List<Token> name = in.dottedName("a column");
-        if (name.size() > 2 || (name.size() == 2 && !name.get(0).value().equals(alias.value()))) {
-            throw script.error(
-                    name.get(0).start(),
-                    "expected a whole column of the target; a field inside one cannot be set alone");
-        }
-        return name.get(name.size() - 1);
     }
 }

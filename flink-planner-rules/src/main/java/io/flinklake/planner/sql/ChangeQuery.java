@@ -44,9 +44,9 @@ final class ChangeQuery {
     /**
      * The positions of a clause's condition and values in the select list of the {@link ChangeSelect}.
      *
-     * @param values keyed by the column's position in the target. A bare NULL has no entry
+     * @param values keyed by the column's position in the target
      */
-    private record Items(@Nullable Integer condition, Map<Integer, Integer> values) {}
+    private record Items(@Nullable Integer condition, Map<Integer, NewValue> values) {}
 
     private final StatementText script;
     private final ChangeStatement statement;
@@ -68,9 +68,11 @@ final class ChangeQuery {
         this.columns = columns;
         this.sourceColumns = parts.sourceColumns();
         this.clauses = statement.clauses().stream()
-                .map(clause -> ResolvedClause.of(clause, columns, parts.sourceColumns(), script))
+                .map(clause -> ResolvedClause.of(
+                        clause, statement.target().alias().value(), columns, parts.sourceColumns(), script))
                 .toList();
-        this.items = clauses.stream().map(clause -> addTo(parts, clause)).toList();
+        this.items =
+                clauses.stream().map(clause -> addTo(parts, clause, columns)).toList();
         this.select = parts.convert();
         this.builder = select.project().getCluster().getRexBuilder();
         this.assigned = clauses.stream()
@@ -86,17 +88,15 @@ final class ChangeQuery {
                 .toList();
     }
 
-    private static Items addTo(ChangeSelect parts, ResolvedClause resolved) {
+    private static Items addTo(ChangeSelect parts, ResolvedClause resolved, RowType columns) {
         ChangeStatement.Clause clause = resolved.clause();
         Integer condition =
                 clause.condition().isEmpty() ? null : parts.addCondition(clause.condition(), clause.match());
-        Map<Integer, Integer> values = new HashMap<>();
-        resolved.values().forEach((column, value) -> {
-            Integer item = parts.addValue(value, clause.match());
-            if (item != null) {
-                values.put(column, item);
-            }
-        });
+        Map<Integer, NewValue> values = new HashMap<>();
+        resolved.values()
+                .forEach((column, value) -> values.put(
+                        column, NewValue.add(parts, columns.getFields().get(column), value, clause.match())));
+
         return new Items(condition, values);
     }
 
@@ -131,8 +131,15 @@ final class ChangeQuery {
         Project project = select.project();
         RelDataType type = RexUtil.createStructType(builder.getTypeFactory(), values, names, null);
         Map<Integer, AssignmentExpression> origins = new HashMap<>();
-        items.forEach(clause -> clause.values()
-                .forEach((column, item) -> ValueOrigins.addInputs(select.item(item), assignment(column), origins)));
+        items.stream()
+                .flatMap(clause -> clause.values().values().stream())
+                .flatMap(NewValue::leaves)
+                .forEach(value -> {
+                    if (value.item() != null) {
+                        ValueOrigins.addInputs(select.item(value.item()), assignment(value.target()), origins);
+                    }
+                });
+
         return project.copy(project.getTraitSet(), ValueOrigins.checked(project.getInput(), origins), values, type);
     }
 
@@ -183,14 +190,16 @@ final class ChangeQuery {
     private RexNode row(int action) {
         List<RexNode> fields = new ArrayList<>();
         for (int column : assigned) {
-            Integer item = action == ChangeRows.KEEP
+            NewValue value = action == ChangeRows.KEEP
                     ? null
                     : items.get(action).values().get(column);
-            if (item == null) {
-                fields.add(builder.makeNullLiteral(assignment(column).type()));
+            if (value == null) {
+                fields.add(builder.makeNullLiteral(
+                        assignment(columns.getFields().get(column)).type()));
             } else {
-                checkType(select.item(item), column, clauses.get(action).clause());
-                fields.add(assignment(column).of(select.item(item)));
+                value.leaves()
+                        .forEach(leaf -> checkType(leaf, clauses.get(action).clause()));
+                fields.add(value.build(select, null));
             }
         }
         fields.add(builder.makeExactLiteral(BigDecimal.valueOf(action)));
@@ -200,25 +209,31 @@ final class ChangeQuery {
     private RelDataType rowType() {
         RelDataTypeFactory types = builder.getTypeFactory();
         RelDataTypeFactory.Builder row = types.builder();
-        assigned.forEach(column -> row.add("f" + column, assignment(column).type()));
+        assigned.forEach(column -> row.add(
+                "f" + column, assignment(columns.getFields().get(column)).type()));
         return types.createTypeWithNullability(
                 row.add("action", SqlTypeName.INTEGER).build(), true);
     }
 
-    private AssignmentExpression assignment(int column) {
-        return new AssignmentExpression(
-                select.project().getCluster(), columns.getFields().get(column));
+    private AssignmentExpression assignment(RowType.RowField target) {
+        return new AssignmentExpression(select.project().getCluster(), target);
     }
 
     /** Checks that a value can be implicitly cast to its column's type, as INSERT requires. */
-    private void checkType(RexNode value, int column, ChangeStatement.Clause clause) {
-        LogicalType given = FlinkTypeFactory.toLogicalType(value.getType());
-        LogicalType wanted = FlinkTypeFactory.toLogicalType(assignment(column).type());
+    private void checkType(NewValue value, ChangeStatement.Clause clause) {
+        if (value.item() == null) {
+            return;
+        }
+        LogicalType given =
+                FlinkTypeFactory.toLogicalType(select.item(value.item()).getType());
+        LogicalType wanted =
+                FlinkTypeFactory.toLogicalType(assignment(value.target()).type());
+
         if (!LogicalTypeCasts.supportsImplicitCast(given, wanted)) {
             throw script.error(
                     clause.start().start(),
                     "a value of type %s cannot be assigned to column '%s' of type %s. CAST it"
-                            .formatted(given, columns.getFieldNames().get(column), wanted));
+                            .formatted(given, value.target().getName(), wanted));
         }
     }
 }

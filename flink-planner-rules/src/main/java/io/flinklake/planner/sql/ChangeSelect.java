@@ -90,12 +90,16 @@ final class ChangeSelect {
     /** Adds a value, and returns its position among the items. A bare NULL has no type, so it gives null instead. */
     @Nullable
     Integer addValue(ResolvedClause.Value value, Match match) {
-        if (value.sourceColumn() != null) {
-            return add(SqlTrees.name(requireNonNull(source).alias(), value.sourceColumn()));
+        if (value instanceof ResolvedClause.SourceColumn column) {
+            return add(SqlTrees.name(requireNonNull(source).alias(), column.name()));
         }
-        return SqlUtil.isNullLiteral(expression(value.expression()), false)
-                ? null
-                : add(resolve(match, () -> expression(value.expression())));
+        List<Token> tokens = ((ResolvedClause.Expression) value).tokens();
+        return SqlUtil.isNullLiteral(expression(tokens), false) ? null : add(resolve(match, () -> expression(tokens)));
+    }
+
+    /** Adds the present value of a target column, and returns its position among the items. */
+    int addOldValue(String column) {
+        return add(SqlTrees.name(alias, column));
     }
 
     Converted convert() {

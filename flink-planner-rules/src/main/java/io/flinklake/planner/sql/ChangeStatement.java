@@ -33,7 +33,7 @@ record ChangeStatement(
      *
      * @param start its action's keyword
      * @param condition empty if there is none
-     * @param columns empty if the values are for all columns, in order
+     * @param columns the dotted names of columns or of their fields; empty if the values are for all columns, in order
      * @param values empty for DELETE, and for {@code *}
      */
     record Clause(
@@ -41,7 +41,7 @@ record ChangeStatement(
             Match match,
             List<Token> condition,
             StatementKind action,
-            List<Token> columns,
+            List<List<Token>> columns,
             List<List<Token>> values) {}
 
     boolean has(Match match) {

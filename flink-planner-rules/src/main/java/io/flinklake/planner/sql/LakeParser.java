@@ -1,14 +1,19 @@
 package io.flinklake.planner.sql;
 
 import io.flinklake.catalog.LakeCatalog;
+import io.flinklake.catalog.definition.ForeignQuery;
 import io.flinklake.metastore.SharedLoads;
 import io.flinklake.planner.LakeScans;
+import io.flinklake.planner.catalog.ForeignViews;
+import io.flinklake.planner.catalog.InferredDdl;
+import io.flinklake.planner.catalog.RefreshScope;
 import io.flinklake.planner.workaround.ExactMetadata;
 import io.flinklake.planner.workaround.Simplification;
 import io.flinklake.table.LakeSession;
 import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.LakeTableSink;
 import io.flinklake.table.PlannerExtension;
+import io.flinklake.table.Refresh;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -53,6 +58,28 @@ final class LakeParser implements Parser {
 
     @Override
     public List<Operation> parse(String statement) {
+        ForeignQuery view = ForeignQuery.parse(statement);
+        try {
+            return view == null
+                    ? parseStatement(statement)
+                    : ForeignViews.parse(
+                            view,
+                            this::parseStatement,
+                            planner.createFlinkPlanner().parser());
+        } catch (ValidationException | SqlParserException e) {
+            // Flink ignores the refusal of a view, and fails later for a reason that names none.
+            LakeSession session = LakeSession.of(planner.getTableConfig());
+            if (view != null) {
+                session.noteRefusedView(e.getMessage());
+            } else if (ForeignQuery.isRejectedIn(e) && session.refusedView() != null) {
+                throw new ValidationException(session.refusedView());
+            }
+
+            throw e;
+        }
+    }
+
+    private List<Operation> parseStatement(String statement) {
         PlannerExtension.installInto(planner.getTableConfig());
         ExactMetadata.installIn(planner.plannerContext().getCluster());
         LakeSession session = LakeSession.of(planner.getTableConfig());
@@ -75,6 +102,15 @@ final class LakeParser implements Parser {
     private List<Operation> convert(String statement) {
         StatementText script = new StatementText(statement);
         InLists.check(script, name -> lakeTable(name) != null);
+        if (Refresh.isRunning(planner.getTableConfig()) && statement.startsWith("INSERT OVERWRITE")) {
+            LakeSession.of(planner.getTableConfig())
+                    .noteRefreshedPartition(RefreshScope.of(
+                            planner.createFlinkPlanner().parser().parse(statement)));
+        }
+        Operation aboutField = FieldAlteration.parse(script, this::lakeTable);
+        if (aboutField != null) {
+            return List.of(aboutField);
+        }
         IndexStatement aboutIndexes = IndexParser.parse(script);
         if (aboutIndexes != null) {
             ContextResolvedTable indexed = indexedTable(aboutIndexes.table());
@@ -94,7 +130,10 @@ final class LakeParser implements Parser {
         ContextResolvedTable table = head == null ? null : lakeTable(head.table());
         if (head == null || table == null) {
             return Replacements.checked(
-                    PartialInserts.parse(flink, script, planner.catalogManager(), this::lakeTable), planner);
+                            PartialInserts.parse(flink, script, planner.catalogManager(), this::lakeTable), planner)
+                    .stream()
+                    .map(operation -> InferredDdl.complete(operation, planner))
+                    .toList();
         }
         if (!planner.getFlinkContext().isBatchMode()) {
             throw new ValidationException(
@@ -122,6 +161,7 @@ final class LakeParser implements Parser {
         CatalogManager catalogs = planner.catalogManager();
         return catalogs.getTable(catalogs.qualifyIdentifier(
                         UnresolvedIdentifier.of(name.stream().map(Token::value).toList())))
+                .map(ContextResolvedTable::toCatalogTable)
                 .filter(LakeParser::isLakeTable)
                 .orElse(null);
     }

@@ -1,5 +1,6 @@
 package io.flinklake.planner.sql;
 
+import io.flinklake.read.RowMetadata;
 import io.flinklake.table.ChangeSink;
 import io.flinklake.table.options.LakeOptions;
 import java.util.List;
@@ -40,14 +41,17 @@ final class TargetTable implements AutoCloseable {
                 // Copy the expression as text, because its resolved form refers to columns by position.
                 schema.columnByExpression(
                         column.getName(), computed.getExpression().asSerializableString());
+            } else if (column instanceof Column.MetadataColumn metadata
+                    && metadata.getMetadataKey().orElse(column.getName()).equals(RowMetadata.ROW_ID.key())) {
+                schema.columnByMetadata(column.getName(), column.getDataType(), RowMetadata.ROW_ID.key(), true);
             } else if (column instanceof Column.MetadataColumn metadata) {
                 // Flink allows only one column for each metadata key, so compute the user's column from ours.
                 String key = metadata.getMetadataKey().orElse(column.getName());
                 Column place = places.stream()
                         .filter(each -> each.getMetadataKey().orElseThrow().equals(key))
                         .findFirst()
-                        .orElseThrow(() -> new ValidationException(
-                                "Invalid metadata key '" + key + "' in table " + id + ". Use '_file' or '_pos'."));
+                        .orElseThrow(() -> new ValidationException("Invalid metadata key '" + key + "' in table " + id
+                                + ". Use '_file', '_pos' or '_row_id'."));
                 schema.columnByExpression(
                         column.getName(),
                         "CAST(%s AS %s)"

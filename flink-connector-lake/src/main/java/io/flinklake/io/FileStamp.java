@@ -1,6 +1,5 @@
-package io.flinklake.metastore;
+package io.flinklake.io;
 
-import io.flinklake.io.Folders;
 import io.flinklake.io.store.FolderEntry;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
@@ -10,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tag see {@link FolderEntry}
  */
-record FileStamp(
+public record FileStamp(
         String file, long length, long modified, @Nullable String tag) {
     /** Returns null if there is no such file. */
-    static @Nullable FileStamp of(FileIO io, String file) {
+    public static @Nullable FileStamp of(FileIO io, String file) {
         return of(file, Folders.entry(io, file));
     }
 
-    static @Nullable FileStamp of(String file, @Nullable FolderEntry entry) {
+    public static @Nullable FileStamp of(String file, @Nullable FolderEntry entry) {
         return entry == null ? null : new FileStamp(file, entry.length(), entry.modified(), entry.tag());
     }
 }

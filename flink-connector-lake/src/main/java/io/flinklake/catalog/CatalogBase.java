@@ -1,5 +1,7 @@
 package io.flinklake.catalog;
 
+import io.flinklake.catalog.definition.Functions;
+import io.flinklake.metastore.Warehouse;
 import java.util.List;
 import org.apache.flink.table.catalog.AbstractCatalog;
 import org.apache.flink.table.catalog.CatalogFunction;
@@ -7,70 +9,68 @@ import org.apache.flink.table.catalog.CatalogPartition;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.FunctionAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
 /**
- * Stubs out the parts of Flink's catalog interface that a lake catalog does not store: views, functions, partitions and
- * statistics. The planner gets statistics from the table source instead.
+ * The parts of Flink's catalog interface that concern no table's definition: functions, and the partitions and statistics that a
+ * lake catalog does not store. The planner gets statistics from the table source instead.
  */
-abstract class TablesOnlyCatalog extends AbstractCatalog {
-    TablesOnlyCatalog(String name, String defaultDatabase) {
+abstract class CatalogBase extends AbstractCatalog {
+    CatalogBase(String name, String defaultDatabase) {
         super(name, defaultDatabase);
     }
 
-    @Override
-    public List<String> listViews(String database) {
-        return List.of();
-    }
+    abstract Functions functions();
 
-    @Override
-    public List<String> listMaterializedTables(String database) {
-        return List.of();
-    }
+    /** Makes sure that a database is stored, as the default one need not be yet. */
+    abstract void store(String database) throws DatabaseNotExistException;
 
     @Override
     public List<String> listFunctions(String database) {
-        return List.of();
+        return Warehouse.isLegal(database) ? functions().names(database) : List.of();
     }
 
     @Override
-    public CatalogFunction getFunction(ObjectPath function) throws FunctionNotExistException {
-        throw new FunctionNotExistException(getName(), function);
+    public CatalogFunction getFunction(ObjectPath path) throws FunctionNotExistException {
+        return functions().find(path).orElseThrow(() -> new FunctionNotExistException(getName(), path));
     }
 
     @Override
-    public boolean functionExists(ObjectPath function) {
-        return false;
+    public boolean functionExists(ObjectPath path) {
+        return functions().exists(path);
     }
 
     @Override
-    public void createFunction(ObjectPath path, CatalogFunction function, boolean ignoreIfExists) {
-        throw noFunctions();
-    }
-
-    @Override
-    public void alterFunction(ObjectPath path, CatalogFunction function, boolean ignoreIfAbsent) {
-        throw noFunctions();
-    }
-
-    @Override
-    public void dropFunction(ObjectPath path, boolean ignoreIfAbsent) {
-        if (!ignoreIfAbsent) {
-            throw noFunctions();
+    public void createFunction(ObjectPath path, CatalogFunction function, boolean ignoreIfExists)
+            throws FunctionAlreadyExistException, DatabaseNotExistException {
+        store(path.getDatabaseName());
+        if (!functions().create(path, function) && !ignoreIfExists) {
+            throw new FunctionAlreadyExistException(getName(), path);
         }
     }
 
     @Override
-    public List<CatalogPartitionSpec> listPartitions(ObjectPath table) {
-        throw noPartitions(table);
+    public void alterFunction(ObjectPath path, CatalogFunction function, boolean ignoreIfAbsent)
+            throws FunctionNotExistException {
+        if (functionExists(path)) {
+            functions().replace(path, function);
+        } else if (!ignoreIfAbsent) {
+            throw new FunctionNotExistException(getName(), path);
+        }
     }
 
     @Override
-    public List<CatalogPartitionSpec> listPartitions(ObjectPath table, CatalogPartitionSpec spec) {
-        throw noPartitions(table);
+    public void dropFunction(ObjectPath path, boolean ignoreIfAbsent) throws FunctionNotExistException {
+        if (functionExists(path)) {
+            functions().drop(path);
+        } else if (!ignoreIfAbsent) {
+            throw new FunctionNotExistException(getName(), path);
+        }
     }
 
     @Override
@@ -91,11 +91,6 @@ abstract class TablesOnlyCatalog extends AbstractCatalog {
     @Override
     public void createPartition(
             ObjectPath table, CatalogPartitionSpec spec, CatalogPartition partition, boolean ignoreIfExists) {
-        throw noPartitions(table);
-    }
-
-    @Override
-    public void dropPartition(ObjectPath table, CatalogPartitionSpec spec, boolean ignoreIfAbsent) {
         throw noPartitions(table);
     }
 
@@ -148,14 +143,9 @@ abstract class TablesOnlyCatalog extends AbstractCatalog {
         throw noStatistics(table);
     }
 
-    private CatalogException noFunctions() {
-        return new CatalogException(
-                "Cannot keep a function in catalog '%s'. Use a TEMPORARY function.".formatted(getName()));
-    }
-
     private static CatalogException noPartitions(ObjectPath table) {
         return new CatalogException(
-                "Cannot list or change the partitions of %s: they follow from its rows. Query `%s$partitions`, or use DELETE."
+                "Cannot add or change a partition of %s: its partitions follow from its rows. Use INSERT, or query `%s$partitions`."
                         .formatted(table, table.getObjectName()));
     }
 
