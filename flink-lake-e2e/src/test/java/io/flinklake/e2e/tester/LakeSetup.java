@@ -30,6 +30,12 @@ final class LakeSetup {
                         .forEach(table -> steps.add(ok(index(table))));
             }
             steps.add(Step.of("mark", Database.mark(phase), ""));
+            for (Table table : database.tables()) {
+                if (table.layout().inCatalog()) {
+                    steps.add(ok("CALL sys.create_branch('default.%s', '%s')"
+                            .formatted(table.name(), Database.mark(phase))));
+                }
+            }
         }
         return steps;
     }

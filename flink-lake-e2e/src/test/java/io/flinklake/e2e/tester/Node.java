@@ -108,9 +108,15 @@ record Node(
 
     /** The statements that create the views in this piece, innermost first. */
     Stream<String> views(Dialect dialect) {
+        boolean isKeptInCatalog = dialect == Dialect.LAKE
+                && features.contains(VIEW)
+                && sql(dialect).hashCode() % 2 == 0;
         Stream<String> own = features.contains(VIEW)
-                ? Stream.of("CREATE TEMPORARY VIEW IF NOT EXISTS %s AS %s"
-                        .formatted(sql(dialect), children.get(0).sql(dialect)))
+                ? Stream.of("CREATE %sVIEW IF NOT EXISTS %s AS %s"
+                        .formatted(
+                                isKeptInCatalog ? "" : "TEMPORARY ",
+                                sql(dialect),
+                                children.get(0).sql(dialect)))
                 : Stream.empty();
         return Stream.concat(children.stream().flatMap(child -> child.views(dialect)), own);
     }

@@ -2,6 +2,7 @@ package io.flinklake.e2e.tester;
 
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 
 /** Generates the ways to read one table: with hints, in a past state, through an index, and by look-ups. */
 final class Scans {
@@ -37,6 +38,9 @@ final class Scans {
 
     /** The table's current state or, in batch mode, perhaps an earlier one. */
     Node anyState(Table table) {
+        if (table.layout().inCatalog() && table.stored().equals(table.columns()) && dice.percent(8)) {
+            return fromChanges(table);
+        }
         Node state = dice.percent(22) ? past(table, dice.between(0, database.lastPhase() - 1)) : current(table);
         return state.varying(
                 () -> dice.percent(70) ? past(table, dice.between(0, database.lastPhase())) : current(table));
@@ -139,12 +143,26 @@ final class Scans {
     }
 
     private Node past(Table table, int phase) {
-        if (!table.layout().inCatalog() || dice.percent(30)) {
+        if (!table.layout().inCatalog() || dice.percent(25)) {
             return pastByHint(table, phase);
+        }
+        if (dice.percent(30)) {
+            return hinted(table, "'branch' = '%s'".formatted(Database.mark(phase)), table.nameAt(phase))
+                    .featuring("branch");
         }
         return Node.text("%s FOR SYSTEM_TIME AS OF TIMESTAMP '${%s}'".formatted(table.name(), Database.mark(phase)))
                 .elsewhere(table.nameAt(phase))
                 .featuring("time travel")
+                .shrinkingTo(node -> Node.text(table.name()));
+    }
+
+    /** The table's current rows, as what its changelog has added and has not removed again. */
+    private static Node fromChanges(Table table) {
+        String rows = "SELECT %s FROM `%s$changes` WHERE _change_type IN "
+                .formatted(table.stored().stream().map(Column::name).collect(Collectors.joining(", ")), table.name());
+        return Node.text("(" + rows + "('INSERT', 'UPDATE_AFTER') EXCEPT ALL " + rows + "('DELETE', 'UPDATE_BEFORE'))")
+                .elsewhere(table.name())
+                .featuring("changes")
                 .shrinkingTo(node -> Node.text(table.name()));
     }
 

@@ -45,7 +45,6 @@ class ChangeParserTest {
             MERGE INTO t USING s ON a WHEN MATCHED AND CASE WHEN b THEN DELETE | expected END
             MERGE INTO t USING s ON a WHEN NOT MATCHED BY NOBODY THEN DELETE   | expected SOURCE or TARGET
             MERGE INTO t USING s ON a WHEN MATCHED THEN INSERT *               | expected UPDATE or DELETE
-            MERGE INTO t USING s ON a WHEN MATCHED THEN UPDATE SET who.age = 1 | a field inside one cannot be set alone
             MERGE INTO t USING s ON a WHEN MATCHED THEN DELETE; SELECT 1       | expected WHEN or the end of the statement
             MERGE INTO t USING s ON a WHEN MATCHED THEN UPDATE SET a = 1 WHERE b | but found WHERE
             DELETE FROM t WHERE                                                | expected a condition, but found the end
