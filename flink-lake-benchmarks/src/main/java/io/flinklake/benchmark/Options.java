@@ -154,6 +154,7 @@ public final class Options {
                 The stream suite writes its tables anew in each round, and warms up on a twentieth of the rows.
                 The keys suite runs each case once, in a JVM with a heap of 1 GB. A large case has ten times --rows, and a
                 parallel one has the parallelism 2.
+                The merge suite has a case for each merge engine.
                 The index suite also warms its writers up on a twentieth of the rows, and times each write once.
                 The retention suite has a case for each shape. --rows is the short history, rounded up to whole minutes
                 of 6000 rows. The parallelism is always 1. It plots state against history in retention/state.svg

@@ -38,9 +38,13 @@ record MergedTable(Contender contender, MergeCase engine, MergeRows data, Path f
     double write() throws Exception {
         String interval = options.streaming().checkpointInterval().toMillis() + " ms";
         StreamExecutionEnvironment environment = environment(Map.of(
-                "execution.checkpointing.interval", interval,
-                "execution.checkpointing.min-pause", interval,
-                "execution.checkpointing.dir", "file:" + folder.resolve("checkpoints")));
+                "execution.checkpointing.interval",
+                interval,
+                "execution.checkpointing.min-pause",
+                interval,
+                // Flink goes on deleting checkpoints after the job has ended, so they stay out of the table's folder.
+                "execution.checkpointing.dir",
+                "file:" + folder.resolveSibling("checkpoints")));
         StreamTableEnvironment session = session(environment);
         // One source subtask keeps the changes of each key in order.
         session.createTemporaryView(
