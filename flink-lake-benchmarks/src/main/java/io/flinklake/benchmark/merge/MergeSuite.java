@@ -1,11 +1,15 @@
 package io.flinklake.benchmark.merge;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklake.benchmark.Answer;
 import io.flinklake.benchmark.Contender;
 import io.flinklake.benchmark.Options;
+import io.flinklake.benchmark.Samples;
 import io.flinklake.benchmark.Suite;
 import io.flinklake.e2e.DirectSubmission;
 import io.flinklake.e2e.EmbeddedCluster;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +41,7 @@ public final class MergeSuite implements Suite {
 
     @Override
     public List<String> defaultFlags() {
-        return List.of("--rows", "2000000");
+        return List.of("--rows", "2000000", "--warm-ups", "1", "--runs", "3");
     }
 
     @Override
@@ -53,8 +57,10 @@ public final class MergeSuite implements Suite {
             DirectSubmission.to(cluster);
             for (MergeCase engine : MergeCase.ALL) {
                 if (options.cases().contains(engine.name())) {
-                    measure(engine, small, options);
-                    Map<Contender, Figures> figures = measure(engine, data, options);
+                    for (int round = 0; round < options.warmUps(); round++) {
+                        measure(engine, small, options);
+                    }
+                    Map<Contender, Figures> figures = medians(engine, data, options);
                     out.append("| `%s` |%s%s\n"
                             .formatted(
                                     engine.name(),
@@ -67,12 +73,37 @@ public final class MergeSuite implements Suite {
 
         - Each ratio is against the better of the two Paimon tables. Both have one bucket for each writer, and `changelog-producer` = `lookup`. Paimon's `first-row` takes no deletion vectors.
         - Keys are random strings of 32 characters. Three in four changes go to a loaded key, with a skew, and versions arrive out of order.
-        - The changes are one streaming job, timed once from its planning to its end, after the same steps on a small table to warm up. The parallelism is %d, and checkpoints are %d ms apart.
-        - The scan aggregates the four other columns of the table as that job left it. Its time is the median of 5 runs, and every answer agreed with a plain model of the engine.
+        - Medians of %d interleaved runs, after %d to warm up on a small table.
+        - The changes are one streaming job, timed from its planning to its end. The parallelism is %d, and checkpoints are %d ms apart.
+        - The scan aggregates the four other columns of the table as that job left it. Each run takes the median of 5 scans, and every answer agreed with a plain model of the engine.
         """.formatted(
+                                options.runs(),
+                                options.warmUps(),
                                 options.parallelism(),
                                 options.streaming().checkpointInterval().toMillis()))
                 .toString();
+    }
+
+    private Map<Contender, Figures> medians(MergeCase engine, MergeRows data, Options options) throws Exception {
+        List<Map<Contender, Figures>> rounds = new ArrayList<>();
+        for (int round = 0; round < options.runs(); round++) {
+            rounds.add(measure(engine, data, options));
+        }
+        Map<Contender, Figures> medians = new EnumMap<>(Contender.class);
+        for (Contender contender : rounds.get(0).keySet()) {
+            List<Figures> own = rounds.stream()
+                    .map(round -> requireNonNull(round.get(contender)))
+                    .toList();
+            medians.put(
+                    contender,
+                    new Figures(
+                            new Samples(own.stream()
+                                            .map(Figures::changesPerSecond)
+                                            .toList())
+                                    .median(),
+                            new Samples(own.stream().map(Figures::scanSeconds).toList()).median()));
+        }
+        return medians;
     }
 
     private Map<Contender, Figures> measure(MergeCase engine, MergeRows data, Options options) throws Exception {

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 class RowIdITCase extends StreamCase {
     @Test
-    void rowIdsAreThoseOfIcebergsReaderBeforeAndAfterACompaction() throws Exception {
+    void rowIdsAreThoseOfIcebergsReaderAndOutliveACompactionAndAnUpdate() throws Exception {
         numbers(30_000);
         declare("(id BIGINT, row_id BIGINT METADATA FROM '_row_id' VIRTUAL)");
         for (int part = 0; part < 3; part++) {
@@ -41,6 +41,8 @@ class RowIdITCase extends StreamCase {
 
         assertThat(iceberg().files()).hasSize(1);
         assertThat(sql.rows(query)).isEqualTo(before);
+        sql.run("UPDATE t SET id = -id WHERE id > 21000");
+        assertThat(sql.rows("SELECT -id, row_id FROM t WHERE id < 0")).isEqualTo(before);
         assertThatThrownBy(() -> streaming.explain(query)).hasStackTraceContaining("'_row_id'");
     }
 }
