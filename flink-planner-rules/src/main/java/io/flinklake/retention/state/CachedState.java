@@ -53,7 +53,7 @@ public final class CachedState<V> {
     private final boolean caches;
     private final IntSupplier keyGroup;
     private final Map<Address, Slot<V>> slots = new LinkedHashMap<>(16, 0.75f, true);
-    private @Nullable KeyFilter storedKeys;
+    private @Nullable CountingBloomFilter storedKeys;
     private long bytes;
     private int generation;
     private long namespace = -1;
@@ -84,7 +84,8 @@ public final class CachedState<V> {
     public void filterLookups(String stateName, long filterBytes) {
         if (caches) {
             try (Stream<RowData> restored = backend.getKeys(stateName, 0L)) {
-                storedKeys = KeyFilter.of(restored.mapToInt(Object::hashCode).iterator(), filterBytes);
+                storedKeys = CountingBloomFilter.of(
+                        restored.mapToInt(Object::hashCode).iterator(), filterBytes);
             }
         }
     }

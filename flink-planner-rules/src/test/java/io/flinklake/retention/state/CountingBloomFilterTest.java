@@ -8,11 +8,11 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class KeyFilterTest {
+class CountingBloomFilterTest {
     @Test
     void itNeverDeniesAKeyThatItHoldsEvenWhenCountersSaturate() {
         Random random = new Random(1);
-        KeyFilter filter = KeyFilter.of(IntStream.empty().iterator(), 64);
+        CountingBloomFilter filter = CountingBloomFilter.of(IntStream.empty().iterator(), 64);
         List<Integer> held = new ArrayList<>();
         for (int step = 0; step < 20_000; step++) {
             if (step < 10_000) {
@@ -27,11 +27,12 @@ class KeyFilterTest {
 
     @Test
     void itForgetsRemovedKeysAndDeclinesTooMany() {
-        KeyFilter filter = KeyFilter.of(IntStream.of(7, 8).iterator(), 1024);
+        CountingBloomFilter filter = CountingBloomFilter.of(IntStream.of(7, 8).iterator(), 1024);
         filter.remove(7);
 
         assertThat(filter.mightContain(7)).isFalse();
         assertThat(filter.mightContain(8)).isTrue();
-        assertThat(KeyFilter.of(IntStream.range(0, 513).iterator(), 1024)).isNull();
+        assertThat(CountingBloomFilter.of(IntStream.range(0, 513).iterator(), 1024))
+                .isNull();
     }
 }

@@ -4,7 +4,7 @@ import java.util.PrimitiveIterator;
 import org.jspecify.annotations.Nullable;
 
 /** A counting Bloom filter of hash codes. It never denies a key that has been added and not removed. */
-final class KeyFilter {
+final class CountingBloomFilter {
     /** A counter that has reached this value may have missed additions, so it never falls again. */
     private static final byte SATURATED = Byte.MAX_VALUE;
 
@@ -13,13 +13,13 @@ final class KeyFilter {
 
     private final byte[] counters;
 
-    private KeyFilter(long bytes) {
+    private CountingBloomFilter(long bytes) {
         counters = new byte[Integer.highestOneBit((int) Math.max(BLOCK, Math.min(bytes, Integer.MAX_VALUE)))];
     }
 
     /** Returns a filter of at most that size with the given keys, or null if they are too many for it to be useful. */
-    static @Nullable KeyFilter of(PrimitiveIterator.OfInt hashes, long bytes) {
-        KeyFilter filter = new KeyFilter(bytes);
+    static @Nullable CountingBloomFilter of(PrimitiveIterator.OfInt hashes, long bytes) {
+        CountingBloomFilter filter = new CountingBloomFilter(bytes);
         for (int room = filter.counters.length / 2; room > 0 && hashes.hasNext(); room--) {
             filter.add(hashes.nextInt());
         }
