@@ -1,8 +1,10 @@
 package io.flinklake.catalog;
 
+import io.flinklake.catalog.system.SystemTableFactory;
 import io.flinklake.table.LakeTableFactory;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
@@ -22,6 +24,11 @@ record CatalogTableFactory(LakeCatalog catalog) implements DynamicTableSourceFac
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
+        if (SystemTableFactory.IDENTIFIER.equals(
+                context.getCatalogTable().getOptions().get(FactoryUtil.CONNECTOR.key()))) {
+            throw new ValidationException("Cannot write to %s: it is a system table. Name the table itself."
+                    .formatted(context.getObjectIdentifier().asSummaryString()));
+        }
         return connector(DynamicTableSinkFactory.class, context).createDynamicTableSink(context);
     }
 

@@ -32,6 +32,7 @@ import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
 import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.CommonCatalogOptions;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -287,9 +288,12 @@ public final class LakeCatalog extends CatalogBase {
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
-        if (!isStored(path, false)) {
-            throw new TableNotExistException(getName(), path);
+        if (storeOf(path).flatMap(store -> store.find(path)).orElse(null) instanceof CatalogView) {
+            throw new ValidationException(
+                    "Cannot read view %s FOR SYSTEM_TIME AS OF: Flink has no time travel for a catalog's views. Put the clause on the tables in its query, or on a temporary view of it."
+                            .formatted(path));
         }
+        isStored(path, false);
         return TableConverter.asOf(location(path).load(), locationOptions(path), timestamp);
     }
 
@@ -362,6 +366,9 @@ public final class LakeCatalog extends CatalogBase {
                     "Cannot rename %s: it is a materialized table, whose refresh knows it by this name. Create another, and drop it."
                             .formatted(path));
         }
+        store.flatMap(found -> found.find(path))
+                .filter(definition -> !tableExists(target))
+                .ifPresent(definition -> definitions.checkNoCycle(target, definition));
         if (tableExists(target)
                 || !store.map(found -> found.rename(path, target))
                         .orElseGet(
@@ -380,6 +387,7 @@ public final class LakeCatalog extends CatalogBase {
             throw new ValidationException(
                     "Cannot alter %s into another kind of table. Drop it, and create it again.".formatted(path));
         }
+        definitions.checkNoCycle(path, table);
         store.replace(path, (ResolvedCatalogBaseTable<?>) table);
     }
 
@@ -476,6 +484,11 @@ public final class LakeCatalog extends CatalogBase {
                 .anyMatch(option -> leadsElsewhere(option.getKey(), option.getValue(), own))) {
             obstacle =
                     "the options name a path or another catalog, but it places its tables itself. Use CREATE TEMPORARY TABLE, or LIKE with EXCLUDING OPTIONS";
+        } else if (resolved.getResolvedSchema()
+                .toPhysicalRowDataType()
+                .getChildren()
+                .isEmpty()) {
+            obstacle = "it has no stored column. Declare one";
         } else {
             StoredProperties.checkNoSecrets(resolved.getOptions());
             return resolved;

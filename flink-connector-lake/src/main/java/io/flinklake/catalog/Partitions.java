@@ -9,6 +9,7 @@ import io.flinklake.schema.FlinkTypes;
 import io.flinklake.write.plan.WaterlineRules;
 import io.flinklake.write.plan.WritePlan;
 import io.flinklake.write.plan.WriteRequest;
+import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
+import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionField;
@@ -78,11 +80,21 @@ record Partitions(String name, TableLocation location) {
                 WaterlineRules.Request.DEFAULT,
                 List.of());
         WritePlan plan = WritePlan.forRemoval(location, request, partition);
-        boolean exists = Truncation.removesAnything(plan);
+        boolean exists =
+                columns.stream().noneMatch(column -> isRounded(column, partition)) && Truncation.removesAnything(plan);
         if (exists) {
             Truncation.run(plan);
         }
         return exists;
+    }
+
+    /** Whether a decimal has more digits than its column. An insert would round it, but no row has that value. */
+    private static boolean isRounded(RowType.RowField column, Map<String, String> partition) {
+        return column.getType() instanceof DecimalType type
+                && new BigDecimal(partition.get(column.getName()))
+                                .stripTrailingZeros()
+                                .scale()
+                        > type.getScale();
     }
 
     private static Map<String, @Nullable String> values(Table table, FileScanTask entry) {

@@ -139,7 +139,7 @@ public record FolderScan(TableLocation location, FileGlob glob, Field table, Tim
      * Checks that each declared column exists in some file, and opens files only until all have been found. After the
      * first file it goes through the names in reverse, since added columns are likely to be in the newest files.
      */
-    private void checkColumns(boolean follows) {
+    public void checkColumns(boolean follows) {
         List<FileTask> files = glob.files(location.io());
         if (files.isEmpty() && follows) {
             return;

@@ -110,6 +110,11 @@ final class CatalogViews implements DefinitionStore {
             return true;
         } catch (AlreadyExistsException e) {
             return false;
+        } catch (UnsupportedOperationException e) {
+            throw new ValidationException(
+                    "Cannot %s: the server of catalog '%s' does not offer that for views. Use CREATE TEMPORARY VIEW."
+                            .formatted(action, config.name()),
+                    e);
         } catch (RuntimeException e) {
             throw config.failure(action, e);
         }

@@ -1,11 +1,17 @@
 package io.flinklake.catalog.definition;
 
 import io.flinklake.metastore.CatalogConfig;
+import io.flinklake.metastore.Warehouse;
 import io.flinklake.table.LakeTableFactory;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CatalogView;
@@ -15,6 +21,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 
 /** A catalog's views, and its tables of other connectors. */
 public final class Definitions {
+    private final ViewFormat format;
     private final CatalogViews catalogViews;
     private final DefinitionStore fileViews;
     private final DefinitionStore tables;
@@ -26,7 +33,7 @@ public final class Definitions {
      * @param isDatabase whether the catalog has a database of some name
      */
     public Definitions(String name, CatalogConfig config, Predicate<String> isDatabase) {
-        ViewFormat format = new ViewFormat(name, isDatabase);
+        this.format = new ViewFormat(name, isDatabase);
         this.catalogViews = new CatalogViews(config, format);
         this.fileViews = new FileViews(config, format);
         this.tables = new ConnectorTables(config);
@@ -67,6 +74,25 @@ public final class Definitions {
                 ? tables
                 : catalogViews.isSupported(path.getDatabaseName()) ? catalogViews : fileViews;
         return store.create(path, definition);
+    }
+
+    /** Refuses to give a view a name that it reads, directly or through other views. Flink would expand it forever. */
+    public void checkNoCycle(ObjectPath name, CatalogBaseTable definition) {
+        Set<ObjectPath> seen = new HashSet<>();
+        Deque<CatalogBaseTable> open = new ArrayDeque<>(List.of(definition));
+        while (!open.isEmpty()) {
+            if (open.pop() instanceof CatalogView view) {
+                format.sources(view.getExpandedQuery())
+                        .filter(seen::add)
+                        .filter(source -> Warehouse.isLegal(source.getObjectName()))
+                        .forEach(source -> find(source).ifPresent(open::push));
+            }
+        }
+        if (seen.contains(name)) {
+            throw new ValidationException(
+                    "Cannot keep view %s: it would read itself, directly or through other views. Change the query, or choose another name."
+                            .formatted(name));
+        }
     }
 
     public void dropAll(String database) {

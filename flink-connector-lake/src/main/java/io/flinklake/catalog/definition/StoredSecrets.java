@@ -8,9 +8,9 @@ import org.apache.flink.table.catalog.ObjectPath;
 /** Refuses definitions that hold a secret, which every user of the catalog could read. */
 public final class StoredSecrets {
     private static final Pattern SECRET_NAME = Pattern.compile(
-            "(?i)passw|pwd|passphrase|secret|token$|credentials?$|connection-string|jaas|user[.-]?info|authorization|(api|access|account|private|keystore|shared)[._-]?key$");
+            "(?i)passw|pwd|passphrase|secret|token$|credentials?$|connection-string|jaas|user[.-]?info|authorization|auth[._-]?params|(^|[._-])(pass|auth|pw)$|(api|access|account|private|keystore|shared)[._-]?key$");
     private static final Pattern SECRET_VALUE = Pattern.compile(
-            "(?i)(passw\\w*|pwd|secret\\w*|token|sig|key)\\s*=|://[^/@\\s]*:[^/\\s]*@|^jdbc:oracle:\\w+:[^/@]+/.+@|PRIVATE KEY");
+            "(?i)(passw\\w*|pwd|secret\\w*|token|sig|key)\\s*=|://[^/@\\s:]*:(?!\\d+[/,;])\\S*@|^jdbc:oracle:\\w+:[^/@]+/.+@|PRIVATE KEY");
     private static final Pattern OPTIONS_HINT = Pattern.compile("(?is)/\\*\\+.*?\\*/");
     private static final Pattern OPTION = Pattern.compile("'([^']*)'\\s*=\\s*'([^']*)'");
 

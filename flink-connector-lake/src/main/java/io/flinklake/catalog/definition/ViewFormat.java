@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
@@ -39,6 +40,10 @@ record ViewFormat(String catalog, Predicate<String> isDatabase) {
     private static final String OWN_NAME = "lake.catalog-name";
 
     private static final String NAME = "`((?:[^`]|``)*+)`";
+
+    /** A string literal, or a name with its catalog and database. */
+    private static final Pattern FULL_NAME =
+            Pattern.compile("'[^']*+'|" + NAME + "(?:\\." + NAME + "\\." + NAME + ")?");
 
     /** A string literal, or the catalog and the database at the start of a name. */
     private static final Pattern QUALIFIER =
@@ -89,6 +94,16 @@ record ViewFormat(String catalog, Predicate<String> isDatabase) {
                                 query.sql())
                         .format();
         return CatalogView.of(columns.build(), properties.get(ViewProperties.COMMENT), query.sql(), expanded, Map.of());
+    }
+
+    /** The tables and views of this catalog that an expanded query names. */
+    Stream<ObjectPath> sources(String query) {
+        return FULL_NAME
+                .matcher(query)
+                .results()
+                .filter(name -> name.group(3) != null && unescape(name.group(1)).equals(catalog))
+                .map(name -> new ObjectPath(unescape(name.group(2)), unescape(name.group(3))))
+                .filter(path -> isDatabase.test(path.getDatabaseName()));
     }
 
     /** Makes a query refer to this catalog, whatever the session calls it. */

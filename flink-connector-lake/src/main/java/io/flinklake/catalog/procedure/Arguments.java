@@ -1,6 +1,7 @@
 package io.flinklake.catalog.procedure;
 
 import io.flinklake.scan.folder.TimeText;
+import io.flinklake.table.options.Durations;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,7 @@ final class Arguments {
     }
 
     static Duration duration(String name, String text) {
+        Durations.checkHasUnit("argument '" + name + "'", text);
         try {
             return Duration.ofMillis(TimeUtils.parseDuration(text).toMillis());
         } catch (IllegalArgumentException | ArithmeticException e) {

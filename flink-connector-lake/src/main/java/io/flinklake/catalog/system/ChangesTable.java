@@ -195,15 +195,22 @@ final class ChangesTable implements ScanTableSource, SupportsFilterPushDown {
     }
 
     private List<Snapshot> commits(Table table, @Nullable Long start, @Nullable Long end) {
+        if (start != null && TableGeneration.isEarlier(table.snapshot(start), table.properties())) {
+            throw replaced();
+        }
         List<Snapshot> commits = SnapshotCommit.between(start, end, table)
                 .orElseThrow(() -> new ValidationException(
                         "Cannot read the changes of table %s from %s to snapshot %s: snapshots between the two have expired, or the one does not lead to the other. Choose a later 'scan.start-snapshot-id' from its $history table."
                                 .formatted(location, start == null ? "its first commit" : "snapshot " + start, end)));
         if (!commits.isEmpty() && TableGeneration.isEarlier(commits.get(0), table.properties())) {
-            throw new ValidationException(
-                    "Cannot read the changes of table %s from before its REPLACE TABLE: it had other columns then. Choose later snapshots."
-                            .formatted(location));
+            throw replaced();
         }
         return commits;
+    }
+
+    private ValidationException replaced() {
+        return new ValidationException(
+                "Cannot read the changes of table %s from before its REPLACE TABLE: it had other columns then. Choose later snapshots."
+                        .formatted(location));
     }
 }

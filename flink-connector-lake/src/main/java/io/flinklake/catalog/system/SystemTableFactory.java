@@ -22,7 +22,7 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** The connector that the catalog gives its system tables. */
 public final class SystemTableFactory implements DynamicTableSourceFactory {
-    static final String IDENTIFIER = "lake-system";
+    public static final String IDENTIFIER = "lake-system";
     static final ConfigOption<String> KIND =
             ConfigOptions.key("system-table").stringType().noDefaultValue();
 

@@ -7,6 +7,7 @@ import io.flinklake.io.RoutingFileIO;
 import io.flinklake.metastore.OwnFiles;
 import io.flinklake.metastore.PrimaryKeys;
 import io.flinklake.metastore.TableLocation;
+import io.flinklake.scan.folder.FileGlob;
 import io.flinklake.schema.Waterline;
 import io.flinklake.write.plan.WriteTarget;
 import java.util.HashMap;
@@ -45,6 +46,7 @@ public final class ParquetImport {
         }
         checkApart(from, table.path());
         table.checkWritable();
+        FileGlob.checkCreatable(table);
         SourceFolder source = SourceFolder.of(from);
         List<DataFile> added = ImportCommit.run(
                 table, () -> InferredTable.of(source, table.path()), new ParquetImport(table, source)::additionTo);

@@ -1,6 +1,7 @@
 package io.flinklake.maintenance.erase;
 
 import io.flinklake.commit.RowRemoval;
+import io.flinklake.commit.SnapshotCommit;
 import io.flinklake.commit.TableUpdates;
 import io.flinklake.index.IndexDefinition;
 import io.flinklake.index.IndexRefresh;
@@ -77,7 +78,8 @@ public final class Erasure {
         String checksum = Integer.toString(Math.floorMod(condition.hashCode(), CHECKSUMS));
         long rows = delete(search, checksum);
         Instant start = rows > 0 ? now : interruptedAt(checksum).orElse(now);
-        Snapshot deleted = location.load().currentSnapshot();
+        Snapshot deleted =
+                TableUpdates.retrying(location, Erasure::currentOrEmptySnapshot).orElse(null);
         if (deleted == null) {
             return new Result(0, 0, 0);
         }
@@ -85,6 +87,14 @@ public final class Erasure {
         long clean = DeadEntries.remove(location, deleted.sequenceNumber());
         rebuildIndexes();
         return new Result(rows, rewritten, new HistoryRemoval(location, otherTables).run(clean, grace, start));
+    }
+
+    /** Is empty for a table that was never written. If only its branches were, it gets a snapshot that can stay. */
+    private static Optional<Snapshot> currentOrEmptySnapshot(Table table) {
+        if (table.currentSnapshot() == null && table.snapshots().iterator().hasNext()) {
+            SnapshotCommit.commit(table.newFastAppend());
+        }
+        return Optional.ofNullable(table.currentSnapshot());
     }
 
     private void checkErasable() {

@@ -17,9 +17,7 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,14 +26,16 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.util.SnapshotUtil;
 
-/** Removes all snapshots before a given one, with their files, or names what prevents that. */
+/** Removes all snapshots before or beside a given one, with their files, or names what prevents that. */
 final class HistoryRemoval {
     /** Lists the files to delete. Once their snapshots are gone, nothing else would lead a second run to them. */
     private static final String JOURNALS = "/_lake/erasures";
@@ -78,8 +78,8 @@ final class HistoryRemoval {
 
     private Table awaitReaders(long clean, Duration grace) throws InterruptedException {
         Table table = location.load();
-        if (table.snapshot(clean) == null) {
-            throw unfinished("another job has expired snapshots meanwhile", "Run this again");
+        if (!SnapshotUtil.currentAncestorIds(table).contains(clean)) {
+            throw unfinished("another job has expired or rolled back snapshots meanwhile", "Run this again");
         }
         Instant latest = Instant.now().plus(grace);
         Instant earliest =
@@ -100,7 +100,7 @@ final class HistoryRemoval {
         List<String> holders = holders(table, clean);
         if (!holders.isEmpty()) {
             throw unfinished(
-                    "earlier snapshots are kept by " + String.join(", ", holders),
+                    "other snapshots, which may hold them, are kept by " + String.join(", ", holders),
                     "Let a running consumer catch up, or give it a longer `wait`. Call drop_consumer for a retired one, and drop_tag or drop_branch for the others. Then run this again");
         }
     }
@@ -118,17 +118,17 @@ final class HistoryRemoval {
                 .toList();
     }
 
-    /** The snapshots other than the given one and its descendants. */
+    /**
+     * The snapshots other than the given one and those that lead from it to the current one. A branch that starts after
+     * it counts too, since the rows may have been written there.
+     */
     private static List<Snapshot> notAfter(Table table, long clean) {
-        List<Snapshot> all = new ArrayList<>();
-        table.snapshots().forEach(all::add);
-        all.sort(Comparator.comparingLong(Snapshot::sequenceNumber));
-        Set<Long> kept = new HashSet<>(Set.of(clean));
-        all.stream()
-                .filter(snapshot -> kept.contains(snapshot.parentId()))
-                .forEachOrdered(snapshot -> kept.add(snapshot.snapshotId()));
-        all.removeIf(snapshot -> kept.contains(snapshot.snapshotId()));
-        return all;
+        List<Long> line = SnapshotUtil.currentAncestorIds(table);
+        Set<Long> kept = new HashSet<>(line.subList(0, line.indexOf(clean) + 1));
+        kept.add(clean);
+        return StreamSupport.stream(table.snapshots().spliterator(), false)
+                .filter(snapshot -> !kept.contains(snapshot.snapshotId()))
+                .toList();
     }
 
     private void writeJournal(List<String> files) throws IOException {

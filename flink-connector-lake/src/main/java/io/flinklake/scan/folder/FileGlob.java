@@ -3,6 +3,7 @@ package io.flinklake.scan.folder;
 import io.flinklake.io.FolderLogs;
 import io.flinklake.io.Folders;
 import io.flinklake.io.store.FolderEntry;
+import io.flinklake.metastore.TableLocation;
 import io.flinklake.scan.file.FileTask;
 import java.io.Serializable;
 import java.nio.file.FileSystems;
@@ -44,6 +45,21 @@ public record FileGlob(String root, List<String> pattern) implements Serializabl
         return new FileGlob(root, List.copyOf(pattern));
     }
 
+    /** Refuses to create a table at a path that is meant as a pattern. The table would hide the files that match. */
+    public static void checkCreatable(TableLocation location) {
+        if (!location.isPath()) {
+            return;
+        }
+        FileGlob glob = of(location.io(), location.path());
+        if (!glob.pattern().isEmpty()
+                && (location.path().endsWith("*.parquet")
+                        || !glob.files(location.io()).isEmpty())) {
+            throw new ValidationException(
+                    "Cannot write to %s: it is a pattern for Parquet files, which are read-only. Set 'path' to an absent or empty folder. If this is that folder's name, create it first."
+                            .formatted(location));
+        }
+    }
+
     /** Lists the data files in path order. A folder that matches stands for all files beneath it. */
     public List<FileTask> files(FileIO io) {
         if (pattern.isEmpty()) {
@@ -53,7 +69,7 @@ public record FileGlob(String root, List<String> pattern) implements Serializabl
         SortedMap<String, FileTask> found = new TreeMap<>();
         if (top != null && top.isFolder()) {
             FolderLogs.checkAbsentAbove(io, root);
-            match(Folders.visibleEntriesBeneath(io, root), root, top, pattern, file -> found.put(file.path(), file));
+            match(FolderListing.beneath(io, root), root, top, pattern, file -> found.put(file.path(), file));
         }
         return new ArrayList<>(found.values());
     }

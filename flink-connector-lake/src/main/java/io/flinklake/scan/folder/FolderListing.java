@@ -1,6 +1,7 @@
 package io.flinklake.scan.folder;
 
 import io.flinklake.io.Folders;
+import io.flinklake.io.MetadataFolder;
 import io.flinklake.io.store.FolderEntry;
 import io.flinklake.scan.file.FileTask;
 import java.util.ArrayList;
@@ -10,6 +11,7 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,11 +34,28 @@ public final class FolderListing {
         List<FileTask> files = new ArrayList<>();
         FolderEntry top = Folders.existingEntry(io, root);
         if (top.isFolder()) {
-            add(Folders.visibleEntriesBeneath(io, root), root, top, files::add);
+            add(beneath(io, root), root, top, files::add);
         } else {
             files.add(FileTask.of(root, top.length()));
         }
         return files;
+    }
+
+    /** Returns a function that lists the folders beneath a root, and refuses that of an Iceberg table. */
+    static Function<String, List<FolderEntry>> beneath(FileIO io, String root) {
+        Function<String, List<FolderEntry>> listing = Folders.visibleEntriesBeneath(io, root);
+        return folder -> {
+            List<FolderEntry> entries = listing.apply(folder);
+            if (entries.stream()
+                            .anyMatch(entry -> entry.isFolder() && entry.name().equals(MetadataFolder.NAME))
+                    && listing.apply(folder + "/" + MetadataFolder.NAME).stream()
+                            .anyMatch(entry -> MetadataFolder.isMetadataFile(entry.name()))) {
+                throw new ValidationException(
+                        "Cannot read %s as plain Parquet: it is an Iceberg table, whose files also hold deleted rows. Declare it as a table of its own, or leave it out of 'path'."
+                                .formatted(folder));
+            }
+            return entries;
+        };
     }
 
     /** Passes on a file if it is a data file, or those beneath a folder. */

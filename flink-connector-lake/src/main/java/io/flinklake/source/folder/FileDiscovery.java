@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
@@ -28,20 +29,26 @@ final class FileDiscovery implements Callable<FileDiscovery.Found> {
      */
     record Found(List<FileTask> added, Set<String> gone, boolean waitsForFiles) {}
 
-    /** A file without a footer, and when it was first seen with this length. */
+    /** A file without a footer or with a temporary name, and when it was first seen with this length. */
     private record Unfinished(long length, long sinceNanos) {}
+
+    /** The endings under which uploads and downloads write a file, before they rename it. */
+    private static final Pattern TEMPORARY =
+            Pattern.compile("(?i)\\.(tmp|temp|part|partial|inprogress|crdownload|filepart)$");
 
     private final FolderScan scan;
     private final Filter filter;
     private final Duration patience;
     private final Map<String, Long> known;
     private final Map<String, Unfinished> unfinished = new HashMap<>();
+    private boolean hasCheckedColumns;
 
     FileDiscovery(FolderScan scan, Filter filter, Duration patience, Map<String, Long> known) {
         this.scan = scan;
         this.filter = filter;
         this.patience = patience;
         this.known = new HashMap<>(known);
+        this.hasCheckedColumns = !known.isEmpty();
     }
 
     @Override
@@ -65,6 +72,11 @@ final class FileDiscovery implements Callable<FileDiscovery.Found> {
                         "Cannot follow %s: its file %s has changed since it was read. Give new rows a file of their own. To go on, rename that file, which reads it again, or delete it."
                                 .formatted(scan.location(), file.path()));
             }
+        }
+        if (!hasCheckedColumns && !added.isEmpty()) {
+            // The folder may have been empty when the query was planned.
+            scan.checkColumns(true);
+            hasCheckedColumns = true;
         }
         return new Found(added, gone, !unfinished.isEmpty());
     }
@@ -91,20 +103,28 @@ final class FileDiscovery implements Callable<FileDiscovery.Found> {
     }
 
     private void addIfComplete(FileTask file, List<FileTask> added) {
+        if (TEMPORARY.matcher(file.path()).find()) {
+            await(file, "has a temporary name", "Rename or remove it", null);
+            return;
+        }
         try {
             added.add(scan.withRowGroups(file));
             known.put(file.path(), file.length());
             unfinished.remove(file.path());
         } catch (ParquetException e) {
-            Unfinished seen = unfinished.get(file.path());
-            if (seen == null || seen.length() != file.length()) {
-                unfinished.put(file.path(), new Unfinished(file.length(), System.nanoTime()));
-            } else if (Duration.ofNanos(System.nanoTime() - seen.sinceNanos()).compareTo(patience) > 0) {
-                throw new ValidationException(
-                        "Cannot follow %s: its file %s is no complete Parquet file, and has stopped growing. Remove it, or raise 'scan.unfinished-file-timeout'."
-                                .formatted(scan.location(), file.path()),
-                        e);
-            }
+            await(file, "is no complete Parquet file", "Remove it", e);
+        }
+    }
+
+    private void await(FileTask file, String fault, String remedy, @Nullable Exception cause) {
+        Unfinished seen = unfinished.get(file.path());
+        if (seen == null || seen.length() != file.length()) {
+            unfinished.put(file.path(), new Unfinished(file.length(), System.nanoTime()));
+        } else if (Duration.ofNanos(System.nanoTime() - seen.sinceNanos()).compareTo(patience) > 0) {
+            throw new ValidationException(
+                    "Cannot follow %s: its file %s %s, and has stopped growing. %s, or raise 'scan.unfinished-file-timeout'."
+                            .formatted(scan.location(), file.path(), fault, remedy),
+                    cause);
         }
     }
 }

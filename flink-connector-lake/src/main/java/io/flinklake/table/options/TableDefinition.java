@@ -146,6 +146,7 @@ public record TableDefinition(
         if (age == null) {
             return null;
         }
+        Durations.checkHasUnit("option 'expire.after'", options.toMap().get(LakeOptions.EXPIRE_AFTER.key()));
         String column = options.getOptional(LakeOptions.EXPIRE_COLUMN)
                 .orElse(watermarkColumn != null ? watermarkColumn : waterline.column());
         RowType row = declared.rowType();

@@ -6,6 +6,7 @@ import io.flinklake.metastore.SharedFolders;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.TableSupport;
 import io.flinklake.scan.SnapshotScan;
+import io.flinklake.scan.folder.FileGlob;
 import io.flinklake.schema.BoundField;
 import io.flinklake.schema.DeclaredTable;
 import io.flinklake.schema.HistoryDefaults;
@@ -64,6 +65,7 @@ public final class WritePlanner {
             checkPartitioning(stored);
             return plan(WriteTarget.StoredTable.of(stored), stored, new BaseTable(operations, declared.name()));
         }
+        FileGlob.checkCreatable(location);
         return planNewTable();
     }
 

@@ -33,6 +33,17 @@ class DefinitionsITCase extends CatalogCase {
         sql.run("ALTER VIEW draft RENAME TO odd");
         sql.run("CREATE VIEW nested AS SELECT 0 AS n");
         sql.run("ALTER VIEW nested AS SELECT lake.n + 10 AS n FROM odd AS lake");
+        refused("ALTER VIEW odd AS SELECT n, 'x' AS note FROM nested", "it would read itself");
+        refused(
+                "SELECT * FROM odd FOR SYSTEM_TIME AS OF TIMESTAMP '2999-01-01 00:00:00'",
+                "no time travel for a catalog's views");
+        sql.run("CREATE TEMPORARY VIEW past AS SELECT n FROM odd");
+        assertThat(sql.rows("SELECT * FROM past FOR SYSTEM_TIME AS OF TIMESTAMP '2999-01-01 00:00:00'"))
+                .containsExactly("1");
+        sql.run("DROP TEMPORARY VIEW past");
+        sql.run("ALTER VIEW odd RENAME TO away");
+        refused("ALTER VIEW nested RENAME TO odd", "it would read itself");
+        sql.run("ALTER VIEW away RENAME TO odd");
         refused("CREATE TABLE odd (id INT)", "already exists");
         refused("CREATE VIEW t AS SELECT 1", "already exists");
         refused("ALTER TABLE t RENAME TO odd", "already exists");
@@ -73,6 +84,8 @@ class DefinitionsITCase extends CatalogCase {
                 "CREATE TABLE db (i INT) WITH ('connector' = 'jdbc', 'password' = 'x')",
                 "option 'password' looks like a secret");
         refused("ALTER TABLE gen SET ('url' = 'jdbc:mysql://me:x@host/db')", "option 'url' looks like a secret");
+        refused("ALTER TABLE gen SET ('url' = 'amqp://me:a/b@host')", "option 'url' looks like a secret");
+        refused("ALTER TABLE gen SET ('pulsar.client.authParams' = 'x')", "authParams' looks like a secret");
         refused("CREATE VIEW v AS SELECT * FROM gen /*+ OPTIONS('fields.token' = 'x') */", "'fields.token'");
 
         Sql other = open(Sql.batch());

@@ -69,6 +69,20 @@ class WithoutSchemaITCase extends TableCase {
                 .hasStackTraceContaining("*/z*: there is no such file or folder, and no Parquet file matches");
     }
 
+    @Test
+    void aPatternIsNotWrittenAndReadsNoIcebergTable() throws Exception {
+        write("p=1/a.parquet", "SELECT 1 AS id");
+        assertThat(read("*/a.*")).containsExactly("1|1");
+        assertThatThrownBy(() -> sql.run("INSERT INTO matched VALUES (2, 2)"))
+                .hasStackTraceContaining("it is a pattern for Parquet files");
+
+        sql.run("CREATE TABLE inside (id INT) %s", with(path.resolve("p=[2]")));
+        sql.run("INSERT INTO inside VALUES (3)");
+        assertThatThrownBy(() -> read("*/data/*.parquet"))
+                .hasStackTraceContaining("p=[2] as plain Parquet: it is an Iceberg table");
+        assertThatThrownBy(() -> read("")).hasStackTraceContaining("p=[2] as plain Parquet: it is an Iceberg table");
+    }
+
     private List<String> read(String pattern) {
         sql.run("DROP TABLE IF EXISTS matched");
         sql.run("CREATE TABLE matched (id INT, p INT) %s", with(path.resolve(pattern)));

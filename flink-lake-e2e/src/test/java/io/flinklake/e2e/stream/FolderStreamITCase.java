@@ -80,6 +80,28 @@ class FolderStreamITCase extends StreamCase {
         stream("SELECT * FROM t").awaitFailure("b.parquet is no complete Parquet file");
     }
 
+    @Test
+    void aFileUnderATemporaryNameIsReadOnlyOnceItIsRenamed() throws Exception {
+        land("a.parquet", "SELECT 1 AS id");
+        Path upload = land("b.parquet.tmp", "SELECT 2 AS id");
+        declare("(id INT)", FOLLOW);
+        LiveQuery query = stream("SELECT * FROM t").awaitRows("1");
+        land("c.parquet", "SELECT 3 AS id");
+        query.awaitRows("1", "3");
+        Files.move(upload, path.resolve("b.parquet"));
+        query.awaitRows("1", "2", "3");
+    }
+
+    @Test
+    void theColumnsAreCheckedAgainstTheFirstFilesThatLand() throws Exception {
+        Files.createDirectories(path);
+        declare("(idd INT)", FOLLOW);
+        LiveQuery query = stream("SELECT * FROM t");
+        awaitRunning(query.job);
+        land("a.parquet", "SELECT 1 AS id");
+        query.awaitFailure("Cannot read column `idd`");
+    }
+
     private Path land(String name, String query) throws Exception {
         Path draft = path.resolveSibling("draft.parquet");
         try (DuckDb duckDb = new DuckDb()) {

@@ -192,7 +192,7 @@ final class Queries {
 
     private Source unaliased() {
         Table table = dice.pick(database.tables());
-        Node state = scans.anyState(table);
+        Node state = scans.byName(table);
         return new Source(
                 Node.text("%s", state).elsewhere("%s AS " + table.name()), Scope.of(table.name(), table.columns()));
     }

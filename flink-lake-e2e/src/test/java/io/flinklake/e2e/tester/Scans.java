@@ -38,9 +38,13 @@ final class Scans {
 
     /** The table's current state or, in batch mode, perhaps an earlier one. */
     Node anyState(Table table) {
-        if (table.layout().inCatalog() && table.stored().equals(table.columns()) && dice.percent(8)) {
-            return fromChanges(table);
-        }
+        return table.layout().inCatalog() && table.stored().equals(table.columns()) && dice.percent(8)
+                ? fromChanges(table)
+                : byName(table);
+    }
+
+    /** The table in any state, under its own name. */
+    Node byName(Table table) {
         Node state = dice.percent(22) ? past(table, dice.between(0, database.lastPhase() - 1)) : current(table);
         return state.varying(
                 () -> dice.percent(70) ? past(table, dice.between(0, database.lastPhase())) : current(table));

@@ -15,6 +15,7 @@ import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.calcite.util.TimestampString;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.planner.hint.FlinkHints;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.utils.TimestampStringUtils;
@@ -37,7 +38,10 @@ public final class TimeTravelScans {
         RexNode period = snapshot.getPeriod();
         List<TableScan> scans = LakeScans.scans(snapshot);
         // A time from the other side of a join means a lookup or temporal join, and not time travel.
-        if (RexUtil.containsFieldAccess(period) || scans.stream().noneMatch(LakeScans::readsLake)) {
+        if (RexUtil.containsFieldAccess(period)) {
+            return snapshot;
+        } else if (scans.stream().noneMatch(LakeScans::readsLake)) {
+            checkNoOptions(snapshot);
             return snapshot;
         }
         TimestampString time = period instanceof RexLiteral literal && SqlTypeUtil.isTimestamp(literal.getType())
@@ -60,6 +64,19 @@ public final class TimeTravelScans {
         return LakeScans.rewriteWithSubqueries(
                 snapshot.getInput(),
                 node -> node instanceof LogicalTableScan scan ? asOf(scan, millis, context) : node);
+    }
+
+    /** A scan of another connector that has kept its OPTIONS hint was planned for the present. */
+    private static void checkNoOptions(Snapshot snapshot) {
+        if (snapshot.getPeriod() instanceof RexLiteral
+                && snapshot.getInput() instanceof TableScan scan
+                && scan.getTable() instanceof TableSourceTable table
+                && !FlinkHints.getHintedOptions(scan.getHints()).isEmpty()) {
+            throw new ValidationException(
+                    "Cannot read table %s with both an OPTIONS hint and FOR SYSTEM_TIME AS OF: Flink would ignore one of them. Leave one out."
+                            .formatted(
+                                    table.contextResolvedTable().getIdentifier().asSummaryString()));
+        }
     }
 
     /** Applies the time to one scan, unless an inner clause has already given it a time. */

@@ -11,15 +11,18 @@ import java.util.List;
 import org.apache.calcite.sql.SqlBasicCall;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlJoin;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.SqlSelect;
 import org.apache.calcite.sql.SqlSnapshot;
 import org.apache.calcite.sql.SqlTableRef;
 import org.apache.calcite.sql.parser.SqlParser;
 import org.apache.calcite.sql.parser.SqlParserImplFactory;
 import org.apache.calcite.sql.validate.SqlValidatorUtil;
 import org.apache.calcite.util.SourceStringReader;
+import org.apache.calcite.util.Util;
 import org.apache.flink.sql.parser.ddl.SqlReplaceTableAs;
 import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
 import org.jspecify.annotations.Nullable;
@@ -93,8 +96,24 @@ public final class CorrectingParser extends FlinkSqlParserImpl {
                     && call.operand(0) instanceof SqlSnapshot snapshot
                     && isConstant(snapshot.getPeriod())) {
                 call.setOperand(0, new AliasedSnapshot(snapshot));
+            } else if (call instanceof SqlSelect select && select.getFrom() != null) {
+                select.setFrom(keepingHints(select.getFrom()));
+            } else if (call instanceof SqlJoin join) {
+                join.setLeft(keepingHints(join.getLeft()));
+                join.setRight(keepingHints(join.getRight()));
             }
         }
+    }
+
+    /** Gives a table with hints and a FOR SYSTEM_TIME AS OF its own name as an alias, without which it loses the hints. */
+    private static SqlNode keepingHints(SqlNode from) {
+        if (from instanceof SqlSnapshot snapshot
+                && isConstant(snapshot.getPeriod())
+                && snapshot.getTableRef() instanceof SqlTableRef table) {
+            return SqlValidatorUtil.addAlias(
+                    new AliasedSnapshot(snapshot), Util.last(table.<SqlIdentifier>operand(0).names));
+        }
+        return from;
     }
 
     /** Returns a call's operands. Some of Flink's DDL nodes throw when asked, since Flink itself never asks them. */

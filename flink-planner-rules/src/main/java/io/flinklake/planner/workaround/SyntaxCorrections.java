@@ -14,6 +14,7 @@ import org.apache.calcite.sql.SqlNumericLiteral;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.calcite.sql.SqlOrderBy;
 import org.apache.calcite.sql.SqlOverOperator;
+import org.apache.calcite.sql.SqlUnknownLiteral;
 import org.apache.calcite.sql.SqlUtil;
 import org.apache.calcite.sql.SqlWindow;
 import org.apache.calcite.sql.fun.SqlCase;
@@ -21,6 +22,9 @@ import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.validate.SqlValidator;
 import org.apache.calcite.sql.validate.SqlValidatorScope;
+import org.apache.flink.sql.parser.SqlProperty;
+import org.apache.flink.sql.parser.ddl.SqlDropPartitions;
+import org.apache.flink.sql.parser.dql.SqlShowPartitions;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +72,28 @@ final class SyntaxCorrections {
         } else if (call instanceof SqlBasicCall comparison
                 && (call.getKind() == SqlKind.EQUALS || call.getKind() == SqlKind.NOT_EQUALS)) {
             compareFields(comparison);
+        } else if (call instanceof SqlDropPartitions drop) {
+            drop.getPartSpecs().forEach(SyntaxCorrections::spellValues);
+        } else if (call instanceof SqlShowPartitions show && show.getPartitionSpec() != null) {
+            spellValues(show.getPartitionSpec());
+        }
+    }
+
+    /** Turns the dates and times of a PARTITION clause into strings. Flink fails on their literals, and on NULL. */
+    private static void spellValues(SqlNodeList partition) {
+        for (int i = 0; i < partition.size(); i++) {
+            SqlProperty property = (SqlProperty) partition.get(i);
+            SqlParserPos position = property.getParserPosition();
+            if (SqlUtil.isNullLiteral(property.getValue(), false)) {
+                throw new ValidationException(
+                        "Invalid value NULL for partition column '%s': Flink cannot pass it on. Use DELETE or SELECT with IS NULL."
+                                .formatted(property.getKey()));
+            } else if (property.getValue() instanceof SqlUnknownLiteral time) {
+                partition.set(
+                        i,
+                        new SqlProperty(
+                                property.getKey(), SqlLiteral.createCharString(time.getValue(), position), position));
+            }
         }
     }
 
