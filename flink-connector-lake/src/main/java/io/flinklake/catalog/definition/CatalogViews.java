@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -18,11 +19,15 @@ import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchViewException;
+import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.view.ViewBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** The views that an Iceberg catalog holds itself, where other engines find them. It is empty if the catalog has no views. */
 final class CatalogViews implements DefinitionStore {
+    /** A REST server may announce views that its back end lacks. Iceberg's client gives the status only in its message. */
+    private static final Pattern NOT_OFFERED = Pattern.compile("Unable to process \\(code: 40[56],");
+
     private final CatalogConfig config;
     private final ViewFormat format;
     private @Nullable OpenCatalog open;
@@ -99,6 +104,10 @@ final class CatalogViews implements DefinitionStore {
                 | BadRequestException e) {
             return Optional.empty();
         } catch (RuntimeException e) {
+            if (e instanceof RESTException
+                    && NOT_OFFERED.matcher(String.valueOf(e.getMessage())).lookingAt()) {
+                return Optional.empty();
+            }
             throw config.failure("look for views", e);
         }
     }

@@ -96,6 +96,15 @@ class RestBehavioursITCase {
     }
 
     @Test
+    void aServerWhoseBackEndHasNoViewsRefusesOnlyThose() {
+        sql.run("CREATE TABLE t (id INT)");
+
+        assertThatThrownBy(() -> sql.run("CREATE VIEW v AS SELECT * FROM t")).hasStackTraceContaining("TEMPORARY");
+        assertThat(sql.rows("SHOW VIEWS")).isEmpty();
+        assertThat(sql.rows("SHOW TABLES")).containsExactly("t");
+    }
+
+    @Test
     void aServerThatDropsOurPropertiesIsRefused() {
         sql.run("CREATE TABLE t (id INT)");
         server.relay.filter = call -> server.relay.forward(call.with(call.text().replace("\"lake.", "\"dropped.")));
