@@ -57,6 +57,9 @@ public final class RowRemoval {
     /** The number of the commit's own new rows that {@link #deletes} covers. */
     long supersededRows;
 
+    /** Whether the new rows are those of an overwrite, which were merged with each other but not with the table's. */
+    private boolean ignoresStoredRows;
+
     private final @Nullable WritePlan plan;
     private final Table table;
 
@@ -81,6 +84,8 @@ public final class RowRemoval {
             Set<Integer> boundedFields) {
         RowRemoval removal = new RowRemoval(plan, table);
         removal.updatedRows = changes.updated();
+        removal.ignoresStoredRows =
+                plan.merges() && !(plan.partitions().replacement() instanceof OverwriteScope.Nothing);
         boolean bringsKeys = !plan.validation().keyIds().isEmpty() && !written.isEmpty();
         if (table.currentSnapshot() != null
                 && (bringsKeys
@@ -177,9 +182,7 @@ public final class RowRemoval {
                 if (!rivals.isEmpty() && !rules.replacesByKey()) {
                     throw duplicateKey(plan, new KeyLookup(state).describe(file, rivals.first()));
                 }
-                if (!rivals.isEmpty()
-                        && plan.merges()
-                        && !(plan.partitions().replacement() instanceof OverwriteScope.Nothing)) {
+                if (!rivals.isEmpty() && ignoresStoredRows) {
                     throw new CommitRefusedException(
                             "Cannot overwrite partitions of table %s: a row with the primary key %s lies in another partition, and would be replaced without being merged. Nothing was changed. Overwrite that partition too, or use INSERT INTO."
                                     .formatted(plan.table(), new KeyLookup(state).describe(file, rivals.first())));
