@@ -1,5 +1,6 @@
 package io.flinklake.scan;
 
+import io.flinklake.io.Folders;
 import io.flinklake.io.InputFileSource;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.parquet.ParquetFile;
@@ -73,6 +74,11 @@ public record FolderScan(TableLocation location, FileGlob glob, Field table, Tim
         files.forEach(
                 file -> columns.addPartitions(file.path().substring(glob.root().length())));
         return columns.toRowType();
+    }
+
+    /** Whether the path names a single file, beside which no other can land. */
+    public boolean isOneFile() {
+        return !Folders.existingEntry(location.io(), glob.root()).isFolder();
     }
 
     /** The files that exist now, without those whose partition values fail the filter. */

@@ -273,7 +273,7 @@ public final class LakeTableSource
                     emitsWaterline ? StreamScans.requireWaterline(definition, streamed) : null,
                     StatementContext.of(session).refusalOfOldState());
         }
-        if (target.wouldFollowFolder() && target.get() instanceof FolderScan folder) {
+        if (target.wouldFollowFolder() && target.get() instanceof FolderScan folder && !folder.isOneFile()) {
             if (emitsWaterline) {
                 throw new ValidationException(
                         "Cannot stream table %s with SOURCE_WATERMARK(): plain Parquet has no waterline. Give the WATERMARK an expression."

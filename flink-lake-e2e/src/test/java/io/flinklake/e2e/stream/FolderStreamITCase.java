@@ -69,6 +69,13 @@ class FolderStreamITCase extends StreamCase {
     }
 
     @Test
+    void theStreamOfASingleFileEnds() throws Exception {
+        declareAt(land("a.parquet", "SELECT 1 AS id"), "single", "(id INT)", FOLLOW);
+
+        assertThat(streaming.rows("SELECT * FROM single")).containsExactly("1");
+    }
+
+    @Test
     void aFileThatChangesOrNeverEndsIsNamed() throws Exception {
         land("a.parquet", "SELECT 1 AS id");
         declare("(id INT)", FOLLOW, "scan.unfinished-file-timeout=200 ms");
