@@ -172,18 +172,16 @@ class PipelineSoakITCase extends StreamCase {
                 commitTimes.get(commitTimes.size() / 2));
     }
 
-    /** Without a bound, the mean of the last quarter would be 1.4 times that of the third. */
+    /** Without a bound, the last quarter would be at 1.4 times the third. Medians ignore a sample that caught a buffer in use. */
     private static void assertLevelsOff(
             List<SoakSample> samples, String name, ToDoubleFunction<SoakSample> measure, double noise) {
         int quarter = samples.size() / 4;
-        double third = samples.subList(2 * quarter, 3 * quarter).stream()
-                .mapToDouble(measure)
-                .average()
-                .orElseThrow();
-        double last = samples.subList(3 * quarter, samples.size()).stream()
-                .mapToDouble(measure)
-                .average()
-                .orElseThrow();
+        double third = median(samples.subList(2 * quarter, 3 * quarter), measure);
+        double last = median(samples.subList(3 * quarter, samples.size()), measure);
         assertThat(last).as("%s in %s", name, samples).isLessThan(1.15 * third + noise);
+    }
+
+    private static double median(List<SoakSample> samples, ToDoubleFunction<SoakSample> measure) {
+        return samples.stream().mapToDouble(measure).sorted().toArray()[samples.size() / 2];
     }
 }
