@@ -13,11 +13,8 @@ import io.flinklake.metastore.MissingTableException;
 import io.flinklake.metastore.TableLocation;
 import io.flinklake.metastore.Warehouse;
 import io.flinklake.table.ExistingTable;
-import io.flinklake.table.LakeTableFactory;
 import io.flinklake.table.options.CatalogOptions;
-import io.flinklake.table.options.LakeOptions;
 import io.flinklake.table.options.SessionSecrets;
-import io.flinklake.table.options.StoredProperties;
 import io.flinklake.write.plan.WriteTarget;
 import java.util.HashMap;
 import java.util.List;
@@ -48,10 +45,8 @@ import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
-import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +62,7 @@ public final class LakeCatalog extends CatalogBase {
     private final CatalogConfig config;
     private final SessionSecrets.Offer offer;
     private final PendingTables pending = new PendingTables();
+    private final StorableTables storable = new StorableTables(this);
     private final Definitions definitions;
     private final Functions functions;
     private @Nullable Metastore metastore;
@@ -305,17 +301,19 @@ public final class LakeCatalog extends CatalogBase {
             createDefinition(path, table, ignoreIfExists, replaces);
             return;
         }
-        ResolvedCatalogTable declared = withoutInheritedDataPath(path, storable(path, table));
+        ResolvedCatalogTable declared = storable.withoutInheritedDataPath(path, storable.check(path, table));
         if (replaces && isMaterialized(path)) {
             throw new ValidationException(
                     "Cannot replace %s: it is a materialized table. Alter its query, or drop it first."
                             .formatted(path));
         } else if (replaces && isStored(path)) {
-            pending.offer(path, PendingReplacement.of(identifier(path), location(path), withConnector(declared)));
+            pending.offer(
+                    path,
+                    PendingReplacement.of(identifier(path), location(path), StorableTables.withConnector(declared)));
         } else if ((replaces || CallingStatement.CREATE_TABLE_AS.isBeingPrepared()) && !isStored(path)) {
             checkTableName(path);
             store(path.getDatabaseName());
-            pending.offer(path, new PendingCreation(this, path, withConnector(declared)));
+            pending.offer(path, new PendingCreation(this, path, StorableTables.withConnector(declared)));
         } else if (ignoreIfExists && CallingStatement.CREATE_TABLE_AS.isBeingPrepared()) {
             pending.offer(
                     path,
@@ -366,13 +364,12 @@ public final class LakeCatalog extends CatalogBase {
                     "Cannot rename %s: it is a materialized table, whose refresh knows it by this name. Create another, and drop it."
                             .formatted(path));
         }
-        store.flatMap(found -> found.find(path))
-                .filter(definition -> !tableExists(target))
-                .ifPresent(definition -> definitions.checkNoCycle(target, definition));
-        if (tableExists(target)
-                || !store.map(found -> found.rename(path, target))
-                        .orElseGet(
-                                () -> metastore().renameTable(path.getDatabaseName(), path.getObjectName(), newName))) {
+        if (tableExists(target)) {
+            throw new TableAlreadyExistException(getName(), target);
+        }
+        store.flatMap(found -> found.find(path)).ifPresent(definition -> definitions.checkNoCycle(target, definition));
+        if (!store.map(found -> found.rename(path, target))
+                .orElseGet(() -> metastore().renameTable(path.getDatabaseName(), path.getObjectName(), newName))) {
             throw new TableAlreadyExistException(getName(), target);
         }
     }
@@ -403,7 +400,7 @@ public final class LakeCatalog extends CatalogBase {
                     new Alteration(
                             identifier(path),
                             location,
-                            storable(path, table),
+                            storable.check(path, table),
                             changes,
                             Materialization.toProperties(path, table))::applyTo);
         }
@@ -467,69 +464,6 @@ public final class LakeCatalog extends CatalogBase {
         Map<String, String> all = new HashMap<>(options);
         all.putAll(config.properties());
         return all;
-    }
-
-    private ResolvedCatalogTable storable(ObjectPath path, CatalogBaseTable table) {
-        Map<String, String> own = locationOptions(path);
-        String obstacle;
-        if (!(Materialization.storage(table) instanceof ResolvedCatalogTable resolved)) {
-            obstacle = "the name is that of a lake table, and the definition is not. Drop the table first";
-        } else if (!LakeTableFactory.IDENTIFIER.equals(
-                table.getOptions().getOrDefault(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER))) {
-            obstacle = "this must be a lake table. Leave 'connector' out";
-        } else if (table.getOptions().containsKey(LakeOptions.BRANCH.key())) {
-            obstacle = "the option 'branch' would hide its main branch from every user. Give it as a hint";
-
-        } else if (resolved.getOptions().entrySet().stream()
-                .anyMatch(option -> leadsElsewhere(option.getKey(), option.getValue(), own))) {
-            obstacle =
-                    "the options name a path or another catalog, but it places its tables itself. Use CREATE TEMPORARY TABLE, or LIKE with EXCLUDING OPTIONS";
-        } else if (resolved.getResolvedSchema()
-                .toPhysicalRowDataType()
-                .getChildren()
-                .isEmpty()) {
-            obstacle = "it has no stored column. Declare one";
-        } else {
-            StoredProperties.checkNoSecrets(resolved.getOptions());
-            return resolved;
-        }
-        throw new ValidationException("Cannot keep %s in catalog '%s': %s.".formatted(path, getName(), obstacle));
-    }
-
-    /**
-     * Removes a {@code write.data.path} that CREATE TABLE LIKE has copied from another table, so that the new table
-     * gets its own folder. LIKE also copies the options that name that table, which is how we find it.
-     */
-    private ResolvedCatalogTable withoutInheritedDataPath(ObjectPath path, ResolvedCatalogTable table) {
-        Map<String, String> options = new HashMap<>(table.getOptions());
-        ObjectPath model = new ObjectPath(
-                options.getOrDefault(CatalogOptions.DATABASE.key(), path.getDatabaseName()),
-                options.getOrDefault(CatalogOptions.TABLE.key(), path.getObjectName()));
-        String option = TableProperties.WRITE_DATA_LOCATION;
-        return options.containsKey(option)
-                        && !model.equals(path)
-                        && isStored(model)
-                        && options.remove(
-                                option, location(model).load().properties().get(option))
-                ? table.copy(options)
-                : table;
-    }
-
-    private static ResolvedCatalogTable withConnector(ResolvedCatalogTable table) {
-        Map<String, String> options = new HashMap<>(table.getOptions());
-        options.put(FactoryUtil.CONNECTOR.key(), LakeTableFactory.IDENTIFIER);
-        return table.copy(options);
-    }
-
-    /**
-     * Whether an option points to a path or to another catalog. Options that name another table of this catalog are
-     * ignored, because CREATE TABLE LIKE copies them.
-     */
-    private static boolean leadsElsewhere(String option, String value, Map<String, String> own) {
-        boolean namesTable = Stream.of(CatalogOptions.DATABASE, CatalogOptions.TABLE, CatalogOptions.USER_PROPERTIES)
-                .anyMatch(each -> each.key().equals(option));
-        return option.equals(LakeOptions.PATH.key())
-                || (CatalogOptions.covers(option) && !namesTable && !value.equals(own.get(option)));
     }
 
     private boolean isStored(String database) {
@@ -636,7 +570,7 @@ public final class LakeCatalog extends CatalogBase {
         return TableLocation.inCatalog(config, path.getDatabaseName(), path.getObjectName());
     }
 
-    private Map<String, String> locationOptions(ObjectPath path) {
+    Map<String, String> locationOptions(ObjectPath path) {
         return CatalogOptions.of(getName(), offer, path.getDatabaseName(), path.getObjectName());
     }
 
