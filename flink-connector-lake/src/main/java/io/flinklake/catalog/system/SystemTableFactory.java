@@ -69,7 +69,14 @@ public final class SystemTableFactory implements DynamicTableSourceFactory {
                                 .formatted(option.key()));
             }
         }
-        return new Source(SystemTable.OF_ALL_BRANCHES.contains(kind) ? location.main() : location, kind, type);
+        if (!SystemTable.OF_ALL_BRANCHES.contains(kind)) {
+            return new Source(location, kind, type);
+        }
+        if (helper.getOptions().getOptional(LakeOptions.BRANCH).isPresent()) {
+            // Loading refuses a branch that does not exist.
+            location.load();
+        }
+        return new Source(location.main(), kind, type);
     }
 
     private record Source(TableLocation location, String kind, RowType type) implements ScanTableSource {
