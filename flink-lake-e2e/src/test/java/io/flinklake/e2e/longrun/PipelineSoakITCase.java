@@ -172,7 +172,7 @@ class PipelineSoakITCase extends StreamCase {
                 commitTimes.get(commitTimes.size() / 2));
     }
 
-    /** Without a bound, the last quarter would be at 1.4 times the third. Medians ignore a sample that caught a buffer in use. */
+    /** Without a bound, the last quarter would be at 1.4 times the third. Medians ignore a single outlier. */
     private static void assertLevelsOff(
             List<SoakSample> samples, String name, ToDoubleFunction<SoakSample> measure, double noise) {
         int quarter = samples.size() / 4;
