@@ -37,6 +37,7 @@ import io.flinklake.planner.workaround.RuleLimit;
 import io.flinklake.planner.workaround.ScanDigests;
 import io.flinklake.planner.workaround.SelfComparisons;
 import io.flinklake.planner.workaround.SingleRowJoins;
+import io.flinklake.planner.workaround.ValuesOrder;
 import io.flinklake.planner.workaround.WindowDigests;
 import org.apache.calcite.config.Lex;
 import org.apache.calcite.sql.SqlOperatorTable;
@@ -145,6 +146,7 @@ final class LakeCalciteConfig implements CalciteConfig {
         program.addFirst("lake_spell_out_self_comparisons", SelfComparisons::apply);
         program.addFirst("lake_correct_expressions", ExactExpressions::apply);
         program.addFirst("lake_condense_conditions", LongConditions::condense);
+        program.addFirst("lake_keep_values_in_order", ValuesOrder::keep);
         program.addBefore(logical, "lake_call_long_conditions", ConditionCalls::apply);
         program.addLast("lake_open_calc_conditions", SealedCondition::openInCalcs);
     }
