@@ -17,6 +17,7 @@ import org.apache.calcite.rel.core.Union;
 import org.apache.calcite.rel.core.Values;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
@@ -24,6 +25,8 @@ import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.calcite.util.NlsString;
 import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
@@ -128,15 +131,22 @@ public final class ValuesOrder {
 
     /** Picks a column's cell from an array. Flink would take minutes to generate the code for a long CASE. */
     private static RexNode select(RexBuilder builder, RexNode number, List<RexNode> cells, RelDataType type) {
+        RelDataTypeFactory types = builder.getTypeFactory();
+        // Flink's code for an element of a TINYINT or SMALLINT array does not compile.
+        RelDataType element = SqlTypeUtil.isIntType(type)
+                ? types.createTypeWithNullability(types.createSqlType(SqlTypeName.BIGINT), type.isNullable())
+                : type;
         RexNode cell = cells.stream().allMatch(cells.get(0)::equals)
                 ? cells.get(0)
                 : builder.makeCall(
                         SqlStdOperatorTable.ITEM,
                         builder.makeCall(
-                                builder.getTypeFactory().createArrayType(type, -1),
+                                types.createArrayType(element, -1),
                                 FlinkSqlOperatorTable.ARRAY_VALUE_CONSTRUCTOR,
-                                cells),
+                                cells.stream()
+                                        .map(each -> builder.ensureType(element, each, false))
+                                        .toList()),
                         number);
-        return cell.getType().equals(type) ? cell : builder.makeAbstractCast(type, cell);
+        return cell.getType().equals(type) ? cell : builder.makeAbstractCast(type, cell, false);
     }
 }
