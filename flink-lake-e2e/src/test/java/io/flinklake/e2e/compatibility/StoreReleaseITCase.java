@@ -34,7 +34,32 @@ class StoreReleaseITCase extends StreamCase {
             "ALTER TABLE legacy RENAME small TO tiny",
             "ALTER TABLE legacy RENAME TO renamed",
             "CREATE TABLE log (id BIGINT) WITH ('append-only' = 'true', 'scan.discovery-interval' = '50 ms')",
-            "INSERT INTO log VALUES (1), (2), (2)");
+            "INSERT INTO log VALUES (1), (2), (2)",
+            "CREATE TABLE versioned (id INT PRIMARY KEY NOT ENFORCED, version INT) WITH ('sequence.field' = 'version', 'sequence.delete-retention' = '36500 d')",
+            "CREATE TABLE totals (id INT PRIMARY KEY NOT ENFORCED, total INT) WITH ('merge-engine' = 'aggregation', 'fields.total.aggregate-function' = 'sum')",
+            "INSERT INTO totals VALUES (1, 5), (1, 2), (2, 1)",
+            "CALL sys.create_tag('default.totals', 'start')",
+            "CALL sys.create_branch('default.totals', 'trial')",
+            "INSERT INTO totals /*+ OPTIONS('branch' = 'trial') */ VALUES (1, 100)",
+            "INSERT INTO totals VALUES (2, 10)",
+            "CREATE VIEW doubled AS SELECT id, 2 * total AS twice FROM totals",
+            "CREATE TABLE digits (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '0', 'fields.n.end' = '9', 'number-of-rows' = '10')");
+
+    /** Debezium's changes for {@code versioned}. The table remembers the delete. */
+    private static final String CHANGES = """
+        {"op": "c", "after": {"id": 1, "version": 5}}
+        {"op": "c", "after": {"id": 2, "version": 5}}
+        {"op": "d", "before": {"id": 2, "version": 5}}
+        """;
+
+    /** Writes that are left to later releases: the statement, a query, and the rows that it must then return. */
+    private static final List<List<String>> WRITES = List.of(
+            List.of("INSERT INTO versioned VALUES (1, 4), (2, 4), (3, 4)", "SELECT * FROM versioned", "1|5", "3|4"),
+            List.of(
+                    "INSERT INTO totals /*+ OPTIONS('branch' = 'trial') */ VALUES (1, 1)",
+                    "SELECT * FROM totals /*+ OPTIONS('branch' = 'trial') */",
+                    "1|108",
+                    "2|1"));
 
     private static final List<String> QUERIES = List.of(
             "SELECT * FROM events",
@@ -44,7 +69,10 @@ class StoreReleaseITCase extends StreamCase {
             "SELECT id FROM renamed /*+ OPTIONS('scan.index' = 'on_price') */ WHERE price > 100",
             "SELECT name, covered_file_count, file_count FROM `events$indexes`",
             "SELECT name, covered_file_count, file_count FROM `renamed$indexes`",
-            "SELECT COUNT(*) FROM `events$snapshots`");
+            "SELECT COUNT(*) FROM `events$snapshots`",
+            "SELECT * FROM doubled",
+            "SELECT * FROM digits",
+            "SELECT _change_type, id, total FROM `totals$changes` /*+ OPTIONS('scan.start-tag' = 'start') */");
 
     /** For each output of the job: the table, its columns, and the query that fills it. */
     private static final List<List<String>> OUTPUTS = List.of(
@@ -75,12 +103,18 @@ class StoreReleaseITCase extends StreamCase {
                     "SELECT a.id, b.id FROM events AS a JOIN events AS b ON a.k = b.k AND b.ts BETWEEN a.ts - INTERVAL '5' SECOND AND a.ts"));
 
     @Test
-    void store(@TempDir Path folder) throws Exception {
+    void store(@TempDir Path folder, @TempDir Path feed) throws Exception {
         try (Release release = new Release(folder)) {
             release.open(sql)
                     .run(
                             "CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '0', 'fields.n.end' = '599', 'number-of-rows' = '600')");
             HISTORY.forEach(sql::run);
+            Sql changes =
+                    release.open(Sql.streaming()).set("table.dml-sync", "true").set("parallelism.default", "1");
+            changes.run(
+                    "CREATE TEMPORARY TABLE feed (id INT, version INT) WITH ('connector' = 'filesystem', 'format' = 'debezium-json', 'path' = '%s')",
+                    Files.writeString(feed.resolve("changes.json"), CHANGES).toUri());
+            changes.run("INSERT INTO versioned SELECT * FROM feed");
             OUTPUTS.forEach(output -> sql.run("CREATE TABLE %s (%s)", output.get(0), output.get(1)));
 
             // No checkpoint comes before the savepoint, so the savepoint holds pending commits.
@@ -111,6 +145,7 @@ class StoreReleaseITCase extends StreamCase {
                             .map(query -> Stream.concat(Stream.of(query), sql.rows(query).stream())
                                     .toList()));
             release.write("outputs.txt", OUTPUTS.stream().map(output -> List.of(output.get(0), output.get(2))));
+            release.write("writes.txt", WRITES.stream());
             release.pack(Release.ARCHIVES.resolve(System.getProperty("lake.test.release") + ".zip"));
         }
     }

@@ -39,6 +39,13 @@ class StoredReleasesITCase extends StreamCase {
             assertThatThrownBy(() -> sql.run("DELETE FROM events WHERE id = 1"))
                     .hasStackTraceContaining("behind the waterline");
             assertThatThrownBy(() -> sql.run("DELETE FROM log")).hasStackTraceContaining("append-only");
+            // The archives of 0.1.0 have no merging tables.
+            if (Files.exists(folder.resolve("writes.txt"))) {
+                for (List<String> write : release.records("writes.txt")) {
+                    sql.run(write.get(0));
+                    assertThat(sql.rows(write.get(1))).as(write.get(0)).isEqualTo(write.subList(2, write.size()));
+                }
+            }
         }
     }
 
